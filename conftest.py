@@ -1,0 +1,3 @@
+"""What this repository's own tests share."""
+
+pytest_plugins = ["pytester"]

@@ -1,0 +1,31 @@
+"""Trivet's public API. Names load on first use, so that importing the plugin stays cheap."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from trivet.browser.faults import Faults as Faults
+    from trivet.errors import CheckFailed as CheckFailed
+    from trivet.errors import ConfigError as ConfigError
+    from trivet.errors import SetupError as SetupError
+    from trivet.errors import TrivetError as TrivetError
+    from trivet.findings import Finding as Finding
+
+_EXPORTS = {
+    "browser.faults": ["Faults"],
+    "errors": ["CheckFailed", "ConfigError", "SetupError", "TrivetError"],
+    "findings": ["Finding"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'trivet' has no attribute {name!r}")
+    return getattr(import_module(f"trivet.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,118 @@
+"""The network guard of one browser context.
+
+The proxy is what stops a request. Observers in the browser supply whole URLs, and notice the
+attempts that the browser drops before they reach a proxy.
+"""
+
+import json
+import time
+from contextlib import suppress
+from importlib.resources import files
+from typing import Any
+
+from playwright.sync_api import BrowserContext, ConsoleMessage, Error, Page, Request, Response
+
+from trivet.browser.policy import Attempt, Policy
+from trivet.browser.proxy import Proxy
+from trivet.config.origins import Origin
+
+_OBSERVER = files("trivet.browser").joinpath("observer.js").read_text(encoding="utf-8")
+_REPORT_PREFIX = "trivet-attempt "
+_SETTLE_SECONDS = 1
+# What `route.abort()` can cause. A real request that fails like this has met the proxy.
+_ROUTE_ERRORS = (
+    "net::ERR_ABORTED",
+    "net::ERR_ACCESS_DENIED",
+    "net::ERR_ADDRESS_UNREACHABLE",
+    "net::ERR_BLOCKED_BY_",
+    "net::ERR_CONNECTION_",
+    "net::ERR_FAILED",
+    "net::ERR_INTERNET_DISCONNECTED",
+    "net::ERR_NAME_NOT_RESOLVED",
+    "net::ERR_TIMED_OUT",
+)
+
+
+class GuardProxySettings(dict[str, str]):
+    """Tells a guard's proxy from a user's own."""
+
+
+class Guard:
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self._proxy = Proxy(policy)
+        self._certain: list[Attempt] = []
+        self._possible: list[Attempt] = []
+        self._in_flight: set[Request] = set()
+        self._context: BrowserContext | None = None
+
+    def context_args(self) -> dict[str, Any]:
+        settings = GuardProxySettings(server=self._proxy.url, bypass=self.policy.bypass_list())
+        return {"proxy": settings}
+
+    def watch(self, context: BrowserContext) -> None:
+        """Call it on the context made with `context_args`, before it has a page."""
+        self._context = context
+        context.add_init_script(_OBSERVER)
+        context.on("request", self._on_request)
+        context.on("response", self._on_response)
+        context.on("requestfailed", self._on_failure)
+        context.on("console", self._on_console)
+        context.on("page", self._on_page)
+
+    def settle(self) -> None:
+        """Let cross-origin requests that are under way reach the proxy, or the test's route."""
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        while self._in_flight and self._context and time.monotonic() < deadline:
+            if not self._context.pages:
+                break
+            # Playwright delivers events only during one of its calls.
+            with suppress(Error):
+                self._context.pages[0].wait_for_timeout(2)
+        self._in_flight.clear()
+
+    def take(self) -> list[Attempt]:
+        """The attempts on other origins since the last call, each URL once, blocked ones too."""
+        certain, self._certain = self._certain, []
+        possible, self._possible = self._possible, []
+        return merge(certain, possible, self._proxy.take())
+
+    def close(self) -> None:
+        """Call it once the context has closed; `take` then has what closing sent, too."""
+        self._proxy.close()
+
+    def _foreign(self, url: str, kind: str) -> list[Attempt]:
+        origin = Origin.of(url)
+        return [Attempt(origin, url, kind)] if origin and not self.policy.allows(origin) else []
+
+    def _on_request(self, request: Request) -> None:
+        if attempts := self._foreign(request.url, request.resource_type):
+            self._possible += attempts
+            self._in_flight.add(request)
+
+    def _on_response(self, response: Response) -> None:
+        self._in_flight.discard(response.request)
+
+    def _on_failure(self, request: Request) -> None:
+        self._in_flight.discard(request)
+        if not (request.failure or "").startswith(_ROUTE_ERRORS):
+            self._certain += self._foreign(request.url, request.resource_type)
+
+    def _on_console(self, message: ConsoleMessage) -> None:
+        if message.text.startswith(_REPORT_PREFIX):
+            self._certain += self._foreign(*json.loads(message.text.removeprefix(_REPORT_PREFIX)))
+
+    def _on_page(self, page: Page) -> None:
+        page.on("websocket", lambda ws: self._certain.extend(self._foreign(ws.url, "websocket")))
+
+
+def merge(certain: list[Attempt], possible: list[Attempt], proxied: list[Attempt]) -> list[Attempt]:
+    """A possible attempt, which the test may have answered itself, counts if the proxy saw it."""
+    proxied_targets = {attempt.url for attempt in proxied}
+    confirmed = [a for a in possible if proxied_targets & {a.url, a.origin.address}]
+    named = {attempt.url: attempt for attempt in (*certain, *confirmed)}
+    addresses = {attempt.origin.address for attempt in named.values()}
+    for attempt in proxied:
+        if attempt.origin.scheme or attempt.origin.address not in addresses:
+            named.setdefault(attempt.url, attempt)
+    return list(named.values())

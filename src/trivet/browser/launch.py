@@ -1,0 +1,60 @@
+"""Finding a Chromium, and launching it so that the guard can hold."""
+
+import os
+import shutil
+from collections.abc import Callable
+from typing import Any
+
+from playwright.sync_api import Browser, Error, Playwright
+
+from trivet.errors import SetupError
+
+INSTALL_HINT = "Install one with `trivet install-browser`, or set TRIVET_BROWSER to its executable."
+_SHELLS = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
+_FULL_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+_GUARD_FLAGS = (
+    # WebRTC's UDP ignores proxies. The full browser and the shell spell the cure differently.
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    # The full browser reports each form to its maker. It refuses port 1 without connecting.
+    "--autofill-server-url=http://127.0.0.1:1/",
+)
+
+
+def launch(playwright: Playwright, **options: Any) -> Browser:
+    return launch_with(playwright.chromium.launch, **options)
+
+
+def launch_with(launcher: Callable[..., Browser], **options: Any) -> Browser:
+    """The caller's choice, else TRIVET_BROWSER, else Playwright's own, else one on PATH."""
+    options["args"] = list(dict.fromkeys([*(options.get("args") or ()), *_GUARD_FLAGS]))
+    if options.get("executable_path") or options.get("channel"):
+        return launcher(**options)
+    if named := os.environ.get("TRIVET_BROWSER"):
+        if not (executable := shutil.which(os.path.expanduser(named))):  # noqa: PTH111
+            raise SetupError(f"TRIVET_BROWSER is '{named}', which is not an executable file.")
+        return _launch_executable(launcher, executable, options)
+    try:
+        return launcher(**options)
+    except Error as error:
+        if "Executable doesn't exist" not in error.message:
+            raise SetupError(f"Playwright's Chromium did not start: {error.message}") from None
+    headed = options.get("headless") is False
+    if not (executable := browser_on_path(headed=headed)):
+        wanted = "Chromium that can open a window" if headed else "Chromium"
+        raise SetupError(f"No {wanted} was found. {INSTALL_HINT}")
+    return _launch_executable(launcher, executable, options)
+
+
+def browser_on_path(*, headed: bool = False) -> str | None:
+    names = _FULL_BROWSERS if headed else _SHELLS + _FULL_BROWSERS
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def _launch_executable(
+    launcher: Callable[..., Browser], executable: str, options: dict[str, Any]
+) -> Browser:
+    try:
+        return launcher(**{**options, "executable_path": executable})
+    except Error as error:
+        raise SetupError(f"The browser {executable} did not start: {error.message}") from None

@@ -1,0 +1,91 @@
+"""The proxy that a guarded context sends every other origin to: it records, and hangs up."""
+
+import select
+import socket
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from queue import SimpleQueue
+from typing import BinaryIO
+
+from trivet.browser.policy import Attempt, Policy
+from trivet.config.origins import Origin
+
+_TLS_HANDSHAKE = b"\x16"
+_LINE_LIMIT = 65536
+
+
+class Proxy:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._seen: SimpleQueue[Attempt] = SimpleQueue()
+        self._listener = socket.create_server(("127.0.0.1", 0), backlog=256)
+        self._address = self._listener.getsockname()
+        self._last_caller: tuple[str, int] | None = None
+        self._handlers: list[threading.Thread] = []
+        self._acceptor = threading.Thread(target=self._accept, daemon=True)
+        self._acceptor.start()
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self._address[1]}"
+
+    def take(self) -> list[Attempt]:
+        """The attempts since the last call."""
+        return [self._seen.get() for _ in range(self._seen.qsize())]
+
+    def close(self) -> None:
+        """Hear out every caller that has connected so far, then stop."""
+        if not self._acceptor.is_alive():
+            return
+        with socket.socket() as last:
+            last.bind(("127.0.0.1", 0))
+            self._last_caller = last.getsockname()
+            last.connect(self._address)
+            self._acceptor.join()
+        self._listener.close()
+        for handler in self._handlers:
+            handler.join(0.2)
+
+    def _accept(self) -> None:
+        while True:
+            client, caller = self._listener.accept()
+            if caller == self._last_caller:
+                client.close()
+                return
+            handler = threading.Thread(target=self._handle, args=[client], daemon=True)
+            self._handlers = [*filter(threading.Thread.is_alive, self._handlers), handler]
+            handler.start()
+
+    def _handle(self, client: socket.socket) -> None:
+        # No reply at all: even a 403 would let a no-cors fetch resolve.
+        with client, client.makefile("rb") as stream, suppress(OSError):
+            method, _, rest = stream.readline(_LINE_LIMIT).decode("latin-1").partition(" ")
+            target = rest.partition(" ")[0]
+            origin = Origin.of(f"//{target}" if method == "CONNECT" else target)
+            if origin and method == "CONNECT" and self._policy.allows(origin):
+                self._tunnel(client, stream, origin)
+            elif origin:
+                self._seen.put(Attempt(origin, target))
+
+    def _tunnel(self, client: socket.socket, stream: BinaryIO, origin: Origin) -> None:
+        """`context.request` ignores the bypass list, so allowed origins arrive here too."""
+        while stream.readline(_LINE_LIMIT).strip():
+            pass
+        client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+        if not (first_byte := client.recv(1, socket.MSG_PEEK)):
+            return
+        origin = replace(origin, scheme="https" if first_byte == _TLS_HANDSHAKE else "http")
+        if not self._policy.allows(origin):
+            self._seen.put(Attempt(origin, str(origin)))
+            return
+        with socket.create_connection((origin.host, origin.port)) as server:
+            _relay(client, server)
+
+
+def _relay(one: socket.socket, other: socket.socket) -> None:
+    while True:
+        for source in select.select([one, other], [], [])[0]:
+            if not (data := source.recv(65536)):
+                return
+            (other if source is one else one).sendall(data)

@@ -1,0 +1,29 @@
+"""The `trivet` command. Each command's file imports its engine only when it runs."""
+
+import sys
+
+import typer
+
+from trivet.errors import TrivetError
+from trivet.text import printable
+
+app = typer.Typer(
+    help="Browser acceptance testing that cannot pass by accident.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _trivet() -> None:
+    """Exit status: 0 with no errors, 1 with errors found, 2 when the command could not run."""
+
+
+def main() -> None:
+    try:
+        app()
+    except TrivetError as error:
+        print(f"trivet: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,23 @@
+"""Finding the table. Every pytest run passes through here, so it loads no other library."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from trivet.errors import ConfigError
+
+
+def find_table(start: Path) -> tuple[Path, Any] | None:
+    """The nearest `pyproject.toml` at or above `start` that has `[tool.trivet]`, and the table."""
+    for folder in (start, *start.parents):
+        file = folder / "pyproject.toml"
+        if not file.is_file() or b"trivet" not in file.read_bytes().lower():
+            continue
+        try:
+            tools = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool", {})
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            raise ConfigError(f"{file}: not TOML in UTF-8: {error}") from None
+        for name, table in tools.items():
+            if name.lower() == "trivet":
+                return file, table
+    return None

@@ -1,0 +1,104 @@
+"""Origins, and the patterns that `allow` and `block` name them by."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import urlsplit
+
+DEFAULT_PORTS = {"http": 80, "https": 443, "stun": 3478, "stuns": 5349, "turn": 3478, "turns": 5349}
+# A WebSocket starts as an HTTP request to the same origin.
+_SAME_AS = {"ws": "http", "wss": "https"}
+_PATTERN = re.compile(
+    r"(?:(?P<scheme>[a-z]+)://)?(?P<wild>\*\.)?(?P<host>[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:.]+\])"
+    r"(?::(?P<port>[0-9]{1,5}|\*))?/?"
+)
+
+
+def _ascii(host: str) -> str:
+    return host if host.isascii() else host.encode("idna").decode()
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The scheme is empty where it was not seen, as in a tunnel's request to a proxy."""
+
+    scheme: str
+    host: str
+    port: int
+
+    @classmethod
+    def of(cls, url: str) -> Self | None:
+        """The origin that `url` contacts; None for `data:`, `blob:` and the like."""
+        try:
+            parts = urlsplit(url)
+            scheme = _SAME_AS.get(parts.scheme, parts.scheme)
+            port = DEFAULT_PORTS.get(scheme) if parts.port is None else parts.port
+            if parts.hostname and port is not None:
+                return cls(scheme, _ascii(parts.hostname), port)
+        except ValueError:
+            pass
+        return None
+
+    @property
+    def address(self) -> str:
+        return f"{_bracketed(self.host)}:{self.port}"
+
+    def __str__(self) -> str:
+        """As `allow` takes it."""
+        if self.port == DEFAULT_PORTS.get(self.scheme):
+            return f"{self.scheme}://{_bracketed(self.host)}"
+        return f"{self.scheme}://{self.address}" if self.scheme else self.address
+
+
+@dataclass(frozen=True)
+class OriginPattern:
+    """`[scheme://][*.]host[:port]`. No scheme is any scheme; no port is the scheme's own."""
+
+    scheme: str
+    host: str
+    subdomains: bool
+    port: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        match = _PATTERN.fullmatch(text.strip().lower())
+        scheme = _SAME_AS.get(match["scheme"], match["scheme"] or "") if match else ""
+        if not match or scheme not in ("", *DEFAULT_PORTS):
+            raise ValueError(
+                f"{text!r} is not an origin. Write a scheme, host and port with no path, "
+                "such as 'https://api.example.com', 'localhost:9000' or '*.example.com'"
+            )
+        port = match["port"] or ""
+        if port.isdigit() and int(port) > 65535:
+            raise ValueError(f"{text!r} has a port above 65535")
+        host = _ascii(match["host"].strip("[]"))
+        return cls(scheme, host, bool(match["wild"]), str(int(port)) if port.isdigit() else port)
+
+    def matches(self, origin: Origin) -> bool:
+        if self.subdomains:
+            same_host = origin.host.endswith(f".{self.host}")
+        else:
+            same_host = origin.host == self.host
+        return same_host and any(
+            origin.scheme in ("", scheme) and port in ("*", str(origin.port))
+            for scheme, port in self._endpoints()
+        )
+
+    def bypass_rules(self) -> list[str]:
+        """The same origins in the notation of Chromium's proxy bypass list."""
+        host = "*." * self.subdomains + _bracketed(self.host)
+        return [
+            f"{name}://{host}" + f":{port}" * (port != "*")
+            for scheme, port in self._endpoints()
+            for socket_scheme, same in _SAME_AS.items()
+            if same == scheme
+            for name in (scheme, socket_scheme)
+        ]
+
+    def _endpoints(self) -> list[tuple[str, str]]:
+        schemes = [self.scheme] if self.scheme else DEFAULT_PORTS
+        return [(scheme, self.port or str(DEFAULT_PORTS[scheme])) for scheme in schemes]

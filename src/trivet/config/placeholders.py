@@ -1,0 +1,42 @@
+"""`{port}` and its kin in commands and paths."""
+
+import re
+import shlex
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+
+from trivet.text import nearest
+
+NAMES = ("port", "run_id", "workdir")
+# `${HOME}` belongs to the shell.
+_PLACEHOLDER = r"(?<!\$)\{(?P<name>[\w.-]+)\}"
+_SHELL_TOKEN = re.compile(rf"""{_PLACEHOLDER}|(?P<backslash>\\+)|(?P<quote>['"])""")
+
+
+def check(text: str, known: Collection[str] = NAMES) -> None:
+    """Refuse a misspelt placeholder. Other braces, as in `awk '{print}'`, are the user's own."""
+    for name in re.findall(_PLACEHOLDER, text):
+        if name not in known and get_close_matches(name.lower(), known, cutoff=0.7):
+            raise ValueError(f"unknown placeholder {{{name}}}. {nearest(name, known)}")
+
+
+def expand(text: str, values: Mapping[str, str]) -> str:
+    return re.sub(_PLACEHOLDER, lambda match: values.get(match["name"], match[0]), text)
+
+
+def expand_command(command: str, values: Mapping[str, str]) -> str:
+    """Fill in a shell command so that each value stays text, inside the user's quotes or not."""
+    open_quote = ""
+    escaped_at = -1
+
+    def replace(match: re.Match[str]) -> str:
+        nonlocal open_quote, escaped_at
+        if match["name"] in values:
+            return open_quote + shlex.quote(values[match["name"]]) + open_quote
+        if match["backslash"] and len(match[0]) % 2 and open_quote != "'":
+            escaped_at = match.end()
+        elif match["quote"] and match.start() != escaped_at and open_quote in ("", match[0]):
+            open_quote = "" if open_quote else match[0]
+        return match[0]
+
+    return _SHELL_TOKEN.sub(replace, command)

@@ -1,0 +1,82 @@
+"""The whole `[tool.trivet]` table, validated."""
+
+from dataclasses import dataclass
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from trivet.config.base import Table
+from trivet.config.docs import DocsSuite
+from trivet.config.fixed import FixedSuite
+from trivet.config.live import LiveSuite
+from trivet.config.locate import find_table
+from trivet.config.mistakes import explain
+from trivet.errors import ConfigError
+from trivet.text import nearest
+
+Suite = FixedSuite | LiveSuite | DocsSuite
+KINDS: dict[str, type[Suite]] = {"fixed": FixedSuite, "live": LiveSuite, "docs": DocsSuite}
+
+
+class _TopTable(Table):
+    suites: dict[str, dict[str, Any]] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+
+@dataclass(frozen=True)
+class Project:
+    file: Path
+    suites: dict[str, Suite]
+
+    @property
+    def root(self) -> Path:
+        return self.file.parent
+
+    def suite_named(self, name: str) -> Suite:
+        if name not in self.suites:
+            raise ConfigError(f"{self.file}: no suite '{name}'. {nearest(name, self.suites)}")
+        return self.suites[name]
+
+    def suite_holding(self, path: Path) -> Suite | None:
+        # A test linked into a suite's folder belongs to it, as does one reached through a link.
+        for spelling in (path, path.resolve()):
+            for suite in self.suites.values():
+                if spelling.is_relative_to(suite.folder):
+                    return suite
+        return None
+
+
+def load_project(start: Path) -> Project | None:
+    """The nearest project at or above `start`; None where no file has the table."""
+    found = find_table(start.resolve())
+    return parse_project(*found) if found else None
+
+
+def parse_project(file: Path, table: Any) -> Project:
+    try:
+        top = _TopTable.model_validate(table)
+    except ValidationError as error:
+        raise explain(error, file, ["tool", "trivet"]) from None
+    suites = {name: _parse_suite(file, name, keys) for name, keys in top.suites.items()}
+    for inner, outer in permutations(suites.values(), 2):
+        if inner.folder.is_relative_to(outer.folder):
+            raise ConfigError(
+                f"{file}: tool.trivet.suites.{inner.name}.tests: '{inner.tests}' lies within "
+                f"the folder of suite '{outer.name}'. Give each suite a folder of its own."
+            )
+    return Project(file, suites)
+
+
+def _parse_suite(file: Path, name: str, keys: dict[str, Any]) -> Suite:
+    within = ["tool", "trivet", "suites", name]
+    kind = str(keys.get("kind", "")).strip().lower()
+    if kind not in KINDS:
+        reason = f"unknown kind {keys['kind']!r}" if "kind" in keys else "this key is required"
+        raise ConfigError(f"{file}: {'.'.join(within)}.kind: {reason}. {nearest(kind, KINDS)}")
+    try:
+        return KINDS[kind].model_validate(
+            {**keys, "kind": kind}, context={"name": name, "root": file.parent}
+        )
+    except ValidationError as error:
+        raise explain(error, file, within) from None

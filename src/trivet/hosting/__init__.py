@@ -1,0 +1,1 @@
+"""Serving what is under test: a static server, and supervised processes."""

@@ -1,0 +1,35 @@
+"""The entry point, loaded by every pytest run. The rest loads only in a project with suites."""
+
+import pytest
+
+_MODULES = ["suites", "deployments", "browsers", "contexts", "verdict"]
+_MARKERS = [
+    "allow_origins(*origins): let this test's pages reach these origins",
+    "block_origins(*origins): abort requests to these origins without failing this test",
+    "expect_page_error(text): an uncaught error that contains this text must happen",
+    "expect_status(status, path): a 404 or 5xx answer for a path that matches must happen",
+]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("trivet", "Trivet")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    from trivet.config.locate import find_table
+    from trivet.errors import ConfigError
+
+    for marker in _MARKERS:
+        config.addinivalue_line("markers", marker)
+    named = (config.invocation_params.dir / arg.partition("::")[0] for arg in config.args[:1])
+    try:
+        tables = (find_table(start.resolve()) for start in (*named, config.rootpath))
+        if not (found := next(filter(None, tables), None)):
+            return
+        from trivet.plugin import state
+
+        state.activate(config, *found)
+    except ConfigError as error:
+        raise pytest.UsageError(str(error)) from None
+    for module in _MODULES:
+        config.pluginmanager.import_plugin(f"trivet.plugin.{module}")

@@ -1,0 +1,73 @@
+"""Bringing a suite's server up for its first test, and noticing when it dies."""
+
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from trivet.config.application import AppSuite
+from trivet.config.project import Suite
+from trivet.errors import ConfigError
+from trivet.hosting.deployment import Deployment, attach, deploy
+from trivet.plugin.state import DEPLOYMENTS, run_of, suite_of
+
+_SELECTED = pytest.StashKey[list[str]]()
+
+
+def attached_url(config: pytest.Config) -> str | None:
+    """`--base-url`. The ini file's `base_url` is for the tests outside the suites."""
+    url: str | None = config.getoption("base_url")
+    return url if url != config.getini("base_url") else None
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    suites = filter(None, map(suite_of, session.items))
+    session.config.stash[_SELECTED] = list(dict.fromkeys(suite.name for suite in suites))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Generator[None, Any, Any]:
+    selected = config.stash[_SELECTED]
+    if attached_url(config) and len(selected) > 1:
+        raise ConfigError(f"--base-url attaches one suite, but {', '.join(selected)} are selected.")
+    return (yield)
+
+
+@pytest.hookimpl(trylast=True, specname="pytest_trivet_deploy")
+def pytest_trivet_deploy_application(config: pytest.Config, suite: Suite) -> Deployment | None:
+    if not isinstance(suite, AppSuite):
+        return None
+    if url := attached_url(config):
+        return attach(url, suite.ready, suite.ready_timeout)
+    return deploy(suite, run_of(config))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    suite = suite_of(item)
+    if suite and run_of(item.config).journal(f"{suite.name} died").read():
+        pytest.fail(f"Not run: the server of suite '{suite.name}' has died.", pytrace=False)
+    if death := _death(item, knock=False):
+        pytest.fail(death, pytrace=False)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    try:
+        yield
+    except Exception:
+        if not (death := _death(item, knock=True)):
+            raise
+    else:
+        death = _death(item, knock=False)
+    if death:
+        pytest.fail(death, pytrace=False)
+
+
+def _death(item: pytest.Item, *, knock: bool) -> str | None:
+    suite = suite_of(item)
+    deployment = item.config.stash[DEPLOYMENTS].get(suite.name) if suite else None
+    if suite and deployment and (cause := deployment.cause_of_death(knock=knock)):
+        run_of(item.config).journal(f"{suite.name} died").append({})
+        return f"The server of suite '{suite.name}' died in mid-run: {cause}"
+    return None

@@ -1,0 +1,83 @@
+"""What the plugin's modules look up: the project, a test's suite, the run and its deployments."""
+
+import os
+import signal
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from trivet.config.project import Project, Suite, parse_project
+from trivet.hosting.deployment import Deployment
+from trivet.plugin import hooks
+from trivet.run.run import Run
+
+RECORD_INPUT = "trivet_record"
+RUN = pytest.StashKey[Run]()
+DEPLOYMENTS = pytest.StashKey[dict[str, Deployment]]()
+_PROJECT = pytest.StashKey[Project]()
+_SUITE_BY_PATH = pytest.StashKey[dict[Path, Suite | None]]()
+
+
+def activate(config: pytest.Config, file: Path, table: Any) -> None:
+    config.stash[_PROJECT] = parse_project(file, table)
+    config.stash[_SUITE_BY_PATH] = {}
+    config.stash[DEPLOYMENTS] = {}
+    config.pluginmanager.add_hookspecs(hooks)
+
+
+def is_worker(config: pytest.Config) -> bool:
+    return hasattr(config, "workerinput")
+
+
+def project_of(config: pytest.Config) -> Project:
+    return config.stash[_PROJECT]
+
+
+def suite_of(node: pytest.Item | pytest.Collector) -> Suite | None:
+    known = node.config.stash[_SUITE_BY_PATH]
+    if node.path not in known:
+        known[node.path] = project_of(node.config).suite_holding(node.path)
+    return known[node.path]
+
+
+def run_of(config: pytest.Config) -> Run:
+    """The run begins on first use, so that tests outside the suites do not pay for it."""
+    if RUN not in config.stash:
+        if workerinput := getattr(config, "workerinput", None):
+            config.stash[RUN] = Run.join(Path(workerinput[RECORD_INPUT]))
+        else:
+            config.stash[RUN] = Run.begin(project_of(config).root)
+            _end_with_pytest(config, config.stash[RUN])
+    return config.stash[RUN]
+
+
+def deployment_of(config: pytest.Config, suite: Suite) -> Deployment:
+    """The suite's server, brought up by whichever worker asks first."""
+    known = config.stash[DEPLOYMENTS]
+    if suite.name not in known:
+
+        def deploy() -> Any:
+            made = config.hook.pytest_trivet_deploy(config=config, suite=suite)
+            return made.model_dump(mode="json")
+
+        shared = run_of(config).once(f"The deployment of suite '{suite.name}'", deploy)
+        known[suite.name] = Deployment.model_validate(shared)
+    return known[suite.name]
+
+
+def _end_with_pytest(config: pytest.Config, run: Run) -> None:
+    def end_then_die(number: int, _frame: object) -> None:
+        # The keeper would do it a moment later; this way it is done when pytest has gone.
+        run.end()
+        signal.signal(number, signal.SIG_DFL)
+        os.kill(os.getpid(), number)
+
+    undo = ExitStack()
+    config.add_cleanup(undo.close)
+    undo.callback(run.end)
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        undo.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, end_then_die))

@@ -1,0 +1,103 @@
+"""Ending what a run's record lists, and nothing else."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+
+import psutil
+
+from trivet.run import identity
+from trivet.run.command import Command
+from trivet.run.journal import Entry
+from trivet.run.record import Record
+
+GRACE_SECONDS = 5
+STOP_SECONDS = 120
+
+
+def clean_up(record: Record) -> list[str]:
+    """End the workers, then the processes, then remove the work folder. Returns what went wrong."""
+    problems = []
+    # Workers go first, because a living one may still start a process.
+    for entry in record.outstanding("worker"):
+        if worker := identity.find(entry):
+            _kill_with_descendants(worker)
+        record.settle(entry["id"])
+    for entry in reversed(record.outstanding("process")):
+        problems += end_process(record, entry)
+    if workdir := record.header.get("workdir"):
+        shutil.rmtree(workdir, ignore_errors=True)
+    record.remove_if_settled()
+    return problems
+
+
+def end_process(record: Record, entry: Entry) -> list[str]:
+    """Run a supervised command's `stop`, if it has one, then end whatever is left of it."""
+    problems = _run_stop(Command(**entry["stop"])) if entry["stop"] else []
+    if supervisor := identity.find(entry):
+        _end_descendants(supervisor)
+    record.settle(entry["id"])
+    return problems
+
+
+def _run_stop(stop: Command) -> list[str]:
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        try:
+            process = subprocess.Popen(
+                stop.line,
+                shell=True,
+                cwd=stop.cwd,
+                env=stop.environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+            if process.wait(STOP_SECONDS) == 0:
+                return []
+            outcome = f"exited with {process.returncode}"
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            outcome = f"did not finish in {STOP_SECONDS} s"
+        except OSError as error:
+            outcome = f"could not run: {error}"
+        output.seek(0)
+        return [f"The stop command `{stop.line}` {outcome}.\n{output.read()[-2000:]}".rstrip()]
+
+
+def _end_descendants(supervisor: psutil.Process) -> None:
+    """The supervisor leaves by itself once its last descendant has."""
+    deadline = time.monotonic() + GRACE_SECONDS
+    asked: set[psutil.Process] = set()
+    while identity.is_running(supervisor) and time.monotonic() < deadline:
+        for process in set(_descendants(supervisor)) - asked:
+            asked.add(process)
+            with suppress(psutil.Error):
+                process.terminate()
+        time.sleep(0.01)
+    _kill_with_descendants(supervisor)
+    # Where orphans are not adopted (macOS), the supervisor's process group still holds them.
+    if not psutil.LINUX:
+        with suppress(OSError):
+            os.killpg(supervisor.pid, signal.SIGKILL)
+
+
+def _kill_with_descendants(parent: psutil.Process) -> None:
+    doomed = [*_descendants(parent), parent]
+    for process in doomed:
+        with suppress(psutil.Error):
+            process.kill()
+    deadline = time.monotonic() + GRACE_SECONDS
+    while any(map(identity.is_running, doomed)) and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+def _descendants(parent: psutil.Process) -> list[psutil.Process]:
+    try:
+        return parent.children(recursive=True)
+    except psutil.Error:
+        return []

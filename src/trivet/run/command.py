@@ -1,0 +1,19 @@
+"""A shell command with the folder and environment that it runs in."""
+
+import os
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Command:
+    line: str
+    cwd: str
+    env: dict[str, str] = field(default_factory=dict)
+
+    def environment(self) -> dict[str, str]:
+        """Ours plus `env`, with this interpreter's folder first so that `python` means it."""
+        merged = {"PYTHONUNBUFFERED": "1", **os.environ, **self.env}
+        path = os.pathsep.join([str(Path(sys.executable).parent), merged.get("PATH", os.defpath)])
+        return {**merged, "PATH": path}

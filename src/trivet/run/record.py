@@ -1,0 +1,63 @@
+"""The durable list of what a run has made and not yet removed.
+
+It lies beside the work folder, and outlives it while anything is outstanding.
+"""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+from typing import Any, Self
+
+from trivet.run.journal import Entry, Journal
+
+VERSION = 1
+
+
+class Record:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._journal = Journal(path)
+
+    @classmethod
+    def create(cls, run_id: str, **header: Any) -> Self:
+        record = cls(Path(tempfile.gettempdir(), f"trivet-{run_id}.record"))
+        record.path.touch(mode=0o600, exist_ok=False)
+        record._journal.append({"version": VERSION, "run_id": run_id, **header})
+        return record
+
+    @classmethod
+    def on_this_machine(cls) -> list[Self]:
+        """This user's records only: a record names commands to run and processes to end."""
+        paths = Path(tempfile.gettempdir()).glob("trivet-*.record")
+        return [cls(path) for path in sorted(paths) if _is_ours(path)]
+
+    @property
+    def header(self) -> Entry:
+        return next(iter(self._journal.read()), {})
+
+    def add(self, kind: str, **data: Any) -> str:
+        entry_id = secrets.token_hex(8)
+        self._journal.append({**data, "kind": kind, "id": entry_id})
+        return entry_id
+
+    def settle(self, entry_id: str) -> None:
+        self._journal.append({"settled": entry_id})
+
+    def outstanding(self, kind: str | None = None) -> list[Entry]:
+        """Oldest first."""
+        lines = self._journal.read()
+        settled = {line["settled"] for line in lines if "settled" in line}
+        entries = (line for line in lines if "id" in line and line["id"] not in settled)
+        return [entry for entry in entries if kind in (None, entry["kind"])]
+
+    def remove_if_settled(self) -> None:
+        if not self.outstanding():
+            self.path.unlink(missing_ok=True)
+
+
+def _is_ours(path: Path) -> bool:
+    try:
+        return path.lstat().st_uid == os.getuid()
+    except FileNotFoundError:
+        return False

@@ -1,0 +1,96 @@
+"""One run: its id, its work folder, and the ways in which its workers cooperate."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self, TypeVar, cast
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from trivet.errors import SetupError, TrivetError
+from trivet.run.cleanup import clean_up
+from trivet.run.identity import identify
+from trivet.run.journal import Journal
+from trivet.run.record import Record
+
+T = TypeVar("T")
+
+
+class Run:
+    def __init__(self, record: Record) -> None:
+        header = record.header
+        self.record = record
+        self.id: str = header["run_id"]
+        self.workdir = Path(header["workdir"])
+        self._keeper: subprocess.Popen[bytes] | None = None
+
+    @classmethod
+    def begin(cls, root: Path) -> Self:
+        """Start a run that this process owns, for the project in `root`."""
+        run_id = secrets.token_hex(6)
+        workdir = Path(tempfile.gettempdir(), f"trivet-{run_id}")
+        owner = identify(os.getpid())
+        run = cls(Record.create(run_id, root=str(root), workdir=str(workdir), owner=owner))
+        run._keeper = subprocess.Popen(
+            [sys.executable, "-P", "-m", "trivet.run.keeper", run.record.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        workdir.mkdir(mode=0o700)
+        (workdir / ".trivet").mkdir()
+        return run
+
+    @classmethod
+    def join(cls, record_path: Path) -> Self:
+        """Take part as a worker, which is ended with the run."""
+        run = cls(Record(record_path))
+        run.record.add("worker", **identify(os.getpid()))
+        return run
+
+    def end(self) -> list[str]:
+        """Clean up, if this process owns the run and has not yet. Returns what went wrong."""
+        keeper, self._keeper = self._keeper, None
+        if keeper is None:
+            return []
+        answer, _ = keeper.communicate()
+        return list(json.loads(answer)) if answer else clean_up(self.record)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, exception_type: object, *_: object) -> None:
+        if (problems := self.end()) and exception_type is None:
+            raise SetupError("\n".join(problems))
+
+    def file(self, name: str) -> Path:
+        """A path for Trivet's own use, apart from what users put in `{workdir}`."""
+        return self.workdir / ".trivet" / quote(name, safe="")
+
+    def journal(self, name: str) -> Journal:
+        return Journal(self.file(f"{name}.jsonl"))
+
+    def once(self, key: str, work: Callable[[], T]) -> T:
+        """Do `work` in the first worker that asks; all get its JSON result, or its failure."""
+        outcome_file = self.file(f"{key}.once")
+        with FileLock(self.file(f"{key}.lock")):
+            if not outcome_file.exists():
+                # Stands if this worker dies, so that no other repeats half-done work.
+                outcome_file.write_text(json.dumps({"error": f"{key} was cut short."}))
+                try:
+                    outcome_file.write_text(json.dumps({"result": work()}))
+                except Exception as error:
+                    reason = str(error) if isinstance(error, TrivetError) else f"{key}: {error!r}"
+                    outcome_file.write_text(json.dumps({"error": reason}))
+                    raise
+            outcome = json.loads(outcome_file.read_text())
+        if "error" in outcome:
+            raise SetupError(outcome["error"])
+        return cast(T, outcome["result"])

@@ -1,0 +1,21 @@
+import pytest
+from hypothesis import settings
+
+from trivet.browser.launch import launch
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def chromium(playwright):
+    """A browser for tests that are outside any suite."""
+    with launch(playwright) as browser:
+        yield browser
+
+
+@pytest.fixture(autouse=True)
+def inner_runs_stand_alone(monkeypatch):
+    """A pytest that a test starts is not one of this run's workers."""
+    for name in ("PYTEST_XDIST_WORKER", "PYTEST_XDIST_WORKER_COUNT", "PYTEST_XDIST_TESTRUNUID"):
+        monkeypatch.delenv(name, raising=False)
