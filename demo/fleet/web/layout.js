@@ -1,0 +1,36 @@
+// Places services in columns, each to the right of those that call it.
+export const NODE = { width: 136, height: 40 };
+const STEP = { x: matchMedia("(max-width: 640px)").matches ? 166 : 248, y: 72 };
+const MARGIN = 6; // room for a focus ring
+
+export function layOut(services) {
+  const callers = new Map(
+    services.map(({ key, dependents }) => [key, dependents.map((edge) => edge.consumer.key)]));
+  const depths = new Map();
+  function depthOf(key) {
+    if (!depths.has(key)) {
+      depths.set(key, -1); // a cycle that comes back here stops
+      depths.set(key, Math.max(-1, ...callers.get(key).map(depthOf)) + 1);
+    }
+    return depths.get(key);
+  }
+
+  const grouped = Object.values(Object.groupBy(services, ({ key }) => depthOf(key)));
+  const tallest = Math.max(...grouped.map((column) => column.length));
+  const places = new Map();
+  // Lines cross less when a service stands level with its callers.
+  const level = ({ key }) =>
+    callers.get(key).reduce((sum, caller) => sum + (places.get(caller)?.y ?? 0), 0)
+    / (callers.get(key).length || 1);
+  grouped.forEach((column, across) => {
+    column.sort((a, b) => level(a) - level(b)).forEach((service, down) => {
+      const row = down + (tallest - column.length) / 2;
+      places.set(service.key, { service, x: MARGIN + across * STEP.x, y: MARGIN + row * STEP.y });
+    });
+  });
+  return {
+    places,
+    width: 2 * MARGIN + (grouped.length - 1) * STEP.x + NODE.width,
+    height: 2 * MARGIN + (tallest - 1) * STEP.y + NODE.height,
+  };
+}

@@ -1,0 +1,89 @@
+import { all } from "../api.js";
+import { fill, h } from "../dom.js";
+import { layOut, NODE } from "../layout.js";
+import { badge, columns, heading, link, muted, remember } from "../parts.js";
+import { edgeCards } from "./edges.js";
+
+const svg = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
+
+function sized(element, lengths) {
+  for (const [name, pixels] of Object.entries(lengths)) element.style[name] = `${pixels}px`;
+  return element;
+}
+
+function line(edge, places) {
+  const [from, to] = [places.get(edge.consumer.key), places.get(edge.provider.key)];
+  const [x1, y1] = [from.x + NODE.width, from.y + NODE.height / 2];
+  const [x2, y2] = [to.x, to.y + NODE.height / 2];
+  const middle = (x1 + x2) / 2;
+  const path = svg("path");
+  path.setAttribute("d", `M${x1} ${y1} C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}`);
+  path.classList.toggle("undeclared", !edge.declared);
+  path.classList.toggle("unused", !edge.observed);
+  return path;
+}
+
+export async function graph(query) {
+  const services = await all("services");
+  const title = heading("Dependency graph", { summary: "Calls go from left to right." });
+  if (!services.length) return [title, muted("No contract has been read yet.")];
+
+  const { places, width, height } = layOut(services);
+  const edges = services.flatMap((service) => service.dependencies);
+  const lines = new Map(edges.map((edge) => [edge, line(edge, places)]));
+  const nodes = new Map([...places].map(([key, place]) => [key, node(place)]));
+  const selection = h("section", { "class": "stack", "aria-label": "Selection" });
+
+  function node({ service, x, y }) {
+    const onclick = () => select(nodes.get(service.key).ariaPressed === "true" ? null : service.key);
+    const onkeydown = (event) => {
+      if (event.key === "Escape") select(null);
+      const next = {
+        ArrowRight: service.dependencies[0]?.provider,
+        ArrowLeft: service.dependents[0]?.consumer,
+      }[event.key];
+      if (!next) return;
+      event.preventDefault();
+      nodes.get(next.key).focus();
+    };
+    const look = service.status === "degraded" ? "degraded" : "";
+    const button = h("button", { type: "button", class: look, onclick, onkeydown }, service.name);
+    return sized(button, { left: x, top: y, ...NODE });
+  }
+
+  function select(key) {
+    remember("selected", key);
+    paint(key);
+  }
+
+  function paint(selected) {
+    for (const [key, button] of nodes) button.ariaPressed = String(key === selected);
+    for (const [{ consumer, provider }, path] of lines) {
+      path.classList.toggle("lit", [consumer.key, provider.key].includes(selected));
+    }
+    const service = places.get(selected)?.service;
+    fill(selection, !service ? muted("Select a service to see its dependencies.") : [
+      h("div", { class: "title" }, h("h2", {}, link("services", service)), badge(service.status)),
+      columns(edgeCards(service)),
+    ]);
+  }
+
+  const drawing = svg("svg");
+  drawing.ariaHidden = "true";
+  drawing.append(...lines.values());
+  const canvas = h("div", { "class": "graph", "role": "group", "aria-label": "Services" },
+    drawing, [...nodes.values()]);
+  const scroller = h("div", { class: "scroll" }, sized(canvas, { width, height }));
+  paint(query.get("selected"));
+  // On a narrow screen the selected service may start out of sight.
+  const start = places.get(query.get("selected"))?.x ?? 0;
+  requestAnimationFrame(() => scroller.scrollTo(start + (NODE.width - scroller.clientWidth) / 2, 0));
+  return [
+    title,
+    h("div", { class: "card" },
+      scroller,
+      muted("Dashed: observed only. Dotted: declared only. Amber box: degraded. ",
+        "The left and right arrow keys follow a line, and Escape clears the selection.")),
+    selection,
+  ];
+}

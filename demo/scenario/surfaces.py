@@ -1,0 +1,8 @@
+"""The ways of deploying Fleet, and the capabilities that each provides."""
+
+OPERATIONAL_TARGET = "operational-target"  # a reconciler runs, so revisions have targets
+
+SURFACES: dict[str, frozenset[str]] = {
+    "full": frozenset({OPERATIONAL_TARGET}),
+    "lite": frozenset(),
+}
