@@ -1,0 +1,1 @@
+"""Mermaid: getting its runtime, and reading and judging what it drew."""

@@ -1,0 +1,71 @@
+"""Mermaid's parse errors, put in terms of the author's file."""
+
+import re
+
+_LINE = re.compile(r"(?:Parse|Lexical|Lexer) error on line (\d+)")
+# What Mermaid removes, in this order, before its parsers count lines.
+_REMOVED = (
+    re.compile(r"\A\s+"),
+    re.compile(r"\A-{3}\s*\n.*?\n\s*-{3}\s*\n+", re.DOTALL),
+    re.compile(r"%%\{.*?\}%%", re.DOTALL),
+    re.compile(r"^\s*%%(?!\{)[^\n]+\n?", re.MULTILINE),
+    re.compile(r"\A\s+"),
+)
+_TOKENS = {
+    "PS": "(", "PE": ")", "SQS": "[", "SQE": "]", "DIAMOND_START": "{", "DIAMOND_STOP": "}",
+    "PIPE": "|", "STR": '"', "LINK_ID": "@",
+}  # fmt: skip
+
+
+def line_of(error: str, source: str) -> int | None:
+    """The line of `source`, counted from 0, that Mermaid's message names."""
+    named = _LINE.search(error)
+    if not named:
+        return None
+    text = source
+    line_at = [
+        number for number, line in enumerate(source.split("\n")) for _ in range(len(line) + 1)
+    ]
+    for pattern in _REMOVED:
+        for match in reversed(list(pattern.finditer(text))):
+            text = text[: match.start()] + text[match.end() :]
+            del line_at[match.start() : match.end()]
+    lines = text.rstrip().split("\n")[: int(named[1])]
+    return line_at[len("\n".join(lines)) - len(lines[-1])] if lines else None
+
+
+def summary_of(error: str) -> str:
+    """One line, without Mermaid's own line number, which is not the file's."""
+    lines = [line.strip() for line in error.strip().splitlines()] or [""]
+    if "No diagram type detected" in error:
+        word = error.partition("for text:")[2].split()[:1]
+        return f"Mermaid knows no diagram type '{word[0]}'" if word else "the diagram is empty"
+    if got := re.search(r"(?:Expecting (.*), got|Unexpected) '(.*)'$", lines[-1]):
+        expected = re.findall(r"'([^']+)'", got[1] or "")
+        found = {"EOF": "end of diagram", "NEWLINE": "end of line", "NL": "end of line"}.get(
+            got[2], f"'{_TOKENS.get(got[2], got[2])}'"
+        )
+        listed = f", expecting {', '.join(expected)}" if 0 < len(expected) <= 4 else ""
+        return f"Mermaid cannot parse this: unexpected {found}{listed}"
+    reason = re.sub(
+        r"Parsing failed:\s*|\w+ error on line [\d?]+(, column [\d?]+)?[:.]\s*", "", error
+    )
+    first = (reason.strip().splitlines() or [""])[0]
+    return f"Mermaid refused this: {first[:200]}"
+
+
+def hint_for(error: str) -> str:
+    if "for text: <code" in error:
+        return (
+            "This theme hands Mermaid the <code> tag too. Give the custom fence "
+            "`format: !!python/name:pymdownx.superfences.fence_div_format`."
+        )
+    if "No diagram type detected" in error:
+        return "Begin with a type that this Mermaid version has, such as `flowchart LR`."
+    if "Edge limit" in error:
+        return "Split the diagram, or raise `maxEdges` in `mermaid.initialize`."
+    if re.search(r"got '(PS|PE|SQS|SQE|DIAMOND_START|DIAMOND_STOP|PIPE|STR|LINK_ID)'", error):
+        return 'Close each bracket, and quote a label that holds punctuation: A["Charge (card)"].'
+    if "got 'end'" in error:
+        return "`end` is a keyword: remove it if it closes nothing, or write a node's id as `End`."
+    return "Correct this line or the one before it. `trivet mermaid FILE` checks it with no build."
