@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import settings
+from support.project import Project
 
 from trivet.browser.launch import launch
 
@@ -19,3 +20,8 @@ def inner_runs_stand_alone(monkeypatch):
     """A pytest that a test starts is not one of this run's workers."""
     for name in ("PYTEST_XDIST_WORKER", "PYTEST_XDIST_WORKER_COUNT", "PYTEST_XDIST_TESTRUNUID"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def user_project(tmp_path):
+    return Project(tmp_path)

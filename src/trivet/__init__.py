@@ -10,8 +10,27 @@ if TYPE_CHECKING:
     from trivet.errors import SetupError as SetupError
     from trivet.errors import TrivetError as TrivetError
     from trivet.findings import Finding as Finding
+    from trivet.live.api import Api as Api
+    from trivet.live.api import next_link as next_link
+    from trivet.live.driver import Driver as Driver
+    from trivet.live.facts import Fact as Fact
+    from trivet.live.facts import Found as Found
+    from trivet.live.gate import Gate as Gate
+    from trivet.live.leases.pool import Pool as Pool
+    from trivet.live.leases.pool import Slot as Slot
+    from trivet.live.surface import Surface as Surface
+    from trivet.mermaid.assertion import assert_diagrams as assert_diagrams
+    from trivet.mermaid.cache import pinned_mermaid as pinned_mermaid
 
 _EXPORTS = {
+    "live.leases.pool": ["Pool", "Slot"],
+    "live.driver": ["Driver"],
+    "live.surface": ["Surface"],
+    "live.gate": ["Gate"],
+    "live.facts": ["Fact", "Found"],
+    "live.api": ["Api", "next_link"],
+    "mermaid.cache": ["pinned_mermaid"],
+    "mermaid.assertion": ["assert_diagrams"],
     "browser.faults": ["Faults"],
     "errors": ["CheckFailed", "ConfigError", "SetupError", "TrivetError"],
     "findings": ["Finding"],

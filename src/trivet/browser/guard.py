@@ -4,20 +4,17 @@ The proxy is what stops a request. Observers in the browser supply whole URLs, a
 attempts that the browser drops before they reach a proxy.
 """
 
-import json
 import time
 from contextlib import suppress
-from importlib.resources import files
 from typing import Any
 
-from playwright.sync_api import BrowserContext, ConsoleMessage, Error, Page, Request, Response
+from playwright.sync_api import BrowserContext, Error, Page, Request, Response
 
+from trivet.browser.observers import Observers
 from trivet.browser.policy import Attempt, Policy
 from trivet.browser.proxy import Proxy
 from trivet.config.origins import Origin
 
-_OBSERVER = files("trivet.browser").joinpath("observer.js").read_text(encoding="utf-8")
-_REPORT_PREFIX = "trivet-attempt "
 _SETTLE_SECONDS = 1
 # What `route.abort()` can cause. A real request that fails like this has met the proxy.
 _ROUTE_ERRORS = (
@@ -53,12 +50,21 @@ class Guard:
     def watch(self, context: BrowserContext) -> None:
         """Call it on the context made with `context_args`, before it has a page."""
         self._context = context
-        context.add_init_script(_OBSERVER)
+        Observers(context, self._on_observed).attach()
         context.on("request", self._on_request)
         context.on("response", self._on_response)
         context.on("requestfailed", self._on_failure)
-        context.on("console", self._on_console)
-        context.on("page", self._on_page)
+        close = context.close
+
+        def close_pages_first(*, reason: str | None = None) -> None:
+            # The headless shell skips `pagehide` for pages that go down with their context.
+            self.settle()
+            for page in context.pages:
+                with suppress(Error):
+                    Page.close(page, reason=reason)
+            close(reason=reason)
+
+        context.close = close_pages_first  # type: ignore[method-assign]
 
     def settle(self) -> None:
         """Let cross-origin requests that are under way reach the proxy, or the test's route."""
@@ -98,12 +104,8 @@ class Guard:
         if not (request.failure or "").startswith(_ROUTE_ERRORS):
             self._certain += self._foreign(request.url, request.resource_type)
 
-    def _on_console(self, message: ConsoleMessage) -> None:
-        if message.text.startswith(_REPORT_PREFIX):
-            self._certain += self._foreign(*json.loads(message.text.removeprefix(_REPORT_PREFIX)))
-
-    def _on_page(self, page: Page) -> None:
-        page.on("websocket", lambda ws: self._certain.extend(self._foreign(ws.url, "websocket")))
+    def _on_observed(self, url: str, kind: str) -> None:
+        self._certain += self._foreign(url, kind)
 
 
 def merge(certain: list[Attempt], possible: list[Attempt], proxied: list[Attempt]) -> list[Attempt]:

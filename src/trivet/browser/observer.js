@@ -1,24 +1,62 @@
-// Reports the attempts that Chromium drops before any proxy could see them.
+// Reports the attempts that Chromium drops, or only prepares, before any proxy could see them.
 (() => {
   const log = console.debug.bind(console);
   const report = (url, kind) => log(`trivet-attempt ${JSON.stringify([String(url), kind])}`);
 
-  const reportIceServers = (configuration) => {
-    for (const server of configuration?.iceServers ?? [])
-      for (const url of [server.urls].flat()) report(String(url).replace(":", "://"), "webrtc");
-  };
-
   const observeConstructor = (name, observe) => {
     if (!globalThis[name]) return;
-    globalThis[name] = new Proxy(globalThis[name], {
+    const observed = new Proxy(globalThis[name], {
       construct(target, args, newTarget) {
         const made = Reflect.construct(target, args, newTarget);
         observe(...args);
         return made;
       },
     });
+    globalThis[name] = observed.prototype.constructor = observed;
   };
 
-  observeConstructor("RTCPeerConnection", reportIceServers);
+  const observeMethod = (owner, name, observe) => {
+    if (!owner?.[name]) return;
+    owner[name] = new Proxy(owner[name], {
+      apply(target, self, args) {
+        const result = Reflect.apply(target, self, args);
+        observe(...args);
+        return result;
+      },
+    });
+  };
+
+  const reportIceServers = (configuration) => {
+    for (const server of configuration?.iceServers ?? [])
+      for (const url of [server.urls].flat()) report(String(url).replace(":", "://"), "webrtc");
+  };
+  const reportPeers = (text) => {
+    for (const [, host, port] of (text ?? "").matchAll(/candidate:(?:\S+ ){4}(\S+) (\d+) typ/g))
+      report(`stun://${host.includes(":") ? `[${host}]` : host}:${port}`, "webrtc");
+  };
+  const peerConnection = globalThis.RTCPeerConnection?.prototype;
+  observeMethod(peerConnection, "setConfiguration", reportIceServers);
+  observeMethod(peerConnection, "addIceCandidate", (peer) => reportPeers(peer?.candidate));
+  observeMethod(peerConnection, "setRemoteDescription", (offer) => reportPeers(offer?.sdp));
   observeConstructor("webkitRTCPeerConnection", reportIceServers);
+  observeConstructor("RTCPeerConnection", reportIceServers);
+
+  // A request sent as the page closes races the end of its context to the proxy.
+  const reportTarget = (to) => report(URL.parse(to?.url ?? to, document.baseURI), "fetch");
+  const reportIfClosing = (to) => {
+    if (["pagehide", "unload", "visibilitychange"].includes(window.event?.type)) reportTarget(to);
+  };
+  observeMethod(globalThis, "fetch", reportIfClosing);
+  observeMethod(Navigator.prototype, "sendBeacon", reportIfClosing);
+  observeMethod(globalThis, "fetchLater", reportTarget);
+
+  const links = document.getElementsByTagName("link");
+  const reported = new Set();
+  new MutationObserver(() => {
+    for (const link of links) {
+      if (!/\b(preconnect|dns-prefetch)\b/i.test(link.rel) || reported.has(link.href)) continue;
+      reported.add(link.href);
+      report(link.href, "preconnect");
+    }
+  }).observe(document, { childList: true, subtree: true });
 })();

@@ -4,6 +4,9 @@ import sys
 
 import typer
 
+from trivet.cli.clean import clean
+from trivet.cli.install_browser import install_browser
+from trivet.cli.ready import ready
 from trivet.errors import TrivetError
 from trivet.text import printable
 
@@ -14,6 +17,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(ready)
+app.command()(clean)
+app.command()(install_browser)
 
 
 @app.callback()

@@ -1,15 +1,25 @@
 """The keys that say how an application is built, started and reached."""
 
+import re
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from trivet.config import placeholders
 from trivet.config.base import SuiteBase
+from trivet.config.services import Env, Services
+from trivet.text import nearest
+
+APP = "app"
+"""The application's own name in `{app.url}` and `{app.port}`."""
 
 
 class AppSuite(SuiteBase):
     build: str | None = Field(None, description="A command that runs once, before the server.")
+    services: Services = Field({}, description="Processes that start, in order, after `build`.")
+    setup: str | None = Field(
+        None, description="A command that runs once, after the services and before the server."
+    )
     serve: str | None = Field(None, description="A folder for Trivet's static server.")
     fallback: str | None = Field(
         None, description="With `serve`: the file that answers unknown navigations."
@@ -19,21 +29,45 @@ class AppSuite(SuiteBase):
     url: str | None = Field(
         None, description="A running deployment; with `start`, the address that it serves."
     )
+    fixture: str | None = Field(
+        None, description="A session-scoped pytest fixture that gives the address."
+    )
+    env: Env = Field({}, description="Environment variables for the suite's own commands.")
     ready: str = Field("/", description="The path that answers once the server is up.")
     ready_timeout: float = Field(60, gt=0, description="Seconds to wait for `ready`.")
 
     @model_validator(mode="after")
-    def _check_target(self) -> Self:
-        for text in (self.build, self.serve, self.start, self.stop, self.url):
-            placeholders.check(text or "")
-        if not (self.serve or self.start or self.url):
-            raise ValueError("needs one of 'serve', 'start' or 'url'.")
+    def _check(self) -> Self:
+        self._check_target()
+        return self
+
+    def _check_target(self) -> None:
+        if not (self.serve or self.start or self.url or self.fixture):
+            raise ValueError("needs one of 'serve', 'start' or 'url', or a 'fixture'.")
+        self._check_keys_agree()
+
+    def _check_keys_agree(self) -> None:
+        self._check_placeholders()
         if self.serve and (self.start or self.url):
             raise ValueError("'serve' starts its own server: remove 'start' and 'url', or 'serve'.")
-        if self.url and not self.url.lower().startswith(("http://", "https://")):
+        if self.fixture and (self.serve or self.start or self.url):
+            raise ValueError("'fixture' gives the address: remove 'serve', 'start' and 'url'.")
+        if self.url and not re.match(r"https?://|\{[\w-]+\.url\}", self.url, re.IGNORECASE):
             raise ValueError(f"'url' must begin with http:// or https://, not {self.url!r}.")
         if self.stop and not self.start:
             raise ValueError("'stop' goes with 'start'.")
         if self.fallback and not self.serve:
             raise ValueError("'fallback' goes with 'serve'.")
-        return self
+
+    def _check_placeholders(self) -> None:
+        servers = [*self.services] if self.fixture else [APP, *self.services]
+        addresses = [f"{name}.{part}" for name in servers for part in ("url", "port")]
+        texts = [self.build, self.setup, self.serve, self.start, self.stop, self.url]
+        texts += self.env.values()
+        for service in self.services.values():
+            texts += [service.start, service.stop, service.url, service.cwd, *service.env.values()]
+        for text in filter(None, texts):
+            placeholders.check(text, [*placeholders.NAMES, "surface", *addresses])
+            for name in re.findall(r"(?<!\$)\{([\w-]+\.(?:url|port))\}", text):
+                if name not in addresses:
+                    raise ValueError(f"{{{name}}} names no service. {nearest(name, addresses)}")

@@ -1,12 +1,115 @@
-"""`kind = "live"`: a running deployment."""
+"""`kind = "live"`: a running deployment, its surfaces, its roles and its pools."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from trivet.config.application import AppSuite
+from trivet.config.base import Table
+from trivet.config.mistakes import explain
+from trivet.config.pools import PoolTable
+from trivet.config.references import Name, Reference, check_reference
+from trivet.config.services import Env, Services
+from trivet.errors import ConfigError
+from trivet.text import nearest
+
+ATTACH, COMMANDS = "attach", "commands"
+_TARGET_KEYS = {"driver", "start", "stop", "url", "serve", "fallback", "fixture"}
+_STARTING_KEYS = (_TARGET_KEYS - {"driver", "url"}) | {"build", "setup", "services", "env"}
+
+
+def _driver(text: str) -> str:
+    if ":" in text:
+        return check_reference(text)
+    if text.lower() not in (ATTACH, COMMANDS):
+        advice = nearest(text, [ATTACH, COMMANDS, "module:Class"])
+        raise ValueError(f"unknown driver {text!r}. {advice}")
+    return text.lower()
+
+
+DriverName = Annotated[str, AfterValidator(_driver)]
+
+
+class SurfaceTable(Table):
+    """Beside `capabilities`, each key that is set stands in for the suite's own."""
+
+    capabilities: tuple[Name, ...] = Field((), description="What this surface provides.")
+    driver: DriverName | None = None
+    build: str | None = None
+    setup: str | None = None
+    start: str | None = None
+    stop: str | None = None
+    url: str | None = None
+    ready: str | None = None
+    ready_timeout: float | None = None
+    env: Env = Field({}, description="Added to the suite's `env`.")
+    services: Services = {}  # noqa: RUF012 (pydantic copies defaults)
 
 
 class LiveSuite(AppSuite):
     kind: Literal["live"] = "live"
-    discover: str | None = Field(None, description="`module:function` that returns the keys.")
+    discover: Reference | None = Field(None, description="`module:function` that returns the keys.")
+    login: dict[Name, Reference] = Field(
+        {}, description="For each role, the function that signs in. The first is the default."
+    )
+    surfaces: dict[Name, SurfaceTable] = Field(
+        {}, description="The ways of deploying the application. The first is the default."
+    )
+    driver: DriverName | None = Field(
+        None, description="`attach`, `commands` or `module:Class`. By default, as the keys imply."
+    )
+    pools: dict[Name, PoolTable] = Field({}, description="State that tests lease.")
+    ignore_https_errors: bool = Field(
+        False, description="Accept any certificate, in pages and in `api`."
+    )
+
+    @property
+    def driver_class(self) -> str | None:
+        return None if self.driver in (ATTACH, COMMANDS) else self.driver
+
+    @property
+    def default_role(self) -> str | None:
+        return next(iter(self.login), None)
+
+    @model_validator(mode="after")
+    def _check_live(self) -> Self:
+        for name, pool in self.pools.items():
+            if pool.role and pool.role not in self.login:
+                advice = nearest(pool.role, self.login)
+                raise ValueError(f"pool '{name}' names the unknown role '{pool.role}'. {advice}")
+        if self.pools and self.fixture:
+            raise ValueError("'pools' cannot go with 'fixture': each worker has its own server.")
+        return self
+
+    def _check_target(self) -> None:
+        if self.surfaces:
+            return  # `on` checks the keys once a surface has added its own
+        if self.driver == COMMANDS and not self.start:
+            raise ValueError("the driver 'commands' needs 'start'.")
+        if not self.driver and not (self.serve or self.start or self.url or self.fixture):
+            raise ValueError("needs one of 'start', 'url', 'serve', 'fixture' or 'driver'.")
+        self._check_keys_agree()
+
+    def on(self, surface: str | None, driver: str | None = None, url: str | None = None) -> Self:
+        """This suite with one surface's keys filled in. `driver` or `url` overrules the table."""
+        keys: dict[str, Any] = self.model_dump(exclude_unset=True, exclude={"surfaces"})
+        if surface in self.surfaces:
+            own = self.surfaces[surface].model_dump(exclude_unset=True, exclude={"capabilities"})
+            if own.keys() & {"start", "url"}:
+                # Another deployment: the suite's `stop` or `url` would not fit it.
+                keys = {key: value for key, value in keys.items() if key not in _TARGET_KEYS}
+            keys |= own | {"env": self.env | own.get("env", {})}
+        if url:
+            keys |= {"driver": ATTACH, "url": url}
+        elif driver:
+            keys["driver"] = driver
+        if is_attached := str(keys.get("driver")).lower() == ATTACH:
+            keys = {key: value for key, value in keys.items() if key not in _STARTING_KEYS}
+        place = self.heading + (f" on surface '{surface}'" if self.surfaces else "")
+        if is_attached and not keys.get("url"):
+            raise ConfigError(f"{place}: the driver 'attach' needs 'url', or the flag --base-url.")
+        try:
+            return self.model_validate(keys, context={"name": self.name, "root": self.root})
+        except ValidationError as error:
+            cause = f" with TRIVET_DRIVER={driver}" if driver else ""
+            raise explain(error, place + cause, ["its table"]) from None

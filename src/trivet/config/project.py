@@ -53,6 +53,12 @@ def load_project(start: Path) -> Project | None:
     return parse_project(*found) if found else None
 
 
+def require_project(start: Path) -> Project:
+    if project := load_project(start):
+        return project
+    raise ConfigError(f"No pyproject.toml at or above {start} has a [tool.trivet] table.")
+
+
 def parse_project(file: Path, table: Any) -> Project:
     try:
         top = _TopTable.model_validate(table)

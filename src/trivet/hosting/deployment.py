@@ -2,11 +2,13 @@
 
 import shlex
 import sys
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
-from trivet.config.application import AppSuite
+from trivet.config.application import APP, AppSuite
 from trivet.config.origins import Origin
 from trivet.config.placeholders import expand, expand_command
 from trivet.errors import SetupError
@@ -35,23 +37,73 @@ class Deployment(BaseModel, frozen=True):
         return None
 
 
-def deploy(suite: AppSuite, run: Run) -> Deployment:
+@dataclass
+class Stack:
+    """What is in place before the application itself starts."""
+
+    suite: AppSuite
+    port: int
+    values: dict[str, str]
+    """What each placeholder stands for."""
+    services: list[Process] = field(default_factory=list)
+
+    @property
+    def env(self) -> dict[str, str]:
+        return _expand_all(self.suite.env, self.values)
+
+    def command(self, line: str) -> Command:
+        return Command(expand_command(line, self.values), str(self.suite.root), self.env)
+
+    def deployment(self, url: str, *own: Process) -> Deployment:
+        origins = (Origin.of(self.values[f"{name}.url"]) for name in self.suite.services)
+        return Deployment(url=url, origins=(*map(str, origins),), processes=(*self.services, *own))
+
+
+def deploy(suite: AppSuite, run: Run, surface: str = "default") -> Deployment:
     """Build, start and await the application. Call it under `run.once`."""
-    port = ports.free_port()
-    values = {"port": str(port), "run_id": run.id, "workdir": str(run.workdir)}
-    if suite.build:
-        processes.run_to_end(run, f"{suite.name}'s build", _command(suite, suite.build, values))
+    stack = prepare(suite, run, surface)
     name = f"{suite.name}'s server"
     if suite.serve:
-        site = _site(suite, expand(suite.serve, values))
-        return host_folder(run, name, site, port)
-    url = expand(suite.url or f"http://{ports.LOOPBACK}:{port}", values)
+        hosted = host_folder(run, name, _site(suite, expand(suite.serve, stack.values)), stack.port)
+        return stack.deployment(hosted.url, *hosted.processes)
+    url = _app_url(suite, stack.values)
+    ready = ready_url(url, suite.ready)
     if not suite.start:
-        return attach(url, suite.ready, suite.ready_timeout)
-    start = _command(suite, suite.start, values)
-    stop = _command(suite, suite.stop, values) if suite.stop else None
-    server = start_server(run, name, start, stop, ready_url(url, suite.ready), suite.ready_timeout)
-    return Deployment(url=url, processes=(server,))
+        await_answer(ready, suite.ready_timeout, stack.services)
+        return stack.deployment(url)
+    start, stop = stack.command(suite.start), stack.command(suite.stop) if suite.stop else None
+    return stack.deployment(url, start_server(run, name, start, stop, ready, suite.ready_timeout))
+
+
+def prepare(suite: AppSuite, run: Run, surface: str = "default") -> Stack:
+    """Choose every address, then run `build`, the services in order, and `setup`."""
+    port, *service_ports = _free_ports(1 + len(suite.services))
+    values = {"port": str(port), "run_id": run.id, "workdir": str(run.workdir), "surface": surface}
+    for (name, service), own in zip(suite.services.items(), service_ports, strict=True):
+        values |= _address(name, expand(service.url, {**values, "port": str(own)}))
+    stack = Stack(suite, port, _address(APP, _app_url(suite, values)) | values)
+    if suite.build:
+        processes.run_to_end(run, f"{suite.name}'s build", stack.command(suite.build))
+    for name in suite.services:
+        stack.services.append(_start_service(run, stack, name))
+    if suite.setup:
+        processes.run_to_end(run, f"{suite.name}'s setup", stack.command(suite.setup))
+    return stack
+
+
+def _start_service(run: Run, stack: Stack, name: str) -> Process:
+    service = stack.suite.services[name]
+    values = {**stack.values, "port": stack.values[f"{name}.port"]}
+    cwd = str(stack.suite.root / expand(service.cwd, values))
+    env = _expand_all(service.env, values)
+    start = Command(expand_command(service.start, values), cwd, env)
+    stop = Command(expand_command(service.stop, values), cwd, env) if service.stop else None
+    title = f"{stack.suite.name}'s service {name}"
+    if service.ready is False:
+        return processes.start(run, title, start, stop)
+    ready = ready_url(values[f"{name}.url"], service.ready or "")
+    wait = await_answer if service.ready else await_connection
+    return start_server(run, title, start, stop, ready, service.ready_timeout, wait)
 
 
 def attach(url: str, ready: str, timeout: float) -> Deployment:
@@ -64,7 +116,13 @@ def ready_url(url: str, ready: str) -> str:
 
 
 def start_server(
-    run: Run, name: str, start: Command, stop: Command | None, ready: str, timeout: float
+    run: Run,
+    name: str,
+    start: Command,
+    stop: Command | None,
+    ready: str,
+    timeout: float,
+    wait: Callable[[str, float, Sequence[Process]], None] = await_answer,
 ) -> Process:
     """Start a command and wait until it, and no stranger, answers at the URL `ready`."""
     origin = Origin.of(ready)
@@ -74,7 +132,7 @@ def start_server(
     if ports.is_listening(origin):
         raise SetupError(f"{origin.address} is already in use, before {name} began. {advice}")
     server = processes.start(run, name, start, stop)
-    await_answer(ready, timeout, [server])
+    wait(ready, timeout, [server])
     if stranger := ports.stranger_on(origin, server):
         raise SetupError(f"{origin.address} is in use by {stranger}, not by {name}. {advice}")
     return server
@@ -89,8 +147,37 @@ def host_folder(run: Run, name: str, site: StaticSite, port: int) -> Deployment:
     return Deployment(url=origin + site.prefix * (site.prefix != "/"), processes=(server,))
 
 
-def _command(suite: AppSuite, line: str, values: Mapping[str, str]) -> Command:
-    return Command(expand_command(line, values), str(suite.root))
+def await_connection(url: str, timeout: float, awaited: Sequence[Process]) -> None:
+    """For a server that speaks no HTTP, such as a database."""
+    origin, deadline = Origin.of(url), time.monotonic() + timeout
+    while origin and not ports.is_listening(origin):
+        if dead := [process for process in awaited if process.has_died()]:
+            raise SetupError(f"While {origin.address} was awaited, {dead[0].describe()}")
+        if time.monotonic() > deadline:
+            headline = f"Waited {timeout:g} s for {origin.address} to accept a connection."
+            raise SetupError("\n".join([headline, *(process.describe() for process in awaited)]))
+        time.sleep(0.05)
+
+
+def _free_ports(count: int) -> list[int]:
+    found: set[int] = set()
+    while len(found) < count:
+        found.add(ports.free_port())
+    return list(found)
+
+
+def _app_url(suite: AppSuite, values: Mapping[str, str]) -> str:
+    return expand(suite.url or f"http://{ports.LOOPBACK}:{{port}}", values)
+
+
+def _address(name: str, url: str) -> dict[str, str]:
+    if (origin := Origin.of(url)) is None:
+        raise SetupError(f"The address of {name} is not a URL: {url}")
+    return {f"{name}.url": url.rstrip("/"), f"{name}.port": str(origin.port)}
+
+
+def _expand_all(env: Mapping[str, str], values: Mapping[str, str]) -> dict[str, str]:
+    return {name: expand(value, values) for name, value in env.items()}
 
 
 def _site(suite: AppSuite, folder: str) -> StaticSite:

@@ -16,6 +16,8 @@ class StaticSite(BaseModel, frozen=True):
     fallback: str | None = None
     overlay: Path | None = None
     """A folder whose files are served in place of the root's."""
+    headers: dict[str, str] = {}
+    """Added to every answer."""
 
     def locate(self, url_path: str) -> Path | None:
         """The file for a percent-encoded path, or a folder if the path lacks its last slash."""

@@ -106,6 +106,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         for name, value in {"Content_Length": str(length), **headers}.items():
             self.send_header(name.replace("_", "-"), value)
+        for name, value in self.site.headers.items():
+            self.send_header(name, value)
         self.end_headers()
 
     def _refuse_method(self) -> None:

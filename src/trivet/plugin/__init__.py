@@ -1,9 +1,24 @@
 """The entry point, loaded by every pytest run. The rest loads only in a project with suites."""
 
+import os
+
 import pytest
 
-_MODULES = ["suites", "deployments", "browsers", "contexts", "verdict"]
+_MODULES = [
+    "suites",
+    "deployments",
+    "browsers",
+    "contexts",
+    "surfaces",
+    "addresses",
+    "keys",
+    "login",
+    "leases",
+    "verdict",
+]
 _MARKERS = [
+    "login(role, fresh=False): sign in as this role; None is signed out",
+    "needs(*capabilities): leave this test out on a surface that lacks one of these",
     "allow_origins(*origins): let this test's pages reach these origins",
     "block_origins(*origins): abort requests to these origins without failing this test",
     "expect_page_error(text): an uncaught error that contains this text must happen",
@@ -12,7 +27,13 @@ _MARKERS = [
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("trivet", "Trivet")
+    group = parser.getgroup("trivet", "Trivet")
+    group.addoption(
+        "--surface",
+        metavar="NAME",
+        default=os.environ.get("TRIVET_SURFACE"),
+        help="The surface that live suites test. By default, the first in the table.",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -22,9 +22,10 @@ _new_context = Browser.new_context
 @pytest.fixture
 def faults(request: pytest.FixtureRequest) -> Faults:
     """Say which page errors and 404 or 5xx answers this test expects."""
-    if _WATCH not in request.node.stash:
+    watch: TestWatch | None = request.node.stash.get(_WATCH, None)
+    if watch is None:
         pytest.fail("The `faults` fixture is for tests in a Trivet suite.", pytrace=False)
-    return request.node.stash[_WATCH].expected
+    return watch.expected
 
 
 @pytest.hookimpl(wrapper=True, specname="pytest_runtest_protocol")
@@ -96,7 +97,7 @@ def _fail(failure: CheckFailed) -> None:
 
 
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-    """Hold the reports back, so that a fault seen on closing is a failure, not a pass and an error."""
+    """Hold the reports back, so that a fault seen on closing is one failure and no pass."""
     may_rerun = item.get_closest_marker("flaky") or item.config.getoption("reruns", None)
     if not suite_of(item) or may_rerun:
         return None

@@ -89,8 +89,7 @@ class TestWatch:
     def after_call(self) -> list[Finding]:
         for watched in self._open:
             watched.guard.settle()
-        findings = self._findings()
-        return findings
+        return self._findings()
 
     def after_teardown(self) -> list[Finding]:
         """Closing a page sends requests too, so this is the last word."""

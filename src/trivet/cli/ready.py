@@ -1,0 +1,63 @@
+"""`trivet ready`: the readiness gate alone."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trivet.errors import ConfigError, SetupError
+
+
+def ready(
+    suite: Annotated[
+        str | None, typer.Argument(help="A live suite. By default, the project's only one.")
+    ] = None,
+    keys: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the keys here, as JSON.")
+    ] = None,
+    surface: Annotated[
+        str | None, typer.Option(metavar="NAME", envvar="TRIVET_SURFACE", help="The surface.")
+    ] = None,
+    base_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", envvar="PYTEST_BASE_URL", help="Attach to this, and start nothing."
+        ),
+    ] = None,
+) -> None:
+    """Wait until a live suite's deployment shows every fact.
+
+    Example: trivet ready live --base-url https://staging.example.com --keys keys.json
+    """
+    from trivet.config.project import require_project
+    from trivet.live.plan import Plan, check_surface_is_known, live_suite
+    from trivet.live.product import Product
+    from trivet.run.run import Run
+
+    table = live_suite(require_project(Path.cwd()), suite)
+    check_surface_is_known(surface, [table])
+    plan = Plan.choose(table, surface, base_url)
+    if plan.suite.fixture:
+        raise ConfigError(f"{table.heading} gets its address from a fixture. Give --base-url.")
+    if keys:
+        plan.discover()
+    plan.check()
+    with Run.begin(table.root) as run:
+        product = Product(plan, run, plan.deploy(run))
+        discovery = product.discover(typer.echo) if table.discover else None
+    if discovery:
+        for capability, count in Counter(needs for _, needs in discovery.left_out).items():
+            typer.echo(f"{plan.surface.lack(capability)}, so facts were left out: {count}")
+        if keys:
+            _write(keys, discovery.document(table.name, plan.surface.name))
+    typer.echo(f"Suite '{table.name}' is ready on surface '{plan.surface.name}'.")
+
+
+def _write(file: Path, document: object) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(document, indent=2) + "\n")
+    except OSError as error:
+        raise SetupError(f"Cannot write the keys to {file}: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""Live suites: the readiness gate, sign-in, deployment drivers and leases."""

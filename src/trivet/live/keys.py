@@ -1,0 +1,63 @@
+"""What the gate publishes: the keys, with the surface and the facts that they came from."""
+
+from __future__ import annotations
+
+import base64
+import pickle
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, Secret, SecretStr
+
+from trivet.errors import SetupError
+from trivet.live.gate import Gate
+
+FILE_VERSION = 1
+
+
+class Discovery(BaseModel, frozen=True):
+    """The outcome of `discover`, in a form that can pass between a run's workers."""
+
+    pickled: str
+    """JSON would mask secrets, drop excluded fields and run validators a second time."""
+    facts: list[str]
+    left_out: list[tuple[str, str]]
+
+    @classmethod
+    def of(cls, keys: object, gate: Gate, setting: str) -> Self:
+        if not isinstance(keys, BaseModel):
+            raise SetupError(f"{setting} must return a pydantic model, not {type(keys).__name__}.")
+        try:
+            pickled = base64.b64encode(pickle.dumps(keys)).decode()
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise SetupError(
+                f"{setting} returned keys that cannot reach other workers: {error}. "
+                "Define the model at the top level of a module, and keep only data in it."
+            ) from None
+        return cls(pickled=pickled, facts=gate.met, left_out=gate.left_out)
+
+    def keys(self) -> BaseModel:
+        keys: BaseModel = pickle.loads(base64.b64decode(self.pickled))
+        return keys
+
+    def document(self, suite: str, surface: str) -> dict[str, Any]:
+        """What `trivet ready --keys` writes. Secrets stay masked."""
+        return {
+            "version": FILE_VERSION,
+            "suite": suite,
+            "surface": surface,
+            "facts": self.facts,
+            "left_out": [{"fact": fact, "needs": needs} for fact, needs in self.left_out],
+            "keys": self.keys().model_dump(mode="json"),
+        }
+
+
+def secrets_in(value: object) -> Iterator[str]:
+    """The text of every secret in a model, however deeply it lies."""
+    if isinstance(value, SecretStr | Secret):
+        yield str(value.get_secret_value())
+    elif isinstance(value, BaseModel | Mapping):
+        yield from secrets_in(list(dict(value).values()))
+    elif isinstance(value, list | tuple | set | frozenset):
+        for each in value:
+            yield from secrets_in(each)

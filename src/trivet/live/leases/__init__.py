@@ -1,0 +1,1 @@
+"""Sole holds on server-side state, across workers and across machines."""

@@ -1,0 +1,66 @@
+"""Removing what killed runs left, from their own records."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from trivet.config.project import Project
+from trivet.errors import TrivetError
+from trivet.live.leases.pools import Pools, describe, still_out
+from trivet.live.plan import Plan, live_suite
+from trivet.live.product import Product
+from trivet.run import identity
+from trivet.run.cleanup import clean_up
+from trivet.run.journal import Entry
+from trivet.run.record import VERSION, Record
+from trivet.run.run import Run
+
+Line = tuple[str, bool]
+"""What happened to one thing, and whether it is dealt with."""
+
+
+def ended_runs(root: Path) -> list[Record]:
+    """This project's records whose owner has gone. A run in progress is never touched."""
+    return [
+        record
+        for record in Record.on_this_machine()
+        if (header := record.header).get("version") == VERSION
+        and header["root"] == str(root)
+        and identity.find(header["owner"]) is None
+    ]
+
+
+def remove_leftovers(project: Project, record: Record) -> Iterator[Line]:
+    processes = len(record.outstanding("process"))
+    # First, since a worker that outlived its run could still take a lease.
+    yield from ((problem, False) for problem in clean_up(record))
+    if processes:
+        yield f"Supervised commands ended: {processes}.", True
+    by_deployment: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    for entry in still_out(record):
+        by_deployment[entry["suite"], entry["surface"], entry["url"], entry["driver"]].append(entry)
+    for (name, *how), entries in by_deployment.items():
+        try:
+            yield from _reclaim(Plan.choose(live_suite(project, name), *how), record, entries)
+        except TrivetError as error:
+            yield str(error), False
+            yield from ((f"{describe(entry)} may still exist.", False) for entry in entries)
+    record.remove_if_settled()
+
+
+def _reclaim(plan: Plan, record: Record, entries: list[Entry]) -> Iterator[Line]:
+    with (
+        Run.begin(plan.suite.root) as run,
+        closing(Pools(Product(plan, run, plan.deploy(run)), record)) as pools,
+    ):
+        yield from ((each.text, each.is_settled) for each in pools.reclaim(entries))
+
+
+def forget_leases(record: Record) -> int:
+    entries = still_out(record)
+    for entry in entries:
+        record.settle(entry["id"])
+    return len(entries)

@@ -1,0 +1,97 @@
+"""A live suite's deployment as one process sees it: its clients, its roles and its keys."""
+
+from __future__ import annotations
+
+import ssl
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import httpx
+
+from trivet.browser.policy import Policy
+from trivet.hosting.deployment import Deployment
+from trivet.live.api import Api
+from trivet.live.credentials import Credentials
+from trivet.live.gate import Gate
+from trivet.live.keys import Discovery
+from trivet.live.plan import Plan
+from trivet.live.sign_in import SignIn
+from trivet.run.run import Run
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser
+
+
+@dataclass(frozen=True)
+class Product:
+    plan: Plan
+    run: Run
+    deployment: Deployment
+
+    def api(self, credentials: Credentials) -> Api:
+        return Api(base_url=self.deployment.url, **self._client_args(credentials))
+
+    def credentials(self, role: str | None, browser: Browser | None = None) -> Credentials:
+        """What this role's one sign-in of the run left."""
+        if role is None:
+            return Credentials()
+        self.plan.login(role)
+        shared = self._once(f"login.{role}", lambda: self.sign_in(role, browser).model_dump())
+        return Credentials.model_validate(shared)
+
+    def sign_in(
+        self,
+        role: str,
+        browser: Browser | None,
+        extras: Mapping[str, object] | None = None,
+    ) -> Credentials:
+        """Sign in anew. The function may also ask for anything in `extras`."""
+        suite, deployment = self.plan.suite, self.deployment
+        policy = Policy.of(deployment.url, [*deployment.origins, *suite.allow], suite.block)
+        args = {"base_url": deployment.url, "ignore_https_errors": suite.ignore_https_errors}
+        offered = {**(extras or {}), **self.arguments()}
+        with self.api(Credentials()) as api:
+            return SignIn(self.plan.login(role), api, policy, args, offered).run(browser)
+
+    def discover(self, progress: Callable[[str], None] = lambda line: None) -> Discovery:
+        """Wait at the gate, once a run, and return what it published."""
+
+        def work() -> Any:
+            code = self.plan.discover()
+            gate = Gate(
+                self.deployment.url,
+                self.plan.surface,
+                lambda role: self._client_args(self.credentials(role)),
+                progress,
+            )
+            with self.api(Credentials()) as api:
+                keys = code.call({**self.arguments(), "gate": gate, "api": api}, "base_url")
+            return Discovery.of(keys, gate, code.setting).model_dump()
+
+        return Discovery.model_validate(self._once("discover", work))
+
+    def arguments(self) -> dict[str, object]:
+        """What all of the user's code may ask for."""
+        return {"base_url": self.deployment.url, "surface": self.plan.surface}
+
+    def _once(self, setting: str, work: Callable[[], Any]) -> Any:
+        # A fixture gives each worker a server of its own, with keys of its own.
+        suite = self.plan.suite
+        where = f" at {self.deployment.url}" if suite.fixture else ""
+        return self.run.once(f"{suite.heading} {setting}{where}", work)
+
+    def _client_args(self, credentials: Credentials) -> dict[str, Any]:
+        return {
+            "headers": credentials.headers,
+            "cookies": credentials.jar(),
+            "timeout": 30,
+            "verify": False if self.plan.suite.ignore_https_errors else _trusted(),
+            "trust_env": False,  # the browser reaches the deployment without a proxy too
+        }
+
+
+@cache
+def _trusted() -> ssl.SSLContext:
+    return httpx.create_ssl_context()

@@ -1,0 +1,82 @@
+"""Running a role's login function, in a guarded context that no trace or video records."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from playwright.sync_api import Browser, BrowserContext, sync_playwright
+
+from trivet.browser.guard import Guard
+from trivet.browser.launch import launch
+from trivet.browser.policy import Policy
+from trivet.errors import SetupError
+from trivet.live.api import Api
+from trivet.live.credentials import Credentials, browser_cookies
+from trivet.live.user_code import UserCode
+
+
+@dataclass(frozen=True)
+class SignIn:
+    code: UserCode
+    api: Api
+    policy: Policy
+    context_args: Mapping[str, Any]
+    offered: Mapping[str, object]
+    """What the function may ask for beside `page`, `context` and `api`."""
+
+    def run(self, browser: Browser | None) -> Credentials:
+        """Without a browser to borrow, launch one if the function asks for a page."""
+        wanted = self.code.wants(["page", "context", "api", *self.offered], "page")
+        if not {"page", "context"} & set(wanted.values()):
+            return self._call(None)
+        if browser:
+            return self._in(browser)
+        # Where Playwright or asyncio already runs, another Playwright needs a thread of its own.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(self._in_own_browser).result()
+
+    def _in_own_browser(self) -> Credentials:
+        with sync_playwright() as playwright, launch(playwright) as browser:
+            return self._in(browser)
+
+    def _in(self, browser: Browser) -> Credentials:
+        guard = Guard(self.policy)
+        try:
+            with ExitStack() as stack:
+                stack.callback(guard.close)
+                args = {**self.context_args, **guard.context_args()}
+                context = stack.enter_context(browser.new_context(**args))
+                guard.watch(context)
+                return self._call(context)
+        except SetupError as error:
+            origins = {each.origin for each in guard.take() if not self.policy.excuses(each.origin)}
+            hints = [f"Requests to {origin} were aborted: add it to `allow`." for origin in origins]
+            raise SetupError("\n".join([str(error), *sorted(hints)])) from None
+
+    def _call(self, context: BrowserContext | None) -> Credentials:
+        offered = {**self.offered, "api": self.api}
+        if context:
+            offered |= {"context": context, "page": context.new_page()}
+        headers = self.code.call(offered, "page")
+        if headers is not None and not isinstance(headers, Mapping):
+            raise SetupError(
+                f"{self.code.setting} must return None, or headers for the API, "
+                f"not {type(headers).__name__}."
+            )
+        state: Any = context.storage_state(indexed_db=True) if context else {}
+        with self.code.blamed():
+            credentials = Credentials(
+                cookies=[*browser_cookies(self.api), *state.get("cookies", ())],
+                origins=state.get("origins", []),
+                headers=dict(headers or {}),
+            )
+        if credentials == Credentials():
+            raise SetupError(
+                f"{self.code.setting} left no cookie, storage or header, so nobody is signed in. "
+                "End it by waiting for something that only a signed-in user sees."
+            )
+        return credentials

@@ -1,0 +1,58 @@
+"""The gate, which every test of a live suite waits behind, and the `keys` that it publishes."""
+
+import sys
+from contextlib import nullcontext
+from functools import partial
+
+import pytest
+from pydantic import BaseModel
+
+from trivet.config.live import LiveSuite
+from trivet.live.product import Product
+from trivet.plugin.state import deployment_of, is_worker, run_of, suite_of
+from trivet.plugin.suites import is_top_of_suite
+from trivet.plugin.surfaces import plan_for
+from trivet.plugin.verdict import notice
+
+
+def product_of(config: pytest.Config, suite: LiveSuite) -> Product:
+    return Product(plan_for(config, suite), run_of(config), deployment_of(config, suite))
+
+
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    if not (is_top_of_suite(collector) and isinstance(suite := suite_of(collector), LiveSuite)):
+        return
+
+    def gate(pytestconfig: pytest.Config, base_url: str) -> None:
+        if suite.discover:
+            _wait(pytestconfig, product_of(pytestconfig, suite))
+
+    def keys(pytestconfig: pytest.Config, _trivet_gate: None) -> BaseModel:
+        """What the suite's `discover` function returned."""
+        return product_of(pytestconfig, suite).discover().keys()
+
+    register = partial(pytest.register_fixture, node=collector, scope="session")
+    register(name="_trivet_gate", func=gate, autouse=True)
+    register(name="keys", func=keys)
+
+
+def _wait(config: pytest.Config, product: Product) -> None:
+    plan = product.plan
+    discovery = product.discover(lambda line: _show(config, f"{plan.suite.name}: {line}"))
+
+    def count_left_out() -> None:
+        for _, capability in discovery.left_out:
+            notice(config, f"{plan.surface.lack(capability)}, so facts were left out")
+
+    product.run.once(f"{plan.suite.heading} facts left out", count_left_out)
+
+
+def _show(config: pytest.Config, line: str) -> None:
+    capture = config.pluginmanager.get_plugin("capturemanager")
+    terminal = config.pluginmanager.get_plugin("terminalreporter")
+    with capture.global_and_fixture_disabled() if capture else nullcontext():
+        if is_worker(config) or terminal is None:
+            print(line, file=sys.stderr, flush=True)
+        else:
+            terminal.write_line(line)
+            terminal.flush()

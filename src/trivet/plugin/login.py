@@ -1,0 +1,96 @@
+"""Signing a live suite's tests in: the `login` marker, and the `page_as` and `api` fixtures."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pytest
+from playwright.sync_api import BrowserContext, Page
+
+from trivet.config.live import LiveSuite
+from trivet.errors import ConfigError
+from trivet.live.api import Api
+from trivet.live.credentials import Credentials
+from trivet.live.plan import LOGIN_ARGUMENTS
+from trivet.live.product import Product
+from trivet.plugin.keys import product_of
+from trivet.plugin.state import suite_of
+from trivet.plugin.suites import is_top_of_suite
+
+_OWN = pytest.StashKey[Credentials]()
+
+
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    if is_top_of_suite(collector) and isinstance(suite_of(collector), LiveSuite):
+        pytest.register_fixture(name="api", func=_api, node=collector)
+        pytest.register_fixture(name="page_as", func=_page_as, node=collector)
+
+
+def _api(request: pytest.FixtureRequest) -> Iterator[Api]:
+    """A client for the Product API, signed in as this test's pages are."""
+    with _product(request.node).api(_own_credentials(request.node)) as client:
+        yield client
+
+
+def _page_as(
+    request: pytest.FixtureRequest, new_context: Callable[..., BrowserContext]
+) -> Callable[..., Page]:
+    """`page_as(role, fresh=False)` opens a page in a context of its own. None is signed out."""
+
+    def page_as(role: str | None, *, fresh: bool = False) -> Page:
+        state = _credentials(request.node, role, fresh).storage_state()
+        return new_context(storage_state=state).new_page()
+
+    return page_as
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if _OWN in item.stash:  # from an earlier attempt at this test
+        del item.stash[_OWN]
+
+
+def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
+    if isinstance(suite := suite_of(item), LiveSuite):
+        if suite.ignore_https_errors:
+            args.setdefault("ignore_https_errors", True)
+        if "storage_state" not in args and (suite.login or item.get_closest_marker("login")):
+            args["storage_state"] = _own_credentials(item).storage_state()
+
+
+def _product(item: pytest.Item) -> Product:
+    suite = suite_of(item)
+    assert isinstance(suite, LiveSuite)
+    return product_of(item.config, suite)
+
+
+def _own_credentials(item: pytest.Item) -> Credentials:
+    default = _product(item).plan.suite.default_role
+
+    def login(role: str | None = default, *, fresh: bool = False) -> tuple[str | None, bool]:
+        return role, fresh
+
+    if _OWN not in item.stash:
+        marker = item.get_closest_marker("login") or pytest.mark.login.mark
+        try:
+            role, fresh = login(*marker.args, **marker.kwargs)
+        except TypeError:
+            raise ConfigError(
+                "Write the marker as @pytest.mark.login(role, fresh=False)."
+            ) from None
+        item.stash[_OWN] = _credentials(item, role, fresh)
+    return item.stash[_OWN]
+
+
+def _credentials(item: pytest.Item, role: str | None, fresh: bool) -> Credentials:
+    product = _product(item)
+    browser = getattr(item, "funcargs", {}).get("browser")
+    if role and product.plan.suite.fixture and isinstance(item, pytest.Function):
+        # The database, with its users and sessions, is emptied after each test.
+        names = inspect.signature(product.plan.login(role).target).parameters
+        wanted = [name for name in names if name not in LOGIN_ARGUMENTS]
+        fixtures = {name: item._request.getfixturevalue(name) for name in wanted}
+        return product.sign_in(role, browser, fixtures)
+    if role and fresh:
+        return product.sign_in(role, browser)
+    return product.credentials(role, browser)

@@ -1,0 +1,96 @@
+"""A user's project in a scratch folder, run by a real pytest process."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+_UNUSED_PLUGINS = ("django", "hypothesispytest", "anyio", "cacheprovider")
+
+
+@dataclass
+class Outcome:
+    code: int
+    output: str
+    tests: dict[str, tuple[str, str]]
+    """Each test's name, less the browser's, with its verdict and the text of its failure."""
+
+    def verdict(self, name):
+        assert name in self.tests, self.output
+        return self.tests[name][0]
+
+    def assert_passed(self, *names):
+        for name in names:
+            assert self.verdict(name) == "passed", self.tests[name][1]
+
+    def failure(self, name, verdict="failure"):
+        assert self.verdict(name) == verdict, self.tests[name][1] or f"{name} passed"
+        return self.tests[name][1]
+
+
+class Project:
+    def __init__(self, folder: Path):
+        self.root = folder / "mi proyecto (año 1)"
+        self.temp = folder / "tmp $HOME"
+        self.junit = folder / "junit.xml"
+        self.root.mkdir()
+        self.temp.mkdir()
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
+        self.env |= {"TMPDIR": str(self.temp), "COLUMNS": "200"}
+
+    def write(self, files):
+        for name, text in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(textwrap.dedent(text), encoding="utf-8")
+        return self
+
+    def start(self, *args, cwd="."):
+        unused = [f"-pno:{name}" for name in _UNUSED_PLUGINS]
+        return subprocess.Popen(
+            [sys.executable, "-m", "pytest", *unused, f"--junitxml={self.junit}", *args],
+            cwd=self.root / cwd,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def pytest(self, *args, cwd="."):
+        self.junit.unlink(missing_ok=True)
+        with self.start(*args, cwd=cwd) as process:
+            try:
+                output, _ = process.communicate(timeout=180)
+            finally:
+                process.kill()
+        return Outcome(process.returncode, output, self._results())
+
+    def trivet(self, *args, cwd="."):
+        return subprocess.run(
+            [Path(sys.executable).with_name("trivet"), *args],
+            cwd=self.root / cwd,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=180,
+            check=False,
+        )
+
+    def lines(self, name):
+        path = self.root / name
+        return path.read_text().splitlines() if path.exists() else []
+
+    def _results(self):
+        results = {}
+        for case in ElementTree.parse(self.junit).iter("testcase") if self.junit.exists() else ():
+            name = case.get("name", "").replace("[chromium]", "").replace("chromium-", "")
+            marks = [mark for mark in case if mark.tag in ("failure", "error", "skipped")]
+            text = "\n".join(f"{mark.get('message')}\n{mark.text}" for mark in marks)
+            results[name] = (marks[0].tag if marks else "passed", text)
+        return results

@@ -1,0 +1,50 @@
+import httpx
+import pytest
+
+from trivet.errors import SetupError
+from trivet.live.api import Api
+
+
+def api_with(pages):
+    def handler(request):
+        assert request.url.host == "product.test"
+        return pages[request.url.raw_path.decode()]
+
+    return Api(base_url="http://product.test/app", transport=httpx.MockTransport(handler))
+
+
+def linking(items, link):
+    return httpx.Response(200, json=items, headers={"Link": link})
+
+
+def test_link_headers_are_followed_to_the_end_and_never_to_another_origin():
+    api = api_with(
+        {
+            "/app/n": linking([1], '<?page=3>; rel="last", <?page=2>; rel="next"'),
+            "/app/n?page=2": linking([2], '<https://public.test/app/n?page=3>; rel="Next last"'),
+            "/app/n?page=3": linking(["3"], '<?page=2>; rel="prev"'),
+        }
+    )
+    assert api.read_all("/n", int) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("next_page", ["links.next", lambda answer: answer.json()["links"]["next"]])
+def test_the_next_page_may_be_named_in_the_body(next_page):
+    api = api_with(
+        {
+            "/app/n": httpx.Response(200, json={"rows": [1], "links": {"next": "/app/n?after=1"}}),
+            "/app/n?after=1": httpx.Response(200, json={"rows": [2], "links": {"next": None}}),
+        }
+    )
+    assert api.read_all("/n", items="rows", next_page=next_page) == [1, 2]
+
+
+def test_pages_that_loop_are_refused():
+    with pytest.raises(SetupError, match="pages of /n never end: they lead back"):
+        api_with({"/app/n": linking([1], '</app/n>; rel="next"')}).read_all("/n")
+
+
+def test_a_failed_page_is_not_the_end_of_the_list():
+    api = api_with({"/app/n": linking([1], "<?p=2>; rel=next"), "/app/n?p=2": httpx.Response(404)})
+    with pytest.raises(httpx.HTTPStatusError, match="404"):
+        api.read_all("/n")
