@@ -1,7 +1,7 @@
 import { all, one } from "../api.js";
 import { fill, h } from "../dom.js";
 import {
-  address, badge, button, card, columns, count, day, details, field, heading, link, muted, remember,
+  address, badge, button, card, columns, count, details, field, heading, link, muted, remember,
   table, up,
 } from "../parts.js";
 import { edgeCards } from "./edges.js";
@@ -52,10 +52,9 @@ export async function service(key) {
       card("Details", details({ "Owner": service.owner, "Latest version": service.version })),
       card("Revisions", table(service.revisions, {
         "Revision": (revision) => link("revisions", revision),
-        "Released": (revision) => day(revision.released),
         "Runs in": (revision) =>
           revision.targets.map((target) => target.environment).join(", ") || "Nowhere",
-      }, ["Released"]))),
+      }))),
     columns(edgeCards(service)),
   ];
 }

@@ -1,0 +1,34 @@
+"""How the form looks after each answer. The live suite proves what the server does with it."""
+
+import pytest
+from playwright.sync_api import expect
+
+
+@pytest.fixture(autouse=True)
+def on_an_alert(page):
+    page.goto("/#/alerts")
+    page.get_by_role("link", name="Replicas not ready").click()
+
+
+def send(page):
+    page.get_by_label("Your name").fill("On call")
+    page.get_by_label("Reason").select_option("Known issue")
+    page.get_by_role("button", name="Acknowledge").click()
+
+
+def test_a_refusal_gives_its_reason_and_keeps_what_was_typed(page):
+    refusal = {"detail": "A critical alert needs a note."}
+    page.route("**/acknowledgement", lambda route: route.fulfill(status=422, json=refusal))
+    send(page)
+    expect(page.get_by_role("alert")).to_have_text("A critical alert needs a note.")
+    expect(page.get_by_label("Your name")).to_have_value("On call")
+
+
+def test_an_acknowledgement_replaces_the_form_and_takes_the_focus(page):
+    alert = {"acknowledgement": {"by": "On call", "reason": "Known issue", "note": "Seen."}}
+    page.route("**/acknowledgement", lambda route: route.fulfill(json={"item": alert}))
+    send(page)
+    expect(page.get_by_role("status")).to_have_text("Acknowledged by On call: Known issue. Seen.")
+    expect(page.get_by_role("status")).to_be_focused()
+    expect(page.get_by_text("Acknowledged", exact=True)).to_be_visible()
+    expect(page.get_by_role("form")).to_have_count(0)

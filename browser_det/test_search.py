@@ -1,0 +1,48 @@
+from playwright.sync_api import expect
+
+
+def results(page):
+    return page.get_by_role("table").get_by_role("link")
+
+
+def test_search_matches_every_word_in_a_name_owner_or_summary(page):
+    page.goto("/#/services")
+    for words, names in {
+        "STORE": ["storefront"],
+        "money": ["fraud-check", "ledger", "payments"],
+        "payment  money risk": ["fraud-check"],
+    }.items():
+        page.get_by_label("Search services").fill(words)
+        expect(results(page)).to_have_text(names)
+    expect(page.get_by_role("status")).to_have_text("1 of 11 services")
+
+
+def test_a_search_with_no_match_says_so(page):
+    page.goto("/#/services?q=%3Cb%3E")
+    expect(page.get_by_label("Search services")).to_have_value("<b>")
+    expect(page.get_by_role("status")).to_have_text("0 of 11 services")
+    expect(page.get_by_text("No service matches.")).to_be_visible()
+
+
+def test_a_search_survives_reload_and_back(page):
+    page.goto("/#/services")
+    page.get_by_label("Search services").fill("orders")
+    page.reload()
+    expect(results(page)).to_have_text(["checkout", "notifications"])
+    results(page).last.click()
+    expect(page).to_have_title("notifications - Fleet")
+    page.go_back()
+    expect(page.get_by_label("Search services")).to_have_value("orders")
+    expect(results(page)).to_have_text(["checkout", "notifications"])
+
+
+def test_a_service_is_found_and_opened_by_keyboard_alone(page):
+    page.goto("/#/services")
+    expect(page).to_have_title("Services - Fleet")
+    for key in ("Tab", "Enter", "Tab"):  # the skip button, then on from the heading
+        page.keyboard.press(key)
+    expect(page.get_by_label("Search services")).to_be_focused()
+    page.keyboard.type("ledger")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="ledger", level=1)).to_be_focused()

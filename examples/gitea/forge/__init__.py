@@ -1,0 +1,1 @@
+"""Gitea's start-up, its seed data and its driver."""

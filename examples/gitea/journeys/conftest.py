@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def repository(lease):
+    return lease("repositories").value
