@@ -1,6 +1,8 @@
 // Places services in columns, each to the right of those that call it.
-export const NODE = { width: 136, height: 40 };
-const STEP = { x: matchMedia("(max-width: 640px)").matches ? 166 : 248, y: 72 };
+const narrow = matchMedia("(max-width: 640px)").matches;
+export const NODE = { width: narrow ? 112 : 136, height: 40 };
+// On a phone, part of the third column shows that the graph scrolls.
+const STEP = { x: narrow ? 136 : 248, y: 72 };
 const MARGIN = 6; // room for a focus ring
 
 export function layOut(services) {

@@ -27,6 +27,11 @@ const PAGES = new Map(Object.entries({
   "sources*": source,
 }));
 
+// The menu's entry for pages that have none of their own.
+const MENU = {
+  revisions: "services", targets: "services", compare: "services", docs: "services", edges: "graph",
+};
+
 const main = document.querySelector("main");
 const focusHeading = () => main.querySelector("h1")?.focus();
 let latestVisit = 0;
@@ -64,7 +69,7 @@ async function show(event) {
   main.ariaBusy = "false";
   document.title = `${main.querySelector("h1").textContent} - Fleet`;
   for (const link of document.querySelectorAll("header nav a")) {
-    link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
+    link.ariaCurrent = link.hash === `#/${MENU[section] ?? section}` ? "page" : null;
   }
   // No document was loaded, so nothing else tells a screen reader that the page has changed.
   if (event) {

@@ -1,6 +1,6 @@
 import { all, one, path, submit } from "../api.js";
 import { h } from "../dom.js";
-import { badge, card, columns, details, field, heading, link, rows, up } from "../parts.js";
+import { badge, card, details, field, heading, link, rows, up } from "../parts.js";
 
 const REASONS = ["Investigating", "Known issue", "False alarm"];
 
@@ -33,9 +33,8 @@ export async function alert(key) {
   if (alert.acknowledgement) outcome.textContent = told(alert.acknowledgement);
   return [
     heading(alert.name, { trail: up("Alerts", "alerts"), status, summary: alert.summary }),
-    columns(
-      card("Details", details({ Service: alert.service, Severity: alert.severity })),
-      card("Acknowledgement", outcome, !alert.acknowledgement && form)),
+    card("Details", details({ Service: alert.service, Severity: alert.severity })),
+    card("Acknowledgement", outcome, !alert.acknowledgement && form),
   ];
 }
 

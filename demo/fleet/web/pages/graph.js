@@ -46,8 +46,9 @@ export async function graph(query) {
       event.preventDefault();
       nodes.get(next.key).focus();
     };
-    const look = service.status === "degraded" ? "degraded" : "";
-    const button = h("button", { type: "button", class: look, onclick, onkeydown }, service.name);
+    const button = h("button", { type: "button", onclick, onkeydown }, service.name);
+    button.ariaDescription = service.status;
+    button.classList.toggle("degraded", service.status === "degraded");
     return sized(button, { left: x, top: y, ...NODE });
   }
 
