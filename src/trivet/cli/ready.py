@@ -2,12 +2,14 @@
 
 import json
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from trivet.errors import ConfigError, SetupError
+from trivet.text import printable
 
 
 def ready(
@@ -27,14 +29,15 @@ def ready(
         ),
     ] = None,
 ) -> None:
-    """Wait until a live suite's deployment shows every fact.
+    """Wait until a live suite's deployment shows every fact. Exits 1 if some stay unmet.
 
     Example: trivet ready live --base-url https://staging.example.com --keys keys.json
     """
     from trivet.config.project import require_project
+    from trivet.live.gate import GateStayedShut
     from trivet.live.plan import Plan, check_surface_is_known, live_suite
     from trivet.live.product import Product
-    from trivet.run.run import Run
+    from trivet.live.secrecy import discreet_run
 
     table = live_suite(require_project(Path.cwd()), suite)
     check_surface_is_known(surface, [table])
@@ -43,15 +46,19 @@ def ready(
         raise ConfigError(f"{table.heading} gets its address from a fixture. Give --base-url.")
     if keys:
         plan.discover()
-    plan.check()
-    with Run.begin(table.root) as run:
-        product = Product(plan, run, plan.deploy(run))
-        discovery = product.discover(typer.echo) if table.discover else None
-    if discovery:
-        for capability, count in Counter(needs for _, needs in discovery.left_out).items():
-            typer.echo(f"{plan.surface.lack(capability)}, so facts were left out: {count}")
-        if keys:
-            _write(keys, discovery.document(table.name, plan.surface.name))
+    try:
+        with discreet_run(table) as (run, hide):
+            plan.check()
+            product = Product(plan, run, plan.deploy(run))
+            discovery = product.discover(partial(print, flush=True)) if table.discover else None
+            if discovery and keys:
+                _write(keys, discovery.document(table.name, plan.surface.name, hide))
+    except GateStayedShut as error:
+        typer.echo(printable(str(error)), err=True)
+        raise typer.Exit(1) from None
+    lacks = Counter(needs for _, needs in (discovery.left_out if discovery else ()))
+    for capability, count in lacks.items():
+        typer.echo(f"{plan.surface.lack(capability)}, so facts were left out: {count}")
     typer.echo(f"Suite '{table.name}' is ready on surface '{plan.surface.name}'.")
 
 

@@ -62,10 +62,11 @@ class AppSuite(SuiteBase):
     def _check_placeholders(self) -> None:
         servers = [*self.services] if self.fixture else [APP, *self.services]
         addresses = [f"{name}.{part}" for name in servers for part in ("url", "port")]
-        texts = [self.build, self.setup, self.serve, self.start, self.stop, self.url]
+        texts = [self.build, self.setup, self.serve, self.start, self.stop, self.url, self.ready]
         texts += self.env.values()
         for service in self.services.values():
             texts += [service.start, service.stop, service.url, service.cwd, *service.env.values()]
+            texts.append(service.ready or None)
         for text in filter(None, texts):
             placeholders.check(text, [*placeholders.NAMES, "surface", *addresses])
             for name in re.findall(r"(?<!\$)\{([\w-]+\.(?:url|port))\}", text):

@@ -34,16 +34,20 @@ class SurfaceTable(Table):
     """Beside `capabilities`, each key that is set stands in for the suite's own."""
 
     capabilities: tuple[Name, ...] = Field((), description="What this surface provides.")
-    driver: DriverName | None = None
-    build: str | None = None
-    setup: str | None = None
-    start: str | None = None
-    stop: str | None = None
-    url: str | None = None
-    ready: str | None = None
-    ready_timeout: float | None = None
+    driver: DriverName | None = Field(None, description="This surface's driver.")
+    build: str | None = Field(None, description="This surface's `build` command.")
+    setup: str | None = Field(None, description="This surface's `setup` command.")
+    start: str | None = Field(
+        None, description="Its own command. The suite's `stop`, `url` and `driver` then lapse."
+    )
+    stop: str | None = Field(None, description="This surface's `stop` command.")
+    url: str | None = Field(
+        None, description="Its own address. The suite's `start`, `stop` and `driver` then lapse."
+    )
+    ready: str | None = Field(None, description="The path that answers once this surface is up.")
+    ready_timeout: float | None = Field(None, gt=0, description="Seconds to wait for `ready`.")
     env: Env = Field({}, description="Added to the suite's `env`.")
-    services: Services = {}  # noqa: RUF012 (pydantic copies defaults)
+    services: Services = Field({}, description="In place of the suite's `services`.")
 
 
 class LiveSuite(AppSuite):

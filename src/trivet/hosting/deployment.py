@@ -67,7 +67,7 @@ def deploy(suite: AppSuite, run: Run, surface: str = "default") -> Deployment:
         hosted = host_folder(run, name, _site(suite, expand(suite.serve, stack.values)), stack.port)
         return stack.deployment(hosted.url, *hosted.processes)
     url = _app_url(suite, stack.values)
-    ready = ready_url(url, suite.ready)
+    ready = ready_url(url, expand(suite.ready, stack.values))
     if not suite.start:
         await_answer(ready, suite.ready_timeout, stack.services)
         return stack.deployment(url)
@@ -101,7 +101,7 @@ def _start_service(run: Run, stack: Stack, name: str) -> Process:
     title = f"{stack.suite.name}'s service {name}"
     if service.ready is False:
         return processes.start(run, title, start, stop)
-    ready = ready_url(values[f"{name}.url"], service.ready or "")
+    ready = ready_url(values[f"{name}.url"], expand(service.ready or "", values))
     wait = await_answer if service.ready else await_connection
     return start_server(run, title, start, stop, ready, service.ready_timeout, wait)
 
@@ -112,6 +112,9 @@ def attach(url: str, ready: str, timeout: float) -> Deployment:
 
 
 def ready_url(url: str, ready: str) -> str:
+    """`ready` is a path below `url`, or else a whole URL."""
+    if ready.lower().startswith(("http://", "https://")):
+        return ready
     return f"{url.rstrip('/')}/{ready.lstrip('/')}"
 
 

@@ -17,6 +17,10 @@ MAX_ANSWER_BYTES = 32 * 2**20
 MAX_PAGES = 10_000
 
 
+class _ListEndedEarly(SetupError, LookupError):
+    """To the gate this means not yet, since a list can grow between its pages."""
+
+
 def next_link(answer: httpx.Response) -> str | None:
     """The address that an answer's `Link` header gives as `rel="next"`, if any."""
     for link in answer.links.values():
@@ -91,6 +95,8 @@ class Api(httpx.Client):
             found += page_of.validate_python(field(body, items) if items else body)
             address = field(body, next_page) if isinstance(next_page, str) else next_page(answer)
             if not address:
+                if next_page is next_link:
+                    _check_total(answer, path, len(found))
                 return found
             url = _on_the_same_origin(answer.url, address)
             if url in visited or len(visited) >= MAX_PAGES:
@@ -98,6 +104,15 @@ class Api(httpx.Client):
                 raise SetupError(f"The pages of {path} never end: they {why}.")
             visited.add(url)
             answer = self.get(url)
+
+
+def _check_total(last: httpx.Response, path: str, count: int) -> None:
+    total = last.headers.get("X-Total-Count", "")
+    if total.isdecimal() and int(total) > count:
+        raise _ListEndedEarly(
+            f"{path} ended after {count} of its {total} items, with no Link header to the next "
+            "page. Give read_all a `next_page`."
+        )
 
 
 def field(body: Any, path: str) -> Any:

@@ -16,6 +16,10 @@ from trivet.live.surface import Surface
 from trivet.live.tally import Tally
 
 
+class GateStayedShut(SetupError):
+    """The time ran out with facts unmet."""
+
+
 class Gate:
     """What a `discover` function waits at. Trivet makes one; ask for it as `gate`."""
 
@@ -25,11 +29,13 @@ class Gate:
         surface: Surface,
         client_args: Callable[[str | None], Mapping[str, Any]] = lambda role: {},
         progress: Callable[[str], None] = lambda line: None,
+        check_alive: Callable[[], None] = lambda: None,
     ) -> None:
         self._base_url = base_url
         self._surface = surface
         self._client_args = client_args
         self._progress = progress
+        self._check_alive = check_alive
         self.met: list[str] = []
         """The names of the facts that have been seen to hold."""
         self.left_out: list[tuple[str, str]] = []
@@ -74,9 +80,10 @@ class Gate:
                 if is_open:
                     self.met += [fact.name for fact in wanted]
                     return Found(played.met)
+                self._check_alive()
                 left = deadline - time.monotonic()
                 if left <= 0:
-                    raise SetupError(
+                    raise GateStayedShut(
                         f"The gate did not open within {timeout:g} s at {self._base_url}: "
                         f"{shown}.\n{tally.explanation()}"
                     )

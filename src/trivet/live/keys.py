@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import base64
 import pickle
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable
 from typing import Any, Self
 
-from pydantic import BaseModel, Secret, SecretStr
+from pydantic import BaseModel
 
 from trivet.errors import SetupError
 from trivet.live.gate import Gate
@@ -40,24 +40,26 @@ class Discovery(BaseModel, frozen=True):
         keys: BaseModel = pickle.loads(base64.b64decode(self.pickled))
         return keys
 
-    def document(self, suite: str, surface: str) -> dict[str, Any]:
+    def document(self, suite: str, surface: str, hide: Callable[[str], str]) -> dict[str, Any]:
         """What `trivet ready --keys` writes. Secrets stay masked."""
-        return {
+        try:
+            keys = self.keys().model_dump(mode="json")
+        except ValueError as error:
+            raise SetupError(f"The keys cannot be written as JSON: {error}") from None
+        document = {
             "version": FILE_VERSION,
             "suite": suite,
             "surface": surface,
             "facts": self.facts,
             "left_out": [{"fact": fact, "needs": needs} for fact, needs in self.left_out],
-            "keys": self.keys().model_dump(mode="json"),
+            "keys": keys,
         }
+        return {name: _hidden(value, hide) for name, value in document.items()}
 
 
-def secrets_in(value: object) -> Iterator[str]:
-    """The text of every secret in a model, however deeply it lies."""
-    if isinstance(value, SecretStr | Secret):
-        yield str(value.get_secret_value())
-    elif isinstance(value, BaseModel | Mapping):
-        yield from secrets_in(list(dict(value).values()))
-    elif isinstance(value, list | tuple | set | frozenset):
-        for each in value:
-            yield from secrets_in(each)
+def _hidden(node: Any, hide: Callable[[str], str]) -> Any:
+    if isinstance(node, dict):
+        return {name: _hidden(child, hide) for name, child in node.items()}
+    if isinstance(node, list):
+        return [_hidden(child, hide) for child in node]
+    return hide(node) if isinstance(node, str) else node

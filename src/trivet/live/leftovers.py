@@ -12,11 +12,12 @@ from trivet.errors import TrivetError
 from trivet.live.leases.pools import Pools, describe, still_out
 from trivet.live.plan import Plan, live_suite
 from trivet.live.product import Product
+from trivet.live.secrecy import discreet_run
 from trivet.run import identity
 from trivet.run.cleanup import clean_up
 from trivet.run.journal import Entry
 from trivet.run.record import VERSION, Record
-from trivet.run.run import Run
+from trivet.run.secrets import Secrets
 
 Line = tuple[str, bool]
 """What happened to one thing, and whether it is dealt with."""
@@ -36,7 +37,8 @@ def ended_runs(root: Path) -> list[Record]:
 def remove_leftovers(project: Project, record: Record) -> Iterator[Line]:
     processes = len(record.outstanding("process"))
     # First, since a worker that outlived its run could still take a lease.
-    yield from ((problem, False) for problem in clean_up(record))
+    hide = Secrets(project.secret_values()).hide
+    yield from ((hide(problem), False) for problem in clean_up(record))
     if processes:
         yield f"Supervised commands ended: {processes}.", True
     by_deployment: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
@@ -53,10 +55,10 @@ def remove_leftovers(project: Project, record: Record) -> Iterator[Line]:
 
 def _reclaim(plan: Plan, record: Record, entries: list[Entry]) -> Iterator[Line]:
     with (
-        Run.begin(plan.suite.root) as run,
+        discreet_run(plan.suite) as (run, hide),
         closing(Pools(Product(plan, run, plan.deploy(run)), record)) as pools,
     ):
-        yield from ((each.text, each.is_settled) for each in pools.reclaim(entries))
+        yield from ((hide(each.text), each.is_settled) for each in pools.reclaim(entries))
 
 
 def forget_leases(record: Record) -> int:

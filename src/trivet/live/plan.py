@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from trivet.config.live import LiveSuite
+from trivet.config.placeholders import expand
 from trivet.config.project import Project
 from trivet.errors import ConfigError
 from trivet.hosting.deployment import Deployment, deploy, prepare, ready_url
@@ -96,7 +97,8 @@ class Plan:
             run, f"{suite.name}'s driver", order, stack.env, suite.ready_timeout
         )
         deployment = stack.deployment(url, holder)
-        await_answer(ready_url(url, suite.ready), suite.ready_timeout, deployment.processes)
+        ready = ready_url(url, expand(suite.ready, stack.values))
+        await_answer(ready, suite.ready_timeout, deployment.processes)
         return deployment
 
     def _load(self, reference: str, key: str, base: type | None = None) -> UserCode:

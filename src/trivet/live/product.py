@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from trivet.browser.policy import Policy
+from trivet.errors import SetupError
 from trivet.hosting.deployment import Deployment
+from trivet.live import secrecy
 from trivet.live.api import Api
 from trivet.live.credentials import Credentials
 from trivet.live.gate import Gate
@@ -19,6 +21,7 @@ from trivet.live.keys import Discovery
 from trivet.live.plan import Plan
 from trivet.live.sign_in import SignIn
 from trivet.run.run import Run
+from trivet.run.secrets import declare
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser
@@ -53,7 +56,9 @@ class Product:
         args = {"base_url": deployment.url, "ignore_https_errors": suite.ignore_https_errors}
         offered = {**(extras or {}), **self.arguments()}
         with self.api(Credentials()) as api:
-            return SignIn(self.plan.login(role), api, policy, args, offered).run(browser)
+            credentials = SignIn(self.plan.login(role), api, policy, args, offered).run(browser)
+        declare(self.run, *secrecy.in_credentials(credentials))
+        return credentials
 
     def discover(self, progress: Callable[[str], None] = lambda line: None) -> Discovery:
         """Wait at the gate, once a run, and return what it published."""
@@ -65,9 +70,11 @@ class Product:
                 self.plan.surface,
                 lambda role: self._client_args(self.credentials(role)),
                 progress,
+                self._check_alive,
             )
             with self.api(Credentials()) as api:
                 keys = code.call({**self.arguments(), "gate": gate, "api": api}, "base_url")
+            declare(self.run, *secrecy.in_model(keys))
             return Discovery.of(keys, gate, code.setting).model_dump()
 
         return Discovery.model_validate(self._once("discover", work))
@@ -75,6 +82,10 @@ class Product:
     def arguments(self) -> dict[str, object]:
         """What all of the user's code may ask for."""
         return {"base_url": self.deployment.url, "surface": self.plan.surface}
+
+    def _check_alive(self) -> None:
+        if cause := self.deployment.cause_of_death():
+            raise SetupError(f"While the gate waited, {cause}")
 
     def _once(self, setting: str, work: Callable[[], Any]) -> Any:
         # A fixture gives each worker a server of its own, with keys of its own.
@@ -86,6 +97,7 @@ class Product:
         return {
             "headers": credentials.headers,
             "cookies": credentials.jar(),
+            "event_hooks": secrecy.client_hooks(self.run),
             "timeout": 30,
             "verify": False if self.plan.suite.ignore_https_errors else _trusted(),
             "trust_env": False,  # the browser reaches the deployment without a proxy too

@@ -46,6 +46,8 @@ class Round:
     unmet: dict[Fact[Any], Unmet] = field(default_factory=dict)
     snapshots: set[str] = field(default_factory=set)
     retry_after: float = 0
+    cut_at: str | None = None
+    """The question that was still unanswered when the gate's time ran out."""
 
 
 class GateApi(Api):
@@ -83,6 +85,8 @@ class GateApi(Api):
                 self._answers[question] = self._ask(request, **options)
             except httpx.TransportError as error:
                 self._answers[question] = error
+                if time.monotonic() >= self._deadline and not self._round.cut_at:
+                    self._round.cut_at = _question(request)
         answer = self._answers[question]
         if isinstance(answer, httpx.TransportError):
             raise answer
@@ -124,6 +128,8 @@ def _reason(error: Exception) -> str:
             return f"the API answered {error.response.status_code}"
         case httpx.RequestError():
             return f"no answer to {_question(error.request)}: {str(error) or type(error).__name__}"
+        case SetupError():
+            return str(error)
         case json.JSONDecodeError():
             return "the answer is not JSON"
         case ValidationError():
@@ -143,7 +149,8 @@ def _question(request: httpx.Request) -> str:
 
 
 def _describe(answer: httpx.Response) -> str:
-    return f"{_question(answer.request)} -> {answer.status_code} {_one_line(answer.text)}".rstrip()
+    text = f"to {answer.headers['Location']}" if answer.has_redirect_location else answer.text
+    return f"{_question(answer.request)} -> {answer.status_code} {_one_line(text)}".rstrip()
 
 
 def _one_line(text: str) -> str:

@@ -22,11 +22,16 @@ class Tally:
     last_answers: dict[Fact[Any], str] = field(default_factory=dict)
     rounds: int = 0
     mixed: int = 0
+    cut_at: str | None = None
 
     def add(self, played: Round) -> bool:
         """Count a round, and say whether it opens the gate."""
         self.rounds += 1
         self.last_answers |= {fact: why.answer for fact, why in played.unmet.items() if why.answer}
+        if played.cut_at and self.rounds > 1:
+            # It would call unmet every fact that it had no time to ask about.
+            self.cut_at = played.cut_at
+            return False
         if len(played.snapshots) > 1:
             self.mixed += 1
             if self.mixed == self.rounds:
@@ -59,4 +64,6 @@ class Tally:
             lines.append(
                 f"  {self.mixed} of {self.rounds} rounds mixed snapshots and were discarded."
             )
+        if self.cut_at:
+            lines.append(f"  The time ran out during a further round, at {self.cut_at}.")
         return "\n".join(lines)

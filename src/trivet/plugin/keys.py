@@ -2,15 +2,14 @@
 
 import sys
 from contextlib import nullcontext
-from functools import partial
 
 import pytest
 from pydantic import BaseModel
 
 from trivet.config.live import LiveSuite
 from trivet.live.product import Product
-from trivet.plugin.state import deployment_of, is_worker, run_of, suite_of
-from trivet.plugin.suites import is_top_of_suite
+from trivet.plugin.live_fixtures import live_suite_at, offer
+from trivet.plugin.state import deployment_of, is_worker, run_of
 from trivet.plugin.surfaces import plan_for
 from trivet.plugin.verdict import notice
 
@@ -20,7 +19,7 @@ def product_of(config: pytest.Config, suite: LiveSuite) -> Product:
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
-    if not (is_top_of_suite(collector) and isinstance(suite := suite_of(collector), LiveSuite)):
+    if not (suite := live_suite_at(collector)):
         return
 
     def gate(pytestconfig: pytest.Config, base_url: str) -> None:
@@ -31,9 +30,10 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
         """What the suite's `discover` function returned."""
         return product_of(pytestconfig, suite).discover().keys()
 
-    register = partial(pytest.register_fixture, node=collector, scope="session")
-    register(name="_trivet_gate", func=gate, autouse=True)
-    register(name="keys", func=keys)
+    pytest.register_fixture(
+        name="_trivet_gate", func=gate, node=collector, scope="session", autouse=True
+    )
+    offer(collector, "keys", keys, "session")
 
 
 def _wait(config: pytest.Config, product: Product) -> None:

@@ -5,15 +5,14 @@ from typing import Any
 
 import pytest
 
-from trivet.config.live import LiveSuite
 from trivet.errors import TrivetError
 from trivet.live.leases.lessor import LEASE, Lease, Outcome
 from trivet.live.leases.pool import Slot
 from trivet.live.leases.pools import Pools, describe, still_out
 from trivet.live.plan import live_suite
 from trivet.plugin.keys import product_of
-from trivet.plugin.state import RUN, is_worker, project_of, run_of, suite_of
-from trivet.plugin.suites import is_top_of_suite
+from trivet.plugin.live_fixtures import live_suite_at, offer
+from trivet.plugin.state import RUN, is_worker, project_of, run_of
 from trivet.plugin.surfaces import plan_of
 from trivet.plugin.verdict import fail_run, notice
 from trivet.run.journal import Entry
@@ -24,8 +23,8 @@ _HELD = pytest.StashKey[list[Lease]]()
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
-    if is_top_of_suite(collector) and isinstance(suite_of(collector), LiveSuite):
-        pytest.register_fixture(name="lease", func=_lease, node=collector)
+    if live_suite_at(collector):
+        offer(collector, "lease", _lease)
 
 
 def _lease(request: pytest.FixtureRequest) -> Callable[[str], Slot[Any]]:
@@ -35,7 +34,11 @@ def _lease(request: pytest.FixtureRequest) -> Callable[[str], Slot[Any]]:
     assert plan
 
     def lease(pool: str) -> Slot[Any]:
-        taken = _pools(config, plan.suite.name).take(pool, item.nodeid)
+        __tracebackhide__ = True
+        try:
+            taken = _pools(config, plan.suite.name).take(pool, item.nodeid)
+        except TrivetError as error:
+            raise error.with_traceback(None) from None
         item.stash.setdefault(_HELD, []).append(taken)
         workers = getattr(config, "workerinput", {}).get("workercount", 1)
         if workers > (size := plan.suite.pools[pool].size):

@@ -14,16 +14,16 @@ from trivet.live.credentials import Credentials
 from trivet.live.plan import LOGIN_ARGUMENTS
 from trivet.live.product import Product
 from trivet.plugin.keys import product_of
+from trivet.plugin.live_fixtures import live_suite_at, offer
 from trivet.plugin.state import suite_of
-from trivet.plugin.suites import is_top_of_suite
 
 _OWN = pytest.StashKey[Credentials]()
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
-    if is_top_of_suite(collector) and isinstance(suite_of(collector), LiveSuite):
-        pytest.register_fixture(name="api", func=_api, node=collector)
-        pytest.register_fixture(name="page_as", func=_page_as, node=collector)
+    if live_suite_at(collector):
+        offer(collector, "api", _api)
+        offer(collector, "page_as", _page_as)
 
 
 def _api(request: pytest.FixtureRequest) -> Iterator[Api]:
@@ -86,11 +86,13 @@ def _credentials(item: pytest.Item, role: str | None, fresh: bool) -> Credential
     product = _product(item)
     browser = getattr(item, "funcargs", {}).get("browser")
     if role and product.plan.suite.fixture and isinstance(item, pytest.Function):
-        # The database, with its users and sessions, is emptied after each test.
-        names = inspect.signature(product.plan.login(role).target).parameters
-        wanted = [name for name in names if name not in LOGIN_ARGUMENTS]
-        fixtures = {name: item._request.getfixturevalue(name) for name in wanted}
-        return product.sign_in(role, browser, fixtures)
+        parameters = inspect.signature(product.plan.login(role).target).parameters.values()
+        required = [each.name for each in parameters if each.default is each.empty]
+        wanted = [name for name in required if name not in LOGIN_ARGUMENTS]
+        # pytest-django empties the database, with its users and sessions, after each test.
+        if wanted or "transactional_db" in item._request.fixturenames:
+            fixtures = {name: item._request.getfixturevalue(name) for name in wanted}
+            return product.sign_in(role, browser, fixtures)
     if role and fresh:
         return product.sign_in(role, browser)
     return product.credentials(role, browser)

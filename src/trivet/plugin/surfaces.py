@@ -11,9 +11,9 @@ from trivet.hosting.deployment import Deployment
 from trivet.live.plan import Plan, check_surface_is_known, live_suites
 from trivet.live.surface import Surface
 from trivet.plugin.deployments import attached_url
-from trivet.plugin.state import RUN, is_worker, project_of, run_of, suite_of
-from trivet.plugin.suites import is_top_of_suite
-from trivet.plugin.verdict import fail_run, notice
+from trivet.plugin.live_fixtures import live_suite_at, offer
+from trivet.plugin.state import project_of, run_of, suite_of
+from trivet.plugin.verdict import notice
 
 LACKS = pytest.StashKey[list[str]]()
 """On a test that is left out: the capabilities that it needs and the surface lacks."""
@@ -41,13 +41,13 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
-    if is_top_of_suite(collector) and isinstance(suite := suite_of(collector), LiveSuite):
+    if suite := live_suite_at(collector):
 
         def surface(pytestconfig: pytest.Config) -> Surface:
             """The surface that this run tests."""
             return plan_for(pytestconfig, suite).surface
 
-        pytest.register_fixture(name="surface", func=surface, node=collector, scope="session")
+        offer(collector, "surface", surface, "session")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -62,12 +62,7 @@ def pytest_collection_modifyitems(
         for item, plan in planned:
             _leave_out_if_lacking(item, plan.surface)
     except TrivetError as error:
-        if not is_worker(config):
-            raise pytest.UsageError(str(error)) from None
-        # xdist takes a worker's usage error for a crash.
-        items.clear()
-        fail_run(config, str(error))
-        run_of(config).journal("refused").append({})
+        raise pytest.UsageError(str(error)) from None
 
 
 def _leave_out_if_lacking(item: pytest.Item, surface: Surface) -> None:
@@ -92,9 +87,3 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
 
 def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | None:
     return plan_for(config, suite).deploy(run_of(config)) if isinstance(suite, LiveSuite) else None
-
-
-def pytest_sessionfinish(session: pytest.Session) -> None:
-    config = session.config
-    if not is_worker(config) and RUN in config.stash and run_of(config).journal("refused").read():
-        session.exitstatus = pytest.ExitCode.USAGE_ERROR

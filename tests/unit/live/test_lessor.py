@@ -152,7 +152,7 @@ def test_doubt_deletes_nothing_and_keeps_the_lease_on_record(lessor, server):
     with pytest.raises(ZeroDivisionError):
         lessor().give_back(lease.entry)
     assert list(server.slots) == ["repo-1"]
-    assert lessor().record.outstanding() == [{**lease.entry, "kind": "lease"}]
+    assert lessor().record.outstanding() == [lease.entry]
 
 
 def test_a_create_whose_answer_was_lost_is_found_by_its_stamp(lessor, server):

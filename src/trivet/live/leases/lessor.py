@@ -101,7 +101,7 @@ class Lessor:
             self.record.settle(intent)
             return None
         facts |= {"identity": str(slot.identity), "stamp": slot.stamp}
-        lease = Lease(slot, {**facts, "id": self.record.add(LEASE, **facts)})
+        lease = Lease(slot, {**facts, "kind": LEASE, "id": self.record.add(LEASE, **facts)})
         self.record.settle(intent)
         if slot.stamp != stamp:
             self.give_back(lease.entry)

@@ -9,12 +9,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from trivet.errors import TrivetError
+from trivet.live import secrecy
 from trivet.live.leases.lessor import LEASE, Lease, Lessor, Outcome
 from trivet.live.leases.pool import Pool
 from trivet.live.plan import POOL_ARGUMENTS
 from trivet.live.product import Product
 from trivet.run.journal import Entry
 from trivet.run.record import Record
+from trivet.run.secrets import declare
 
 SHARED = "shared"
 
@@ -48,6 +50,7 @@ class Pools:
         lessor = self._lessor(name)
         with self._product.plan.pool(name).blamed():
             lease = lessor.take(holder)
+        declare(self._product.run, *secrecy.in_model(lease.slot.value))
         try:
             return replace(lease, slot=replace(lease.slot, shared=self._shared(lessor, lease)))
         except TrivetError:
