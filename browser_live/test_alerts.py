@@ -1,8 +1,8 @@
 from urllib.parse import quote
 
-from browser_live.pages import follow
 from playwright.sync_api import expect
 
+from browser_live.pages import follow
 from fleet.model import Alert, Answer
 
 

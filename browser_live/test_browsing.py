@@ -1,4 +1,5 @@
 import pytest
+
 from browser_live.pages import expect_to_show, follow, visit
 
 

@@ -2,9 +2,9 @@
 
 from urllib.parse import quote
 
-from browser_live.pages import expect_to_show, follow
 from playwright.sync_api import expect
 
+from browser_live.pages import expect_to_show, follow
 from fleet.model import Answer, Service
 
 

@@ -1,7 +1,6 @@
-from forge.account import PASSWORD, USER
-from forge.gitea import authorization
 from pydantic import BaseModel
 
+from forge import account, gitea
 from trivet import Fact
 
 
@@ -11,18 +10,16 @@ class Keys(BaseModel):
 
 
 def discover(gate):
-    owner = Fact("the member has an organisation", lambda api: api.read_all("/api/v1/user/orgs")[0])
-    label = Fact(
-        "it has a label", lambda api: api.read(f"/api/v1/orgs/{owner.check(api)['name']}/labels")[0]
-    )
+    owner = Fact("the member has an organisation", gitea.first_organisation)
+    label = Fact("it has a label", gitea.first_label)
     found = gate.wait([owner, label], role="member")
-    return Keys(owner=found[owner]["name"], label=found[label]["name"])
+    return Keys(owner=found[owner], label=found[label])
 
 
 def sign_in(page, api):
     page.goto("/user/login")
-    page.get_by_label("Username or Email Address").fill(USER)
-    page.get_by_label("Password", exact=True).fill(PASSWORD)
+    page.get_by_label("Username or Email Address").fill(account.USER)
+    page.get_by_label("Password", exact=True).fill(account.PASSWORD)
     page.get_by_role("button", name="Sign In", exact=True).click()
     page.wait_for_url("/")
-    return authorization(api)
+    return gitea.authorization(api)

@@ -17,6 +17,14 @@ def authorization(api: Api) -> dict[str, str]:
     return {"Authorization": f"token {answer.raise_for_status().json()['sha1']}"}
 
 
+def first_organisation(api: Api) -> str:
+    return api.read_all("/api/v1/user/orgs")[0]["name"]
+
+
+def first_label(api: Api) -> str:
+    return api.read_all(f"/api/v1/orgs/{first_organisation(api)}/labels")[0]["name"]
+
+
 class Repositories(Pool[Repository]):
     """Creating a repository is atomic, and one that is created again has a new id."""
 

@@ -26,8 +26,8 @@ def test_a_member_comments(page, repository):
 def test_a_member_labels_an_issue(page, repository, keys):
     page.goto(repository.open_issue("The kettle is cold").url)
     page.get_by_text("Labels", exact=True).click()
-    page.get_by_role("option", name=keys.label).click()
-    page.keyboard.press("Escape")
+    page.get_by_role("listbox").get_by_role("link", name=keys.label).click()
+    page.get_by_role("heading", name="The kettle is cold").first.click()  # closing the menu saves
 
     expect(page.get_by_text(f"added the {keys.label} label")).to_be_visible()
     assert [issue.labels for issue in repository.issues()] == [[keys.label]]

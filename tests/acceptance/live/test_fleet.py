@@ -1,0 +1,59 @@
+"""`browser_live/` itself, on a scratch copy of Fleet."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import tomlkit
+
+from scenario import facts_on
+
+REPOSITORY = Path(__file__).parents[3]
+
+
+@pytest.fixture
+def fleet(user_project):
+    for folder in ("demo", "browser_live"):
+        shutil.copytree(REPOSITORY / folder, user_project.root / folder)
+    settings = tomlkit.parse((REPOSITORY / "pyproject.toml").read_text()).unwrap()
+    trivet = settings["tool"]["trivet"]
+    tool = {"trivet": {"suites": {"live": trivet["suites"]["live"]}}}
+    user_project.env["PYTHONPATH"] = str(user_project.root / "demo")
+    return user_project.write({"pyproject.toml": tomlkit.dumps({"tool": tool})})
+
+
+def damage(file, sound, broken):
+    text = file.read_text()
+    assert text.count(sound) == 1, f"{file} no longer has {sound!r}"
+    file.write_text(text.replace(sound, broken))
+
+
+def test_each_fault_in_fleet_fails_the_journey_that_meets_it(fleet):
+    package = fleet.root / "demo" / "fleet"
+    damage(package / "writes.py", "**dict(form))", '**dict(form) | {"note": "Lost"})')
+    target_page = "export async function target(key) {"
+    damage(package / "web/pages/revisions.js", target_page, f'{target_page} fetch("/api/lost");')
+
+    outcome = fleet.pytest("browser_live", "-k", "acknowledged or overview")
+
+    assert outcome.code == 1
+    assert "{'note': 'Lost'} != {'note': 'Recounting now.'}" in outcome.output
+    outcome.failure("test_an_alert_is_acknowledged_through_its_form")
+    reason = outcome.failure("test_from_the_overview_to_a_target_and_back_to_its_revision")
+    assert "/api/lost" in reason
+    assert "404" in reason
+    outcome.assert_passed("test_from_the_overview_to_a_revision")
+    count = len(facts_on("full"))
+    assert f"{count} of {count} facts, on 2 of 2 snapshots" in outcome.output
+
+
+def test_lite_leaves_out_what_needs_the_reconciler_and_counts_it(fleet):
+    outcome = fleet.pytest("browser_live", "--surface=lite", "-k", "overview")
+
+    assert outcome.code == 0, outcome.output
+    outcome.assert_passed("test_from_the_overview_to_a_revision")
+    lack = "Surface 'lite' lacks operational-target"
+    assert f"{lack}, so journeys were left out: 1\n" in outcome.output
+    assert f"{lack}, so facts were left out: 12\n" in outcome.output
+    count = len(facts_on("lite"))
+    assert f"{count} of {count} facts" in outcome.output
