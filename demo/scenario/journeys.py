@@ -7,7 +7,6 @@ from dataclasses import dataclass
 class Journeys:
     service: str = "checkout"  # opened from the overview, down to a revision and its target
     version: str = "2.4.0"
-    earlier_version: str = "2.3.0"
     dependency: str = "payments"  # followed from `service`
     alerting: str = "inventory"  # leased alerts are raised against it
 

@@ -32,8 +32,23 @@ def contract(release: Release) -> str:
     if release.documentation:
         paragraph, diagram = release.documentation
         text += f"documentation:\n  text: {paragraph}\n  diagram: |\n{indent(diagram, '    ')}"
-    parse_contract(text)  # a contract that Fleet would refuse stops here, not at the gate
+    _check_reading(release, text)
     return text
+
+
+def _check_reading(release: Release, text: str) -> None:
+    """A contract that Fleet would refuse or misread stops here, not at the gate."""
+    read = parse_contract(text)
+    documentation = read.documentation and (read.documentation.text, read.documentation.diagram)
+    for written, understood in [
+        (release.service, read.name),
+        (release.owner, read.owner),
+        (release.summary, read.summary),
+        (release.dependencies, tuple(read.dependencies)),
+        (release.documentation, documentation),
+    ]:
+        if written != understood:
+            raise ValueError(f"{release.service}: Fleet reads {written!r} as {understood!r}.")
 
 
 def trace_export() -> str:

@@ -1,8 +1,9 @@
 """The two surfaces differ by the reconciler's capability, and by nothing else."""
 
+import tomllib
 from collections import Counter
 
-from scenario import facts_on
+from scenario import SURFACES, facts_on
 from scenario.projections import write_inputs
 
 
@@ -29,3 +30,8 @@ def test_the_facts_differ_only_by_those_about_targets():
     }
     assert {fact.needs for fact in left_out} == {"operational-target"}
     assert {fact.needs for fact in lite} == {None}
+
+
+def test_the_live_suite_gives_each_surface_the_scenarios_capabilities(pytestconfig):
+    table = tomllib.loads(pytestconfig.inipath.read_text())["tool"]["trivet"]["suites"]["live"]
+    assert {name: set(each["capabilities"]) for name, each in table["surfaces"].items()} == SURFACES
