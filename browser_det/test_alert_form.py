@@ -3,17 +3,19 @@
 import pytest
 from playwright.sync_api import expect
 
+import trivet
+from browser_det.pages import visit
+
 
 @pytest.fixture(autouse=True)
 def on_an_alert(page):
-    page.goto("/#/alerts")
-    page.get_by_role("link", name="Replicas not ready").click()
+    visit(page, "alert")
 
 
 def send(page):
-    page.get_by_label("Your name").fill("On call")
-    page.get_by_label("Reason").select_option("Known issue")
-    page.get_by_role("button", name="Acknowledge").click()
+    trivet.submit_form(
+        page, {"Your name": "On call", "Reason": "Known issue"}, button="Acknowledge"
+    )
 
 
 def test_a_refusal_gives_its_reason_and_keeps_what_was_typed(page):
@@ -22,6 +24,7 @@ def test_a_refusal_gives_its_reason_and_keeps_what_was_typed(page):
     send(page)
     expect(page.get_by_role("alert")).to_have_text("A critical alert needs a note.")
     expect(page.get_by_label("Your name")).to_have_value("On call")
+    trivet.assert_accessible(page)
 
 
 def test_an_acknowledgement_replaces_the_form_and_takes_the_focus(page):

@@ -1,17 +1,13 @@
 from playwright.sync_api import expect
 
 import trivet
-
-
-def open_documentation(page):
-    page.goto("/")
-    page.get_by_role("link", name="checkout", exact=True).click()
-    page.get_by_role("link", name="Documentation").click()
-    expect(page).to_have_title("checkout documentation - Fleet")
+from browser_det.pages import visit
 
 
 def test_the_documentation_draws_its_diagram(page):
-    open_documentation(page)
+    visit(page, "service")
+    page.get_by_role("link", name="Documentation").click()
+    expect(page).to_have_title("checkout documentation - Fleet")
     labels = ["Basket", "Reserve stock", "Take payment", "Confirm order", "Release stock"]
     trivet.assert_diagrams(page, [labels])
 
@@ -23,6 +19,6 @@ def test_a_diagram_that_mermaid_refuses_leaves_the_text_and_a_reason(page):
         route.fulfill(json=answer)
 
     page.route("**/api/services/service*", break_the_diagram)
-    open_documentation(page)
+    visit(page, "documentation")
     expect(page.get_by_role("alert")).to_contain_text("The diagram could not be drawn. Parse error")
     expect(page.get_by_text("Checkout reserves stock")).to_be_visible()

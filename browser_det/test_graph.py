@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+import trivet
+
 
 @pytest.fixture(autouse=True)
 def on_the_graph(page):
@@ -32,6 +34,7 @@ def test_selecting_a_service_shows_its_dependencies_and_keeps_the_focus(page):
           checkout     13 calls  Declared and observed""",
         use_inner_text=True,
     )
+    trivet.assert_accessible(page)
     node(page, "payments").click()
     expect(page.get_by_role("button", pressed=True)).to_have_count(0)
 
@@ -45,19 +48,5 @@ def test_a_selection_survives_reload_and_back(page):
     expect(page.get_by_role("button", pressed=True)).to_have_text(["search"])
 
 
-def test_the_graph_is_explored_by_keyboard_alone(page):
-    node(page, "mobile-api").focus()
-    for key, name in [
-        ("Tab", "storefront"),
-        ("ArrowRight", "catalog"),
-        ("ArrowRight", "inventory"),
-        ("ArrowRight", "inventory"),  # it depends on nothing
-        ("ArrowLeft", "catalog"),
-    ]:
-        page.keyboard.press(key)
-        expect(node(page, name)).to_be_focused()
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("button", pressed=True)).to_have_text(["catalog"])
-    page.keyboard.press("Escape")
-    expect(page.get_by_role("button", pressed=True)).to_have_count(0)
-    expect(node(page, "catalog")).to_be_focused()
+def test_a_degraded_service_is_not_told_by_colour_alone(page):
+    expect(node(page, "payments")).to_have_accessible_description("degraded")

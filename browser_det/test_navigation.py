@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+import trivet
 
 
 def follow(page, link, to):
@@ -11,6 +14,7 @@ def test_links_lead_from_the_overview_to_a_target_and_history_leads_back(page):
     follow(page, "payments", to="payments")
     follow(page, "payments 1.10.0", to="payments 1.10.0")
     follow(page, "payments-production", to="payments-production")
+    expect(page.locator("[aria-current=page]")).to_have_text(["Services"])
     page.reload()
     expect(page).to_have_title("payments-production - Fleet")
     for title in ("payments 1.10.0", "payments", "Overview"):
@@ -27,11 +31,15 @@ def test_a_service_compares_its_two_newest_revisions_by_number(page):
     )
 
 
-def test_a_service_opens_selected_in_the_graph(page):
+@pytest.mark.matrix(viewports=["phone"], schemes=["light"])
+def test_a_service_opens_at_its_top_and_then_in_sight_in_the_graph(page):
     page.goto("/")
-    follow(page, "ledger", to="ledger")
+    follow(page, "ledger", to="ledger")  # far down the overview
+    trivet.eventually(lambda: page.evaluate("scrollY"), equals=0)
     follow(page, "Show in graph", to="Dependency graph")
     expect(page.get_by_role("button", pressed=True)).to_have_text(["ledger"])
+    expect(page.get_by_role("button", pressed=True)).to_be_in_viewport(ratio=1)
+    trivet.assert_layout(page)
 
 
 def test_the_menu_marks_where_the_visitor_is(page):

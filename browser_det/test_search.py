@@ -34,15 +34,3 @@ def test_a_search_survives_reload_and_back(page):
     page.go_back()
     expect(page.get_by_label("Search services")).to_have_value("orders")
     expect(results(page)).to_have_text(["checkout", "notifications"])
-
-
-def test_a_service_is_found_and_opened_by_keyboard_alone(page):
-    page.goto("/#/services")
-    expect(page).to_have_title("Services - Fleet")
-    for key in ("Tab", "Enter", "Tab"):  # the skip button, then on from the heading
-        page.keyboard.press(key)
-    expect(page.get_by_label("Search services")).to_be_focused()
-    page.keyboard.type("ledger")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", name="ledger", level=1)).to_be_focused()

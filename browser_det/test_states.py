@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+import trivet
+
 
 def listing(*items):
     return {"snapshot": "another", "items": items, "total": len(items), "next": None}
@@ -20,6 +22,7 @@ def test_an_empty_fleet_says_what_is_missing(page):
         Services  No contract has been read yet.""",
         use_inner_text=True,
     )
+    trivet.assert_accessible(page)
     page.get_by_role("link", name="Graph").click()
     expect(page.get_by_role("main")).to_have_text(
         "Dependency graph  Calls go from left to right.  No contract has been read yet.",
@@ -64,6 +67,7 @@ def test_a_list_is_read_again_when_its_pages_come_from_two_snapshots(page):
     expect(page.get_by_role("status")).to_have_text("11 of 11 services")
 
 
+@pytest.mark.matrix(viewports=["phone"], schemes=["dark"])
 def test_an_unhealthy_source_shows_its_problem_as_text(page):
     source = {
         "key": "cut",
@@ -83,3 +87,18 @@ def test_an_unhealthy_source_shows_its_problem_as_text(page):
         Problem  Invalid JSON: <img src=x>""",
         use_inner_text=True,
     )
+    trivet.assert_layout(page)
+    trivet.assert_accessible(page)
+
+
+@pytest.mark.expect_page_error("CSP violation: script-src")
+def test_the_content_security_policy_is_in_force(page):
+    """Without a policy, no other test could see a violation."""
+    page.goto("/#/nowhere")
+    with page.expect_event("pageerror"):
+        page.evaluate("""() => {
+          const script = document.createElement("script");
+          script.text = "document.body.remove()";
+          document.head.append(script);
+        }""")
+    expect(page.get_by_role("heading")).to_have_text(["Not found"])

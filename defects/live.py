@@ -26,7 +26,7 @@ DEFECTS = (
         file="demo/fleet/web/api.js",
         old="parts.map(encodeURIComponent)",
         new="parts",
-        reason="Actual value: Not found",
+        reason=r"404 for \S+@shop\.example/eu",
     ),
     fault(
         "dropped-csrf-token",
@@ -41,7 +41,7 @@ DEFECTS = (
         file="demo/fleet/writes.py",
         old="fleet.store.alerts.put(alert.name, StoredAlert(**acknowledged))",
         new="fleet.store.alerts.put(alert.name, acknowledged)",
-        reason="answered 500",
+        reason=r"answered 500 for \S+/acknowledgement",
         likeliest="acknowledg",
     ),
     fault(
