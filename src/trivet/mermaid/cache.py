@@ -50,7 +50,7 @@ class Runtimes:
                 raise SetupError(
                     f"no copy of {wanted.spec} ({wanted.file}) is to be had: {reason}.\n"
                     "Run once with a network (npm is used if installed, and is not required), "
-                    f"copy a filled cache to {cache_folder()}, or supply a copy with --mermaid PATH."
+                    f"copy a filled cache to {cache_folder()}, or supply one with --mermaid PATH."
                 ) from None
             copy = newest
         if sha256 and _digest(copy.file) != sha256:

@@ -78,7 +78,7 @@ def _degeneracy(diagram: Diagram) -> tuple[str, str] | None:
         shown = next((text for text in diagram.texts if notice in text), None)
         if shown and notice not in (diagram.source or ""):
             return f"Mermaid drew a notice in it: '{shown}'", hint
-    width, height = diagram.size
+    width, height = _drawn_size(diagram)
     is_shown = min(width, height) >= 2 and max(width, height) > _PADDING
     is_laid_out = not diagram.view_box or (
         min(diagram.view_box) > 0 and max(diagram.view_box) > _PADDING
@@ -93,6 +93,15 @@ def _degeneracy(diagram: Diagram) -> tuple[str, str] | None:
             "Look for a style rule that hides or shrinks it.",
         )
     return None
+
+
+def _drawn_size(diagram: Diagram) -> tuple[float, float]:
+    """A picture keeps its proportions, so in a box that is only low it is narrow too."""
+    (width, height), box = diagram.size, diagram.view_box
+    if not box or min(box) <= 0:
+        return width, height
+    scale = min(width / box[0], height / box[1])
+    return box[0] * scale, box[1] * scale
 
 
 def differences(diagrams: Sequence[Diagram], declared: Sequence[Sequence[str]]) -> list[Fault]:

@@ -7,7 +7,8 @@
     while ((element = element.parentElement ?? element.getRootNode().host)) yield element;
   };
 
-  trivet.whileRevealed = (element, look) => {
+  // Gives the steps that hide it again.
+  trivet.reveal = (element) => {
     const undo = [];
     for (const ancestor of [...trivet.ancestors(element)].reverse()) {
       if (ancestor.localName === "details" && !ancestor.open) {
@@ -22,6 +23,11 @@
         undo.push(() => (ancestor.style.cssText = before));
       }
     }
+    return undo;
+  };
+
+  trivet.whileRevealed = (element, look) => {
+    const undo = trivet.reveal(element);
     try {
       return look(undo.length > 0);
     } finally {

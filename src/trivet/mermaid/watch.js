@@ -4,7 +4,7 @@
   const trivet = {
     roots: new WeakMap(), // host -> its shadow root, closed or not
     containers: new WeakSet(),
-    sources: new WeakMap(), // container -> { text, markup }
+    sources: new WeakMap(), // container -> { text, markup, tag }
     refusals: new Map(), // key of a source -> Mermaid's message
     drawing: 0,
     // Markup in a label survives in some containers and not in others.
@@ -28,7 +28,7 @@
     // Material hands Mermaid a container's text; Mermaid on its own takes the markup.
     const markup = element.innerHTML.replace(/&(lt|gt|amp|nbsp);/g, (entity) => ENTITIES[entity]);
     const text = element.querySelector("code") ? element.textContent : markup;
-    trivet.sources.set(element, { text, markup });
+    trivet.sources.set(element, { text, markup, tag: element.localName });
   }
 
   const wrapped = new WeakSet();

@@ -1,0 +1,5 @@
+# Each covered page's diagrams, in order. `trivet docs --update` brings this up to date.
+/:
+  - [Fixed suite, Live suite, Docs suite]
+/finding-codes/:
+  - [Build, Load, Draw, Compare, Navigate]

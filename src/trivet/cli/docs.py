@@ -1,0 +1,106 @@
+"""`trivet docs`: check a documentation site in a browser, with no tests written."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from trivet.cli.outputs import Format, HtmlFile, JsonFile, JunitFile, MermaidPath, Offline, Outputs
+from trivet.errors import ConfigError
+
+
+def docs(
+    path: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A MkDocs config file, a folder that holds one, or a built site. "
+            "By default, the project's docs suite or the nearest mkdocs.yml."
+        ),
+    ] = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Check these pages. Repeatable.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="CODE[:GLOB]", help="Leave a code out, or on some pages. Repeatable."),
+    ] = None,
+    check: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Add a check: axe, overflow or dark. Repeatable."),
+    ] = None,
+    self_contained: Annotated[
+        bool | None,
+        Option("--self-contained/--no-self-contained", help="Make cross-origin requests errors."),
+    ] = None,
+    strict: Annotated[
+        bool | None, Option("--strict/--no-strict", help="Fail on build warnings (the default).")
+    ] = None,
+    declarations: Annotated[
+        Path | None, Option(metavar="FILE", help="Compare the diagrams with those declared here.")
+    ] = None,
+    update: Annotated[
+        bool, Option("--update", help="Write the declarations from what is drawn.")
+    ] = False,
+    navigation: Annotated[
+        str | None,
+        Option(metavar="sample|all", help="Which diagram pages to reach by instant navigation."),
+    ] = None,
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="Tabs at work. By default one a core, up to four.")
+    ] = None,
+    shard: Annotated[
+        str | None, Option(metavar="K/N", help="Check one part; `trivet report` merges them.")
+    ] = None,
+    page_timeout: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="When a silent page counts as hung. By default, 30."),
+    ] = None,
+    offline: Offline = False,
+    mermaid: MermaidPath = None,
+    site_url: Annotated[
+        str | None, Option(metavar="URL", help="Where a built site is published.")
+    ] = None,
+    suite: Annotated[
+        str | None, Option(metavar="NAME", help="Take the options from this docs suite's table.")
+    ] = None,
+    json: JsonFile = None,
+    junit: JunitFile = None,
+    html: HtmlFile = None,
+    style: Format = "text",
+) -> None:
+    """Build a documentation site, and check each page and diagram in a browser.
+
+    Example: trivet docs mkdocs.yml --self-contained --json docs.json
+    """
+    from trivet.docs import invocation
+    from trivet.docs.scan import Wishes, check_site
+    from trivet.report.terminal import progress
+
+    outputs = Outputs(style, json, junit, html)
+    if update and shard:
+        raise ConfigError("--update writes one file for the whole site, so it takes no --shard.")
+    options = {
+        "only": only,
+        "ignore": ignore,
+        "checks": check,
+        "self_contained": self_contained,
+        "strict": strict,
+        "declarations": declarations,
+        "navigation": navigation,
+        "jobs": jobs,
+        "page_timeout": page_timeout,
+        "offline": offline or None,
+        "mermaid": mermaid,
+        "site_url": site_url,
+    }
+    flags = {key: value for key, value in options.items() if value is not None}
+    settings = invocation.settings_for(path, suite, flags)
+    part = invocation.parse_shard(shard) if shard is not None else None
+    repeat = partial(invocation.repeat_command, path, suite, flags)
+    with progress() as report:
+        result = check_site(settings, wishes=Wishes(update, part, bool(html), report, repeat))
+    if update and result.pages:
+        typer.echo(f"The declarations in {settings.declarations} are up to date.", err=True)
+    outputs.finish(result, invocation.base_folder(settings))

@@ -1,0 +1,24 @@
+"""`trivet report`: one report from those of a site's shards."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trivet.cli.outputs import Format, HtmlFile, JsonFile, JunitFile, Outputs
+
+
+def report(
+    files: Annotated[list[Path], typer.Argument(help="The JSON report of each shard.")],
+    json: JsonFile = None,
+    junit: JunitFile = None,
+    html: HtmlFile = None,
+    style: Format = "text",
+) -> None:
+    """Merge the reports of `trivet docs --shard` into the one that a single run would give.
+
+    Example: trivet report shard-*.json --json docs.json
+    """
+    from trivet.report.json_file import merge_reports
+
+    Outputs(style, json, junit, html).finish(merge_reports(files), Path.cwd())

@@ -1,0 +1,130 @@
+"""Lanes: each a thread with its own Playwright and browser, working through a shared queue."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, as_completed
+from contextlib import suppress
+from dataclasses import dataclass
+from queue import SimpleQueue
+from typing import Any, Self, TypeVar
+
+from playwright.sync_api import Browser, Error, Playwright, sync_playwright
+
+from trivet.browser.launch import launch
+from trivet.docs.tab import Tab
+from trivet.docs.watchdog import Watchdog
+from trivet.errors import SetupError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+OpenTab = Callable[[Browser, Watchdog], Tab]
+_Job = tuple[Callable[[Tab, Any], Any], Any, Future[Any]]
+# A renderer and Playwright both keep a little of every page, until the tab closes.
+_VISITS_A_TAB = 100
+
+
+@dataclass(frozen=True)
+class Unresponsive:
+    reason: str
+
+
+class _Lane:
+    def __init__(self, open_tab: OpenTab, timeout: float) -> None:
+        self._open_tab, self._timeout = open_tab, timeout
+        self._browser: Browser | None = None
+        self._tab: Tab | None = None
+        self.dog: Watchdog | None = None
+
+    def work(self, jobs: SimpleQueue[_Job | None]) -> None:
+        playwright = None
+        while job := jobs.get():
+            task, item, future = job
+            if future.set_running_or_notify_cancel():
+                try:
+                    playwright = playwright or sync_playwright().start()
+                    future.set_result(self._do(playwright, task, item))
+                except BaseException as error:
+                    future.set_exception(error)
+        if playwright:
+            self._close()
+            playwright.stop()
+
+    def _do(self, playwright: Playwright, task: Callable[[Tab, Any], Any], item: Any) -> Any:
+        tab = self._ready_tab(playwright)
+        is_fresh = tab.visits == 0
+        try:
+            return task(tab, item)
+        except Error as error:
+            reason = tab.dog.reason
+            if not reason and not tab.page.is_closed():
+                raise SetupError(f"The browser failed: {error.message}") from None
+            self._close()
+            # The page before may be the one that hung, as it was left. A new tab tells which.
+            if is_fresh or tab.has_committed:
+                return Unresponsive(reason or "closed its tab")
+            return self._do(playwright, task, item)
+        finally:
+            tab.dog.rest()
+
+    def _ready_tab(self, playwright: Playwright) -> Tab:
+        if self._tab and self._tab.visits >= _VISITS_A_TAB:
+            self._close_tab()
+        if self.dog and self.dog.reason:
+            self._close()
+        if not self._browser or not self.dog:
+            self._browser = launch(playwright, handle_sigint=False)
+            self.dog = Watchdog(self._browser, self._timeout)
+        self._tab = self._tab or self._open_tab(self._browser, self.dog)
+        return self._tab
+
+    def _close_tab(self) -> None:
+        if self._tab:
+            self._tab.dog.feed()
+            self._tab.close()
+            self._tab.dog.rest()
+        self._tab = None
+
+    def _close(self) -> None:
+        self._close_tab()
+        if self._browser and self.dog:
+            self.dog.close()
+            with suppress(Error):
+                self._browser.close()
+        self._browser = self.dog = None
+
+
+class Lanes:
+    def __init__(self, count: int, open_tab: OpenTab, timeout: float) -> None:
+        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        self._futures: list[Future[Any]] = []
+        self._lanes = [_Lane(open_tab, timeout) for _ in range(count)]
+        self._threads = [
+            threading.Thread(target=lane.work, args=[self._jobs], daemon=True)
+            for lane in self._lanes
+        ]
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, exception_type: object, *_: object) -> None:
+        for future in self._futures:
+            future.cancel()
+        for lane in self._lanes:
+            self._jobs.put(None)
+            if exception_type and (dog := lane.dog):
+                dog.bite("was interrupted")
+        for thread in self._threads:
+            thread.join()
+
+    def each(
+        self, task: Callable[[Tab, Item], Outcome], items: Sequence[Item]
+    ) -> Iterator[tuple[Item, Outcome | Unresponsive]]:
+        """Each item with its outcome, as they finish."""
+        waiting: dict[Future[Any], Item] = {Future(): item for item in items}
+        self._futures = list(waiting)
+        for future, item in waiting.items():
+            self._jobs.put((task, item, future))
+        for future in as_completed(waiting):
+            yield waiting[future], future.result()

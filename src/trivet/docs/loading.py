@@ -1,0 +1,161 @@
+"""From what one page requested and threw to findings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from posixpath import basename
+from urllib.parse import unquote, urljoin, urlsplit
+
+from trivet.browser.policy import Attempt, Policy
+from trivet.config.origins import Origin
+from trivet.docs.observation import Observation, Thrown
+from trivet.docs.pages import SitePage
+from trivet.docs.result import DocsFinding
+from trivet.docs.serving import Served
+from trivet.docs.sources import Sources
+from trivet.findings import Severity
+
+# Browsers and themes ask for these on the off chance. mike writes versions.json as it deploys.
+_PROBES = ("favicon.ico", "sitemap.xml", "versions.json")
+_LACKS_A_LIBRARY = re.compile(
+    r"is not defined|is not a (function|constructor)|properties of undefined|Invalid script"
+    r"|dynamically imported module|Script error"
+)
+_LACKS_AN_ANSWER = re.compile(r"Failed to fetch|NetworkError|Network Error")
+# Counters define nothing that a page's own code needs, beyond these names.
+_COUNTERS = re.compile(
+    r"googletagmanager|google-analytics|plausible|goatcounter|cloudflareinsights"
+)
+_COUNTER_NAMES = re.compile(r"\b(ga|gtag|dataLayer|plausible|goatcounter)\b")
+_FROM_THE_PARSER = re.compile(
+    r"(Parse|Lexical|Lexer) error on line|No diagram type detected|Parsing failed"
+)
+_FRAME = re.compile(r"(https?://[^\s()]+?):(\d+):\d+")
+_HOST_HINTS = {
+    "fonts.googleapis.com": "Set `theme.font: false`, or have the `privacy` plugin copy the fonts.",
+    "fonts.gstatic.com": "Set `theme.font: false`, or have the `privacy` plugin copy the fonts.",
+    "api.github.com": "The theme asks for the stars of `repo_url`. Remove that, or block the host.",
+}
+
+
+def is_the_parsers(error: Thrown, seen: Observation) -> bool:
+    """Mermaid's refusal of a diagram is reported with the diagram."""
+    refused = [diagram.error or "" for diagram in seen.diagrams if diagram.state == "refused"]
+    first_lines = filter(None, (reason.strip().partition("\n")[0] for reason in refused))
+    # `mermaid.run` rejects with a plain object, which has no text to go by.
+    is_bare = error.text.strip() in ("", "Object", "[object Object]")
+    is_mermaids = is_bare or _FROM_THE_PARSER.search(error.text) or "mermaid" in _top(error)[0]
+    return bool(refused and is_mermaids) or any(line in error.text for line in first_lines)
+
+
+def explained_by(error: Thrown, blocked: list[Attempt]) -> Attempt | None:
+    """The aborted request without which the error would probably not have happened."""
+    for attempt in blocked:
+        if attempt.kind == "script" and _LACKS_A_LIBRARY.search(error.text):
+            if not _COUNTERS.search(attempt.url) or _COUNTER_NAMES.search(error.text):
+                return attempt
+        elif attempt.kind in ("fetch", "xhr") and _LACKS_AN_ANSWER.search(error.text):
+            return attempt
+    return None
+
+
+def _top(error: Thrown) -> tuple[str, int]:
+    frame = _FRAME.search(error.stack)
+    return (frame[1], int(frame[2])) if frame else ("", 0)
+
+
+@dataclass(frozen=True)
+class Loading:
+    served: Served
+    sources: Sources
+    policy: Policy
+    self_contained: bool
+
+    def findings(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
+        for url in dict.fromkeys(seen.missing):
+            if basename(urlsplit(url).path) not in _PROBES:
+                yield self._missing(page, url)
+        blocked = [attempt for attempt in seen.blocked if not self.policy.allows(attempt.origin)]
+        for error in seen.errors:
+            if not is_the_parsers(error, seen):
+                yield self._thrown(page, error, explained_by(error, blocked))
+        yield from self._external(page, seen)
+
+    def of_redirect(self, page: SitePage) -> Iterator[DocsFinding]:
+        target = self.served.local(urljoin(page.url(self.served.url), page.redirect))
+        if target and not self.served.site.locate(urlsplit(target).path):
+            yield self._missing(page, target)
+
+    def _finding(self, page: SitePage, mentions: list[str], finding: DocsFinding) -> DocsFinding:
+        place = self.sources.mention([*page.written.files, self.sources.config], mentions)
+        return place.on(finding.model_copy(update={"pages": (page.path,)}))
+
+    def _shown(self, url: str) -> str:
+        """As the site's author knows it: with no trace of the test server."""
+        is_own = Origin.of(url) == Origin.of(self.served.url)
+        return unquote(urlsplit(url).path) if is_own else url
+
+    def _missing(self, page: SitePage, url: str) -> DocsFinding:
+        path, prefix = self._shown(url), self.served.site.prefix
+        hint = "Add the file, or correct the address. MkDocs does not adjust those in raw HTML."
+        if path.startswith("/") and not path.startswith(prefix):
+            hint = f"The site lives under {prefix}, and this is outside it. Use a relative address."
+        finding = DocsFinding(code="missing-resource", message=f"404 for {path}", hint=hint)
+        parts = path.split("/")
+        return self._finding(page, ["/".join(parts[i:]) for i in range(len(parts))], finding)
+
+    def _thrown(self, page: SitePage, error: Thrown, blocked: Attempt | None) -> DocsFinding:
+        url, line = _top(error)
+        text = error.text.replace("/".join(self.served.url.split("/")[:3]), "")[:500]
+        is_inline = self._shown(url) == self._shown(page.url(self.served.url))
+        where = f" ({self._shown(url)}:{line})" if url and not is_inline else ""
+        mentions = [basename(self._shown(url))]
+        if is_inline:
+            lines = page.file.read_text(encoding="utf-8", errors="replace").split("\n")
+            code = "".join(lines[line - 1 : line]).strip()
+            mentions = [code, *re.findall(r"<script[^>]*>(.+?)(?:</script>|$)", code)]
+        finding = DocsFinding(
+            code="page-error",
+            severity="warning" if blocked else "error",
+            message=f"the page threw {text}{where}",
+            hint=f"Probably only because the request for {blocked.url} was aborted."
+            if blocked
+            else "Mend the script, or keep it off the pages that it is not meant for.",
+        )
+        return self._finding(page, mentions, finding)
+
+    def _external(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
+        severity: Severity = "error" if self.self_contained else "warning"
+
+        def finding(code: str, cause: str, url: str, message: str, hint: str) -> DocsFinding:
+            made = DocsFinding(
+                code=code, severity=severity, cause=cause, message=message, hint=hint
+            )
+            return self._finding(page, [url.partition("://")[2].partition("?")[0]], made)
+
+        entries: dict[str, str] = {}
+        for url, wanted in seen.runtimes.items():
+            entries.setdefault(wanted.spec, url)
+        for spec, url in entries.items():
+            if self._counts(Origin.of(url)):
+                hint = "Serve it from the site: add `trivet-mermaid` to MkDocs's `plugins`."
+                yield finding("external-runtime", spec, url, f"Mermaid comes from {url}", hint)
+        # A connection made ahead for a script is part of that script's finding.
+        requested = {a.origin.host for a in seen.blocked if a.kind not in ("", "preconnect")}
+        requested |= {urlsplit(url).hostname or "" for url in seen.runtimes}
+        for attempt in sorted(seen.blocked, key=lambda attempt: attempt.url):
+            url, origin = attempt.url, attempt.origin
+            is_ahead = attempt.kind in ("", "preconnect") and origin.host in requested
+            if is_ahead or not self._counts(origin):
+                continue
+            hint = f'Copy it into the site, or accept it with block = ["{origin}"] in the table.'
+            if attempt.kind == "script":
+                message = f"a script comes from {url}"
+                yield finding("external-script", url.partition("?")[0], url, message, hint)
+            else:
+                message = f"a request to {origin.host} was aborted: {url[:200]}"
+                hint = _HOST_HINTS.get(origin.host, hint)
+                yield finding("external-request", origin.host, url, message, hint)
+
+    def _counts(self, origin: Origin | None) -> bool:
+        return bool(origin and not self.policy.allows(origin) and not self.policy.excuses(origin))

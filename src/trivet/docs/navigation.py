@@ -1,0 +1,112 @@
+"""Instant navigation: which pages to reach by a click, and what arriving there showed."""
+
+import html
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote, urlsplit
+
+from trivet.docs.lanes import Lanes, Unresponsive
+from trivet.docs.observation import Observation
+from trivet.docs.pages import LOCATION, SitePage, page_path, sitemap_of
+from trivet.docs.result import DocsFinding
+from trivet.docs.serving import Served
+from trivet.docs.sources import Sources
+from trivet.docs.tab import Tab
+from trivet.docs.verdicts import unresponsive
+from trivet.mermaid.judge import fault_in
+
+_CONTAINER = re.compile(rb"class=[\"']?[^\"'>]*\bmermaid\b")
+_STARTS_TRIED = 50
+
+
+def lost(loaded: Observation, arrived: Observation) -> list[int]:
+    """The diagrams that are sound on a direct load, and not after the click."""
+    sound = [i for i, diagram in enumerate(loaded.diagrams) if not fault_in(diagram)]
+    still = [i for i, diagram in enumerate(arrived.diagrams) if not fault_in(diagram)]
+    return [i for i in sound if i not in still] if len(still) < len(sound) else []
+
+
+def _starts(pages: Sequence[SitePage]) -> list[SitePage]:
+    """Best is a page with no diagram, where a reader arrives before Mermaid has loaded."""
+    ranked = []
+    for page in sorted(pages, key=lambda page: page.path.count("/"))[:_STARTS_TRIED]:
+        text = page.file.read_bytes()
+        if b"navigation.instant" in text:
+            ranked.append((bool(_CONTAINER.search(text)), len(ranked), page))
+    return [page for *_, page in sorted(ranked)]
+
+
+def _listed(served: Served, pages: Sequence[SitePage]) -> set[str]:
+    """A theme loads afresh what its sitemap leaves out; that is a fault only if all are."""
+    urls = LOCATION.findall(sitemap_of(served.site.root))
+    paths = (unquote(urlsplit(html.unescape(url).strip()).path) for url in urls)
+    listed = {page_path(path.removeprefix(served.site.prefix)) for path in paths}
+    every = {page.path for page in pages}
+    return listed & every or every
+
+
+def check_navigation(
+    lanes: Lanes,
+    served: Served,
+    sources: Sources,
+    site: Sequence[SitePage],
+    seen: dict[SitePage, Observation],
+    everywhere: bool,
+) -> list[DocsFinding]:
+    instant = [page for page in seen if seen[page].is_instant]
+    starts = _starts(site) if instant else []
+    listed = _listed(served, site)
+    start_of = {
+        page: start
+        for page in sorted(instant, key=lambda page: page.path)
+        if page.path in listed and (start := next((s for s in starts if s != page), None))
+    }
+    groups: dict[str, list[SitePage]] = {}
+    for page in start_of:
+        if any(not fault_in(diagram) for diagram in seen[page].diagrams):
+            groups.setdefault(page.path if everywhere else seen[page].scripts, []).append(page)
+    sample = [group[0] for group in groups.values()] or list(start_of)[-1:]
+    findings: list[DocsFinding] = []
+
+    def hop(tab: Tab, page: SitePage) -> Observation | None:
+        return tab.hop(start_of[page], page, len(seen[page].diagrams))
+
+    def try_all(pages: Sequence[SitePage]) -> set[SitePage]:
+        failed = set()
+        for page, arrived in lanes.each(hop, pages):
+            if arrived is None:
+                findings.append(_inert(sources, served))
+            elif isinstance(arrived, Unresponsive):
+                findings.append(unresponsive(page, f"{arrived.reason} after instant navigation"))
+            elif gone := lost(seen[page], arrived):
+                findings.append(_lost(sources, page, seen[page], gone[0]))
+                failed.add(page)
+        return failed
+
+    if try_all(sample):
+        try_all([page for group in groups.values() for page in group[1:]])
+    return findings
+
+
+def _inert(sources: Sources, served: Served) -> DocsFinding:
+    finding = DocsFinding(
+        code="instant-navigation-inert",
+        message="navigation.instant is switched on, but a click reloads the document",
+        hint="Look for a script that handles clicks, or a sitemap.xml that lacks the pages."
+        if served.published_root
+        else "Set `site_url`: the theme takes only the links that sitemap.xml lists, and "
+        "without it that is empty.",
+    )
+    return sources.mention([sources.config], ["navigation.instant"]).on(finding)
+
+
+def _lost(sources: Sources, page: SitePage, loaded: Observation, index: int) -> DocsFinding:
+    finding = DocsFinding(
+        code="diagram-lost-on-navigation",
+        pages=(page.path,),
+        message="a diagram is drawn on a direct load, but not after instant navigation",
+        hint="Leave the drawing to the theme (`fence_code_format`), or draw in "
+        "`document$.subscribe(...)`, which runs after each navigation.",
+    )
+    texts = [diagram.source for diagram in loaded.diagrams]
+    return sources.diagram(page.written, texts, index).on(finding)

@@ -1,0 +1,38 @@
+"""What a browser saw on one page. Nothing here is a verdict yet."""
+
+from dataclasses import dataclass, field
+
+from trivet.browser.policy import Attempt
+from trivet.findings import Finding
+from trivet.mermaid.address import Wanted
+from trivet.mermaid.diagram import Diagram
+
+
+@dataclass(frozen=True)
+class Thrown:
+    text: str
+    stack: str = ""
+
+
+@dataclass
+class Observation:
+    diagrams: list[Diagram] = field(default_factory=list)
+    errors: list[Thrown] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    """The URLs that the site answered with 404."""
+    blocked: list[Attempt] = field(default_factory=list)
+    runtimes: dict[str, Wanted] = field(default_factory=dict)
+    """The parts of Mermaid that it asked other origins for, by URL."""
+    has_mermaid: bool = False
+    is_instant: bool = False
+    """Instant navigation is switched on."""
+    scripts: str = ""
+    """Equal for pages that load the same scripts and hold the same kinds of container."""
+    is_redirect: bool = False
+    failure: str = ""
+    """How the page hung or crashed."""
+    opted_in: list[Finding] = field(default_factory=list)
+    unreadable: dict[int, list[str]] = field(default_factory=dict)
+    """The labels that are too faint in the dark palette, by diagram."""
+    picture: bytes | None = None
+    diagram_pictures: dict[int, bytes] = field(default_factory=dict)

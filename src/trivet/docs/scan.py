@@ -1,0 +1,216 @@
+"""One scan of a site, for the command and for a docs suite alike."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from trivet.browser.policy import Policy
+from trivet.config.docs import DocsSuite, page_matches
+from trivet.docs import declarations
+from trivet.docs.build import Build, build_site
+from trivet.docs.closer_look import look
+from trivet.docs.declarations import Declared, bare
+from trivet.docs.lanes import Lanes, Unresponsive
+from trivet.docs.loading import Loading
+from trivet.docs.navigation import check_navigation
+from trivet.docs.observation import Observation
+from trivet.docs.pages import SitePage, list_pages, published_at
+from trivet.docs.result import (
+    Counts,
+    DocsFinding,
+    Picture,
+    ScanResult,
+    Shard,
+    grouped,
+    without_ignored,
+)
+from trivet.docs.serving import serve_for_scan
+from trivet.docs.sources import Place, Sources
+from trivet.docs.stand_ins import StandIns
+from trivet.docs.tab import Tab
+from trivet.docs.verdicts import diagram_findings, unresponsive
+from trivet.errors import ConfigError
+from trivet.mermaid.cache import Runtimes
+from trivet.mermaid.judge import fault_in
+from trivet.run.run import Run
+from trivet.text import nearest
+
+_MOST_LANES = 4
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What one invocation asks for, beyond the suite's settings."""
+
+    update: bool = False
+    shard: Shard | None = None
+    pictures: bool = False
+    progress: Callable[[int, int], None] = lambda done, total: None
+    repeat: Callable[[str | None], str] = lambda page: ""
+    """Gives the command that checks one page again, or the whole site."""
+
+
+def check_site(
+    suite: DocsSuite, *, update: bool = False, wishes: Wishes | None = None
+) -> ScanResult:
+    """Build and scan, in a run of its own."""
+    wishes = wishes or Wishes(update=update)
+    declared_in(suite, may_be_absent=wishes.update)  # a mistake there should not cost a build
+    with Run.begin(suite.root) as run:
+        return scan(suite, build_site(suite, run), run, wishes)
+
+
+def declared_in(suite: DocsSuite, *, may_be_absent: bool = False) -> dict[str, Declared]:
+    if not suite.declarations:
+        if may_be_absent:
+            raise ConfigError("--update needs a file to write: add --declarations FILE.")
+        return {}
+    file = suite.root / suite.declarations
+    return {} if may_be_absent and not file.exists() else declarations.read_declarations(file)
+
+
+def runtimes_for(suite: DocsSuite) -> Runtimes:
+    return Runtimes(suite.offline, suite.root / suite.mermaid if suite.mermaid else None)
+
+
+def scan(suite: DocsSuite, build: Build, run: Run, wishes: Wishes) -> ScanResult:
+    return _Scan(suite, build, wishes, build.sources()).run(run)
+
+
+@dataclass
+class _Scan:
+    suite: DocsSuite
+    build: Build
+    wishes: Wishes
+    sources: Sources
+    seen: dict[SitePage, Observation] = field(default_factory=dict)
+    findings: list[DocsFinding] = field(default_factory=list)
+
+    def run(self, run: Run) -> ScanResult:
+        if self.build.failures:
+            return ScanResult(findings=self._worded(self.build.failures), shard=self.wishes.shard)
+        site = list_pages(self.build)
+        shown = [page for page in site if not page.redirect]
+        chosen = [page for page in site if self._is_chosen(page.path)]
+        shard = self.wishes.shard
+        if all(page.redirect for page in chosen):
+            self.findings.append(self._no_pages(shown))
+        if shard:
+            paths = "\n".join(page.path for page in chosen).encode(errors="replace")
+            shard = shard.model_copy(update={"site": hashlib.sha256(paths).hexdigest()[:16]})
+            chosen = chosen[shard.index - 1 :: shard.count]
+        published = published_at(self.build, site)
+        overlay = run.file(f"{self.suite.name}-scan")
+        with serve_for_scan(self.build.folder, published, overlay) as served:
+            policy = Policy.of(served.url, self.suite.allow, self.suite.block)
+            stand_ins = StandIns(runtimes_for(self.suite), served)
+            open_tab = partial(Tab, served=served, stand_ins=stand_ins, policy=policy)
+            count = self.suite.jobs or min(os.cpu_count() or 1, _MOST_LANES)
+            with Lanes(min(count, len(chosen)), open_tab, self.suite.page_timeout) as lanes:
+                self._visit(lanes, [page for page in chosen if not page.redirect])
+                everywhere = self.suite.navigation == "all"
+                self.findings += check_navigation(
+                    lanes, served, self.sources, shown, self.seen, everywhere
+                )
+        loading = Loading(served, self.sources, policy, self.suite.self_contained)
+        for page in chosen:
+            self.findings += loading.of_redirect(page) if page.redirect else ()
+        self.findings += self._judge(loading, shown)
+        return self._result().model_copy(update={"mermaid": stand_ins.used, "shard": shard})
+
+    def _is_chosen(self, path: str) -> bool:
+        return not self.suite.only or any(page_matches(path, glob) for glob in self.suite.only)
+
+    def _visit(self, lanes: Lanes, pages: list[SitePage]) -> None:
+        task = partial(look, checks=self.suite.checks, pictures=self.wishes.pictures)
+        self.wishes.progress(0, len(pages))
+        for done, (page, seen) in enumerate(lanes.each(task, pages), 1):
+            if isinstance(seen, Unresponsive):
+                seen = Observation(failure=seen.reason)
+            if not seen.is_redirect:
+                self.seen[page] = seen
+            self.wishes.progress(done, len(pages))
+        self.seen = dict(sorted(self.seen.items(), key=lambda entry: entry[0].path))
+
+    def _judge(self, loading: Loading, shown: list[SitePage]) -> Iterator[DocsFinding]:
+        declared = self._declared(shown)
+        for page, seen in self.seen.items():
+            entry = declared.get(bare(page.path))
+            if seen.failure:
+                yield self.sources.top_of(page.written).on(unresponsive(page, seen.failure))
+                continue
+            expected = (entry.diagrams, self._place_of(entry)) if entry else (None, None)
+            yield from diagram_findings(page, seen, self.sources, *expected)
+            yield from loading.findings(page, seen)
+            for finding in seen.opted_in:
+                yield DocsFinding(**{**dict(finding), "pages": (page.path,)})
+        paths = {bare(page.path): page.path for page in shown}
+        for name, entry in declared.items():
+            path = f"/{name}" + "/" * bool(name and not name.endswith(".html"))
+            if name not in paths and self._is_chosen(path):
+                yield self._place_of(entry).on(_no_such_page(path, list(paths.values())))
+
+    def _declared(self, shown: list[SitePage]) -> dict[str, Declared]:
+        declared = declared_in(self.suite, may_be_absent=self.wishes.update)
+        if not (self.wishes.update and self.suite.declarations and self.seen):
+            return declared
+        drawn = {page.path: seen.diagrams for page, seen in self.seen.items() if not seen.failure}
+        fresh = declarations.updated(declared, drawn, [page.path for page in shown])
+        declarations.write_declarations(self.suite.root / self.suite.declarations, fresh)
+        return declared_in(self.suite)
+
+    def _place_of(self, entry: Declared) -> Place:
+        return self.sources.place(self.suite.root / (self.suite.declarations or ""), entry.line)
+
+    def _no_pages(self, shown: list[SitePage]) -> DocsFinding:
+        if shown:
+            message = f"no page matches {', '.join(self.suite.only)}"
+            hint = f"A glob is matched against paths such as {shown[-1].path}."
+        else:
+            message = "the site has no pages"
+            hint = "Name a MkDocs configuration whose `docs_dir` has Markdown, or a built site."
+        return DocsFinding(code="no-pages", message=message, hint=hint)
+
+    def _worded(self, findings: tuple[DocsFinding, ...]) -> tuple[DocsFinding, ...]:
+        pictures = {page.path: seen.picture for page, seen in self.seen.items()}
+        return tuple(
+            finding.model_copy(
+                update={
+                    "repeat": self.wishes.repeat(page := next(iter(finding.pages), None)),
+                    "picture": finding.picture or pictures.get(page or ""),
+                }
+            )
+            for finding in grouped(findings)
+        )
+
+    def _result(self) -> ScanResult:
+        diagrams = [diagram for seen in self.seen.values() for diagram in seen.diagrams]
+        return ScanResult(
+            pages=len(self.seen),
+            diagrams=Counts(found=len(diagrams), rendered=sum(not fault_in(d) for d in diagrams)),
+            findings=self._worded(tuple(without_ignored(self.findings, self.suite.ignore))),
+            checked=tuple(page.path for page in self.seen),
+            gallery=tuple(
+                Picture(page=page.path, position=i + 1, labels=(*seen.diagrams[i].texts,), png=png)
+                for page, seen in self.seen.items()
+                for i, png in seen.diagram_pictures.items()
+                if seen.diagrams[i].state == "drawn"
+            ),
+            blocked={
+                page.path: tuple(sorted({attempt.url for attempt in seen.blocked}))
+                for page, seen in self.seen.items()
+                if seen.blocked
+            },
+        )
+
+
+def _no_such_page(path: str, paths: list[str]) -> DocsFinding:
+    offer = nearest(path, paths)
+    return DocsFinding(
+        code="diagram-missing",
+        pages=(path,),
+        message=f"{path} is declared, but the site has no such page",
+        hint=offer if offer.startswith("Did") else "Correct its path, or remove its declaration.",
+    )

@@ -1,0 +1,165 @@
+"""One guarded tab that meets page after page as a first-time visitor."""
+
+import json
+from contextlib import suppress
+from functools import cache
+from importlib.resources import files
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from playwright.sync_api import Browser, Error
+
+from trivet.browser.guard import Guard
+from trivet.browser.policy import Policy
+from trivet.docs.observation import Observation
+from trivet.docs.pages import SitePage
+from trivet.docs.serving import Served
+from trivet.docs.stand_ins import StandIns
+from trivet.docs.traffic import Traffic
+from trivet.docs.watchdog import Watchdog
+from trivet.mermaid.diagram import Diagram, reader_script
+
+_STORES = "cookies,indexeddb,cache_storage,service_workers,file_systems"
+_ATTEMPTS = 4
+_DRAINS = 3
+_SLICES = 400
+
+
+class Navigated(Exception):
+    """The document was replaced while it was being read."""
+
+
+@cache
+def _script() -> str:
+    own = (files(__package__) / name for name in ("visit.js", "dark.js"))
+    return "\n".join([reader_script(), *(file.read_text(encoding="utf-8") for file in own)])
+
+
+class Tab:
+    def __init__(
+        self, browser: Browser, dog: Watchdog, served: Served, stand_ins: StandIns, policy: Policy
+    ) -> None:
+        self.served, self.dog = served, dog
+        self.visits = 0
+        self.has_committed = False
+        """The page that was last asked for has taken the tab over from the one before."""
+        self._came_from_blank = True
+        self._idle_timers: set[str] = set()
+        self._guard = Guard(policy)
+        self._context = browser.new_context(accept_downloads=False, **self._guard.context_args())
+        self._guard.watch(self._context)
+        self._context.add_init_script(_script())
+        self.page = self._context.new_page()
+        self.page.set_default_timeout(0)  # the watchdog keeps the time
+        self.page.on("crash", lambda _: dog.bite("crashed its tab"))
+        self._session = self._context.new_cdp_session(self.page)
+        self._traffic = Traffic(
+            self.page, self._session, self._guard, served, stand_ins, dog.resting
+        )
+
+    def close(self) -> None:
+        with suppress(Error):
+            self._context.close()
+        self._guard.close()
+
+    def visit(self, page: SitePage) -> Observation:
+        """Load the page directly, and wait until it has done what it will do."""
+        url = page.url(self.served.url)
+        for _ in range(_ATTEMPTS):
+            self._load(url)
+            seen, arrived_at = self._read_through_reloads(page)
+            if _same_page(arrived_at, url) and not self._traffic.was_held_up:
+                return seen
+            # A redirect counts only from a blank tab: the last page's could have been late.
+            if not _same_page(arrived_at, url) and self._came_from_blank:
+                break
+            self.page.goto("about:blank")
+        return Observation(is_redirect=True)
+
+    def read_again(self, page: SitePage) -> Observation:
+        return self._read_through_reloads(page)[0]
+
+    def hop(self, start: SitePage, page: SitePage, diagrams: int) -> Observation | None:
+        """Click from one page to another. None if that loaded a new document."""
+        self.visit(start)
+        try:
+            if self.call("hop", page.url(self.served.url)):
+                return self._read(page, diagrams)[0]
+        except Navigated:
+            pass
+        return None
+
+    def call(self, function: str, argument: object = None) -> Any:
+        """Run one of `__trivet`'s functions. Playwright's `evaluate` costs a script a page."""
+        self.dog.feed()
+        expression = f"__trivet.{function}({json.dumps(argument)})"
+        try:
+            answer = self._session.send(
+                "Runtime.evaluate",
+                {"expression": expression, "awaitPromise": True, "returnByValue": True},
+            )
+        except Error as error:
+            if self.dog.reason or self.page.is_closed():
+                raise
+            raise Navigated(error.message) from None
+        if "exceptionDetails" in answer:
+            details = answer["exceptionDetails"]
+            raise Navigated(details.get("exception", {}).get("description", details["text"]))
+        return answer["result"].get("value")
+
+    def _load(self, url: str) -> None:
+        self.dog.feed()
+        self.visits += 1
+        self.has_committed = False
+        self._came_from_blank = self.page.url == "about:blank"
+        for popup in self._context.pages[1:]:
+            popup.close()
+        origin = "/".join(url.split("/")[:3])
+        self._session.send(
+            "Storage.clearDataForOrigin", {"origin": origin, "storageTypes": _STORES}
+        )
+        self._traffic.begin()
+        try:
+            self.page.goto(url, wait_until="commit")
+        except Error as error:
+            if "interrupted" not in error.message and "ERR_ABORTED" not in error.message:
+                raise
+        self.has_committed = True
+
+    def _read_through_reloads(self, page: SitePage) -> tuple[Observation, str]:
+        for _ in range(_ATTEMPTS):
+            try:
+                return self._read(page)
+            except Navigated as error:
+                reason = str(error).partition("\n")[0]
+        if not _same_page(self.page.url, page.url(self.served.url)):
+            return Observation(), self.page.url
+        return Observation(failure=f"could not be read ({reason})"), self.page.url
+
+    def _read(self, page: SitePage, at_least: int = 0) -> tuple[Observation, str]:
+        options = {
+            "fences": page.written.fences,
+            "atLeast": at_least,
+            "idleTimers": list(self._idle_timers),
+        }
+        drains = 0
+        for _ in range(_SLICES):
+            answer = self.call("observe", options)
+            self._traffic.so_far()
+            # An answer that was still on its way may set more going.
+            if answer and (not self._traffic.drain() or (drains := drains + 1) > _DRAINS):
+                break
+        else:
+            return Observation(failure="never stopped adding diagrams"), self.page.url
+        seen = self._traffic.take()
+        seen.diagrams = [Diagram.model_validate(diagram) for diagram in answer["diagrams"]]
+        seen.has_mermaid = answer["has_mermaid"] or bool(seen.runtimes)
+        seen.is_instant, seen.scripts = answer["is_instant"], answer["scripts"]
+        if not seen.missing:
+            self._idle_timers.update(answer["idle_timers"])
+        return seen, answer["arrived_at"]
+
+
+def _same_page(one: str, other: str) -> bool:
+    first, second = urlsplit(one), urlsplit(other)
+    return (first.netloc, unquote(first.path)) == (second.netloc, unquote(second.path))

@@ -1,0 +1,132 @@
+"""The requests and errors of one tab, sorted by the page that made them."""
+
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from typing import Any
+
+from playwright.sync_api import CDPSession, Error, Frame, Page, Request, Response
+
+from trivet.browser.guard import Guard
+from trivet.browser.policy import Attempt
+from trivet.config.origins import Origin
+from trivet.docs.observation import Observation, Thrown
+from trivet.docs.serving import Served
+from trivet.docs.stand_ins import StandIns
+from trivet.errors import SetupError
+from trivet.mermaid.address import wanted_by
+
+_AWAITED = ("fetch", "xhr", "script", "stylesheet", "image")
+_DRAIN_SECONDS = 5
+_HELD_UP_SECONDS = 1
+
+
+class Traffic:
+    def __init__(
+        self,
+        page: Page,
+        session: CDPSession,
+        guard: Guard,
+        served: Served,
+        stand_ins: StandIns,
+        untimed: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self._page, self._session, self._guard = page, session, guard
+        self._served, self._stand_ins, self._untimed = served, stand_ins, untimed
+        self._own = Origin.of(served.url)
+        self._seen = Observation()
+        self._in_flight: set[Request] = set()
+        self._requested: set[str] = set()
+        self._awaits_commit = False
+        self._failure: SetupError | None = None
+        self.was_held_up = False
+        """Mermaid was downloaded while the page waited, so the page's timing means nothing."""
+        page.on("framenavigated", self._on_navigated)
+        page.on("request", self._on_request)
+        page.on("response", self._on_response)
+        page.on("requestfailed", lambda request: self._in_flight.discard(request))
+        page.on("pageerror", self._on_error)
+        # Playwright's own routes would switch the HTTP cache off.
+        session.on("Fetch.requestPaused", self._on_paused)
+        foreign = ["https://*mermaid*", "http://*mermaid*"]
+        if served.published_root:
+            foreign.append(f"*://{served.published_root.rstrip('/')}*")
+        session.send("Fetch.enable", {"patterns": [{"urlPattern": glob} for glob in foreign]})
+
+    def begin(self) -> None:
+        """What comes before the next document commits still belongs to the last one."""
+        self._awaits_commit, self.was_held_up = True, False
+
+    def drain(self) -> bool:
+        """Wait for the answers that the page is waiting for. False if there were none."""
+        had_any = bool(self._in_flight)
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        while self._in_flight and time.monotonic() < deadline:
+            self._page.wait_for_timeout(2)
+        self._in_flight.clear()
+        return had_any
+
+    def so_far(self) -> Observation:
+        if self._failure:
+            raise self._failure
+        # The guard adds the channels that are no page's requests, such as WebSockets.
+        self._seen.blocked += [
+            attempt
+            for attempt in self._guard.take()
+            if not self._served.local(attempt.url)
+            and (
+                attempt.kind in ("websocket", "webrtc", "webtransport", "preconnect")
+                or attempt.origin.address not in self._requested
+            )
+        ]
+        return self._seen
+
+    def take(self) -> Observation:
+        seen, self._seen = self.so_far(), Observation()
+        return seen
+
+    def _on_navigated(self, frame: Frame) -> None:
+        if self._awaits_commit and not frame.parent_frame:
+            self._awaits_commit = False
+            self._seen = Observation()
+            self._in_flight.clear()
+
+    def _on_request(self, request: Request) -> None:
+        url, kind = request.url, request.resource_type
+        if not (origin := Origin.of(url)):
+            return
+        self._requested.add(origin.address)
+        if origin != self._own and not self._served.local(url):
+            if wanted := wanted_by(url):
+                self._seen.runtimes[url] = wanted
+            else:
+                self._seen.blocked.append(Attempt(origin, url, kind))
+                return
+        if kind in _AWAITED:
+            self._in_flight.add(request)
+
+    def _on_response(self, response: Response) -> None:
+        request = response.request
+        was_awaited = request in self._in_flight
+        self._in_flight.discard(request)
+        if response.status == 404 and (was_awaited or request.resource_type not in _AWAITED):
+            self._seen.missing.append(self._served.local(request.url) or request.url)
+
+    def _on_error(self, error: Error) -> None:
+        text = ": ".join(filter(None, (error.name, error.message)))
+        self._seen.errors.append(Thrown(text, error.stack or ""))
+
+    def _on_paused(self, event: dict[str, Any]) -> None:
+        url, answer = event["request"]["url"], {"requestId": event["requestId"]}
+        target = self._served.local(url)
+        if not target and Origin.of(url) != self._own and (wanted := wanted_by(url)):
+            started = time.monotonic()
+            try:
+                with self._untimed():
+                    target = self._stand_ins.address_of(wanted)
+            except SetupError as failure:
+                self._failure = failure
+            self.was_held_up |= time.monotonic() - started > _HELD_UP_SECONDS
+        with suppress(Error):  # the page has gone
+            moved = {"url": target} if target and target != url else {}
+            self._session.send("Fetch.continueRequest", answer | moved)

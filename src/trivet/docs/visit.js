@@ -1,0 +1,173 @@
+// One visit to a page: arriving as a stranger, waiting until it is done, and clicking onward.
+(() => {
+  if (window !== top) return;
+  const trivet = globalThis.__trivet;
+  const PATIENCE = 5500; // for a diagram that shows no sign of life
+  const NUDGE_AFTER = 300;
+  const SLICE = 1500;
+  const schedule = setTimeout.bind(window);
+  const now = performance.now.bind(performance);
+  const pause = (ms) => new Promise((resolve) => schedule(resolve, ms));
+  const arrival = performance.getEntriesByType("navigation")[0];
+
+  // The tab is reused, and the last page may have written to these even as it closed.
+  if (!document.referrer && arrival?.type !== "reload" && location.protocol === "http:") {
+    localStorage.clear();
+    sessionStorage.clear();
+    window.name = "";
+  }
+
+  // A timer may yet throw or add a diagram, so the page is not done while one is set.
+  const timers = new Map();
+  const fired = new Set();
+  window.setTimeout = new Proxy(setTimeout, {
+    apply(target, self, [callback, delay, ...rest]) {
+      if (typeof callback !== "function" || delay > PATIENCE) return schedule(callback, delay, ...rest);
+      const text = String(callback);
+      const key = `${/mermaid/i.test(text) ? "!" : ""}${delay | 0} ${text.length} ${text.slice(0, 120)}`;
+      const id = schedule(() => {
+        timers.delete(id);
+        fired.add(key);
+        callback.apply(window, rest);
+      }, delay);
+      timers.set(id, key);
+      return id;
+    },
+  });
+  for (const name of ["clearTimeout", "clearInterval"]) {
+    window[name] = new Proxy(window[name], {
+      apply: (target, self, [id]) => (timers.delete(id), target.call(window, id)),
+    });
+  }
+  let thrown = 0;
+  for (const type of ["error", "unhandledrejection"]) addEventListener(type, () => thrown++, true);
+
+  const loaded = new Promise((resolve) => addEventListener("load", () => schedule(resolve), { once: true }));
+  const isPending = ({ state }) => state !== "drawn" && state !== "refused";
+
+  // Some sites draw a diagram only once a reader has opened its tab and scrolled to it.
+  function approach(element) {
+    for (const ancestor of [...trivet.ancestors(element)].reverse()) {
+      if (ancestor.localName === "details") ancestor.open = true;
+      if (ancestor.checkVisibility()) continue;
+      if (ancestor.matches(".tabbed-block")) {
+        const index = [...ancestor.parentElement.children].indexOf(ancestor);
+        ancestor.closest(".tabbed-set")?.querySelectorAll(":scope > input")[index]?.click();
+      } else if (ancestor.role === "tabpanel") {
+        document.getElementById(ancestor.getAttribute("aria-labelledby"))?.click();
+      }
+    }
+    element.scrollIntoView({ block: "center", behavior: "instant" });
+  }
+
+  function scriptsOf(found) {
+    const scripts = [...document.scripts]
+      .filter(({ type }) => !/json/.test(type))
+      .map(({ src, text }) => src || text.replace(/(["'])[./]+\1|(\.\.\/)+/g, ""));
+    const containers = found.map(({ element }) => trivet.sources.get(element)?.tag);
+    return JSON.stringify([...new Set([...scripts, ...containers])].sort());
+  }
+
+  function isInstant() {
+    try {
+      return JSON.parse(document.getElementById("__config").textContent).features.includes("navigation.instant");
+    } catch {
+      return false;
+    }
+  }
+
+  let wait;
+  // Resolves to null now and then while diagrams keep coming, to show that the page is alive.
+  trivet.settle = async ({ fences, atLeast, idleTimers }) => {
+    await loaded;
+    const lazy = [...document.querySelectorAll("img[loading=lazy], iframe[loading=lazy]")];
+    for (const element of lazy) element.loading = "eager";
+    await Promise.allSettled(lazy.map((element) => element.decode?.()));
+    const started = now();
+    wait ??= { since: started, done: 0, nudges: 0, timers: new Set() };
+    for (let found; ; await pause(now() - wait.since < 500 ? 8 : 50)) {
+      if (trivet.drawing && now() - started < SLICE) continue;
+      found = trivet.find(fences);
+      const pending = found.filter(isPending);
+      if (found.length - pending.length > wait.done) {
+        Object.assign(wait, { since: now(), done: found.length - pending.length });
+        if (now() - started > SLICE) return null;
+      }
+      const idle = now() - wait.since;
+      const isBusy = trivet.drawing || pending.some(({ state }) => state === "drawing");
+      if (idle < PATIENCE * (isBusy ? 3 : 1)) {
+        if (pending.length && !isBusy && idle > NUDGE_AFTER) approach(pending[(wait.nudges++ >> 3) % pending.length].element);
+        if (pending.length || found.length < atLeast) {
+          if (isBusy || now() - started < SLICE) continue;
+          return null;
+        }
+        const skipped = found.length < fences.length ? [] : idleTimers;
+        const set = [...timers.values()].filter((key) => !fired.has(key) && !skipped.includes(key));
+        const effects = `${thrown} ${found.length}`;
+        if (set.length) {
+          wait.effects ??= effects;
+          set.forEach((key) => wait.timers.add(key));
+          if (now() - started < SLICE) continue;
+          return null;
+        }
+        if (wait.effects !== effects) wait.timers.clear();
+      }
+      trivet.found = found;
+      return { idle_timers: [...wait.timers].filter((key) => key[0] !== "!") };
+    }
+  };
+
+  trivet.observe = async (options) => {
+    const settled = await trivet.settle(options);
+    if (!settled) return null;
+    const { found } = trivet;
+    const modules = performance.getEntriesByType("resource").map(({ name }) => name);
+    const module = modules.find((name) => /mermaid[^/]*\.mjs|mermaid(@[^/]+)?(\/\+esm)?$/.test(name));
+    await trivet.explain(found, module);
+    await pause(0); // a rejection is reported a task later
+    return {
+      ...settled,
+      arrived_at: arrival?.name ?? location.href,
+      diagrams: found.map(trivet.describe),
+      has_mermaid: !!(globalThis.mermaid?.render || module),
+      is_instant: isInstant(),
+      scripts: scriptsOf(found),
+    };
+  };
+
+  // True if the theme took the click and swapped the content; false if it left it to the browser.
+  trivet.hop = async (url) => {
+    const content = document.querySelector("[data-md-component=container]") ?? document.body;
+    const plain = (href) => decodeURI(href.replace(/index\.html$/, "").replace(/%(?![0-9a-f]{2})/gi, "%25"));
+    const link =
+      [...document.links].find((a) => !a.target && !a.hash && plain(a.href) === plain(url)) ??
+      content.appendChild(Object.assign(document.createElement("a"), { href: url }));
+    const from = location.pathname;
+    let isTaken = false;
+    addEventListener("click", (event) => {
+      isTaken = event.defaultPrevented;
+      event.preventDefault();
+    });
+    // The theme takes clicks only once it has read the sitemap, and gives no sign of that.
+    for (let tries = 0; !isTaken && location.pathname === from; tries++) {
+      if (tries > 40) return false;
+      link.click();
+      if (!isTaken) await pause(50);
+    }
+    for (const started = now(); content.isConnected && now() - started < PATIENCE * 3; ) await pause(8);
+    wait = undefined;
+    return true;
+  };
+
+  let conceal = [];
+  // Reveals a diagram until the next call, and gives its box on the page.
+  trivet.show = (index) => {
+    conceal.forEach((step) => step());
+    const element = trivet.found[index]?.element;
+    conceal = element ? trivet.reveal(element) : [];
+    if (!element?.isConnected) return null;
+    scrollTo({ top: 0, left: 0, behavior: "instant" });
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return width >= 1 && height >= 1 && x >= 0 && y >= 0 ? { x, y, width, height: Math.min(height, 4000) } : null;
+  };
+})();

@@ -1,0 +1,1 @@
+"""Reporters: small functions over typed results."""

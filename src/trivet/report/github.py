@@ -1,0 +1,32 @@
+"""Findings as GitHub Actions annotations."""
+
+import os
+from pathlib import Path
+
+from trivet.docs.result import DocsFinding
+from trivet.text import printable
+
+
+def _data(text: str) -> str:
+    return printable(text).replace("%", "%25").replace("\n", "%0A")
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")
+
+
+def annotation(finding: DocsFinding, base: Path) -> str:
+    """`base` is the folder that the finding's file is relative to."""
+    properties = {}
+    if source := finding.source:
+        workspace = os.environ.get("GITHUB_WORKSPACE") or Path.cwd()
+        if not base.resolve().is_relative_to(workspace):
+            workspace = Path.cwd()
+        file = Path(os.path.relpath(base / source.file, workspace)).as_posix()
+        properties = {"file": file, "line": str(source.line)}
+    properties["title"] = finding.code
+    pages = f"Pages: {', '.join(finding.pages[:10])}" * bool(finding.pages)
+    repeat = f"Repeat: {finding.repeat}" * bool(finding.repeat)
+    message = "\n".join(filter(None, (finding.message, pages, finding.hint, repeat)))
+    listed = ",".join(f"{name}={_property(value)}" for name, value in properties.items())
+    return f"::{finding.severity} {listed}::{_data(message)}"

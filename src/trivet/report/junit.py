@@ -1,0 +1,41 @@
+"""A scan as JUnit XML: one test case a page, and one for the site as a whole."""
+
+import re
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from trivet.docs.result import DocsFinding, ScanResult
+from trivet.report.terminal import describe
+from trivet.text import printable
+
+_SITE = "the site"
+_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
+
+
+def _text(text: str) -> str:
+    return _NOT_XML.sub("\ufffd", printable(text))
+
+
+def as_junit(result: ScanResult) -> str:
+    cases: dict[str, list[DocsFinding]] = {name: [] for name in (_SITE, *result.checked)}
+    for finding in result.findings:
+        for name in finding.pages or (_SITE,):
+            cases.setdefault(name, []).append(finding)
+    suite = Element("testsuite", name="trivet docs", tests=str(len(cases)), errors="0")
+    for name, findings in cases.items():
+        case = SubElement(suite, "testcase", classname="docs", name=_text(name))
+        errors = [finding for finding in findings if finding.severity == "error"]
+        if errors:
+            message = _text(f"{errors[0].code} {errors[0].message}")
+            failure = SubElement(case, "failure", type=errors[0].code, message=message)
+            failure.text = _listed(errors)
+        if warnings := [finding for finding in findings if finding.severity == "warning"]:
+            SubElement(case, "system-out").text = _listed(warnings)
+    suite.set("failures", str(len(suite.findall("testcase/failure"))))
+    root = Element("testsuites")
+    root.append(suite)
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _listed(findings: list[DocsFinding]) -> str:
+    return _text("\n\n".join(describe(finding).plain for finding in findings))

@@ -1,0 +1,103 @@
+"""Findings for a person to read, and progress while they wait."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.text import Text
+
+from trivet.docs.result import DocsFinding, ScanResult
+from trivet.text import printable
+
+_PAGES_SHOWN = 5
+_EXCERPT_WIDTH = 160
+_SECONDS_A_LINE = 10
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _one_line(text: str) -> str:
+    # CI systems obey a line that begins with `::`, or that holds `##[`, whoever wrote it.
+    return printable(text).replace("\n", "\\n").replace("##[", "## [")
+
+
+def describe(finding: DocsFinding) -> Text:
+    source, pages = finding.source, finding.pages
+    place = f"{source.file}:{source.line}" if source else "".join(pages[:1])
+    is_error = finding.severity == "error"
+    headline, *rest = finding.message.strip().split("\n")
+    text = Text()
+    text.append(f"{_one_line(place)}: " * bool(place), "bold")
+    text.append(finding.code + " (warning)" * (not is_error), "bold red" if is_error else "yellow")
+    text.append(f" {_one_line(headline)}")
+    for line in rest:
+        text.append(f"\n  | {_one_line(line)}")
+    if source and finding.excerpt.strip():
+        text.append(f"\n{source.line:>5} | ", "blue")
+        text.append(_one_line(finding.excerpt.rstrip()[:_EXCERPT_WIDTH]))
+    more = f" and {len(pages) - _PAGES_SHOWN:,} more" * (len(pages) > _PAGES_SHOWN)
+    notes = {
+        "pages": (", ".join(pages[:_PAGES_SHOWN]) + more) * bool(source or len(pages) > 1),
+        "help": finding.hint,
+        "repeat": finding.repeat * is_error,
+    }
+    for name, note in notes.items():
+        if note:
+            text.append(f"\n  {name}: ", "cyan")
+            text.append(_one_line(note))
+    return text
+
+
+def tally(result: ScanResult) -> str:
+    errors = len(result.errors)
+    return f"{counted(errors, 'error')}, {counted(len(result.findings) - errors, 'warning')}"
+
+
+def summary(result: ScanResult) -> str:
+    shard = f" in shard {result.shard.index}/{result.shard.count}" if result.shard else ""
+    drawn = f"{result.diagrams.rendered:,} of {counted(result.diagrams.found, 'diagram')} drawn"
+    return f"Checked {counted(result.pages, 'page')}{shard}, {drawn}: {tally(result)}."
+
+
+def show(result: ScanResult, last_line: str) -> None:
+    console = Console(soft_wrap=True, highlight=False)
+    # Errors come last, where the eye lands.
+    for finding in sorted(result.findings, key=lambda finding: finding.severity == "error"):
+        console.print(describe(finding), end="\n\n")
+    for used in result.mermaid:
+        line = f"Mermaid: {used.version} stood in for {used.requested}."
+        console.print(Text(_one_line(line), "dim"))
+    console.print(Text(last_line, "bold red" if result.errors else "bold green"))
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal; elsewhere, a plain line now and then."""
+    if not sys.stderr.isatty():
+        yield _plain_progress()
+        return
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Building", total=None)
+        yield lambda done, total: bar.update(
+            task, description="Checking", completed=done, total=total
+        )
+
+
+def _plain_progress() -> Callable[[int, int], None]:
+    last = time.monotonic()
+
+    def report(done: int, total: int) -> None:
+        nonlocal last
+        if not done or time.monotonic() - last > _SECONDS_A_LINE:
+            last = time.monotonic()
+            line = f"{done:,} of {total:,} pages" if done else f"Checking {counted(total, 'page')}"
+            print(line, file=sys.stderr, flush=True)
+
+    return report
