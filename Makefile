@@ -7,7 +7,8 @@ WORKERS ?= auto
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help setup acceptance test lint test-project lock \
-	test-browser test-browser-live test-browser-docs-site
+	test-browser test-browser-live test-browser-docs-site \
+	test-offline test-gitea test-defects test-lowest coverage evidence bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-24s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -26,22 +27,52 @@ acceptance: test-browser test-browser-live test-browser-docs-site ## Run the thr
 
 test: lint test-project acceptance ## Run every check: lint, the project's tests, the three suites
 
-lint: setup ## Run ruff and mypy
+lint: setup ## Run ruff, mypy, and Mermaid's parser over the Markdown files
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/trivet mermaid
 
 test-project: setup ## Run the project's own tests, in tests/
 	$(PYTEST) tests -n $(WORKERS) --dist worksteal
 
 test-browser: setup ## Run browser_det/ against Fleet's demo build
-	$(PYTEST) browser_det -n $(WORKERS)
+	$(PYTEST) browser_det -n $(WORKERS) --dist worksteal
 
 test-browser-live: setup ## Run browser_live/ against a running Fleet (SURFACE=full or lite)
-	$(PYTEST) browser_live $(if $(SURFACE),--surface $(SURFACE))
+	$(PYTEST) browser_live -n $(WORKERS) $(if $(SURFACE),--surface $(SURFACE))
 
 test-browser-docs-site: setup ## Run docs_site/ against the strictly built manual
 	$(PYTEST) docs_site
+
+test-offline: setup ## Run the three suites in a network namespace that has only loopback
+	$(BIN)/python tools/offline.py $(PYTEST) browser_det browser_live docs_site -n $(WORKERS)
+
+test-gitea: setup ## Run examples/gitea/ against a real Gitea
+	examples/gitea/run
+
+test-defects: setup ## Plant faults in scratch copies, and see each suite catch its own (ONLY=names)
+	@$(BIN)/python -m defects $(ONLY)
+
+test-lowest: setup ## Run tests/ on the lowest declared versions of the dependencies
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --all-extras pyproject.toml \
+		> .venv/lowest/pins.txt
+	$(BIN)/uv pip install --quiet --python .venv/lowest --compile-bytecode \
+		-r .venv/lowest/pins.txt --group dev -e . -e demo
+	.venv/lowest/bin/pytest tests -n $(WORKERS) --dist worksteal
+
+coverage: setup ## Measure how much of src/trivet the project's own tests cover
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest tests -n $(WORKERS) --dist worksteal
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
+
+evidence: setup ## Run the stories, and write their captures to reports/evidence/
+	$(PYTEST) browser_live --evidence reports/evidence
+
+bench: setup ## Run the benchmarks (BENCH="docs guard startup scale")
+	$(BIN)/python -m benchmarks $(BENCH)
 
 lock: ## Pin the development dependencies again
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -4,9 +4,16 @@ import sys
 
 import typer
 
+from trivet.cli.claims import claims
 from trivet.cli.clean import clean
+from trivet.cli.docs import docs
+from trivet.cli.doctor import doctor
+from trivet.cli.init import init
 from trivet.cli.install_browser import install_browser
+from trivet.cli.mermaid import mermaid
 from trivet.cli.ready import ready
+from trivet.cli.report import report
+from trivet.cli.stories import stories
 from trivet.errors import TrivetError
 from trivet.text import printable
 
@@ -17,6 +24,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(init)
+app.command()(docs)
+app.command()(mermaid)
+app.command()(report)
+app.add_typer(stories, name="stories")
+app.command()(claims)
+app.command()(doctor)
 app.command()(ready)
 app.command()(clean)
 app.command()(install_browser)

@@ -1,5 +1,6 @@
 """The keys that every kind of suite has."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +15,15 @@ def _origin_pattern(text: str) -> str:
     return text
 
 
+def _variable_name(text: str) -> str:
+    # The message leaves the text out, since it may be the secret itself.
+    if not text.isidentifier():
+        raise ValueError("should be the name of an environment variable, such as 'API_TOKEN'.")
+    return text
+
+
 OriginText = Annotated[str, AfterValidator(_origin_pattern)]
+VariableName = Annotated[str, AfterValidator(_variable_name)]
 
 
 class Table(BaseModel):
@@ -37,6 +46,11 @@ class SuiteBase(Table):
     block: tuple[OriginText, ...] = Field(
         (), description="Origins whose requests are aborted without failing a test."
     )
+    guard: bool = Field(True, description="`false` lets pages reach any origin, and says so.")
+    allow_skips: bool = Field(False, description="Count skips and xfails instead of failing them.")
+    secrets: tuple[VariableName, ...] = Field(
+        (), description="Environment variables whose values must appear in no output."
+    )
 
     _name: str = PrivateAttr("")
     _root: Path = PrivateAttr(Path())
@@ -57,6 +71,9 @@ class SuiteBase(Table):
     @property
     def folder(self) -> Path:
         return (self.root / self.tests).resolve()
+
+    def secret_values(self) -> list[str]:
+        return [os.environ[name] for name in self.secrets if name in os.environ]
 
     @property
     def heading(self) -> str:

@@ -5,7 +5,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from trivet.config.base import Table
 from trivet.config.docs import DocsSuite
@@ -13,6 +13,7 @@ from trivet.config.fixed import FixedSuite
 from trivet.config.live import LiveSuite
 from trivet.config.locate import find_table
 from trivet.config.mistakes import explain
+from trivet.config.stories import StoriesTable
 from trivet.errors import ConfigError
 from trivet.text import nearest
 
@@ -22,16 +23,31 @@ KINDS: dict[str, type[Suite]] = {"fixed": FixedSuite, "live": LiveSuite, "docs":
 
 class _TopTable(Table):
     suites: dict[str, dict[str, Any]] = {}  # noqa: RUF012 (pydantic copies defaults)
+    stories: StoriesTable = Field(default_factory=StoriesTable)
 
 
 @dataclass(frozen=True)
 class Project:
     file: Path
     suites: dict[str, Suite]
+    stories: StoriesTable
 
     @property
     def root(self) -> Path:
         return self.file.parent
+
+    def secret_values(self) -> list[str]:
+        return [value for suite in self.suites.values() for value in suite.secret_values()]
+
+    def require_folders(self) -> None:
+        """With a misspelt folder, the suite's tests would run as ordinary ones, unguarded."""
+        for suite in self.suites.values():
+            if not suite.folder.is_dir():
+                beside = suite.folder.parent.glob("[!.]*/")
+                raise ConfigError(
+                    f"{self.file}: tool.trivet.suites.{suite.name}.tests: there is no folder "
+                    f"'{suite.tests}'. {nearest(suite.folder.name, (p.name for p in beside))}"
+                )
 
     def suite_named(self, name: str) -> Suite:
         if name not in self.suites:
@@ -71,7 +87,7 @@ def parse_project(file: Path, table: Any) -> Project:
                 f"{file}: tool.trivet.suites.{inner.name}.tests: '{inner.tests}' lies within "
                 f"the folder of suite '{outer.name}'. Give each suite a folder of its own."
             )
-    return Project(file, suites)
+    return Project(file, suites, top.stories)
 
 
 def _parse_suite(file: Path, name: str, keys: dict[str, Any]) -> Suite:

@@ -14,9 +14,22 @@ _MODULES = [
     "keys",
     "login",
     "leases",
+    "docs",
+    "pins",
+    "matrix",
+    "screenshots",
+    "stories",
+    "evidence",
+    "html_report",
+    "secrets",
+    "traces",
+    "strictness",
+    "attendance",
+    "polling",
     "verdict",
 ]
 _MARKERS = [
+    "matrix(viewports, schemes): run this test for each named viewport and colour scheme",
     "login(role, fresh=False): sign in as this role; None is signed out",
     "needs(*capabilities): leave this test out on a surface that lacks one of these",
     "allow_origins(*origins): let this test's pages reach these origins",
@@ -34,6 +47,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         default=os.environ.get("TRIVET_SURFACE"),
         help="The surface that live suites test. By default, the first in the table.",
     )
+    group.addoption("--update-screenshots", action="store_true", help="Write screenshot baselines.")
+    group.addoption(
+        "--tags", metavar="EXPRESSION", help="Run the stories that match a Cucumber tag expression."
+    )
+    group.addoption(
+        "--messages", metavar="FILE", help="Write the stories' run as Cucumber Messages (NDJSON)."
+    )
+    group.addoption(
+        "--evidence", metavar="FOLDER", help="Write the stories' captures and their manifest."
+    )
+    group.addoption("--trivet-html", metavar="FILE", help="Write a self-contained HTML report.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -46,6 +70,7 @@ def pytest_configure(config: pytest.Config) -> None:
     try:
         tables = (find_table(start.resolve()) for start in (*named, config.rootpath))
         if not (found := next(filter(None, tables), None)):
+            _refuse_flags(config)
             return
         from trivet.plugin import state
 
@@ -54,3 +79,9 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(str(error)) from None
     for module in _MODULES:
         config.pluginmanager.import_plugin(f"trivet.plugin.{module}")
+
+
+def _refuse_flags(config: pytest.Config) -> None:
+    for flag in ("--update-screenshots", "--tags", "--messages", "--evidence", "--trivet-html"):
+        if config.getoption(flag):
+            raise pytest.UsageError(f"{flag} needs a suite in pyproject.toml. Run `trivet init`.")

@@ -11,6 +11,7 @@ from trivet.browser.faults import Faults
 from trivet.browser.guard import GuardProxySettings
 from trivet.errors import CheckFailed
 from trivet.plugin.state import suite_of
+from trivet.plugin.verdict import notice
 from trivet.plugin.watch import TestWatch, Watched
 
 _WATCH = pytest.StashKey[TestWatch]()
@@ -26,6 +27,11 @@ def faults(request: pytest.FixtureRequest) -> Faults:
     if watch is None:
         pytest.fail("The `faults` fixture is for tests in a Trivet suite.", pytrace=False)
     return watch.expected
+
+
+def blocked_requests(item: pytest.Item) -> list[str]:
+    """The URLs that the guard has aborted for this test, those in `block` too."""
+    return item.stash[_WATCH].aborted() if _WATCH in item.stash else []
 
 
 @pytest.hookimpl(wrapper=True, specname="pytest_runtest_protocol")
@@ -53,6 +59,9 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     if suite := suite_of(item):
         watch = TestWatch(item, suite, item.config.stash.setdefault(_OPEN, []))
         item.stash[_WATCH] = item.config.stash[_CURRENT] = watch
+        if not suite.guard:
+            text = f"Tests of suite '{suite.name}' that ran unguarded (guard = false)"
+            notice(item.config, text, about=item.nodeid)
 
 
 @pytest.hookimpl(wrapper=True)

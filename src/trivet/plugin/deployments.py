@@ -1,17 +1,14 @@
 """Bringing a suite's server up for its first test, and noticing when it dies."""
 
 from collections.abc import Generator
-from typing import Any
 
 import pytest
 
 from trivet.config.application import AppSuite
+from trivet.config.origins import Origin
 from trivet.config.project import Suite
-from trivet.errors import ConfigError
 from trivet.hosting.deployment import Deployment, attach, deploy
 from trivet.plugin.state import DEPLOYMENTS, run_of, suite_of
-
-_SELECTED = pytest.StashKey[list[str]]()
 
 
 def attached_url(config: pytest.Config) -> str | None:
@@ -22,19 +19,18 @@ def attached_url(config: pytest.Config) -> str | None:
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     suites = filter(None, map(suite_of, session.items))
-    session.config.stash[_SELECTED] = list(dict.fromkeys(suite.name for suite in suites))
+    names = list(dict.fromkeys(suite.name for suite in suites))
+    if not names or not (url := attached_url(session.config)):
+        return
+    if len(names) > 1:
+        selected = ", ".join(names)
+        raise pytest.UsageError(f"--base-url attaches one suite, but {selected} are selected.")
+    if not (origin := Origin.of(url)) or origin.scheme not in ("http", "https"):
+        raise pytest.UsageError(f"--base-url must begin with http:// or https://, not {url!r}.")
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Generator[None, Any, Any]:
-    selected = config.stash[_SELECTED]
-    if attached_url(config) and len(selected) > 1:
-        raise ConfigError(f"--base-url attaches one suite, but {', '.join(selected)} are selected.")
-    return (yield)
-
-
-@pytest.hookimpl(trylast=True, specname="pytest_trivet_deploy")
-def pytest_trivet_deploy_application(config: pytest.Config, suite: Suite) -> Deployment | None:
+@pytest.hookimpl(trylast=True)
+def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | None:
     if not isinstance(suite, AppSuite):
         return None
     if url := attached_url(config):

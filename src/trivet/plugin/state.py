@@ -13,6 +13,7 @@ from trivet.config.project import Project, Suite, parse_project
 from trivet.hosting.deployment import Deployment
 from trivet.plugin import hooks
 from trivet.run.run import Run
+from trivet.run.secrets import declare
 
 RECORD_INPUT = "trivet_record"
 RUN = pytest.StashKey[Run]()
@@ -51,6 +52,7 @@ def run_of(config: pytest.Config) -> Run:
         else:
             config.stash[RUN] = Run.begin(project_of(config).root)
             _end_with_pytest(config, config.stash[RUN])
+            declare(config.stash[RUN], *project_of(config).secret_values())
     return config.stash[RUN]
 
 

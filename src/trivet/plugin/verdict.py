@@ -10,14 +10,19 @@ from trivet.text import printable
 _LINES = pytest.StashKey[list[tuple[str, bool]]]()
 
 
-def notice(config: pytest.Config, text: str) -> None:
-    """Say `text` in the terminal summary, with the number of times that any worker said it."""
-    run_of(config).journal("notices").append({"text": text})
+def notice(config: pytest.Config, text: str, about: str | None = None) -> None:
+    """Say `text` in the terminal summary, with a count. Each `about` is counted only once."""
+    run_of(config).journal("notices").append({"text": text, "about": about})
 
 
 def fail_run(config: pytest.Config, reason: str) -> None:
     """Fail the run whatever its tests did. Call it no later than `pytest_sessionfinish`."""
     run_of(config).journal("failures").append({"text": reason})
+
+
+def last_word(config: pytest.Config) -> list[tuple[str, bool]]:
+    """Once the session has finished: each line of the summary, and whether it fails the run."""
+    return config.stash.get(_LINES, [])
 
 
 @pytest.hookimpl(trylast=True)
@@ -26,7 +31,9 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     if is_worker(config) or RUN not in config.stash:
         return
     run = run_of(config)
-    notices = Counter(entry["text"] for entry in run.journal("notices").read())
+    said = enumerate(run.journal("notices").read())
+    distinct = dict.fromkeys((entry["text"], entry["about"] or index) for index, entry in said)
+    notices = Counter(text for text, _ in distinct)
     reasons = [entry["text"] for entry in run.journal("failures").read()]
     reasons += run.end()
     config.stash[_LINES] = [
@@ -38,7 +45,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
-    if lines := terminalreporter.config.stash.get(_LINES, None):
+    if lines := last_word(terminalreporter.config):
         terminalreporter.section("trivet")
         for text, is_failure in lines:
             terminalreporter.line(printable(text), red=is_failure, yellow=not is_failure)

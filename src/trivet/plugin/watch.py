@@ -16,13 +16,14 @@ from trivet.config.origins import OriginPattern
 from trivet.config.project import Suite
 from trivet.errors import ConfigError
 from trivet.findings import Finding
+from trivet.plugin.browsers import OWN_PROXY, refuse, require_guardable
 from trivet.plugin.state import DEPLOYMENTS, deployment_of
 
 
 @dataclass
 class Watched:
     context: BrowserContext
-    guard: Guard
+    guard: Guard | None
     faults: FaultWatch
     is_shared: bool
     """Made by a fixture of wider scope, so that it outlives the test."""
@@ -72,13 +73,10 @@ class TestWatch:
         if args.get("base_url") in [*stale, *(d.url for d in config.stash[DEPLOYMENTS].values())]:
             args["base_url"] = deployment.url
         config.hook.pytest_trivet_context_args(item=self._item, args=args)
-        guard = Guard(self._policy(with_markers=not self._sharing))
-        try:
-            context = create(browser, **{**args, **guard.context_args()})
-        except BaseException:
-            guard.close()
-            raise
-        guard.watch(context)
+        if self._suite.guard:
+            context, guard = self._open_guarded(browser, create, args)
+        else:
+            context, guard = create(browser, **args), None
         own = Policy.of(deployment.url, deployment.origins)
         watched = Watched(context, guard, FaultWatch(context, own), self._sharing)
         context.on("close", lambda _: setattr(watched, "is_closed", True))
@@ -86,9 +84,25 @@ class TestWatch:
         config.hook.pytest_trivet_context_created(item=self._item, context=context)
         return context
 
+    def _open_guarded(
+        self, browser: Browser, create: Callable[..., BrowserContext], args: dict[str, Any]
+    ) -> tuple[BrowserContext, Guard | None]:
+        require_guardable(self._item, self._suite, browser)
+        if args.get("proxy"):
+            refuse(self._item, self._suite, OWN_PROXY)
+        guard = Guard(self._policy(with_markers=not self._sharing))
+        try:
+            context = create(browser, **{**args, **guard.context_args()})
+        except BaseException:
+            guard.close()
+            raise
+        guard.watch(context)
+        return context, guard
+
     def after_call(self) -> list[Finding]:
         for watched in self._open:
-            watched.guard.settle()
+            if watched.guard:
+                watched.guard.settle()
         return self._findings()
 
     def after_teardown(self) -> list[Finding]:
@@ -97,13 +111,16 @@ class TestWatch:
             if not watched.is_shared and not watched.is_closed:
                 with suppress(Error):
                     watched.context.close()
-            if watched.is_closed:
+            if watched.is_closed and watched.guard:
                 watched.guard.close()
         findings = self._findings() + absent(self.expected, self._faults)
         self._open[:] = [watched for watched in self._open if not watched.is_closed]
         report = getattr(self._item, "rep_call", None)
         self.failed_late = bool(findings and report and report.passed)
         return findings if self.failed_late else []
+
+    def aborted(self) -> list[str]:
+        return list(dict.fromkeys(attempt.url for attempt in self._attempts))
 
     def _policy(self, *, with_markers: bool = True) -> Policy:
         deployment = deployment_of(self._item.config, self._suite)
@@ -115,7 +132,7 @@ class TestWatch:
 
     def _findings(self) -> list[Finding]:
         for watched in self._open:
-            self._attempts += watched.guard.take()
+            self._attempts += watched.guard.take() if watched.guard else []
             self._faults += watched.faults.take()
         # A docs suite's scan reports other origins, at the severity that its table chooses.
         attempts = [] if isinstance(self._suite, DocsSuite) else self._attempts
@@ -125,9 +142,8 @@ class TestWatch:
     def _leak(self, attempt: Attempt) -> Finding:
         origin = attempt.origin
         where = "" if origin.address in attempt.url else f" ({origin.address})"
-        allow = f'allow = ["{origin}"] to let it through, or ' * origin.scheme.startswith("http")
-        if not origin.scheme:
-            allow = f'allow = ["{origin}"] to let it through, or '
+        can_pass = origin.scheme in ("", "http", "https")
+        allow = f'allow = ["{origin}"] to let it through, or ' if can_pass else ""
         return Finding(
             code="external-request",
             message=f"A request to another origin was aborted: {attempt.url}{where}",

@@ -1,5 +1,6 @@
 """Ending what a run's record lists, and nothing else."""
 
+import fcntl
 import os
 import shutil
 import signal
@@ -21,6 +22,14 @@ STOP_SECONDS = 120
 
 def clean_up(record: Record) -> list[str]:
     """End the workers, then the processes, then remove the work folder. Returns what went wrong."""
+    # The keeper and `trivet clean` may both be here, and `stop` must run once.
+    with suppress(FileNotFoundError), record.path.open("rb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return _clean_up_alone(record)
+    return []
+
+
+def _clean_up_alone(record: Record) -> list[str]:
     problems = []
     # Workers go first, because a living one may still start a process.
     for entry in record.outstanding("worker"):

@@ -94,7 +94,9 @@ def test_a_run_from_a_sub_folder_starts_only_its_suite_and_keeps_playwright_flag
         }
     )
 
-    outcome = project.pytest("--device", "iPhone 13", "--browser=chromium", "--tracing=on", cwd="b_live")
+    outcome = project.pytest(
+        "--device", "iPhone 13", "--browser=chromium", "--tracing=on", cwd="b_live"
+    )
 
     outcome.assert_passed("test_phone")
     assert project.lines("log") == ["started", "stopped"]
@@ -108,7 +110,7 @@ def test_base_url_attaches_one_suite_and_starts_nothing(project):
         both = project.pytest("a_det", "b_live", "--base-url", url)
 
     assert "3 passed" in one.output, one.output
-    assert both.code != 0
+    assert both.code == pytest.ExitCode.USAGE_ERROR
     assert "--base-url attaches one suite, but det, live are selected" in both.output
     assert project.lines("log") == []
 
@@ -160,7 +162,8 @@ def test_a_project_without_the_table_loads_none_of_the_engine(user_project):
                 import sys
 
                 def test_plain():
-                    assert not {"httpx", "pydantic", "psutil", "trivet.plugin.state"} & {*sys.modules}
+                    engine = {"httpx", "pydantic", "psutil", "trivet.plugin.state"}
+                    assert not engine & {*sys.modules}
             """,
         }
     )

@@ -44,6 +44,8 @@ CHANNELS = {
     "script": {"html": "<script async src='http://OTHER/x'></script>"},
     "css import": {"html": "<style>@import 'http://OTHER/x';</style>"},
     "video": {"html": "<video autoplay muted src='http://OTHER/x'></video>"},
+    "object": {"html": "<object data='http://OTHER/x'></object>"},
+    "worklet": script("new AudioContext().audioWorklet.addModule('http://OTHER/x')"),
     "frame": {"html": "<iframe src='http://OTHER/x'></iframe>"},
     "sandboxed frame": {
         "html": f'<iframe sandbox=allow-scripts srcdoc="<script>{FETCH}</script>"></iframe>'
@@ -83,6 +85,7 @@ CHANNELS = {
     "service worker websocket": worker("navigator.serviceWorker.register", SOCKET),
     "beacon on closing": on_closing("navigator.sendBeacon('http://OTHER/x')"),
     "fetch on closing": on_closing("fetch('http://OTHER/x', {keepalive: true, mode: 'no-cors'})"),
+    "image on closing": on_closing("new Image().src = 'http://OTHER/x'"),
     "fetchLater": {**script("fetchLater('http://OTHER/x', {mode: 'no-cors'})"), "closing": True},
 }
 

@@ -1,0 +1,66 @@
+"""Where the guard cannot hold, the run is refused, unless the table says to go without it."""
+
+import pytest
+
+from trivet.hosting.static import StaticSite, serve
+
+TABLE = "[tool.trivet.suites.app]\nkind = 'fixed'\ntests = 'e2e'\nserve = '.'\n"
+WAY_OUT = "To run unguarded, add guard = false to [tool.trivet.suites.app]."
+FILES = {
+    "pyproject.toml": TABLE,
+    "index.html": "<title>home</title>",
+    "e2e/test_app.py": "def test_first(page): page.goto('/')\ndef test_next(page): page.goto('/')",
+}
+NOWHERE = "127.0.0.1:1"
+
+
+def overriding(fixture, value):
+    return f"import pytest\n@pytest.fixture(scope='session')\ndef {fixture}(): return {value!r}"
+
+
+@pytest.mark.parametrize(
+    ("fixture", "value", "reason"),
+    [
+        ("connect_options", {"ws_endpoint": f"ws://{NOWHERE}"}, "a remote browser"),
+        ("browser_type_launch_args", {"proxy": {"server": NOWHERE}}, "it is a proxy itself"),
+        ("browser_context_args", {"proxy": {"server": NOWHERE}}, "it is a proxy itself"),
+    ],
+)
+def test_a_browser_that_cannot_be_guarded_stops_the_run(user_project, fixture, value, reason):
+    outcome = user_project.write({**FILES, "conftest.py": overriding(fixture, value)}).pytest()
+
+    assert f"The network guard cannot hold: {reason}" in outcome.failure("test_first", "error")
+    assert WAY_OUT in outcome.output
+    assert "test_next" not in outcome.tests
+
+
+def test_another_engine_is_refused_before_anything_starts(user_project):
+    outcome = user_project.write(FILES).pytest("--browser", "firefox")
+
+    assert outcome.code == pytest.ExitCode.USAGE_ERROR
+    assert f"proved on Chromium only, not on firefox. {WAY_OUT}" in outcome.output
+
+
+def test_catching_the_refusal_does_not_help(user_project):
+    test = """
+        import pytest
+
+        def test_profile(browser_type, tmp_path):
+            with pytest.raises(Exception):
+                browser_type.launch_persistent_context(tmp_path)
+    """
+    outcome = user_project.write({**FILES, "e2e/test_app.py": test}).pytest()
+
+    assert (outcome.code, "cannot hold: a persistent context" in outcome.output) == (1, True)
+
+
+def test_an_unguarded_run_reaches_other_origins_and_says_so(user_project):
+    with serve(StaticSite(root=user_project.root)) as other:
+        tests = f"def test_other(page): assert page.goto({other!r}).ok\n"
+        tests += "def test_fault(page): page.goto('/typo')"
+        files = {**FILES, "pyproject.toml": TABLE + "guard = false", "e2e/test_app.py": tests}
+        outcome = user_project.write(files).pytest()
+
+    outcome.assert_passed("test_other")
+    assert "answered 404" in outcome.failure("test_fault")
+    assert "Tests of suite 'app' that ran unguarded (guard = false): 2" in outcome.output

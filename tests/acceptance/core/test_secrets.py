@@ -1,0 +1,163 @@
+"""Secrets, cookies and authorization headers reach no terminal, report or trace."""
+
+import base64
+import signal
+import zipfile
+from urllib.parse import quote, quote_plus
+
+import pytest
+from support.project import Project
+from support.waiting import wait_until
+
+PASSWORD = 'Zq7 "kx&W9/vü-0123456789-abcdefghijklmnopqrstuvwxyz-Jt4Pm'
+COOKIE, TOKEN, BASIC = "c00k1e-4f9a7b", "t0ken-93bd11", "bas1c-77aa21"
+SERVER = """
+    import os, sys
+    from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if self.path == "/hang-up":
+                return
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html; charset=utf-8")
+            self.send_header("Set-Cookie", f"session={os.environ['COOKIE']}; HttpOnly")
+            self.send_header("Set-Cookie", "theme=true")
+            self.end_headers()
+            self.wfile.write(b"<form method=post><input type=password name=p><button>Go</button>")
+
+        do_POST = do_GET
+
+    ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
+"""
+TESTS = """
+    import gzip, os, pathlib, threading, warnings
+    import pytest
+
+    PASSWORD = os.environ["PASSWORD"]
+
+    def sign_in(page):
+        page.goto("/")
+        page.fill("input", PASSWORD)
+        page.click("button")
+
+    def test_form(page):
+        sign_in(page)
+        password = PASSWORD
+        print("typed", password)
+        warnings.warn(f"weak: {password}")
+        assert password == "other"
+
+    @pytest.mark.parametrize("password", [PASSWORD])
+    def test_parameter(password): assert password
+
+    def test_cookie(page):
+        page.goto("/")
+        assert page.context.cookies() == []
+
+    def test_bearer(page):
+        page.goto("/")
+        headers = {"Authorization": "Bearer " + os.environ["TOKEN"]}
+        page.evaluate("headers => fetch('/api', {headers}).then(r => r.text())", headers)
+        page.request.get("/hang-up", headers=headers)
+
+    def test_basic(new_context):
+        credentials = {"username": "ann", "password": os.environ["BASIC"], "send": "always"}
+        new_context(http_credentials=credentials).request.get("/hang-up")
+
+    def test_own_trace(browser):
+        with browser.new_context() as context:
+            context.tracing.start(snapshots=True)
+            sign_in(context.new_page())
+            context.tracing.stop(path="own/trace.zip")
+
+    def test_archive(page):
+        page.goto("/")
+        body = list(gzip.compress(PASSWORD.encode()))
+        upload = "fetch('/', {method: 'POST', body: new Uint8Array(body)}).then(r => r.text())"
+        page.evaluate(f"body => {upload}", body)
+
+    def test_interrupted(page):
+        sign_in(page)
+        pathlib.Path("waiting").touch()
+        threading.Event().wait()
+"""
+
+
+def project_in(folder):
+    project = Project(folder)
+    project.env |= {"PASSWORD": PASSWORD, "COOKIE": COOKIE, "TOKEN": TOKEN, "BASIC": BASIC}
+    table = """
+        [tool.trivet.suites.app]
+        kind = "live"
+        tests = "e2e"
+        start = "python server.py {port}"
+        secrets = ["PASSWORD", "PASWORD"]
+    """
+    return project.write({"pyproject.toml": table, "server.py": SERVER, "e2e/test_app.py": TESTS})
+
+
+def leaks_in(text):
+    basic = base64.b64encode(f"ann:{BASIC}".encode()).decode()
+    telltales = ["Zq7", "Jt4Pm", quote(PASSWORD), quote_plus(PASSWORD), COOKIE, TOKEN, BASIC, basic]
+    return [telltale for telltale in telltales if telltale in text]
+
+
+def text_of(trace):
+    with zipfile.ZipFile(trace) as archive:
+        names = [name for name in archive.namelist() if not name.endswith(".jpeg")]
+        return "".join(archive.read(name).decode(errors="replace") for name in names)
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    return project_in(tmp_path_factory.mktemp("secrets"))
+
+
+@pytest.fixture(scope="module")
+def outcome(project):
+    flags = ["--tracing=on", "--showlocals", "-rA", "-o", "junit_logging=all"]
+    return project.pytest(*flags, "-k", "not interrupted")
+
+
+def test_the_terminal_and_the_report_show_the_failures_without_the_values(project, outcome):
+    assert "4 failed, 3 passed" in outcome.output, outcome.output
+    assert "typed ***" in outcome.output
+    assert leaks_in(outcome.output) == []
+    assert leaks_in(project.junit.read_text()) == []
+
+
+@pytest.mark.parametrize("name", ["*form*", "*cookie*", "*bearer*", "*basic*", "../own"])
+def test_a_trace_keeps_its_actions_without_the_values(project, outcome, name):
+    [trace] = project.root.glob(f"test-results/{name}/trace.zip")
+
+    assert '"before"' in text_of(trace)
+    assert leaks_in(text_of(trace)) == []
+
+
+def test_the_film_strip_goes_where_a_page_held_a_secret(project, outcome):
+    [trace] = project.root.glob("test-results/*form*/trace.zip")
+
+    assert [name for name in zipfile.ZipFile(trace).namelist() if name.endswith(".jpeg")] == []
+    assert '"frame-snapshot"' in text_of(trace)
+
+
+def test_a_trace_that_cannot_be_cleaned_is_not_kept(project, outcome):
+    assert list(project.root.glob("test-results/*archive*/*")) == []
+    assert "test_archive[chromium] was not kept, because it holds a compressed" in outcome.output
+
+
+def test_a_variable_that_is_not_set_is_named(outcome):
+    assert "secrets: PASWORD was not set" in outcome.output
+
+
+def test_uncaptured_output_and_the_trace_of_an_interrupted_test_are_clean(tmp_path):
+    project = project_in(tmp_path)
+    with project.start("--tracing=on", "-s", "-k", "form or interrupted") as run:
+        wait_until((project.root / "waiting").exists, "the test", seconds=90)
+        run.send_signal(signal.SIGINT)
+        output, _ = run.communicate(timeout=60)
+
+    [trace] = project.root.glob("test-results/*interrupted*/trace.zip")
+    assert "typed ***" in output
+    assert leaks_in(output + text_of(trace)) == []

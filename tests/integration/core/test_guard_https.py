@@ -1,0 +1,46 @@
+"""A site on https works under the guard, and its plain twin is another origin."""
+
+import ssl
+import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import Error
+
+from trivet.browser.guard import Guard
+from trivet.browser.policy import Policy
+
+CERTIFICATE = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out cert"
+
+
+@pytest.fixture
+def url(tmp_path):
+    subprocess.run(CERTIFICATE.split(), cwd=tmp_path, check=True, capture_output=True)
+    (tmp_path / "index.html").write_text("<title>secure</title>")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"https://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_pages_and_the_request_context_reach_https_but_not_its_plain_twin(chromium, url):
+    guard, plain = Guard(Policy.of(url)), url.replace("https", "http")
+    with chromium.new_context(**guard.context_args(), ignore_https_errors=True) as context:
+        guard.watch(context)
+        page = context.new_page()
+        page.goto(url)
+
+        assert page.title() == "secure"
+        assert "secure" in context.request.get(url).text()
+        assert guard.take() == []
+        with pytest.raises(Error, match="APIRequestContext"):
+            context.request.get(plain)
+    guard.close()
+
+    assert [str(attempt.origin) for attempt in guard.take()] == [plain]

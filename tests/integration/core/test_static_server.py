@@ -1,0 +1,83 @@
+import httpx
+import psutil
+import pytest
+
+from trivet.hosting.static import StaticSite, serve
+
+NAVIGATION = {"Sec-Fetch-Mode": "navigate", "Accept": "text/html"}
+FILES = {
+    "index.html": "app",
+    "404.html": "lost",
+    "guide/index.html": "guide",
+    "clip.mp4": "0123456789",
+    **dict.fromkeys(["a.mjs", "a.wasm", "a.SVG", "a.woff2", "a.css"], ""),
+}
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    root = tmp_path_factory.mktemp("static")
+    (root / "guide").mkdir()
+    for name, text in FILES.items():
+        (root / name).write_text(text)
+    with (
+        serve(StaticSite(root=root, fallback="index.html")) as url,
+        httpx.Client(base_url=url, trust_env=False) as client,
+    ):
+        yield client
+
+
+def test_it_binds_loopback_only(client):
+    sockets = psutil.Process().net_connections()
+
+    assert {s.laddr.ip for s in sockets if s.laddr.port == client.base_url.port} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize(
+    ("asked", "status", "body", "extent"),
+    [
+        ("bytes=2-4", 206, "234", "bytes 2-4/10"),
+        ("bytes=7-", 206, "789", "bytes 7-9/10"),
+        ("bytes=-2", 206, "89", "bytes 8-9/10"),
+        ("bytes=8-99", 206, "89", "bytes 8-9/10"),
+        ("bytes=10-", 416, "", "bytes */10"),
+        ("bytes=4-2", 200, "0123456789", None),
+    ],
+)
+def test_ranges(client, asked, status, body, extent):
+    answer = client.get("/clip.mp4", headers={"Range": asked})
+
+    assert (answer.status_code, answer.text) == (status, body)
+    assert answer.headers.get("Content-Range") == extent
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("a.mjs", "text/javascript; charset=utf-8"),
+        ("a.css", "text/css; charset=utf-8"),
+        ("a.wasm", "application/wasm"),
+        ("a.SVG", "image/svg+xml"),
+        ("a.woff2", "font/woff2"),
+    ],
+)
+def test_media_types(client, name, kind):
+    assert client.head(name).headers["Content-Type"] == kind
+
+
+def test_the_fallback_answers_a_navigation_and_never_an_asset(client):
+    page = client.get("/orders/7.2", headers=NAVIGATION)
+    asset = client.get("/main.js", headers={"Sec-Fetch-Mode": "no-cors", "Accept": "text/html"})
+
+    assert (page.status_code, page.text) == (200, "app")
+    assert (asset.status_code, asset.text) == (404, "lost")
+
+
+def test_a_folder_gets_its_slash_and_keeps_its_query(client):
+    answer = client.get("/guide?q=1")
+
+    assert (answer.status_code, answer.headers["Location"]) == (301, "/guide/?q=1")
+
+
+def test_it_takes_no_writes(client):
+    assert client.post("/index.html").status_code == 405

@@ -1,0 +1,72 @@
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from trivet.browser.policy import Policy
+from trivet.config.origins import Origin, OriginPattern
+
+label = st.text("abx", min_size=1, max_size=2)
+host = st.lists(label, min_size=1, max_size=3).map(".".join)
+port = st.sampled_from([8, 80, 443, 800, 8000, 8080])
+triple = st.tuples(st.sampled_from(["http", "https"]), host, port)
+
+
+def matches(pattern, url):
+    return OriginPattern.parse(pattern).matches(Origin.of(url))
+
+
+@given(triple, triple)
+def test_origins_are_compared_whole(one, other):
+    assert matches("{}://{}:{}".format(*one), "{}://{}:{}/x?y".format(*one))
+    assert matches("{}://{}:{}".format(*one), "{}://{}:{}/x?y".format(*other)) == (one == other)
+
+
+@given(host, host)
+def test_a_wildcard_takes_whole_labels_below_its_domain(domain, candidate):
+    labels, suffix = candidate.split("."), domain.split(".")
+    is_below = len(labels) > len(suffix) and labels[-len(suffix) :] == suffix
+
+    assert matches(f"*.{domain}", f"https://{candidate}/") == is_below
+    assert matches(f"*.{domain}", f"https://{candidate}.{domain}/")
+
+
+@given(host, host)
+def test_a_host_in_another_part_of_the_url_does_not_match(ours, theirs):
+    assume(ours != theirs)
+
+    for url in (f"http://{ours}@{theirs}/", f"http://{theirs}/{ours}", f"http://{theirs}#@{ours}"):
+        assert not matches(ours, url)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "url", "expected"),
+    [
+        ("https://API.Example.com/", "https://api.example.com:443/v1", True),
+        ("example.com", "wss://example.com/live", True),
+        ("example.com", "http://example.com:8080/", False),
+        ("http://example.com", "https://example.com/", False),
+        ("localhost:*", "http://localhost:5173/", True),
+        ("localhost:*", "http://127.0.0.1:5173/", False),
+        ("http://[::1]:9000", "http://[::1]:9000/", True),
+        ("bücher.example", "https://xn--bcher-kva.example/", True),
+    ],
+)
+def test_spellings(pattern, url, expected):
+    assert matches(pattern, url) == expected
+
+
+@pytest.mark.parametrize("url", ["data:text/plain,x", "about:blank", "http://a:port/", "http://["])
+def test_an_address_that_contacts_nothing_has_no_origin(url):
+    assert Origin.of(url) is None
+
+
+def test_the_bypass_list_opens_exactly_the_allowed_ports():
+    policy = Policy.of("http://127.0.0.1:8000/app/", allow=["https://*.example.com"])
+
+    assert policy.bypass_list().split(",") == [
+        "<-loopback>",
+        "http://127.0.0.1:8000",
+        "ws://127.0.0.1:8000",
+        "https://*.example.com:443",
+        "wss://*.example.com:443",
+    ]
