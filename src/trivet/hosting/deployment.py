@@ -24,6 +24,8 @@ class Deployment(BaseModel, frozen=True):
     url: str
     origins: tuple[str, ...] = ()
     """Further origins that belong to it, such as its services'."""
+    services: dict[str, str] = {}
+    """Each service's address."""
     processes: tuple[Process, ...] = ()
 
     def cause_of_death(self, *, knock: bool = False) -> str | None:
@@ -55,8 +57,10 @@ class Stack:
         return Command(expand_command(line, self.values), str(self.suite.root), self.env)
 
     def deployment(self, url: str, *own: Process) -> Deployment:
-        origins = (Origin.of(self.values[f"{name}.url"]) for name in self.suite.services)
-        return Deployment(url=url, origins=(*map(str, origins),), processes=(*self.services, *own))
+        services = {name: self.values[f"{name}.url"] for name in self.suite.services}
+        origins = tuple(str(Origin.of(address)) for address in services.values())
+        processes = (*self.services, *own)
+        return Deployment(url=url, origins=origins, services=services, processes=processes)
 
 
 def deploy(suite: AppSuite, run: Run, surface: str = "default") -> Deployment:

@@ -21,9 +21,10 @@ from trivet.live.user_code import UserCode
 from trivet.run.run import Run
 from trivet.text import nearest
 
-DISCOVER_ARGUMENTS = ("gate", "api", "base_url", "surface")
-LOGIN_ARGUMENTS = ("page", "context", "api", "base_url", "surface")
-POOL_ARGUMENTS = ("api", "base_url", "surface", "keys")
+_FOR_ALL = ("api", "base_url", "services", "surface")
+DISCOVER_ARGUMENTS = ("gate", *_FOR_ALL)
+LOGIN_ARGUMENTS = ("page", "context", *_FOR_ALL)
+POOL_ARGUMENTS = ("keys", *_FOR_ALL)
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,11 @@ class Product:
 
     def arguments(self) -> dict[str, object]:
         """What all of the user's code may ask for."""
-        return {"base_url": self.deployment.url, "surface": self.plan.surface}
+        return {
+            "base_url": self.deployment.url,
+            "services": self.deployment.services,
+            "surface": self.plan.surface,
+        }
 
     def _check_alive(self) -> None:
         if cause := self.deployment.cause_of_death():

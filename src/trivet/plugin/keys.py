@@ -30,10 +30,15 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
         """What the suite's `discover` function returned."""
         return product_of(pytestconfig, suite).discover().keys()
 
+    def services(pytestconfig: pytest.Config, base_url: str) -> dict[str, str]:
+        """The address of each of the suite's services, by name."""
+        return dict(deployment_of(pytestconfig, suite).services)
+
     pytest.register_fixture(
         name="_trivet_gate", func=gate, node=collector, scope="session", autouse=True
     )
     offer(collector, "keys", keys, "session")
+    offer(collector, "services", services, "session")
 
 
 def _wait(config: pytest.Config, product: Product) -> None:

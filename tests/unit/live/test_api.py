@@ -48,3 +48,10 @@ def test_a_failed_page_is_not_the_end_of_the_list():
     api = api_with({"/app/n": linking([1], "<?p=2>; rel=next"), "/app/n?p=2": httpx.Response(404)})
     with pytest.raises(httpx.HTTPStatusError, match="404"):
         api.read_all("/n")
+
+
+def test_a_list_that_was_capped_without_a_link_is_not_taken_for_whole():
+    api = api_with({"/app/n": httpx.Response(200, json=[1, 2], headers={"X-Total-Count": "3"})})
+    with pytest.raises(SetupError, match="/n ended after 2 of its 3 items"):
+        api.read_all("/n")
+    assert api.read_all("/n", next_page=lambda answer: None) == [1, 2]

@@ -204,3 +204,24 @@ def test_an_answer_past_the_limit_is_refused(chunk, headers):
     answers = script(a=[httpx.Response(200, headers=headers, content=itertools.repeat(chunk))])
     with pytest.raises(SetupError, match="GET /a is larger than 32 MiB"):
         gate_on(answers).wait([key_of("a")])
+
+
+def test_a_round_that_the_deadline_cut_short_does_not_blame_facts_that_held(monkeypatch):
+    now = [0]
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    answers = script(a=[ok(key="A"), httpx.ReadTimeout("timed out")], b=[ok()])
+
+    def slowly(request):
+        now[0] += 2
+        return answers(request)
+
+    with pytest.raises(SetupError) as failure:
+        gate_on(slowly).wait([key_of("a"), key_of("b")], timeout=5, interval=0)
+    assert re.findall("unmet: (.) has", str(failure.value)) == ["b"]
+    assert "The time ran out during a further round, at GET /a." in str(failure.value)
+
+
+def test_a_redirect_shows_where_it_leads():
+    answers = script(a=[httpx.Response(302, headers={"Location": "/login"})])
+    with pytest.raises(SetupError, match="GET /a -> 302 to /login"):
+        gate_on(answers).wait([key_of("a")], timeout=0)

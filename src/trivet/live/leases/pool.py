@@ -28,7 +28,7 @@ class Slot(Generic[T]):
 class Pool(ABC, Generic[T]):
     """How to create, find and delete the slots of one pool.
 
-    The constructor may ask for `api`, `base_url`, `surface` and `keys` by name.
+    The constructor may ask for `api`, `base_url`, `services`, `surface` and `keys` by name.
     """
 
     @abstractmethod

@@ -1,0 +1,1 @@
+"""A small Django site: notes that only a signed-in user may read."""

@@ -1,0 +1,62 @@
+"""The manual's live examples, run as a reader would."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from trivet.hosting.ports import free_port
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+
+
+@pytest.fixture
+def example(user_project):
+    def copy(name):
+        shutil.copytree(EXAMPLES / name, user_project.root, dirs_exist_ok=True)
+        return user_project
+
+    return copy
+
+
+def test_from_a_running_product_to_a_first_journey(example):
+    project, port = example("library"), str(free_port())
+    table = project.root / "pyproject.toml"
+    table.write_text(table.read_text().replace("8000", port))
+    with subprocess.Popen([sys.executable, "product.py", port], cwd=project.root) as product:
+        try:
+            ready = project.trivet("ready", "--keys", "keys.json")
+            outcome = project.pytest("journeys")
+        finally:
+            product.kill()
+
+    assert ready.stdout.endswith("1 of 1 facts\nSuite 'live' is ready on surface 'default'.\n")
+    assert json.loads((project.root / "keys.json").read_text())["keys"]["book"]["title"] == "Emma"
+    assert outcome.code == 0, outcome.output
+    outcome.assert_passed("test_a_reader_opens_a_book")
+
+
+def test_the_driver_class(example):
+    project = example("library")
+    project.env["TRIVET_DRIVER"] = "drivers:Local"
+    # Should the driver be ignored, the table must not lead to somebody's port 8000.
+    table = project.root / "pyproject.toml"
+    table.write_text(table.read_text().replace("8000", "{port}"))
+    ready = project.trivet("ready")
+    assert ready.returncode == 0, ready.stderr
+    assert "1 of 1 facts" in ready.stdout
+
+
+def test_django_rows_made_through_the_orm_are_seen_in_the_browser(example):
+    outcome = example("django").pytest("-p", "django")
+    assert outcome.code == 0, outcome.output
+    assert [verdict for verdict, _ in outcome.tests.values()] == ["passed"] * 3
+
+
+def test_an_api_with_a_separately_served_front_end(example):
+    outcome = example("split-stack").pytest()
+    assert outcome.code == 0, outcome.output
+    outcome.assert_passed("test_the_front_end_lists_what_the_api_holds")

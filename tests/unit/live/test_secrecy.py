@@ -1,0 +1,71 @@
+from dataclasses import dataclass
+
+import httpx
+import pytest
+from pydantic import BaseModel, SecretBytes, SecretStr
+
+from trivet.errors import SetupError
+from trivet.live import secrecy
+from trivet.live.credentials import Credentials
+from trivet.live.gate import Gate
+from trivet.live.keys import Discovery
+from trivet.live.surface import Surface
+from trivet.run.run import Run
+from trivet.run.secrets import declared
+
+
+@dataclass
+class Account:
+    password: SecretStr
+
+
+class Keys(BaseModel):
+    name: str
+    accounts: dict[str, list[Account]]
+    key: SecretBytes
+
+
+def test_secrets_are_found_at_any_depth_of_the_keys():
+    keys = Keys(name="public", accounts={"a": [Account(SecretStr("deep"))]}, key=b"bytes")
+    assert set(secrecy.in_model(keys)) == {"deep", "bytes"}
+
+
+def test_credentials_are_secret_and_settings_beside_them_are_not():
+    stored = {
+        "accessToken": "letters-only",
+        "user": '{"name": "administrator-of-all", "jwt": "eyJhbGciOi.J9eyJzdWIi"}',
+        "theme": "solarized-light",
+    }
+    credentials = Credentials(
+        cookies=[{"name": "sid", "value": "a-session"}, {"name": "lang", "value": "en-US"}],
+        headers={"Authorization": "Bearer a-bearer", "X-Key": "a-custom", "Accept": "text/plain"},
+        origins=[{"localStorage": [{"name": n, "value": v} for n, v in stored.items()]}],
+    )
+    assert set(secrecy.in_credentials(credentials)) == {
+        "a-session",
+        "lang=en-US",
+        "a-bearer",
+        "a-custom",
+        "letters-only",
+        "eyJhbGciOi.J9eyJzdWIi",
+    }
+
+
+def test_a_client_declares_the_credentials_that_it_sends_and_receives(tmp_path):
+    answer = httpx.Response(200, headers={"Set-Cookie": "sid=from-the-server; Path=/"})
+    transport = httpx.MockTransport(lambda request: answer)
+    with Run.begin(tmp_path) as run:
+        client = httpx.Client(transport=transport, event_hooks=secrecy.client_hooks(run))
+        client.get("http://a.test", auth=("user", "pass"), headers={"X-Api-Key": "an-api-key"})
+        assert declared(run) == {"dXNlcjpwYXNz", "an-api-key", "from-the-server"}
+
+
+def test_keys_must_be_a_model_that_can_reach_other_workers():
+    class Local(BaseModel):
+        pass
+
+    gate = Gate("http://a.test", Surface())
+    with pytest.raises(SetupError, match="discover must return a pydantic model, not dict"):
+        Discovery.of({}, gate, "discover")
+    with pytest.raises(SetupError, match="Define the model at the top level"):
+        Discovery.of(Local(), gate, "discover")
