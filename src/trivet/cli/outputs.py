@@ -54,7 +54,7 @@ class Outputs:
 
         for finding in result.findings if self.style.lower() == "github" else ():
             typer.echo(github.annotation(finding, base))
-        terminal.show(result, last_line or terminal.summary(result))
+        terminal.show(result, last_line)
         if self.json:
             write_report(self.json, json_file.as_json(result))
         if self.junit:

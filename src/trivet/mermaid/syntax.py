@@ -68,4 +68,4 @@ def hint_for(error: str) -> str:
         return 'Close each bracket, and quote a label that holds punctuation: A["Charge (card)"].'
     if "got 'end'" in error:
         return "`end` is a keyword: remove it if it closes nothing, or write a node's id as `End`."
-    return "Correct this line or the one before it. `trivet mermaid FILE` checks it with no build."
+    return "Correct this line or the one before it, by Mermaid's syntax for this type of diagram."

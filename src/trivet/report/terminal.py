@@ -40,8 +40,9 @@ def describe(finding: DocsFinding) -> Text:
         text.append(f"\n{source.line:>5} | ", "blue")
         text.append(_one_line(finding.excerpt.rstrip()[:_EXCERPT_WIDTH]))
     more = f" and {len(pages) - _PAGES_SHOWN:,} more" * (len(pages) > _PAGES_SHOWN)
+    is_said = pages == ((source.file,) if source else pages[:1])
     notes = {
-        "pages": (", ".join(pages[:_PAGES_SHOWN]) + more) * bool(source or len(pages) > 1),
+        "pages": (", ".join(pages[:_PAGES_SHOWN]) + more) * (not is_said),
         "help": finding.hint,
         "repeat": finding.repeat * is_error,
     }
@@ -63,15 +64,15 @@ def summary(result: ScanResult) -> str:
     return f"Checked {counted(result.pages, 'page')}{shard}, {drawn}: {tally(result)}."
 
 
-def show(result: ScanResult, last_line: str) -> None:
+def show(result: ScanResult, last_line: str | None = None) -> None:
     console = Console(soft_wrap=True, highlight=False)
     # Errors come last, where the eye lands.
     for finding in sorted(result.findings, key=lambda finding: finding.severity == "error"):
         console.print(describe(finding), end="\n\n")
-    for used in result.mermaid:
+    for used in () if last_line else result.mermaid:
         line = f"Mermaid: {used.version} stood in for {used.requested}."
         console.print(Text(_one_line(line), "dim"))
-    console.print(Text(last_line, "bold red" if result.errors else "bold green"))
+    console.print(Text(last_line or summary(result), "bold red" if result.errors else "bold green"))
 
 
 @contextmanager

@@ -1,0 +1,50 @@
+"""`trivet mermaid`: the syntax gate."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trivet.cli.outputs import Format, JsonFile, JunitFile, MermaidPath, Offline, Outputs
+from trivet.errors import ConfigError
+from trivet.text import printable
+
+
+def mermaid(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Files or folders. By default, all here that git does not ignore."),
+    ] = None,
+    version: Annotated[
+        str | None,
+        typer.Option(
+            "--mermaid-version", metavar="VERSION", help="Parse with this, not the pinned one."
+        ),
+    ] = None,
+    offline: Offline = False,
+    mermaid: MermaidPath = None,
+    json: JsonFile = None,
+    junit: JunitFile = None,
+    style: Format = "text",
+) -> None:
+    """Run Mermaid's parser over every diagram in Markdown files, with no build.
+
+    Example: trivet mermaid README.md docs
+    """
+    from trivet.docs.syntax_gate import check_syntax, markdown_files
+    from trivet.mermaid.cache import Runtimes
+    from trivet.report.terminal import counted
+
+    outputs = Outputs(style, json, junit)
+    if version and not re.fullmatch(r"latest|\d+(\.\d+){0,2}(-[\w.]+)?", version):
+        raise ConfigError(f"--mermaid-version: '{version}' is not a version such as 11 or 10.9.1.")
+    gated = check_syntax(markdown_files(files or ()), Runtimes(offline, mermaid), version)
+    for place in gated.unread:
+        note = "not parsed: a snippet fills this diagram, which `trivet docs` checks"
+        typer.echo(printable(f"{place.file}:{place.line}: {note}"))
+    result = gated.result
+    parser = "".join(f" with Mermaid {used.version}" for used in result.mermaid)
+    parsed = f"{counted(result.diagrams.found, 'diagram')} in {counted(result.pages, 'file')}"
+    last_line = f"Parsed {parsed}{parser}: {counted(len(result.errors), 'error')}."
+    outputs.finish(result, Path.cwd(), last_line)
