@@ -8,7 +8,7 @@ WORKERS ?= auto
 .NOTPARALLEL:
 .PHONY: help setup acceptance test lint test-project lock \
 	test-browser test-browser-live test-browser-docs-site \
-	test-offline test-gitea test-defects test-lowest coverage evidence bench
+	test-offline test-gitea test-defects test-lowest coverage evidence bench manual
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-24s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -73,6 +73,9 @@ evidence: setup ## Run the stories, and write their captures to reports/evidence
 
 bench: setup ## Run the benchmarks (BENCH="docs guard startup scale")
 	$(BIN)/python -m benchmarks $(BENCH)
+
+manual: setup ## Serve the manual on loopback
+	$(BIN)/mkdocs serve
 
 lock: ## Pin the development dependencies again
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -24,6 +24,7 @@ _SUITE_BY_PATH = pytest.StashKey[dict[Path, Suite | None]]()
 
 def activate(config: pytest.Config, file: Path, table: Any) -> None:
     config.stash[_PROJECT] = parse_project(file, table)
+    project_of(config).require_folders()
     config.stash[_SUITE_BY_PATH] = {}
     config.stash[DEPLOYMENTS] = {}
     config.pluginmanager.add_hookspecs(hooks)

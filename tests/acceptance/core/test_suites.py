@@ -169,3 +169,20 @@ def test_a_project_without_the_table_loads_none_of_the_engine(user_project):
     )
 
     user_project.pytest().assert_passed("test_plain")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("tests = 'a_det'\nserv = '.'", "suites.app: unknown key 'serv'. Did you mean 'serve'?"),
+        ("tests = 'a_dett'\nserve = '.'", "there is no folder 'a_dett'. Did you mean 'a_det'?"),
+    ],
+)
+def test_a_mistake_in_the_table_is_a_usage_error(project, keys, message):
+    project.write({"pyproject.toml": f"[tool.trivet.suites.app]\nkind = 'fixed'\n{keys}"})
+
+    outcome = project.pytest()
+
+    assert outcome.code == pytest.ExitCode.USAGE_ERROR
+    assert outcome.output.strip().startswith(f"ERROR: {project.root}/pyproject.toml: ")
+    assert outcome.output.strip().endswith(message)
