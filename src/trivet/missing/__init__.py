@@ -1,0 +1,1 @@
+"""Naming what is not installed, with the line that installs it."""

@@ -1,0 +1,57 @@
+"""The command that adds packages to the environment that Trivet runs in."""
+
+import shlex
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Self
+
+DISTRIBUTION = "pytest-trivet"
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: str
+    installer: str = "pip"
+    is_throwaway: bool = False
+    """Made by `uv run --with` or `uvx` in uv's cache, where nothing may be installed."""
+    is_uv_project: bool = False
+    """Kept in step with a `uv.lock`, so `uv sync` would remove what the lock lacks."""
+
+    @classmethod
+    def current(cls) -> Self:
+        own = metadata.distribution(DISTRIBUTION)
+        installer = (own.read_text("INSTALLER") or "pip").strip()
+        folders = Path(str(own.locate_file(""))).parents
+        return cls(
+            python=sys.executable,
+            installer=installer,
+            is_throwaway=installer == "uv" and any(f.match("archive-v[0-9]*") for f in folders),
+            is_uv_project=installer == "uv" and (Path(sys.prefix).parent / "uv.lock").is_file(),
+        )
+
+    def install_line(self, requirements: Iterable[str]) -> str:
+        if self.is_throwaway:
+            options = " ".join(f"--with {shlex.quote(each)}" for each in requirements)
+            return f"add {options} to the `uv run` or `uvx` command"
+        return f"{self._command} {shlex.join(requirements)}"
+
+    def install_line_for_output_of(self, module: str, *arguments: str) -> str:
+        """For a Python module that prints requirements, one a line."""
+        if self.is_throwaway:
+            return f"add a --with for each package that `{shlex.join([module, *arguments])}` prints"
+        return f"{self._command} $({shlex.join([self.python, '-m', module, *arguments])})"
+
+    @property
+    def _command(self) -> str:
+        if self.is_uv_project:
+            return "uv add --dev"
+        if self.installer == "uv":
+            return f"uv pip install --python {shlex.quote(self.python)}"
+        return f"{shlex.quote(self.python)} -m pip install"
+
+
+def install_line(requirements: Iterable[str]) -> str:
+    return Environment.current().install_line(requirements)
