@@ -1,0 +1,50 @@
+"""A review as Markdown, for a pull request."""
+
+import re
+
+from trivet.claims.claim import Site
+from trivet.claims.losses import Loss
+from trivet.claims.review import Review
+from trivet.text import printable
+
+_MOST_CASES_SHOWN = 10
+
+
+def checklist(review: Review, merge_base: str) -> str:
+    items = [line for loss in review.losses for line in _item(loss)]
+    unread = {"at the merge base": review.unreadable_before, "now": review.unreadable_after}
+    for when, files in unread.items():
+        for path, why in files.items():
+            items.append(f"- [ ] {_code(path)} was not compared. It cannot be parsed {when}:")
+            items.append(f"  {_code(why)}")
+    since = f"since the merge base, {merge_base[:7]}"
+    if not items:
+        return f"No assertion was removed or altered {since}."
+    altered = sum(loss.successor is not None for loss in review.losses)
+    heading = f"Assertions {since}: {len(review.losses) - altered} removed, {altered} altered."
+    advice = "Tick each one that is proved elsewhere, or is no longer wanted."
+    return "\n".join([heading, advice, "", *items])
+
+
+def _item(loss: Loss) -> list[str]:
+    verb = "Altered" if loss.successor else "Removed"
+    notes = [f"for the case {_code(case)}" for case in loss.cases[:_MOST_CASES_SHOWN]]
+    if more := loss.cases[_MOST_CASES_SHOWN:]:
+        notes.append(f"and for {len(more)} more cases")
+    if now := loss.successor:
+        changes = [] if loss.changes and now.text == loss.site.text else [now.text]
+        notes.append(f"now {', '.join(map(_code, [*changes, *loss.changes]))} at {_place(now)}")
+    if loss.twin:
+        notes.append(f"an equal assertion stands at {_place(loss.twin)}")
+    head = f"- [ ] {verb}: {_code(loss.site.text)} at {_place(loss.site)}"
+    return [head, *(f"  - {note}" for note in notes)]
+
+
+def _place(site: Site) -> str:
+    return f"{_code(f'{site.path}:{site.line}')} in {_code(site.scope or '(unnamed)')}"
+
+
+def _code(text: str) -> str:
+    text = printable(text).replace("\n", "\\n").encode(errors="backslashreplace").decode()
+    fence = "`" * (1 + max(map(len, re.findall(r"`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

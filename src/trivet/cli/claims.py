@@ -1,0 +1,37 @@
+"""`trivet claims`: what a change to the tests stopped proving."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trivet.errors import SetupError
+
+
+def claims(
+    base: Annotated[
+        str, typer.Option(metavar="REF", help="The branch, tag or commit that the change is for.")
+    ],
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(help="List only what these files or folders lost. By default, all."),
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 1 if anything is listed.")
+    ] = False,
+) -> None:
+    """List the assertions that a change removed or altered, as a Markdown checklist.
+
+    It compares the working tree with the merge base. Moving or reformatting one is no loss.
+
+    Example: trivet claims --base origin/main
+    """
+    from trivet.claims.checklist import checklist
+    from trivet.claims.review import review_repository
+
+    merge_base, review = review_repository(Path.cwd(), base, paths or [])
+    typer.echo(checklist(review, merge_base))
+    for path, why in review.unreadable_after.items():
+        raise SetupError(f"The list is incomplete until {path} can be parsed: {why}")
+    if check and (review.losses or review.unreadable_before):
+        raise typer.Exit(1)
