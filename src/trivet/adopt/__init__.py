@@ -1,0 +1,1 @@
+"""First contact with a project: `trivet init` and `trivet doctor`."""
