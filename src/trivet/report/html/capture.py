@@ -1,0 +1,26 @@
+"""Pictures of the pages that a failed test has open."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib.resources import files
+
+from playwright.sync_api import Error, Page
+
+from trivet.report.html.model import Picture
+
+# A failed test's page may be stuck, and must not hold up the run.
+_TIMEOUT_MS = 3000
+
+
+def pictures_of(pages: Iterable[Page]) -> list[Picture]:
+    """A page that cannot be both read and photographed has no picture."""
+    script = files(__package__).joinpath("shown_text.js").read_text(encoding="utf-8")
+    pictures = []
+    for page in pages:
+        with suppress(Error):
+            png = page.screenshot(timeout=_TIMEOUT_MS, scale="css")
+            roots = (frame.locator(":root") for frame in page.frames if frame.url)
+            shows = "\n".join(root.evaluate(script, timeout=_TIMEOUT_MS) for root in roots)
+            if shows.strip() or page.url != "about:blank":
+                pictures.append(Picture(caption=page.url, png=png, shows=shows))
+    return pictures

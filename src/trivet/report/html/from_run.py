@@ -1,0 +1,48 @@
+"""A whole pytest run as a report: its tests, and the scans of its docs suites."""
+
+from collections.abc import Mapping, Sequence
+
+from trivet.docs.result import ScanResult
+from trivet.report.html import from_scan
+from trivet.report.html.from_tests import (
+    AnyReport,
+    Invocation,
+    Scene,
+    counts_of,
+    outcome_of,
+    problem_of,
+)
+from trivet.report.html.model import Report
+
+
+def report_of(
+    subject: str,
+    tests: Mapping[str, tuple[Sequence[AnyReport], Scene]],
+    scans: Sequence[ScanResult],
+    run: Invocation,
+) -> Report:
+    """A test that failed for a scan's findings is shown as those, each with its own picture."""
+    scanned = {from_scan.identity(finding) for scan in scans for finding in scan.findings}
+    commands: dict[object, str] = {}
+    report = Report(subject=subject, passed=False, counts={})
+    # Workers finish in any order.
+    for name, (reports, scene) in sorted(tests.items(), key=lambda test: _place(test[1][0][0])):
+        report.tests.append(outcome_of(name, reports))
+        if not (failures := sum(part.failed for part in reports)):
+            continue
+        problem = problem_of(name, reports, scene, run)
+        causes = set(map(from_scan.identity, scene.findings))
+        if failures == 1 and causes and causes <= scanned:
+            commands = dict.fromkeys(causes, problem.command) | commands
+        else:
+            report.problems.append(problem)
+    for scan in scans:
+        report.problems += from_scan.problems_for_tests(scan, commands)
+        report.notices += from_scan.notices_of(scan)
+        report.gallery += from_scan.gallery_of(scan)
+    report.counts = counts_of(report.tests)
+    return report
+
+
+def _place(report: AnyReport) -> tuple[str, int, str]:
+    return report.fspath, report.location[1] or 0, report.nodeid

@@ -1,0 +1,77 @@
+"""A docs scan, as the parts of the HTML report."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from trivet.docs.result import DocsFinding, ScanResult
+from trivet.findings import Finding
+from trivet.report.html.model import Excerpt, Picture, Problem, Report
+from trivet.report.html.page import write
+
+
+def write_scan(result: ScanResult, file: Path) -> None:
+    counts = {
+        "Pages": f"{result.pages:,}",
+        "Diagrams drawn": f"{result.diagrams.rendered:,} of {result.diagrams.found:,}",
+        "Errors": str(len(result.errors)),
+        "Warnings": str(len(result.findings) - len(result.errors)),
+    }
+    report = Report(
+        subject="trivet docs",
+        passed=not result.errors,
+        counts=counts,
+        problems=[problem_of(finding, result) for finding in result.findings],
+        notices=notices_of(result),
+        gallery=gallery_of(result),
+    )
+    write(report, file)
+
+
+def identity(finding: Finding) -> tuple[object, ...]:
+    """The same for a scan's finding and for a test's copy, which may list fewer pages."""
+    return finding.code, finding.source, finding.message
+
+
+def problems_for_tests(result: ScanResult, commands: Mapping[object, str]) -> list[Problem]:
+    """The warnings, and each error that failed a test, repeated by that test's command."""
+    return [
+        problem_of(finding, result, commands.get(identity(finding)))
+        for finding in result.findings
+        if finding.severity == "warning" or identity(finding) in commands
+    ]
+
+
+def problem_of(finding: DocsFinding, result: ScanResult, command: str | None = None) -> Problem:
+    title, _, rest = finding.message.partition("\n")
+    blocked = (url for page in finding.pages for url in result.blocked.get(page, ()))
+    problem = Problem(
+        severity=finding.severity,
+        label=finding.code,
+        title=title,
+        message=rest,
+        hint=finding.hint,
+        pages=list(finding.pages),
+        blocked=list(dict.fromkeys(blocked)),
+        command=command or finding.repeat,
+    )
+    if source := finding.source:
+        lines = {source.line: finding.excerpt} if finding.excerpt else {}
+        problem.excerpt = Excerpt(file=source.file, line=source.line, lines=lines)
+    if finding.picture:
+        caption, shows = "".join(finding.pages[:1]), f"{finding.message}\n{finding.excerpt}"
+        problem.pictures = [Picture(caption=caption, png=finding.picture, shows=shows)]
+    return problem
+
+
+def gallery_of(result: ScanResult) -> list[Picture]:
+    return [
+        Picture(caption=f"{d.page}, diagram {d.position}", png=d.png, shows="\n".join(d.labels))
+        for d in result.gallery
+    ]
+
+
+def notices_of(result: ScanResult) -> list[str]:
+    notices = [f"Mermaid {copy.version} stood in for {copy.requested}" for copy in result.mermaid]
+    if shard := result.shard:
+        notices.append(f"This is shard {shard.index} of {shard.count}, not the whole site.")
+    return notices

@@ -1,0 +1,106 @@
+"""A pytest run's reports, as the parts of the HTML report."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from pydantic import BaseModel
+
+from trivet.findings import Finding, Source
+from trivet.report.html.excerpt import excerpt_of
+from trivet.report.html.model import Comparison, Outcome, Picture, Problem
+
+AnyReport = pytest.TestReport | pytest.CollectReport
+_SCREENSHOT = "trivet_screenshot_"
+_MESSAGE_LINES = 16
+_VERDICTS = ("failed", "error", "passed", "skipped", "xfailed")
+
+
+class Scene(BaseModel):
+    """What only the worker can see of a failed test."""
+
+    source: Source | None = None
+    findings: list[Finding] = []
+    pictures: list[Picture] = []
+    blocked: list[str] = []
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """How pytest was started, for paths and commands that work from the same place."""
+
+    root: Path
+    folder: Path
+    options: Sequence[str] = ()
+
+
+def outcome_of(name: str, reports: Sequence[AnyReport]) -> Outcome:
+    failed = [report for report in reports if report.failed]
+    skipped = [report for report in reports if report.skipped]
+    if failed:
+        verdict = "error" if failed[0].when in ("collect", "setup", "teardown") else "failed"
+    elif skipped:
+        verdict = "xfailed" if hasattr(skipped[0], "wasxfail") else "skipped"
+    else:
+        verdict = "passed" if any(report.when == "call" for report in reports) else "unfinished"
+    seconds = sum(getattr(report, "duration", 0) for report in reports)
+    return Outcome(name=name, verdict=verdict, seconds=seconds)
+
+
+def counts_of(outcomes: Sequence[Outcome]) -> dict[str, str]:
+    counted = Counter(outcome.verdict for outcome in outcomes)
+    named = {"Errors" if v == "error" else v.title(): counted[v] for v in (*_VERDICTS, *counted)}
+    return {"Tests": str(len(outcomes))} | {name: str(n) for name, n in named.items() if n}
+
+
+def problem_of(name: str, reports: Sequence[AnyReport], scene: Scene, run: Invocation) -> Problem:
+    """`name` is the test's id as the command line takes it, and one of its reports has failed."""
+    failed = [report for report in reports if report.failed]
+    properties = [(key, str(value)) for key, value in getattr(reports[-1], "user_properties", ())]
+    source = scene.source or _definition(failed[0])
+    traces = (path for key, path in properties if key == "playwright_trace")
+    message = _message(failed[0])
+    details = [(f"Full report ({r.when})".replace("???", "crash"), r.longreprtext) for r in failed]
+    return Problem(
+        label=outcome_of(name, reports).verdict,
+        title=name,
+        message=message,
+        excerpt=excerpt_of(run.root, source.file, source.line) if source else None,
+        pictures=scene.pictures,
+        comparisons=list(_comparisons(properties, scene, run.folder)),
+        blocked=scene.blocked,
+        traces=[path for path in traces if (run.folder / path).is_file()],
+        command=shlex.join(["pytest", name, *run.options]),
+        details=[(h, text) for h, text in (*details, *reports[-1].sections) if text != message],
+    )
+
+
+def _definition(report: AnyReport) -> Source | None:
+    if isinstance(report, pytest.TestReport) and report.location[1] is not None:
+        return Source(file=report.location[0], line=report.location[1] + 1)
+    return None
+
+
+def _message(report: AnyReport) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    lines = (crash.message.removeprefix("Failed: ") if crash else report.longreprtext).splitlines()
+    return "\n".join(lines[:_MESSAGE_LINES] + ["…"] * (len(lines) > _MESSAGE_LINES))
+
+
+def _comparisons(
+    properties: list[tuple[str, str]], scene: Scene, folder: Path
+) -> Iterator[Comparison]:
+    """A comparison's files come in the order expected, actual, difference. Only actual is sure."""
+    shows = "\n".join(picture.shows for picture in scene.pictures)
+    groups: list[dict[str, Picture]] = []
+    for key, path in properties:
+        if not key.startswith(_SCREENSHOT) or not (file := folder / path).is_file():
+            continue
+        role = key.removeprefix(_SCREENSHOT)
+        if not groups or role == "expected" or (role == "actual" and role in groups[-1]):
+            groups.append({})
+        groups[-1][role] = Picture(caption=file.name, png=file.read_bytes(), shows=shows)
+    return (Comparison(**group) for group in groups if "actual" in group)

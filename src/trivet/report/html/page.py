@@ -1,0 +1,70 @@
+"""A report as one HTML file that loads nothing."""
+
+import hashlib
+import io
+import shlex
+from base64 import b64encode
+from collections.abc import Callable
+from datetime import datetime
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+from PIL import Image
+
+from trivet.errors import SetupError
+from trivet.report.html.model import Picture, Report
+from trivet.text import printable
+
+
+def write(report: Report, file: Path, scrub: Callable[[str], str] = str) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        # Half of a surrogate pair is valid text in a page, and has no UTF-8 spelling.
+        file.write_text(render(report, scrub), encoding="utf-8", errors="backslashreplace")
+    except OSError as error:
+        raise SetupError(f"The HTML report could not be written to {file}: {error}") from None
+
+
+def render(report: Report, scrub: Callable[[str], str] = str) -> str:
+    def as_text(value: object) -> object:
+        is_text = isinstance(value, str) and not isinstance(value, Markup)
+        return printable(scrub(str(value))) if is_text else value
+
+    # Each value in a template passes through `as_text` and is then escaped.
+    templates = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_asset),
+        autoescape=True,
+        finalize=as_text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "data_url": lambda png: Markup(f"data:image/png;base64,{b64encode(png).decode()}"),
+        "size": _size,
+        "quoted": shlex.quote,
+    }
+    templates.tests["secret"] = lambda picture: scrub(picture.shows) != picture.shows
+    script = _asset("report.js")
+    return templates.get_template("report.html.jinja").render(
+        report=report,
+        errors=[problem for problem in report.problems if problem.severity == "error"],
+        warnings=[problem for problem in report.problems if problem.severity == "warning"],
+        style=Markup(_asset("report.css")),
+        script=Markup(script),
+        script_digest=Markup(b64encode(hashlib.sha256(script.encode()).digest()).decode()),
+        written=datetime.now().astimezone(),
+        version=version("pytest-trivet"),
+    )
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _size(picture: Picture) -> tuple[int, int]:
+    with Image.open(io.BytesIO(picture.png)) as image:
+        return image.size

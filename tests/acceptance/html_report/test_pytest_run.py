@@ -1,0 +1,137 @@
+"""`pytest --trivet-html`, with two workers."""
+
+import shlex
+
+import pytest
+from playwright.sync_api import expect
+from support.project import Project
+
+TOKEN, COOKIE = "tok-51f0c2d9e7", "session-8c1be77a04"
+FILES = {
+    "pyproject.toml": """
+        [tool.trivet.suites.det]
+        kind = "fixed"
+        tests = "det"
+        serve = "site"
+        block = ["https://fonts.example.com"]
+        secrets = ["SHOP_TOKEN"]
+    """,
+    "site/index.html": """
+        <!doctype html><title>Shop</title><link rel="icon" href="data:,">
+        <h1>&lt;b id=injected&gt;Shop</h1><input aria-label="Key">
+    """,
+    "det/test_shop.py": """\
+        import os
+        import pytest
+        from trivet import assert_screenshot
+
+        def test_sound():
+            assert os.environ["SHOP_TOKEN"]
+
+        @pytest.mark.parametrize("wanted", ["a $b"])
+        def test_heading(page, wanted):
+            page.goto("/")
+            page.evaluate("fetch('https://fonts.example.com/a.css').catch(() => {})")
+            assert page.inner_text("h1") == wanted
+
+        def test_secret(page, base_url):
+            page.context.add_cookies([{"name": "id", "value": os.environ["ID"], "url": base_url}])
+            page.goto("/")
+            page.get_by_label("Key").fill(os.environ["SHOP_TOKEN"])
+            print(page.evaluate("document.cookie"))
+            assert page.get_by_label("Key").input_value() == ""
+
+        def test_looks(page):
+            page.goto("/")
+            page.evaluate("colour => document.body.style.background = colour", os.environ["PAINT"])
+            assert_screenshot(page)
+    """,
+    "det/test_absent.py": "import pytest\npytest.skip('not today', allow_module_level=True)",
+    "other/conftest.py": """\
+        import pytest
+
+        @pytest.fixture
+        def database():
+            raise RuntimeError("no database")
+    """,
+    "other/test_other.py": "def test_query(database): pass",
+    "other/test_unreadable.py": "import nowhere",
+}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("html")).write(FILES)
+    project.env |= {"SHOP_TOKEN": TOKEN, "ID": COOKIE, "PAINT": "blue"}
+    looks = project.pytest("det/test_shop.py::test_looks", "--update-screenshots")
+    looks.assert_passed("test_looks")
+    project.env["PAINT"] = "red"
+    outcome = project.pytest("-n2", "--tracing=retain-on-failure", "--trivet-html=out/r.html")
+    assert outcome.code == 1, outcome.output
+    assert f"HTML report: {project.root / 'out/r.html'}" in outcome.output
+    return project
+
+
+@pytest.fixture(scope="module")
+def reader(chromium, project):
+    with chromium.new_page(offline=True) as page:
+        page.goto((project.root / "out/r.html").as_uri())
+        yield page
+
+
+def card(reader, title):
+    return reader.get_by_role("article").filter(has=reader.get_by_role("heading", name=title))
+
+
+def test_every_test_is_listed_and_counted(reader):
+    expect(reader.get_by_role("heading", level=1)).to_have_text("Failed mi proyecto (año 1)")
+    expect(reader.locator(".counts div")).to_contain_text(["Failed3", "Errors2", "Passed1"])
+    expect(reader.get_by_role("row", name="test_sound")).to_contain_text("passed")
+
+
+def test_a_failure_has_its_picture_line_requests_trace_and_command(reader, project):
+    failure = card(reader, "test_heading")
+    expect(failure.locator(".message")).to_contain_text("<b id=injected>Shop")
+    expect(reader.locator("#injected")).to_have_count(0)
+    expect(failure.get_by_role("img")).to_have_js_property("naturalWidth", 1280)
+    expect(failure.locator(".excerpt p")).to_have_text("det/test_shop.py:12")
+    expect(failure.locator("mark")).to_have_text('assert page.inner_text("h1") == wanted')
+    expect(failure.get_by_role("listitem")).to_have_text(["https://fonts.example.com/a.css"])
+    trace, repeat = map(shlex.split, failure.locator(".command code").all_text_contents())
+    assert (project.root / trace[-1]).is_file()
+    assert repeat == ["pytest", "det/test_shop.py::test_heading[chromium-a $b]"]
+
+
+def test_a_changed_screenshot_has_a_slider(reader):
+    expect(card(reader, "test_looks").get_by_role("slider")).to_be_visible()
+    expect(card(reader, "test_looks").locator(".slider img")).to_have_count(2)
+
+
+def test_secrets_reach_neither_the_text_nor_a_picture(reader, project):
+    html = (project.root / "out/r.html").read_text(encoding="utf-8")
+    assert TOKEN not in html
+    assert COOKIE not in html
+    expect(card(reader, "test_secret")).to_contain_text("id=***")
+    expect(card(reader, "test_secret")).to_contain_text("because it shows a secret")
+    expect(card(reader, "test_secret").get_by_role("img")).to_have_count(0)
+
+
+def test_errors_outside_the_suites_and_of_the_whole_run_are_failures(reader):
+    expect(card(reader, "test_query").locator(".excerpt p")).to_have_text("other/conftest.py:5")
+    expect(card(reader, "test_unreadable")).to_contain_text("No module named 'nowhere'")
+    expect(card(reader, "The run failed")).to_contain_text("It was skipped (not today)")
+
+
+def test_a_run_with_no_test_is_not_shown_as_passed(project):
+    outcome = project.pytest("test_other.py", "-k", "nothing", "--trivet-html=r.html", cwd="other")
+    html = (project.root / "other/r.html").read_text(encoding="utf-8")
+    assert outcome.code == 5
+    assert "<title>Failed" in html
+    assert "exit status 5 (no tests collected)" in html
+
+
+def test_a_report_that_cannot_be_written_fails_a_green_run(project):
+    outcome = project.pytest("det/test_shop.py::test_sound", "--trivet-html=pyproject.toml/r.html")
+    assert outcome.code == 4
+    assert "The HTML report could not be written to" in outcome.output
+    assert "Traceback" not in outcome.output
