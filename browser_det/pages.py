@@ -20,7 +20,7 @@ class Expected:
 
 PAGES = {
     "overview": Expected(
-        "/",
+        "/#/",
         ["Overview", "Open alerts", "Dependency drift", "Unhealthy sources", "Services"],
         """Overview  What runs, what it depends on, and what needs attention.
         Services 11  Targets 11  Dependencies 13  Open alerts 2

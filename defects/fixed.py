@@ -14,7 +14,7 @@ DEFECTS = (
         old='"Dependencies": edges.length',
         new='"Dependencies": drifting.length',
         reason="Actual value:.* Dependencies 2 Open alerts",
-        likeliest="overview",
+        likeliest="chromium-overview",
     ),
     fault(
         "last-page-unread",
@@ -22,7 +22,7 @@ DEFECTS = (
         old="page.next; items",
         new="page.next && !items.length; items",
         reason="Actual value:.* Services 10 Targets",
-        likeliest="overview",
+        likeliest="chromium-overview",
     ),
     fault(
         "versions-sorted-as-text",
@@ -46,7 +46,7 @@ DEFECTS = (
         old="#a2adc2",
         new="#5b6578",
         reason="color-contrast",
-        likeliest="dark",
+        likeliest="overview-phone-dark",
     ),
     fault(
         "unlabelled-field",
@@ -54,7 +54,7 @@ DEFECTS = (
         old="{ for: control.id }",
         new="{ htmlFor: control.id }",
         reason=r"accessibility.*\blabel\b.*#search",
-        likeliest="services",
+        likeliest="chromium-services-",
     ),
     # --8<-- [start:example]
     fault(
@@ -80,7 +80,7 @@ DEFECTS = (
         old="minmax(min(100%, 380px), 1fr)",
         new="minmax(380px, 1fr)",
         reason="sideways-scroll",
-        likeliest="overview",
+        likeliest="chromium-overview",
     ),
     fault(
         "clipped-badges",
@@ -88,7 +88,7 @@ DEFECTS = (
         old=".badge { flex: none;",
         new=".badge { flex: none; max-width: 80px; overflow: hidden;",
         reason="text-clipped",
-        likeliest="overview",
+        likeliest="chromium-overview",
     ),
     fault(
         "covered-menu",
@@ -96,7 +96,7 @@ DEFECTS = (
         old=".skip:not(:focus) { top: -80px; }",
         new=".skip:not(:focus) { opacity: 0; z-index: 1; }",
         reason="control-covered",
-        likeliest="overview",
+        likeliest="chromium-overview",
     ),
     fault(
         "shifted-layout",
@@ -113,7 +113,7 @@ DEFECTS = (
         new="""object-src 'none'; script-src 'self' cdn.example">
             <script async src="https://cdn.example/charts.js"></script>""",
         reason=r"external-request.*cdn\.example",
-        likeliest="overview",
+        likeliest="chromium-overview",
     ),
     fault(
         "inline-style",
@@ -121,7 +121,7 @@ DEFECTS = (
         old='{ class: "muted" }, text',
         new='{ class: "muted", style: "margin: 0" }, text',
         reason="CSP violation: style-src",
-        likeliest="overview",
+        likeliest="chromium-overview",
     ),
     fault(
         "font-left-out",
@@ -129,7 +129,7 @@ DEFECTS = (
         old="packages/figtree.ttf",
         new="packages/figtree.woff2",
         reason=r"missing-resource.*figtree\.woff2",
-        likeliest="overview",
+        likeliest="chromium-overview",
     ),
     fault(
         "collapsed-diagram",

@@ -1,11 +1,11 @@
 // Places services in columns, each to the right of those that call it.
-const narrow = matchMedia("(max-width: 640px)").matches;
-export const NODE = { width: narrow ? 112 : 136, height: 40 };
+const WIDE = { box: { width: 136, height: 40 }, step: { x: 248, y: 72 } };
 // On a phone, part of the third column shows that the graph scrolls.
-const STEP = { x: narrow ? 136 : 248, y: 72 };
+const NARROW = { box: { width: 112, height: 40 }, step: { x: 136, y: 72 } };
 const MARGIN = 6; // room for a focus ring
 
 export function layOut(services) {
+  const { box, step } = matchMedia("(max-width: 640px)").matches ? NARROW : WIDE;
   const callers = new Map(
     services.map(({ key, dependents }) => [key, dependents.map((edge) => edge.consumer.key)]));
   const depths = new Map();
@@ -27,12 +27,13 @@ export function layOut(services) {
   grouped.forEach((column, across) => {
     column.sort((a, b) => level(a) - level(b)).forEach((service, down) => {
       const row = down + (tallest - column.length) / 2;
-      places.set(service.key, { service, x: MARGIN + across * STEP.x, y: MARGIN + row * STEP.y });
+      places.set(service.key, { service, x: MARGIN + across * step.x, y: MARGIN + row * step.y });
     });
   });
   return {
     places,
-    width: 2 * MARGIN + (grouped.length - 1) * STEP.x + NODE.width,
-    height: 2 * MARGIN + (tallest - 1) * STEP.y + NODE.height,
+    box,
+    width: 2 * MARGIN + (grouped.length - 1) * step.x + box.width,
+    height: 2 * MARGIN + (tallest - 1) * step.y + box.height,
   };
 }

@@ -1,6 +1,6 @@
 import { all } from "../api.js";
 import { fill, h } from "../dom.js";
-import { layOut, NODE } from "../layout.js";
+import { layOut } from "../layout.js";
 import { badge, columns, heading, link, muted, remember } from "../parts.js";
 import { edgeCards } from "./edges.js";
 
@@ -11,10 +11,10 @@ function sized(element, lengths) {
   return element;
 }
 
-function line(edge, places) {
+function line(edge, places, box) {
   const [from, to] = [places.get(edge.consumer.key), places.get(edge.provider.key)];
-  const [x1, y1] = [from.x + NODE.width, from.y + NODE.height / 2];
-  const [x2, y2] = [to.x, to.y + NODE.height / 2];
+  const [x1, y1] = [from.x + box.width, from.y + box.height / 2];
+  const [x2, y2] = [to.x, to.y + box.height / 2];
   const middle = (x1 + x2) / 2;
   const path = svg("path");
   path.setAttribute("d", `M${x1} ${y1} C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}`);
@@ -28,9 +28,9 @@ export async function graph(query) {
   const title = heading("Dependency graph", { summary: "Calls go from left to right." });
   if (!services.length) return [title, muted("No contract has been read yet.")];
 
-  const { places, width, height } = layOut(services);
+  const { places, box, width, height } = layOut(services);
   const edges = services.flatMap((service) => service.dependencies);
-  const lines = new Map(edges.map((edge) => [edge, line(edge, places)]));
+  const lines = new Map(edges.map((edge) => [edge, line(edge, places, box)]));
   const nodes = new Map([...places].map(([key, place]) => [key, node(place)]));
   const selection = h("section", { "class": "stack", "aria-label": "Selection" });
 
@@ -49,7 +49,7 @@ export async function graph(query) {
     const button = h("button", { type: "button", onclick, onkeydown }, service.name);
     button.ariaDescription = service.status;
     button.classList.toggle("degraded", service.status === "degraded");
-    return sized(button, { left: x, top: y, ...NODE });
+    return sized(button, { left: x, top: y, ...box });
   }
 
   function select(key) {
@@ -78,7 +78,7 @@ export async function graph(query) {
   paint(query.get("selected"));
   // On a narrow screen the selected service may start out of sight.
   const start = places.get(query.get("selected"))?.x ?? 0;
-  requestAnimationFrame(() => scroller.scrollTo(start + (NODE.width - scroller.clientWidth) / 2, 0));
+  requestAnimationFrame(() => scroller.scrollTo(start + (box.width - scroller.clientWidth) / 2, 0));
   return [
     title,
     h("div", { class: "card" },
