@@ -1,9 +1,78 @@
 """`kind = "fixed"`: the real front end over fixed data."""
 
+import re
+from datetime import UTC, date, datetime, time
 from typing import Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import Field, field_validator
 
 from trivet.config.application import AppSuite
+from trivet.config.screenshots import ScreenshotsTable
+from trivet.config.viewports import Viewport
+from trivet.text import nearest
+
+_NOON = time(12)
 
 
 class FixedSuite(AppSuite):
     kind: Literal["fixed"] = "fixed"
+    clock: datetime | Literal[False] = Field(
+        datetime(2025, 1, 15, 12, tzinfo=UTC),
+        description="The date and time at which each test's clock starts; `false` is the real one.",
+    )
+    timezone: str = Field("UTC", description="The browser's time zone, such as `Europe/Paris`.")
+    locale: str = Field("en-US", description="The browser's language and formats.")
+    reduced_motion: bool = Field(True, description="Whether the browser asks for reduced motion.")
+    viewports: dict[str, Viewport] = Field(
+        {}, description="More named viewports for the `matrix` marker, or other sizes for its own."
+    )
+    screenshots: ScreenshotsTable = Field(
+        default_factory=ScreenshotsTable, description="How screenshots are kept and compared."
+    )
+
+    @field_validator("clock", mode="before")
+    @classmethod
+    def _read_clock(cls, value: object) -> object:
+        try:
+            if isinstance(value, str):
+                text = value.strip().upper()
+                value = (date if len(text) <= len("2025-01-15") else datetime).fromisoformat(text)
+        except ValueError:
+            pass
+        if value is False or isinstance(value, datetime):
+            return value
+        if isinstance(value, date):
+            # Far from midnight, so that the day stays the same however long a test takes.
+            return datetime.combine(value, _NOON)
+        raise ValueError(f"should be a date such as 2025-01-15T12:00:00Z, or false, not {value!r}.")
+
+    @field_validator("timezone")
+    @classmethod
+    def _read_timezone(cls, name: str) -> str:
+        zones = {zone.casefold(): zone for zone in available_timezones()}
+        if zone := zones.get(name.strip().casefold()):
+            return zone
+        advice = nearest(name, zones.values())
+        if advice.startswith("Choose"):
+            advice = "Give an IANA name, such as 'Europe/Paris'."
+        raise ValueError(f"unknown time zone {name!r}. {advice}")
+
+    @field_validator("locale")
+    @classmethod
+    def _read_locale(cls, name: str) -> str:
+        language, *parts = re.split(r"[-_]", name.strip())
+        parts = [part.upper() if len(part) == 2 else part for part in parts]
+        tag = "-".join([language.lower(), *parts])
+        if not re.fullmatch(r"[a-z]{2,3}(-[A-Za-z0-9]{1,8})*", tag):
+            raise ValueError(f"should be a language tag such as 'en-GB', not {name!r}.")
+        return tag
+
+    @property
+    def clock_start(self) -> datetime | None:
+        """A `clock` without an offset is a time in the suite's own zone."""
+        if not self.clock:
+            return None
+        if self.clock.tzinfo:
+            return self.clock
+        return self.clock.replace(tzinfo=ZoneInfo(self.timezone))

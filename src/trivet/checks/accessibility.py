@@ -1,0 +1,49 @@
+"""axe-core's rules for WCAG 2.2 AA."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from playwright.sync_api import Locator, Page
+
+from trivet.checks.accepted import Accepted, Violation, conclude, judge, selectors_of
+from trivet.checks.axe import load_axe
+from trivet.checks.scripts import place_of, require_content, root_of, script, shown_frames
+from trivet.findings import Finding
+
+
+def assert_accessible(target: Page | Locator, *, accept: Sequence[Accepted] = ()) -> None:
+    """Assert that a page, or one element of it, breaks none of axe-core's WCAG 2.2 AA rules.
+
+    Frames and open shadow roots are included. `accept` lists known violations.
+    """
+    __tracebackhide__ = True
+    selectors = selectors_of(target, accept)
+    require_content(target)
+    conclude(target, _violations(target, selectors), accept)
+
+
+def accessibility_findings(page: Page) -> list[Finding]:
+    return judge(_violations(page, []), (), place_of(page))
+
+
+def _violations(target: Page | Locator, selectors: list[str]) -> Iterator[Violation]:
+    top, root = root_of(target)
+    for frame, where in shown_frames(top, root):
+        load_axe(frame)
+        options = {"root": root if frame == top else None, "selectors": selectors}
+        for seen in frame.evaluate(script("dom", "axe", "accessibility"), options):
+            yield violation_from(seen, where)
+
+
+def violation_from(seen: dict[str, Any], where: str = "") -> Violation:
+    *hosts, selector = seen["path"]
+    within = "".join(f" in the shadow root of {host}" for host in reversed(hosts))
+    remedies = [*seen["fixAll"], *filter(None, ["; or ".join(seen["fixOne"])])]
+    advice = ". ".join(remedy.rstrip(".") for remedy in remedies)
+    return Violation(
+        code="accessibility",
+        rule=seen["rule"],
+        message=f"{seen['rule']}: {selector}{within}{where}: {seen['help']}.",
+        hint=f"In {seen['html']}, fix this: {advice}. See {seen['url'].partition('?')[0]}",
+        selectors=seen["selectors"],
+    )

@@ -1,0 +1,193 @@
+"""Filling and sending the rendered form, as a visitor does."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import ElementHandle, Locator, Page
+
+from trivet.checks import fields as rules
+from trivet.checks.fields import Control, Option, Refusal
+from trivet.checks.polling import eventually
+from trivet.checks.scripts import page_of, place_of, root_of, script
+from trivet.errors import CheckFailed
+from trivet.findings import Finding
+
+_NOT_TYPED = (*rules.BUTTONS, *rules.TICKED, "hidden", "select", "textarea", "file", "range")
+
+
+def fill_form(target: Page | Locator, fields: Mapping[str, object], *, timeout: float = 5) -> None:
+    """Fill a form's fields by their labels, in order, and refuse what a visitor could not enter.
+
+    A value is text, a number or a date; True or False for a checkbox; an option's text for a
+    select or a radio group; a Path for a file; or a list where several can be chosen.
+    It waits up to `timeout` seconds for a form to be shown, but not for a field.
+    """
+    __tracebackhide__ = True
+    with _refusing(target):
+        form = _Form(target, fields, None, timeout)
+        filled = form.fill(fields)
+        rules.require_valid(field for field in form.controls() if field.number in filled)
+
+
+def submit_form(
+    target: Page | Locator,
+    fields: Mapping[str, object] | None = None,
+    *,
+    button: str | None = None,
+    timeout: float = 5,
+) -> None:
+    """Fill a form as `fill_form` does, and press its submit button, or the one named `button`.
+
+    The browser sends it, with its hidden fields. A form that the browser would hold back, as for
+    an empty required field, is refused with the browser's reason.
+    """
+    __tracebackhide__ = True
+    with _refusing(target):
+        form = _Form(target, fields or {}, button, timeout)
+        form.fill(fields or {})
+        form.submit(button)
+
+
+@contextmanager
+def _refusing(target: Page | Locator) -> Iterator[None]:
+    __tracebackhide__ = True
+    try:
+        yield
+    except Refusal as refusal:
+        raise CheckFailed([Finding(pages=place_of(target), **vars(refusal))]) from None
+
+
+class _Form:
+    def __init__(
+        self,
+        target: Page | Locator,
+        fields: Mapping[str, object],
+        button: str | None,
+        timeout: float,
+    ) -> None:
+        self._page, self._timeout = page_of(target), timeout * 1000
+        with suppress(CheckFailed):
+            if isinstance(target, Locator):
+                eventually(target.count, timeout=timeout, page=self._page)
+        if isinstance(target, Locator) and not target.count():
+            raise Refusal("form-absent", f"Nothing matches {target} after {timeout:g} s.")
+        frame, root = root_of(target)
+        self._reader = frame.evaluate_handle(script("dom", "form"), root)
+        try:
+            eventually(lambda: self._ask("isShown", button), timeout=timeout, page=self._page)
+        except CheckFailed:
+            raise Refusal("form-absent", f"No form is shown after {timeout:g} s.") from None
+        self._number = rules.choose_form(self._all_controls(), list(fields), button)
+
+    def controls(self) -> list[Control]:
+        """Read afresh each time, since one answer may enable or reveal the next field."""
+        return [control for control in self._all_controls() if control.form == self._number]
+
+    def fill(self, fields: Mapping[str, object]) -> set[int]:
+        filled = set()
+        for label, value in fields.items():
+            found = rules.find_field(self.controls(), label)
+            self._enter(found, label, value)
+            filled |= {field.number for field in found}
+        return filled
+
+    def submit(self, name: str | None) -> None:
+        controls = self.controls()
+        button = rules.choose_button(controls, name)
+        if not button or (button.type in ("submit", "image") and not button.novalidate):
+            rules.require_valid(controls)
+        typed = [field for field in controls if field.type not in _NOT_TYPED and field.shown]
+        if button:
+            self._element(button).click(timeout=self._timeout)
+        elif len(typed) == 1:
+            self._element(typed[0]).press("Enter", timeout=self._timeout)
+        else:
+            hint = "If a script sends it, name the button with button=."
+            raise Refusal("form-button", "The form has no submit button.", hint)
+
+    def _enter(self, found: list[Control], label: str, value: object) -> None:
+        field = found[0]
+        values = list(value) if isinstance(value, list | tuple | set) else [value]
+        if field.type == "hidden":
+            if str(value) not in (one.value for one in found):
+                message = f"The field {label!r} is hidden, so a visitor cannot change its value."
+                raise Refusal("form-field-hidden", message, "Leave it out: the browser sends it.")
+            return
+        takes_many = field.multiple or field.type == "checkbox"
+        if None in values or (len(values) != 1 and not takes_many):
+            raise Refusal("form-constraint", f"The field {label!r} takes exactly one value.")
+        if field.type in rules.TICKED:
+            self._tick(found, label, values)
+            return
+        rules.require_editable(field, label)
+        if isinstance(value, bool):
+            raise Refusal("form-constraint", f"The field {label!r} is not a checkbox.")
+        if field.type == "select":
+            places = rules.choose_options(field.options, list(map(str, values)), label)
+            self._element(field).select_option(index=places, timeout=self._timeout)
+        elif field.type == "file":
+            self._upload(field, label, [Path(str(one)) for one in values])
+        else:
+            self._type(field, label, ",".join(_as_typed(one, field.type) for one in values))
+
+    def _tick(self, group: list[Control], label: str, values: list[object]) -> None:
+        if len(group) == len(values) == 1 and isinstance(values[0], bool):
+            rules.require_editable(group[0], label)
+            chosen = [0] if values[0] else []
+        elif not group[0].group or rules.plain(group[0].group) != rules.plain(label):
+            raise Refusal("form-constraint", f"The field {label!r} takes True or False.")
+        else:
+            rules.require_editable(min(group, key=lambda one: one.disabled), label)
+            options = [Option(label=one.label, disabled=one.disabled) for one in group]
+            chosen = rules.choose_options(options, list(map(str, values)), label)
+        for place, field in enumerate(group):
+            if field.checked == (place in chosen) or (field.checked and field.disabled):
+                continue
+            if field.type == "checkbox" or place in chosen:
+                self._element(field, "surface").click(timeout=self._timeout)
+            elif not chosen:
+                message = f"The radio button {label!r} is cleared only by choosing another."
+                raise Refusal("form-constraint", message)
+
+    def _upload(self, field: Control, label: str, files: list[Path]) -> None:
+        if lost := [str(file) for file in files if not file.exists()]:
+            raise Refusal("form-constraint", f"For {label!r}, there is no file {lost[0]}.")
+        self._element(field).set_input_files(files, timeout=self._timeout)
+
+    def _type(self, field: Control, label: str, text: str) -> None:
+        rules.require_typable(field, text, label)
+        if (held := self._ask("wouldHold", [field.number, text])) is None:
+            message = f"The {field.type} field {label!r} cannot hold {text!r}."
+            raise Refusal("form-constraint", message)
+        element = self._element(field)
+        element.fill(held, timeout=self._timeout)
+        # A visitor moves on, and only that fires `change`.
+        element.evaluate("element => element.blur()")
+
+    def _all_controls(self) -> list[Control]:
+        return [Control.model_validate(control) for control in self._ask("controls")]
+
+    def _ask(self, method: str, argument: object = None) -> Any:
+        return self._reader.evaluate(
+            "(form, [name, value]) => form[name](value)", [method, argument]
+        )
+
+    def _element(self, control: Control, part: str = "element") -> ElementHandle:
+        source = "(form, [part, number]) => form[part](number)"
+        element = self._reader.evaluate_handle(source, [part, control.number]).as_element()
+        assert element
+        return element
+
+
+def _as_typed(value: object, field_type: str) -> str:
+    if isinstance(value, datetime) and field_type == "date":
+        return value.date().isoformat()
+    if isinstance(value, datetime | time):
+        precision = "seconds" if value.second else "minutes"
+        return value.replace(tzinfo=None).isoformat(timespec=precision)
+    if isinstance(value, date) and field_type == "month":
+        return f"{value:%Y-%m}"
+    return str(value)

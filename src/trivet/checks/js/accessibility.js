@@ -1,0 +1,28 @@
+// Runs axe in this frame alone. Each frame is visited from outside, so other origins are no barrier.
+
+const WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
+const WHOLE_PAGE_RULES = ["bypass", "document-title", "html-has-lang", "meta-viewport"];
+
+async function main({ root, selectors }) {
+  await settle();
+  const leftOut = window === window.top ? [] : WHOLE_PAGE_RULES;
+  const { violations } = await window[AXE].run(root ?? document, {
+    runOnly: WCAG_22_AA,
+    rules: Object.fromEntries(leftOut.map((rule) => [rule, { enabled: false }])),
+    resultTypes: ["violations"],
+    elementRef: true,
+    iframes: false,
+    preload: false, // it would fetch style sheets, and be taken for the page
+  });
+  const messages = (checks) => checks.map((check) => squeeze(check.message));
+  return violations.flatMap((violation) => violation.nodes.map((node) => ({
+    rule: violation.id,
+    help: violation.help,
+    url: violation.helpUrl,
+    path: node.target.flat(),
+    html: shorten(squeeze(node.html), 120),
+    fixOne: messages(node.any),
+    fixAll: messages([...node.all, ...node.none]),
+    selectors: matching(selectors, node.element),
+  })));
+}

@@ -1,0 +1,58 @@
+// Finds what makes the window scroll sideways.
+
+function sidewaysScroll(selectors) {
+  const { scrollWidth, clientWidth: width } = document.scrollingElement ?? document.documentElement;
+  if (scrollWidth <= width + 1 || cuts(styleOf(windowOwner()).overflowX)) return [];
+  const isRtl = styleOf(document.body ?? document.documentElement).direction === "rtl";
+  const excess = (box) => (isRtl ? -box.left - scrollX : box.right + scrollX - width);
+  const ownExcess = (element) => excess(element.getBoundingClientRect());
+
+  function widensPage(element) {
+    const line = [element, ...containers(element)];
+    return line.at(-1) === document.documentElement
+      && line.slice(1).every((container) => overflowOf(container).x === "visible");
+  }
+
+  // Text, margins and pseudo-elements spill out of a box that itself fits.
+  function spill(element) {
+    const over = element.scrollWidth - element.clientWidth;
+    return over > 0 && overflowOf(element).x === "visible" ? ownExcess(element) + over : 0;
+  }
+
+  // A box that only grew around something rigid is not the one to change.
+  function isRigid(element) {
+    const declared = element.computedStyleMap?.();
+    return element.matches("img, svg, video, canvas, iframe, table, pre")
+      || ["width", "min-width"].some((name) => /^[1-9].*px$/.test(declared?.get(name)));
+  }
+
+  const elements = allElements().filter((element) => element !== document.documentElement);
+  const outside = new Set(elements.filter((element) =>
+    ownExcess(element) > 1 && element.getBoundingClientRect().height > 0 && widensPage(element)));
+  const culprits = new Map();
+  for (const element of outside) {
+    if (lineage(element).slice(1).some((above) => outside.has(above))) continue;
+    const cause = [element, ...allElements(element)].find((inner) => outside.has(inner) && isRigid(inner));
+    culprits.set(cause ?? element, ownExcess(cause ?? element));
+  }
+  const spilling = elements.filter((element) => spill(element) > 1 && widensPage(element));
+  const explained = new Set([...outside].flatMap(lineage));
+  for (const element of spilling.reverse()) {
+    if (explained.has(element)) continue;
+    culprits.set(element, spill(element));
+    for (const above of lineage(element)) explained.add(above);
+  }
+  if (!culprits.size) culprits.set(document.documentElement, scrollWidth - width);
+  return [...culprits].map(([element, pixels]) => ({
+    code: "sideways-scroll",
+    element: nameOf(element),
+    pixels: Math.round(pixels),
+    width,
+    selectors: matching(selectors, element),
+  }));
+}
+
+async function overflowAlone() {
+  await settle();
+  return sidewaysScroll([]);
+}

@@ -1,0 +1,122 @@
+// One frame's side of a walk by Tab. The keys are pressed from outside.
+
+function deepFocus() {
+  let element = document.activeElement;
+  while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+  return element === document.body && !element?.isContentEditable ? null : element;
+}
+
+// Browsers differ in where Tab starts and in what follows the last stop, so both ends are marked.
+function marker(tabIndex) {
+  const element = Object.assign(document.createElement("span"), { tabIndex });
+  Object.assign(element.style, { position: "fixed", top: 0, left: 0, outline: "none" });
+  return element;
+}
+
+function main({ selectors, scope }) {
+  const [start, end] = [marker(1), marker(0)];
+  const before = { focus: deepFocus(), left: scrollX, top: scrollY };
+  const numbers = new Map();
+  const restingOutlines = new Map();
+  let [modal, current, targets, isSurveyed, hasAxeTree] = [null, null, [], false, false];
+  const area = () => modal ?? document.documentElement;
+  const rest = () => finishTransitions([...new Set([document, current?.getRootNode() ?? document])]
+    .filter((root) => root.getAnimations));
+
+  return {
+    current: () => current,
+
+    async survey() {
+      await settle();
+      isSurveyed = true;
+      targets = mouseTargets();
+      for (const element of allElements()) {
+        if (element.tabIndex >= 0 && element !== before.focus) restingOutlines.set(element, outlineOf(element));
+      }
+    },
+
+    begin() {
+      modal = openModal();
+      if (!modal) scrollTo({ left: 0, top: 0, behavior: "instant" });
+      area().prepend(start);
+      area().append(end);
+      start.focus({ preventScroll: true });
+      // A dialog's script may take the focus straight back, to a stop that Tab would then miss.
+      if (deepFocus() !== start) deepFocus()?.blur();
+    },
+
+    look() {
+      start.remove();
+      current = deepFocus();
+      if (current === end) return "end";
+      if (!current || current === document.documentElement) return null;
+      const isNew = !numbers.has(current);
+      if (isNew) numbers.set(current, numbers.size);
+      const isFrame = current.matches("iframe, frame");
+      if (isSurveyed) rest();
+      return {
+        number: numbers.get(current),
+        element: nameOf(current),
+        selectors: matching(selectors, current),
+        isFrame,
+        isInScope: Boolean(scope) && holds(scope, current),
+        sight: isSurveyed && isNew && !isFrame ? sightOf(current, restingOutlines.get(current)) : {},
+      };
+    },
+
+    // Null for a scroll area that only some browsers stop at.
+    name() {
+      const axe = window[AXE];
+      if (!hasAxeTree || !axe.utils.getNodeFromTree(current)) {
+        axe.teardown();
+        axe.setup(document);
+        hasAxeTree = true;
+      }
+      const name = squeeze(axe.commons.text.accessibleText(current));
+      if (name || current.matches(CONTROLS)) return name;
+      const isScrollArea = Object.values(overflowOf(current)).some(scrolls);
+      return isScrollArea && !current.hasAttribute("tabindex") ? null : squeeze(current.innerText);
+    },
+
+    blur() {
+      current.blur();
+      return deepFocus() !== current;
+    },
+
+    refocus() {
+      current.focus({ preventScroll: true });
+      rest();
+    },
+
+    // A dialog may keep the focus, if it has a button with which to leave.
+    isHeldByDialog() {
+      const dialog = current && nearest(current, "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]");
+      const exits = "button, a[href], [role=button], [type=submit], [type=button], iframe";
+      const isHeld = Boolean(dialog) && [...numbers.keys()].some((stop) => holds(dialog, stop) && stop.matches(exits));
+      if (isHeld) modal = dialog;
+      return isHeld;
+    },
+
+    unreached() {
+      const whyNot = reachOf(new Set(numbers.keys()));
+      const missed = new Set(targets.filter((element) =>
+        (!modal || holds(modal, element)) && isOffered(element) && whyNot(element)));
+      return [...missed]
+        .filter((element) => !lineage(element).slice(1).some((above) => missed.has(above) && above.matches(CONTROLS)))
+        .map((element) => ({ element: nameOf(element), why: whyNot(element), selectors: matching(selectors, element) }));
+    },
+
+    finish() {
+      if (hasAxeTree) window[AXE].teardown();
+      delete window[LISTENERS];
+      if (window !== window.top) return;
+      // The next Tab starts from the top, or from where the focus was.
+      area().prepend(start);
+      start.focus({ preventScroll: true });
+      before.focus?.focus({ preventScroll: true });
+      start.remove();
+      end.remove();
+      scrollTo({ left: before.left, top: before.top, behavior: "instant" });
+    },
+  };
+}

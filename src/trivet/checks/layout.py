@@ -1,0 +1,57 @@
+"""Sideways scroll, clipped text and covered controls."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from playwright.sync_api import Page
+
+from trivet.checks.accepted import Accepted, Violation, conclude, judge, selectors_of
+from trivet.checks.scripts import place_of, require_content, script, shown_frames
+from trivet.findings import Finding
+
+_WORDING = {
+    "sideways-scroll": (
+        "{element} reaches {pixels} px past the edge of the {width} px window{where}, "
+        "so the page scrolls sideways.",
+        "Let it shrink or wrap (max-width: 100%, min-width: 0, overflow-wrap: anywhere), "
+        "or put it in a box with overflow-x: auto.",
+    ),
+    "text-clipped": (
+        '{element}{where} cuts {pixels} px off the text "{text}".',
+        "Let the box grow or the text wrap, or make the cut deliberate with overflow: auto, "
+        "text-overflow: ellipsis or line-clamp.",
+    ),
+    "control-covered": (
+        "{element} covers the control {control}{where}.",
+        "Move one of them or leave room for the cover. If it is only decoration, "
+        "give it pointer-events: none.",
+    ),
+}
+
+
+def assert_layout(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
+    """Assert that the page does not scroll sideways, clips no text and covers no control.
+
+    Scroll areas, ellipses and open dialogs are healthy. `accept` lists known faults.
+    """
+    __tracebackhide__ = True
+    selectors = selectors_of(page, accept)
+    require_content(page)
+    conclude(page, _violations(page, selectors), accept)
+
+
+def overflow_findings(page: Page) -> list[Finding]:
+    seen = page.evaluate(script("dom", "overflow", call="overflowAlone"))
+    return judge(map(violation_from, seen), (), place_of(page))
+
+
+def _violations(page: Page, selectors: list[str]) -> Iterator[Violation]:
+    source = script("dom", "overflow", "clipping", "covering", "layout")
+    for frame, where in shown_frames(page.main_frame):
+        for seen in frame.evaluate(source, selectors):
+            yield violation_from(seen, where)
+
+
+def violation_from(seen: dict[str, Any], where: str = "") -> Violation:
+    message, hint = _WORDING[seen["code"]]
+    return Violation(seen["code"], message.format(**seen, where=where), hint, seen["selectors"])

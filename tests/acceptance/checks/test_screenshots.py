@@ -1,0 +1,144 @@
+"""One project's baselines, from their writing to their going stale."""
+
+import platform
+import shutil
+
+import pytest
+from PIL import Image
+from support.project import Project
+
+SUITE = '[tool.trivet.suites.{0}]\nkind = "fixed"\ntests = "{0}"\nserve = "site"\n'
+TESTS = """
+    import os, pytest
+    from trivet import assert_screenshot
+
+    LATER = "LATER" in os.environ
+
+    def show(page, colour="green", width=100):
+        page.set_content(
+            f'<div style="width: {width}px; height: 100px; background: green">'
+            f'<p style="width: 10px; height: 10px; background: {colour}"></p></div>'
+        )
+        return page.locator("div")
+"""
+CASES = """
+    @pytest.mark.matrix(schemes=["dark"])
+    def test_same(page):
+        assert_screenshot(show(page))
+        assert_screenshot(page)
+        assert_screenshot(page, "named")
+
+    def test_changed(page):
+        box = show(page, "red" if LATER else "green")
+        assert_screenshot(box, "masked", mask=[page.locator("p")])
+        assert_screenshot(box, "tolerated", tolerance=0.01)
+        assert_screenshot(box, "changed")
+        assert_screenshot(box, "after the failure")
+
+    def test_missing(page):
+        assert_screenshot(show(page), "missing")
+
+    def test_corrupt(page):
+        assert_screenshot(show(page), "corrupt")
+"""
+ONE = "\n    def test_{0}(page):\n        assert_screenshot(show(page), 'box')\n"
+CLASH = """
+    def test_clash(page):
+        assert_screenshot(show(page), "box")
+        if not LATER:
+            assert_screenshot(show(page, "red"), "box")
+"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    table = "".join(map(SUITE.format, ["ui", "strict", "lenient"]))
+    return Project(tmp_path_factory.mktemp("screenshots")).write(
+        {
+            "pyproject.toml": table + "screenshots.leave_out_new_builds = true",
+            "site/index.html": "",
+            "ui/test_ui.py": TESTS + CASES,
+            "ui/test_clash.py": TESTS + CLASH,
+            "strict/test_strict.py": TESTS + ONE.format("strict"),
+            "lenient/test_lenient.py": TESTS + ONE.format("lenient"),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def written(project):
+    outcome = project.pytest("--update-screenshots")
+    [build] = (project.root / "ui/screenshots").iterdir()
+    return outcome, build, sorted(file.name for file in (build / "test_ui").iterdir())
+
+
+@pytest.fixture(scope="module")
+def later(project, written):
+    build = written[1]
+    (build / "test_ui/missing.png").unlink()
+    (build / "test_ui/corrupt.png").write_text("version 1, a pointer")
+    shutil.copy(build / "test_clash/box.png", build / "test_clash/stale.png")
+    for suite in ("strict", "lenient"):
+        folder = project.root / suite / "screenshots"
+        (folder / build.name).rename(folder / "plan9-chromium-1.0")
+    project.env["LATER"] = "1"
+    return project.pytest("-n", "2")
+
+
+def test_one_flag_writes_baselines_for_this_platform_and_build(written, chromium):
+    outcome, build, files = written
+    assert build.name.startswith(platform.system().lower())
+    assert build.name.endswith(chromium.version)
+    assert {"test_same-dark.png", "test_same-dark-2.png", "named-dark.png"} < set(files)
+    assert "Screenshot baselines written: 12" in outcome.output
+    assert "unused" not in outcome.output
+
+
+def test_two_images_cannot_take_one_name(written):
+    assert "screenshot-name-taken" in written[0].failure("test_clash")
+
+
+def test_an_unchanged_page_passes(later):
+    later.assert_passed("test_same[dark]", "test_clash")
+
+
+def test_a_change_outside_mask_and_tolerance_fails_and_keeps_three_images(project, later):
+    assert "changed.png is not as its baseline: 100 pixels differ" in later.failure("test_changed")
+    colours = {"expected": (0, 128, 0), "actual": (255, 0, 0), "difference": (230, 0, 60)}
+    for kind, colour in colours.items():
+        file = project.root / f"reports/screenshots/ui/test_ui/changed.{kind}.png"
+        assert Image.open(file).convert("RGB").getpixel((5, 5)) == colour
+        assert f'name="trivet_screenshot_{kind}" value="{file}"' in project.junit.read_text()
+
+
+def test_a_missing_baseline_fails_and_is_not_written(written, later):
+    assert "There is no baseline" in later.failure("test_missing")
+    assert not (written[1] / "test_ui/missing.png").exists()
+
+
+def test_a_baseline_that_is_no_image_is_named(later):
+    assert "corrupt.png is not a whole PNG image" in later.failure("test_corrupt")
+
+
+def test_another_build_is_named_as_the_cause(written, later):
+    failure = later.failure("test_strict")
+    assert "has a baseline for plan9-chromium-1.0" in failure
+    assert f"build is {written[1].name}" in failure
+
+
+def test_a_table_may_leave_out_and_count_the_comparisons_of_a_new_build(written, later):
+    later.assert_passed("test_lenient")
+    assert f"left out, as {written[1].name} has no baselines: 1" in later.output
+
+
+def test_a_full_run_reports_unused_baselines_but_not_those_of_a_failed_test(later):
+    assert "test_clash/stale.png" in later.output.partition("unused screenshot baselines")[2]
+    assert "after-the-failure" not in later.output
+
+
+def test_a_focused_run_reports_none_and_an_update_mends_only_what_changed(project, written, later):
+    outcome = project.pytest("ui", "--update-screenshots", "-k", "changed or corrupt")
+    assert outcome.code == 0
+    assert "unused" not in outcome.output
+    assert "Screenshot baselines written: 3" in outcome.output
+    assert not list(project.root.glob("reports/**/changed.*"))
