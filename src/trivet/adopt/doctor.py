@@ -96,18 +96,22 @@ def _configuration(project: Project | None) -> Iterator[Checkup]:
         yield Checkup("fault", "configuration", message, mend)
     else:
         yield Checkup("ok", "configuration", str(project.file))
+    try:
+        project.require_folders()
+    except ConfigError as error:
+        yield Checkup("fault", "configuration", str(error), "correct it, or run `trivet init`")
     for suite in project.suites.values():
         subject = f"suite '{suite.name}'"
         faults = [Checkup("fault", subject, *fault) for fault in _faults_of(suite)]
-        yield from faults or [Checkup("ok", subject, f"{suite.kind}, in {suite.tests}")]
+        yield from faults
+        if not faults and suite.folder.is_dir():
+            yield Checkup("ok", subject, f"{suite.kind}, in {suite.tests}")
 
 
 def _faults_of(suite: Suite) -> Iterator[tuple[str, str]]:
     def edit(key: str) -> str:
         return f"edit '{key}' under {suite.heading}"
 
-    if not suite.folder.is_dir():
-        yield f"There is no folder {suite.tests}.", "trivet init"
     if isinstance(suite, DocsSuite):
         if not suite.build and not (suite.root / suite.config).exists():
             yield f"There is no file {suite.config}.", edit("config")

@@ -51,7 +51,7 @@ def test_every_fault_comes_with_its_fix(user_project):
     assert "'serve' under [tool.trivet.suites.det]" in fix_after(done.stdout, "no folder dist")
     assert "edit 'start'" in fix_after(done.stdout, "runs no-such-server")
     assert "edit 'config'" in fix_after(done.stdout, "no file old.yml")
-    assert fix_after(done.stdout, "no folder journeys") == "trivet init"
+    assert "trivet init" in fix_after(done.stdout, "no folder 'journeys'")
     assert fix_after(done.stdout, "no file site/d.yml") == "trivet init"
     assert fix_after(done.stdout, "the plugin 'rss'").endswith(" mkdocs-rss-plugin")
     subprocess.run(fix_after(done.stdout, "byte order mark"), shell=True, check=True)
