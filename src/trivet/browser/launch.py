@@ -12,12 +12,14 @@ from trivet.errors import SetupError
 INSTALL_HINT = "Install one with `trivet install-browser`, or set TRIVET_BROWSER to its executable."
 _SHELLS = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
 _FULL_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-_GUARD_FLAGS = (
+_FLAGS = (
     # WebRTC's UDP ignores proxies. The full browser and the shell spell the cure differently.
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     # The full browser reports each form to its maker. It refuses port 1 without connecting.
     "--autofill-server-url=http://127.0.0.1:1/",
+    # Or text, and so every screenshot, follows the machine's subpixel setting.
+    "--disable-lcd-text",
 )
 
 
@@ -27,7 +29,7 @@ def launch(playwright: Playwright, **options: Any) -> Browser:
 
 def launch_with(launcher: Callable[..., Browser], **options: Any) -> Browser:
     """The caller's choice, else TRIVET_BROWSER, else Playwright's own, else one on PATH."""
-    options["args"] = list(dict.fromkeys([*(options.get("args") or ()), *_GUARD_FLAGS]))
+    options["args"] = list(dict.fromkeys([*(options.get("args") or ()), *_FLAGS]))
     if options.get("executable_path") or options.get("channel"):
         return launcher(**options)
     if named := os.environ.get("TRIVET_BROWSER"):
