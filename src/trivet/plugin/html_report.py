@@ -1,5 +1,6 @@
 """`--trivet-html`. Workers record each failure's scene, and the controller writes the file."""
 
+import os
 import re
 import time
 from collections import defaultdict
@@ -18,6 +19,7 @@ from trivet.plugin.contexts import blocked_requests
 from trivet.plugin.secrets import known_secrets
 from trivet.plugin.state import is_worker, project_of, run_of
 from trivet.plugin.verdict import last_word
+from trivet.report.files import write_report
 from trivet.text import printable
 
 if TYPE_CHECKING:
@@ -118,7 +120,7 @@ class _Writer:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
-        from trivet.report.html.page import write
+        from trivet.report.html.page import render
 
         # The run's verdict is reached during the yield, and its journals go with it.
         report = self._report_of_tests()
@@ -126,7 +128,7 @@ class _Writer:
         yield
         _add_verdict(report, session)
         try:
-            write(report, self._file, lambda text: secrets.hide(hide_headers(text)))
+            write_report(self._file, render(report, lambda text: secrets.hide(hide_headers(text))))
             self._summary = f"HTML report: {self._file}"
         except SetupError as error:
             self._summary = str(error)
@@ -158,8 +160,11 @@ class _Writer:
 
 
 def _argument(config: pytest.Config, nodeid: str) -> str:
-    """`--dist loadgroup` appends `@group` to an id, and the command line does not take that."""
-    return re.sub(r"@[^/:\[\].]*$", "", config.cwd_relative_nodeid(nodeid))
+    """A test's id as the command line takes it, in the folder where pytest was started."""
+    path, mark, names = nodeid.partition("::")
+    relative = Path(os.path.relpath(config.rootpath / path, config.invocation_params.dir))
+    # `--dist loadgroup` appends `@group`.
+    return relative.as_posix() + mark + re.sub(r"@[^\]]*$", "", names)
 
 
 def _repeated_options(config: pytest.Config) -> list[str]:
@@ -182,4 +187,5 @@ def _add_verdict(report: "Report", session: pytest.Session) -> None:
         status = session.exitstatus
         name = f" ({status.name.lower().replace('_', ' ')})" if hasattr(status, "name") else ""
         reasons.append(f"pytest ended with exit status {int(status)}{name}.")
-    report.problems += [Problem(label="run", title="The run failed", message=r) for r in reasons]
+    if message := "\n".join(reasons):
+        report.problems.append(Problem(label="run", title="The run failed", message=message))

@@ -51,5 +51,5 @@ def test_findings_have_their_parts_and_diagrams_a_gallery(tmp_path, chromium, fr
         expect(failure).to_contain_text("https://fonts.example.com/a.css")
         expect(failure.locator(".command code")).to_contain_text(command)
         expect(page.get_by_role("region", name="Warnings")).to_contain_text("external-request")
-        expect(page.locator(".gallery figcaption")).to_have_text(["/, diagram 1"])
+        expect(page.locator(".gallery figcaption")).to_have_text(["Diagram 1 on /"])
         expect(page.locator("#injected")).to_have_count(0)

@@ -55,6 +55,7 @@ FILES = {
             raise RuntimeError("no database")
     """,
     "other/test_other.py": "def test_query(database): pass",
+    "other/by_hand.py": "def test_ctrl_c(): raise KeyboardInterrupt",
     "other/test_unreadable.py": "import nowhere",
 }
 
@@ -122,16 +123,17 @@ def test_errors_outside_the_suites_and_of_the_whole_run_are_failures(reader):
     expect(card(reader, "The run failed")).to_contain_text("It was skipped (not today)")
 
 
-def test_a_run_with_no_test_is_not_shown_as_passed(project):
-    outcome = project.pytest("test_other.py", "-k", "nothing", "--trivet-html=r.html", cwd="other")
+def test_a_run_from_a_sub_folder_that_is_interrupted_is_reported_so_far(project):
+    outcome = project.pytest("test_other.py", "by_hand.py", "--trivet-html=r.html", cwd="other")
     html = (project.root / "other/r.html").read_text(encoding="utf-8")
-    assert outcome.code == 5
-    assert "<title>Failed" in html
-    assert "exit status 5 (no tests collected)" in html
+    assert outcome.code == 2
+    assert "<code>pytest test_other.py::test_query</code>" in html
+    assert "exit status 2 (interrupted)" in html
+    assert ">unfinished<" in html
 
 
 def test_a_report_that_cannot_be_written_fails_a_green_run(project):
     outcome = project.pytest("det/test_shop.py::test_sound", "--trivet-html=pyproject.toml/r.html")
     assert outcome.code == 4
-    assert "The HTML report could not be written to" in outcome.output
+    assert f"Cannot write {project.root}/pyproject.toml/r.html" in outcome.output
     assert "Traceback" not in outcome.output

@@ -10,7 +10,7 @@ from support.html_report import PLACES, report_saying
 
 from trivet import assert_accessible, assert_keyboard, assert_layout
 from trivet.report.html.capture import pictures_of
-from trivet.report.html.page import write
+from trivet.report.html.page import render
 
 HOSTILE = "\"'></title></pre></script><img src=x onerror=alert(1)><b id=injected>{{ 7*7 }}&amp;<!--"
 RED, BLUE = (255, 0, 0), (0, 0, 255)
@@ -19,7 +19,7 @@ RED, BLUE = (255, 0, 0), (0, 0, 255)
 @pytest.fixture(scope="module")
 def report_file(tmp_path_factory):
     file = tmp_path_factory.mktemp("report") / "report.html"
-    write(report_saying(HOSTILE + "W" * 200), file)
+    file.write_text(render(report_saying(HOSTILE + "W" * 200)), encoding="utf-8")
     return file
 
 
@@ -100,7 +100,7 @@ def test_the_slider_wipes_between_expected_and_actual(reader):
 
 def test_a_picture_enlarges_and_closes(reader):
     reader.locator(".gallery").get_by_role("button").click()
-    expect(reader.get_by_role("dialog").get_by_alt_text("Picture of diagram:")).to_be_visible()
+    expect(reader.get_by_role("dialog").get_by_alt_text("Picture: diagram:")).to_be_visible()
     reader.get_by_role("button", name="Close").click()
     expect(reader.get_by_role("dialog")).to_be_hidden()
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from trivet.docs.result import DocsFinding, ScanResult, Shard, StandIn
+from trivet.docs.result import DocsFinding, ScanResult
 from trivet.findings import Finding
 from trivet.report.html.from_run import report_of
 from trivet.report.html.from_tests import Invocation, Scene
@@ -13,8 +13,6 @@ SCAN = ScanResult(
         DocsFinding(code="page-error", message="On a page whose test was not selected"),
         DocsFinding(code="external-request", severity="warning", message="A font", repeat="again"),
     ),
-    mermaid=(StandIn(requested="mermaid@11", version="11.4.0"),),
-    shard=Shard(index=1, count=3),
 )
 
 
@@ -40,10 +38,3 @@ def test_other_failures_are_shown_as_tests_in_the_order_of_their_file():
     clipped = Finding(code="text-clipped", message="Cut off")
     report = report_with(second=failed_for(clipped, line=9), first=failed_for(line=2))
     assert [problem.title for problem in report.problems] == ["first", "second", "A font"]
-
-
-def test_stand_ins_and_a_shard_are_noticed():
-    assert report_with().notices == [
-        "Mermaid 11.4.0 stood in for mermaid@11",
-        "This is shard 1 of 3, not the whole site.",
-    ]

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 from support.html_report import png
 
@@ -64,3 +66,10 @@ def test_screenshot_files_are_grouped_by_comparison(tmp_path):
         {"b-expected", "b-actual", "b-difference"},
         {"c-actual"},
     ]
+
+
+@pytest.mark.parametrize(("crashed_in", "line"), [("t.py", 7), ("library.py", 1)])
+def test_the_source_line_is_the_crashs_only_in_the_tests_own_file(tmp_path, crashed_in, line):
+    crash = SimpleNamespace(path=str(tmp_path / crashed_in), lineno=7, message="Failed: No.")
+    problem = problem_with(tmp_path, SimpleNamespace(reprcrash=crash))
+    assert (problem.excerpt.file, problem.excerpt.line, problem.message) == ("t.py", line, "No.")

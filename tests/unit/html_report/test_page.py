@@ -3,10 +3,10 @@ from base64 import b64encode
 import pytest
 from support.html_report import PLACES, png, report_saying
 
-from trivet.errors import SetupError
+from trivet.report.files import write_report
 from trivet.report.html.excerpt import excerpt_of
 from trivet.report.html.model import Report
-from trivet.report.html.page import render, write
+from trivet.report.html.page import render
 
 
 def hiding(secret):
@@ -32,7 +32,7 @@ def test_a_picture_whose_encoding_happens_to_spell_a_secret_stays_whole():
 
 def test_control_characters_and_half_surrogates_are_spelled_out(tmp_path):
     file = tmp_path / "new" / "folder" / "report.html"
-    write(report_saying("\x1b[31m\u202e\ud800"), file)
+    write_report(file, render(report_saying("\x1b[31m\u202e\ud800")))
     assert r"message:\x1b[31m\u202e\ud800" in file.read_text(encoding="utf-8")
 
 
@@ -40,12 +40,6 @@ def test_a_passing_run_has_no_empty_sections():
     html = render(Report(subject="shop", passed=True, counts={"Pages": "3"}))
     assert "<title>Passed: shop" in html
     assert "<section" not in html
-
-
-def test_a_file_that_cannot_be_written_is_named(tmp_path):
-    (tmp_path / "taken").touch()
-    with pytest.raises(SetupError, match=r"could not be written to .*taken.report\.html"):
-        write(report_saying("x"), tmp_path / "taken" / "report.html")
 
 
 @pytest.mark.parametrize(

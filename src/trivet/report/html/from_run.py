@@ -38,11 +38,11 @@ def report_of(
             report.problems.append(problem)
     for scan in scans:
         report.problems += from_scan.problems_for_tests(scan, commands)
-        report.notices += from_scan.notices_of(scan)
         report.gallery += from_scan.gallery_of(scan)
     report.counts = counts_of(report.tests)
     return report
 
 
 def _place(report: AnyReport) -> tuple[str, int, str]:
-    return report.fspath, report.location[1] or 0, report.nodeid
+    line = report.location[1] if report.location else None
+    return report.fspath, line or 0, report.nodeid

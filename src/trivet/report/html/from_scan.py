@@ -1,15 +1,22 @@
 """A docs scan, as the parts of the HTML report."""
 
-from collections.abc import Mapping
+import io
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import cast
+
+from PIL import Image, ImageChops, ImageOps
 
 from trivet.docs.result import DocsFinding, ScanResult
 from trivet.findings import Finding
+from trivet.report.files import write_report
 from trivet.report.html.model import Excerpt, Picture, Problem, Report
-from trivet.report.html.page import write
+from trivet.report.html.page import render
+
+_MARGIN = 10
 
 
-def write_scan(result: ScanResult, file: Path) -> None:
+def write_scan(result: ScanResult, file: Path, scrub: Callable[[str], str] = str) -> None:
     counts = {
         "Pages": f"{result.pages:,}",
         "Diagrams drawn": f"{result.diagrams.rendered:,} of {result.diagrams.found:,}",
@@ -21,10 +28,10 @@ def write_scan(result: ScanResult, file: Path) -> None:
         passed=not result.errors,
         counts=counts,
         problems=[problem_of(finding, result) for finding in result.findings],
-        notices=notices_of(result),
+        notices=_notices(result),
         gallery=gallery_of(result),
     )
-    write(report, file)
+    write_report(file, render(report, scrub))
 
 
 def identity(finding: Finding) -> tuple[object, ...]:
@@ -65,12 +72,26 @@ def problem_of(finding: DocsFinding, result: ScanResult, command: str | None = N
 
 def gallery_of(result: ScanResult) -> list[Picture]:
     return [
-        Picture(caption=f"{d.page}, diagram {d.position}", png=d.png, shows="\n".join(d.labels))
-        for d in result.gallery
+        Picture(
+            caption=f"Diagram {diagram.position} on {diagram.page}",
+            png=_trimmed(diagram.png),
+            shows="\n".join(diagram.labels),
+        )
+        for diagram in result.gallery
     ]
 
 
-def notices_of(result: ScanResult) -> list[str]:
+def _trimmed(png: bytes) -> bytes:
+    """A diagram's container is as wide as the page's column, however small the diagram."""
+    image = Image.open(io.BytesIO(png)).convert("RGB")
+    paper = cast("tuple[int, ...]", image.getpixel((0, 0)))
+    inked = ImageChops.difference(image, Image.new("RGB", image.size, paper)).getbbox()
+    trimmed = io.BytesIO()
+    ImageOps.expand(image.crop(inked), _MARGIN, paper).save(trimmed, "PNG")
+    return trimmed.getvalue()
+
+
+def _notices(result: ScanResult) -> list[str]:
     notices = [f"Mermaid {copy.version} stood in for {copy.requested}" for copy in result.mermaid]
     if shard := result.shard:
         notices.append(f"This is shard {shard.index} of {shard.count}, not the whole site.")

@@ -1,5 +1,6 @@
 """A pytest run's reports, as the parts of the HTML report."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from trivet.report.html.model import Comparison, Outcome, Picture, Problem
 AnyReport = pytest.TestReport | pytest.CollectReport
 _SCREENSHOT = "trivet_screenshot_"
 _MESSAGE_LINES = 16
+_FAILURE_TYPE = re.compile(r"^(Failed|trivet\.errors\.CheckFailed): ")
 _VERDICTS = ("failed", "error", "passed", "skipped", "xfailed")
 
 
@@ -60,7 +62,7 @@ def problem_of(name: str, reports: Sequence[AnyReport], scene: Scene, run: Invoc
     """`name` is the test's id as the command line takes it, and one of its reports has failed."""
     failed = [report for report in reports if report.failed]
     properties = [(key, str(value)) for key, value in getattr(reports[-1], "user_properties", ())]
-    source = scene.source or _definition(failed[0])
+    source = _source(failed[0], scene, run.root)
     traces = (path for key, path in properties if key == "playwright_trace")
     message = _message(failed[0])
     details = [(f"Full report ({r.when})".replace("???", "crash"), r.longreprtext) for r in failed]
@@ -78,15 +80,19 @@ def problem_of(name: str, reports: Sequence[AnyReport], scene: Scene, run: Invoc
     )
 
 
-def _definition(report: AnyReport) -> Source | None:
-    if isinstance(report, pytest.TestReport) and report.location[1] is not None:
-        return Source(file=report.location[0], line=report.location[1] + 1)
-    return None
+def _source(report: AnyReport, scene: Scene, root: Path) -> Source | None:
+    """A story's failed step is in no traceback: only its report names the line."""
+    if not isinstance(report, pytest.TestReport) or report.location[1] is None:
+        return scene.source
+    file, crash = report.location[0], getattr(report.longrepr, "reprcrash", None)
+    if crash and Path(crash.path) == root / file:
+        return Source(file=file, line=crash.lineno)
+    return scene.source or Source(file=file, line=report.location[1] + 1)
 
 
 def _message(report: AnyReport) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
-    lines = (crash.message.removeprefix("Failed: ") if crash else report.longreprtext).splitlines()
+    lines = (_FAILURE_TYPE.sub("", crash.message) if crash else report.longreprtext).splitlines()
     return "\n".join(lines[:_MESSAGE_LINES] + ["…"] * (len(lines) > _MESSAGE_LINES))
 
 

@@ -8,24 +8,13 @@ from collections.abc import Callable
 from datetime import datetime
 from importlib.metadata import version
 from importlib.resources import files
-from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 from PIL import Image
 
-from trivet.errors import SetupError
 from trivet.report.html.model import Picture, Report
 from trivet.text import printable
-
-
-def write(report: Report, file: Path, scrub: Callable[[str], str] = str) -> None:
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        # Half of a surrogate pair is valid text in a page, and has no UTF-8 spelling.
-        file.write_text(render(report, scrub), encoding="utf-8", errors="backslashreplace")
-    except OSError as error:
-        raise SetupError(f"The HTML report could not be written to {file}: {error}") from None
 
 
 def render(report: Report, scrub: Callable[[str], str] = str) -> str:
