@@ -66,7 +66,8 @@ class Machine:
         shutil.copy(Path(__file__).with_name("holders.py"), folder / "tests" / "test_holders.py")
         self._tests = tests
         self._env = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST", "TRIVET"))}
-        self._env |= {"TMPDIR": str(folder / "tmp"), "PYTHONPATH": str(EXAMPLE)}
+        path = os.pathsep.join(filter(None, [str(EXAMPLE), os.environ.get("PYTHONPATH")]))
+        self._env |= {"TMPDIR": str(folder / "tmp"), "PYTHONPATH": path}
 
     def start(self, *args, **env):
         unused = ["-pno:asyncio", "-pno:django", "-pno:hypothesispytest"]

@@ -116,4 +116,5 @@ class LiveSuite(AppSuite):
             return self.model_validate(keys, context={"name": self.name, "root": self.root})
         except ValidationError as error:
             cause = f" with TRIVET_DRIVER={driver}" if driver else ""
+            cause = " with --base-url" if url else cause
             raise explain(error, place + cause, ["its table"]) from None

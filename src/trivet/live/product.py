@@ -56,7 +56,9 @@ class Product:
         args = {"base_url": deployment.url, "ignore_https_errors": suite.ignore_https_errors}
         offered = {**(extras or {}), **self.arguments()}
         with self.api(Credentials()) as api:
-            credentials = SignIn(self.plan.login(role), api, policy, args, offered).run(browser)
+            code = self.plan.login(role)
+            signing_in = SignIn(code, api, policy if suite.guard else None, args, offered)
+            credentials = signing_in.run(browser)
         declare(self.run, *secrecy.in_credentials(credentials))
         return credentials
 

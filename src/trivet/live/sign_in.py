@@ -1,4 +1,4 @@
-"""Running a role's login function, in a guarded context that no trace or video records."""
+"""Running a role's login function, in a context that no trace or video records."""
 
 from __future__ import annotations
 
@@ -18,12 +18,16 @@ from trivet.live.api import Api
 from trivet.live.credentials import Credentials, browser_cookies
 from trivet.live.user_code import UserCode
 
+# While a test runs, the plugin's own stands in for it, and would sign the context in.
+_new_context = Browser.new_context
+
 
 @dataclass(frozen=True)
 class SignIn:
     code: UserCode
     api: Api
-    policy: Policy
+    policy: Policy | None
+    """None where the suite runs unguarded."""
     context_args: Mapping[str, Any]
     offered: Mapping[str, object]
     """What the function may ask for beside `page`, `context` and `api`."""
@@ -44,12 +48,15 @@ class SignIn:
             return self._in(browser)
 
     def _in(self, browser: Browser) -> Credentials:
+        if self.policy is None:
+            with _new_context(browser, **self.context_args) as context:
+                return self._call(context)
         guard = Guard(self.policy)
         try:
             with ExitStack() as stack:
                 stack.callback(guard.close)
                 args = {**self.context_args, **guard.context_args()}
-                context = stack.enter_context(browser.new_context(**args))
+                context = stack.enter_context(_new_context(browser, **args))
                 guard.watch(context)
                 return self._call(context)
         except SetupError as error:

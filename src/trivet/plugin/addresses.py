@@ -1,7 +1,6 @@
 """`fixture = "live_server"`: a suite whose address comes from a pytest fixture."""
 
 import os
-from functools import partial
 
 import pytest
 
@@ -39,8 +38,9 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     # Django mistakes Playwright's event loop for async code, until the last fixture is torn down.
     has_django = item.config.pluginmanager.has_plugin("django")
     if has_django and _VARIABLE not in os.environ and _with_fixture(item.config, suite_of(item)):
-        os.environ[_VARIABLE] = "1"
-        item.config.add_cleanup(partial(os.environ.pop, _VARIABLE, None))
+        patch = pytest.MonkeyPatch()
+        patch.setenv(_VARIABLE, "1")
+        item.config.add_cleanup(patch.undo)
 
 
 def pytest_trivet_base_url(request: pytest.FixtureRequest, suite: Suite) -> Deployment | None:

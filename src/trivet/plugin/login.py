@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import BrowserContext, Page
 
 from trivet.config.live import LiveSuite
-from trivet.errors import ConfigError
+from trivet.errors import ConfigError, TrivetError
 from trivet.live.api import Api
 from trivet.live.credentials import Credentials
 from trivet.live.plan import LOGIN_ARGUMENTS
@@ -18,6 +18,7 @@ from trivet.plugin.live_fixtures import live_suite_at, offer
 from trivet.plugin.state import suite_of
 
 _OWN = pytest.StashKey[Credentials]()
+_FOR_THIS_TEST = pytest.StashKey[dict[str, Credentials]]()
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
@@ -38,8 +39,12 @@ def _page_as(
     """`page_as(role, fresh=False)` opens a page in a context of its own. None is signed out."""
 
     def page_as(role: str | None, *, fresh: bool = False) -> Page:
-        state = _credentials(request.node, role, fresh).storage_state()
-        return new_context(storage_state=state).new_page()
+        __tracebackhide__ = True
+        try:
+            credentials = _credentials(request.node, role, fresh)
+        except TrivetError as error:
+            raise error.with_traceback(None) from None
+        return new_context(storage_state=credentials.storage_state()).new_page()
 
     return page_as
 
@@ -48,6 +53,7 @@ def _page_as(
 def pytest_runtest_setup(item: pytest.Item) -> None:
     if _OWN in item.stash:  # from an earlier attempt at this test
         del item.stash[_OWN]
+    item.stash[_FOR_THIS_TEST] = {}
 
 
 def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
@@ -92,7 +98,10 @@ def _credentials(item: pytest.Item, role: str | None, fresh: bool) -> Credential
         # pytest-django empties the database, with its users and sessions, after each test.
         if wanted or "transactional_db" in item._request.fixturenames:
             fixtures = {name: item._request.getfixturevalue(name) for name in wanted}
-            return product.sign_in(role, browser, fixtures)
+            known = {} if fresh else item.stash[_FOR_THIS_TEST]
+            if role not in known:
+                known[role] = product.sign_in(role, browser, fixtures)
+            return known[role]
     if role and fresh:
         return product.sign_in(role, browser)
     return product.credentials(role, browser)

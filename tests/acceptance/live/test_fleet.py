@@ -17,7 +17,7 @@ def fleet(user_project):
         shutil.copytree(REPOSITORY / folder, user_project.root / folder)
     settings = tomlkit.parse((REPOSITORY / "pyproject.toml").read_text()).unwrap()
     trivet = settings["tool"]["trivet"]
-    tool = {"trivet": {"suites": {"live": trivet["suites"]["live"]}}}
+    tool = {"trivet": {**trivet, "suites": {"live": trivet["suites"]["live"]}}}
     user_project.env["PYTHONPATH"] = str(user_project.root / "demo")
     return user_project.write({"pyproject.toml": tomlkit.dumps({"tool": tool})})
 
@@ -34,12 +34,12 @@ def test_each_fault_in_fleet_fails_the_journey_that_meets_it(fleet):
     target_page = "export async function target(key) {"
     damage(package / "web/pages/revisions.js", target_page, f'{target_page} fetch("/api/lost");')
 
-    outcome = fleet.pytest("browser_live", "-k", "acknowledged or overview")
+    outcome = fleet.pytest("browser_live", "-k", "alerts.acknowledge or targets or overview")
 
     assert outcome.code == 1
     assert "{'note': 'Lost'} != {'note': 'Recounting now.'}" in outcome.output
-    outcome.failure("test_an_alert_is_acknowledged_through_its_form")
-    reason = outcome.failure("test_from_the_overview_to_a_target_and_back_to_its_revision")
+    outcome.failure("alerts.acknowledge")
+    reason = outcome.failure("targets.there-and-back")
     assert "/api/lost" in reason
     assert "404" in reason
     outcome.assert_passed("test_from_the_overview_to_a_revision")
@@ -48,7 +48,7 @@ def test_each_fault_in_fleet_fails_the_journey_that_meets_it(fleet):
 
 
 def test_lite_leaves_out_what_needs_the_reconciler_and_counts_it(fleet):
-    outcome = fleet.pytest("browser_live", "--surface=lite", "-k", "overview")
+    outcome = fleet.pytest("browser_live", "--surface=lite", "-k", "targets or overview")
 
     assert outcome.code == 0, outcome.output
     outcome.assert_passed("test_from_the_overview_to_a_revision")

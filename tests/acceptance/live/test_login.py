@@ -174,3 +174,19 @@ def test_a_mistake_in_signing_in_is_named(run, case, reason):
 
 def test_a_projects_own_fixture_is_not_hidden(run):
     run.outcome.assert_passed("test_own_fixture")
+
+
+def test_an_unguarded_suite_signs_in_through_another_origin(user_project, product):
+    support = f"""
+        def admin(page):
+            page.goto("http://localhost:{product.server_port}/login")
+            page.get_by_label("User").fill("admin")
+            page.get_by_role("button").click()
+            page.wait_for_url("http://localhost:{product.server_port}/")
+    """
+    files = {
+        "pyproject.toml": product.table("guard = false", 'login.admin = "support:admin"'),
+        "support.py": support,
+        "journeys/test_it.py": "def test_it(context): assert context.cookies()",
+    }
+    user_project.write(files).pytest().assert_passed("test_it")

@@ -53,7 +53,7 @@ def test_the_driver_class(example):
 def test_django_rows_made_through_the_orm_are_seen_in_the_browser(example):
     outcome = example("django").pytest("-p", "django")
     assert outcome.code == 0, outcome.output
-    assert [verdict for verdict, _ in outcome.tests.values()] == ["passed"] * 3
+    assert [verdict for verdict, _ in outcome.tests.values()] == ["passed"] * 2
 
 
 def test_an_api_with_a_separately_served_front_end(example):

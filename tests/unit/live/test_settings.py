@@ -123,6 +123,11 @@ def test_an_unknown_driver_in_the_environment_is_blamed_on_it(choose, monkeypatc
         choose(SURFACES)
 
 
+def test_a_mistaken_address_in_the_flag_is_blamed_on_it(choose):
+    with pytest.raises(ConfigError, match=r"with --base-url.*must begin with http://"):
+        choose(SURFACES, url="localhost:8000")
+
+
 def test_parameters_go_by_name_then_annotation_and_a_lone_one_gets_the_address(choose):
     def call(name):
         code = choose(f'start = "s"\ndiscover = "users_code:{name}"').discover()

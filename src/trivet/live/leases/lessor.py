@@ -139,7 +139,9 @@ class Lessor:
         if not isinstance(slot, Slot):
             return slot
         confirm = partial(self._confirm, name, stamp, str(slot.identity))
-        for step in [*self.pool.cleanup_steps(slot), partial(self.pool.delete, slot)]:
+        steps: list[Callable[[], object]] = [*self.pool.cleanup_steps(slot)]
+        steps.append(partial(self.pool.delete, slot))
+        for step in steps:
             if not isinstance(now := confirm(), Slot):
                 return now
             step()
