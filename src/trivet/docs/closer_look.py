@@ -54,7 +54,7 @@ def _picture_of(tab: Tab, index: int) -> bytes | None:
 
 def _take_pictures(tab: Tab, seen: Observation) -> None:
     has_fault = seen.errors or seen.missing or seen.opted_in or faults_in(seen.diagrams)
-    if has_fault or seen.diagrams or tab.visits == 1:
+    if has_fault or seen.diagrams or tab.page.url == tab.served.url:
         seen.picture = tab.page.screenshot()
     for index in range(len(seen.diagrams)):
         if picture := _picture_of(tab, index):
@@ -68,7 +68,8 @@ def _check_dark(tab: Tab, page: SitePage, seen: Observation) -> None:
     is_dark = True
     with suppress(Navigated):  # some sites reload to draw again
         is_dark = tab.call("goDark")
-    for index, diagram in enumerate(tab.read_again(page).diagrams[: len(seen.diagrams)] * is_dark):
+    redrawn = tab.read_again(page).diagrams if is_dark else []
+    for index, diagram in enumerate(redrawn[: len(seen.diagrams)]):
         picture = None if fault_in(diagram) else _picture_of(tab, index)
         if picture and (labels := faint_labels(picture, tab.call("inks", index))):
             seen.unreadable[index] = labels
@@ -92,12 +93,9 @@ def faint_labels(picture: bytes, inks: Sequence[dict[str, Any]]) -> list[str]:
         ground = max(counts)[1]
         *colour, alpha = ink["colour"]
         seen = [(c * alpha + g * (255 - alpha)) / 255 for c, g in zip(colour, ground, strict=True)]
-        # Bold or tiny text can outnumber its ground; then the box still holds a clear contrast.
-        colours = [seen, *(found for _, found in counts)]
-        if max(_contrast(other, ground) for other in colours[:1]) < _LEAST_CONTRAST and not (
-            tuple(map(round, seen)) == ground
-            and max(_contrast(other, ground) for other in colours) >= _LEAST_CONTRAST
-        ):
+        # Bold or tiny text can outnumber its ground, which is then among the other colours.
+        others = [found for _, found in counts] if tuple(colour) == ground else [seen]
+        if max(_contrast(other, ground) for other in others) < _LEAST_CONTRAST:
             faint.append(ink["text"])
     return list(dict.fromkeys(faint))
 

@@ -1,6 +1,7 @@
 """The file that lists each covered page's diagrams, with labels that each must paint."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,7 +31,8 @@ class Declared:
 
 def bare(page: str) -> str:
     """What the spellings of one page have in common."""
-    return page_path(unquote(page.strip().replace("\\", "/")).lstrip("/")).strip("/")
+    typed = unicodedata.normalize("NFC", unquote(page.strip().replace("\\", "/")))
+    return page_path(typed.lstrip("/")).strip("/")
 
 
 def read_declarations(file: Path) -> dict[str, Declared]:

@@ -21,6 +21,12 @@ OpenTab = Callable[[Browser, Watchdog], Tab]
 _Job = tuple[Callable[[Tab, Any], Any], Any, Future[Any]]
 # A renderer and Playwright both keep a little of every page, until the tab closes.
 _VISITS_A_TAB = 100
+# Optimised code dies with its page, so only very hot code is worth it. Bytecode is kept, and a
+# young generation that holds a whole page's garbage is seldom collected.
+_FLAGS = [
+    "--js-flags=--no-maglev --invocation-count-for-turbofan=50000 --no-flush-bytecode "
+    "--min-semi-space-size=32"
+]
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ class _Lane:
         if self.dog and self.dog.reason:
             self._close()
         if not self._browser or not self.dog:
-            self._browser = launch(playwright, handle_sigint=False)
+            self._browser = launch(playwright, handle_sigint=False, args=_FLAGS)
             self.dog = Watchdog(self._browser, self._timeout)
         self._tab = self._tab or self._open_tab(self._browser, self.dog)
         return self._tab

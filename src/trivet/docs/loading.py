@@ -14,6 +14,7 @@ from trivet.docs.result import DocsFinding
 from trivet.docs.serving import Served
 from trivet.docs.sources import Sources
 from trivet.findings import Severity
+from trivet.mermaid.address import wanted_by
 
 # Browsers and themes ask for these on the off chance. mike writes versions.json as it deploys.
 _PROBES = ("favicon.ico", "sitemap.xml", "versions.json")
@@ -44,7 +45,7 @@ def is_the_parsers(error: Thrown, seen: Observation) -> bool:
     first_lines = filter(None, (reason.strip().partition("\n")[0] for reason in refused))
     # `mermaid.run` rejects with a plain object, which has no text to go by.
     is_bare = error.text.strip() in ("", "Object", "[object Object]")
-    is_mermaids = is_bare or _FROM_THE_PARSER.search(error.text) or "mermaid" in _top(error)[0]
+    is_mermaids = is_bare or _FROM_THE_PARSER.search(error.text) or wanted_by(_top(error)[0])
     return bool(refused and is_mermaids) or any(line in error.text for line in first_lines)
 
 
@@ -72,8 +73,8 @@ class Loading:
     self_contained: bool
 
     def findings(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
-        for url in dict.fromkeys(seen.missing):
-            if basename(urlsplit(url).path) not in _PROBES:
+        for url, kind in sorted(seen.missing.items()):
+            if kind == "image" or basename(urlsplit(url).path) not in _PROBES:
                 yield self._missing(page, url)
         blocked = [attempt for attempt in seen.blocked if not self.policy.allows(attempt.origin)]
         for error in seen.errors:

@@ -18,8 +18,8 @@ class Thrown:
 class Observation:
     diagrams: list[Diagram] = field(default_factory=list)
     errors: list[Thrown] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)
-    """The URLs that the site answered with 404."""
+    missing: dict[str, str] = field(default_factory=dict)
+    """The URLs that the site answered with 404, each with the type of resource wanted."""
     blocked: list[Attempt] = field(default_factory=list)
     runtimes: dict[str, Wanted] = field(default_factory=dict)
     """The parts of Mermaid that it asked other origins for, by URL."""

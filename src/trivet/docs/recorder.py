@@ -56,8 +56,12 @@ class _Recorder(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         config.markdown_extensions.append(__name__)
 
     @event_priority(1000)
-    def on_page_markdown(self, markdown: str, /, *, page: Page, **_: Any) -> None:
-        _rendering[:] = [{"fences": [], "files": []}]
+    def on_page_markdown(
+        self, _text: str, /, *, page: Page, config: MkDocsConfig, **_: Any
+    ) -> None:
+        custom = config.mdx_configs.get("pymdownx.superfences", {}).get("custom_fences", ())
+        has_fence = any(fence.get("name") in ("mermaid", "*") for fence in custom)
+        _rendering[:] = [{"fences": [], "files": [], "has_custom_fence": has_fence}]
         _note_file(page.file.abs_src_path)
 
     @event_priority(-1000)

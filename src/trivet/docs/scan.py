@@ -35,9 +35,12 @@ from trivet.errors import ConfigError
 from trivet.mermaid.cache import Runtimes
 from trivet.mermaid.judge import fault_in
 from trivet.run.run import Run
+from trivet.run.secrets import declare, scrubber
 from trivet.text import nearest
 
 _MOST_LANES = 4
+_MOST_OFFERS = 20
+_FREE_TEXT = ("message", "hint", "excerpt", "cause")
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ def check_site(
     wishes = wishes or Wishes(update=update)
     declared_in(suite, may_be_absent=wishes.update)  # a mistake there should not cost a build
     with Run.begin(suite.root) as run:
+        declare(run, *suite.secret_values())
         return scan(suite, build_site(suite, run), run, wishes)
 
 
@@ -76,7 +80,7 @@ def runtimes_for(suite: DocsSuite) -> Runtimes:
 
 
 def scan(suite: DocsSuite, build: Build, run: Run, wishes: Wishes) -> ScanResult:
-    return _Scan(suite, build, wishes, build.sources()).run(run)
+    return _Scan(suite, build, wishes, build.sources(), scrubber(run)).run(run)
 
 
 @dataclass
@@ -85,6 +89,7 @@ class _Scan:
     build: Build
     wishes: Wishes
     sources: Sources
+    scrub: Callable[[str], str]
     seen: dict[SitePage, Observation] = field(default_factory=dict)
     findings: list[DocsFinding] = field(default_factory=list)
 
@@ -95,8 +100,7 @@ class _Scan:
         shown = [page for page in site if not page.redirect]
         chosen = [page for page in site if self._is_chosen(page.path)]
         shard = self.wishes.shard
-        if all(page.redirect for page in chosen):
-            self.findings.append(self._no_pages(shown))
+        is_empty = all(page.redirect for page in chosen)
         if shard:
             paths = "\n".join(page.path for page in chosen).encode(errors="replace")
             shard = shard.model_copy(update={"site": hashlib.sha256(paths).hexdigest()[:16]})
@@ -114,6 +118,11 @@ class _Scan:
                 self.findings += check_navigation(
                     lanes, served, self.sources, shown, self.seen, everywhere
                 )
+        # Some pages turn out to be redirects only when their scripts run.
+        left = {page for page in chosen if page not in self.seen}
+        shown = [page for page in shown if page not in left]
+        if is_empty or not shown:
+            self.findings.append(self._no_pages(shown))
         loading = Loading(served, self.sources, policy, self.suite.self_contained)
         for page in chosen:
             self.findings += loading.of_redirect(page) if page.redirect else ()
@@ -147,10 +156,12 @@ class _Scan:
             for finding in seen.opted_in:
                 yield DocsFinding(**{**dict(finding), "pages": (page.path,)})
         paths = {bare(page.path): page.path for page in shown}
-        for name, entry in declared.items():
+        absent = [(name, entry) for name, entry in declared.items() if name not in paths]
+        for count, (name, entry) in enumerate(absent):
             path = f"/{name}" + "/" * bool(name and not name.endswith(".html"))
-            if name not in paths and self._is_chosen(path):
-                yield self._place_of(entry).on(_no_such_page(path, list(paths.values())))
+            if self._is_chosen(path):
+                offers = list(paths.values()) if count < _MOST_OFFERS else []
+                yield self._place_of(entry).on(_no_such_page(path, offers))
 
     def _declared(self, shown: list[SitePage]) -> dict[str, Declared]:
         declared = declared_in(self.suite, may_be_absent=self.wishes.update)
@@ -178,6 +189,7 @@ class _Scan:
         return tuple(
             finding.model_copy(
                 update={
+                    **{name: self.scrub(getattr(finding, name)) for name in _FREE_TEXT},
                     "repeat": self.wishes.repeat(page := next(iter(finding.pages), None)),
                     "picture": finding.picture or pictures.get(page or ""),
                 }
@@ -199,7 +211,7 @@ class _Scan:
                 if seen.diagrams[i].state == "drawn"
             ),
             blocked={
-                page.path: tuple(sorted({attempt.url for attempt in seen.blocked}))
+                page.path: tuple(sorted({self.scrub(attempt.url) for attempt in seen.blocked}))
                 for page, seen in self.seen.items()
                 if seen.blocked
             },

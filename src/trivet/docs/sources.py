@@ -24,6 +24,8 @@ class Written(BaseModel, frozen=True):
     files: tuple[Path, ...] = ()
     """Its own file first, then whatever was read while it was rendered."""
     fences: tuple[str, ...] = ()
+    has_custom_fence: bool = True
+    """The configuration gives Mermaid's fences a format of their own."""
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,9 @@ def check_syntax(files: Sequence[Path], runtimes: Runtimes, version: str | None)
     parsed = {
         "diagrams": Counts(found=len(fences)),
         "findings": findings,
-        "mermaid": (StandIn(requested=f"mermaid@{version or PINNED_VERSION}", version=copy.version),),
+        "mermaid": (
+            StandIn(requested=f"mermaid@{version or PINNED_VERSION}", version=copy.version),
+        ),
     }
     return Gated(result.model_copy(update=parsed), unread)
 

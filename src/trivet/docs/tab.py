@@ -35,6 +35,13 @@ def _script() -> str:
     return "\n".join([reader_script(), *(file.read_text(encoding="utf-8") for file in own)])
 
 
+def _search_script(served: Served) -> str:
+    found = served.site.root.glob("assets/javascripts/workers/search.*.min.js")
+    workers = [served.url + file.relative_to(served.site.root).as_posix() for file in found]
+    function = (files(__package__) / "search.js").read_text(encoding="utf-8")
+    return f"({function})({json.dumps({'page': served.url, 'workers': workers})})"
+
+
 class Tab:
     def __init__(
         self, browser: Browser, dog: Watchdog, served: Served, stand_ins: StandIns, policy: Policy
@@ -48,7 +55,7 @@ class Tab:
         self._guard = Guard(policy)
         self._context = browser.new_context(accept_downloads=False, **self._guard.context_args())
         self._guard.watch(self._context)
-        self._context.add_init_script(_script())
+        self._context.add_init_script(_script() + _search_script(served))
         self.page = self._context.new_page()
         self.page.set_default_timeout(0)  # the watchdog keeps the time
         self.page.on("crash", lambda _: dog.bite("crashed its tab"))

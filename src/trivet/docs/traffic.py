@@ -110,7 +110,8 @@ class Traffic:
         was_awaited = request in self._in_flight
         self._in_flight.discard(request)
         if response.status == 404 and (was_awaited or request.resource_type not in _AWAITED):
-            self._seen.missing.append(self._served.local(request.url) or request.url)
+            url = self._served.local(request.url) or request.url
+            self._seen.missing[url] = request.resource_type
 
     def _on_error(self, error: Error) -> None:
         text = ": ".join(filter(None, (error.name, error.message)))
@@ -120,6 +121,9 @@ class Traffic:
         url, answer = event["request"]["url"], {"requestId": event["requestId"]}
         target = self._served.local(url)
         if not target and Origin.of(url) != self._own and (wanted := wanted_by(url)):
+            if wanted.url != url:
+                self._redirect(event["requestId"], wanted.url)
+                return
             started = time.monotonic()
             try:
                 with self._untimed():
@@ -130,3 +134,11 @@ class Traffic:
         with suppress(Error):  # the page has gone
             moved = {"url": target} if target and target != url else {}
             self._session.send("Fetch.continueRequest", answer | moved)
+
+    def _redirect(self, request_id: str, url: str) -> None:
+        """A module's imports are relative to its address, so that must be the published one."""
+        headers = {"Location": url, "Access-Control-Allow-Origin": "*"}
+        listed = [{"name": name, "value": value} for name, value in headers.items()]
+        answer = {"requestId": request_id, "responseCode": 302, "responseHeaders": listed}
+        with suppress(Error):
+            self._session.send("Fetch.fulfillRequest", answer)

@@ -42,7 +42,7 @@ def diagram_findings(
         finding = DocsFinding(
             code=fault.code,
             pages=(page.path,),
-            cause=_shared_cause(fault, seen) or f"{place.source} {identity} {fault.message}",
+            cause=_shared_cause(fault, page, seen) or f"{place.source} {identity} {fault.message}",
             message=fault.message,
             hint=fault.hint,
             picture=seen.diagram_pictures.get(-1 if fault.diagram is None else fault.diagram),
@@ -50,12 +50,12 @@ def diagram_findings(
         yield place.on(finding)
 
 
-def _shared_cause(fault: Fault, seen: Observation) -> str | None:
+def _shared_cause(fault: Fault, page: SitePage, seen: Observation) -> str | None:
     """A fault of the site's set-up shows in every diagram, and is mended once."""
     if fault.code == "diagram-not-rendered" and not seen.has_mermaid:
         return "Mermaid is not loaded"
-    if fault.code == "diagram-shown-as-code" and fault.diagram is not None:
-        return None if seen.has_mermaid else "the fence is not configured"
+    if fault.code == "diagram-shown-as-code" and not page.written.has_custom_fence:
+        return "the fence is not configured"
     if fault.code == "diagram-syntax" and "<code> tag" in fault.hint:
         return "the fence has the wrong format"
     return None

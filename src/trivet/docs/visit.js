@@ -76,6 +76,14 @@
     }
   }
 
+  // Code blocks that nothing on the page looks likely to turn into diagrams.
+  const isPlainCode = (pending) =>
+    pending.length &&
+    pending.every(({ state }) => state === "code") &&
+    !timers.size &&
+    !globalThis.mermaid?.render &&
+    ![...document.scripts].some(({ src, text }) => /mermaid/i.test(src + text));
+
   let wait;
   // Resolves to null now and then while diagrams keep coming, to show that the page is alive.
   trivet.settle = async ({ fences, atLeast, idleTimers }) => {
@@ -95,7 +103,7 @@
       }
       const idle = now() - wait.since;
       const isBusy = trivet.drawing || pending.some(({ state }) => state === "drawing");
-      if (idle < PATIENCE * (isBusy ? 3 : 1)) {
+      if (idle < (isBusy ? PATIENCE * 3 : isPlainCode(pending) ? PATIENCE / 4 : PATIENCE)) {
         if (pending.length && !isBusy && idle > NUDGE_AFTER) approach(pending[(wait.nudges++ >> 3) % pending.length].element);
         if (pending.length || found.length < atLeast) {
           if (isBusy || now() - started < SLICE) continue;

@@ -11,7 +11,7 @@ _OPENING = re.compile(
     r"(?P<lead>[ \t>]*(?:(?:[-*+:]|\d+[.)])[ \t]+)*)(?P<mark>`{3,}(?=[^`]*$)|~{3,})(?P<info>.*)"
 )
 _MERMAID = re.compile(r"\s*(?:\{[^}]*?\.|\{\s*)?mermaid(?![\w-])", re.IGNORECASE)
-_CONTAINER = re.compile(r"[\s>]*(?:[-*+:]\s|\d+[.)]\s|!!!|\?\?\?|===|\[\^|<\w)")
+_CONTAINER = re.compile(r"[\s>]*(?:[-*+:]\s|\d+[.)]\s|!!!|\?\?\?|===|///|:::|\[\^|<\w)")
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,10 @@ def _depth(line: str) -> int:
 
 
 def _is_indented_code(line: str, parents: list[str]) -> bool:
-    is_indented = _depth(line) - 2 * line[: _depth(line)].count(">") >= 4
-    return is_indented and not any(map(_CONTAINER.match, parents))
+    """Four spaces more than the content of the list item, tab or admonition around it."""
+    if containers := [parent for parent in parents if _CONTAINER.match(parent)]:
+        return _depth(line) - _depth(containers[-1]) >= 8
+    return _depth(line) - 2 * line[: _depth(line)].count(">") >= 4
 
 
 def _closing(lines: list[str], start: int, opening: re.Match[str]) -> int:

@@ -87,7 +87,10 @@
       const text = trivet.key(element.textContent);
       // A fence that Markdown did not recognise becomes inline code, or a paragraph.
       const isLoose = !element.closest("pre") && /^[`~{.]*mermaid/i.test(text);
-      entry.source = take(({ key }) => key && (text === key || (isLoose && (text.includes(key) || element.localName === "p"))));
+      // One in a tab or admonition that Markdown did not recognise is listed, marks and all.
+      const isListed = (key) => text.includes(`\`mermaid${key}\``) || text.includes(`~mermaid${key}~`);
+      const isShown = (key) => text === key || isListed(key) || (isLoose && (text.includes(key) || element.localName === "p"));
+      entry.source = take(({ key }) => key && isShown(key));
       if (isMarked && element.closest("pre") && !element.closest(".linenos")) entry.source ??= element.textContent;
       return entry.source !== null && unexplained-- <= 0;
     });

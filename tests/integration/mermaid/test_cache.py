@@ -1,0 +1,134 @@
+"""Getting Mermaid, from loopback servers that stand where a CDN and a registry would."""
+
+import io
+import json
+import shutil
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+from mkdocs.commands.build import build
+from mkdocs.config import load_config
+from mkdocs.exceptions import Abort
+
+import trivet
+from trivet.hosting.static import StaticSite, serve
+from trivet.mermaid import download
+from trivet.mermaid.address import published, wanted_by
+from trivet.mermaid.cache import NoSuchFile, Runtimes
+
+PACKAGE = {
+    "package.json": '{"name": "mermaid", "version": "10.1.0"}',
+    "dist/mermaid.min.js": "classic",
+    "dist/mermaid.esm.min.mjs": 'import{a}from"./chunks/a.mjs"',
+    "dist/chunks/a.mjs": 'await import("./b.mjs")',
+    "dist/chunks/b.mjs": "leaf",
+}
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    """Serves the files that it is given, to a user with an empty cache."""
+    monkeypatch.setenv("TRIVET_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ExitStack() as stack:
+        origin = stack.enter_context(serve(StaticSite(root=tmp_path / "host")))
+
+        def publish(files, under=""):
+            for name, content in files.items():
+                file = tmp_path / "host" / under / name
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(content if isinstance(content, bytes) else content.encode())
+            return f"{origin}/{under}"
+
+        yield publish
+
+
+@pytest.fixture
+def no_npm(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+
+
+def test_without_npm_a_module_comes_with_its_chunks_once_for_all_callers(host, no_npm, monkeypatch):
+    wanted = wanted_by(host(PACKAGE, "mermaid@10.1.0") + "/dist/mermaid.esm.min.mjs")
+    downloads, real = [], download.from_address
+    monkeypatch.setattr(download, "from_address", lambda *a: downloads.append(a) or real(*a))
+    with ThreadPoolExecutor(4) as pool:
+        [copy] = set(pool.map(Runtimes().get, [wanted] * 4))
+
+    assert len(downloads) == 1
+    assert (copy.folder / "dist/chunks/b.mjs").read_text() == "leaf"
+    assert Runtimes(offline=True).get(published("10", wanted.file)).version == "10.1.0"
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [("absent/mermaid.js", "404"), ("page/mermaid.js", "answered with a web page")],
+)
+def test_a_failed_download_names_its_cause_and_the_ways_out(host, no_npm, name, reason):
+    origin = host({"page/mermaid.js.html": "<h1>Sign in</h1>"})
+    with pytest.raises(trivet.SetupError, match=f"(?s){reason}.*--mermaid PATH"):
+        Runtimes().get(wanted_by(origin + name))
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
+def test_npm_resolves_a_range_at_the_users_registry(host, monkeypatch, tmp_path):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for name, text in PACKAGE.items():
+            member = tarfile.TarInfo(f"package/{name}")
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text.encode()))
+    registry = host({"m.tgz": packed.getvalue()})
+    version = {"name": "mermaid", "version": "10.1.0", "dist": {"tarball": f"{registry}m.tgz"}}
+    host({"mermaid": json.dumps({"name": "mermaid", "versions": {"10.1.0": version}})})
+    for name in ("npm_config_registry", "NPM_CONFIG_REGISTRY"):
+        monkeypatch.setenv(name, registry)
+    monkeypatch.setenv("npm_config_cache", str(tmp_path / "npm"))
+
+    copy = Runtimes().get(published("10"))
+    assert (copy.version, copy.file.read_text()) == ("10.1.0", "classic")
+    with pytest.raises(NoSuchFile, match=r"has no file dist/absent\.js"):
+        Runtimes().get(published("10", "dist/absent.js"))
+    with pytest.raises(trivet.SetupError, match="`npm pack mermaid@99` failed"):
+        Runtimes().get(published("99"))
+
+
+def test_a_supplied_copy_is_a_script_or_a_package(host, tmp_path):
+    host(PACKAGE)
+    script, module = tmp_path / "mine.js", published("11", "dist/mermaid.esm.min.mjs")
+    script.write_text("mine")
+
+    assert Runtimes(supplied=script).get(published("11")).file == script
+    assert Runtimes(supplied=tmp_path / "host").get(module).version == "10.1.0 (supplied)"
+    with pytest.raises(trivet.SetupError, match="Name the folder of the unpacked package"):
+        Runtimes(supplied=script).get(module)
+    with pytest.raises(trivet.SetupError, match="there is no"):
+        Runtimes(supplied=tmp_path / "absent").get(module)
+
+
+@pytest.fixture(scope="module")
+def genuine():
+    return trivet.pinned_mermaid().read_bytes()
+
+
+def test_the_plugin_stages_only_the_file_with_the_pinned_digest(
+    genuine, host, no_npm, tmp_path, caplog
+):
+    origin = host({"genuine.js": genuine, "altered.js": genuine + b";"})
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs/index.md").write_text("# Shop")
+
+    def build_from(name):
+        file = tmp_path / "mkdocs.yml"
+        file.write_text(f"site_name: Shop\nplugins: [trivet-mermaid: {{url: '{origin}{name}'}}]")
+        build(load_config(str(file)))
+
+    with pytest.raises(Abort):
+        build_from("altered.js")
+    assert "does not have the pinned SHA-256" in caplog.text
+    build_from("genuine.js")
+    [staged] = (tmp_path / "site").rglob("mermaid*.js")
+    assert staged.read_bytes() == genuine
+    assert staged.name in (tmp_path / "site/index.html").read_text()

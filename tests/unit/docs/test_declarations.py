@@ -1,0 +1,70 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trivet import ConfigError
+from trivet.docs.declarations import Declared, read_declarations, updated, write_declarations
+from trivet.mermaid.diagram import Diagram
+
+
+def read(folder, content):
+    (folder / "d.yml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return {name: entry.diagrams for name, entry in read_declarations(folder / "d.yml").items()}
+
+
+@pytest.mark.parametrize("page", ["/a b/", "a b", "/a%20b", "a b/index.html", "\\a b\\"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_page_may_be_typed_and_saved_in_any_usual_way(tmp_path, page, encoding):
+    content = f"{page}:\r\n\r\n  - [No, 1.10, Envío]\r\n".encode(encoding)
+    assert read(tmp_path, content) == {"a b": (("No", "1.10", "Envío"),)}
+
+
+@pytest.mark.parametrize("content", ["", "# none\n", "{}", "---\n"])
+def test_a_file_may_declare_nothing(tmp_path, content):
+    assert read(tmp_path, content) == {}
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        ("- a", "d.yml:1: each page is a key"),
+        ("/a/: Basket", "d.yml:1: /a/: should be a list of diagrams"),
+        ("/a/:\n  - [a: b]", "d.yml:2: /a/: quote a label"),
+        ("/a/: []\na: []", "d.yml:2: a: line 1 declares this page too"),
+        ("[a]: []", "a page is a path"),
+        ("/a/:\n\t- [x]", "d.yml:2: this is not YAML"),
+        ("/a/: &x [[a]]\n/b/: *x", "d.yml:2: aliases"),
+        pytest.param("/a/: " + "[" * 9 + "]" * 9, "deeper lists", id="deep"),
+        pytest.param("#" * 5_000_001, "larger than 5,000,000 bytes", id="large"),
+        (b"/env\xedo/: []", "not text in UTF-8"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, content, reason):
+    with pytest.raises(ConfigError, match=reason):
+        read(tmp_path, content)
+
+
+def test_an_absent_file_is_named_with_the_way_to_write_it(tmp_path):
+    with pytest.raises(ConfigError, match="--update"):
+        read_declarations(tmp_path / "d.yml")
+
+
+def test_an_update_keeps_what_it_could_not_see_and_drops_pages_that_are_gone():
+    old = {name: Declared(name, (("Old",),)) for name in ("broken", "unchecked", "gone", "bare")}
+    labels = [["2026"], ["Stock"]]
+    gantt = Diagram(state="drawn", source="Stock 2026", size=(99, 99), labels=labels)
+    drawn = {"/broken/": [Diagram(state="refused")], "/bare/": [], "/new/": [gantt], "/text/": []}
+    new = updated(old, drawn, [*drawn, "/unchecked/"])
+    assert {name: entry.diagrams for name, entry in new.items()} == {
+        "broken": (("Old",),),
+        "unchecked": (("Old",),),
+        "bare": (),
+        "new": (("Stock",),),
+    }
+
+
+@given(st.lists(st.text(st.characters(categories=["L", "N", "P", "S"], include_characters=" "))))
+def test_any_label_is_read_as_it_was_written(tmp_path_factory, labels):
+    folder = tmp_path_factory.mktemp("d")
+    write_declarations(folder / "d.yml", {"a": Declared("/a/", (tuple(labels),))})
+    assert read_declarations(folder / "d.yml")["a"].diagrams == (tuple(labels),)

@@ -1,0 +1,86 @@
+import pytest
+from support.docs import chart, fence
+
+from trivet import ConfigError
+from trivet.browser.policy import Attempt
+from trivet.config.origins import Origin
+from trivet.docs import pages
+from trivet.docs.build import Build
+from trivet.docs.loading import explained_by
+from trivet.docs.observation import Thrown
+from trivet.docs.sources import Sources, Written
+
+
+def built(project, files):
+    return Build(folder=project.write(files).root, port=1)
+
+
+def test_pages_are_the_html_files_less_templates_and_the_not_found_page(user_project):
+    files = {
+        "index.html": '<noscript><meta http-equiv="refresh" content="0; url=plain/"></noscript>',
+        "a/index.html": "<meta content='0; URL=../b.html' http-equiv=refresh>",
+        "b.html": "",
+        "404.html": "",
+        "overrides/main.html": '{% extends "base.html" %}',
+    }
+    listed = [(page.path, page.redirect) for page in pages.list_pages(built(user_project, files))]
+    assert listed == [("/", None), ("/a/", "../b.html"), ("/b.html", None)]
+
+
+def test_too_many_pages_are_refused(user_project, monkeypatch):
+    monkeypatch.setattr(pages, "PAGE_LIMIT", 1)
+    with pytest.raises(ConfigError, match="more than 1 pages, which is the limit"):
+        pages.list_pages(built(user_project, {"a.html": "", "b.html": ""}))
+
+
+@pytest.mark.parametrize(
+    ("files", "address"),
+    [
+        ({}, "/"),
+        ({"sitemap.xml": "<loc>https://x.example/d/a%20b/</loc>"}, "https://x.example/d/"),
+        ({"index.html": "<link href=https://x.example/d/ rel=canonical>"}, "https://x.example/d/"),
+        ({"index.html": '<script src="/d/js/a.js">', "js/a.js": ""}, "/d/"),
+    ],
+)
+def test_a_built_site_shows_where_it_is_published(user_project, files, address):
+    build = built(user_project, {"index.html": "", "a b/index.html": "", **files})
+    assert pages.published_at(build, pages.list_pages(build)) == address
+
+
+@pytest.mark.parametrize(
+    ("markdown", "texts", "line"),
+    [
+        (fence(chart("A")) * 2, [chart("A")] * 2, 8),
+        (f"````\n{fence(chart('A'))}````\n{fence(chart('A'))}", [chart("A")], 10),
+        ('<div class="mermaid">\nflowchart LR\nA[A] --&gt; B[End]\n</div>', [chart("A")], 3),
+        (fence(chart("{{ name }}")), [chart("A")], 3),
+        ("# Made by a hook\n", [chart("A")], 1),
+    ],
+)
+def test_a_diagrams_second_line_is_found_in_its_file(tmp_path, markdown, texts, line):
+    (tmp_path / "a.md").write_text(markdown)
+    sources = Sources(tmp_path / "mkdocs.yml", (), [])
+    place = sources.diagram(Written(files=[tmp_path / "a.md"]), texts, len(texts) - 1, 1)
+    assert (place.source.file, place.source.line) == ("a.md", line)
+
+
+def test_a_diagram_repeated_on_a_generated_page_is_found_in_its_post(tmp_path):
+    (tmp_path / "post.md").write_text("\n" + fence(chart("A")))
+    post = Written(files=[tmp_path / "post.md"], fences=[chart("A")])
+    place = Sources(tmp_path / "mkdocs.yml", (), [post]).diagram(Written(), [chart("A")], 0)
+    assert (place.source.file, place.source.line) == ("post.md", 2)
+
+
+@pytest.mark.parametrize(
+    ("error", "url", "kind", "is_explained"),
+    [
+        ("hljs is not defined", "https://cdn.example/highlight.js", "script", True),
+        ("hljs is not defined", "https://cdn.example/a.css", "stylesheet", False),
+        ("Cannot read properties of null", "https://cdn.example/a.js", "script", False),
+        ("typo is not defined", "https://www.googletagmanager.com/gtag/js", "script", False),
+        ("gtag is not defined", "https://www.googletagmanager.com/gtag/js", "script", True),
+        ("Failed to fetch", "https://api.example/stars", "fetch", True),
+    ],
+)
+def test_only_some_errors_are_explained_by_an_aborted_request(error, url, kind, is_explained):
+    assert bool(explained_by(Thrown(error), [Attempt(Origin.of(url), url, kind)])) == is_explained

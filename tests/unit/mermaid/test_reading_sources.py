@@ -1,0 +1,92 @@
+import pytest
+
+from trivet.mermaid import syntax
+from trivet.mermaid.address import wanted_by
+from trivet.mermaid.fences import fences_in
+
+
+@pytest.mark.parametrize(
+    ("markdown", "line"),
+    [
+        ("```mermaid\npie\n```", 1),
+        ("\r\n``` Mermaid\r\npie\r\n```", 2),
+        ("~~~~mermaid\npie\n~~~~", 1),
+        ("```{ .wide .mermaid }\npie\n```", 1),
+        ("> ```mermaid\n> pie\n> ```", 1),
+        ("1. ```mermaid\n   pie\n   ```", 1),
+        ('=== "Tab"\n\n    !!! note\n\n        ```mermaid\n        pie\n        ```', 5),
+        ("```python\nx\n```\n```mermaid\npie", 4),
+    ],
+)
+def test_a_fence_is_found_however_it_is_spelled(markdown, line):
+    assert [(fence.line, fence.text) for fence in fences_in(markdown)] == [(line, "pie")]
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "````markdown\n```mermaid\npie\n```\n````",
+        "~~~\n```mermaid\npie\n```\n~~~",
+        "Write:\n\n    ```mermaid\n    pie\n    ```",
+        "- Write:\n\n        ```mermaid\n        pie\n        ```",
+        "<!--\n```mermaid\npie\n```\n-->",
+        "```mermaid-example\npie\n```",
+        "```mermaid``` is the fence",
+    ],
+)
+def test_a_quoted_example_is_no_fence(markdown):
+    assert fences_in(markdown) == []
+
+
+def test_mermaids_line_is_counted_past_what_it_strips():
+    source = "---\ntitle: T\n---\n%%{init: {}}%%\nflowchart LR\n  %% note\n  A --> B\n  C[(]"
+    assert syntax.line_of("Parse error on line 3:", source) == 7
+    assert syntax.line_of("No diagram type detected", source) is None
+
+
+@pytest.mark.parametrize(
+    ("error", "summary", "hint"),
+    [
+        (
+            "Parse error on line 2:\nExpecting 'TXT', got 'NEWLINE'",
+            "line, expecting TXT",
+            "Correct",
+        ),
+        ("Parse error on line 2:\nExpecting 'A', got 'end'", "unexpected 'end'", "keyword"),
+        ("No diagram type detected for text: ", "the diagram is empty", "Begin with a type"),
+        ("No diagram type detected for text: <code>pie", "no diagram type", "fence_div_format"),
+        ("Edge limit exceeded. 500 edges", "refused this: Edge limit", "maxEdges"),
+    ],
+)
+def test_an_error_is_put_in_the_authors_terms(error, summary, hint):
+    assert summary in syntax.summary_of(error)
+    assert hint in syntax.hint_for(error)
+
+
+@pytest.mark.parametrize(
+    ("url", "spec", "file"),
+    [
+        ("https://unpkg.com/mermaid@11/dist/mermaid.min.js", "mermaid@11", "mermaid.min.js"),
+        ("https://cdn.jsdelivr.net/npm/mermaid", "mermaid@latest", "mermaid.min.js"),
+        ("https://unpkg.com/mermaid@10.4.0/dist/flow-1.js", "mermaid@10.4.0", "flow-1.js"),
+        ("https://esm.sh/mermaid@11", "mermaid@11", "mermaid.esm.min.mjs"),
+        ("https://cdn.example/libs/mermaid/9.1.0/mermaid.js", "mermaid@9.1.0", "mermaid.js"),
+        ("https://cdn.example/js/mermaid-8.4.min.js", "mermaid@8.4", "mermaid.min.js"),
+    ],
+)
+def test_an_address_names_a_version_and_a_file(url, spec, file):
+    wanted = wanted_by(url)
+    assert (wanted.spec, wanted.file) == (spec, f"dist/{file}")
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://api.github.com/repos/mermaid-js/mermaid",
+        "https://cdn.example/mermaid-zoom.js",
+        "https://unpkg.com/mermaid@8/dist/mermaid.css",
+        "https://unpkg.com/mermaid@11/%2e%2e/other.js",
+    ],
+)
+def test_other_addresses_are_not_mermaid(url):
+    assert wanted_by(url) is None
