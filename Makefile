@@ -4,6 +4,9 @@ PYTEST := $(BIN)/pytest
 # One worker a core. `make test-browser WORKERS=0` runs in one process, for --pdb.
 WORKERS ?= auto
 
+# Some images set it, and then each of the tests' many processes compiles Trivet again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help setup acceptance test lint test-project lock \

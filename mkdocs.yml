@@ -20,6 +20,8 @@ plugins:
 
 hooks:
   - docs/hooks/finding_codes.py
+  - docs/hooks/reference.py
+  - docs/hooks/story_catalog.py
 
 exclude_docs: |
   hooks/
@@ -38,3 +40,41 @@ markdown_extensions:
         - name: mermaid
           class: mermaid
           format: !!python/name:pymdownx.superfences.fence_code_format
+
+nav:
+  - Home: index.md
+  - Getting started: getting-started.md
+  - Fixed suite:
+      - Guide: fixed-suite.md
+      - Checks: checks.md
+      - Screenshots: screenshots.md
+      - Forms: forms.md
+  - Live suite:
+      - Guide: live-suite.md
+      - The gate: live-gate.md
+      - Signing in: live-login.md
+      - Services: live-services.md
+      - Surfaces and drivers: live-surfaces.md
+      - Leases: live-leases.md
+      - Recipes: recipes.md
+  - Docs suite:
+      - Guide: docs-suite.md
+  - Stories:
+      - Guide: stories.md
+      - Steps: story-steps.md
+      - Evidence: evidence.md
+      - Claims: claims.md
+  - Reference:
+      - Guarantees: guarantees.md
+      - The HTML report: reports.md
+      - Table keys: reference/keys.md
+      - Commands: reference/commands.md
+      - Fixtures, markers and flags: reference/pytest.md
+      - Python API: reference/api.md
+      - Finding codes: finding-codes.md
+  - About:
+      - Benchmarks: benchmarks.md
+      - Comparison: comparison.md
+      - Contributing: contributing.md
+      - Fleet, the demo: fleet.md
+      - Fleet's stories: story-catalog.md

@@ -39,6 +39,8 @@ class Project:
         self.root.mkdir()
         self.temp.mkdir()
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
+        # Or every inner run would compile pytest's plugins afresh.
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.env |= {"TMPDIR": str(self.temp), "COLUMNS": "200"}
 
     def write(self, files):

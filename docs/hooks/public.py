@@ -1,0 +1,95 @@
+"""Trivet's public surface, read from the code, for the reference and for the committed record."""
+
+import inspect
+import io
+import re
+import tempfile
+import typing
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pytest
+import typer
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+import trivet
+from trivet.cli import app
+from trivet.config.project import KINDS
+from trivet.config.stories import StoriesTable
+from trivet.plugin import _MARKERS
+
+TABLES: dict[str, type[BaseModel]] = {**KINDS, "stories": StoriesTable}
+_LISTED_FIXTURE = re.compile(r"(?m)^([a-z]\w*) .*trivet/plugin/\w+\.py:\d+\n((?:(?:    .*)?\n)*)")
+
+
+def exports() -> dict[str, Any]:
+    return {name: getattr(trivet, name) for name in trivet.__all__}
+
+
+def members(owner: object) -> dict[str, Any]:
+    """The methods and properties that a class of Trivet's defines for users."""
+    own = vars(owner).items() if inspect.isclass(owner) else ()
+    return {
+        name: member
+        for name, member in own
+        if not name.startswith(("_", "model_"))
+        and (inspect.isfunction(member) or isinstance(member, property))
+    }
+
+
+def commands(command: Any = None, name: str = "trivet") -> Iterator[tuple[str, Any]]:
+    command = command or typer.main.get_command(app)
+    if not hasattr(command, "commands"):
+        yield name, command
+    for word, child in getattr(command, "commands", {}).items():
+        yield from commands(child, f"{name} {word}")
+
+
+def table_keys(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    for name, info in model.model_fields.items():
+        yield prefix + name, info
+        for step, inner in _tables_in(info.annotation):
+            yield from table_keys(inner, f"{prefix}{name}.{step}")
+
+
+def _tables_in(annotation: Any, step: str = "") -> Iterator[tuple[str, type[BaseModel]]]:
+    if inspect.isclass(annotation) and issubclass(annotation, BaseModel):
+        yield step, annotation
+    for part in typing.get_args(annotation):
+        yield from _tables_in(part, step + "NAME." * (typing.get_origin(annotation) is dict))
+
+
+@dataclass(eq=False)
+class InPytest:
+    """What a real pytest run, in a project with a suite of each kind, gets from Trivet."""
+
+    fixtures: dict[str, str] = field(default_factory=dict)
+    markers: dict[str, str] = field(default_factory=dict)
+    flags: dict[str, str] = field(default_factory=dict)
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self.markers = dict(sorted(marker.partition(": ")[::2] for marker in _MARKERS))
+        for option in session.config._parser.getgroup("trivet").options:
+            usage = " ".join(filter(None, [option.names()[0], option.attrs().get("metavar")]))
+            self.flags[usage] = option.attrs()["help"]
+
+
+def in_pytest() -> InPytest:
+    found = InPytest()
+    with tempfile.TemporaryDirectory() as project, redirect_stdout(io.StringIO()) as output:
+        table = "[tool.pytest]\n"
+        for kind in ("fixed", "live"):
+            Path(project, kind).mkdir()
+            table += f"[tool.trivet.suites.{kind}]\nkind='{kind}'\ntests='{kind}'\nserve='.'\n"
+        Path(project, "pyproject.toml").write_text(table)
+        plugins = ["-pxdist", "-pplaywright", "-pbase_url", "-ptrivet"]
+        flags = ["--fixtures", "--verbose", "--color=no", "--disable-plugin-autoload"]
+        pytest.main([project, *flags, *plugins], [found])
+    found.fixtures = dict(sorted(_LISTED_FIXTURE.findall(output.getvalue())))
+    if not found.fixtures:
+        raise RuntimeError(output.getvalue())
+    return found

@@ -1,0 +1,99 @@
+"""A MkDocs hook that generates the reference of keys, commands, pytest and the API."""
+
+import html
+import inspect
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import public
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
+
+from trivet.config.application import AppSuite
+from trivet.config.base import SuiteBase
+
+
+def on_files(files: Files, config: MkDocsConfig) -> None:
+    pages = {"keys": _keys(), "commands": _commands(), "pytest": _pytest(), "api": _api()}
+    for name, lines in pages.items():
+        files.append(File.generated(config, f"reference/{name}.md", content="\n".join(lines)))
+
+
+def _table(heads: list[str], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
+    yield ""
+    for cells in (heads, ["---"] * len(heads), *rows):
+        yield "| " + " | ".join(" ".join(_prose(cell).split()) for cell in cells) + " |"
+    yield ""
+
+
+def _prose(text: str) -> str:
+    """Outside backticks, `<`, `[` and `|` are only text."""
+    parts = re.split(r"(`[^`]*`)", text)
+    parts[::2] = [re.sub(r"[\[|*]", r"\\\g<0>", html.escape(part, False)) for part in parts[::2]]
+    return "".join(parts)
+
+
+def _keys() -> Iterator[str]:
+    yield "# Table keys\n\nA suite is a table `[tool.trivet.suites.NAME]` in `pyproject.toml`."
+    sections: list[tuple[str, type[BaseModel], type[BaseModel] | None]] = [
+        ("Every suite", SuiteBase, None),
+        ("Fixed and live suites", AppSuite, SuiteBase),
+        ('`kind = "fixed"`', public.TABLES["fixed"], AppSuite),
+        ('`kind = "live"`', public.TABLES["live"], AppSuite),
+        ('`kind = "docs"`', public.TABLES["docs"], SuiteBase),
+        ("`[tool.trivet.stories]`", public.TABLES["stories"], None),
+    ]
+    for title, model, shown_above in sections:
+        known = {"kind", *(dict(public.table_keys(shown_above)) if shown_above else ())}
+        keys = [(key, info) for key, info in public.table_keys(model) if key not in known]
+        yield f"\n## {title}"
+        rows = ((f"`{key}`", _default(info), info.description or "") for key, info in keys)
+        yield from _table(["Key", "Default", "Meaning"], rows)
+
+
+def _default(info: FieldInfo) -> str:
+    if info.is_required():
+        return "required"
+    if info.default_factory or info.default in (None, "", (), {}):
+        return ""
+    return f"`{json.dumps(to_jsonable_python(info.default))}`"
+
+
+def _commands() -> Iterator[str]:
+    yield "# Commands\n\nEach exits 0 with no errors, 1 with errors found, 2 when it could not run."
+    for name, command in public.commands():
+        context = command.context_class(command, info_name=name, terminal_width=88)
+        yield f"\n## {name}\n\n```text\n{command.get_help(context)}\n```"
+
+
+def _pytest() -> Iterator[str]:
+    found = public.in_pytest()
+    yield "# Fixtures, markers and flags\n\npytest-playwright's own work as usual in a suite."
+    sections = {"Fixture": found.fixtures, "Marker": found.markers, "Flag": found.flags}
+    for title, meanings in sections.items():
+        yield f"\n## {title}s"
+        rows = ((f"`{name}`", text[:1].upper() + text[1:]) for name, text in meanings.items())
+        yield from _table([title, "Meaning"], rows)
+
+
+def _api() -> Iterator[str]:
+    yield "# Python API\n\nEverything here is imported from `trivet`. Other modules are private."
+    for name, value in public.exports().items():
+        yield f"\n## {name}\n"
+        yield from _described(name, value)
+        for member_name, member in public.members(value).items():
+            yield from _described(f"{name}.{member_name}", member)
+
+
+def _described(name: str, value: Any) -> Iterator[str]:
+    is_exception = inspect.isclass(value) and issubclass(value, Exception)
+    if not is_exception:
+        call = "" if isinstance(value, property) else str(inspect.signature(value))
+        call = re.sub(r"\b(?:[a-z_]+\.)+(?=[A-Z])|(?<=\()self(?:, )?", "", call)
+        yield f"```python\n{name}{call}\n```\n"
+    yield f"{inspect.cleandoc(value.__doc__ or '')}\n"
