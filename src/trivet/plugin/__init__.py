@@ -49,7 +49,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption("--update-screenshots", action="store_true", help="Write screenshot baselines.")
     group.addoption(
-        "--tags", metavar="EXPRESSION", help="Run the stories that match a Cucumber tag expression."
+        "--tags",
+        metavar="EXPRESSION",
+        help="Run the stories that match a Cucumber tag expression. Write --tags=@a:b or "
+        "--tags a:b, since pytest takes a lone @name for a file.",
     )
     group.addoption(
         "--messages", metavar="FILE", help="Write the stories' run as Cucumber Messages (NDJSON)."
