@@ -1,0 +1,61 @@
+"""`[tool.trivet.stories]`: the registry of tags, and the captures that make the evidence."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from trivet.config.base import Table
+
+ID_PATTERN = r"[a-z0-9]+([.-][a-z0-9]+)*"
+ID_FORM = "lower-case words joined by '.' or '-'"
+OWN_KINDS = ("story", "rule", "case", "needs")
+
+
+def _id(text: str) -> str:
+    if not re.fullmatch(ID_PATTERN, text):
+        raise ValueError(f"the id {text!r} is not {ID_FORM}.")
+    return text
+
+
+def _tag_value(text: str) -> str:
+    if not re.fullmatch(r"[^\s@]+", text):
+        raise ValueError(f"{text!r} cannot be part of a tag: write it without spaces or '@'.")
+    return text
+
+
+def _tag_kind(text: str) -> str:
+    if text in OWN_KINDS:
+        raise ValueError(f"@{text}: is Trivet's own tag, and is not registered.")
+    if ":" in text:
+        raise ValueError(f"write the kind {text!r} without ':'.")
+    return _tag_value(text)
+
+
+Id = Annotated[str, AfterValidator(_id)]
+TagKind = Annotated[str, AfterValidator(_tag_kind)]
+TagValue = Annotated[str, AfterValidator(_tag_value)]
+
+
+class Capture(Table):
+    case: Id = Field(description="The id of the case that the capture belongs to.")
+    address: str | None = Field(
+        None,
+        min_length=1,
+        description="The page to visit after the last step. Without it, a step hands one over.",
+    )
+    viewports: tuple[str, ...] = Field(
+        ("desktop",), min_length=1, description="The named viewports. Each gives one image."
+    )
+    wait_for: str | None = Field(
+        None, description="A Playwright selector for something that the page must show."
+    )
+    mask: tuple[str, ...] = Field((), description="Playwright selectors for what to paint over.")
+    full_page: bool = Field(True, description="Whether an image goes on below the viewport.")
+
+
+class StoriesTable(Table):
+    tags: dict[TagKind, tuple[TagValue, ...]] = Field(
+        {}, description="The registry: each kind of tag, with the values that it may have."
+    )
+    captures: dict[Id, Capture] = Field({}, description="The captures of the evidence, by id.")

@@ -1,0 +1,1 @@
+"""Gherkin stories: the catalog, step definitions, Cucumber Messages and evidence."""

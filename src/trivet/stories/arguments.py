@@ -1,0 +1,112 @@
+"""Validating what a step's text, table and doc string hold, by the types in its signature."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import is_dataclass
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import yaml
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+
+class InvalidArgument(Exception):
+    """The story holds something that its step's signature refuses."""
+
+
+def from_text(name: str, value: object, hint: Any) -> object:
+    with _explained(f"`{name}`"):
+        return _adapter(hint).validate_python(value)
+
+
+def from_table(rows: list[list[str]], hint: Any) -> object:
+    """The type says how the table is read: records under a header, one record, cells or a list."""
+    item = next(iter(get_args(_bare(hint))), Any)
+    data: object = rows
+    first_row = 1
+    if _is_record(hint):
+        if len(rows[0]) != 2:
+            raise InvalidArgument(
+                "A table for one record has two columns: names and values. "
+                "For rows under a header, annotate `table` as a list."
+            )
+        data, item = _record([row[0] for row in rows], [row[1] for row in rows], hint), hint
+    elif _is_record(item):
+        _record(rows[0], rows[0], item)
+        data, first_row = [_record(rows[0], row, item) for row in rows[1:]], 2
+    elif item is not Any and not _is_sequence(item):
+        if len(rows[0]) != 1:
+            raise InvalidArgument("A table for a list of plain values has one column.")
+        data = [row[0] for row in rows]
+    with _explained("The table", first_row):
+        return _adapter(hint).validate_python(data, extra=_extra(item))
+
+
+def from_doc_string(text: str, media_type: str | None, hint: Any) -> object:
+    """A record or a list is read as JSON, or as YAML where the doc string is marked so."""
+    with _explained("The doc string"):
+        if not (_is_record(hint) or _is_sequence(hint)):
+            return _adapter(hint).validate_python(text)
+        if not (media_type or "").lower().endswith(("yaml", "yml")):
+            return _adapter(hint).validate_json(text, extra=_extra(hint))
+        try:
+            return _adapter(hint).validate_python(yaml.safe_load(text), extra=_extra(hint))
+        except yaml.YAMLError as error:
+            raise InvalidArgument(f"The doc string is not YAML: {error}") from None
+
+
+def _record(names: list[str], values: list[str], hint: Any) -> dict[str, str]:
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InvalidArgument(f"The table names '{repeated[0]}' twice.")
+    fields = getattr(_bare(hint), "model_fields", {})
+    optional = {each.alias or name for name, each in fields.items() if not each.is_required()}
+    pairs = zip(names, values, strict=True)
+    return {name: value for name, value in pairs if value or name not in optional}
+
+
+def _bare(hint: Any) -> Any:
+    """Without `Annotated` and `| None`."""
+    inner = [each for each in get_args(hint) if each is not NoneType]
+    origin = get_origin(hint)
+    if origin is Annotated or (origin in (Union, UnionType) and len(inner) == 1):
+        return _bare(inner[0])
+    return hint
+
+
+def _class_of(hint: Any) -> type:
+    kind = get_origin(_bare(hint)) or _bare(hint)
+    return kind if isinstance(kind, type) else object
+
+
+def _is_record(hint: Any) -> bool:
+    return issubclass(_class_of(hint), BaseModel | Mapping) or is_dataclass(_class_of(hint))
+
+
+def _is_sequence(hint: Any) -> bool:
+    return issubclass(_class_of(hint), list | tuple | set | frozenset)
+
+
+def _extra(hint: Any) -> Literal["forbid"] | None:
+    """A misspelt column would otherwise be dropped in silence."""
+    return None if "extra" in getattr(_bare(hint), "model_config", {}) else "forbid"
+
+
+def _adapter(hint: Any) -> TypeAdapter[Any]:
+    has_own_config = isinstance(_bare(hint), type) and _is_record(hint)
+    config = None if has_own_config else ConfigDict(arbitrary_types_allowed=True)
+    return TypeAdapter(hint, config=config)
+
+
+@contextmanager
+def _explained(what: str, first_row: int | None = None) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        lines = [f"{what} does not fit its type in the step's signature:"]
+        for each in error.errors():
+            place = list(map(str, each["loc"]))
+            if first_row and place and isinstance(row := each["loc"][0], int):
+                place[0] = f"row {row + first_row}"
+            found = "" if each["type"] == "missing" else f" (found {each['input']!r})"
+            lines.append(f"  {', '.join(place)}{': ' * bool(place)}{each['msg']}{found}")
+        raise InvalidArgument("\n".join(lines)) from None

@@ -1,0 +1,117 @@
+"""How step files declare steps and parameter types. It imports none of Cucumber's libraries."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import FrameType, FunctionType, ModuleType
+from typing import Any, TypeVar
+
+from trivet.errors import ConfigError
+
+F = TypeVar("F", bound=Callable[..., Any])
+_DECLARED = "__trivet_declared__"
+
+
+@dataclass(frozen=True)
+class Definition:
+    """Equal to itself imported a second time, under another module name."""
+
+    expression: str
+    file: Path
+    line: int
+    function: Callable[..., Any] = field(compare=False)
+
+
+@dataclass(frozen=True)
+class CustomType:
+    name: str
+    pattern: str
+    file: Path
+    line: int
+
+
+Declaration = Definition | CustomType
+
+
+def given(expression: str) -> Callable[[F], F]:
+    """Define a step that sets the scene, by a Cucumber expression."""
+    __tracebackhide__ = True
+    return _define(expression, sys._getframe(1))
+
+
+def when(expression: str) -> Callable[[F], F]:
+    """Define a step that acts, by a Cucumber expression."""
+    __tracebackhide__ = True
+    return _define(expression, sys._getframe(1))
+
+
+def then(expression: str) -> Callable[[F], F]:
+    """Define a step that checks an outcome, by a Cucumber expression."""
+    __tracebackhide__ = True
+    return _define(expression, sys._getframe(1))
+
+
+def parameter_type(name: str, pattern: str) -> None:
+    """Let expressions use `{name}` for text that matches a regular expression.
+
+    The text is validated, and converted, by the type of the step's parameter.
+    """
+    __tracebackhide__ = True
+    if not re.fullmatch(r"[\w-]+", name):
+        raise ConfigError(f"Name the parameter type {name!r} with letters, digits, '-' and '_'.")
+    try:
+        compiled = re.compile(pattern)
+        re.compile(f"({compiled.pattern})")
+    except re.error as error:
+        raise ConfigError(f"The pattern of {{{name}}} is no regular expression: {error}.") from None
+    if compiled.groupindex or compiled.flags != re.UNICODE:
+        raise ConfigError(f"The pattern of {{{name}}} cannot have named groups or flags.")
+    caller = sys._getframe(1)
+    _record(caller, CustomType(name, compiled.pattern, *_place(caller)))
+
+
+def declared_in(modules: Iterable[ModuleType]) -> list[Declaration]:
+    """What the modules declare, and what they import: single steps, or modules of them."""
+    return list(dict.fromkeys(each for module in modules for each in _visible_in(module)))
+
+
+def _visible_in(module: ModuleType) -> Iterator[Declaration]:
+    yield from vars(module).get(_DECLARED, ())
+    for value in list(vars(module).values()):
+        # Not isinstance, which would wake lazy objects such as Django's settings.
+        if type(value) is ModuleType:
+            yield from vars(value).get(_DECLARED, ())
+        elif type(value) is FunctionType and _DECLARED in vars(value):
+            for each in vars(value)[_DECLARED]:
+                if isinstance(each, CustomType) or each.function is value:
+                    yield each
+
+
+def _define(expression: str, caller: FrameType) -> Callable[[F], F]:
+    __tracebackhide__ = True
+    if not isinstance(expression, str):
+        raise ConfigError('A step takes a Cucumber expression, as in @given("{int} apples").')
+    place = _place(caller)
+
+    def decorate(function: F) -> F:
+        __tracebackhide__ = True
+        if not inspect.isfunction(function):
+            raise ConfigError(f"The step {expression!r} must be a plain function.")
+        # Kept in a list, so that a later function of the same name hides nothing.
+        vars(function)[_DECLARED] = _record(caller, Definition(expression, *place, function))
+        return function
+
+    return decorate
+
+
+def _place(caller: FrameType) -> tuple[Path, int]:
+    return Path(caller.f_code.co_filename).resolve(), caller.f_lineno
+
+
+def _record(caller: FrameType, declaration: Declaration) -> list[Declaration]:
+    declared: list[Declaration] = caller.f_globals.setdefault(_DECLARED, [])
+    declared.append(declaration)
+    return declared

@@ -1,0 +1,62 @@
+"""The catalog, as `trivet stories list --format json` prints it."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+
+class Step(BaseModel, frozen=True):
+    keyword: str = Field(description="As written, with its trailing space if it has one.")
+    text: str
+    line: int
+    table: list[list[str]] | None = None
+    doc_string: str | None = None
+    media_type: str | None = Field(None, description="What follows a doc string's opening quotes.")
+
+    def __str__(self) -> str:
+        return self.keyword + self.text
+
+
+class Case(BaseModel, frozen=True):
+    id: str
+    name: str
+    line: int = Field(description="Of the Scenario, or of the Outline's row.")
+    tags: list[str] = Field(description="Its own, and those that it inherits.")
+    steps: list[Step] = Field(description="Backgrounds first.")
+    pickle: dict[str, Any] = Field(exclude=True, repr=False)
+
+    @property
+    def needs(self) -> list[str]:
+        return [tag.removeprefix("@needs:") for tag in self.tags if tag.startswith("@needs:")]
+
+
+class Rule(BaseModel, frozen=True):
+    id: str
+    name: str
+    description: str
+    line: int
+    tags: list[str]
+    cases: list[Case]
+
+
+class Story(BaseModel, frozen=True):
+    id: str
+    name: str
+    description: str
+    suite: str
+    file: str = Field(description="From the folder of `pyproject.toml`.")
+    line: int
+    language: str
+    tags: list[str]
+    rules: list[Rule]
+    source: str = Field(exclude=True, repr=False)
+    document: dict[str, Any] = Field(exclude=True, repr=False)
+
+    def cases(self) -> Iterator[Case]:
+        return (case for rule in self.rules for case in rule.cases)
+
+
+class Listing(BaseModel, frozen=True):
+    version: Literal[1] = 1
+    stories: list[Story]
