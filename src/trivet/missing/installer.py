@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -32,17 +32,17 @@ class Environment:
             is_uv_project=installer == "uv" and (Path(sys.prefix).parent / "uv.lock").is_file(),
         )
 
-    def install_line(self, requirements: Iterable[str]) -> str:
+    def install_line(self, requirements: Iterable[str], lister: Sequence[str] = ()) -> str:
+        """`lister` is a Python module, with its arguments, that prints further requirements."""
+        words = [shlex.quote(each) for each in requirements]
         if self.is_throwaway:
-            options = " ".join(f"--with {shlex.quote(each)}" for each in requirements)
-            return f"add {options} to the `uv run` or `uvx` command"
-        return f"{self._command} {shlex.join(requirements)}"
-
-    def install_line_for_output_of(self, module: str, *arguments: str) -> str:
-        """For a Python module that prints requirements, one a line."""
-        if self.is_throwaway:
-            return f"add a --with for each package that `{shlex.join([module, *arguments])}` prints"
-        return f"{self._command} $({shlex.join([self.python, '-m', module, *arguments])})"
+            words = [f"--with {word}" for word in words]
+            if lister:
+                words.append(f"--with for each package that `{shlex.join(lister)}` prints")
+            return f"add {' '.join(words)} to the `uv run` or `uvx` command"
+        if lister:
+            words.append(f"$({shlex.join([self.python, '-m', *lister])})")
+        return " ".join([self._command, *words])
 
     @property
     def _command(self) -> str:

@@ -84,11 +84,8 @@ def absent_from(config: Path) -> tuple[str, str] | None:
         return None
     names = ", ".join(f"the {need.kind} '{need.name}'" for need in absent)
     packages = [need.package for need in absent if need.package]
-    environment = Environment.current()
-    if len(packages) == len(absent):
-        line = environment.install_line(dict.fromkeys(packages))
-    else:
-        line = environment.install_line_for_output_of("mkdocs", "get-deps", "-f", str(config))
+    lister = ["mkdocs", "get-deps", "-f", str(config)] * (len(packages) < len(absent))
+    line = Environment.current().install_line(dict.fromkeys(packages), lister)
     return f"{config.name} needs what is not installed: {names}.", line
 
 

@@ -23,6 +23,13 @@ def test_the_line_follows_the_installer(environment, line):
     assert environment.install_line(["a>=1", "b"]) == line
 
 
+def test_a_throwaway_environment_is_never_installed_into():
+    line = Environment("/e/python", "uv", is_throwaway=True).install_line(
+        [], ["mkdocs", "get-deps"]
+    )
+    assert line.startswith("add --with for each package that `mkdocs get-deps` prints")
+
+
 def test_an_extra_is_named_by_the_packages_that_it_lacks(monkeypatch):
     declared = ["absent-core", "pytest>=1; extra == 'x'", "pluggy<0.1; extra == 'x'"]
     declared += ["absent-one>=2; extra == 'x'", "absent-two; extra == 'y'"]
@@ -46,7 +53,8 @@ def test_all_that_a_site_lacks_is_named_at_once(tmp_path):
 
 
 def test_an_unknown_plugins_package_is_not_guessed(tmp_path):
-    line = hint(tmp_path, "plugins: [our-own]").splitlines()[1]
+    line = hint(tmp_path, "plugins: [our-own, rss]").splitlines()[1]
+    assert " mkdocs-rss-plugin $(" in line
     assert "our-own" not in line
     assert f"-m mkdocs get-deps -f {tmp_path}/mkdocs.yml)" in line
 
