@@ -14,6 +14,7 @@ from trivet.claims.names import Names, fingerprint, names_in
 
 _DEEPEST_HELPER = 4
 _ABOUT_ITS_BLOCK = re.compile(r"raises|warns|deprecated_call", re.IGNORECASE)
+_MARK = re.compile(r"(\w+\.)?mark\.")
 _CALLED_BY_RUNNER = re.compile(r"test|pytest_|set_?up|tear_?down|__", re.IGNORECASE)
 
 
@@ -44,7 +45,8 @@ def _why_never_run(tree: Tree, definition: Definition) -> str | None:
             return "a later test has the same name"
         is_collected = tree.layout.is_collected(definition.module.path)
         return None if is_collected else "pytest does not collect a file of this name"
-    is_registered = any("mark" not in ast.unparse(d) for d in definition.node.decorator_list)
+    decorators = map(ast.unparse, definition.node.decorator_list)
+    is_registered = any(not _MARK.match(decorator) for decorator in decorators)
     if is_registered or _CALLED_BY_RUNNER.match(name) or tree.mentions[name.encode()] > 1:
         return None
     is_used_from_tests = definition.module.path not in tree.test_files

@@ -78,6 +78,10 @@ NO_LOSS = {
         case("expect(page).to_have_url('/')"),
         {"steps.py": "import trivet\n@then('x')\ndef _(page):\n expect(page).to_have_url('/')"},
     ),
+    "into a step whose words hold 'mark'": (
+        case("assert ill"),
+        {"tests/steps.py": "@then('it is marked')\ndef shown():\n assert ill"},
+    ),
     "parametrised": (
         case("assert price(1) == 2", "assert price(2) == 4"),
         table("(2, 4), pytest.param(1, 2, id='one'), (3, 6)"),
@@ -155,7 +159,9 @@ WEAKENED = {
     "unless CI": case("if CI:\n  pytest.skip()", CLAIM),
     "after return": case("return", CLAIM),
     "where a failure is caught": case(f"try:\n  {CLAIM}\nexcept AssertionError:\n  pass"),
-    "never run: it is not a test, and nothing calls it": case(CLAIM, name="old_test_cart"),
+    "never run: it is not a test, and nothing calls it": case(
+        CLAIM, name="old_test_cart", above="@pytest.mark.slow"
+    ),
     "never run: a later test has the same name": case(CLAIM) + case("pass"),
     "never run: pytest does not collect a file of this name": {"tests/cart.py": case(CLAIM)},
 }
