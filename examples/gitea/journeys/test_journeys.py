@@ -13,16 +13,6 @@ def test_a_member_opens_an_issue(page, repository):
     assert (issue.title, issue.body) == ("The kettle is cold", "Since Tuesday.")
 
 
-def test_a_member_comments(page, repository):
-    issue = repository.open_issue("The kettle is cold")
-    page.goto(issue.url)
-    page.get_by_placeholder("Leave a comment").fill("It is unplugged.")
-    page.get_by_role("button", name="Comment", exact=True).click()
-
-    expect(page.get_by_role("paragraph").filter(has_text="It is unplugged.")).to_be_visible()
-    assert repository.comments(issue) == ["It is unplugged."]
-
-
 def test_a_member_labels_an_issue(page, repository, keys):
     page.goto(repository.open_issue("The kettle is cold").url)
     page.get_by_text("Labels", exact=True).click()

@@ -31,14 +31,20 @@ def damage(file, sound, broken):
 def test_each_fault_in_fleet_fails_the_journey_that_meets_it(fleet):
     package = fleet.root / "demo" / "fleet"
     damage(package / "writes.py", "**dict(form))", '**dict(form) | {"note": "Lost"})')
+    refusal = 'raise HTTPException(422, "A critical alert needs a note.")'
+    keep = 'StoredAlert(**dict(alert) | {"acknowledgement": form.model_dump()})'
+    leak = f"fleet.store.alerts.put(alert.name, {keep}); fleet.rebuild(); "
+    damage(package / "writes.py", refusal, leak + refusal)
     target_page = "export async function target(key) {"
     damage(package / "web/pages/revisions.js", target_page, f'{target_page} fetch("/api/lost");')
 
-    outcome = fleet.pytest("browser_live", "-k", "alerts.acknowledge or targets or overview")
+    outcome = fleet.pytest("browser_live", "-k", "alerts or targets or overview")
 
     assert outcome.code == 1
     assert "{'note': 'Lost'} != {'note': 'Recounting now.'}" in outcome.output
     outcome.failure("alerts.acknowledge")
+    left_behind = outcome.failure("alerts.critical-without-note")
+    assert "And Fleet has stored the alert just as it was" in left_behind
     reason = outcome.failure("targets.there-and-back")
     assert "/api/lost" in reason
     assert "404" in reason
