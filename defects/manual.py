@@ -26,7 +26,7 @@ DEFECTS = (
         file="docs/index.md",
         old="[Live suite]",
         new="[Live suite (gated)]",
-        reason="diagram-syntax.*Parse error",
+        reason="diagram-syntax Mermaid cannot parse",
     ),
     fault(
         "generated-diagram-lost",
@@ -52,8 +52,8 @@ DEFECTS = (
     fault(
         "instant-navigation-inert",
         file="mkdocs.test.yml",
-        old="site_url: !ENV TRIVET_SITE_URL\n",
-        new="",
+        old="!ENV TRIVET_SITE_URL",
+        new="!ENV SITE_URL_OF_THE_TEST",  # unset, so the sitemap is empty and the build green
         reason="instant-navigation-inert",
     ),
 )

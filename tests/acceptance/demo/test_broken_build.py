@@ -16,7 +16,9 @@ FOURTEEN = Defect(
 def test_a_wrong_figure_fails_the_test_of_its_page_and_no_other(tmp_path):
     scratch = Scratch(tmp_path / "copy")
     scratch.plant(FOURTEEN)
-    outcome = scratch.pytest("browser_det/test_pages.py", "-k", "phone-dark and (overview or sources)")
+    outcome = scratch.pytest(
+        "browser_det/test_pages.py", "-k", "phone-dark and (overview or sources)"
+    )
 
     assert outcome.status == 1, outcome.output
     assert "1 failed, 1 passed" in outcome.output
