@@ -10,7 +10,6 @@ from zoneinfo import ZoneInfo
 import pytest
 from _pytest._code.code import (
     ExceptionChainRepr,
-    ExceptionRepr,
     ReprEntryNative,
     ReprFileLocation,
     TerminalRepr,
@@ -38,7 +37,9 @@ class CaseTest(pytest.Function):
         super().setup()
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, self.script.case.line - 1, self.name
+        # Given the id alone, pytest would print its dots as '::'.
+        case = self.script.case
+        return self.path, case.line - 1, printable(f"{self.name}: {case.name}")
 
     def place(self) -> str:
         """The step that failed, or else the case, with its line."""
@@ -66,21 +67,21 @@ class CaseTest(pytest.Function):
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> str | TerminalRepr:  # type: ignore[override]
         from trivet.stories.script import StepFailed
 
-        error, place = excinfo.value, self.place()
-        shown = super().repr_failure(excinfo)
-        if not isinstance(shown, ExceptionRepr):  # a fixture that does not exist
-            return f"{place}\n{shown}"
-        heading, is_plain = f"{place}\n", isinstance(error, StepFailed)
+        error, heading = excinfo.value, f"{self.place()}\n"
         if isinstance(error, NotImplementedError):
             heading += "This step is unfinished.\n"
-        first = shown.chain[0][0] if isinstance(shown, ExceptionChainRepr) else shown.reprtraceback
-        rest = [ReprEntryNative([printable(f"{error}\n")])] if is_plain else first.reprentries
-        first.reprentries = [ReprEntryNative([heading]), *rest]
-        message = excinfo.exconly(tryshort=True) if not shown.reprcrash else shown.reprcrash.message
+        shown = super().repr_failure(excinfo)
+        if not isinstance(shown, ExceptionChainRepr):
+            return f"{heading}{shown}"
+        first, (last, _, link) = shown.chain[0][0], shown.chain[-1]
+        message = excinfo.exconly(tryshort=True)
+        if isinstance(error, StepFailed):  # no code of the user's is in its traceback
+            message = printable(str(error))
+            last.reprentries, last.extraline = [ReprEntryNative([f"{message}\n"])], None
+        first.reprentries = [ReprEntryNative([heading]), *first.reprentries]
         line = (self._failed_step or self.script.case).line
-        shown.reprcrash = ReprFileLocation(
-            str(self.path), line, str(error) if is_plain else message
-        )
+        shown.reprcrash = ReprFileLocation(str(self.path), line, message)
+        shown.chain = [*shown.chain[:-1], (last, shown.reprcrash, link)]  # what xdist sends
         return shown
 
 

@@ -49,8 +49,10 @@ def project(user_project):
 
 
 def test_an_unused_definition_alone_fails_a_full_run(project):
-    outcome = project.pytest("journeys")
+    project.write({"journeys/b.feature": feature({"pay.later": "Given a till"}, "credit")})
+    outcome = project.pytest("journeys", "-v")
     outcome.assert_passed("cash", "visa", "amex")
+    assert "journeys/b.feature::pay.later PASSED" in outcome.output
     assert outcome.code == 1
     assert "FAILED journeys/steps.py:7: step-unused No step uses idle" in outcome.output
 

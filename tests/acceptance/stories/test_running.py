@@ -268,6 +268,8 @@ def test_cucumbers_html_formatter_renders_the_stream(project, outcome, cucumber,
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(report.as_uri())
-        for text in ("About right", "5 passed", "1 undefined", "1 ambiguous", "assert 6 == 7"):
+        for tally in ("passed 5", "pending 1", "undefined 1", "ambiguous 1", "failed 11"):
+            expect(page.get_by_role("checkbox", name=tally, exact=True)).to_be_attached()
+        for text in ("About right", "assert 6 == 7"):
             expect(page.get_by_text(text).first).to_be_visible()
     assert errors == []

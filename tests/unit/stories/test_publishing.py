@@ -6,6 +6,7 @@ import pytest
 from trivet import ConfigError
 from trivet.stories.evidence import commit_of, publish
 from trivet.stories.manifest import Manifest, json_schema
+from trivet.stories.messages import scrubbed
 
 
 def evidence(name, content):
@@ -67,3 +68,10 @@ def test_there_is_no_commit_outside_git_or_without_it(tmp_path, monkeypatch):
 def test_the_published_schema_is_the_models():
     published = Path(__file__).parents[3] / "docs" / "evidence.schema.json"
     assert json.loads(published.read_text()) == json_schema()
+
+
+def test_a_secret_leaves_a_messages_words_and_not_its_ids():
+    message = {"pickle": {"id": "name", "name": "my name", "steps": [{"text": "name it"}]}}
+    assert scrubbed(message, lambda text: text.replace("name", "***")) == {
+        "pickle": {"id": "name", "name": "my ***", "steps": [{"text": "*** it"}]}
+    }
