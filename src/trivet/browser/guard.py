@@ -4,6 +4,7 @@ The proxy is what stops a request. Observers in the browser supply whole URLs, a
 attempts that the browser drops before they reach a proxy.
 """
 
+import asyncio
 import time
 from contextlib import suppress
 from typing import Any
@@ -16,6 +17,7 @@ from trivet.browser.proxy import Proxy
 from trivet.config.origins import Origin
 
 _SETTLE_SECONDS = 1
+_CLOSE_SECONDS = 3
 # What `route.abort()` can cause. A real request that fails like this has met the proxy.
 _ROUTE_ERRORS = (
     "net::ERR_ABORTED",
@@ -60,8 +62,7 @@ class Guard:
             # The headless shell skips `pagehide` for pages that go down with their context.
             self.settle()
             for page in context.pages:
-                with suppress(Error):
-                    Page.close(page, reason=reason)
+                _try_to_close(page, reason)
             close(reason=reason)
 
         context.close = close_pages_first  # type: ignore[method-assign]
@@ -106,6 +107,15 @@ class Guard:
 
     def _on_observed(self, url: str, kind: str) -> None:
         self._certain += self._foreign(url, kind)
+
+
+def _try_to_close(page: Page, reason: str | None) -> None:
+    """Chromium drops the closing of a page that is just changing its document (its bug 536385539).
+
+    `Page.close` would wait for ever, and takes no time-out. Closing the context ends such a page.
+    """
+    with suppress(Error, TimeoutError):
+        page._sync(asyncio.wait_for(page._impl_obj.close(None, reason), _CLOSE_SECONDS))
 
 
 def merge(certain: list[Attempt], possible: list[Attempt], proxied: list[Attempt]) -> list[Attempt]:

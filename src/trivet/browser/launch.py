@@ -22,6 +22,9 @@ _FLAGS = (
     "--disable-lcd-text",
 )
 
+unpatched_new_context = Browser.new_context
+"""While a suite's test runs, the plugin stands in for it, to guard and sign in each context."""
+
 
 def launch(playwright: Playwright, **options: Any) -> Browser:
     return launch_with(playwright.chromium.launch, **options)

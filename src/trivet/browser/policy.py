@@ -18,24 +18,41 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Policy:
-    allowed: tuple[OriginPattern, ...]
-    blocked: tuple[OriginPattern, ...] = ()
+    rules: tuple[tuple[OriginPattern, bool], ...]
+    """Each pattern, and whether it allows or blocks. The last one that matches decides."""
 
     @classmethod
-    def of(cls, url: str, allow: Iterable[str] = (), block: Iterable[str] = ()) -> Self:
-        """For the site at `url`."""
-        allowed = (str(Origin.of(url)), *allow)
-        return cls(tuple(map(OriginPattern.parse, allowed)), tuple(map(OriginPattern.parse, block)))
+    def of(
+        cls,
+        url: str,
+        allow: Iterable[str] = (),
+        block: Iterable[str] = (),
+        test_allow: Iterable[str] = (),
+        test_block: Iterable[str] = (),
+    ) -> Self:
+        """For the site at `url`. The narrower pattern wins; between equals, the test's own."""
+        own = [str(Origin.of(url))]
+        tiers = (block, False), (allow, True), (test_block, False), (test_allow, True), (own, True)
+        rules = [(OriginPattern.parse(text), opens) for texts, opens in tiers for text in texts]
+        return cls(tuple(sorted(rules, key=lambda rule: rule[0].narrowness)))
 
     def allows(self, origin: Origin) -> bool:
         # No other scheme can pass the proxy, whatever a pattern says.
         is_web = origin.scheme in ("", "http", "https")
-        return is_web and any(pattern.matches(origin) for pattern in self.allowed)
+        verdicts = (opens for pattern, opens in reversed(self.rules) if pattern.matches(origin))
+        return is_web and next(verdicts, False)
 
     def excuses(self, origin: Origin) -> bool:
-        return any(pattern.matches(origin) for pattern in self.blocked)
+        return any(pattern.matches(origin) for pattern, opens in self.rules if not opens)
 
     def bypass_list(self) -> str:
+        """The list can make no exceptions, so a pattern that has some is left to the proxy."""
+        rules: list[str] = []
+        overruling: list[OriginPattern] = []
+        for pattern, opens in reversed(self.rules):
+            if not opens:
+                overruling.append(pattern)
+            elif not any(map(pattern.spans_host_of, overruling)):
+                rules += pattern.bypass_rules()
         # Chromium lets all of loopback past a proxy unless this rule comes first.
-        rules = [rule for pattern in self.allowed for rule in pattern.bypass_rules()]
         return ",".join(["<-loopback>", *rules])

@@ -63,10 +63,14 @@ class Proxy:
             method, _, rest = stream.readline(_LINE_LIMIT).decode("latin-1").partition(" ")
             target = rest.partition(" ")[0]
             origin = Origin.of(f"//{target}" if method == "CONNECT" else target)
-            if origin and method == "CONNECT" and self._policy.allows(origin):
-                self._tunnel(client, stream, origin)
-            elif origin:
+            if origin is None:
+                return
+            if not self._policy.allows(origin):
                 self._seen.put(Attempt(origin, target))
+            elif method == "CONNECT":
+                self._tunnel(client, stream, origin)
+            else:
+                _forward(client, stream, origin, f"{method} /{target.split('/', 3)[-1]}")
 
     def _tunnel(self, client: socket.socket, stream: BinaryIO, origin: Origin) -> None:
         """`context.request` ignores the bypass list, so allowed origins arrive here too."""
@@ -79,8 +83,30 @@ class Proxy:
         if not self._policy.allows(origin):
             self._seen.put(Attempt(origin, str(origin)))
             return
-        with socket.create_connection((origin.host, origin.port)) as server:
+        with _connect(origin) as server:
             _relay(client, server)
+
+
+def _connect(origin: Origin) -> socket.socket:
+    # Browsers resolve such names themselves, and many systems do not.
+    host = "localhost" if origin.host.endswith(".localhost") else origin.host
+    return socket.create_connection((host, origin.port))
+
+
+def _forward(client: socket.socket, stream: BinaryIO, origin: Origin, question: str) -> None:
+    """Pass on one plain request, for an allowed origin that the bypass list could not name."""
+    head, length = f"{question} HTTP/1.1\r\nConnection: close\r\n".encode("latin-1"), 0
+    while (line := stream.readline(_LINE_LIMIT)).strip():
+        name, _, value = line.lower().partition(b":")
+        length = int(value) if name == b"content-length" else length
+        head += b"" if name in (b"connection", b"proxy-connection") else line
+    with _connect(origin) as server:
+        server.sendall(head + b"\r\n" + stream.read(length))
+        # The client's next request may be for another origin, so it must connect afresh.
+        while client not in select.select([client, server], [], [])[0]:
+            if not (data := server.recv(65536)):
+                return
+            client.sendall(data)
 
 
 def _relay(one: socket.socket, other: socket.socket) -> None:

@@ -88,6 +88,14 @@ class OriginPattern:
             for scheme, port in self._endpoints()
         )
 
+    @property
+    def narrowness(self) -> tuple[bool, int, bool]:
+        """Of two patterns that match one origin, the greater names it more exactly."""
+        return not self.subdomains, len(self.host), self.port != "*"
+
+    def spans_host_of(self, other: Self) -> bool:
+        return other.host == self.host or (self.subdomains and other.host.endswith(f".{self.host}"))
+
     def bypass_rules(self) -> list[str]:
         """The same origins in the notation of Chromium's proxy bypass list."""
         host = "*." * self.subdomains + _bracketed(self.host)

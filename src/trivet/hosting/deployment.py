@@ -12,7 +12,7 @@ from trivet.config.application import APP, AppSuite
 from trivet.config.origins import Origin
 from trivet.config.placeholders import expand, expand_command
 from trivet.errors import SetupError
-from trivet.hosting import ports, processes
+from trivet.hosting import LOOPBACK, ports, processes
 from trivet.hosting.processes import Process
 from trivet.hosting.readiness import await_answer
 from trivet.hosting.site import ALIVE_PATH, StaticSite
@@ -148,7 +148,7 @@ def start_server(
 def host_folder(run: Run, name: str, site: StaticSite, port: int) -> Deployment:
     """Serve a folder from a process of its own, which outlives the worker that asked."""
     words = [sys.executable, "-P", "-m", "trivet.hosting.static", site.model_dump_json(), str(port)]
-    origin = f"http://{ports.LOOPBACK}:{port}"
+    origin = f"http://{LOOPBACK}:{port}"
     command = Command(shlex.join(words), str(run.workdir))
     server = start_server(run, name, command, None, origin + ALIVE_PATH, timeout=60)
     return Deployment(url=origin + site.prefix * (site.prefix != "/"), processes=(server,))
@@ -174,7 +174,7 @@ def _free_ports(count: int) -> list[int]:
 
 
 def _app_url(suite: AppSuite, values: Mapping[str, str]) -> str:
-    return expand(suite.url or f"http://{ports.LOOPBACK}:{{port}}", values)
+    return expand(suite.url or f"http://{LOOPBACK}:{{port}}", values)
 
 
 def _address(name: str, url: str) -> dict[str, str]:

@@ -5,10 +5,10 @@ import socket
 import psutil
 
 from trivet.config.origins import Origin
+from trivet.hosting import LOOPBACK
 from trivet.hosting.processes import Process
 from trivet.run.identity import identify
 
-LOOPBACK = "127.0.0.1"
 # These listen on behalf of a container, outside the tree of the command that asked for it.
 _FORWARDERS = ("docker", "rootlessport", "rootlesskit", "gvproxy", "vpnkit", "conmon", "orbstack")
 

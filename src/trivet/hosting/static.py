@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from trivet.hosting.ports import LOOPBACK
+from trivet.hosting import LOOPBACK
 from trivet.hosting.site import ALIVE_PATH, StaticSite
 
 __all__ = ["StaticSite", "media_type", "serve"]
@@ -80,6 +80,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _fallback(self) -> Path | None:
         mode = self.headers.get("Sec-Fetch-Mode")
         navigates = mode == "navigate" if mode else "text/html" in self.headers.get("Accept", "")
+        # A browser also "navigates" to the file that an <object> or an <embed> shows.
+        navigates = navigates and self.headers.get("Sec-Fetch-Dest") not in ("object", "embed")
         return self.site.file(self.site.fallback) if navigates and self.site.fallback else None
 
     def _send_file(self, file: Path) -> None:

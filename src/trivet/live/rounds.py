@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -69,7 +69,7 @@ class GateApi(Api):
     def _check(self, fact: Fact[Any]) -> None:
         self._last: httpx.Response | None = None
         try:
-            if value := fact.check(self):
+            if value := _evaluated(fact, fact.check(self)):
                 self._round.met[fact] = value
                 return
             reason = f"its check returned {value!r}"
@@ -120,6 +120,20 @@ class GateApi(Api):
         if left <= 0:
             raise httpx.ReadTimeout("the gate's time ran out", request=request)
         return left
+
+
+def _evaluated(fact: Fact[Any], value: object) -> object:
+    """Some results are true whatever the API said."""
+    if isinstance(value, httpx.Response):
+        return value.raise_for_status()
+    if isinstance(value, Coroutine):
+        value.close()
+    if isinstance(value, Coroutine | Iterator):
+        raise SetupError(
+            f"The check of the fact {fact.name!r} returned a {type(value).__name__}, which is "
+            "always true. Write a plain function that returns what it found, such as a list."
+        )
+    return value
 
 
 def _reason(error: Exception) -> str:

@@ -8,17 +8,20 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import httpx
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 
 from trivet.browser.credentials import HEADERS, hide_headers, in_cookie, in_header
 from trivet.config.base import SuiteBase
 from trivet.errors import TrivetError
-from trivet.live.credentials import Credentials
 from trivet.run.run import Run
 from trivet.run.secrets import Secrets, declare, declared
+
+if TYPE_CHECKING:
+    import httpx
+
+    from trivet.live.credentials import Credentials
 
 _TELLING_NAME = re.compile(r"(?i)auth(?!enticate|or$)|token|jwt|api.?key|secret|session|csrf")
 _TOKEN = re.compile(r"[\w.~+=-]{16,}")

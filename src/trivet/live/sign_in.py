@@ -11,15 +11,12 @@ from typing import Any
 from playwright.sync_api import Browser, BrowserContext, sync_playwright
 
 from trivet.browser.guard import Guard
-from trivet.browser.launch import launch
+from trivet.browser.launch import launch, unpatched_new_context
 from trivet.browser.policy import Policy
 from trivet.errors import SetupError
 from trivet.live.api import Api
 from trivet.live.credentials import Credentials, browser_cookies
 from trivet.live.user_code import UserCode
-
-# While a test runs, the plugin's own stands in for it, and would sign the context in.
-_new_context = Browser.new_context
 
 
 @dataclass(frozen=True)
@@ -49,20 +46,21 @@ class SignIn:
 
     def _in(self, browser: Browser) -> Credentials:
         if self.policy is None:
-            with _new_context(browser, **self.context_args) as context:
+            with unpatched_new_context(browser, **self.context_args) as context:
                 return self._call(context)
         guard = Guard(self.policy)
         try:
             with ExitStack() as stack:
                 stack.callback(guard.close)
                 args = {**self.context_args, **guard.context_args()}
-                context = stack.enter_context(_new_context(browser, **args))
+                context = stack.enter_context(unpatched_new_context(browser, **args))
                 guard.watch(context)
-                return self._call(context)
+                credentials = self._call(context)
         except SetupError as error:
-            origins = {each.origin for each in guard.take() if not self.policy.excuses(each.origin)}
-            hints = [f"Requests to {origin} were aborted: add it to `allow`." for origin in origins]
-            raise SetupError("\n".join([str(error), *sorted(hints)])) from None
+            raise SetupError("\n".join([str(error), *_leaks(guard)])) from None
+        if leaks := _leaks(guard):
+            raise SetupError("\n".join([f"{self.code.setting} met another origin.", *leaks]))
+        return credentials
 
     def _call(self, context: BrowserContext | None) -> Credentials:
         offered = {**self.offered, "api": self.api}
@@ -87,3 +85,9 @@ class SignIn:
                 "End it by waiting for something that only a signed-in user sees."
             )
         return credentials
+
+
+def _leaks(guard: Guard) -> list[str]:
+    origins = {str(each.origin) for each in guard.take() if not guard.policy.excuses(each.origin)}
+    advice = "add it to `allow`, or to `block`"
+    return [f"Requests to {origin} were aborted: {advice}." for origin in sorted(origins)]

@@ -9,6 +9,7 @@ from playwright.sync_api import Browser, BrowserContext, Page
 
 from trivet.browser.faults import Faults
 from trivet.browser.guard import GuardProxySettings
+from trivet.browser.launch import unpatched_new_context
 from trivet.errors import CheckFailed
 from trivet.plugin.state import suite_of
 from trivet.plugin.verdict import notice
@@ -17,7 +18,6 @@ from trivet.plugin.watch import TestWatch, Watched
 _WATCH = pytest.StashKey[TestWatch]()
 _OPEN = pytest.StashKey[list[Watched]]()
 _CURRENT = pytest.StashKey[TestWatch]()
-_new_context = Browser.new_context
 
 
 @pytest.fixture
@@ -38,8 +38,8 @@ def blocked_requests(item: pytest.Item) -> list[str]:
 def pytest_runtest_protocol_patched(item: pytest.Item) -> Generator[None, object, object]:
     def new_context(browser: Browser, **args: Any) -> BrowserContext:
         if isinstance(args.get("proxy"), GuardProxySettings):
-            return _new_context(browser, **args)
-        return item.stash[_WATCH].open(browser, _new_context, args)
+            return unpatched_new_context(browser, **args)
+        return item.stash[_WATCH].open(browser, unpatched_new_context, args)
 
     def new_page(browser: Browser, **args: Any) -> Page:
         context = new_context(browser, **args)

@@ -47,6 +47,16 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
         pytest.fail(death, pytrace=False)
 
 
+@pytest.hookimpl(wrapper=True, specname="pytest_runtest_setup")
+def pytest_runtest_setup_failed(item: pytest.Item) -> Generator[None, None, None]:
+    try:
+        return (yield)
+    except Exception:
+        if not (death := _death(item, knock=True)):
+            raise
+    pytest.fail(death, pytrace=False)
+
+
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     try:

@@ -1,20 +1,27 @@
 """The gate, which every test of a live suite waits behind, and the `keys` that it publishes."""
 
+from __future__ import annotations
+
 import sys
 from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 import pytest
 from pydantic import BaseModel
 
 from trivet.config.live import LiveSuite
-from trivet.live.product import Product
 from trivet.plugin.live_fixtures import live_suite_at, offer
 from trivet.plugin.state import deployment_of, is_worker, run_of
 from trivet.plugin.surfaces import plan_for
 from trivet.plugin.verdict import notice
 
+if TYPE_CHECKING:
+    from trivet.live.product import Product
+
 
 def product_of(config: pytest.Config, suite: LiveSuite) -> Product:
+    from trivet.live.product import Product  # it brings httpx, which other suites do without
+
     return Product(plan_for(config, suite), run_of(config), deployment_of(config, suite))
 
 

@@ -1,24 +1,28 @@
 """Signing a live suite's tests in: the `login` marker, and the `page_as` and `api` fixtures."""
 
+from __future__ import annotations
+
 import inspect
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 from playwright.sync_api import BrowserContext, Page
 
 from trivet.config.live import LiveSuite
 from trivet.errors import ConfigError, TrivetError
-from trivet.live.api import Api
-from trivet.live.credentials import Credentials
 from trivet.live.plan import LOGIN_ARGUMENTS
-from trivet.live.product import Product
 from trivet.plugin.keys import product_of
 from trivet.plugin.live_fixtures import live_suite_at, offer
 from trivet.plugin.state import suite_of
 
-_OWN = pytest.StashKey[Credentials]()
-_FOR_THIS_TEST = pytest.StashKey[dict[str, Credentials]]()
+if TYPE_CHECKING:
+    from trivet.live.api import Api
+    from trivet.live.credentials import Credentials
+    from trivet.live.product import Product
+
+_OWN = pytest.StashKey["Credentials"]()
+_FOR_THIS_TEST = pytest.StashKey[dict[str, "Credentials"]]()
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:

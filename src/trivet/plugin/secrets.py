@@ -1,7 +1,8 @@
-"""Keeping secrets out of the terminal and the reports."""
+"""Keeping secrets, and a page's control characters, out of the terminal and the reports."""
 
 import dataclasses
 import os
+import re
 import sys
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
@@ -12,13 +13,16 @@ from playwright.sync_api import BrowserContext, Error, Request
 
 from trivet.browser import credentials
 from trivet.errors import ConfigError
-from trivet.plugin.state import RUN, project_of, run_of, suite_of
+from trivet.plugin.state import RUN, is_worker, project_of, run_of, suite_of
 from trivet.plugin.verdict import notice
 from trivet.run.secrets import SHORTEST, Secrets, declare, declared
+from trivet.text import printable
 
 _KNOWN = pytest.StashKey[Secrets]()
 _SEEN = pytest.StashKey[set[str]]()
 _CONTEXTS = pytest.StashKey[list[BrowserContext]]()
+_COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
+_WORKFLOW_COMMAND = re.compile(r"(?m)^([ \t]*:):(?=[\w-]+(?: .*)?::)")
 
 
 def known_secrets(config: pytest.Config) -> Secrets:
@@ -140,6 +144,17 @@ class _ReportFilter:
         for name in ("longrepr", "sections", "user_properties", "wasxfail"):
             if (in_suite or secrets.values) and hasattr(report, name):
                 setattr(report, name, _with_strings_changed(getattr(report, name), hide))
+        if in_suite and not is_worker(self._config):
+            report.longrepr = _with_strings_changed(report.longrepr, self._as_text)
+
+    def _as_text(self, text: str) -> str:
+        """Playwright's failures quote a page as it is. pytest's own colours stay."""
+        config = self._config
+        has_terminal = config.pluginmanager.has_plugin("terminalreporter")
+        is_coloured = has_terminal and config.get_terminal_writer().hasmarkup
+        parts = _COLOUR.split(text) if is_coloured else [text]
+        parts[::2] = map(printable, parts[::2])
+        return _WORKFLOW_COMMAND.sub(r"\1\\x3a", "".join(parts))
 
 
 def _with_strings_changed(node: Any, change: Callable[[str], str]) -> Any:

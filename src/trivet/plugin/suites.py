@@ -1,6 +1,7 @@
 """Collection: each suite's own `base_url`, and suite tests after all others."""
 
 from collections.abc import Callable, Generator
+from functools import partial
 from typing import Any
 
 import pytest
@@ -15,6 +16,8 @@ from trivet.plugin.state import (
     run_of,
     suite_of,
 )
+
+_FINISHERS = pytest.StashKey[dict[str, list[Callable[[], None]]]]()
 
 
 def is_top_of_suite(collector: pytest.Collector) -> bool:
@@ -60,6 +63,34 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
         if isinstance(error, AssertionError) or not suite_of(item):
             raise
         raise pytest.fail.Exception(str(error), pytrace=False) from None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup(fixturedef: pytest.FixtureDef[object], request: Any) -> None:
+    finishers = request.config.stash.setdefault(_FINISHERS, {"base_url": [], "playwright": []})
+    if fixturedef.argname in finishers:
+        finishers[fixturedef.argname].append(partial(fixturedef.finish, request))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(
+    item: pytest.Item, nextitem: pytest.Item | None
+) -> Generator[None, None, None]:
+    try:
+        return (yield)
+    finally:
+        if nextitem and suite_of(nextitem) is not suite_of(item):
+            # Or a session-scoped fixture made from it would keep the address for the next suite.
+            _finish(item.config, "base_url")
+            if not suite_of(nextitem):  # some of xdist's modes do not keep our order
+                _finish(item.config, "playwright")
+
+
+def _finish(config: pytest.Config, fixture: str) -> None:
+    """Tear down a fixture, and all that depend on it. A later test sets them up afresh."""
+    finishers = config.stash.get(_FINISHERS, {}).get(fixture, [])
+    while finishers:
+        finishers.pop()()
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -44,12 +44,14 @@ class TestWatch:
         for marker in item.iter_markers():
             try:
                 self._apply(marker)
-            except (TypeError, ValueError, AttributeError) as error:
+            except (TypeError, ValueError) as error:
                 raise ConfigError(f"@pytest.mark.{marker.name}: {error}") from None
 
     def _apply(self, marker: pytest.Mark) -> None:
         if marker.name in self._origins:
             for text in marker.args:
+                if not isinstance(text, str):
+                    raise TypeError(f"give each origin as a string of its own, not {text!r}")
                 OriginPattern.parse(text)
             self._origins[marker.name] += marker.args
         elif marker.name in ("expect_page_error", "expect_status"):
@@ -68,7 +70,7 @@ class TestWatch:
     ) -> BrowserContext:
         config = self._item.config
         deployment = deployment_of(config, self._suite)
-        # pytest-playwright keeps the first `base_url` that it saw for the whole session.
+        # A session-scoped fixture may still hold another suite's address, or the ini file's.
         stale = [None, config.getoption("base_url")]
         if args.get("base_url") in [*stale, *(d.url for d in config.stash[DEPLOYMENTS].values())]:
             args["base_url"] = deployment.url
@@ -125,10 +127,9 @@ class TestWatch:
     def _policy(self, *, with_markers: bool = True) -> Policy:
         deployment = deployment_of(self._item.config, self._suite)
         marked = self._origins["allow_origins"] if with_markers else []
-        allow = [*deployment.origins, *self._suite.allow, *marked]
-        return Policy.of(
-            deployment.url, allow, [*self._suite.block, *self._origins["block_origins"]]
-        )
+        blocked = self._origins["block_origins"] if with_markers else []
+        allow = [*deployment.origins, *self._suite.allow]
+        return Policy.of(deployment.url, allow, self._suite.block, marked, blocked)
 
     def _findings(self) -> list[Finding]:
         for watched in self._open:

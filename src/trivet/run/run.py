@@ -29,6 +29,7 @@ class Run:
         self.id: str = header["run_id"]
         self.workdir = Path(header["workdir"])
         self._keeper: subprocess.Popen[bytes] | None = None
+        self._pid = os.getpid()
 
     @classmethod
     def begin(cls, root: Path) -> Self:
@@ -44,6 +45,9 @@ class Run:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
+        # A forked child that held the pipe, as multiprocessing's do, would keep the run alive.
+        assert run._keeper.stdin
+        os.register_at_fork(after_in_child=run._keeper.stdin.close)
         workdir.mkdir(mode=0o700)
         (workdir / ".trivet").mkdir()
         return run
@@ -57,9 +61,9 @@ class Run:
 
     def end(self) -> list[str]:
         """Clean up, if this process owns the run and has not yet. Returns what went wrong."""
-        keeper, self._keeper = self._keeper, None
-        if keeper is None:
+        if self._keeper is None or os.getpid() != self._pid:
             return []
+        keeper, self._keeper = self._keeper, None
         answer, _ = keeper.communicate()
         return list(json.loads(answer)) if answer else clean_up(self.record)
 

@@ -30,6 +30,13 @@ SERVER = """
             else:
                 super().do_GET()
 
+        def do_POST(self):
+            body = f"{self.path} {len(self.rfile.read(int(self.headers['Content-Length'])))}"
+            self.send_response(200)
+            self.send_header("Content-Length", len(body))
+            self.end_headers()
+            self.wfile.write(body.encode())
+
     ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
 """
 TESTS = """
@@ -65,6 +72,7 @@ TESTS = """
             context.request.get(OTHER)
 
     def test_page_error(page): page.goto("/throws.html")
+    def test_syntax_error(page): page.goto("/garbled.html")
     def test_rejection(page): page.goto("/rejects.html")
     def test_server_error(page): get(page, "/broken")
     def test_missing_image(page): page.goto("/image.html")
@@ -78,6 +86,9 @@ TESTS = """
 
     @pytest.mark.allow_origins("example.com/path")
     def test_bad_marker(page): page.goto("/")
+
+    @pytest.mark.allow_origins(["example.com"])
+    def test_list_in_marker(): pass
 
     @pytest.mark.expect_page_error("boom")
     def test_sound_expected_error(page): page.goto("/throws.html")
@@ -96,6 +107,17 @@ TESTS = """
     @pytest.mark.allow_origins(FRIEND.replace("127.0.0.1", "*.localhost"))
     def test_sound_allowed_by_marker(page):
         assert get(page, FRIEND.replace("127.0.0.1", "api.localhost"))
+
+    @pytest.mark.block_origins(ALLOWED)
+    def test_sound_blocked_although_the_table_allows(page): assert not get(page, ALLOWED)
+
+    @pytest.mark.allow_origins("*.localhost:*")
+    @pytest.mark.block_origins("ads.localhost:*")
+    def test_sound_blocked_within_a_wildcard(page, base_url):
+        page.goto(base_url.replace("127.0.0.1", "api.localhost"))
+        post = "fetch('/echo?a=/b', {method: 'POST', body: 'x'.repeat(99999)}).then(r => r.text())"
+        assert page.evaluate(post) == "/echo?a=/b 99999"
+        assert not get(page, OTHER.replace("127.0.0.1", "ads.localhost"))
 
     def test_sound_blocked_in_table(page): assert not get(page, "https://www.stats.example/a")
 
@@ -162,6 +184,8 @@ def outcome(tmp_path_factory, other):
                 "leak.html": f"<script>fetch('{url}').catch(() => {{}})</script>",
                 "goodbye.html": f"<body onpagehide=\"navigator.sendBeacon('{url}/bye')\">",
                 "throws.html": "<script>throw new TypeError('boom \\x1b[31m')</script>",
+                "garbled.html": "<script src=garbled.js></script>",
+                "garbled.js": "let a;\nlet = = 1",
                 "rejects.html": "<script>Promise.reject(new Error('refused'))</script>",
                 "image.html": "<img src=logo.png>",
                 "sw.js": "onfetch = e => e.respondWith(new Response('cached'))",
@@ -201,6 +225,7 @@ def test_each_leak_is_a_failure_and_reaches_nothing(outcome, other, way):
         ("other_scheme", "another origin was aborted: https://127.0.0.1:"),
         ("port_that_the_browser_refuses", "another origin was aborted: http://127.0.0.1:9/"),
         ("page_error", r"The page threw TypeError: boom \x1b[31m"),
+        ("syntax_error", "/garbled.js:2:7)"),
         ("rejection", "The page threw Error: refused"),
         ("server_error", "expect_status(503, '/broken')"),
         ("missing_image", "expect_status(404, '/logo.png')"),
@@ -215,6 +240,7 @@ def test_a_fault_fails_its_test_with_the_reason(outcome, name, reason):
 
 def test_a_mistaken_marker_is_refused(outcome):
     assert "'example.com/path' is not an origin" in outcome.failure("test_bad_marker", "error")
+    assert "as a string of its own" in outcome.failure("test_list_in_marker", "error")
 
 
 def test_sound_pages_pass(outcome):
@@ -224,4 +250,4 @@ def test_sound_pages_pass(outcome):
 
 
 def test_each_fault_is_counted_once(outcome):
-    assert "18 failed, 14 passed, 1 error" in outcome.output
+    assert "19 failed, 16 passed, 2 errors" in outcome.output

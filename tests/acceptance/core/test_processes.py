@@ -26,7 +26,7 @@ LAUNCHER = """
         server.wait()
 """
 TESTS = """
-    import os, pathlib, signal, time, urllib.request
+    import multiprocessing, os, pathlib, signal, time, urllib.request
     import pytest
 
     def test_pass(base_url): assert urllib.request.urlopen(base_url).status == 200
@@ -39,6 +39,23 @@ TESTS = """
         while not pathlib.Path("go").exists():
             time.sleep(0.01)
         assert urllib.request.urlopen(base_url).status == 200
+
+    def test_forks(base_url):
+        fork = multiprocessing.get_context("fork")
+        ended, left = (fork.Process(target=time.sleep, args=[40], daemon=True) for _ in "ab")
+        left.start()
+        pathlib.Path("fork.pid").write_text(str(left.pid))
+        ended.start()
+        while ended.is_alive() and left.is_alive():
+            ended.terminate()
+            ended.join(0.05)
+        assert left.is_alive()
+
+    @pytest.fixture
+    def visited(base_url): test_server_dies(base_url, 0)
+
+    @pytest.mark.parametrize("n", range(2))
+    def test_lost_in_set_up(visited, n): pass
 
     def test_with_browser(page, base_url): test_held(page.goto("/").url)
 
@@ -151,6 +168,31 @@ def test_a_server_that_dies_is_reported_once_with_its_last_output(project):
     assert "The server of suite 'app' died in mid-run" in failure
     assert "| serving as" in failure
     assert "Not run: the server" in outcome.failure("test_server_dies[4]", "error")
+
+
+def test_a_server_lost_in_a_fixture_is_reported_as_dead_although_its_launcher_lives(project):
+    project.write({"pyproject.toml": table("python launch.py {port} --wait; sleep 600", "")})
+
+    outcome = project.pytest("-k", "lost_in_set_up")
+
+    assert "died in mid-run" in outcome.failure("test_lost_in_set_up[0]", "error")
+    assert "Not run: the server" in outcome.failure("test_lost_in_set_up[1]", "error")
+
+
+def test_forked_children_neither_end_the_run_nor_keep_it_waiting(project):
+    still_alive = """
+        import pathlib, psutil
+
+        def pytest_terminal_summary():
+            fork = psutil.Process(int(pathlib.Path("fork.pid").read_text()))
+            print("the fork lives:", fork.status() != psutil.STATUS_ZOMBIE)
+    """
+
+    outcome = project.write({"conftest.py": still_alive}).pytest("-k", "forks")
+
+    outcome.assert_passed("test_forks")
+    assert "the fork lives: True" in outcome.output
+    assert_nothing_is_left(project)
 
 
 def test_a_stop_command_that_fails_fails_the_run(project):

@@ -186,3 +186,45 @@ def test_a_mistake_in_the_table_is_a_usage_error(project, keys, message):
     assert outcome.code == pytest.ExitCode.USAGE_ERROR
     assert outcome.output.strip().startswith(f"ERROR: {project.root}/pyproject.toml: ")
     assert outcome.output.strip().endswith(message)
+
+
+def test_in_any_order_a_test_inherits_no_address_and_no_event_loop_from_a_suite(project):
+    client = """
+        import pytest
+
+        @pytest.fixture(scope="session")
+        def client(base_url): return {"url": base_url}
+    """
+    follows = """
+        import pytest
+
+        @pytest.mark.parametrize("n", range({}))
+        def test_address(client, base_url, n{}): assert client["url"] == base_url
+    """
+    files = {
+        "conftest.py": client,
+        "z_unit/test_first.py": follows.format(5, ""),
+        "a_det/test_det.py": follows.format(4, ", playwright"),
+        "b_live/test_live.py": follows.format(3, ""),
+    }
+
+    # xdist then takes the files from the longest to the shortest, so the async tests come last.
+    outcome = project.write(files).pytest("-n", "1", "--dist", "loadfile")
+
+    assert (outcome.code, "14 passed" in outcome.output) == (0, True), outcome.output
+
+
+def test_a_failure_quotes_a_page_as_text_and_a_fixed_suite_loads_no_http_client(project):
+    tests = r"""
+        import sys
+
+        def test_quoting(): raise AssertionError("Actual: \x1b]0;title\x07 \x1b[8m\n::error::x")
+        def test_light(base_url): assert not {"httpx", "httpcore"} & {*sys.modules}
+    """
+    project.env["CI"] = "true"  # where the short summary holds whole messages
+
+    outcome = project.write({"a_det/test_det.py": tests}).pytest("a_det", "--color=no")
+
+    outcome.assert_passed("test_light")
+    assert r"AssertionError: Actual: \x1b]0;title\x07 \x1b[8m" in outcome.output
+    assert ("\x1b" in outcome.output, "\n::error" in outcome.output) == (False, False)

@@ -33,6 +33,11 @@ SUPPORT = """
     def foreign(page):
         page.goto(f"http://localhost:{PORT}/login")
 
+    def tracked(page):
+        page.goto("/login")
+        page.evaluate(f"fetch('http://localhost:{PORT}/pixel').catch(() => {{}})")
+        return {"X-Role": "tracked"}
+
     class Keys(BaseModel):
         user: str
         deploy_keys: list[SecretStr]
@@ -87,7 +92,7 @@ TESTS = """
         "case",
         [
             *(pytest.param(role, marks=pytest.mark.login(role))
-              for role in ("veiwer", "idle", "wrong", "foreign")),
+              for role in ("veiwer", "idle", "wrong", "foreign", "tracked")),
             pytest.param("marker", marks=pytest.mark.login(new=True)),
         ],
     )
@@ -116,7 +121,7 @@ class Run:
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("login"))
-    roles = ("admin", "viewer", "robot", "idle", "wrong", "foreign")
+    roles = ("admin", "viewer", "robot", "idle", "wrong", "foreign", "tracked")
     with running_product() as product:
         logins = (f'login.{role} = "support:{role}"' for role in roles)
         project.write(
@@ -165,6 +170,7 @@ def test_no_cookie_token_or_secret_key_is_shown(run):
         ("idle", "login.idle left no cookie, storage or header"),
         ("wrong", "login.wrong must return None, or headers for the API, not str"),
         ("foreign", "were aborted: add it to `allow`"),
+        ("tracked", "login.tracked met another origin.\nRequests to http://localhost:"),
         ("marker", "Write the marker as @pytest.mark.login(role, fresh=False)"),
     ],
 )

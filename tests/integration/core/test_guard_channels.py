@@ -7,12 +7,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
 import pytest
+from playwright.sync_api import Error
 from support.listener import Listener
 from support.waiting import wait_until
 
 from trivet.browser.guard import Guard
 from trivet.browser.launch import launch_with
 from trivet.browser.policy import Policy
+from trivet.hosting.static import StaticSite, serve
 
 FETCH = "fetch('http://OTHER/x', {mode: 'no-cors'})"
 SOCKET = "new WebSocket('ws://OTHER/x')"
@@ -170,3 +172,21 @@ def test_a_hint_to_preconnect_is_an_attempt(chromium):
     guard.close()
 
     assert [attempt.url for attempt in guard.take()] == ["https://fonts.example.com/"]
+
+
+def test_a_context_closes_although_its_page_is_changing_documents(chromium, tmp_path, monkeypatch):
+    """Chromium may then drop the closing of the page, which once left the run waiting for ever."""
+    monkeypatch.setattr("trivet.browser.guard._CLOSE_SECONDS", 0.1)
+    (tmp_path / "index.html").write_text("<title>home</title>")
+    with serve(StaticSite(root=tmp_path)) as url:
+        for _ in range(4):
+            with closing(Guard(Policy.of(url))) as guard:
+                context = chromium.new_context(**guard.context_args())
+                guard.watch(context)
+                page = context.new_page()
+                page.goto(url)
+                with pytest.raises(Error, match="navigation"):
+                    page.evaluate("location.reload(); new Promise(() => {})")
+                context.close()
+
+            assert page.is_closed()

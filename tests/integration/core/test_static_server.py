@@ -73,6 +73,10 @@ def test_the_fallback_answers_a_navigation_and_never_an_asset(client):
     assert (asset.status_code, asset.text) == (404, "lost")
 
 
+def test_the_fallback_does_not_stand_in_for_an_embedded_file(client):
+    assert client.get("/a.pdf", headers={**NAVIGATION, "Sec-Fetch-Dest": "embed"}).text == "lost"
+
+
 def test_a_folder_gets_its_slash_and_keeps_its_query(client):
     answer = client.get("/guide?q=1")
 

@@ -70,3 +70,27 @@ def test_the_bypass_list_opens_exactly_the_allowed_ports():
         "https://*.example.com:443",
         "wss://*.example.com:443",
     ]
+
+
+@pytest.mark.parametrize(
+    ("patterns", "is_allowed"),
+    [
+        ({"allow": ["*.a.test"], "block": ["ads.a.test"]}, False),
+        ({"allow": ["*.test"], "block": ["*.a.test"]}, False),
+        ({"allow": ["ads.a.test:*"], "block": ["ads.a.test"]}, False),
+        ({"allow": ["ads.a.test"], "block": ["*.a.test"]}, True),
+        ({"allow": ["ads.a.test"], "test_block": ["https://ads.a.test"]}, False),
+        ({"block": ["ads.a.test"], "test_allow": ["https://ads.a.test"]}, True),
+    ],
+)
+def test_the_narrower_of_allow_and_block_wins_and_then_the_marker(patterns, is_allowed):
+    policy = Policy.of("http://127.0.0.1:8000", **patterns)
+
+    assert policy.allows(Origin.of("https://ads.a.test/")) == is_allowed
+    assert (".test" in policy.bypass_list()) == is_allowed
+
+
+def test_the_sites_own_origin_cannot_be_blocked():
+    policy = Policy.of("https://app.a.test", block=["*.a.test"], test_block=["app.a.test"])
+
+    assert policy.allows(Origin.of("https://app.a.test/"))

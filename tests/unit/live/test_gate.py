@@ -225,3 +225,19 @@ def test_a_redirect_shows_where_it_leads():
     answers = script(a=[httpx.Response(302, headers={"Location": "/login"})])
     with pytest.raises(SetupError, match="GET /a -> 302 to /login"):
         gate_on(answers).wait([key_of("a")], timeout=0)
+
+
+def test_a_check_that_returns_the_answer_itself_waits_for_a_success():
+    fact = Fact("a exists", lambda api: api.get("/a"))
+    found = gate_on(script(a=[httpx.Response(404), ok()])).wait([fact], interval=0)
+    assert found[fact].status_code == 200
+
+
+async def never_awaited(api):
+    return False
+
+
+@pytest.mark.parametrize("check", [never_awaited, lambda api: filter(None, [])])
+def test_a_result_that_is_always_true_is_refused(check):
+    with pytest.raises(SetupError, match=r"'lazy' returned a \w+, which is always true"):
+        gate_on(script()).wait([Fact("lazy", check)])

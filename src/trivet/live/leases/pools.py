@@ -6,17 +6,19 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trivet.errors import TrivetError
 from trivet.live import secrecy
 from trivet.live.leases.lessor import LEASE, Lease, Lessor, Outcome
 from trivet.live.leases.pool import Pool
 from trivet.live.plan import POOL_ARGUMENTS
-from trivet.live.product import Product
 from trivet.run.journal import Entry
 from trivet.run.record import Record
 from trivet.run.secrets import declare
+
+if TYPE_CHECKING:
+    from trivet.live.product import Product
 
 SHARED = "shared"
 
