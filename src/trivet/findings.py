@@ -10,11 +10,15 @@ Severity = Literal["error", "warning"]
 
 
 class Source(BaseModel, frozen=True):
+    """A file, and a line of it counted from 1."""
+
     file: str
     line: int
 
 
 class Finding(BaseModel, frozen=True):
+    """One fault: its stable code, where it shows, what is wrong, and a hint at what to change."""
+
     code: str
     severity: Severity = "error"
     pages: tuple[str, ...] = ()

@@ -29,6 +29,6 @@ CODES = {
     "diagram-lost-on-navigation": Code("Navigate", "Drawn on a load, not after instant navigation"),
     "instant-navigation-inert": Code("Navigate", "Switched on, but a click reloads the document"),
     "accessibility": Code("Opt in", "axe found a violation"),
-    "sideways-scroll": Code("Opt in", "The page scrolls sideways at phone width"),
+    "sideways-scroll": Code("Opt in", "Content overflows sideways at phone width"),
     "diagram-unreadable": Code("Opt in", "A label has too little contrast in the dark palette"),
 }

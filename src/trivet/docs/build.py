@@ -129,6 +129,8 @@ def _failures(notes: _Notes, config: Path) -> tuple[DocsFinding, ...]:
         file = notes.docs_dir / names[0] if names and len(names[0]) < 250 else None
         if file and file.is_file():
             place = sources.mention([file], names[1:2]) or sources.place(file, 1)
+        elif line := re.search(rf'in "{re.escape(str(config))}", line (\d+)', message):
+            place = sources.place(config, int(line[1]))
         else:
             place = sources.mention([config], names)
         findings.append(place.on(DocsFinding(code="build-failed", message=message, hint=hint)))

@@ -43,7 +43,12 @@ def _check_overflow(tab: Tab, seen: Observation) -> None:
     usual, phone = tab.page.viewport_size, BUILT_IN["phone"]
     assert usual
     tab.page.set_viewport_size({"width": phone.width, "height": phone.height})
-    seen.opted_in += overflow_findings(tab.page)
+    found = overflow_findings(tab.page)
+    if not found and tab.call("unclip"):
+        for finding in overflow_findings(tab.page):
+            message = finding.message.replace("so the page scrolls sideways", "and is cut off")
+            found.append(finding.model_copy(update={"message": message}))
+    seen.opted_in += found
     tab.page.set_viewport_size(usual)
 
 

@@ -23,15 +23,15 @@ _NOT_REPEATED = ("only", "jobs")
 def settings_for(path: Path | None, name: str | None, flags: dict[str, Any]) -> DocsSuite:
     """`flags` has those that were given, under the table's keys."""
     table = _table_for(path, name)
-    keys = table.model_dump(exclude_unset=True) if table else {"tests": "."}
+    keys: dict[str, Any] = table.model_dump(exclude_unset=True) if table else {"tests": "."}
     if path and not (table and path.resolve() == table.root):
         keys |= {"config": str(resolve_target(path)), "build": None}
     elif not table:
         keys["config"] = str(_nearest_site())
     for key, value in flags.items():
         is_added = key in ("ignore", "checks")
-        given = str(value.absolute()) if isinstance(value, Path) else value
-        keys[key] = [*keys.get(key, ()), *given] if is_added else given  # type: ignore[misc]
+        given: Any = str(value.absolute()) if isinstance(value, Path) else value
+        keys[key] = [*keys.get(key, ()), *given] if is_added else given
     if "mermaid" in flags and not flags["mermaid"].exists():
         raise ConfigError(f"--mermaid: there is no {flags['mermaid']}.")
     context = {"name": table.name if table else "docs", "root": table.root if table else Path.cwd()}

@@ -52,7 +52,10 @@ class _Lane:
                 except BaseException as error:
                     future.set_exception(error)
         if playwright:
-            self._close()
+            self._close_tab()
+            if self.dog:
+                self.dog.close()
+            # This ends the browser too and, unlike `close`, waits until its profile is deleted.
             playwright.stop()
 
     def _do(self, playwright: Playwright, task: Callable[[Tab, Any], Any], item: Any) -> Any:

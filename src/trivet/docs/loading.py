@@ -8,61 +8,21 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.browser.policy import Attempt, Policy
 from trivet.config.origins import Origin
+from trivet.docs.excuses import explained_by, is_the_parsers
 from trivet.docs.observation import Observation, Thrown
 from trivet.docs.pages import SitePage
 from trivet.docs.result import DocsFinding
 from trivet.docs.serving import Served
 from trivet.docs.sources import Sources
 from trivet.findings import Severity
-from trivet.mermaid.address import wanted_by
 
 # Browsers and themes ask for these on the off chance. mike writes versions.json as it deploys.
 _PROBES = ("favicon.ico", "sitemap.xml", "versions.json")
-_LACKS_A_LIBRARY = re.compile(
-    r"is not defined|is not a (function|constructor)|properties of undefined|Invalid script"
-    r"|dynamically imported module|Script error"
-)
-_LACKS_AN_ANSWER = re.compile(r"Failed to fetch|NetworkError|Network Error")
-# Counters define nothing that a page's own code needs, beyond these names.
-_COUNTERS = re.compile(
-    r"googletagmanager|google-analytics|plausible|goatcounter|cloudflareinsights"
-)
-_COUNTER_NAMES = re.compile(r"\b(ga|gtag|dataLayer|plausible|goatcounter)\b")
-_FROM_THE_PARSER = re.compile(
-    r"(Parse|Lexical|Lexer) error on line|No diagram type detected|Parsing failed"
-)
-_FRAME = re.compile(r"(https?://[^\s()]+?):(\d+):\d+")
 _HOST_HINTS = {
     "fonts.googleapis.com": "Set `theme.font: false`, or have the `privacy` plugin copy the fonts.",
     "fonts.gstatic.com": "Set `theme.font: false`, or have the `privacy` plugin copy the fonts.",
     "api.github.com": "The theme asks for the stars of `repo_url`. Remove that, or block the host.",
 }
-
-
-def is_the_parsers(error: Thrown, seen: Observation) -> bool:
-    """Mermaid's refusal of a diagram is reported with the diagram."""
-    refused = [diagram.error or "" for diagram in seen.diagrams if diagram.state == "refused"]
-    first_lines = filter(None, (reason.strip().partition("\n")[0] for reason in refused))
-    # `mermaid.run` rejects with a plain object, which has no text to go by.
-    is_bare = error.text.strip() in ("", "Object", "[object Object]")
-    is_mermaids = is_bare or _FROM_THE_PARSER.search(error.text) or wanted_by(_top(error)[0])
-    return bool(refused and is_mermaids) or any(line in error.text for line in first_lines)
-
-
-def explained_by(error: Thrown, blocked: list[Attempt]) -> Attempt | None:
-    """The aborted request without which the error would probably not have happened."""
-    for attempt in blocked:
-        if attempt.kind == "script" and _LACKS_A_LIBRARY.search(error.text):
-            if not _COUNTERS.search(attempt.url) or _COUNTER_NAMES.search(error.text):
-                return attempt
-        elif attempt.kind in ("fetch", "xhr") and _LACKS_AN_ANSWER.search(error.text):
-            return attempt
-    return None
-
-
-def _top(error: Thrown) -> tuple[str, int]:
-    frame = _FRAME.search(error.stack)
-    return (frame[1], int(frame[2])) if frame else ("", 0)
 
 
 @dataclass(frozen=True)
@@ -106,10 +66,11 @@ class Loading:
         return self._finding(page, ["/".join(parts[i:]) for i in range(len(parts))], finding)
 
     def _thrown(self, page: SitePage, error: Thrown, blocked: Attempt | None) -> DocsFinding:
-        url, line = _top(error)
+        url, line = error.place
         text = error.text.replace("/".join(self.served.url.split("/")[:3]), "")[:500]
         is_inline = self._shown(url) == self._shown(page.url(self.served.url))
-        where = f" ({self._shown(url)}:{line})" if url and not is_inline else ""
+        is_script = urlsplit(url).path.endswith((".js", ".mjs"))
+        where = f" ({self._shown(url)}:{line})" * is_script
         mentions = [basename(self._shown(url))]
         if is_inline:
             lines = page.file.read_text(encoding="utf-8", errors="replace").split("\n")
@@ -129,10 +90,11 @@ class Loading:
         severity: Severity = "error" if self.self_contained else "warning"
 
         def finding(code: str, cause: str, url: str, message: str, hint: str) -> DocsFinding:
+            bare = url.partition("://")[2].partition("?")[0]
             made = DocsFinding(
                 code=code, severity=severity, cause=cause, message=message, hint=hint
             )
-            return self._finding(page, [url.partition("://")[2].partition("?")[0]], made)
+            return self._finding(page, [f'src="{url}', f"({url}", bare], made)
 
         entries: dict[str, str] = {}
         for url, wanted in seen.runtimes.items():

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Sequence
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.docs.lanes import Lanes, Unresponsive
 from trivet.docs.observation import Observation
@@ -28,7 +28,7 @@ def lost(loaded: Observation, arrived: Observation) -> list[int]:
 
 def _starts(pages: Sequence[SitePage]) -> list[SitePage]:
     """Best is a page with no diagram, where a reader arrives before Mermaid has loaded."""
-    ranked = []
+    ranked: list[tuple[bool, int, SitePage]] = []
     for page in sorted(pages, key=lambda page: page.path.count("/"))[:_STARTS_TRIED]:
         text = page.file.read_bytes()
         if b"navigation.instant" in text:
@@ -36,13 +36,15 @@ def _starts(pages: Sequence[SitePage]) -> list[SitePage]:
     return [page for *_, page in sorted(ranked)]
 
 
-def _listed(served: Served, pages: Sequence[SitePage]) -> set[str]:
-    """A theme loads afresh what its sitemap leaves out; that is a fault only if all are."""
-    urls = LOCATION.findall(sitemap_of(served.site.root))
-    paths = (unquote(urlsplit(html.unescape(url).strip()).path) for url in urls)
-    listed = {page_path(path.removeprefix(served.site.prefix)) for path in paths}
-    every = {page.path for page in pages}
-    return listed & every or every
+def _listed(served: Served, pages: Sequence[SitePage]) -> dict[str, str]:
+    """Each page's address as the sitemap spells it. A theme loads afresh what that leaves out."""
+    every = {page.path: page.url(served.url) for page in pages}
+    listed = {}
+    for url in LOCATION.findall(sitemap_of(served.site.root)):
+        spelled = urlsplit(html.unescape(url).strip()).path
+        if (path := page_path(unquote(spelled).removeprefix(served.site.prefix))) in every:
+            listed[path] = urljoin(served.url, spelled)
+    return listed or every
 
 
 def check_navigation(
@@ -69,7 +71,7 @@ def check_navigation(
     findings: list[DocsFinding] = []
 
     def hop(tab: Tab, page: SitePage) -> Observation | None:
-        return tab.hop(start_of[page], page, len(seen[page].diagrams))
+        return tab.hop(start_of[page], page, listed[page.path], len(seen[page].diagrams))
 
     def try_all(pages: Sequence[SitePage]) -> set[SitePage]:
         failed = set()

@@ -1,5 +1,6 @@
 """What a browser saw on one page. Nothing here is a verdict yet."""
 
+import re
 from dataclasses import dataclass, field
 
 from trivet.browser.policy import Attempt
@@ -12,6 +13,12 @@ from trivet.mermaid.diagram import Diagram
 class Thrown:
     text: str
     stack: str = ""
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """The script's URL and line, where the stack has them."""
+        frame = re.search(r"(https?://[^\s()]+?):(\d+):\d+", self.stack)
+        return (frame[1], int(frame[2])) if frame else ("", 0)
 
 
 @dataclass

@@ -9,6 +9,7 @@ import os
 import shutil
 import sys
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +91,8 @@ def _note_opened(event: str, args: tuple[Any, ...]) -> None:
 def _keep_out_of_the_tree(config: MkDocsConfig, caches: Path) -> None:
     for name, plugin in config.plugins.items():
         settings = getattr(plugin, "config", None)
-        if hasattr(settings, "get") and isinstance(own := plugin.config.get("cache_dir"), str):
+        own = settings.get("cache_dir") if isinstance(settings, Mapping) else None
+        if own and isinstance(own, str):  # an empty one switches the cache off
             moved = caches / name.replace("/", "-")
             if Path(own).is_dir():
                 shutil.copytree(own, moved, dirs_exist_ok=True)
@@ -119,13 +121,15 @@ def _build(order: dict[str, Any]) -> None:
     finally:
         config.plugins.on_shutdown()
     _notes["site_url"] = config.site_url or None
-    _notes["hooks"] = [hook.__file__ for hook in dict(config.hooks).values()]
+    hooks: Any = config.hooks  # typed as a list, and in fact a mapping from each path
+    _notes["hooks"] = [hook.__file__ for hook in hooks.values()]
     _notes["is_built"] = True
 
 
 def main() -> None:
     order = json.loads(sys.argv[1])
     sys.argv = ["mkdocs", "build", "-f", order["config"]]
+    sys.path.append(str(Path.cwd()))  # for `!!python/name:` of a module beside the configuration
     sys.addaudithook(_note_opened)
     logger = logging.getLogger("mkdocs")
     logger.setLevel(logging.INFO)

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from trivet.config.docs import Ignore
 from trivet.findings import Finding
 
-_PICTURES = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
-
-class DocsFinding(Finding, frozen=True):
-    model_config = _PICTURES
-
+class DocsFinding(Finding, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
     cause: str = ""
     """Findings of one code, severity and cause are one finding."""
     excerpt: str = ""
@@ -32,9 +28,7 @@ class StandIn(BaseModel, frozen=True):
     version: str
 
 
-class Picture(BaseModel, frozen=True):
-    model_config = _PICTURES
-
+class Picture(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
     page: str
     position: int
     labels: tuple[str, ...]
@@ -48,9 +42,7 @@ class Shard(BaseModel, frozen=True):
     """A digest of the list of pages that was split."""
 
 
-class ScanResult(BaseModel, frozen=True):
-    model_config = _PICTURES
-
+class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
     pages: int = 0
     diagrams: Counts = Counts()
     findings: tuple[DocsFinding, ...] = ()

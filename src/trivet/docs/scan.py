@@ -154,7 +154,8 @@ class _Scan:
             yield from diagram_findings(page, seen, self.sources, *expected)
             yield from loading.findings(page, seen)
             for finding in seen.opted_in:
-                yield DocsFinding(**{**dict(finding), "pages": (page.path,)})
+                place = self.sources.top_of(page.written)
+                yield place.on(DocsFinding(**{**dict(finding), "pages": (page.path,)}))
         paths = {bare(page.path): page.path for page in shown}
         absent = [(name, entry) for name, entry in declared.items() if name not in paths]
         for count, (name, entry) in enumerate(absent):

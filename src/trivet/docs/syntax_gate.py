@@ -111,10 +111,10 @@ def check_syntax(files: Sequence[Path], runtimes: Runtimes, version: str | None)
 
 
 def _parse(runtime: Path, texts: Sequence[str]) -> list[str | None]:
+    # Playwright ends the browser and, unlike `close`, waits until its profile is deleted.
     with (
         sync_playwright() as playwright,
-        closing(launch(playwright)) as browser,
-        closing(Watchdog(browser, _SECONDS_A_DIAGRAM)) as dog,
+        closing(Watchdog(browser := launch(playwright), _SECONDS_A_DIAGRAM)) as dog,
     ):
         # Parsing needs no network, and a diagram may name an image.
         page = browser.new_page(offline=True)

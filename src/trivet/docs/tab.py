@@ -86,11 +86,11 @@ class Tab:
     def read_again(self, page: SitePage) -> Observation:
         return self._read_through_reloads(page)[0]
 
-    def hop(self, start: SitePage, page: SitePage, diagrams: int) -> Observation | None:
+    def hop(self, start: SitePage, page: SitePage, url: str, diagrams: int) -> Observation | None:
         """Click from one page to another. None if that loaded a new document."""
         self.visit(start)
         try:
-            if self.call("hop", page.url(self.served.url)):
+            if self.call("hop", url):
                 return self._read(page, diagrams)[0]
         except Navigated:
             pass

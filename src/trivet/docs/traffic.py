@@ -34,7 +34,7 @@ class Traffic:
         self._page, self._session, self._guard = page, session, guard
         self._served, self._stand_ins, self._untimed = served, stand_ins, untimed
         self._own = Origin.of(served.url)
-        self._seen = Observation()
+        self._seen, self._taken = Observation(), Observation()
         self._in_flight: set[Request] = set()
         self._requested: set[str] = set()
         self._awaits_commit = False
@@ -69,8 +69,12 @@ class Traffic:
     def so_far(self) -> Observation:
         if self._failure:
             raise self._failure
-        # The guard adds the channels that are no page's requests, such as WebSockets.
-        self._seen.blocked += [
+        self._add_other_channels(self._seen)
+        return self._seen
+
+    def _add_other_channels(self, seen: Observation) -> None:
+        """The guard knows of the attempts that are no page's requests, such as WebSockets."""
+        seen.blocked += [
             attempt
             for attempt in self._guard.take()
             if not self._served.local(attempt.url)
@@ -79,15 +83,15 @@ class Traffic:
                 or attempt.origin.address not in self._requested
             )
         ]
-        return self._seen
 
     def take(self) -> Observation:
-        seen, self._seen = self.so_far(), Observation()
-        return seen
+        self._taken, self._seen = self.so_far(), Observation()
+        return self._taken
 
     def _on_navigated(self, frame: Frame) -> None:
         if self._awaits_commit and not frame.parent_frame:
             self._awaits_commit = False
+            self._add_other_channels(self._taken)
             self._seen = Observation()
             self._in_flight.clear()
 

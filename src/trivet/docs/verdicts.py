@@ -44,10 +44,17 @@ def diagram_findings(
             pages=(page.path,),
             cause=_shared_cause(fault, page, seen) or f"{place.source} {identity} {fault.message}",
             message=fault.message,
-            hint=fault.hint,
+            hint=fault.hint + _caveat(fault, seen),
             picture=seen.diagram_pictures.get(-1 if fault.diagram is None else fault.diagram),
         )
         yield place.on(finding)
+
+
+def _caveat(fault: Fault, seen: Observation) -> str:
+    aborted = [attempt for attempt in seen.blocked if attempt.kind == "script"]
+    if fault.code != "diagram-not-rendered" or not aborted:
+        return ""
+    return f" If drawing needs {aborted[0].url}, which was aborted, `allow` its origin."
 
 
 def _shared_cause(fault: Fault, page: SitePage, seen: Observation) -> str | None:

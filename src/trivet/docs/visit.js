@@ -146,9 +146,8 @@
   // True if the theme took the click and swapped the content; false if it left it to the browser.
   trivet.hop = async (url) => {
     const content = document.querySelector("[data-md-component=container]") ?? document.body;
-    const plain = (href) => decodeURI(href.replace(/index\.html$/, "").replace(/%(?![0-9a-f]{2})/gi, "%25"));
     const link =
-      [...document.links].find((a) => !a.target && !a.hash && plain(a.href) === plain(url)) ??
+      [...document.links].find((a) => !a.target && a.href === url) ??
       content.appendChild(Object.assign(document.createElement("a"), { href: url }));
     const from = location.pathname;
     let isTaken = false;
@@ -164,6 +163,15 @@
     }
     for (const started = now(); content.isConnected && now() - started < PATIENCE * 3; ) await pause(8);
     wait = undefined;
+    return true;
+  };
+
+  // Material forbids sideways scroll, which hides content that is too wide. True if it was hiding some.
+  trivet.unclip = () => {
+    const [root, article] = [document.documentElement, document.querySelector("article")];
+    const reach = article ? article.getBoundingClientRect().left + article.scrollWidth : 0;
+    if (reach <= innerWidth + 1 || !/hidden|clip/.test(getComputedStyle(root).overflowX)) return false;
+    root.style.overflowX = "auto";
     return true;
   };
 

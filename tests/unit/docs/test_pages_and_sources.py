@@ -6,7 +6,7 @@ from trivet.browser.policy import Attempt
 from trivet.config.origins import Origin
 from trivet.docs import pages
 from trivet.docs.build import Build
-from trivet.docs.loading import explained_by
+from trivet.docs.excuses import explained_by
 from trivet.docs.observation import Thrown
 from trivet.docs.sources import Sources, Written
 
@@ -75,6 +75,9 @@ def test_a_diagram_repeated_on_a_generated_page_is_found_in_its_post(tmp_path):
     ("error", "url", "kind", "is_explained"),
     [
         ("hljs is not defined", "https://cdn.example/highlight.js", "script", True),
+        ("typo is not defined", "https://cdn.example/highlight.js", "script", False),
+        ("typo is not defined", "https://cdn.example/mathjax.js", "script", False),
+        ("Cannot read properties of undefined", "https://cdn.example/mathjax.js", "script", True),
         ("hljs is not defined", "https://cdn.example/a.css", "stylesheet", False),
         ("Cannot read properties of null", "https://cdn.example/a.js", "script", False),
         ("typo is not defined", "https://www.googletagmanager.com/gtag/js", "script", False),
