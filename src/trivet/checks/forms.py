@@ -147,7 +147,7 @@ class _Form:
             if field.checked == (place in chosen) or (field.checked and field.disabled):
                 continue
             if field.type == "checkbox" or place in chosen:
-                self._element(field, "surface").click(timeout=self._timeout)
+                self._element(field, "surface").set_checked(place in chosen, timeout=self._timeout)
             elif not chosen:
                 message = f"The radio button {label!r} is cleared only by choosing another."
                 raise Refusal("form-constraint", message)

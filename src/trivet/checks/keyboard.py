@@ -10,11 +10,10 @@ from trivet.checks.accepted import Accepted, Violation, conclude, selectors_of
 from trivet.checks.axe import load_axe
 from trivet.checks.order import order_violations
 from trivet.checks.scripts import page_of, require_content, root_of, script, shown_frames
-from trivet.checks.walk import Stop, Walk, walking
+from trivet.checks.sight import Sight
+from trivet.checks.walk import Stop, walking
 from trivet.errors import ConfigError
 
-_FAINTEST = 12
-"""The least change of a colour channel, of 255, that is taken to be seen."""
 _UNREACHABLE = {
     "tabindex": ("it has a negative tabindex", "Remove the tabindex."),
     "unfocusable": (
@@ -31,20 +30,6 @@ _UNREACHABLE = {
     ),
     "skipped": ("the focus passes over it", "Look for a script that moves or drops the focus."),
 }
-_UNSEEN = {
-    "plain": (
-        "looks the same with the focus as without",
-        "Give it a :focus-visible style, such as an outline, or stop removing the browser's own.",
-    ),
-    "hidden": (
-        "takes the focus while it is out of sight",
-        "Show it on focus, or take it out of the Tab order with inert or visibility: hidden.",
-    ),
-    "covered": (
-        "takes the focus behind {cover}",
-        "Keep it clear of the cover, for a sticky bar with scroll-padding, or make it inert.",
-    ),
-}
 
 
 def assert_keyboard(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
@@ -56,14 +41,13 @@ def assert_keyboard(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
     selectors = selectors_of(page, accept)
     require_content(page)
     frames = dict(shown_frames(page.main_frame))
-    violations = []
+    violations: list[Violation] = []
     with _listeners_shown(page), walking(page, selectors) as walk:
         for frame in frames:
             walk.ask(frame, "survey")
-        is_seen: dict[str, bool] = {}
+        sight = Sight(walk)
         for stop in walk.stops():
-            if not _shows_focus(walk, stop, is_seen):
-                violations.append(_unseen(stop, frames.get(stop.frame, "")))
+            violations += sight.violations(stop, frames.get(stop.frame, ""))
         # Whatever lies beyond a trap is out of reach for that one reason.
         for frame, where in () if walk.trap else frames.items():
             for seen in [] if frame.is_detached() else walk.ask(frame, "unreached"):
@@ -109,32 +93,6 @@ def _listeners_shown(page: Page) -> Iterator[None]:
         yield
     finally:
         session.detach()
-
-
-def _shows_focus(walk: Walk, stop: Stop, is_seen: dict[str, bool]) -> bool:
-    """Styles settle the plain cases. Pixels settle the rest, once for each look of control."""
-    if stop.sight["isObvious"]:
-        return True
-    look = stop.sight["look"]
-    if look is None or look not in is_seen:
-        is_seen[look] = _pixels_change(walk, stop)
-    return is_seen[look]
-
-
-def _pixels_change(walk: Walk, stop: Stop) -> bool:
-    from trivet.checks.images import compare
-
-    focused = walk.page.screenshot(animations="disabled", scale="css")
-    has_let_go = walk.ask(stop.frame, "blur")
-    blurred = walk.page.screenshot(animations="disabled", scale="css")
-    walk.ask(stop.frame, "refocus")
-    return not has_let_go or compare(blurred, focused, _FAINTEST).pixels > 0
-
-
-def _unseen(stop: Stop, where: str) -> Violation:
-    what, hint = _UNSEEN[stop.sight["state"]]
-    message = f"{stop.element}{where} {what.format(**stop.sight)}."
-    return Violation("focus-invisible", message, hint, stop.selectors)
 
 
 def _trapped(loop: list[Stop]) -> list[Violation]:

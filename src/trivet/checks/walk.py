@@ -1,5 +1,6 @@
 """Pressing Tab from the top of a page to its end."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from trivet.errors import SetupError
 MOST_STOPS = 3000
 _MOST_PARTS = 30
 """Tab moves within a date field, a video or a closed shadow root, and nothing shows it."""
-_HANDOVER_LOOKS = 5
+_HANDOVER_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Stop:
     selectors: tuple[str, ...]
     is_in_scope: bool
     sight: dict[str, Any]
+
+    @property
+    def key(self) -> tuple[Frame, int]:
+        return self.frame, self.number
 
 
 class Walk:
@@ -57,17 +62,18 @@ class Walk:
         loop: list[Stop] | None = None
         idle = 0
         while len(seen) <= MOST_STOPS:
-            stop = self._press_tab()
+            # Patience wanes, or a trap in a frame would take a minute to find.
+            stop = self._press_tab(seen[-1] if seen else None, _HANDOVER_SECONDS / (1 + 4 * idle))
             if self._has_ended:
                 return
-            if stop and (stop.frame, stop.number) not in places:
-                places[stop.frame, stop.number] = len(seen)
+            if stop and stop.key not in places:
+                places[stop.key] = len(seen)
                 seen.append(stop)
                 idle, loop = 0, None
                 yield stop
                 continue
             idle += 1
-            place = places[stop.frame, stop.number] if stop else len(seen) - 1
+            place = places[stop.key] if stop else len(seen) - 1
             if idle <= _MOST_PARTS and (place == len(seen) - 1 or loop is not None):
                 continue
             if self.ask(self.page.main_frame, "isHeldByDialog"):
@@ -80,16 +86,17 @@ class Walk:
             idle, loop = 0, seen[place:]
         raise SetupError(f"The page has more than {MOST_STOPS} Tab stops, which is the limit.")
 
-    def _press_tab(self) -> Stop | None:
+    def _press_tab(self, last: Stop | None, patience: float) -> Stop | None:
+        """The focus passes late to or from a frame in another process, so it is waited for."""
         self.page.keyboard.press("Tab")
-        stop = self._look()
-        # The focus takes a moment to pass to or from a frame in another process.
-        for _ in range(_HANDOVER_LOOKS * (len(self.page.frames) > 1)):
-            if stop or self._has_ended:
-                break
-            self.page.wait_for_timeout(10)
+        deadline = time.monotonic() + patience
+        while True:
+            is_last_look = len(self.page.frames) == 1 or time.monotonic() >= deadline
             stop = self._look()
-        return stop
+            lingers = stop and last and stop.frame.parent_frame and stop.key == last.key
+            if is_last_look or self._has_ended or (stop and not lingers):
+                return stop
+            self.page.wait_for_timeout(5)
 
     def _look(self) -> Stop | None:
         frame: Frame | None = self.page.main_frame

@@ -105,6 +105,13 @@ def test_lists_files_and_times(show, tmp_path):
     )
 
 
+def test_a_checkbox_is_ticked_without_following_the_link_in_its_label(show):
+    page = show("""<form style="margin-top: 900px">
+      <label><input type="checkbox"><a href="#terms">I accept the terms</a></label></form>""")
+    fill_form(page, {"I accept the terms": True})
+    assert page.locator("input").is_checked()
+
+
 def test_one_answer_may_enable_the_next_field_and_the_button(show):
     page = show(f"""{RECORD}<form><input title="First" onchange="b.disabled = go.disabled = false">
       <input id="b" name="b" title="Second" disabled><button id="go" disabled>Go</button></form>""")

@@ -54,6 +54,19 @@ UNREACHABLE = {
         'name="b" tabindex="-1"',
         'name="a"',
     ),
+    "link in a tab's label": (
+        '<input type="radio" name="a" checked><input id="b" type="radio" name="a">'
+        '<label §><a href="#two" tabindex="-1">Two</a></label>',
+        "Two",
+        "",
+        'for="b"',
+    ),
+    "icon in a focusable wrapper": (
+        '<div tabindex="0" style="§"><a href="#n" tabindex="-1">Note</a></div>',
+        "Note",
+        "",
+        "display: inline",
+    ),
     "roving tabindex": (
         '<div role="tablist" §><button role="tab">One</button>'
         '<button role="tab" tabindex="-1">Two</button></div>',
@@ -152,7 +165,7 @@ UNSEEN = {
         "left: 0",
     ),
     "closed drawer": (
-        f'<p>Hello</p><nav style="position: fixed; translate: -200px" §>{HOME}</nav>',
+        f'<p>Hello</p><nav style="position: fixed; translate: -200px" §>{HOME * 3}</nav>',
         "out of sight",
         "",
         "inert",
@@ -170,6 +183,21 @@ UNSEEN = {
         "outline: 0",
         "",
     ),
+    "drawn by a script": (
+        """<a href="/" style="outline: none" onblur="this.style.color = ''" onfocus="§">Home</a>""",
+        "Home",
+        "",
+        "this.style.color = 'red'",
+        "setTimeout(() => this.style.color = 'red', 99)",
+    ),
+    "clock that ticks elsewhere": (
+        f'<style>a {{ outline: none }} §</style><div style="padding: 80px">{HOME}</div>'
+        '<input id="n" disabled value="0"><script>{ const clock = n; (function tick() {'
+        "clock.value++; if (clock.isConnected) requestAnimationFrame(tick) })() }</script>",
+        "Home",
+        "",
+        "div:focus-within { box-shadow: 0 0 0 2px blue }",
+    ),
     "caret": ('<input style="outline: none; §">', "input", "caret-color: transparent", ""),
 }
 CASES = {"keyboard-unreachable": UNREACHABLE, "keyboard-trap": TRAPS, "focus-invisible": UNSEEN}
@@ -181,6 +209,21 @@ def test_a_faulty_page_fails_and_its_healthy_twins_pass(show, code, kind):
     assert_one(failure_of(assert_keyboard, show(template.replace("§", faulty))), code, words)
     for filling in healthy:
         assert_keyboard(show(template.replace("§", filling)))
+
+
+def test_a_closed_shadow_root_and_a_menu_that_opens_on_focus_are_healthy(show):
+    style = "a { outline: 0 } a:focus { color: red } nav:not(:focus-within) p { display: none }"
+    closed = shadow(PAIR).replace('"open"', '"closed"')
+    assert_keyboard(show(f"<style>{style}</style>{closed}<nav>{HOME}<p>{HOME}</p></nav>"))
+
+
+def test_a_dialog_without_a_button_must_close_on_escape(show):
+    page = (
+        f'{HOME}<div role="dialog" aria-modal="true" {WRAP} onkeyup="if (event.key == \'§\')'
+        ' this.remove()"><input id="first"><input id="last"></div>'
+    )
+    assert_one(failure_of(assert_keyboard, show(page)), "keyboard-trap", "input#first")
+    assert_keyboard(show(page.replace("§", "Escape")))
 
 
 def test_a_fault_can_be_accepted(show):

@@ -130,7 +130,8 @@ COVERED = {
         "display: none",
     ),
     "fixed header": (
-        f'<header style="{BAR}; top: 0">Shop</header><div style="§"><a href="/">Top</a></div>{TALL}',
+        f'<header style="{BAR}; top: 0">Shop</header>'
+        f'<div style="§"><a href="/">Top</a></div>{TALL}',
         "header",
         "",
         "padding-top: 70px",

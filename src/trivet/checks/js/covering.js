@@ -11,7 +11,7 @@ function coveredControls(selectors) {
   // By hand: scrollIntoView would also move boxes that a visitor cannot, and other frames.
   function bringTo(control, height) {
     const line = containers(control);
-    const scrollers = line.filter((box) => Object.values(overflowOf(box)).some(scrolls));
+    const scrollers = line.filter(isScrollArea);
     if (line.includes(document.documentElement)) scrollers.push(document.scrollingElement);
     for (const scroller of scrollers.filter(Boolean)) {
       const isWindow = scroller === document.scrollingElement;

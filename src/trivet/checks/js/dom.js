@@ -97,6 +97,7 @@ function overflowOf(element) {
   return { x: contained(overflowX), y: contained(overflowY) };
 }
 const scrolls = (overflow) => overflow === "auto" || overflow === "scroll";
+const isScrollArea = (element) => Object.values(overflowOf(element)).some(scrolls);
 const cuts = (overflow) => overflow === "hidden" || overflow === "clip";
 
 // What is left of a box inside the containers that clip or scroll it.
@@ -129,7 +130,7 @@ function openModal() {
 function selectorOf(element) {
   const id = element.getAttribute("id");
   const own = id ? `#${CSS.escape(id)}`
-    : [...element.classList].slice(0, 2).map((name) => `.${CSS.escape(name)}`).join("");
+    : [...element.classList].filter((name) => !/focus/.test(name)).slice(0, 2).map((name) => `.${CSS.escape(name)}`).join("");
   const anchor = own ? null : element.parentElement?.closest("[id]:not([id='']), [class]:not([class=''])");
   return `${anchor ? `${selectorOf(anchor)} ` : ""}${element.localName}${own}`;
 }

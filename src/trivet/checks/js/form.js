@@ -82,7 +82,11 @@ function main(root) {
   return {
     controls,
     element,
-    surface: (number) => surfaceOf(element(number), openModal()),
+
+    surface(number) {
+      element(number).scrollIntoView({ block: "center", behavior: "instant" });
+      return surfaceOf(element(number), openModal());
+    },
 
     // A lone button elsewhere on the page is not yet the form.
     isShown: (button) => controls().some((control) => control.shown

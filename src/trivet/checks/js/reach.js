@@ -24,17 +24,19 @@ function isClickable(element) {
 
 const labelsHiddenInput = (element) => element.localName === "label"
   && element.control?.matches("[type=checkbox], [type=radio], [type=file]")
-  && !element.control.disabled && !isRendered(element.control);
+  && !element.control.disabled && !isRendered(element.control)
+  && (styleOf(element).cursor === "pointer" || element.parentNode.contains(element.control));
 
 function isOffered(element) {
   if (!element.isConnected || !isPainted(element) || isDisabled(element) || isInert(element)) return false;
   if (nearest(element, "[aria-hidden=true]") || lineage(element).some(isClippedAway)) return false;
   const [box, view] = [element.getBoundingClientRect(), windowBox()];
   const isBackdrop = overlap(box, view).height > 0.9 * view.height && box.width > 0.9 * view.width;
-  const isScrolled = containers(element).some((container) => Object.values(overflowOf(container)).some(scrolls));
-  const isOnPage = box.right > 0 && box.left < view.width && box.bottom + scrollY > 0;
+  // Whatever is in a scroll area can be brought to where that area is.
+  const outer = containers(element).findLast(isScrollArea) ?? element;
+  const shown = clippedBox(outer, outer.getBoundingClientRect());
   return hasArea(box) && !isBackdrop && styleOf(element).pointerEvents !== "none"
-    && (isScrolled || (isOnPage && hasArea(clippedBox(element, box))));
+    && hasArea(shown) && shown.right > 1 && shown.left < view.width && shown.bottom + scrollY > 0;
 }
 
 const mouseTargets = () => allElements().filter((element) =>
@@ -50,11 +52,12 @@ function reachOf(stops) {
   const within = (box, test) => Boolean(box) && [...box.querySelectorAll("*")].some((one) => stops.has(one) && test(one));
 
   function hasStandIn(element) {
-    const control = element.control ?? element;
-    if (around.has(element) || addresses.has(element.href) || labelled.has(control)) return true;
-    if (lineage(element).some((above) => stops.has(above) && above.matches(CONTROLS))) return true;
-    if (element.matches("input[type=radio]") && element.name) {
-      return [...stops].some((stop) => stop.type === "radio" && stop.name === element.name && stop.form === element.form);
+    const control = (!element.matches("input, button") && element.closest("label")?.control) || element;
+    if (around.has(element) || stops.has(control) || labelled.has(control) || addresses.has(element.href)) return true;
+    const isPartOf = (stop) => stop.matches(CONTROLS) || (!isScrollArea(stop) && sizeOf(stop) <= 2 * sizeOf(element));
+    if (lineage(element).some((above) => stops.has(above) && isPartOf(above))) return true;
+    if (control.matches("input[type=radio]") && control.name) {
+      return [...stops].some((stop) => stop.type === "radio" && stop.name === control.name && stop.form === control.form);
     }
     // An icon that clears or opens a field does what typing in the field does.
     const isIcon = !/[\p{L}\p{N}]{2}/u.test(element.textContent) && element.getAttribute("tabindex") === "-1"
@@ -84,6 +87,11 @@ function reachOf(stops) {
     if (element.tabIndex < 0 && element.hasAttribute("tabindex")) return "tabindex";
     return element.matches(`${NATIVE_CONTROLS}, [tabindex]`) ? "skipped" : "unfocusable";
   };
+}
+
+function sizeOf(element) {
+  const { width, height } = element.getBoundingClientRect();
+  return width * height;
 }
 
 function distance(one, other) {

@@ -5,6 +5,9 @@ const PAINT = ["outline", "outlineOffset", "boxShadow", "background", "border", 
 const STATE = ["class", "type", "aria-current", "aria-selected", "aria-pressed", "aria-checked"];
 const TEXT_ENTRY = ":read-write:not([type=date], [type=time], [type=datetime-local], [type=month], [type=week])";
 
+const MARGIN = 32;
+
+const paint = (style) => PAINT.map((name) => style[name]).join();
 const outlineOf = (element) => styleOf(element).outline;
 
 function channels(colour) {
@@ -37,7 +40,6 @@ function hasRing(element, box, restingOutline) {
 
 // Controls that are styled alike, in like surroundings, show the focus alike.
 function lookOf(element) {
-  const paint = (style) => PAINT.map((name) => style[name]);
   const near = [element, parentOf(element), element.firstElementChild, element.labels?.[0]].filter(Boolean);
   return JSON.stringify([
     near.map((one) => [one.localName, STATE.map((name) => one.getAttribute(name)), paint(styleOf(one))]),
@@ -47,7 +49,26 @@ function lookOf(element) {
   ]);
 }
 
-function sightOf(element, restingOutline) {
+// The part of the window in which these elements can show the focus. Null is all of it.
+function regionAround(elements) {
+  const boxes = elements.map((element) => overlap(element.getBoundingClientRect(), windowBox())).filter(hasArea);
+  if (!boxes.length || window !== window.top) return null;
+  const [x, y] = ["left", "top"].map((side) => Math.min(...boxes.map((box) => box[side])) - MARGIN);
+  const [right, bottom] = ["right", "bottom"].map((side) => Math.max(...boxes.map((box) => box[side])) + MARGIN);
+  const { left, top, width, height } = overlap(new DOMRect(x, y, right - x, bottom - y), windowBox());
+  return { x: left, y: top, width, height };
+}
+
+// The outermost box that is out of sight together with the element, such as a closed drawer.
+function hidingPlaceOf(element) {
+  return lineage(element).slice(1).findLast((above) => {
+    const box = above.getBoundingClientRect();
+    return hasArea(box) && !above.matches("html, body")
+      && (!isPainted(above) || !hasArea(overlap(clippedBox(above, box), windowBox())));
+  });
+}
+
+function sightOf(element, restingOutline, selectors) {
   const boxOf = () => [...element.getClientRects()].find(hasArea) ?? element.getBoundingClientRect();
   const shownPart = () => overlap(clippedBox(element, boxOf()), windowBox());
   // With smooth scrolling, the browser has only set out towards the element.
@@ -58,11 +79,16 @@ function sightOf(element, restingOutline) {
   const shown = shownPart();
   if (!hasArea(shown) || !isPainted(element) || lineage(element).some(isClippedAway)) {
     // A hidden input's label shows the focus for it.
-    const isLabelled = [...element.labels ?? []].some(isOffered);
-    return { state: isLabelled ? "plain" : "hidden", isObvious: false, look: null };
+    if ([...element.labels ?? []].some(isOffered)) return { state: "plain", isObvious: false, look: null };
+    const place = hidingPlaceOf(element);
+    if (!place) return { state: "hidden", isObvious: false, look: null };
+    const holder = nameOf(place, { withText: false });
+    return { state: "put-away", holder, isObvious: false, look: holder, selectors: matching(selectors, place) };
   }
   const [top] = stackAt(element, shown.left + shown.width / 2, shown.top + shown.height / 2);
   if (top && !belongsTo(element, top) && !holds(top, element)) {
+    // A menu that the walk opened a moment ago may still be closing.
+    if (nearest(top, "[role=menu], [role=listbox], [role=tooltip]")) return { isObvious: true };
     const cover = lineage(top).find((box) => /fixed|sticky/.test(styleOf(box).position) && !holds(box, element));
     return { state: "covered", cover: nameOf(cover ?? top), isObvious: false, look: null };
   }

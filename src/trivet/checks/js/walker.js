@@ -13,6 +13,14 @@ function marker(tabIndex) {
   return element;
 }
 
+function quietly(work) {
+  const types = ["focus", "focusin", "blur", "focusout"];
+  const swallow = (event) => event.stopImmediatePropagation();
+  for (const type of types) addEventListener(type, swallow, true);
+  work();
+  for (const type of types) removeEventListener(type, swallow, true);
+}
+
 function main({ selectors, scope }) {
   const [start, end] = [marker(1), marker(0)];
   const before = { focus: deepFocus(), left: scrollX, top: scrollY };
@@ -22,6 +30,12 @@ function main({ selectors, scope }) {
   const area = () => modal ?? document.documentElement;
   const rest = () => finishTransitions([...new Set([document, current?.getRootNode() ?? document])]
     .filter((root) => root.getAnimations));
+  const sight = () => sightOf(current, restingOutlines.get(current), selectors);
+
+  function refocus() {
+    current.focus({ preventScroll: true });
+    rest();
+  }
 
   return {
     current: () => current,
@@ -48,7 +62,8 @@ function main({ selectors, scope }) {
     look() {
       start.remove();
       current = deepFocus();
-      if (current === end) return "end";
+      if (current === end || (modal && !isRendered(modal))) return "end";
+      if (!end.isConnected) area().append(end);
       if (!current || current === document.documentElement) return null;
       const isNew = !numbers.has(current);
       if (isNew) numbers.set(current, numbers.size);
@@ -60,7 +75,7 @@ function main({ selectors, scope }) {
         selectors: matching(selectors, current),
         isFrame,
         isInScope: Boolean(scope) && holds(scope, current),
-        sight: isSurveyed && isNew && !isFrame ? sightOf(current, restingOutlines.get(current)) : {},
+        sight: isSurveyed && isNew && !isFrame ? sight() : {},
       };
     },
 
@@ -74,8 +89,7 @@ function main({ selectors, scope }) {
       }
       const name = squeeze(axe.commons.text.accessibleText(current));
       if (name || current.matches(CONTROLS)) return name;
-      const isScrollArea = Object.values(overflowOf(current)).some(scrolls);
-      return isScrollArea && !current.hasAttribute("tabindex") ? null : squeeze(current.innerText);
+      return isScrollArea(current) && !current.hasAttribute("tabindex") ? null : squeeze(current.innerText);
     },
 
     blur() {
@@ -83,10 +97,23 @@ function main({ selectors, scope }) {
       return deepFocus() !== current;
     },
 
-    refocus() {
-      current.focus({ preventScroll: true });
+    // A clock that ticks elsewhere on the page must not pass for a sign of the focus.
+    surroundings() {
+      const kin = [...lineage(current), current.nextElementSibling, current.previousElementSibling].filter(Boolean);
+      const looks = () => kin.map((one) => [null, "::before", "::after"].map((part) => paint(getComputedStyle(one, part))).join());
+      const focused = looks();
+      quietly(() => current.blur());
       rest();
+      const changed = looks().flatMap((look, place) => (look === focused[place] ? [] : kin[place]));
+      quietly(refocus);
+      return regionAround([current, ...current.labels ?? [], ...changed]);
     },
+
+    refocus,
+    hasFocus: () => deepFocus() === current,
+    blurQuietly: () => quietly(() => current.blur()),
+    refocusQuietly: () => quietly(refocus),
+    isObvious: () => sight().isObvious,
 
     // A dialog may keep the focus, if it has a button with which to leave.
     isHeldByDialog() {
