@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from support.adopt import SHOP
+from support.git import git
 from uv import find_uv_bin
 
 CHECKOUT = Path(__file__).parents[2]
@@ -61,16 +62,8 @@ def git_url(built, tmp_path_factory):
     with tarfile.open(built[0]) as archive:
         archive.extractall(folder, filter="data")
     [source] = folder.iterdir()
-    who = [
-        "-c",
-        "user.name=Test",
-        "-c",
-        "user.email=test@example.com",
-        "-c",
-        "commit.gpgsign=false",
-    ]
-    for words in (["init"], ["add", "."], [*who, "commit", "-m", "Release"]):
-        run("git", *words, cwd=source)
+    for words in (["init"], ["add", "."], ["commit", "-m", "Release"]):
+        git(source, *words)
     return f"git+{source.as_uri()}"
 
 

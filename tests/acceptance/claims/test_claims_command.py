@@ -1,6 +1,5 @@
-import subprocess
-
 import pytest
+from support.git import git
 
 CART = """\
     def test_total(cart):
@@ -10,40 +9,26 @@ CART = """\
 """
 
 
-def git(project, *words):
-    who = [
-        "-c",
-        "user.name=Test",
-        "-c",
-        "user.email=test@example.com",
-        "-c",
-        "commit.gpgsign=false",
-    ]
-    done = subprocess.run(["git", *who, *words], cwd=project.root, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
-
-
 def commit(project, files):
     project.write(files)
-    git(project, "add", ".")
-    git(project, "commit", "--allow-empty", "-m", "Change")
+    git(project.root, "add", ".")
+    git(project.root, "commit", "--allow-empty", "-m", "Change")
 
 
 @pytest.fixture
 def project(user_project):
-    git(user_project, "init", "-b", "main")
+    git(user_project.root, "init", "-b", "main")
     commit(user_project, {"tests/test_año 1.py": CART, "app/cart.py": ""})
-    git(user_project, "switch", "-c", "rewrite")
+    git(user_project.root, "switch", "-c", "rewrite")
     return user_project
 
 
 def test_a_rewrite_is_listed_against_the_merge_base_from_any_folder(project):
-    merge_base = git(project, "rev-parse", "HEAD")[:7]
-    git(project, "switch", "main")
+    merge_base = git(project.root, "rev-parse", "HEAD")[:7]
+    git(project.root, "switch", "main")
     commit(project, {"tests/test_later.py": "def test_later():\n    assert later"})
-    git(project, "switch", "rewrite")
-    git(project, "rm", "tests/test_año 1.py")
+    git(project.root, "switch", "rewrite")
+    git(project.root, "rm", "tests/test_año 1.py")
     commit(project, {"tests/test_sum.py": "def test_total(cart):\n    assert cart.total > 0"})
     project.write({"tests/test_new.py": "def test_money(cart):\n    assert cart.currency == 'EUR'"})
 
@@ -88,7 +73,7 @@ def test_a_mistaken_argument_is_refused(project, words, reason):
 
 def test_a_shallow_clone_is_told_how_to_get_its_history(project):
     commit(project, {})
-    git(project, "clone", "--depth=1", "--no-single-branch", project.root.as_uri(), "ci")
+    git(project.root, "clone", "--depth=1", "--no-single-branch", project.root.as_uri(), "ci")
     assert "mean 'origin/main'?" in project.trivet("claims", "--base", "main", cwd="ci").stderr
     done = project.trivet("claims", "--base", "origin/main", cwd="ci")
     assert done.returncode == 2
