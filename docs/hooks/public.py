@@ -30,6 +30,11 @@ def exports() -> dict[str, Any]:
     return {name: getattr(trivet, name) for name in trivet.__all__}
 
 
+def is_called_by_users(name: str, value: object) -> bool:
+    """Trivet makes the instances of its other classes, so their constructors are private."""
+    return inspect.isfunction(value) or name in ("Accepted", "Fact", "Slot")
+
+
 def members(owner: object) -> dict[str, Any]:
     """The methods and properties that a class of Trivet's defines for users."""
     own = vars(owner).items() if inspect.isclass(owner) else ()

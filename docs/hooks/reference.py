@@ -91,9 +91,15 @@ def _api() -> Iterator[str]:
 
 
 def _described(name: str, value: Any) -> Iterator[str]:
-    is_exception = inspect.isclass(value) and issubclass(value, Exception)
-    if not is_exception:
-        call = "" if isinstance(value, property) else str(inspect.signature(value))
-        call = re.sub(r"\b(?:[a-z_]+\.)+(?=[A-Z])|(?<=\()self(?:, )?", "", call)
-        yield f"```python\n{name}{call}\n```\n"
+    if public.is_called_by_users(name, value):
+        yield f"```python\n{name}{_as_written(inspect.signature(value))}\n```\n"
+    elif isinstance(value, property):
+        yield f"```python\n{name}\n```\n"
     yield f"{inspect.cleandoc(value.__doc__ or '')}\n"
+
+
+def _as_written(signature: inspect.Signature) -> str:
+    text = re.sub(r"(: |-> )'([^']*)'", r"\1\2", str(signature))
+    text = re.sub(r"<function (\w+) at \w+>", r"\1", text)
+    text = re.sub(r"<object object at \w+>", "...", text)
+    return re.sub(r"\b(?:[a-z_]+\.)+(?=[A-Z])|(?<=\()self(?:, )?|~", "", text)
