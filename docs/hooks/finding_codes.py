@@ -2,16 +2,17 @@
 
 from itertools import pairwise
 
-from mkdocs.structure.files import File
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
 
 from trivet.config.codes import CODES
 
 
-def on_files(files, config):
+def on_files(files: Files, config: MkDocsConfig) -> None:
     files.append(File.generated(config, "finding-codes.md", content=_page()))
 
 
-def _page():
+def _page() -> str:
     stages = list(dict.fromkeys(code.stage for code in CODES.values()))
     lines = [
         "# Finding codes",

@@ -4,16 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
-from mkdocs.structure.files import File
+from mkdocs.structure.files import File, Files
 
 _HEADING = """# Fleet's stories
 
 `trivet stories list` made this page from the [stories](stories.md) of Fleet's live suite."""
 
 
-def on_files(files, config):
-    command = [Path(sys.executable).with_name("trivet"), "stories", "list"]
+def on_files(files: Files, config: MkDocsConfig) -> None:
+    command = [str(Path(sys.executable).with_name("trivet")), "stories", "list"]
     root = Path(__file__).parents[2]
     done = subprocess.run(command, cwd=root, capture_output=True, encoding="utf-8", check=False)
     if done.returncode:
