@@ -130,8 +130,6 @@ class FaultWatch:
         error = event.error
         frames = (line.strip() for line in (error.stack or "").splitlines())
         place = next((line for line in frames if line.startswith("at ")), "")
-        if not place and (where := event.location)["url"]:  # a syntax error has no stack
-            place = f"at {where['url']}:{where['line'] + 1}:{where['column'] + 1}"
         self._seen.append(PageError(": ".join(filter(None, (error.name, error.message))), place))
 
     def _on_response(self, response: Response) -> None:

@@ -225,7 +225,7 @@ def test_each_leak_is_a_failure_and_reaches_nothing(outcome, other, way):
         ("other_scheme", "another origin was aborted: https://127.0.0.1:"),
         ("port_that_the_browser_refuses", "another origin was aborted: http://127.0.0.1:9/"),
         ("page_error", r"The page threw TypeError: boom \x1b[31m"),
-        ("syntax_error", "/garbled.js:2:7)"),
+        ("syntax_error", "The page threw SyntaxError: Unexpected token"),
         ("rejection", "The page threw Error: refused"),
         ("server_error", "expect_status(503, '/broken')"),
         ("missing_image", "expect_status(404, '/logo.png')"),
