@@ -1,10 +1,21 @@
 """Finding the table. Every pytest run passes through here, so it loads no other library."""
 
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from trivet.errors import ConfigError
+
+
+def find_one_table(paths: Iterable[Path]) -> tuple[Path, Any] | None:
+    """The table that governs any of these files and folders. A run has only one."""
+    folders = {path if path.is_dir() else path.parent for path in paths}
+    found = dict(filter(None, (find_table(folder.resolve()) for folder in folders)))
+    if len(found) > 1:
+        files = " and ".join(sorted(map(str, found)))
+        raise ConfigError(f"{files} each have a [tool.trivet] table. Run one project at a time.")
+    return next(iter(found.items()), None)
 
 
 def find_table(start: Path) -> tuple[Path, Any] | None:

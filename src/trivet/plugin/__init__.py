@@ -64,15 +64,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    from trivet.config.locate import find_table
+    from trivet.config.locate import find_one_table
     from trivet.errors import ConfigError
 
     for marker in _MARKERS:
         config.addinivalue_line("markers", marker)
-    named = (config.invocation_params.dir / arg.partition("::")[0] for arg in config.args[:1])
+    named = (config.invocation_params.dir / arg.partition("::")[0] for arg in config.args)
     try:
-        tables = (find_table(start.resolve()) for start in (*named, config.rootpath))
-        if not (found := next(filter(None, tables), None)):
+        if not (found := find_one_table(named) or find_one_table([config.rootpath])):
             _refuse_flags(config)
             return
         from trivet.plugin import state

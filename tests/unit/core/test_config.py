@@ -1,6 +1,7 @@
 import pytest
 
 from trivet import ConfigError
+from trivet.config.locate import find_one_table
 from trivet.config.project import load_project, require_project
 
 HEAD = "[tool.trivet.suites.app]\n"
@@ -59,6 +60,18 @@ def test_the_table_is_found_from_a_sub_project_that_has_none(tmp_path):
     (tmp_path / "lib").mkdir()
 
     assert load(tmp_path / "lib", "[project]\nname = 'lib'").root == tmp_path
+
+
+def test_in_a_monorepo_any_argument_brings_its_table_and_two_tables_are_refused(tmp_path):
+    plain, shop, blog = folders = [tmp_path / name for name in ("plain", "shop", "blog")]
+    for folder in folders:
+        folder.mkdir()
+    load(shop, SOUND)
+    load(blog, SOUND)
+
+    assert find_one_table([plain, shop / "e2e/test_a.py"])[0] == shop / "pyproject.toml"
+    with pytest.raises(ConfigError, match=r"blog/pyproject.toml and .* one project at a time"):
+        find_one_table(folders)
 
 
 def test_a_command_without_a_table_says_so(tmp_path):
