@@ -14,7 +14,7 @@ from trivet.errors import SetupError
 MOST_STOPS = 3000
 _MOST_PARTS = 30
 """Tab moves within a date field, a video or a closed shadow root, and nothing shows it."""
-_HANDOVER_SECONDS = 1
+_HANDOVER_SECONDS = 0.25
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ function main({ selectors, scope }) {
       start.remove();
       current = deepFocus();
       if (current === end || (modal && !isRendered(modal))) return "end";
-      if (!end.isConnected) area().append(end);
+      if (window === window.top && !end.isConnected) area().append(end);
       if (!current || current === document.documentElement) return null;
       const isNew = !numbers.has(current);
       if (isNew) numbers.set(current, numbers.size);
