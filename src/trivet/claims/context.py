@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 from trivet.claims.claim import Condition, Value
 from trivet.claims.module import Definition, Function, assignments, callee
@@ -12,6 +13,7 @@ MOST_CASES = 1000
 """A test with more cases is taken as one case, which any edit to its table alters."""
 _MUTING_MARKS = ("skip", "skipif", "skipIf", "skipUnless", "xfail", "expectedFailure")
 _EXITS = ("pytest.skip", "pytest.xfail", "pytest.importorskip", "skipTest")
+_CATCHERS = ("suppress", "pytest.raises")
 _CATCHES_ASSERTIONS = {"AssertionError", "Exception", "BaseException"}
 
 
@@ -71,6 +73,10 @@ class Context:
             return self.under("after {}", statement)
         if isinstance(statement, ast.If) and any(map(_is_exit, statement.body)):
             return self.under("unless {}", statement.test)
+        if isinstance(statement, ast.If) and any(map(_is_exit, statement.orelse)):
+            return self.under("if {}", statement.test)
+        if isinstance(statement, ast.With):
+            return reduce(Context.after, statement.body, self)
         return self
 
 
@@ -86,7 +92,8 @@ def contexts_of(definition: Definition) -> list[Context]:
                 marks += names.items(value) or [value]
     for parameter in parameters(definition.node):
         names.forget(parameter)
-    contexts = [Context(names).marked(marks)]
+    lines = (line for owner in owners for line in owner.body)
+    contexts = [reduce(Context.after, lines, Context(names)).marked(marks)]
     for mark in marks:
         if isinstance(mark, ast.Call) and callee(mark) == "parametrize":
             given = dict(zip(("argnames", "argvalues"), mark.args, strict=False))
@@ -112,7 +119,7 @@ def swallows_failures(node: ast.ExceptHandler | ast.expr) -> bool:
         if any(isinstance(part, ast.Raise) or callee(part) == "pytest.fail" for part in inside):
             return False
     else:
-        caught = node.args if isinstance(node, ast.Call) and callee(node) == "suppress" else []
+        caught = node.args if isinstance(node, ast.Call) and callee(node) in _CATCHERS else []
     return any(callee(part) in _CATCHES_ASSERTIONS for kind in caught for part in ast.walk(kind))
 
 
@@ -122,6 +129,9 @@ def _argument_names(node: ast.expr) -> list[str]:
 
 
 def _is_exit(statement: ast.stmt) -> bool:
-    if isinstance(statement, ast.Expr):
-        return callee(statement.value) in _EXITS
+    match statement:
+        case ast.Assign([ast.Name("__test__")], ast.Constant(False)):
+            return True
+        case ast.Expr(value) | ast.Assign(value=value):
+            return callee(value) in _EXITS
     return isinstance(statement, ast.Return | ast.Continue | ast.Break)

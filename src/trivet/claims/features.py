@@ -9,8 +9,10 @@ from trivet.missing.extras import require_extra
 
 def read_feature(path: str, content: bytes) -> list[Claim]:
     require_extra("stories")
-    from gherkin import Compiler, Parser
+    from gherkin import Parser
     from gherkin.errors import ParserError
+
+    from trivet.stories.parsing import LiteralCompiler
 
     try:
         document: Any = {**Parser().parse(content.decode("utf-8-sig")), "uri": path}
@@ -18,11 +20,13 @@ def read_feature(path: str, content: bytes) -> list[Claim]:
         raise Unreadable(" ".join(str(error).splitlines()[:2])) from None
     written = {step["id"]: step for step in _steps(document.get("feature", {}))}
     claims = []
-    pickles: Any = Compiler().compile(document)
+    pickles: Any = LiteralCompiler().compile(document)
     for pickle in pickles:
         setting = hash(tuple(step["text"] for step in pickle["steps"]))
+        kind = None
         for step in pickle["steps"]:
-            if step["type"] == "Outcome":
+            kind = kind if step["type"] == "Unknown" else step["type"]  # `*` goes on, as `And` does
+            if kind == "Outcome":
                 source = written[step["astNodeIds"][0]]
                 text = f"{source['keyword']}{step['text']}{_argument(step)}"
                 site = Site(path, source["location"]["line"], pickle["name"], text)

@@ -13,7 +13,7 @@ from trivet.claims.layout import Layout
 from trivet.claims.module import Definition, Module, callee
 
 _ASSERTING = re.compile(
-    r"_*(assert|expect)($|_\w*|[A-Z]\w*)"
+    r"_*(assert|expect)($|_\w*|[A-Z]\w*)|eventually"
     r"|pytest\.(raises|warns|deprecated_call|fail|RaisesGroup)"
     r"|(not_)?to_(be|have|contain|match)_\w+"
 )

@@ -21,6 +21,9 @@ class Layout:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._patterns = ["test_*.py", "*_test.py", "tests.py"]
         self._suites: list[str] = []
+        self._names_its_classes = any(
+            b"python_classes" in content for path, content in files.items() if path[-3:] != ".py"
+        )
         for path, content in files.items():
             # Settings only widen the search, and reporting their mistakes is pytest's job.
             with suppress(ValueError, LookupError, TypeError, AttributeError, configparser.Error):
@@ -33,6 +36,9 @@ class Layout:
 
     def is_collected(self, path: str) -> bool:
         return any(PurePosixPath(path).match(pattern) for pattern in self._patterns)
+
+    def may_collect_class(self, name: str) -> bool:
+        return self._names_its_classes or name.startswith("Test")
 
     def serves_tests(self, path: str, content: bytes) -> bool:
         *folders, name = path.split("/")

@@ -11,6 +11,8 @@ from trivet.claims.claim import Unreadable
 from trivet.claims.names import Names
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+_FLAT = ("pytest", "trivet")
+"""Libraries whose functions are as often imported as called through the package."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +73,8 @@ class Module:
             match call.func:
                 case ast.Name(id=name) if name in self.imports:
                     full = self.imports[name]
-                case ast.Attribute(ast.Name(id=owner), name) if self.imports.get(owner) == "pytest":
-                    full = f"pytest.{name}"
+                case ast.Attribute(ast.Name(id=owner), name) if self.imports.get(owner) in _FLAT:
+                    full = f"{self.imports[owner]}.{name}"
                 case _:
                     continue
             spelling = full if full.startswith("pytest.") else full.rpartition(".")[2]

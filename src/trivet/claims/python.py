@@ -39,18 +39,30 @@ def read_python(tree: Tree, path: str) -> list[Claim]:
 
 def _why_never_run(tree: Tree, definition: Definition) -> str | None:
     name = definition.node.name
-    if name.startswith("test") and not definition.classes:
-        last = next(d for d in reversed(definition.module.definitions) if d.scope == name)
-        if last is not definition:
-            return "a later test has the same name"
-        is_collected = tree.layout.is_collected(definition.module.path)
-        return None if is_collected else "pytest does not collect a file of this name"
+    if name.startswith("test"):
+        return _why_not_collected(tree, definition)
     decorators = map(ast.unparse, definition.node.decorator_list)
     is_registered = any(not _MARK.match(decorator) for decorator in decorators)
     if is_registered or _CALLED_BY_RUNNER.match(name) or tree.mentions[name.encode()] > 1:
         return None
     is_used_from_tests = definition.module.path not in tree.test_files
     return None if is_used_from_tests else "it is not a test, and nothing calls it"
+
+
+def _why_not_collected(tree: Tree, test: Definition) -> str | None:
+    module = test.module
+    if next(d for d in reversed(module.definitions) if d.scope == test.scope) is not test:
+        return "a later test has the same name"
+    for owner in test.classes[:1]:
+        classes = [node for node in module.tree.body if isinstance(node, ast.ClassDef)]
+        if owner in classes and {node.name: node for node in classes}[owner.name] is not owner:
+            return "a later class has the same name"
+        if tree.mentions[owner.name.encode()] > 1:
+            return None  # another class may inherit it
+        if not (owner.bases or tree.layout.may_collect_class(owner.name)):
+            return "pytest does not collect a class of this name"
+    is_collected = tree.layout.is_collected(module.path)
+    return None if is_collected else "pytest does not collect a file of this name"
 
 
 @dataclass(frozen=True)
@@ -100,6 +112,14 @@ class _Reader:
                 yield from self.expression(test, context)
                 yield from self.block(node.body, context.under("if {}", test))
                 yield from self.block(node.orelse, context.under("unless {}", test))
+            case ast.While(test=test) if not isinstance(test, ast.Constant):
+                yield from self.expression(test, context)
+                yield from self.block(node.body, context.under("while {}", test))
+                yield from self.block(node.orelse, context)
+            case ast.Match():
+                yield from self.expression(node.subject, context)
+                for arm in node.cases:
+                    yield from self.block(arm.body, context.under("case {}", arm.pattern))
             case ast.For() | ast.AsyncFor():
                 yield from self.expression(node.iter, context)
                 targets = [ast.unparse(t) for t in getattr(node.target, "elts", [node.target])]
@@ -112,7 +132,8 @@ class _Reader:
                 is_muted = any(map(swallows_failures, node.handlers))
                 yield from self.block(node.body, _muted(context) if is_muted else context)
                 for handler in node.handlers:
-                    yield from self.block(handler.body, context)
+                    caught = handler.type or ast.Name("BaseException")
+                    yield from self.block(handler.body, context.under("except {}", caught))
                 yield from self.block([*node.orelse, *node.finalbody], context)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 yield from self.block(node.body, replace(context, names=context.names.copy()))

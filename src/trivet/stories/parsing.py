@@ -61,7 +61,7 @@ def parse(source: str, uri: str, ids: IdGenerator) -> Node:
     return {**document, "uri": uri}
 
 
-class _LiteralCompiler(Compiler):
+class LiteralCompiler(Compiler):
     """Cucumber's own reads a column's name as a regular expression, and loses `price ($)`."""
 
     def _interpolate(self, name: Any, variable_cells: Iterable[Any], value_cells: Any) -> Any:
@@ -78,7 +78,7 @@ def compile_story(document: Node, source: str, suite: str, ids: IdGenerator) -> 
     with_steps = [*descendants(feature, "background"), *descendants(feature, "scenario")]
     steps = {step["id"]: step for node in with_steps for step in node["steps"]}
     pickles = defaultdict(list)
-    for pickle in _LiteralCompiler(ids).compile(cast(Any, document)):
+    for pickle in LiteralCompiler(ids).compile(cast(Any, document)):
         pickles[pickle["astNodeIds"][0]].append(dict(pickle))
 
     def cases_of(rule: Node) -> Iterable[Case]:

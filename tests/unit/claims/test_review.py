@@ -57,6 +57,22 @@ NO_LOSS = {
         case("with pytest.raises(KeyError): pop()"),
         case("with throws(KeyError) as e:\n  pop()", above="from pytest import raises as throws"),
     ),
+    "import style of a check": (
+        case("trivet.assert_layout(page)", above="import trivet"),
+        case("assert_layout(page)", above="from trivet import assert_layout"),
+    ),
+    "into a class": (case("assert ok"), "class TestA:\n def test_a(self):\n  assert ok"),
+    "into a class that is inherited": (
+        case("assert ok"),
+        "class Base:\n def test_a(self):\n  assert ok\nclass TestA(Base): ...",
+    ),
+    "into a class that the settings name": (
+        case("assert ok"),
+        {
+            FILE: "class CheckA:\n def test_a(self):\n  assert ok",
+            "pytest.ini": "[pytest]\npython_classes = Check",
+        },
+    ),
     "into a helper": (
         case("assert r.status == 200", "assert s.status == 404"),
         {FILE: case("ok(r)", "ok(s, code=404)", above="from .aid import ok"), "tests/aid.py": OK},
@@ -121,6 +137,7 @@ def test_no_loss(before, after):
         "mock.assert_called_once()",
         "trivet.assert_diagrams(page)",
         "assert_that(a).is_equal_to(3)",
+        "trivet.eventually(count, equals=3)",
         "verify_total(cart)",
         "ok(r)",
         "through(r)",
@@ -152,7 +169,17 @@ def test_an_altered_assertion_is_shown_with_its_successor(old, new):
 
 
 CLAIM = "assert total == 3"
+METHOD = f" def test_cart(self):\n  {CLAIM}\n"
 WEAKENED = {
+    "after pytest.importorskip('x')": case(CLAIM, above="pytest.importorskip('x')"),
+    "after x = pytest.importorskip('x')": case("x = pytest.importorskip('x')", CLAIM),
+    "after __test__ = False": case(CLAIM, above="__test__ = False"),
+    "if paid": case("with till:\n  if paid: log()\n  else: return", CLAIM),
+    "while busy": case(f"while busy:\n  {CLAIM}"),
+    "case 1": case(f"match n:\n case 1:\n  {CLAIM}"),
+    "except KeyError": case(f"try:\n  pay()\nexcept KeyError:\n  {CLAIM}"),
+    "never run: pytest does not collect a class of this name": f"class OldCart:\n{METHOD}",
+    "never run: a later class has the same name": f"class TestA:\n{METHOD}class TestA: ...",
     "@skip": case(CLAIM, above="@pytest.mark.skip('later')"),
     "@skipif(CI)": case(CLAIM, above="pytestmark = [pytest.mark.skipif(CI, reason='')]"),
     "if total": case(f"if total:\n  {CLAIM}"),
@@ -171,6 +198,19 @@ WEAKENED = {
 def test_an_assertion_that_may_no_longer_count_is_altered(change):
     [loss] = listed(case(CLAIM), WEAKENED[change])
     assert loss.changes == (change,)
+
+
+@pytest.mark.parametrize(
+    ("after", "change"),
+    [
+        (f"class TestA:\n{METHOD} def test_cart(self): ...", "a later test has the same name"),
+        ({"tests/cart.py": f"class TestA:\n{METHOD}"}, "does not collect a file of this name"),
+        (case(f"with pytest.raises(AssertionError):\n  {CLAIM}"), "where a failure is caught"),
+    ],
+)
+def test_a_method_that_no_longer_counts_is_altered(after, change):
+    [loss] = listed(f"class TestA:\n{METHOD}", after)
+    assert loss.changes[0].endswith(change)
 
 
 @pytest.mark.parametrize(
@@ -263,6 +303,17 @@ def test_a_story_claims_its_outcomes():
     assert [(loss.site.line, loss.site.text) for loss in lost] == [
         (5, "Then the total is 2"),
         (6, "And the lines are | tea | 2 |"),
+    ]
+
+
+@pytest.mark.parametrize("column", ["price ($)", "a("])
+def test_a_column_is_no_regular_expression_and_a_star_continues_an_outcome(column):
+    story = STORY.replace("<n>", f"<{column}>").replace("| n |", f"| {column} |")
+    story = story.replace("And", "*")
+    lost = listed({"a.feature": story}, {"a.feature": story.replace("| 2 |", "")})
+    assert [loss.site.text for loss in lost] == [
+        "Then the total is 2",
+        "* the lines are | tea | 2 |",
     ]
 
 
