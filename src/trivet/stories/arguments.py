@@ -1,13 +1,14 @@
 """Validating what a step's text, table and doc string hold, by the types in its signature."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import is_dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import yaml
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, RootModel, TypeAdapter, ValidationError
+from pydantic.errors import PydanticSchemaGenerationError
 
 
 class InvalidArgument(Exception):
@@ -39,7 +40,8 @@ def from_table(rows: list[list[str]], hint: Any) -> object:
             raise InvalidArgument("A table for a list of plain values has one column.")
         data = [row[0] for row in rows]
     with _explained("The table", first_row):
-        return _adapter(hint).validate_python(data, extra=_extra(item))
+        # Every cell is text, so a strict model could take no number.
+        return _adapter(hint).validate_python(data, strict=False, extra=_extra(item))
 
 
 def from_doc_string(text: str, media_type: str | None, hint: Any) -> object:
@@ -59,13 +61,22 @@ def _record(names: list[str], values: list[str], hint: Any) -> dict[str, str]:
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InvalidArgument(f"The table names '{repeated[0]}' twice.")
     fields = getattr(_bare(hint), "model_fields", {})
-    optional = {each.alias or name for name, each in fields.items() if not each.is_required()}
+    optional = {
+        spelling
+        for name, each in fields.items()
+        for spelling in (name, each.validation_alias)
+        if isinstance(spelling, str) and not each.is_required()
+    }
     pairs = zip(names, values, strict=True)
     return {name: value for name, value in pairs if value or name not in optional}
 
 
 def _bare(hint: Any) -> Any:
-    """Without `Annotated` and `| None`."""
+    """Without `Annotated`, `| None`, a `type` alias or a `RootModel`."""
+    if isinstance(hint, type) and issubclass(hint, RootModel):
+        return _bare(hint.model_fields["root"].annotation)
+    if hasattr(hint, "__value__"):
+        return _bare(hint.__value__)
     inner = [each for each in get_args(hint) if each is not NoneType]
     origin = get_origin(hint)
     if origin is Annotated or (origin in (Union, UnionType) and len(inner) == 1):
@@ -83,7 +94,8 @@ def _is_record(hint: Any) -> bool:
 
 
 def _is_sequence(hint: Any) -> bool:
-    return issubclass(_class_of(hint), list | tuple | set | frozenset)
+    kind = _class_of(hint)
+    return issubclass(kind, Sequence | Set) and not issubclass(kind, str | bytes)
 
 
 def _extra(hint: Any) -> Literal["forbid"] | None:
@@ -92,9 +104,10 @@ def _extra(hint: Any) -> Literal["forbid"] | None:
 
 
 def _adapter(hint: Any) -> TypeAdapter[Any]:
-    has_own_config = isinstance(_bare(hint), type) and _is_record(hint)
-    config = None if has_own_config else ConfigDict(arbitrary_types_allowed=True)
-    return TypeAdapter(hint, config=config)
+    try:
+        return TypeAdapter(hint)
+    except PydanticSchemaGenerationError:
+        return TypeAdapter(hint, config=ConfigDict(arbitrary_types_allowed=True))
 
 
 @contextmanager

@@ -80,12 +80,14 @@ def _texts_of(step: Node) -> list[str]:
 
 def _mistyped_keywords(feature: Node, lines: list[str]) -> Iterator[Fault]:
     """Gherkin takes `scenario:` or `given` for description, and what they begin never runs."""
-    headings = keywords(feature, "rule", "background", "scenario", "scenarioOutline", "examples")
-    heading = re.compile(rf"({'|'.join(map(re.escape, headings))})\s*:", re.IGNORECASE)
+    headings = keywords(feature, "rule", "background", "scenario", "scenarioOutline")
     steps = tuple(word.casefold() for word in keywords(feature, "given", "when", "then", "and"))
     with_steps = [*descendants(feature, "background"), *descendants(feature, "scenario")]
     for node in [feature, *children(feature, "rule"), *with_steps]:
         number = line_of(node)
+        # Outside a Scenario, "Examples:" can only be prose.
+        words = headings + keywords(feature, "examples") * ("examples" in node)
+        heading = re.compile(rf"({'|'.join(map(re.escape, words))})\s*:", re.IGNORECASE)
         for index, text in enumerate(filter(None, map(str.strip, node["description"].split("\n")))):
             number = next(n + 1 for n in range(number, len(lines)) if lines[n].strip() == text)
             # Later lines of prose may well begin with "when" or "and".

@@ -70,6 +70,11 @@ def test_a_sound_story_gives_its_cases_however_it_was_saved(read, saved):
     ]
 
 
+def test_a_description_may_give_examples(read):
+    text = SOUND.replace("Nothing is free.", "Nothing is free.\n    Examples: tea, milk.")
+    assert len(cases_of(read({"a.feature": text}))) == 2
+
+
 def test_another_language(read):
     spanish = (
         "\ufeff# language: es\n@story:tienda\nCaracterística: Tienda\n Vende.\n@rule:pago\n"

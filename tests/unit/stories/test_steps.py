@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -5,7 +6,8 @@ from types import ModuleType
 from typing import Literal
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, RootModel
+from typing_extensions import TypeAliasType
 
 from trivet import ConfigError, World, given, parameter_type
 from trivet.stories.arguments import InvalidArgument, from_doc_string, from_table, from_text
@@ -20,6 +22,13 @@ DAY = date(2025, 3, 1)
 class Line(BaseModel):
     item: str
     count: int = 1
+
+
+class Priced(BaseModel, strict=True):
+    price: int = Field(5, validation_alias="unit price")
+
+
+Lines = RootModel[list[Line]]
 
 
 @dataclass
@@ -84,6 +93,9 @@ def test_steps_that_ask_for_different_worlds_share_one():
         ([["item", "count"], ["tea", "2"]], list[Line], [Line(item="tea", count=2)]),
         ([["item", "count"], ["tea", ""]], list[Line] | None, [Line(item="tea")]),
         ([["item", "tea"], ["count", "2"]], Line, Line(item="tea", count=2)),
+        ([["item"], ["tea"]], Lines, Lines([Line(item="tea")])),
+        ([["item"], ["tea"]], TypeAliasType("Order", list[Line]), [Line(item="tea")]),
+        ([["unit price"], ["2"], [""]], list[Priced], [Priced(**{"unit price": 2}), Priced()]),
         ([["x"], ["1"]], list[Point], [Point(1)]),
         ([["a", "1"]], dict[str, int], {"a": 1}),
         ([["a"], ["1"]], list[dict[str, str]], [{"a": "1"}]),
@@ -116,6 +128,7 @@ def test_doc_strings_and_values_are_validated():
     assert from_doc_string("{}", "json", str) == "{}"
     assert from_doc_string('{"item": "tea"}', None, Line) == Line(item="tea")
     assert from_doc_string("item: tea", "YAML", Line) == Line(item="tea")
+    assert from_doc_string("[1]", None, Sequence[int]) == [1]
     assert from_text("day", "2025-03-01", date) == DAY
     with pytest.raises(InvalidArgument, match="Invalid JSON"):
         from_doc_string("item: tea", None, Line)
