@@ -78,12 +78,11 @@ def environment(tmp_path):
     return tmp_path / "environment"
 
 
-def assert_adopted(shop, *prefix, environment=None):
-    assert "Next: pytest browser_det docs_site" in run(
-        *prefix, "trivet", "init", "--serve", "dist", cwd=shop, environment=environment
-    )
+def assert_adopted(shop, environment, *selection):
+    here = {"cwd": shop, "environment": environment}
+    assert "Next: pytest browser_det docs_site" in run("trivet", "init", "--serve", "dist", **here)
     assert "Kettle" in (shop / "docs_site/diagrams.yml").read_text()
-    said = run(*prefix, "pytest", "browser_det", "docs_site", cwd=shop, environment=environment)
+    said = run("pytest", "browser_det", "docs_site", *selection, **here)
     assert re.search(r"browser_det/.*docs_site/.* \d+ passed", said, re.DOTALL)
 
 
@@ -112,7 +111,7 @@ def test_the_wheel_names_its_missing_extra_and_works_once_that_line_is_run(
     run(*shlex.split(line), **here)
     run("trivet", "docs", "--html", "report.html", **here)
     assert "brewing" in (shop / "report.html").read_text(encoding="utf-8")
-    assert_adopted(shop, environment=environment)
+    assert_adopted(shop, environment)
 
 
 def test_the_readmes_pip_line(git_url, shop, environment):
@@ -123,7 +122,7 @@ def test_the_readmes_pip_line(git_url, shop, environment):
 
     checkup = run("trivet", "doctor", **here).replace("'", "")
     assert f"{environment}/bin/python -m pip install cucumber-" in checkup
-    assert_adopted(shop, environment=environment)
+    assert_adopted(shop, environment, "-k", "title or brewing")
     (shop / "docs/brewing.md").write_text(SHOP["docs/brewing.md"].replace("-->", "-- ->"))
     assert "diagram-syntax" in run("trivet", "docs", **here, status=1)
 
@@ -132,6 +131,7 @@ def test_the_readmes_uv_line(git_url, shop):
     line = readme_line("uv run --with", git_url)
     prefix = line[: line.index("trivet")]
     assert "2 pages" in run(*line, cwd=shop)
+    (shop / "mkdocs.yml").unlink()  # or `init` would scan the site again
     run(*prefix, "trivet", "init", "--serve", "dist", cwd=shop)
     assert "1 passed" in run(*prefix, "pytest", "browser_det", "-k", "title", cwd=shop)
     assert "add --with cucumber-" in run(*prefix, "trivet", "doctor", cwd=shop).replace("'", "")

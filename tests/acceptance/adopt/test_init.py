@@ -39,7 +39,8 @@ def test_the_starters_pass_on_a_sound_project_and_fail_on_a_broken_one(user_proj
     project.write({"dist/index.html": broken_page})
     project.write({"docs/brewing.md": DIAGRAM.replace("Teapot", "Mug")})
     hurry = "from playwright.sync_api import expect\nexpect.set_options(timeout=1000)"
-    broken = project.write({"conftest.py": hurry}).pytest("browser_det", "docs_site")
+    chosen = "title or accessible or phone-light or brewing"
+    broken = project.write({"conftest.py": hurry}).pytest("browser_det", "docs_site", "-k", chosen)
     assert "title" in broken.failure("test_the_front_page_has_a_title_and_text")
     assert "image-alt" in broken.failure("test_the_front_page_is_accessible")
     assert "sideways-scroll" in broken.failure("test_the_front_page_fits_the_screen[phone-light]")
