@@ -55,8 +55,7 @@ class _Lane:
             self._close_tab()
             if self.dog:
                 self.dog.close()
-            # This ends the browser too and, unlike `close`, waits until its profile is deleted.
-            playwright.stop()
+            playwright.stop()  # and with it the browser
 
     def _do(self, playwright: Playwright, task: Callable[[Tab, Any], Any], item: Any) -> Any:
         tab = self._ready_tab(playwright)

@@ -111,7 +111,6 @@ def check_syntax(files: Sequence[Path], runtimes: Runtimes, version: str | None)
 
 
 def _parse(runtime: Path, texts: Sequence[str]) -> list[str | None]:
-    # Playwright ends the browser and, unlike `close`, waits until its profile is deleted.
     with (
         sync_playwright() as playwright,
         closing(Watchdog(browser := launch(playwright), _SECONDS_A_DIAGRAM)) as dog,

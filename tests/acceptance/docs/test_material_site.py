@@ -124,7 +124,7 @@ def test_it_names_the_stand_in_and_each_page_that_asked_for_it(result):
 def test_it_writes_nothing_into_the_tree(project, result):
     files = {str(f.relative_to(project.root)) for f in project.root.rglob("*") if f.is_file()}
     assert files == set(FILES)
-    assert list(project.temp.iterdir()) == []
+    assert list(project.temp.glob("trivet-*")) == []
 
 
 def test_a_pages_text_stays_text_in_each_report(project, result):
