@@ -1,8 +1,10 @@
 """Finding a Chromium, and launching it so that the guard can hold."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from playwright.sync_api import Browser, Error, Playwright
@@ -27,10 +29,10 @@ unpatched_new_context = Browser.new_context
 
 
 def launch(playwright: Playwright, **options: Any) -> Browser:
-    return launch_with(playwright.chromium.launch, **options)
+    return launch_with(playwright.chromium.launch, playwright.chromium.executable_path, **options)
 
 
-def launch_with(launcher: Callable[..., Browser], **options: Any) -> Browser:
+def launch_with(launcher: Callable[..., Browser], own_path: str = "", **options: Any) -> Browser:
     """The caller's choice, else TRIVET_BROWSER, else Playwright's own, else one on PATH."""
     options["args"] = list(dict.fromkeys([*(options.get("args") or ()), *_FLAGS]))
     if options.get("executable_path") or options.get("channel"):
@@ -40,7 +42,8 @@ def launch_with(launcher: Callable[..., Browser], **options: Any) -> Browser:
             raise SetupError(f"TRIVET_BROWSER is '{named}', which is not an executable file.")
         return _launch_executable(launcher, executable, options)
     try:
-        return launcher(**options)
+        if _may_be_installed(own_path):
+            return launcher(**options)
     except Error as error:
         if "Executable doesn't exist" not in error.message:
             raise SetupError(f"Playwright's Chromium did not start: {error.message}") from None
@@ -49,6 +52,15 @@ def launch_with(launcher: Callable[..., Browser], **options: Any) -> Browser:
         wanted = "Chromium that can open a window" if headed else "Chromium"
         raise SetupError(f"No {wanted} was found. {INSTALL_HINT}")
     return _launch_executable(launcher, executable, options)
+
+
+def _may_be_installed(own_path: str) -> bool:
+    """Playwright leaves two temporary folders behind when it looks for its browser in vain."""
+    for folder in Path(own_path).parents:
+        # The headless shell lies beside the full browser, and may be there without it.
+        if build := re.fullmatch(r"chromium-(\d+)", folder.name):
+            return any(folder.parent.glob(f"chromium*-{build[1]}"))
+    return True
 
 
 def browser_on_path(*, headed: bool = False) -> str | None:

@@ -83,7 +83,7 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
             refuse(item, suite, obstacle)
         if engine.name != "chromium":
             return _launch(engine, **options)
-        browser = launch_with(partial(_launch, engine), **options)
+        browser = launch_with(partial(_launch, engine), engine.executable_path, **options)
         if not obstacle:
             _guardable.add(browser)
         return browser

@@ -41,6 +41,14 @@ def test_the_variable_then_playwrights_own_then_the_shell_on_path(on_path, monke
     assert launch_with(with_own_browser, executable_path=full) == full
 
 
+def test_playwrights_own_is_not_tried_where_no_build_of_it_is_installed(on_path, tmp_path):
+    [shell], own = on_path("chromium-headless-shell"), f"{tmp_path}/chromium-12/linux/chrome"
+
+    assert launch_with(with_own_browser, own) == shell
+    (tmp_path / "chromium_headless_shell-12").mkdir()
+    assert launch_with(with_own_browser, own) == "Playwright's own"
+
+
 def test_with_no_browser_the_install_line_is_given(on_path):
     with pytest.raises(SetupError, match=r"No Chromium was found.*`trivet install-browser`"):
         launch_with(without_own_browser)
