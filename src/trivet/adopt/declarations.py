@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from trivet.config.docs import DocsSuite
-from trivet.docs.scan import check_site
+from trivet.docs.scan import Wishes, check_site
 from trivet.errors import SetupError
 
 
@@ -17,9 +17,9 @@ class FirstScan:
 def declare_diagrams(suite: DocsSuite) -> FirstScan:
     """Write the suite's declarations. Raises TrivetError where the site cannot be scanned."""
     notes = []
-    result = check_site(suite, update=True)
+    result = check_site(suite, Wishes(update=True))
     if not result.built and suite.strict:
-        result = check_site(suite.model_copy(update={"strict": False}), update=True)
+        result = check_site(suite.model_copy(update={"strict": False}), Wishes(update=True))
         notes.append(
             "The site's build warns, which fails the suite. Mend the warnings that it lists, "
             f"or add `strict = false` to {suite.heading}."

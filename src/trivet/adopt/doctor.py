@@ -10,16 +10,19 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
+from yaml.constructor import ConstructorError
+
 from trivet.adopt.survey import mkdocs_config_in, mkdocs_config_of
 from trivet.adopt.tables import has_bom
 from trivet.browser.install import browser_version
 from trivet.config.application import AppSuite
 from trivet.config.docs import DocsSuite
 from trivet.config.project import Project, Suite, load_project
+from trivet.docs.declarations import read_declarations
 from trivet.errors import ConfigError, SetupError
 from trivet.missing.extras import lacking
 from trivet.missing.installer import install_line
-from trivet.missing.mkdocs import absent_from
+from trivet.missing.mkdocs import absent_from, settings_in
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,11 @@ def _faults_of(suite: Suite) -> Iterator[tuple[str, str]]:
             yield f"There is no file {suite.config}.", edit("config")
         if suite.declarations and not (suite.root / suite.declarations).is_file():
             yield f"There is no file {suite.declarations}.", "trivet init"
+        elif suite.declarations:
+            try:
+                read_declarations(suite.root / suite.declarations)
+            except ConfigError as error:
+                yield str(error), f"edit {suite.declarations}"
         return
     is_made_later = suite.build or suite.setup or "{" in (suite.serve or "")
     if suite.serve and not is_made_later and not (suite.root / suite.serve).is_dir():
@@ -137,6 +145,13 @@ def _absent_program(suite: AppSuite, command: str) -> str | None:
 
 
 def _site(config: Path) -> Checkup:
+    try:
+        settings_in(config)
+    except ConfigError as error:
+        # MkDocs itself takes more of YAML's tags than can be read without running them.
+        if isinstance(error.__cause__, ConstructorError):
+            return Checkup("note", "MkDocs", str(error), "trivet docs")
+        return Checkup("fault", "MkDocs", str(error), f"edit {config}")
     if absent := absent_from(config):
         return Checkup("fault", "MkDocs", *absent)
     return Checkup("ok", "MkDocs", f"Nothing that {config.name} names is missing")

@@ -100,7 +100,7 @@ def docs(
     part = invocation.parse_shard(shard) if shard is not None else None
     repeat = partial(invocation.repeat_command, path, suite, flags)
     with progress() as report:
-        result = check_site(settings, wishes=Wishes(update, part, bool(html), report, repeat))
+        result = check_site(settings, Wishes(update, part, bool(html), report, repeat))
     if update and result.pages:
         typer.echo(f"The declarations in {settings.declarations} are up to date.", err=True)
     outputs.finish(result, invocation.base_folder(settings))

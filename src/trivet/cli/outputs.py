@@ -1,5 +1,7 @@
 """The output options that `docs`, `mermaid` and `report` share."""
 
+import io
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -52,6 +54,8 @@ class Outputs:
         from trivet.report import github, json_file, junit, terminal
         from trivet.report.files import write_report
 
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a page's text may not fit the locale
+            sys.stdout.reconfigure(errors="backslashreplace")
         for finding in result.findings if self.style.lower() == "github" else ():
             typer.echo(github.annotation(finding, base))
         terminal.show(result, last_line)

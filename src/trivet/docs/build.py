@@ -17,7 +17,7 @@ from trivet.docs.result import DocsFinding
 from trivet.docs.sources import Sources, Written
 from trivet.docs.target import resolve_target
 from trivet.errors import SetupError
-from trivet.hosting import ports, processes
+from trivet.hosting import LOOPBACK, ports, processes
 from trivet.mermaid.cache import cache_folder
 from trivet.missing.extras import require_extra
 from trivet.missing.mkdocs import mkdocs_install_hint
@@ -56,7 +56,7 @@ class _Notes(BaseModel):
 def build_site(suite: DocsSuite, run: Run) -> Build:
     port = ports.free_port()
     values = {"port": str(port), "run_id": run.id, "workdir": str(run.workdir)}
-    env = {"TRIVET_SITE_URL": f"http://{ports.LOOPBACK}:{port}/"}
+    env = {"TRIVET_SITE_URL": f"http://{LOOPBACK}:{port}/"}
     env |= {"TRIVET_OFFLINE": "1"} if suite.offline else {}
     env |= {"TRIVET_MERMAID": str(suite.root / suite.mermaid)} if suite.mermaid else {}
     if suite.build:

@@ -16,7 +16,7 @@ _LEAST_CONTRAST = 2.0
 
 def look(tab: Tab, page: SitePage, checks: Collection[str], pictures: bool) -> Observation:
     seen = tab.visit(page)
-    if seen.is_redirect or seen.failure:
+    if seen.moved_to or seen.failure:
         return seen
     try:
         if "axe" in checks:

@@ -143,6 +143,7 @@ def write_declarations(file: Path, declared: Mapping[str, Declared]) -> None:
         out.append(f"{_flow([entry.page])[1:-1]}:" + " []" * (not entry.diagrams))
         out += [f"  - {_flow(labels)}" for labels in entry.diagrams]
     out += [] if declared else ["{}"]
+    out += [line for line in lines[start:] if old and line.startswith("#")]
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("\n".join(out) + "\n", encoding="utf-8")

@@ -25,6 +25,11 @@ _HOST_HINTS = {
 }
 
 
+def _shortened(text: str, length: int) -> str:
+    """The mark also lets a secret that was cut in two be recognised."""
+    return text[:length] + "…" * (len(text) > length)
+
+
 @dataclass(frozen=True)
 class Loading:
     served: Served
@@ -67,7 +72,7 @@ class Loading:
 
     def _thrown(self, page: SitePage, error: Thrown, blocked: Attempt | None) -> DocsFinding:
         url, line = error.place
-        text = error.text.replace("/".join(self.served.url.split("/")[:3]), "")[:500]
+        text = _shortened(error.text.replace("/".join(self.served.url.split("/")[:3]), ""), 500)
         is_inline = self._shown(url) == self._shown(page.url(self.served.url))
         is_script = urlsplit(url).path.endswith((".js", ".mjs"))
         where = f" ({self._shown(url)}:{line})" * is_script
@@ -116,7 +121,7 @@ class Loading:
                 message = f"a script comes from {url}"
                 yield finding("external-script", url.partition("?")[0], url, message, hint)
             else:
-                message = f"a request to {origin.host} was aborted: {url[:200]}"
+                message = f"a request to {origin.host} was aborted: {_shortened(url, 200)}"
                 hint = _HOST_HINTS.get(origin.host, hint)
                 yield finding("external-request", origin.host, url, message, hint)
 

@@ -56,22 +56,26 @@ def check_navigation(
     everywhere: bool,
 ) -> list[DocsFinding]:
     instant = [page for page in seen if seen[page].is_instant]
-    starts = _starts(site) if instant else []
+    answering = [page for page in site if page not in seen or not seen[page].failure]
+    starts = _starts(answering) if instant else []
     listed = _listed(served, site)
-    start_of = {
-        page: start
+    targets = [
+        page
         for page in sorted(instant, key=lambda page: page.path)
-        if page.path in listed and (start := next((s for s in starts if s != page), None))
-    }
+        if page.path in listed and any(start != page for start in starts)
+    ]
     groups: dict[str, list[SitePage]] = {}
-    for page in start_of:
+    for page in targets:
         if any(not fault_in(diagram) for diagram in seen[page].diagrams):
             groups.setdefault(page.path if everywhere else seen[page].scripts, []).append(page)
-    sample = [group[0] for group in groups.values()] or list(start_of)[-1:]
+    sample = [group[0] for group in groups.values()] or targets[-1:]
     findings: list[DocsFinding] = []
 
     def hop(tab: Tab, page: SitePage) -> Observation | None:
-        return tab.hop(start_of[page], page, listed[page.path], len(seen[page].diagrams))
+        # A start may turn out to be a redirect. With none to click from, nothing can be lost.
+        if not any(start != page and tab.visit(start).is_instant for start in starts):
+            return seen[page]
+        return tab.hop(page, listed[page.path], len(seen[page].diagrams))
 
     def try_all(pages: Sequence[SitePage]) -> set[SitePage]:
         failed = set()

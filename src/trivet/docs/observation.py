@@ -35,7 +35,8 @@ class Observation:
     """Instant navigation is switched on."""
     scripts: str = ""
     """Equal for pages that load the same scripts and hold the same kinds of container."""
-    is_redirect: bool = False
+    moved_to: str = ""
+    """Where a script of the page sent the reader."""
     failure: str = ""
     """How the page hung or crashed."""
     opted_in: list[Finding] = field(default_factory=list)

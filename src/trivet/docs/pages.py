@@ -14,7 +14,12 @@ from trivet.errors import ConfigError
 
 PAGE_LIMIT = 50_000
 _HEAD_BYTES = 16_000
-_REFRESH = re.compile(r"<meta\b(?=[^>]*http-equiv=[\"']?refresh)[^>]*?url=['\"]?([^\"'>]+)", re.I)
+# A page that stays for ten seconds or more is there to be read.
+_REFRESH = re.compile(
+    r"<meta\b(?=[^>]*http-equiv=[\"']?refresh)(?![^>]*content=[\"']?\s*[1-9]\d)"
+    r"[^>]*?url=['\"]?([^\"'>]+)",
+    re.I,
+)
 _INERT = re.compile(r"<noscript>.*?</noscript>|<!--.*?-->", re.I | re.DOTALL)
 _CANONICAL = re.compile(r"<link\b(?=[^>]*rel=[\"']?canonical)[^>]*?href=[\"']?([^\"' >]+)", re.I)
 _ROOTED_ASSET = re.compile(r"(?:src|href)=[\"']?(/[^/\"' >][^\"' >?#]*\.(?:m?js|css))\b")

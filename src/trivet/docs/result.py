@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from trivet.config.docs import Ignore
 from trivet.findings import Finding
@@ -16,6 +16,12 @@ class DocsFinding(Finding, frozen=True, ser_json_bytes="base64", val_json_bytes=
     repeat: str = ""
     """The command that shows it again."""
     picture: bytes | None = None
+
+    @field_validator("message", "hint", "cause")
+    @classmethod
+    def _encodable(cls, text: str) -> str:
+        """JavaScript can cut an emoji in half, and no encoding has a half."""
+        return text.encode(errors="backslashreplace").decode()
 
 
 class Counts(BaseModel, frozen=True):

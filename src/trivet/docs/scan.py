@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from trivet.browser.policy import Policy
@@ -12,6 +12,7 @@ from trivet.docs import declarations
 from trivet.docs.build import Build, build_site
 from trivet.docs.closer_look import look
 from trivet.docs.declarations import Declared, bare
+from trivet.docs.discretion import Discretion
 from trivet.docs.lanes import Lanes, Unresponsive
 from trivet.docs.loading import Loading
 from trivet.docs.navigation import check_navigation
@@ -31,7 +32,7 @@ from trivet.docs.sources import Place, Sources
 from trivet.docs.stand_ins import StandIns
 from trivet.docs.tab import Tab
 from trivet.docs.verdicts import diagram_findings, unresponsive
-from trivet.errors import ConfigError
+from trivet.errors import ConfigError, SetupError
 from trivet.mermaid.cache import Runtimes
 from trivet.mermaid.judge import fault_in
 from trivet.run.run import Run
@@ -40,7 +41,6 @@ from trivet.text import nearest
 
 _MOST_LANES = 4
 _MOST_OFFERS = 20
-_FREE_TEXT = ("message", "hint", "excerpt", "cause")
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,15 @@ class Wishes:
     """Gives the command that checks one page again, or the whole site."""
 
 
-def check_site(
-    suite: DocsSuite, *, update: bool = False, wishes: Wishes | None = None
-) -> ScanResult:
+def check_site(suite: DocsSuite, wishes: Wishes) -> ScanResult:
     """Build and scan, in a run of its own."""
-    wishes = wishes or Wishes(update=update)
     declared_in(suite, may_be_absent=wishes.update)  # a mistake there should not cost a build
     with Run.begin(suite.root) as run:
         declare(run, *suite.secret_values())
-        return scan(suite, build_site(suite, run), run, wishes)
+        try:
+            return scan(suite, build_site(suite, run), run, wishes)
+        except (ConfigError, SetupError) as error:
+            raise type(error)(scrubber(run)(str(error))) from None
 
 
 def declared_in(suite: DocsSuite, *, may_be_absent: bool = False) -> dict[str, Declared]:
@@ -80,7 +80,7 @@ def runtimes_for(suite: DocsSuite) -> Runtimes:
 
 
 def scan(suite: DocsSuite, build: Build, run: Run, wishes: Wishes) -> ScanResult:
-    return _Scan(suite, build, wishes, build.sources(), scrubber(run)).run(run)
+    return _Scan(suite, build, wishes, build.sources(), Discretion(scrubber(run))).run(run)
 
 
 @dataclass
@@ -89,8 +89,9 @@ class _Scan:
     build: Build
     wishes: Wishes
     sources: Sources
-    scrub: Callable[[str], str]
+    discretion: Discretion
     seen: dict[SitePage, Observation] = field(default_factory=dict)
+    redirects: list[SitePage] = field(default_factory=list)
     findings: list[DocsFinding] = field(default_factory=list)
 
     def run(self, run: Run) -> ScanResult:
@@ -124,7 +125,7 @@ class _Scan:
         if is_empty or not shown:
             self.findings.append(self._no_pages(shown))
         loading = Loading(served, self.sources, policy, self.suite.self_contained)
-        for page in chosen:
+        for page in (*chosen, *self.redirects):
             self.findings += loading.of_redirect(page) if page.redirect else ()
         self.findings += self._judge(loading, shown)
         return self._result().model_copy(update={"mermaid": stand_ins.used, "shard": shard})
@@ -138,8 +139,12 @@ class _Scan:
         for done, (page, seen) in enumerate(lanes.each(task, pages), 1):
             if isinstance(seen, Unresponsive):
                 seen = Observation(failure=seen.reason)
-            if not seen.is_redirect:
+            if seen.moved_to:
+                self.redirects.append(replace(page, redirect=seen.moved_to))
+            else:
                 self.seen[page] = seen
+                if self.wishes.pictures:
+                    self.discretion.drop_pictures(page, seen)
             self.wishes.progress(done, len(pages))
         self.seen = dict(sorted(self.seen.items(), key=lambda entry: entry[0].path))
 
@@ -168,7 +173,11 @@ class _Scan:
         declared = declared_in(self.suite, may_be_absent=self.wishes.update)
         if not (self.wishes.update and self.suite.declarations and self.seen):
             return declared
-        drawn = {page.path: seen.diagrams for page, seen in self.seen.items() if not seen.failure}
+        drawn = {
+            page.path: list(map(self.discretion.diagram, seen.diagrams))
+            for page, seen in self.seen.items()
+            if not seen.failure
+        }
         fresh = declarations.updated(declared, drawn, [page.path for page in shown])
         declarations.write_declarations(self.suite.root / self.suite.declarations, fresh)
         return declared_in(self.suite)
@@ -187,24 +196,22 @@ class _Scan:
 
     def _worded(self, findings: tuple[DocsFinding, ...]) -> tuple[DocsFinding, ...]:
         pictures = {page.path: seen.picture for page, seen in self.seen.items()}
-        return tuple(
-            finding.model_copy(
-                update={
-                    **{name: self.scrub(getattr(finding, name)) for name in _FREE_TEXT},
-                    "repeat": self.wishes.repeat(page := next(iter(finding.pages), None)),
-                    "picture": finding.picture or pictures.get(page or ""),
-                }
-            )
-            for finding in grouped(findings)
-        )
+        worded = []
+        for finding in grouped(findings):
+            page = next(iter(finding.pages), None)
+            picture = finding.picture or pictures.get(page or "")
+            parts = {"repeat": self.wishes.repeat(page), "picture": picture}
+            worded.append(self.discretion.finding(finding.model_copy(update=parts)))
+        return tuple(worded)
 
     def _result(self) -> ScanResult:
         diagrams = [diagram for seen in self.seen.values() for diagram in seen.diagrams]
+        checked = tuple(page.path for page, seen in self.seen.items() if not seen.failure)
         return ScanResult(
-            pages=len(self.seen),
+            pages=len(checked),
             diagrams=Counts(found=len(diagrams), rendered=sum(not fault_in(d) for d in diagrams)),
             findings=self._worded(tuple(without_ignored(self.findings, self.suite.ignore))),
-            checked=tuple(page.path for page in self.seen),
+            checked=checked,
             gallery=tuple(
                 Picture(page=page.path, position=i + 1, labels=(*seen.diagrams[i].texts,), png=png)
                 for page, seen in self.seen.items()
@@ -212,7 +219,7 @@ class _Scan:
                 if seen.diagrams[i].state == "drawn"
             ),
             blocked={
-                page.path: tuple(sorted({self.scrub(attempt.url) for attempt in seen.blocked}))
+                page.path: tuple(sorted({self.discretion.scrub(one.url) for one in seen.blocked}))
                 for page, seen in self.seen.items()
                 if seen.blocked
             },

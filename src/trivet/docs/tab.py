@@ -80,15 +80,14 @@ class Tab:
             # A redirect counts only from a blank tab: the last page's could have been late.
             if not _same_page(arrived_at, url) and self._came_from_blank:
                 break
-            self.page.goto("about:blank")
-        return Observation(is_redirect=True)
+            self._leave()
+        return seen if _same_page(arrived_at, url) else Observation(moved_to=arrived_at)
 
     def read_again(self, page: SitePage) -> Observation:
         return self._read_through_reloads(page)[0]
 
-    def hop(self, start: SitePage, page: SitePage, url: str, diagrams: int) -> Observation | None:
-        """Click from one page to another. None if that loaded a new document."""
-        self.visit(start)
+    def hop(self, page: SitePage, url: str, diagrams: int) -> Observation | None:
+        """Click from the open page to another. None if that loaded a new document."""
         try:
             if self.call("hop", url):
                 return self._read(page, diagrams)[0]
@@ -113,6 +112,15 @@ class Tab:
             details = answer["exceptionDetails"]
             raise Navigated(details.get("exception", {}).get("description", details["text"]))
         return answer["result"].get("value")
+
+    def _leave(self) -> None:
+        """A page that keeps navigating would interrupt each attempt to leave it."""
+        self._session.send("Emulation.setScriptExecutionDisabled", {"value": True})
+        for _ in range(_ATTEMPTS):
+            with suppress(Error):  # one navigation may be under way already
+                self.page.goto("about:blank")
+                break
+        self._session.send("Emulation.setScriptExecutionDisabled", {"value": False})
 
     def _load(self, url: str) -> None:
         self.dog.feed()

@@ -182,6 +182,7 @@
     const element = trivet.found[index]?.element;
     conceal = element ? trivet.reveal(element) : [];
     if (!element?.isConnected) return null;
+    element.scrollIntoView({ behavior: "instant" }); // some themes scroll a pane, not the page
     scrollTo({ top: 0, left: 0, behavior: "instant" });
     const { x, y, width, height } = element.getBoundingClientRect();
     return width >= 1 && height >= 1 && x >= 0 && y >= 0 ? { x, y, width, height: Math.min(height, 4000) } : null;

@@ -51,7 +51,7 @@ def summary_of(error: str) -> str:
         r"Parsing failed:\s*|\w+ error on line [\d?]+(, column [\d?]+)?[:.]\s*", "", error
     )
     first = (reason.strip().splitlines() or [""])[0]
-    return f"Mermaid refused this: {first[:200]}"
+    return f"Mermaid refused this: {first[:200]}" + "…" * (len(first) > 200)
 
 
 def hint_for(error: str) -> str:

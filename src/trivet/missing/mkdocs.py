@@ -1,6 +1,7 @@
 """The plugins, themes and Markdown extensions that a MkDocs site names, and their packages."""
 
 from dataclasses import dataclass
+from importlib.machinery import PathFinder
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from trivet.errors import ConfigError
 from trivet.missing.installer import Environment
 
 # A package's name cannot be guessed from a plugin's, and a wrong guess installs a stranger's code.
@@ -58,14 +60,23 @@ class Need:
     package: str | None
 
 
-def needs_of(config: Path) -> list[Need]:
-    """Empty for a file that cannot be read: the build says what is wrong with that."""
+def settings_in(config: Path) -> dict[str, Any]:
+    """With what it inherits, and without importing anything that it names."""
     from mkdocs_get_deps.yaml_util import yaml_load  # comes with MkDocs
 
     try:
         with config.open("rb") as file:
-            settings = dict(yaml_load(file))
-    except (OSError, yaml.YAMLError, ValueError, TypeError, RecursionError):
+            return dict(yaml_load(file))
+    except (OSError, yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
+        reason = " ".join(str(error).split())
+        raise ConfigError(f"{config.name} could not be read: {reason}") from error
+
+
+def needs_of(config: Path) -> list[Need]:
+    """Empty for a file that cannot be read: the build says what is wrong with that."""
+    try:
+        settings = settings_in(config)
+    except ConfigError:
         return []
     theme = settings.get("theme")
     theme = theme.get("name") if isinstance(theme, dict) else theme
@@ -73,7 +84,9 @@ def needs_of(config: Path) -> list[Need]:
     for name in _names(settings.get("plugins")):
         needs.append(_need("plugin", name, "mkdocs.plugins", f"{theme}/{name}", name.lstrip("/")))
     for name in _names(settings.get("markdown_extensions")):
-        needs.append(_need("extension", name, "markdown.extensions", name))
+        # The build also finds a module that lies beside the configuration.
+        if not PathFinder.find_spec(_top(name), [str(config.parent)]):
+            needs.append(_need("extension", name, "markdown.extensions", name))
     return needs
 
 
@@ -98,8 +111,12 @@ def mkdocs_install_hint(config: Path, output: str = "") -> str | None:
     return "\nTo install it: ".join(found) if found else None
 
 
+def _top(name: str) -> str:
+    return name.partition(":")[0].partition(".")[0]
+
+
 def _need(kind: str, name: str, group: str, *spellings: str) -> Need:
-    top = name.partition(":")[0].partition(".")[0]
+    top = _top(name)
     package = _PACKAGES[kind].get(top)
     if kind == "plugin" and name.removeprefix("material/") in _MATERIALS_OWN:
         package = "mkdocs-material"

@@ -12,6 +12,7 @@ from playwright.sync_api import BrowserContext, Route
 from trivet.config.docs import DocsSuite, page_matches
 from trivet.config.project import Suite
 from trivet.errors import CheckFailed, ConfigError, SetupError, TrivetError
+from trivet.hosting import LOOPBACK
 from trivet.hosting.deployment import Deployment, attach, host_folder
 from trivet.plugin.deployments import attached_url
 from trivet.plugin.state import deployment_of, project_of, run_of, suite_of
@@ -169,7 +170,7 @@ def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | No
     published = published_at(build, list_pages(build))
     run.file(f"{suite.name}-published").write_text(published, encoding="utf-8")
     site = static_site(build.folder, published, run.file(f"{suite.name}-overlay"))
-    move_sitemap(site, f"http://127.0.0.1:{build.port}")
+    move_sitemap(site, f"http://{LOOPBACK}:{build.port}")
     return host_folder(run, f"{suite.name}'s server", site, build.port)
 
 

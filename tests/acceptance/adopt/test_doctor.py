@@ -58,6 +58,16 @@ def test_every_fault_comes_with_its_fix(user_project):
     assert settings.read_bytes() == clean
 
 
+def test_a_file_that_cannot_be_read_is_not_called_sound(user_project):
+    files = {"mkdocs.yml": "INHERIT: gone.yml", "old.yml": "extra: !!python/tuple [1]"}
+    project = user_project.write({**files, "pyproject.toml": SUITES, "site/d.yml": "/a/: Basket"})
+    project.env["TRIVET_BROWSER"] = "no-such-browser"
+    said = project.trivet("doctor").stdout
+    assert fix_after(said, "d.yml:1: /a/: should be a list") == "edit site/d.yml"
+    assert fix_after(said, "fault MkDocs: mkdocs.yml could not be read").endswith("mkdocs.yml")
+    assert fix_after(said, "note  MkDocs: old.yml could not be read") == "trivet docs"
+
+
 def test_a_mistaken_setting_is_a_fault(user_project):
     project = user_project.write({"pyproject.toml": SUITES.replace("serve =", "sreve =")})
     project.env["TRIVET_BROWSER"] = "no-such-browser"

@@ -1,6 +1,7 @@
 """Sites from no generator, whose pages misbehave in ways that a reused tab could hide."""
 
 import json
+import re
 
 import pytest
 from support.docs import BROKEN, CDN, chart, document, scan
@@ -35,6 +36,7 @@ PAGES = {
     "lazy-image": '<div style="height: 900vh"></div><img loading="lazy" src="gone.png" alt="">',
     "fetches": '<script>onload = () => fetch("gone.json")</script>',
     "moved": '<script>location.replace("throws-late.html")</script>',
+    "moved-by-script": '<script>location.replace("nowhere.html")</script>',
     "moved-nowhere": '<meta http-equiv="refresh" content="0; url=nowhere/">',
 }
 
@@ -69,6 +71,7 @@ def result(tmp_path_factory, other_server):
         ("/lazy-image.html", ["missing-resource"]),
         ("/fetches.html", ["missing-resource"]),
         ("/moved.html", []),
+        ("/moved-by-script.html", ["missing-resource"]),
         ("/moved-nowhere.html", ["missing-resource"]),
         ("/404.html", []),
     ],
@@ -93,6 +96,7 @@ def test_a_page_that_hangs_is_one_finding_and_the_rest_are_checked(user_project)
     result = scan(user_project, "out", "--jobs", "1", "--page-timeout", "4")
 
     assert result.errors() == {("page-unresponsive", "/a.html"), ("page-error", "/b.html")}
+    assert result.report["pages"] == 1
     assert "did not answer for 4 s" in result.finding("page-unresponsive")["message"]
 
 
@@ -125,3 +129,38 @@ def test_with_no_copy_of_mermaid_nothing_is_reported_as_checked(user_project, tm
 
 def test_a_folder_with_no_page_fails(user_project):
     assert scan(user_project, ".").errors() == {("no-pages", None)}
+
+
+SECRET = "correct-horse-battery"
+WITH_A_SECRET = '[tool.trivet.suites.docs]\nkind = "docs"\ntests = "."\nsecrets = ["TOKEN"]\n'
+
+
+def test_a_secret_is_in_no_report_picture_or_declaration(user_project):
+    cut_short = f"""<p>{SECRET}</p><img src="https://cdn.example.net/{"a" * 160}{SECRET}">
+        <script>throw new Error("😀"[0] + "{"x" * 478}{SECRET}")</script>"""
+    pane = '<main style="position: fixed; inset: 0; overflow: auto"><p style="height: 300vh"></p>'
+    drawn = f'{pane}<pre class="mermaid">{chart(SECRET)}</pre>{DIAGRAM}</main>{CLASSIC}'
+    files = {"out/index.html": document(drawn), "out/cut.html": document(cut_short)}
+    user_project.write({**files, "pyproject.toml": WITH_A_SECRET + 'config = "out"'})
+    user_project.env["TOKEN"] = SECRET
+    flags = ["--jobs=1", "--html=r.html", "--junit=r.xml", "--declarations=d.yml", "--update"]
+    result = scan(user_project, *flags, "--format=github")
+
+    assert result.finding("page-error")["message"].endswith("xxx***…")
+    assert user_project.lines("d.yml") == ["/:", "  - [End]", "  - [Basket, End]"]
+    html, junit = ((user_project.root / name).read_text() for name in ("r.html", "r.xml"))
+    assert SECRET[:8] not in result.output + json.dumps(result.report) + html + junit
+    assert re.findall(r'alt="Picture: (.*?)"', html) == ["Diagram 2 on /"]
+
+
+def test_a_secret_is_not_in_the_reason_why_the_command_could_not_run(user_project):
+    user_project.write({"pyproject.toml": WITH_A_SECRET + f'config = "{SECRET}"\nbuild = "true"'})
+    user_project.env["TOKEN"] = SECRET
+    done = user_project.trivet("docs")
+    assert (done.returncode, done.stderr.endswith("/***.\n")) == (2, True), done.stderr
+
+
+def test_text_that_the_terminal_cannot_encode_is_spelled_out(user_project):
+    report = {"version": 1, "pages": 1, "findings": [{"code": "page-error", "message": "注文"}]}
+    user_project.write({"r.json": json.dumps(report)}).env["PYTHONIOENCODING"] = "latin-1"
+    assert "page-error \\u6ce8\\u6587" in user_project.trivet("report", "r.json").stdout

@@ -20,6 +20,9 @@ PAGES = {
 def test_one_lost_diagram_has_every_page_tried_by_a_click(user_project):
     script = f"extra_javascript: [{CDN}/dist/mermaid.min.js]"
     user_project.write({**PAGES, "mkdocs.yml": config(SITE_URL, script, theme=INSTANT, form="div")})
+    # The likeliest page to click from sends its readers elsewhere.
+    moved = '<script>location.replace("https://new.example.org/")</script>'
+    user_project.write({"docs/index.md": moved, "docs/about.md": "# About"})
     result = scan(user_project)
 
     assert result.report["diagrams"]["rendered"] == 2

@@ -59,6 +59,11 @@ def test_an_unknown_plugins_package_is_not_guessed(tmp_path):
     assert f"-m mkdocs get-deps -f {tmp_path}/mkdocs.yml)" in line
 
 
+def test_an_extension_beside_the_configuration_needs_no_installing(tmp_path):
+    (tmp_path / "ours.py").touch()
+    assert hint(tmp_path, "markdown_extensions: ['ours:Prices']") is None
+
+
 def test_a_missing_handler_is_read_from_the_builds_output(tmp_path):
     output = "ModuleNotFoundError: No module named 'mkdocstrings_handlers'"
     assert hint(tmp_path, "site_name: a", output).endswith(" mkdocstrings-python")

@@ -68,3 +68,11 @@ def test_any_label_is_read_as_it_was_written(tmp_path_factory, labels):
     folder = tmp_path_factory.mktemp("d")
     write_declarations(folder / "d.yml", {"a": Declared("/a/", (tuple(labels),))})
     assert read_declarations(folder / "d.yml")["a"].diagrams == (tuple(labels),)
+
+
+def test_an_update_keeps_the_comments_above_between_and_below(tmp_path):
+    text = "# Top\n/a/:\n  - [Old]\n# Between\n/b/: []\n# Below\n"
+    (tmp_path / "d.yml").write_text(text)
+    declared = {"a": Declared("/a/", (("New",),)), "b": Declared("/b/", ())}
+    write_declarations(tmp_path / "d.yml", declared)
+    assert (tmp_path / "d.yml").read_text() == text.replace("Old", "New")

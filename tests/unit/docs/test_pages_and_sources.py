@@ -19,7 +19,7 @@ def test_pages_are_the_html_files_less_templates_and_the_not_found_page(user_pro
     files = {
         "index.html": '<noscript><meta http-equiv="refresh" content="0; url=plain/"></noscript>',
         "a/index.html": "<meta content='0; URL=../b.html' http-equiv=refresh>",
-        "b.html": "",
+        "b.html": '<meta http-equiv="refresh" content="600; url=b.html">',
         "404.html": "",
         "overrides/main.html": '{% extends "base.html" %}',
     }

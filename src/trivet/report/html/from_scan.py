@@ -1,7 +1,7 @@
 """A docs scan, as the parts of the HTML report."""
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import cast
 
@@ -16,7 +16,7 @@ from trivet.report.html.page import render
 _MARGIN = 10
 
 
-def write_scan(result: ScanResult, file: Path, scrub: Callable[[str], str] = str) -> None:
+def write_scan(result: ScanResult, file: Path) -> None:
     counts = {
         "Pages": f"{result.pages:,}",
         "Diagrams drawn": f"{result.diagrams.rendered:,} of {result.diagrams.found:,}",
@@ -31,7 +31,7 @@ def write_scan(result: ScanResult, file: Path, scrub: Callable[[str], str] = str
         notices=_notices(result),
         gallery=gallery_of(result),
     )
-    write_report(file, render(report, scrub))
+    write_report(file, render(report))
 
 
 def identity(finding: Finding) -> tuple[object, ...]:
@@ -65,8 +65,7 @@ def problem_of(finding: DocsFinding, result: ScanResult, command: str | None = N
         lines = {source.line: finding.excerpt} if finding.excerpt else {}
         problem.excerpt = Excerpt(file=source.file, line=source.line, lines=lines)
     if finding.picture:
-        caption, shows = "".join(finding.pages[:1]), f"{finding.message}\n{finding.excerpt}"
-        problem.pictures = [Picture(caption=caption, png=finding.picture, shows=shows)]
+        problem.pictures = [Picture(caption="".join(finding.pages[:1]), png=finding.picture)]
     return problem
 
 
