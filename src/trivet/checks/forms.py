@@ -1,12 +1,12 @@
 """Filling and sending the rendered form, as a visitor does."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import ElementHandle, Locator, Page
+from playwright.sync_api import ElementHandle, Error, Locator, Page
 
 from trivet.checks import fields as rules
 from trivet.checks.fields import Control, Option, Refusal
@@ -16,6 +16,7 @@ from trivet.errors import CheckFailed
 from trivet.findings import Finding
 
 _NOT_TYPED = (*rules.BUTTONS, *rules.TICKED, "hidden", "select", "textarea", "file", "range")
+_PAGE_LEFT = ("context was destroyed", "Cannot find context")
 
 
 def fill_form(target: Page | Locator, fields: Mapping[str, object], *, timeout: float = 5) -> None:
@@ -28,8 +29,9 @@ def fill_form(target: Page | Locator, fields: Mapping[str, object], *, timeout: 
     __tracebackhide__ = True
     with _refusing(target):
         form = _Form(target, fields, None, timeout)
-        filled = form.fill(fields)
-        rules.require_valid(field for field in form.controls() if field.number in filled)
+        form.fill()
+        controls = form.controls_left()
+        rules.require_valid(field for label in fields for field in rules.named(controls, label))
 
 
 def submit_form(
@@ -47,8 +49,8 @@ def submit_form(
     __tracebackhide__ = True
     with _refusing(target):
         form = _Form(target, fields or {}, button, timeout)
-        form.fill(fields or {})
-        form.submit(button)
+        form.fill()
+        form.submit()
 
 
 @contextmanager
@@ -60,6 +62,15 @@ def _refusing(target: Page | Locator) -> Iterator[None]:
         raise CheckFailed([Finding(pages=place_of(target), **vars(refusal))]) from None
 
 
+@contextmanager
+def _unless_the_page_is_left() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        if not any(words in error.message for words in _PAGE_LEFT):
+            raise
+
+
 class _Form:
     def __init__(
         self,
@@ -68,42 +79,57 @@ class _Form:
         button: str | None,
         timeout: float,
     ) -> None:
-        self._page, self._timeout = page_of(target), timeout * 1000
-        with suppress(CheckFailed):
-            if isinstance(target, Locator):
-                eventually(target.count, timeout=timeout, page=self._page)
-        if isinstance(target, Locator) and not target.count():
-            raise Refusal("form-absent", f"Nothing matches {target} after {timeout:g} s.")
-        frame, root = root_of(target)
-        self._reader = frame.evaluate_handle(script("dom", "form"), root)
+        self._target, self._fields, self._button, self._timeout = target, fields, button, timeout
+        self._find()
+
+    def _find(self) -> None:
+        target, timeout = self._target, self._timeout
         try:
-            eventually(lambda: self._ask("isShown", button), timeout=timeout, page=self._page)
+            eventually(self._is_shown, timeout=timeout, page=page_of(target))
         except CheckFailed:
-            raise Refusal("form-absent", f"No form is shown after {timeout:g} s.") from None
-        self._number = rules.choose_form(self._all_controls(), list(fields), button)
+            is_absent = isinstance(target, Locator) and not target.count()
+            what = f"Nothing matches {target}" if is_absent else "No form is shown"
+            raise Refusal("form-absent", f"{what} after {timeout:g} s.") from None
+        self._number = rules.choose_form(self._all_controls(), list(self._fields), self._button)
+
+    def _is_shown(self) -> bool:
+        with _unless_the_page_is_left():
+            if isinstance(self._target, Locator) and not self._target.count():
+                return False
+            frame, root = root_of(self._target)
+            # A click returns once the next page has begun to arrive, perhaps with half its form.
+            frame.wait_for_load_state("domcontentloaded")
+            self._reader = frame.evaluate_handle(script("dom", "form"), root)
+            return bool(self._ask("isShown", self._button))
+        return False
+
+    def controls_left(self) -> list[Control]:
+        """Empty once an answer has made the page replace the form, or go elsewhere."""
+        with _unless_the_page_is_left():
+            return [control for control in self._all_controls() if control.form == self._number]
+        return []
 
     def controls(self) -> list[Control]:
-        """Read afresh each time, since one answer may enable or reveal the next field."""
-        return [control for control in self._all_controls() if control.form == self._number]
+        """Read afresh each time, since one answer may enable, reveal or redraw the next field."""
+        if found := self.controls_left():
+            return found
+        self._find()
+        return self.controls_left()
 
-    def fill(self, fields: Mapping[str, object]) -> set[int]:
-        filled = set()
-        for label, value in fields.items():
-            found = rules.find_field(self.controls(), label)
-            self._enter(found, label, value)
-            filled |= {field.number for field in found}
-        return filled
+    def fill(self) -> None:
+        for label, value in self._fields.items():
+            self._enter(rules.find_field(self.controls(), label), label, value)
 
-    def submit(self, name: str | None) -> None:
+    def submit(self) -> None:
         controls = self.controls()
-        button = rules.choose_button(controls, name)
+        button = rules.choose_button(controls, self._button)
         if not button or (button.type in ("submit", "image") and not button.novalidate):
             rules.require_valid(controls)
         typed = [field for field in controls if field.type not in _NOT_TYPED and field.shown]
         if button:
-            self._element(button).click(timeout=self._timeout)
+            self._element(button).click()
         elif len(typed) == 1:
-            self._element(typed[0]).press("Enter", timeout=self._timeout)
+            self._element(typed[0]).press("Enter")
         else:
             hint = "If a script sends it, name the button with button=."
             raise Refusal("form-button", "The form has no submit button.", hint)
@@ -127,7 +153,7 @@ class _Form:
             raise Refusal("form-constraint", f"The field {label!r} is not a checkbox.")
         if field.type == "select":
             places = rules.choose_options(field.options, list(map(str, values)), label)
-            self._element(field).select_option(index=places, timeout=self._timeout)
+            self._element(field).select_option(index=places)
         elif field.type == "file":
             self._upload(field, label, [Path(str(one)) for one in values])
         else:
@@ -147,7 +173,7 @@ class _Form:
             if field.checked == (place in chosen) or (field.checked and field.disabled):
                 continue
             if field.type == "checkbox" or place in chosen:
-                self._element(field, "surface").set_checked(place in chosen, timeout=self._timeout)
+                self._element(field, "surface").set_checked(place in chosen)
             elif not chosen:
                 message = f"The radio button {label!r} is cleared only by choosing another."
                 raise Refusal("form-constraint", message)
@@ -155,7 +181,7 @@ class _Form:
     def _upload(self, field: Control, label: str, files: list[Path]) -> None:
         if lost := [str(file) for file in files if not file.exists()]:
             raise Refusal("form-constraint", f"For {label!r}, there is no file {lost[0]}.")
-        self._element(field).set_input_files(files, timeout=self._timeout)
+        self._element(field).set_input_files(files)
 
     def _type(self, field: Control, label: str, text: str) -> None:
         rules.require_typable(field, text, label)
@@ -163,7 +189,7 @@ class _Form:
             message = f"The {field.type} field {label!r} cannot hold {text!r}."
             raise Refusal("form-constraint", message)
         element = self._element(field)
-        element.fill(held, timeout=self._timeout)
+        element.fill(held)
         # A visitor moves on, and only that fires `change`.
         element.evaluate("element => element.blur()")
 

@@ -20,6 +20,7 @@ ORDER = f"""{RECORD}
   <label>Code <input name="code" pattern="[A-Z]+" minlength="2"></label>
   <label>Size <select name="size"><option disabled selected value="">Choose</option>
     <option value="s">Small</option><option disabled>Large</option><option hidden>Secret
+    <optgroup hidden><option>Retired</optgroup>
   </select></label>
   <fieldset><legend>Speed</legend>
     <label><input type="radio" name="speed" value="1" checked>Slow</label>
@@ -42,6 +43,7 @@ REFUSALS = [
     ({"Size": "Large"}, "form-option-not-offered", "is disabled"),
     ({"Size": "Choose"}, "form-option-not-offered", "is disabled"),
     ({"Size": "Secret"}, "form-option-not-offered", "'Secret'"),
+    ({"Size": "Retired"}, "form-option-not-offered", "'Retired'"),
     ({"Size": ["Small", "Large"]}, "form-constraint", "exactly one value"),
     ({"Speed": "Instant"}, "form-option-not-offered", "'Slow', 'Fast'"),
     ({"Slow": False}, "form-constraint", "choosing another"),
@@ -148,6 +150,32 @@ def test_a_locator_picks_among_fields_with_one_label(show):
     assert_one(failure_of(fill_form, page, {"City": "Oslo"}), "form-ambiguous", "2 fields")
     fill_form(page.locator("#host"), {"City": "Oslo"})
     assert page.locator("#host input").input_value() == "Oslo"
+
+
+def test_an_answer_may_redraw_the_form(show):
+    page = show("""<div id="a"><form><input title="City">
+      <select title="Land" onchange="a.innerHTML += ''"><option>Peru<option>Chile</select>""")
+    fill_form(page, {"Land": "Chile", "City": "Arica"})
+    assert page.locator("input").input_value() == "Arica"
+
+
+def test_it_follows_the_page_to_a_form_and_waits_for_the_whole_of_it(chromium):
+    pages = {
+        "": "<script>setTimeout(() => location = 'form', 200)</script>",
+        "form": '<form><input title="Land"><script src="slow"></script><input title="City">',
+    }
+
+    def answer(route):
+        if (name := route.request.url.rpartition("/")[2]) not in pages:
+            page.wait_for_timeout(600)  # a slow script, which holds back the rest of the form
+        route.fulfill(content_type="text/html", body=pages.get(name, ""))
+
+    with chromium.new_context() as context:
+        context.route("**", answer)
+        page = context.new_page()
+        page.goto("http://shop.invalid/", wait_until="commit")
+        fill_form(page, {"City": "Oslo"}, timeout=60)
+        assert page.get_by_title("City").input_value() == "Oslo"
 
 
 def test_it_waits_for_a_form_that_is_drawn_late(show):

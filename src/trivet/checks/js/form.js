@@ -72,7 +72,7 @@ function main(root) {
         maxlength: TYPED.test(control.type) ? control.maxLength : -1,
         options: [...control.options ?? []].map((option) => ({
           label: squeeze(option.label),
-          disabled: option.matches(":disabled") || styleOf(option).display === "none",
+          disabled: option.matches(":disabled") || [option, option.parentElement].some((one) => one !== control && styleOf(one).display === "none"),
         })),
         complaint: control.validationMessage,
         novalidate: Boolean(control.formNoValidate || formOf(control)?.noValidate),
