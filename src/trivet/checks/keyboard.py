@@ -9,7 +9,14 @@ from playwright.sync_api import Locator, Page
 from trivet.checks.accepted import Accepted, Violation, conclude, selectors_of
 from trivet.checks.axe import load_axe
 from trivet.checks.order import order_violations
-from trivet.checks.scripts import page_of, require_content, root_of, script, shown_frames
+from trivet.checks.scripts import (
+    page_of,
+    require_content,
+    require_page,
+    root_of,
+    script,
+    shown_frames,
+)
 from trivet.checks.sight import Sight
 from trivet.checks.walk import Stop, walking
 from trivet.errors import ConfigError
@@ -38,6 +45,7 @@ def assert_keyboard(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
     While a modal dialog is open, only the dialog is walked. `accept` lists known faults.
     """
     __tracebackhide__ = True
+    require_page(page, "assert_keyboard")
     selectors = selectors_of(page, accept)
     require_content(page)
     frames = dict(shown_frames(page.main_frame))
@@ -67,7 +75,7 @@ def assert_tab_order(target: Page | Locator, names: Sequence[str | EllipsisType]
     __tracebackhide__ = True
     if isinstance(names, str) or not all(name is ... or isinstance(name, str) for name in names):
         raise ConfigError(f'Give a list of names, such as ["Search", ..., "Save"], not {names!r}.')
-    require_content(target)
+    require_content(page_of(target))
     met, prepared = [], set()
     with walking(page_of(target), [], root_of(target)[1]) as walk:
         for stop in walk.stops():

@@ -6,7 +6,7 @@ from typing import Any
 from playwright.sync_api import Page
 
 from trivet.checks.accepted import Accepted, Violation, conclude, judge, selectors_of
-from trivet.checks.scripts import place_of, require_content, script, shown_frames
+from trivet.checks.scripts import place_of, require_content, require_page, script, shown_frames
 from trivet.findings import Finding
 
 _WORDING = {
@@ -35,6 +35,7 @@ def assert_layout(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
     Scroll areas, ellipses and open dialogs are healthy. `accept` lists known faults.
     """
     __tracebackhide__ = True
+    require_page(page, "assert_layout")
     selectors = selectors_of(page, accept)
     require_content(page)
     conclude(page, _violations(page, selectors), accept)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import ElementHandle, Error, Frame, Locator, Page
 
-from trivet.errors import CheckFailed
+from trivet.errors import CheckFailed, ConfigError
 from trivet.findings import Finding
 
 Target = Page | Locator
@@ -56,12 +56,20 @@ def shown_frames(
             yield from shown_frames(child, None, f" in the frame {name}{where}")
 
 
-def require_content(target: Target) -> None:
-    """A page with nothing on it would pass every check."""
+def require_page(target: object, check: str) -> None:
     __tracebackhide__ = True
-    if page_of(target).evaluate(script("dom", call="isBlank")):
+    if not isinstance(target, Page):
+        raise ConfigError(f"{check} checks a whole page: give it the Page, not {target!r}.")
+
+
+def require_content(target: Target) -> None:
+    """A page or an element that shows nothing would pass every check."""
+    __tracebackhide__ = True
+    is_part = isinstance(target, Locator)
+    if target.evaluate(script("dom", call="isUnseen" if is_part else "isBlank")):
         hint = "Open a page, and wait for its content with expect(), before checking it."
-        message = "The page shows nothing, so there is nothing to check."
+        what = "element" if is_part else "page"
+        message = f"The {what} shows nothing, so there is nothing to check."
         raise CheckFailed(
             [Finding(code="page-blank", pages=place_of(target), message=message, hint=hint)]
         )

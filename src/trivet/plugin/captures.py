@@ -7,11 +7,10 @@ from typing import NoReturn
 import pytest
 from playwright.sync_api import BrowserContext, Error, Page
 
-from trivet.config.project import Suite
-from trivet.config.viewports import BUILT_IN, Viewport
 from trivet.errors import ConfigError
 from trivet.plugin.cases import CaseTest
-from trivet.plugin.state import project_of, run_of, suite_of
+from trivet.plugin.matrix import viewports_of
+from trivet.plugin.state import project_of, run_of
 from trivet.text import nearest
 
 IMAGE_JOURNAL = "evidence"
@@ -26,7 +25,7 @@ class CaseCaptures:
         self._own = {name: each for name, each in self._declared.items() if each.case == case}
         self._addresses = {name: each.address for name, each in self._own.items() if each.address}
         self._from_pages: set[str] = set()
-        self._viewports = _viewports_of(suite_of(test))
+        self._viewports = viewports_of(test)
 
     def hand_over(self, name: str, target: str | Page) -> None:
         __tracebackhide__ = True
@@ -105,7 +104,3 @@ class CaseCaptures:
         raise pytest.fail.Exception(
             f"The capture '{name}' was not taken. {reason}", pytrace=False
         ) from None
-
-
-def _viewports_of(suite: Suite | None) -> dict[str, Viewport]:
-    return BUILT_IN | getattr(suite, "viewports", {})

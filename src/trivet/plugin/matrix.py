@@ -57,7 +57,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     try:
         if not suite_of(metafunc.definition):
             raise ValueError("it is for tests in a Trivet suite's folder.")
-        variants = _variants(_viewports(metafunc.definition), marker)
+        variants = _variants(viewports_of(metafunc.definition), marker)
     except ValueError as error:
         pytest.fail(f"{metafunc.definition.nodeid}: @pytest.mark.matrix: {error}", pytrace=False)
     metafunc.parametrize(_PARAMETER, variants, ids=[one.id for one in variants], indirect=True)
@@ -73,13 +73,13 @@ def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
 def _context_args(item: pytest.Item) -> dict[str, Any]:
     args: dict[str, Any] = {}
     if (cell := variant_of(item)) and cell.viewport:
-        args["viewport"] = _viewports(item)[cell.viewport].model_dump()
+        args["viewport"] = viewports_of(item)[cell.viewport].model_dump()
     if cell and cell.scheme:
         args["color_scheme"] = cell.scheme
     return args
 
 
-def _viewports(item: pytest.Item) -> dict[str, Viewport]:
+def viewports_of(item: pytest.Item) -> dict[str, Viewport]:
     suite = suite_of(item)
     return BUILT_IN | (suite.viewports if isinstance(suite, FixedSuite) else {})
 

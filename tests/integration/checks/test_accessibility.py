@@ -94,6 +94,12 @@ def test_a_blank_page_does_not_pass(show):
     assert_one(failure_of(assert_accessible, show('<div id="app"></div>')), "page-blank")
 
 
+def test_nor_does_an_element_that_is_not_shown(show):
+    page = show('<h1>Shop</h1><dialog><input></dialog><div><p style="float: left">Tea</p></div>')
+    assert_one(failure_of(assert_accessible, page.locator("dialog")), "page-blank", "The element")
+    assert_accessible(page.locator("div"))
+
+
 def test_the_pages_own_globals_and_a_paused_clock_are_no_obstacle(chromium):
     with chromium.new_context() as context:
         page = context.new_page()

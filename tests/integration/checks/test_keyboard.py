@@ -41,6 +41,12 @@ UNREACHABLE = {
         "/other",
         "/",
     ),
+    "links that are buttons": (
+        '<a href="§">Edit</a> <a href="§" tabindex="-1">Delete</a>',
+        "Delete",
+        "javascript:void 0",
+        "#part",
+    ),
     "hidden checkbox": (
         '<label><input type="checkbox" style="§"> Gift</label>'
         "<style>label:focus-within { color: red }</style>",

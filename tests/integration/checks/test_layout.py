@@ -3,7 +3,7 @@
 import pytest
 from support.checks import assert_one, failure_of, shadow
 
-from trivet import Accepted, assert_layout
+from trivet import Accepted, ConfigError, assert_keyboard, assert_layout
 from trivet.checks.layout import overflow_findings
 
 LONG = "A sentence that is a good deal too long for the box that it is in"
@@ -94,6 +94,13 @@ CLIPPED = {
         "div#a",
         "",
         "transform: translateX(-150px)",
+    ),
+    "text that has faded in, or a ticker": (
+        '<style>@keyframes a { to { margin-left: -1px } }</style><div id="a" style="width: 90px; '
+        f'overflow: hidden"><p style="white-space: nowrap; animation: a §">{LONG}</p></div>',
+        "div#a",
+        "0.1s",
+        "9s infinite",
     ),
     "overflow hidden on the page": (
         f'<style>body {{ overflow-x: hidden }}</style><p style="white-space: §">{LONG * 2}</p>',
@@ -222,6 +229,12 @@ def test_a_fault_can_be_accepted_until_it_is_gone(show):
     known = [Accepted("sideways-scroll", "#wide", "The old report")]
     assert_layout(show(WIDE), accept=known)
     assert_one(failure_of(assert_layout, show("Hi"), accept=known), "acceptance-unused")
+
+
+@pytest.mark.parametrize("check", [assert_layout, assert_keyboard])
+def test_a_check_of_a_whole_page_refuses_a_locator(show, check):
+    with pytest.raises(ConfigError, match=f"{check.__name__} checks a whole page"):
+        check(show(WIDE).locator("div"))
 
 
 def test_it_works_under_a_strict_policy(show_strictly):

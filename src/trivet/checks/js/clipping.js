@@ -17,8 +17,9 @@ function isReadable(element) {
 
 // Carousels, tickers and maps move their content past a window on purpose.
 function isMoved(element) {
-  const { transform, translate, animationName } = styleOf(element);
-  return !/^(none|matrix\(1, 0, 0, 1, 0, 0\))$/.test(transform) || translate !== "none" || animationName !== "none";
+  const { transform, translate } = styleOf(element);
+  return !/^(none|matrix\(1, 0, 0, 1, 0, 0\))$/.test(transform) || translate !== "none"
+    || element.getAnimations().some((animation) => animation.playState !== "finished");
 }
 
 function isSignposted(box, inner, axis) {

@@ -115,9 +115,12 @@ function clippedBox(element, box) {
 // The elements under a point, topmost first, as the tree of `element` knows them.
 const stackAt = (element, x, y) => element.getRootNode().elementsFromPoint(x, y);
 
+// Links to "#" or "javascript:" are buttons in disguise, and each does something of its own.
+const addressOf = (link) => (/#$|^javascript:/.test(link?.href) ? undefined : link?.href);
+
 function belongsTo(control, hit) {
   if (holds(control, hit) || [...control.labels ?? []].some((label) => holds(label, hit))) return true;
-  return Boolean(control.href) && nearest(hit, "a[href]")?.href === control.href;
+  return Boolean(addressOf(control)) && nearest(hit, "a[href]")?.href === control.href;
 }
 
 function openModal() {
@@ -169,10 +172,12 @@ function shownFrame([frame, root]) {
   return isShown ? nameOf(frame) : null;
 }
 
+const showsNothing = (elements) => !elements.some((one) => isRendered(one) && hasArea(one.getBoundingClientRect()));
+const isUnseen = (element) => showsNothing([element, ...allElements(element)]);
+
 function isBlank() {
   const { body } = document;
-  if (!body || squeeze(body.innerText)) return false;
-  return !allElements(body).some((element) => isRendered(element) && hasArea(element.getBoundingClientRect()));
+  return Boolean(body) && !squeeze(body.innerText) && showsNothing(allElements(body));
 }
 
 function malformed(selectors) {

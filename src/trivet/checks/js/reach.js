@@ -45,7 +45,7 @@ const mouseTargets = () => allElements().filter((element) =>
 // Returns a function that says why the keyboard has no way to an element, or null if it has one.
 function reachOf(stops) {
   const around = new Set([...stops].flatMap(lineage));
-  const addresses = new Set([...stops].map((stop) => stop.href).filter(Boolean));
+  const addresses = new Set([...stops].map(addressOf).filter(Boolean));
   const labelled = new Set([...stops].map((stop) => stop.closest("label")?.control).filter(Boolean));
   const steered = new Set([...stops].flatMap((stop) =>
     ["aria-controls", "aria-owns"].flatMap((name) => stop.getAttribute(name)?.split(/\s+/) ?? [])));
