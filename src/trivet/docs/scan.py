@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -102,6 +102,9 @@ class _Scan:
         chosen = [page for page in site if self._is_chosen(page.path)]
         shard = self.wishes.shard
         is_empty = all(page.redirect for page in chosen)
+        idle = [
+            glob for glob in self.suite.only if not any(page_matches(p.path, glob) for p in site)
+        ]
         if shard:
             paths = "\n".join(page.path for page in chosen).encode(errors="replace")
             shard = shard.model_copy(update={"site": hashlib.sha256(paths).hexdigest()[:16]})
@@ -122,8 +125,8 @@ class _Scan:
         # Some pages turn out to be redirects only when their scripts run.
         left = {page for page in chosen if page not in self.seen}
         shown = [page for page in shown if page not in left]
-        if is_empty or not shown:
-            self.findings.append(self._no_pages(shown))
+        if is_empty or idle or not shown:
+            self.findings.append(self._no_pages(shown, idle or self.suite.only))
         loading = Loading(served, self.sources, policy, self.suite.self_contained)
         for page in (*chosen, *self.redirects):
             self.findings += loading.of_redirect(page) if page.redirect else ()
@@ -185,9 +188,9 @@ class _Scan:
     def _place_of(self, entry: Declared) -> Place:
         return self.sources.place(self.suite.root / (self.suite.declarations or ""), entry.line)
 
-    def _no_pages(self, shown: list[SitePage]) -> DocsFinding:
+    def _no_pages(self, shown: list[SitePage], globs: Sequence[str]) -> DocsFinding:
         if shown:
-            message = f"no page matches {', '.join(self.suite.only)}"
+            message = f"no page matches {', '.join(globs)}"
             hint = f"A glob is matched against paths such as {shown[-1].path}."
         else:
             message = "the site has no pages"

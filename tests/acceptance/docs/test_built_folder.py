@@ -100,6 +100,13 @@ def test_a_page_that_hangs_is_one_finding_and_the_rest_are_checked(user_project)
     assert "did not answer for 4 s" in result.finding("page-unresponsive")["message"]
 
 
+def test_a_mistyped_glob_is_a_finding_even_beside_one_that_matches(user_project):
+    user_project.write({"out/a.html": document("a")})
+    result = scan(user_project, "out", "--only", "/a.html", "--only", "/gide/*")
+
+    assert result.finding("no-pages")["message"] == "no page matches /gide/*"
+
+
 def test_shards_merge_into_the_report_of_one_run(user_project):
     body = '<img src="gone.png"><script src="https://cdn.example.net/a.js"></script>'
     user_project.write({f"out/{name}.html": document(body) for name in ("index", "a", "b")})
