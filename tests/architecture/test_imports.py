@@ -33,7 +33,7 @@ def test_the_layers_hold():
 
     result = subprocess.run([linter, "--no-cache"], cwd=ROOT, capture_output=True, text=True)
 
-    assert (result.returncode, "Layers KEPT" in result.stdout) == (0, True), result.stdout
+    assert (result.returncode, "1 kept, 0 broken" in result.stdout) == (0, True), result.stdout
 
 
 @pytest.mark.parametrize(

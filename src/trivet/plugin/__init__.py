@@ -1,6 +1,7 @@
 """The entry point, loaded by every pytest run. The rest loads only in a project with suites."""
 
 import os
+from importlib import import_module
 
 import pytest
 
@@ -79,8 +80,9 @@ def pytest_configure(config: pytest.Config) -> None:
         state.activate(config, *found)
     except ConfigError as error:
         raise pytest.UsageError(str(error)) from None
+    # Not `import_plugin`, which warns of a module that an earlier one has imported.
     for module in _MODULES:
-        config.pluginmanager.import_plugin(f"trivet.plugin.{module}")
+        config.pluginmanager.register(import_module(f"trivet.plugin.{module}"))
 
 
 def _refuse_flags(config: pytest.Config) -> None:
