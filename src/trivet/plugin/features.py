@@ -11,7 +11,7 @@ from trivet.errors import TrivetError
 from trivet.findings import Finding
 from trivet.plugin.cases import CaseTest, function_for
 from trivet.plugin.evidence import fixtures_for
-from trivet.plugin.state import project_of, suite_of
+from trivet.plugin.state import is_asked_for_whole, project_of, suite_of
 from trivet.plugin.step_files import plugin_modules, step_modules
 from trivet.stories.catalog import Catalog
 from trivet.stories.declarations import Declaration, Definition, declared_in
@@ -106,7 +106,7 @@ def unused_definitions(config: pytest.Config, scripts: list[Script]) -> list[Fin
         name
         for name, suite in project.suites.items()
         if all(c.id in selected for story in _stories_of(config, name) for c in story.cases())
-        and (_is_asked_for(config, suite) or not _stories_of(config, name))
+        and (is_asked_for_whole(config, suite) or not _stories_of(config, name))
     }
 
     def is_decided(definition: Definition) -> bool:
@@ -133,8 +133,3 @@ def unused_definitions(config: pytest.Config, scripts: list[Script]) -> list[Fin
         for each in dict.fromkeys(declared)
         if each not in used and is_decided(each)
     ]
-
-
-def _is_asked_for(config: pytest.Config, suite: Suite) -> bool:
-    start = config.invocation_params.dir
-    return any(suite.folder.is_relative_to((start / arg).resolve()) for arg in config.args)

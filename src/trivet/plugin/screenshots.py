@@ -15,7 +15,7 @@ from trivet.config.project import Suite
 from trivet.config.screenshots import ScreenshotsTable
 from trivet.findings import Finding
 from trivet.plugin.matrix import variant_of
-from trivet.plugin.state import RUN, is_worker, project_of, run_of, suite_of
+from trivet.plugin.state import RUN, is_asked_for_whole, is_worker, project_of, run_of, suite_of
 from trivet.plugin.verdict import notice
 from trivet.text import printable
 
@@ -127,12 +127,11 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     is_focused = any(config.getoption(name, None) for name in _FOCUSING)
     if is_worker(config) or RUN not in config.stash or is_cut_short or is_focused:
         return
-    asked = [(config.invocation_params.dir / arg).resolve() for arg in config.args]
     entries = run_of(config).journal(_JOURNAL).read()
     config.stash[_UNUSED] = [
         file
         for suite in project_of(config).suites.values()
-        if any(map(suite.folder.is_relative_to, asked))
+        if is_asked_for_whole(config, suite)
         for file in _unused(suite, {Path(e["key"]) for e in entries if e["suite"] == suite.name})
     ]
 

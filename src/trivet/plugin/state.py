@@ -45,6 +45,12 @@ def suite_of(node: pytest.Item | pytest.Collector) -> Suite | None:
     return known[node.path]
 
 
+def is_asked_for_whole(config: pytest.Config, suite: Suite) -> bool:
+    """One of pytest's arguments is the suite's folder, or a folder above it."""
+    start = config.invocation_params.dir
+    return any(suite.folder.is_relative_to((start / arg).resolve()) for arg in config.args)
+
+
 def run_of(config: pytest.Config) -> Run:
     """The run begins on first use, so that tests outside the suites do not pay for it."""
     if RUN not in config.stash:
