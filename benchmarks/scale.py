@@ -26,7 +26,7 @@ def run(options: Options) -> str:
     if sys.platform != "linux":
         raise Invalid("Only Linux reports proportional set size.")
     largest, rounds = options.size or _PAGES, options.rounds or 1
-    counts = sorted({max(1, largest // part) for part in (16, 4, 1)})
+    counts = sorted({max(1, largest // part) for part in (12, 1)})
     sites = {f"{count:,}": build_site(options.scratch / str(count), count) for count in counts}
     samples = in_rounds({name: partial(_sample, site) for name, site in sites.items()}, rounds)
     a_page = {

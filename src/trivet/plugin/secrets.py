@@ -95,7 +95,7 @@ def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) ->
 
     item.config.stash[_CONTEXTS].append(context)
     context.on("request", on_request)
-    context.on("close", item.config.stash[_CONTEXTS].remove)
+    context.on("close", lambda _: item.config.stash[_CONTEXTS].remove(context))
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)
