@@ -52,6 +52,7 @@ class Tab:
         """The page that was last asked for has taken the tab over from the one before."""
         self._came_from_blank = True
         self._idle_timers: set[str] = set()
+        self._was_too_hurried = False
         self._guard = Guard(policy)
         self._context = browser.new_context(accept_downloads=False, **self._guard.context_args())
         self._guard.watch(self._context)
@@ -74,8 +75,9 @@ class Tab:
         url = page.url(self.served.url)
         for _ in range(_ATTEMPTS):
             self._load(url)
-            seen, arrived_at = self._read_through_reloads(page)
-            if _same_page(arrived_at, url) and not self._traffic.was_held_up:
+            seen, arrived_at = self._read_through_reloads(page, may_hurry=True)
+            is_sound = not (self._traffic.was_held_up or self._was_too_hurried)
+            if _same_page(arrived_at, url) and is_sound:
                 return seen
             # A redirect counts only from a blank tab: the last page's could have been late.
             if not _same_page(arrived_at, url) and self._came_from_blank:
@@ -125,7 +127,7 @@ class Tab:
     def _load(self, url: str) -> None:
         self.dog.feed()
         self.visits += 1
-        self.has_committed = False
+        self.has_committed = self._was_too_hurried = False
         self._came_from_blank = self.page.url == "about:blank"
         for popup in self._context.pages[1:]:
             popup.close()
@@ -141,21 +143,25 @@ class Tab:
                 raise
         self.has_committed = True
 
-    def _read_through_reloads(self, page: SitePage) -> tuple[Observation, str]:
+    def _read_through_reloads(
+        self, page: SitePage, *, may_hurry: bool = False
+    ) -> tuple[Observation, str]:
         for _ in range(_ATTEMPTS):
             try:
-                return self._read(page)
+                return self._read(page, may_hurry=may_hurry)
             except Navigated as error:
                 reason = str(error).partition("\n")[0]
         if not _same_page(self.page.url, page.url(self.served.url)):
             return Observation(), self.page.url
         return Observation(failure=f"could not be read ({reason})"), self.page.url
 
-    def _read(self, page: SitePage, at_least: int = 0) -> tuple[Observation, str]:
+    def _read(
+        self, page: SitePage, at_least: int = 0, *, may_hurry: bool = False
+    ) -> tuple[Observation, str]:
         options = {
             "fences": page.written.fences,
             "atLeast": at_least,
-            "idleTimers": list(self._idle_timers),
+            "idleTimers": list(self._idle_timers) if may_hurry else [],
         }
         drains = 0
         for _ in range(_SLICES):
@@ -170,8 +176,12 @@ class Tab:
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in answer["diagrams"]]
         seen.has_mermaid = answer["has_mermaid"] or bool(seen.runtimes)
         seen.is_instant, seen.scripts = answer["is_instant"], answer["scripts"]
-        if not seen.missing:
-            self._idle_timers.update(answer["idle_timers"])
+        if not (seen.missing or answer["timers_had_effect"]):
+            self._idle_timers.update(answer["timers"])
+        elif answer["was_hurried"]:
+            # Running them early may be the cause, so only a visit that waits for them counts.
+            self._idle_timers.difference_update(answer["timers"])
+            self._was_too_hurried = True
         return seen, answer["arrived_at"]
 
 

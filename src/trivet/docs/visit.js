@@ -25,12 +25,13 @@
       if (typeof callback !== "function" || delay > PATIENCE) return schedule(callback, delay, ...rest);
       const text = String(callback);
       const key = `${/mermaid/i.test(text) ? "!" : ""}${delay | 0} ${text.length} ${text.slice(0, 120)}`;
-      const id = schedule(() => {
-        timers.delete(id);
+      const fire = () => {
+        if (!timers.delete(id)) return;
         fired.add(key);
         callback.apply(window, rest);
-      }, delay);
-      timers.set(id, key);
+      };
+      const id = schedule(fire, delay);
+      timers.set(id, { key, fire, due: now() + (delay | 0) });
       return id;
     },
   });
@@ -41,6 +42,7 @@
   }
   let thrown = 0;
   for (const type of ["error", "unhandledrejection"]) addEventListener(type, () => thrown++, true);
+  const effects = (found) => `${thrown} ${found.length} ${found.filter(isPending).length}`;
 
   const loaded = new Promise((resolve) => addEventListener("load", () => schedule(resolve), { once: true }));
   const isPending = ({ state }) => state !== "drawn" && state !== "refused";
@@ -109,19 +111,25 @@
           if (isBusy || now() - started < SLICE) continue;
           return null;
         }
-        const skipped = found.length < fences.length ? [] : idleTimers;
-        const set = [...timers.values()].filter((key) => !fired.has(key) && !skipped.includes(key));
-        const effects = `${thrown} ${found.length}`;
+        const set = [...timers.values()].filter(({ key }) => !fired.has(key));
         if (set.length) {
-          wait.effects ??= effects;
-          set.forEach((key) => wait.timers.add(key));
+          wait.before ??= effects(found);
+          set.forEach(({ key }) => wait.timers.add(key));
+          // Timers that did nothing on an earlier page are run now, in their order.
+          if (found.length >= fences.length && set.every(({ key }) => idleTimers.includes(key))) {
+            wait.wasHurried = true;
+            schedule(set.sort((a, b) => a.due - b.due)[0].fire);
+          }
           if (now() - started < SLICE) continue;
           return null;
         }
-        if (wait.effects !== effects) wait.timers.clear();
       }
       trivet.found = found;
-      return { idle_timers: [...wait.timers].filter((key) => key[0] !== "!") };
+      return {
+        timers: [...wait.timers].filter((key) => key[0] !== "!"),
+        timers_had_effect: wait.before !== effects(found),
+        was_hurried: !!wait.wasHurried,
+      };
     }
   };
 

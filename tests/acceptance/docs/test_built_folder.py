@@ -100,6 +100,29 @@ def test_a_page_that_hangs_is_one_finding_and_the_rest_are_checked(user_project)
     assert "did not answer for 4 s" in result.finding("page-unresponsive")["message"]
 
 
+def test_a_shared_timer_is_judged_on_each_page_however_idle_it_was_before(user_project):
+    script = """
+        let isReady = false;
+        const giveUp = () => { if (!isReady) throw new Error("gave up") };
+        const tidy = () => document.querySelector("h1").remove();
+        setTimeout(giveUp, 900);
+        setTimeout(tidy, 700);
+        const poll = setInterval(() => { isReady = true; clearInterval(poll) }, pollAfter);
+    """
+    pages = {"a": (0, "<h1>A</h1>"), "b": (0, "No heading"), "c": (0, "<h1>C</h1>")}
+    pages["d"] = (400, "<h1>Ready in time, though not at once</h1>")
+    files = {
+        f"out/{name}.html": document(
+            f'{body}<script>pollAfter = {delay}</script><script src="all.js"></script>'
+        )
+        for name, (delay, body) in pages.items()
+    }
+    result = scan(user_project.write({**files, "out/all.js": script}), "out", "--jobs", "1")
+
+    assert result.errors() == {("page-error", "/b.html")}
+    assert "remove" in result.finding("page-error")["message"]
+
+
 def test_a_mistyped_glob_is_a_finding_even_beside_one_that_matches(user_project):
     user_project.write({"out/a.html": document("a")})
     result = scan(user_project, "out", "--only", "/a.html", "--only", "/gide/*")
