@@ -1,5 +1,7 @@
 """Each page is faulty with its first filling, and healthy with each of the others."""
 
+from importlib.resources import files
+
 import pytest
 from support.checks import assert_one, failure_of, shadow
 
@@ -219,6 +221,23 @@ def test_a_control_that_has_scrolled_under_a_sticky_header_is_healthy_and_stays_
     page.evaluate("scrollTo(0, 900)")
     assert_layout(page)
     assert page.evaluate("scrollY") == 900
+
+
+def test_text_is_measured_in_its_own_font_however_slowly_that_comes(chromium):
+    html = """<style>@font-face {
+        font-family: Big; src: url(big.ttf); size-adjust: 400%; font-display: swap }</style>
+        <p id="a" style="font-family: Big; width: 90px; overflow: hidden">Basket</p>"""
+    with chromium.new_context() as context:
+        page = context.new_page()
+
+        def serve_slowly(route):
+            page.wait_for_timeout(500)
+            route.fulfill(path=files("fontpkg_figtree") / "files" / "Figtree[wght].ttf")
+
+        page.route("**/", lambda route: route.fulfill(body=html, content_type="text/html"))
+        page.route("**/big.ttf", serve_slowly)
+        page.goto("http://127.0.0.1/", wait_until="domcontentloaded")
+        assert_one(failure_of(assert_layout, page), "text-clipped", "p#a")
 
 
 def test_overflow_alone_says_how_far(show):

@@ -68,9 +68,10 @@ def test_the_servers_create_decides_and_not_an_earlier_look(lessor, server):
     assert len(lessor().record.outstanding()) == 1
 
 
-def test_a_full_pool_waits(lessor):
+def test_a_full_pool_waits(lessor, monkeypatch):
     held = lessor(size=1).take("a")
-    lease = lessor(size=1, wait=30).take("b", on_wait=lambda: lessor().give_back(held.entry))
+    monkeypatch.setattr("time.sleep", lambda _: lessor().give_back(held.entry))
+    lease = lessor(size=1, wait=30).take("b")
     assert (lease.slot.name, lease.slot.identity) == ("repo-1", 2)
 
 

@@ -51,7 +51,7 @@ class Lessor:
     def slot_names(self) -> list[str]:
         return [f"{self.name}-{number}" for number in range(1, self.table.size + 1)]
 
-    def take(self, holder: str, on_wait: Callable[[], None] = lambda: None) -> Lease:
+    def take(self, holder: str) -> Lease:
         """Lease the first free slot, waiting for one if need be."""
         deadline = time.monotonic() + self.table.wait
         while True:
@@ -65,7 +65,6 @@ class Lessor:
                 taken[name] = occupant
             if time.monotonic() > deadline:
                 raise SetupError(self._exhausted(taken))
-            on_wait()
             time.sleep(_PAUSE)
 
     def give_back(self, entry: Entry) -> Outcome:
