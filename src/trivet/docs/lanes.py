@@ -20,7 +20,7 @@ Outcome = TypeVar("Outcome")
 OpenTab = Callable[[Browser, Watchdog], Tab]
 _Job = tuple[Callable[[Tab, Any], Any], Any, Future[Any]]
 # A renderer and Playwright both keep a little of every page, until the tab closes.
-_VISITS_A_TAB = 100
+_VISITS_A_TAB = 40
 # Optimised code dies with its page, so only very hot code is worth it. Bytecode is kept, and a
 # young generation that holds a whole page's garbage is seldom collected.
 _FLAGS = [
