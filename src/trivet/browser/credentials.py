@@ -11,13 +11,20 @@ HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie")
 _SHORTEST_ALONE = 8
 """A shorter value, such as `dark` or `true`, is hidden only beside its name."""
 _NAME = "(?:proxy-)?authorization|(?:set-)?cookie"
-_IN_A_LOG = re.compile(rf"(?im)^((?:E )?[\s|>-]*(?:{_NAME}): )\S.*$")
-_IN_A_DICT = re.compile(rf"""(?i)((['"])(?:{_NAME})\2: (['"])).+?(?=\3)""")
+_IN_A_LOG = re.compile(rf"(?im)^((?:E )?[\s|>-]*({_NAME}): )(\S.*)$")
+_IN_A_DICT = re.compile(rf"""(?i)((['"])(?:{_NAME})\2(?:, 'value')?: (['"])).+?(?=\3)""")
 
 
 def hide_headers(text: str) -> str:
     """Mask such headers by their names, as Playwright's call logs and Python's dicts show them."""
     return _IN_A_DICT.sub(rf"\1{MASK}", _IN_A_LOG.sub(rf"\1{MASK}", text))
+
+
+def in_log(text: str) -> Iterator[str]:
+    """A call log has each header whole, where a traceback's arguments may have lost its name."""
+    for lead, name, value in _IN_A_LOG.findall(text):
+        if "- " in lead:  # or it is a line of source, such as an annotation
+            yield from in_header(name, value)
 
 
 def in_cookie(name: str, value: str) -> Iterator[str]:

@@ -109,6 +109,7 @@ def pytest_runtest_makereport(
             with suppress(Error):
                 for cookie in context.cookies():
                     _note(item.config, credentials.in_cookie(cookie["name"], cookie["value"]))
+        _note(item.config, credentials.in_log(report.longreprtext))
         declare(run_of(item.config), *item.config.stash[_SEEN])
     report.in_suite = suite_of(item) is not None  # type: ignore[attr-defined]
     return report

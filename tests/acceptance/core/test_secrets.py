@@ -11,6 +11,7 @@ from support.waiting import wait_until
 
 PASSWORD = 'Zq7 "kx&W9/vü-0123456789-abcdefghijklmnopqrstuvwxyz-Jt4Pm'
 COOKIE, TOKEN, BASIC = "c00k1e-4f9a7b", "t0ken-93bd11", "bas1c-77aa21"
+API_KEY = "k3y-5be0c8d2"
 SERVER = """
     import os, sys
     from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -61,6 +62,9 @@ TESTS = """
         page.evaluate("headers => fetch('/api', {headers}).then(r => r.text())", headers)
         page.request.get("/hang-up", headers=headers)
 
+    def test_api_alone(context):
+        context.request.get("/hang-up", headers={"Authorization": os.environ["API_KEY"]})
+
     def test_basic(new_context):
         credentials = {"username": "ann", "password": os.environ["BASIC"], "send": "always"}
         new_context(http_credentials=credentials).request.get("/hang-up")
@@ -87,6 +91,7 @@ TESTS = """
 def project_in(folder):
     project = Project(folder)
     project.env |= {"PASSWORD": PASSWORD, "COOKIE": COOKIE, "TOKEN": TOKEN, "BASIC": BASIC}
+    project.env["API_KEY"] = API_KEY
     table = """
         [tool.trivet.suites.app]
         kind = "live"
@@ -100,7 +105,7 @@ def project_in(folder):
 def leaks_in(text):
     basic = base64.b64encode(f"ann:{BASIC}".encode()).decode()
     telltales = ["Zq7", "Jt4Pm", quote(PASSWORD), quote_plus(PASSWORD), COOKIE, TOKEN, BASIC, basic]
-    return [telltale for telltale in telltales if telltale in text]
+    return [telltale for telltale in (*telltales, API_KEY) if telltale in text]
 
 
 def text_of(trace):
@@ -121,13 +126,13 @@ def outcome(project):
 
 
 def test_the_terminal_and_the_report_show_the_failures_without_the_values(project, outcome):
-    assert "4 failed, 3 passed" in outcome.output, outcome.output
+    assert "5 failed, 3 passed" in outcome.output, outcome.output
     assert "typed ***" in outcome.output
     assert leaks_in(outcome.output) == []
     assert leaks_in(project.junit.read_text()) == []
 
 
-@pytest.mark.parametrize("name", ["*form*", "*cookie*", "*bearer*", "*basic*", "../own"])
+@pytest.mark.parametrize("name", ["*form*", "*cookie*", "*bearer*", "*alone*", "*basic*", "../own"])
 def test_a_trace_keeps_its_actions_without_the_values(project, outcome, name):
     [trace] = project.root.glob(f"test-results/{name}/trace.zip")
 

@@ -48,6 +48,9 @@ def test_headers_are_hidden_by_name():
     assert hide_headers(log) == (
         "E   - Cookie: ***\n  - accept: */*\n{'authorization': '***', 'x': 'y'}"
     )
+    assert hide_headers("[{'name': 'Cookie', 'value': 'a=1'}]") == (
+        "[{'name': 'Cookie', 'value': '***'}]"
+    )
 
 
 def test_a_short_cookie_is_secret_only_beside_its_name():
