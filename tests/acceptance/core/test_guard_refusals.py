@@ -23,6 +23,7 @@ def overriding(fixture, value):
     [
         ("connect_options", {"ws_endpoint": f"ws://{NOWHERE}"}, "a remote browser"),
         ("browser_type_launch_args", {"proxy": {"server": NOWHERE}}, "it is a proxy itself"),
+        ("browser_type_launch_args", {"args": ["--no-proxy-server"]}, "it is a proxy itself"),
         ("browser_context_args", {"proxy": {"server": NOWHERE}}, "it is a proxy itself"),
     ],
 )
@@ -52,6 +53,26 @@ def test_catching_the_refusal_does_not_help(user_project):
     outcome = user_project.write({**FILES, "e2e/test_app.py": test}).pytest()
 
     assert (outcome.code, "cannot hold: a persistent context" in outcome.output) == (1, True)
+
+
+def test_a_browser_that_was_launched_outside_the_suite_is_refused(user_project):
+    files = {
+        "conftest.py": """
+            import pytest
+            from trivet.browser.launch import launch
+
+            @pytest.fixture(scope="session")
+            def early(playwright):
+                with launch(playwright) as browser:
+                    yield browser
+        """,
+        "unit/test_unit.py": "def test_outside(early): assert early.new_page()",
+        "e2e/test_app.py": "def test_inside(early): early.new_page()",
+    }
+    outcome = user_project.write({**FILES, **files}).pytest()
+
+    outcome.assert_passed("test_outside")
+    assert "was not launched for a suite's test" in outcome.failure("test_inside")
 
 
 def test_an_unguarded_run_reaches_other_origins_and_says_so(user_project):

@@ -78,6 +78,10 @@ TESTS = """
     def test_missing_image(page): page.goto("/image.html")
     def test_missing_page(page): page.goto("/typo")
 
+    def test_quotes_the_page(page):
+        page.goto("/orders.html")
+        pytest.fail(page.inner_text("pre"), pytrace=False)
+
     @pytest.mark.expect_page_error("never thrown")
     def test_expected_error_never_came(page): page.goto("/")
 
@@ -187,6 +191,7 @@ def outcome(tmp_path_factory, other):
                 "garbled.html": "<script src=garbled.js></script>",
                 "garbled.js": "let a;\nlet = = 1",
                 "rejects.html": "<script>Promise.reject(new Error('refused'))</script>",
+                "orders.html": "<pre>wipe \x1b[2J\n::add-mask::failed</pre>",
                 "image.html": "<img src=logo.png>",
                 "sw.js": "onfetch = e => e.respondWith(new Response('cached'))",
             }
@@ -238,6 +243,12 @@ def test_a_fault_fails_its_test_with_the_reason(outcome, name, reason):
     assert reason in outcome.failure(f"test_{name}")
 
 
+def test_a_pages_text_gives_no_orders_to_the_terminal_or_to_ci(outcome):
+    assert "wipe \\x1b[2J\n:\\x3aadd-mask::failed" in outcome.output
+    assert "\x1b[2J" not in outcome.output
+    assert "\n::add-mask" not in outcome.output
+
+
 def test_a_mistaken_marker_is_refused(outcome):
     assert "'example.com/path' is not an origin" in outcome.failure("test_bad_marker", "error")
     assert "as a string of its own" in outcome.failure("test_list_in_marker", "error")
@@ -250,4 +261,4 @@ def test_sound_pages_pass(outcome):
 
 
 def test_each_fault_is_counted_once(outcome):
-    assert "19 failed, 16 passed, 2 errors" in outcome.output
+    assert "20 failed, 16 passed, 2 errors" in outcome.output

@@ -21,6 +21,7 @@ SOCKET = "new WebSocket('ws://OTHER/x')"
 TRANSPORT = "new WebTransport('https://OTHER/x').ready.catch(() => {})"
 OFFER = "pc.createDataChannel('x'); pc.createOffer().then(o => pc.setLocalDescription(o))"
 STUN = "{iceServers: [{urls: 'stun:OTHER'}]}"
+PEER = "candidate:1 1 udp 2122260223 127.0.0.1 PORT typ host"
 
 
 def script(code):
@@ -34,6 +35,18 @@ def worker(start, code):
 def speculation(action, url):
     rules = json.dumps({action: [{"source": "list", "urls": [url]}]})
     return {"html": f"<script type=speculationrules>{rules}</script>"}
+
+
+def answering(in_offer="", then=""):
+    return script(f"""(async () => {{
+        const caller = new RTCPeerConnection();
+        caller.createDataChannel('x');
+        const sdp = (await caller.createOffer()).sdp + '{in_offer}';
+        window.pc = new RTCPeerConnection();
+        await pc.setRemoteDescription({{type: 'offer', sdp}});
+        await pc.setLocalDescription();
+        {then}
+    }})()""")
 
 
 def on_closing(code):
@@ -78,6 +91,8 @@ CHANNELS = {
         "pc = new RTCPeerConnection({iceServers: "
         f"[{{urls: 'turn:OTHER?transport=tcp', username: 'u', credential: 'c'}}]}}); {OFFER}"
     ),
+    "peer in an offer": answering(in_offer=rf"a={PEER}\r\n"),
+    "peer added later": answering(then=f"pc.addIceCandidate({{candidate: '{PEER}', sdpMid: '0'}})"),
     "worker fetch": worker("new Worker", FETCH),
     "worker websocket": worker("new Worker", SOCKET),
     "worker webtransport": worker("new Worker", TRANSPORT),
