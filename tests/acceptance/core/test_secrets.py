@@ -65,6 +65,11 @@ TESTS = """
     def test_api_alone(context):
         context.request.get("/hang-up", headers={"Authorization": os.environ["API_KEY"]})
 
+    def test_api_answers(context):
+        headers = {"Authorization": os.environ["API_KEY"][::-1]}
+        print(headers)
+        assert context.request.get("/", headers=headers).ok
+
     def test_basic(new_context):
         credentials = {"username": "ann", "password": os.environ["BASIC"], "send": "always"}
         new_context(http_credentials=credentials).request.get("/hang-up")
@@ -105,7 +110,8 @@ def project_in(folder):
 def leaks_in(text):
     basic = base64.b64encode(f"ann:{BASIC}".encode()).decode()
     telltales = ["Zq7", "Jt4Pm", quote(PASSWORD), quote_plus(PASSWORD), COOKIE, TOKEN, BASIC, basic]
-    return [telltale for telltale in (*telltales, API_KEY) if telltale in text]
+    telltales += [API_KEY, API_KEY[::-1]]
+    return [telltale for telltale in telltales if telltale in text]
 
 
 def text_of(trace):
@@ -126,13 +132,15 @@ def outcome(project):
 
 
 def test_the_terminal_and_the_report_show_the_failures_without_the_values(project, outcome):
-    assert "5 failed, 3 passed" in outcome.output, outcome.output
+    assert "5 failed, 4 passed" in outcome.output, outcome.output
     assert "typed ***" in outcome.output
     assert leaks_in(outcome.output) == []
     assert leaks_in(project.junit.read_text()) == []
 
 
-@pytest.mark.parametrize("name", ["*form*", "*cookie*", "*bearer*", "*alone*", "*basic*", "../own"])
+@pytest.mark.parametrize(
+    "name", ["*form*", "*cookie*", "*bearer*", "*alone*", "*answers*", "*basic*", "../own"]
+)
 def test_a_trace_keeps_its_actions_without_the_values(project, outcome, name):
     [trace] = project.root.glob(f"test-results/{name}/trace.zip")
 
