@@ -70,6 +70,12 @@ TESTS = """
         print(headers)
         assert context.request.get("/", headers=headers).ok
 
+    def test_signed_out(page, base_url):
+        cookie = {"name": "gone", "value": os.environ["API_KEY"][::-1], "url": base_url}
+        page.context.add_cookies([cookie])
+        assert page.goto("/").ok
+        page.context.clear_cookies()
+
     def test_basic(new_context):
         credentials = {"username": "ann", "password": os.environ["BASIC"], "send": "always"}
         new_context(http_credentials=credentials).request.get("/hang-up")
@@ -132,14 +138,15 @@ def outcome(project):
 
 
 def test_the_terminal_and_the_report_show_the_failures_without_the_values(project, outcome):
-    assert "5 failed, 4 passed" in outcome.output, outcome.output
+    assert "5 failed, 5 passed" in outcome.output, outcome.output
     assert "typed ***" in outcome.output
     assert leaks_in(outcome.output) == []
     assert leaks_in(project.junit.read_text()) == []
 
 
 @pytest.mark.parametrize(
-    "name", ["*form*", "*cookie*", "*bearer*", "*alone*", "*answers*", "*basic*", "../own"]
+    "name",
+    ["*form*", "*cookie*", "*bearer*", "*alone*", "*answers*", "*signed*", "*basic*", "../own"],
 )
 def test_a_trace_keeps_its_actions_without_the_values(project, outcome, name):
     [trace] = project.root.glob(f"test-results/{name}/trace.zip")
