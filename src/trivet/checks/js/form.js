@@ -89,7 +89,7 @@ function main(root) {
     },
 
     // A lone button elsewhere on the page is not yet the form.
-    isShown: (button) => controls().some((control) => control.shown
+    isShown: (button) => document.readyState !== "loading" && controls().some((control) => control.shown
       && (control.form >= 0 || !/^(submit|button)$/.test(control.type) || control.labels.includes(button))),
 
     // The text as the field would hold it, or null if its picker could never produce that.
