@@ -1,5 +1,6 @@
 """Faults of a whole site, other generators, and the checks that are asked for."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -83,7 +84,9 @@ def test_a_zensical_build(user_project):
 
     assert result.errors() == {("diagram-syntax", "/refunds/")}, result.output
     assert result.report["diagrams"] == {"found": 2, "rendered": 1}
-    assert [used["requested"] for used in result.report["mermaid"]] == ["mermaid@12"]
+    scripts = "".join(file.read_text() for file in user_project.root.glob("site/**/bundle*.js"))
+    [asked_for] = set(re.findall(r"mermaid@\d+", scripts))
+    assert [used["requested"] for used in result.report["mermaid"]] == [asked_for]
 
 
 def test_opt_in_checks_each_have_their_code(user_project):
