@@ -59,6 +59,10 @@ TESTS = """
 
     def test_with_browser(page, base_url): test_held(page.goto("/").url)
 
+    def test_in_a_call(page):
+        page.on("console", lambda _: pathlib.Path("held").write_text("yes"))
+        page.evaluate("console.log(1); new Promise(() => {})")
+
     @pytest.mark.parametrize("n", range(5))
     def test_server_dies(base_url, n):
         with urllib.request.urlopen(base_url):
@@ -108,6 +112,7 @@ def test_a_finished_run_leaves_nothing(project, args, code):
     ("send", "number", "args"),
     [
         pytest.param(os.killpg, signal.SIGINT, ["-k", "with_browser"], id="Ctrl-C"),
+        pytest.param(os.killpg, signal.SIGINT, ["-k", "in_a_call"], id="Ctrl-C in a call"),
         pytest.param(os.kill, signal.SIGTERM, ["-k", "held"], id="SIGTERM"),
         pytest.param(os.kill, signal.SIGKILL, ["-k", "with_browser", "-n", "1"], id="SIGKILL"),
         pytest.param(os.killpg, signal.SIGKILL, ["-k", "held"], id="SIGKILL to the group"),
@@ -124,7 +129,7 @@ def test_a_run_that_is_cut_short_leaves_nothing(project, send, number, args):
             run.kill()
 
     wait_until(lambda: not survivors(project), "the run's processes to end")
-    assert run.returncode != 0
+    assert run.returncode == (pytest.ExitCode.INTERRUPTED if number == signal.SIGINT else -number)
     assert_nothing_is_left(project)
 
 
