@@ -34,7 +34,8 @@ class Repositories(Pool[Repository]):
     def create(self, name, stamp):
         repository = {"name": name, "description": stamp}
         answer = self.api.post(f"/api/v1/orgs/{self.owner}/repos", json=repository)
-        return None if answer.status_code == 409 else self._slot(answer)
+        # Gitea deletes a repository's row before its files, and in between answers a bare 500.
+        return None if answer.status_code in (409, 500) else self._slot(answer)
 
     def find(self, name):
         answer = self.api.get(f"/api/v1/repos/{self.owner}/{name}")

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -28,13 +29,22 @@ pools.repositories = {{ slots = "forge.gitea:Repositories", size = 2, wait = 60 
 
 
 @pytest.fixture(scope="session")
-def server():
+def server_folder():
+    """Not under pytest's own temporary folder, which an unprivileged Gitea cannot enter."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o711)
+        yield Path(name)
+
+
+@pytest.fixture(scope="session")
+def server(server_folder):
     """An API client for a Gitea that is started and seeded for these tests."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with ExitStack() as stack:
         command = [sys.executable, "-m", "forge.server", str(port)]
-        process = stack.enter_context(subprocess.Popen(command, cwd=EXAMPLE))
+        env = os.environ | {"TMPDIR": str(server_folder)}
+        process = stack.enter_context(subprocess.Popen(command, cwd=EXAMPLE, env=env))
         stack.callback(process.terminate)
         api = Api(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=30)
         stack.enter_context(api)

@@ -52,6 +52,20 @@ def test_a_strangers_repository_survives_and_an_expired_one_is_reclaimed(server,
     assert left_on(server) == strangers
 
 
+def test_a_name_whose_files_gitea_has_yet_to_delete_is_passed_over(server, server_folder, machine):
+    plant(server, "repositories-1")
+    [files] = server_folder.rglob("repositories-1.git")
+    aside = files.rename(files.with_name("aside"))
+    server.delete("/api/v1/repos/journeys/repositories-1").raise_for_status()
+    aside.rename(files)
+    here = machine("ordinary")
+
+    code, output = here.pytest()
+
+    assert code == 0, output
+    assert (here.folder / "leased").read_text() == "repositories-2"
+
+
 def test_a_repository_made_again_under_a_leased_name_survives(server, machine):
     here = machine("replaced")
     _, output = here.pytest()
