@@ -35,6 +35,8 @@ def launch(playwright: Playwright, **options: Any) -> Browser:
 def launch_with(launcher: Callable[..., Browser], own_path: str = "", **options: Any) -> Browser:
     """The caller's choice, else TRIVET_BROWSER, else Playwright's own, else one on PATH."""
     options["args"] = list(dict.fromkeys([*(options.get("args") or ()), *_FLAGS]))
+    # Or Ctrl-C ends Playwright's driver, which the caller still needs for its teardown.
+    options.setdefault("handle_sigint", False)
     if options.get("executable_path") or options.get("channel"):
         return launcher(**options)
     if named := os.environ.get("TRIVET_BROWSER"):

@@ -80,7 +80,7 @@ class _Lane:
         if self.dog and self.dog.reason:
             self._close()
         if not self._browser or not self.dog:
-            self._browser = launch(playwright, handle_sigint=False, args=_FLAGS)
+            self._browser = launch(playwright, args=_FLAGS)
             self.dog = Watchdog(self._browser, self._timeout)
         self._tab = self._tab or self._open_tab(self._browser, self.dog)
         return self._tab

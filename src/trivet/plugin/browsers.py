@@ -83,8 +83,6 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
             refuse(item, suite, obstacle)
         if engine.name != "chromium":
             return _launch(engine, **options)
-        # Or Ctrl-C ends Playwright's driver, which the fixtures still need for their teardown.
-        options.setdefault("handle_sigint", False)
         browser = launch_with(partial(_launch, engine), engine.executable_path, **options)
         if not obstacle:
             _guardable.add(browser)
