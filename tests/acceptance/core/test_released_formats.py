@@ -1,0 +1,76 @@
+"""Files that release 1 stored still open, whole."""
+
+import json
+import platform
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support.docs import scan
+from support.released import FILES
+
+V1 = Path(__file__).parents[2] / "data/v1"
+
+
+@pytest.fixture
+def project(user_project):
+    return user_project.write(FILES)
+
+
+def test_declarations_are_compared_with_the_site(project):
+    shutil.copy(V1 / "diagrams.yml", project.root)
+    project.write({"manual/index.html": FILES["manual/index.html"].replace("Basket", "Cart")})
+
+    result = scan(project, "manual", "--declarations", "diagrams.yml", "--only", "/")
+
+    assert result.errors() == {("diagram-label", "/")}
+    assert "[Basket]" in result.finding("diagram-label")["message"]
+
+
+@pytest.mark.parametrize("names", [["report.json"], ["shard-1.json", "shard-2.json"]])
+def test_reports_are_read_and_merged(project, names):
+    done = project.trivet("report", *(str(V1 / name) for name in names), "--json", "again.json")
+
+    stored = json.loads((V1 / "report.json").read_text())
+    again = json.loads((project.root / "again.json").read_text())
+    assert done.returncode == 1, done.stderr
+    assert {key: again[key] for key in stored} == stored
+
+
+def test_a_baseline_is_compared_and_evidence_is_replaced(project, chromium):
+    [stored] = (V1 / "screenshots").iterdir()
+    shutil.copytree(V1 / "evidence", project.root / "evidence")
+    shutil.copytree(stored, project.root / "journeys/screenshots" / stored.name)
+    if stored.name != (build := folder_for(chromium)):
+        shutil.copytree(stored, project.root / "journeys/screenshots" / build)
+
+    same = project.pytest("journeys", "--evidence", "evidence")
+    project.env["COLOUR"] = "red"
+    changed = project.pytest("journeys/test_looks.py")
+
+    assert same.code == 0, same.output
+    assert "screenshot-differs" in changed.failure("test_box")
+
+
+def folder_for(browser):
+    """As release 1 named it. The baseline is a plain box, which every build draws alike."""
+    product = browser.new_browser_cdp_session().send("Browser.getVersion")["product"]
+    engine = "chromium-shell" if product.startswith("Headless") else "chromium"
+    return f"{platform.system()}-{platform.machine()}-{engine}-{browser.version}".lower()
+
+
+def test_clean_finishes_the_work_in_a_run_record(project, tmp_path):
+    project.root = project.root.rename(tmp_path / "shop")
+    project.env["TMPDIR"] = str(shutil.copytree(V1 / "tmp", tmp_path / "tmp"))
+    shutil.copy(V1 / "desk-1.json", project.root)
+    for file in filter(Path.is_file, (tmp_path / "tmp").rglob("*")):
+        text = file.read_text().replace("/tmp/v1/venv/bin/python", sys.executable)
+        file.write_text(text.replace("/tmp/v1", str(tmp_path)))
+
+    done = project.trivet("clean")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "desk-1, leased by live/test_hold.py::test_hold, was removed" in done.stdout
+    assert not (project.root / "desk-1.json").exists()
+    assert list((tmp_path / "tmp").iterdir()) == []
