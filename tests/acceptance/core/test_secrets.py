@@ -12,6 +12,12 @@ from support.waiting import wait_until
 PASSWORD = 'Zq7 "kx&W9/vü-0123456789-abcdefghijklmnopqrstuvwxyz-Jt4Pm'
 COOKIE, TOKEN, BASIC = "c00k1e-4f9a7b", "t0ken-93bd11", "bas1c-77aa21"
 API_KEY = "k3y-5be0c8d2"
+TELLTALES = [
+    *("Zq7", "Jt4Pm", quote(PASSWORD), quote_plus(PASSWORD)),
+    *(COOKIE, TOKEN, API_KEY, API_KEY[::-1]),
+    *(BASIC, base64.b64encode(f"ann:{BASIC}".encode()).decode()),
+]
+FLAGS = ["--tracing=on", "--showlocals", "-rA", "-ojunit_logging=all"]
 SERVER = """
     import os, sys
     from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -29,10 +35,27 @@ SERVER = """
 
         do_POST = do_GET
 
-    ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
+    if __name__ == "__main__":
+        ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
+"""
+WITHOUT_A_SUITE = """
+    import threading
+    import pytest
+    from server import Handler, ThreadingHTTPServer
+    from trivet.browser.launch import launch
+
+    @pytest.fixture(scope="session")
+    def launch_browser(playwright, browser_name):
+        return lambda: launch(playwright)
+
+    @pytest.fixture(scope="session")
+    def base_url():
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        return f"http://127.0.0.1:{server.server_port}"
 """
 TESTS = """
-    import gzip, os, pathlib, threading, warnings
+    import gzip, os, pathlib, threading, urllib.parse, warnings
     import pytest
 
     PASSWORD = os.environ["PASSWORD"]
@@ -45,7 +68,7 @@ TESTS = """
     def test_form(page):
         sign_in(page)
         password = PASSWORD
-        print("typed", password)
+        print("typed", password, urllib.parse.quote(password))
         warnings.warn(f"weak: {password}")
         assert password == "other"
 
@@ -114,10 +137,7 @@ def project_in(folder):
 
 
 def leaks_in(text):
-    basic = base64.b64encode(f"ann:{BASIC}".encode()).decode()
-    telltales = ["Zq7", "Jt4Pm", quote(PASSWORD), quote_plus(PASSWORD), COOKIE, TOKEN, BASIC, basic]
-    telltales += [API_KEY, API_KEY[::-1]]
-    return [telltale for telltale in telltales if telltale in text]
+    return [telltale for telltale in TELLTALES if telltale in text]
 
 
 def text_of(trace):
@@ -133,8 +153,21 @@ def project(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def outcome(project):
-    flags = ["--tracing=on", "--showlocals", "-rA", "-o", "junit_logging=all"]
-    return project.pytest(*flags, "-k", "not interrupted")
+    return project.pytest(*FLAGS, "-k", "not interrupted")
+
+
+def test_the_scans_find_each_planted_secret_where_nothing_hides_it(tmp_path):
+    """The control: the same tests outside any suite, so that Trivet leaves their output alone."""
+    project = project_in(tmp_path)
+    project.write({"pyproject.toml": "", "conftest.py": WITHOUT_A_SUITE})
+
+    outcome = project.pytest(*FLAGS, "-k", "not interrupted and not own_trace")
+
+    traces = "".join(map(text_of, project.root.rglob("trace.zip")))
+    assert "5 failed, 4 passed" in outcome.output, outcome.output
+    for text in (outcome.output, project.junit.read_text(), traces):
+        assert {"Zq7", "Jt4Pm", COOKIE, TOKEN} <= set(leaks_in(text))
+    assert set(TELLTALES) - set(leaks_in(outcome.output + traces)) == set()
 
 
 def test_the_terminal_and_the_report_show_the_failures_without_the_values(project, outcome):
