@@ -8,6 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
+# A conftest.py under which pytest-playwright seems never to set `rep_setup` and `rep_call`.
+WITHOUT_REP_CALL = """
+    import pytest
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(item):
+        report = yield
+        del vars(item)[f"rep_{report.when}"]
+        return report
+"""
 _UNUSED_PLUGINS = ("django", "hypothesispytest", "anyio", "cacheprovider")
 
 

@@ -6,6 +6,7 @@ from importlib import import_module
 import pytest
 
 _MODULES = [
+    "outcomes",
     "suites",
     "deployments",
     "browsers",

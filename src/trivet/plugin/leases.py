@@ -12,6 +12,7 @@ from trivet.live.leases.pools import Pools, describe, still_out
 from trivet.live.plan import live_suite
 from trivet.plugin.keys import product_of
 from trivet.plugin.live_fixtures import live_suite_at, offer
+from trivet.plugin.outcomes import has_failed
 from trivet.plugin.state import RUN, is_worker, project_of, run_of
 from trivet.plugin.surfaces import plan_of
 from trivet.plugin.verdict import fail_run, notice
@@ -62,23 +63,20 @@ def _pools(config: pytest.Config, suite: str) -> Pools:
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
     # After every fixture, so that no open page sees its slot vanish.
-    reports = (getattr(item, f"rep_{phase}", None) for phase in ("setup", "call"))
-    has_failed = any(report and report.failed for report in reports)
+    needs_diagnosis = True
     try:
         yield
-    except BaseException:
-        has_failed = True
-        raise
+        needs_diagnosis = bool(item.stash.get(_HELD, [])) and has_failed(item)
     finally:
         held = item.stash.get(_HELD, [])
         while held:
-            _release(item, held.pop(), has_failed)
+            _release(item, held.pop(), needs_diagnosis)
 
 
-def _release(item: pytest.Item, lease: Lease, has_failed: bool) -> None:
+def _release(item: pytest.Item, lease: Lease, needs_diagnosis: bool) -> None:
     entry = lease.entry
     pools = _pools(item.config, entry["suite"])
-    if has_failed and (diagnosis := pools.diagnose(lease)):
+    if needs_diagnosis and (diagnosis := pools.diagnose(lease)):
         item.add_report_section("teardown", f"slot {entry['name']}", printable(diagnosis))
     try:
         if (outcome := pools.give_back(entry)) == Outcome.CHANGED_HANDS:

@@ -17,6 +17,7 @@ from trivet.config.project import Suite
 from trivet.errors import ConfigError
 from trivet.findings import Finding
 from trivet.plugin.browsers import OWN_PROXY, refuse, require_guardable
+from trivet.plugin.outcomes import has_passed
 from trivet.plugin.state import DEPLOYMENTS, deployment_of
 
 
@@ -117,8 +118,7 @@ class TestWatch:
                 watched.guard.close()
         findings = self._findings() + absent(self.expected, self._faults)
         self._open[:] = [watched for watched in self._open if not watched.is_closed]
-        report = getattr(self._item, "rep_call", None)
-        self.failed_late = bool(findings and report and report.passed)
+        self.failed_late = bool(findings) and has_passed(self._item)
         return findings if self.failed_late else []
 
     def aborted(self) -> list[str]:

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from support.live import POOL
+from support.project import WITHOUT_REP_CALL
 from support.waiting import wait_until
 
 PRELUDE = "import os, signal, threading, time, pytest\n"
@@ -67,6 +68,14 @@ def test_diagnostics_come_before_release_and_groups_share_one_deployment(project
         "remove desk-group-2",
     ]
     assert product.slots == {}
+
+
+def test_diagnostics_do_not_need_the_reports_that_pytest_playwright_puts_on_a_test(project):
+    here = project('slots = "pools:Slots"', "def test_failing(lease): assert not lease('desk')")
+
+    outcome = here.write({"conftest.py": WITHOUT_REP_CALL}).pytest()
+
+    assert "Before release it had id 1." in outcome.output
 
 
 def test_a_slot_that_cannot_be_removed_fails_the_run_and_stays_on_record(project, product):
