@@ -5,7 +5,7 @@ from itertools import pairwise
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
-from trivet.config.codes import CODES
+from trivet.findings.codes import CODES
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:

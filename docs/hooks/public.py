@@ -19,11 +19,13 @@ from pydantic.fields import FieldInfo
 import trivet
 from trivet.cli import app
 from trivet.config.project import KINDS
-from trivet.config.stories import StoriesTable
+from trivet.config.stories import StoriesSettings
 from trivet.plugin import _MARKERS
 
-TABLES: dict[str, type[BaseModel]] = {**KINDS, "stories": StoriesTable}
-_LISTED_FIXTURE = re.compile(r"(?m)^([a-z]\w*) .*trivet/plugin/\w+\.py:\d+\n((?:(?:    .*)?\n)*)")
+TABLES: dict[str, type[BaseModel]] = {**KINDS, "stories": StoriesSettings}
+_LISTED_FIXTURE = re.compile(
+    r"(?m)^([a-z]\w*) .*trivet/plugin/[\w/]+\.py:\d+\n((?:(?:    .*)?\n)*)"
+)
 
 
 def exports() -> dict[str, Any]:

@@ -12,7 +12,7 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def nearest(name: str, valid: Iterable[str]) -> str:
+def did_you_mean(name: str, valid: Iterable[str]) -> str:
     """A sentence that offers the valid name closest to a mistaken one, or else all of them."""
     by_folded = {option.casefold(): option for option in valid}
     if close := get_close_matches(name.casefold(), by_folded, n=1):

@@ -11,11 +11,11 @@ import sys
 from pathlib import Path
 
 from docs.hooks import public
-from trivet.config.codes import CODES
 from trivet.docs.result import DocsFinding, ScanResult, Shard, StandIn
-from trivet.report.json_file import as_json
-from trivet.stories.manifest import json_schema
-from trivet.stories.model import Listing
+from trivet.findings.codes import CODES
+from trivet.report.json_report import as_json
+from trivet.stories.catalog.model import Listing
+from trivet.stories.output.evidence_manifest import json_schema
 
 ROOT = Path(__file__).parents[2]
 RECORD = Path(__file__).with_suffix(".txt")

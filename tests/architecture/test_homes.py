@@ -8,7 +8,7 @@ ROOT = Path(__file__).parents[2]
 LEVELS = ["unit", "integration", "architecture", "acceptance", "release"]
 HOMES = [*(f"tests/{level}" for level in LEVELS), "browser_det", "browser_live", "docs_site"]
 # What these hold is run by `make test-gitea`, by the acceptance tests or by `make bench`.
-PROJECTS_OF_THEIR_OWN = ["examples", "benchmarks", "src/trivet/adopt/starters"]
+PROJECTS_OF_THEIR_OWN = ["examples", "benchmarks", "src/trivet/scaffold/starters"]
 STARTS_SOMETHING = re.compile(
     r"^(import|from) (subprocess|socket)\b|^def test_\w+\([^)]*\b(chromium|browser)\b"
     r"|\.(pytest|trivet)\(",

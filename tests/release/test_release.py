@@ -10,8 +10,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support.adopt import SHOP
 from support.git import git
+from support.scaffold import SHOP
 from uv import find_uv_bin
 
 CHECKOUT = Path(__file__).parents[2]
@@ -92,7 +92,10 @@ def test_the_wheel_holds_the_whole_package_and_nothing_else(built):
     files = (path for path in (CHECKOUT / "src/trivet").rglob("*") if path.is_file())
     package = {path.relative_to(CHECKOUT / "src").as_posix() for path in files}
     assert names == {name for name in package if "__pycache__" not in name}
-    assert {"trivet/mermaid/read.js", "trivet/adopt/starters/test_live_starter.py"} <= names
+    assert {
+        "trivet/renderers/mermaid/find_diagrams.js",
+        "trivet/scaffold/starters/test_live_starter.py",
+    } <= names
 
 
 def test_the_wheel_names_its_missing_extra_and_works_once_that_line_is_run(

@@ -1,14 +1,21 @@
 """axe-core's rules for WCAG 2.2 AA."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
-from playwright.sync_api import Locator, Page
+from playwright.sync_api import Frame, Locator, Page
 
-from trivet.checks.accepted import Accepted, Violation, conclude, judge, selectors_of
-from trivet.checks.axe import load_axe
-from trivet.checks.scripts import place_of, require_content, root_of, script, shown_frames
-from trivet.findings import Finding
+from trivet.checks.accepted_violations import (
+    Accepted,
+    Violation,
+    judge,
+    raise_findings,
+    selectors_of,
+)
+from trivet.checks.page_scripts import place_of, require_content, root_of, script, shown_frames
+from trivet.findings.finding import Finding
 
 
 def assert_accessible(target: Page | Locator, *, accept: Sequence[Accepted] = ()) -> None:
@@ -19,7 +26,7 @@ def assert_accessible(target: Page | Locator, *, accept: Sequence[Accepted] = ()
     __tracebackhide__ = True
     selectors = selectors_of(target, accept)
     require_content(target)
-    conclude(target, _violations(target, selectors), accept)
+    raise_findings(target, _violations(target, selectors), accept)
 
 
 def accessibility_findings(page: Page) -> list[Finding]:
@@ -47,3 +54,15 @@ def violation_from(seen: dict[str, Any], where: str = "") -> Violation:
         hint=f"In {seen['html']}, fix this: {advice}. See {seen['url'].partition('?')[0]}",
         selectors=seen["selectors"],
     )
+
+
+def load_axe(frame: Frame) -> None:
+    """Evaluated, not added as a script element, so that no Content Security Policy applies."""
+    if not frame.evaluate(script("axe", call="hasAxe")):
+        frame.evaluate(_loader())
+
+
+@cache
+def _loader() -> str:
+    source = (files("axe_playwright_python") / "axe.min.js").read_text(encoding="utf-8")
+    return f"({script('axe', call='installAxe')})((define, module, setTimeout) => {{{source}\n}})"

@@ -5,9 +5,15 @@ from typing import Any
 
 from playwright.sync_api import Page
 
-from trivet.checks.accepted import Accepted, Violation, conclude, judge, selectors_of
-from trivet.checks.scripts import place_of, require_content, require_page, script, shown_frames
-from trivet.findings import Finding
+from trivet.checks.accepted_violations import (
+    Accepted,
+    Violation,
+    judge,
+    raise_findings,
+    selectors_of,
+)
+from trivet.checks.page_scripts import place_of, require_content, require_page, script, shown_frames
+from trivet.findings.finding import Finding
 
 _WORDING = {
     "sideways-scroll": (
@@ -38,16 +44,16 @@ def assert_layout(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
     require_page(page, "assert_layout")
     selectors = selectors_of(page, accept)
     require_content(page)
-    conclude(page, _violations(page, selectors), accept)
+    raise_findings(page, _violations(page, selectors), accept)
 
 
 def overflow_findings(page: Page) -> list[Finding]:
-    seen = page.evaluate(script("dom", "overflow", call="overflowAlone"))
+    seen = page.evaluate(script("dom", "sideways_scroll", call="overflowAlone"))
     return judge(map(violation_from, seen), (), place_of(page))
 
 
 def _violations(page: Page, selectors: list[str]) -> Iterator[Violation]:
-    source = script("dom", "overflow", "clipping", "covering", "layout")
+    source = script("dom", "sideways_scroll", "clipped_text", "covered_controls", "layout")
     for frame, where in shown_frames(page.main_frame):
         for seen in frame.evaluate(source, selectors):
             yield violation_from(seen, where)

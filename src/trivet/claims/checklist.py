@@ -2,8 +2,8 @@
 
 import re
 
-from trivet.claims.claim import Site
-from trivet.claims.losses import Loss
+from trivet.claims.claim import Location
+from trivet.claims.removed_or_altered import Loss
 from trivet.claims.review import Review
 from trivet.text import printable
 
@@ -40,7 +40,7 @@ def _item(loss: Loss) -> list[str]:
     return [head, *(f"  - {note}" for note in notes)]
 
 
-def _place(site: Site) -> str:
+def _place(site: Location) -> str:
     return f"{_code(f'{site.path}:{site.line}')} in {_code(site.scope or '(unnamed)')}"
 
 

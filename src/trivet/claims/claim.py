@@ -7,7 +7,7 @@ NEVER_RUN = "never run"
 
 
 @dataclass(frozen=True)
-class Site:
+class Location:
     """Where an assertion is written."""
 
     path: str
@@ -34,7 +34,7 @@ class Condition:
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    site: Site
+    site: Location
     written: int
     """The same for assertions that differ only in layout."""
     resolved: int
@@ -59,5 +59,5 @@ class Claim:
         return [condition for condition in self.conditions if known.isdisjoint(condition.keys)]
 
 
-class Unreadable(Exception):
+class ParseError(Exception):
     """A file that cannot be parsed. The message says where and why."""

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from trivet.claims.claim import Claim, Unreadable
-from trivet.claims.features import read_feature
-from trivet.claims.helpers import Tree
-from trivet.claims.history import Change, read_change
-from trivet.claims.losses import Loss, losses
-from trivet.claims.python import read_python
+from trivet.claims.assertion_helpers import FileTree
+from trivet.claims.claim import Claim, ParseError
+from trivet.claims.git_history import Change, read_change
+from trivet.claims.read_gherkin import read_feature
+from trivet.claims.read_python import read_python
+from trivet.claims.removed_or_altered import Loss, losses
 from trivet.errors import ConfigError
 
 
@@ -32,8 +32,8 @@ def review(
     before: dict[str, bytes], after: dict[str, bytes], folders: tuple[str, ...] = ("",)
 ) -> Review:
     changed = sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
-    old, unreadable_before = _read(Tree(before, changed), changed)
-    new, unreadable_after = _read(Tree(after, changed), changed)
+    old, unreadable_before = _read(FileTree(before, changed), changed)
+    new, unreadable_after = _read(FileTree(after, changed), changed)
 
     def is_asked_for(path: str) -> bool:
         return f"{path}/".startswith(folders)
@@ -47,7 +47,7 @@ def review(
     )
 
 
-def _read(tree: Tree, paths: list[str]) -> tuple[list[Claim], dict[str, str]]:
+def _read(tree: FileTree, paths: list[str]) -> tuple[list[Claim], dict[str, str]]:
     claims, unreadable = [], {}
     for path in filter(tree.files.__contains__, paths):
         try:
@@ -55,7 +55,7 @@ def _read(tree: Tree, paths: list[str]) -> tuple[list[Claim], dict[str, str]]:
                 claims += read_feature(path, tree.files[path])
             elif path.endswith(".py") and tree.may_hold_claims(path):
                 claims += read_python(tree, path)
-        except Unreadable as error:
+        except ParseError as error:
             unreadable[path] = str(error)
         except RecursionError:
             unreadable[path] = "its expressions are nested too deeply"

@@ -20,7 +20,7 @@ def clean(
     Example: trivet clean
     """
     from trivet.config.project import require_project
-    from trivet.live.leftovers import ended_runs, forget_leases, remove_leftovers
+    from trivet.live.clean_killed_runs import ended_runs, forget_leases, remove_leftovers
 
     project = require_project(Path.cwd())
     records = {record.header["run_id"]: record for record in ended_runs(project.root)}

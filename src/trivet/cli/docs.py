@@ -74,8 +74,8 @@ def docs(
 
     Example: trivet docs mkdocs.yml --self-contained --json docs.json
     """
-    from trivet.docs import invocation
-    from trivet.docs.scan import Wishes, check_site
+    from trivet.docs import command_settings
+    from trivet.docs.scan import ScanOptions, check_site
     from trivet.report.terminal import progress
 
     outputs = Outputs(style, json, junit, html)
@@ -96,11 +96,11 @@ def docs(
         "site_url": site_url,
     }
     flags = {key: value for key, value in options.items() if value is not None}
-    settings = invocation.settings_for(path, suite, flags)
-    part = invocation.parse_shard(shard) if shard is not None else None
-    repeat = partial(invocation.repeat_command, path, suite, flags)
+    settings = command_settings.settings_for(path, suite, flags)
+    part = command_settings.parse_shard(shard) if shard is not None else None
+    repeat = partial(command_settings.repeat_command, path, suite, flags)
     with progress() as report:
-        result = check_site(settings, Wishes(update, part, bool(html), report, repeat))
+        result = check_site(settings, ScanOptions(update, part, bool(html), report, repeat))
     if update and result.pages:
         typer.echo(f"The declarations in {settings.declarations} are up to date.", err=True)
-    outputs.finish(result, invocation.base_folder(settings))
+    outputs.finish(result, command_settings.base_folder(settings))

@@ -17,7 +17,7 @@ def doctor() -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from trivet.adopt.doctor import examine
+    from trivet.scaffold.doctor import examine
 
     console = Console(soft_wrap=True)
     faults = 0
@@ -25,8 +25,8 @@ def doctor() -> None:
         faults += checkup.state == "fault"
         state = (f"{checkup.state:<6}", _COLOURS[checkup.state])
         console.print(Text.assemble(state, printable(f"{checkup.subject}: {checkup.message}")))
-        if checkup.mend:
-            console.print(Text(printable(f"      fix: {checkup.mend}")))
+        if checkup.fix:
+            console.print(Text(printable(f"      fix: {checkup.fix}")))
     console.print(Text(f"\nFaults: {faults}." if faults else "\nNo faults."))
     if faults:
         raise typer.Exit(1)

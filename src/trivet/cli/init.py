@@ -53,9 +53,11 @@ def init(
 
     Example: trivet init --serve dist --ci github
     """
-    from trivet.adopt.init import initialise
-    from trivet.adopt.suites import Request
+    from trivet.scaffold.init import initialise
+    from trivet.scaffold.init_options import InitOptions
 
-    request = Request(Path.cwd(), serve, build, start, url, ready, mkdocs, github=ci is Ci.GITHUB)
-    for line in initialise(request):
+    options = InitOptions(
+        Path.cwd(), serve, build, start, url, ready, mkdocs, github=ci is Ci.GITHUB
+    )
+    for line in initialise(options):
         typer.echo(printable(line))

@@ -32,14 +32,14 @@ def mermaid(
 
     Example: trivet mermaid README.md docs
     """
-    from trivet.docs.syntax_gate import check_syntax, markdown_files
-    from trivet.mermaid.cache import Runtimes
+    from trivet.docs.mermaid_syntax_check import check_syntax, markdown_files
+    from trivet.renderers.mermaid.library import MermaidLibrary
     from trivet.report.terminal import counted
 
     outputs = Outputs(style, json, junit)
     if version and not re.fullmatch(r"latest|\d+(\.\d+){0,2}(-[\w.]+)?", version):
         raise ConfigError(f"--mermaid-version: '{version}' is not a version such as 11 or 10.9.1.")
-    gated = check_syntax(markdown_files(files or ()), Runtimes(offline, mermaid), version)
+    gated = check_syntax(markdown_files(files or ()), MermaidLibrary(offline, mermaid), version)
     for place in gated.unread:
         note = "not parsed: a snippet fills this diagram, which `trivet docs` checks"
         typer.echo(printable(f"{place.file}:{place.line}: {note}"))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from trivet.errors import ConfigError
-from trivet.text import nearest
+from trivet.text import did_you_mean
 
 if TYPE_CHECKING:
     from trivet.docs.result import ScanResult
@@ -43,7 +43,7 @@ class Outputs:
     def __post_init__(self) -> None:
         if self.style.lower() not in _FORMATS:
             raise ConfigError(
-                f"--format: unknown value '{self.style}'. {nearest(self.style, _FORMATS)}"
+                f"--format: unknown value '{self.style}'. {did_you_mean(self.style, _FORMATS)}"
             )
         for file in filter(None, (self.json, self.junit, self.html)):
             if file.is_dir():
@@ -51,16 +51,16 @@ class Outputs:
 
     def finish(self, result: "ScanResult", base: Path, last_line: str | None = None) -> NoReturn:
         """`base` is the folder that the findings' files are relative to."""
-        from trivet.report import github, json_file, junit, terminal
+        from trivet.report import github_annotations, json_report, junit, terminal
         from trivet.report.files import write_report
 
         if isinstance(sys.stdout, io.TextIOWrapper):  # a page's text may not fit the locale
             sys.stdout.reconfigure(errors="backslashreplace")
         for finding in result.findings if self.style.lower() == "github" else ():
-            typer.echo(github.annotation(finding, base))
+            typer.echo(github_annotations.annotation(finding, base))
         terminal.show(result, last_line)
         if self.json:
-            write_report(self.json, json_file.as_json(result))
+            write_report(self.json, json_report.as_json(result))
         if self.junit:
             write_report(self.junit, junit.as_junit(result))
         if self.html:

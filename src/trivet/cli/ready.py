@@ -34,10 +34,10 @@ def ready(
     Example: trivet ready live --base-url https://staging.example.com --keys keys.json
     """
     from trivet.config.project import require_project
-    from trivet.live.gate import GateStayedShut
+    from trivet.live.deployed_app import DeployedApp
     from trivet.live.plan import Plan, check_surface_is_known, live_suite
-    from trivet.live.product import Product
-    from trivet.live.secrecy import discreet_run
+    from trivet.live.readiness.gate import GateTimeout
+    from trivet.redaction.run_secrets import redacted_run
 
     table = live_suite(require_project(Path.cwd()), suite)
     check_surface_is_known(surface, [table])
@@ -47,13 +47,13 @@ def ready(
     if keys:
         plan.discover()
     try:
-        with discreet_run(table) as (run, hide):
+        with redacted_run(table) as (run, hide):
             plan.check()
-            product = Product(plan, run, plan.deploy(run))
-            discovery = product.discover(partial(print, flush=True)) if table.discover else None
+            app = DeployedApp(plan, run, plan.deploy(run))
+            discovery = app.discover(partial(print, flush=True)) if table.discover else None
             if discovery and keys:
                 _write(keys, discovery.document(table.name, plan.surface.name, hide))
-    except GateStayedShut as error:
+    except GateTimeout as error:
         typer.echo(printable(str(error)), err=True)
         raise typer.Exit(1) from None
     lacks = Counter(needs for _, needs in (discovery.left_out if discovery else ()))

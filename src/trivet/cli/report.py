@@ -19,6 +19,6 @@ def report(
 
     Example: trivet report shard-*.json --json docs.json
     """
-    from trivet.report.json_file import merge_reports
+    from trivet.report.json_report import merge_reports
 
     Outputs(style, json, junit, html).finish(merge_reports(files), Path.cwd())

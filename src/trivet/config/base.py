@@ -1,13 +1,30 @@
 """The keys that every kind of suite has."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
-from trivet.config.origins import OriginPattern
-from trivet.text import nearest
+from trivet.origins import OriginPattern
+from trivet.text import did_you_mean
+
+
+def check_reference(text: str) -> str:
+    if not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", text):
+        raise ValueError(f"write {text!r} as 'module:name', such as 'tests.live.support:name'.")
+    return text
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"[\w-]+", text, re.ASCII):
+        raise ValueError(f"{text!r} is not a name: use letters, digits, '-' and '_'.")
+    return text
+
+
+Reference = Annotated[str, AfterValidator(check_reference)]
+Name = Annotated[str, AfterValidator(_name)]
 
 
 def _origin_pattern(text: str) -> str:
@@ -26,7 +43,7 @@ OriginText = Annotated[str, AfterValidator(_origin_pattern)]
 VariableName = Annotated[str, AfterValidator(_variable_name)]
 
 
-class Table(BaseModel):
+class Section(BaseModel):
     """A TOML table that refuses keys it does not know."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -36,11 +53,11 @@ class Table(BaseModel):
     def _refuse_unknown_keys(cls, table: Any) -> Any:
         for key in table if isinstance(table, dict) else ():
             if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'. {nearest(key, cls.model_fields)}")
+                raise ValueError(f"unknown key '{key}'. {did_you_mean(key, cls.model_fields)}")
         return table
 
 
-class SuiteBase(Table):
+class SuiteBase(Section):
     tests: str = Field(description="The folder of the suite's tests.")
     allow: tuple[OriginText, ...] = Field((), description="Other origins that pages may reach.")
     block: tuple[OriginText, ...] = Field(

@@ -6,9 +6,9 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from trivet.config.base import SuiteBase, Table
-from trivet.config.codes import CODES
-from trivet.text import nearest
+from trivet.config.base import Section, SuiteBase
+from trivet.findings.codes import CODES
+from trivet.text import did_you_mean
 
 
 def page_matches(page: str, glob: str) -> bool:
@@ -27,7 +27,7 @@ def _folded(value: Any) -> Any:
 
 def _known_code(code: str) -> str:
     if code not in CODES:
-        raise ValueError(f"unknown code '{code}'. {nearest(code, CODES)}")
+        raise ValueError(f"unknown code '{code}'. {did_you_mean(code, CODES)}")
     return code
 
 
@@ -38,7 +38,7 @@ def _web_address(url: str) -> str:
     return url.rstrip("/") + "/"
 
 
-class Ignore(Table):
+class Ignore(Section):
     """A code to leave out: `"page-error"`, `"page-error:/old/*"`, or a table."""
 
     code: Annotated[str, BeforeValidator(_folded), AfterValidator(_known_code)] = Field(

@@ -1,6 +1,7 @@
 """`kind = "fixed"`: the real front end over fixed data."""
 
 import re
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
@@ -8,11 +9,57 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import Field, field_validator
 
 from trivet.config.application import AppSuite
-from trivet.config.screenshots import ScreenshotsTable
-from trivet.config.viewports import Viewport
-from trivet.text import nearest
+from trivet.config.base import Section
+from trivet.text import did_you_mean
 
 _NOON = time(12)
+
+
+Scheme = Literal["light", "dark"]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A viewport's name and a colour scheme. Either is None where the matrix does not vary it."""
+
+    viewport: str | None
+    scheme: Scheme | None
+
+    @property
+    def id(self) -> str:
+        """As in the test's id: `phone-dark`."""
+        return "-".join(filter(None, (self.viewport, self.scheme)))
+
+
+class Viewport(Section):
+    width: int = Field(gt=0, le=10_000, description="The window's width in CSS pixels.")
+    height: int = Field(gt=0, le=10_000, description="The window's height in CSS pixels.")
+
+
+BUILT_IN_VIEWPORTS = {
+    "phone": Viewport(width=375, height=812),
+    "tablet": Viewport(width=768, height=1024),
+    "desktop": Viewport(width=1280, height=720),
+}
+
+
+class ScreenshotSettings(Section):
+    folder: str = Field("screenshots", description="Where baselines lie, in the suite's folder.")
+    failures: str = Field(
+        "reports/screenshots",
+        description="Where a failure's images are kept, from the folder of `pyproject.toml`.",
+    )
+    tolerance: float = Field(
+        0, ge=0, lt=1, description="The share of pixels that may differ: 0.001 is one in 1,000."
+    )
+    threshold: int = Field(
+        4, ge=0, lt=255, description="How far, of 255, a colour channel may move in an equal pixel."
+    )
+    leave_out_new_builds: bool = Field(
+        False,
+        description="On a platform or browser build that has no baselines, leave the comparisons "
+        "out and count them in the summary, instead of failing.",
+    )
 
 
 class FixedSuite(AppSuite):
@@ -27,8 +74,8 @@ class FixedSuite(AppSuite):
     viewports: dict[str, Viewport] = Field(
         {}, description="More named viewports for the `matrix` marker, or other sizes for its own."
     )
-    screenshots: ScreenshotsTable = Field(
-        default_factory=ScreenshotsTable, description="How screenshots are kept and compared."
+    screenshots: ScreenshotSettings = Field(
+        default_factory=ScreenshotSettings, description="How screenshots are kept and compared."
     )
 
     @field_validator("clock", mode="before")
@@ -53,7 +100,7 @@ class FixedSuite(AppSuite):
         zones = {zone.casefold(): zone for zone in available_timezones()}
         if zone := zones.get(name.strip().casefold()):
             return zone
-        advice = nearest(name, zones.values())
+        advice = did_you_mean(name, zones.values())
         if advice.startswith("Choose"):
             advice = "Give an IANA name, such as 'Europe/Paris'."
         raise ValueError(f"unknown time zone {name!r}. {advice}")

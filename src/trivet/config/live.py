@@ -4,25 +4,35 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from trivet.config.application import AppSuite
-from trivet.config.base import Table
-from trivet.config.mistakes import explain
-from trivet.config.pools import PoolTable
-from trivet.config.references import Name, Reference, check_reference
-from trivet.config.services import Env, Services
+from trivet.config.application import AppSuite, Env, Services
+from trivet.config.base import Name, Reference, Section, check_reference
+from trivet.config.validation_errors import explain
 from trivet.errors import ConfigError
-from trivet.text import nearest
+from trivet.text import did_you_mean
 
 ATTACH, COMMANDS = "attach", "commands"
 _TARGET_KEYS = {"driver", "start", "stop", "url", "serve", "fallback", "fixture"}
 _STARTING_KEYS = (_TARGET_KEYS - {"driver", "url"}) | {"build", "setup", "services", "env"}
 
 
+class PoolSettings(Section):
+    slots: Reference = Field(description="`module:Class`, a subclass of `trivet.Pool`.")
+    size: int = Field(4, ge=1, le=1000, description="How many slots: `NAME-1` and onwards.")
+    wait: float = Field(120, ge=0, le=86_400, description="Seconds to wait for a free slot.")
+    expires_after: float = Field(
+        900, gt=0, le=31_536_000, description="Seconds after which any run may reclaim a slot."
+    )
+    group_size: int | None = Field(
+        None, ge=1, description="How many slots share one resource. By default, all of them."
+    )
+    role: str | None = Field(None, description="Whose credentials its `api` has.")
+
+
 def _driver(text: str) -> str:
     if ":" in text:
         return check_reference(text)
     if text.lower() not in (ATTACH, COMMANDS):
-        advice = nearest(text, [ATTACH, COMMANDS, "module:Class"])
+        advice = did_you_mean(text, [ATTACH, COMMANDS, "module:Class"])
         raise ValueError(f"unknown driver {text!r}. {advice}")
     return text.lower()
 
@@ -30,7 +40,7 @@ def _driver(text: str) -> str:
 DriverName = Annotated[str, AfterValidator(_driver)]
 
 
-class SurfaceTable(Table):
+class SurfaceSettings(Section):
     """Beside `capabilities`, each key that is set stands in for the suite's own."""
 
     capabilities: tuple[Name, ...] = Field((), description="What this surface provides.")
@@ -56,13 +66,13 @@ class LiveSuite(AppSuite):
     login: dict[Name, Reference] = Field(
         {}, description="For each role, the function that signs in. The first is the default."
     )
-    surfaces: dict[Name, SurfaceTable] = Field(
+    surfaces: dict[Name, SurfaceSettings] = Field(
         {}, description="The ways of deploying the application. The first is the default."
     )
     driver: DriverName | None = Field(
         None, description="`attach`, `commands` or `module:Class`. By default, as the keys imply."
     )
-    pools: dict[Name, PoolTable] = Field({}, description="State that tests lease.")
+    pools: dict[Name, PoolSettings] = Field({}, description="State that tests lease.")
     ignore_https_errors: bool = Field(
         False, description="Accept any certificate, in pages and in `api`."
     )
@@ -79,7 +89,7 @@ class LiveSuite(AppSuite):
     def _check_live(self) -> Self:
         for name, pool in self.pools.items():
             if pool.role and pool.role not in self.login:
-                advice = nearest(pool.role, self.login)
+                advice = did_you_mean(pool.role, self.login)
                 raise ValueError(f"pool '{name}' names the unknown role '{pool.role}'. {advice}")
         if self.pools and self.fixture:
             raise ValueError("'pools' cannot go with 'fixture': each worker has its own server.")

@@ -8,17 +8,17 @@ from typing import Any
 from trivet.errors import ConfigError
 
 
-def find_one_table(paths: Iterable[Path]) -> tuple[Path, Any] | None:
+def find_one_project(paths: Iterable[Path]) -> tuple[Path, Any] | None:
     """The table that governs any of these files and folders. A run has only one."""
     folders = {path if path.is_dir() else path.parent for path in paths}
-    found = dict(filter(None, (find_table(folder.resolve()) for folder in folders)))
+    found = dict(filter(None, (find_settings(folder.resolve()) for folder in folders)))
     if len(found) > 1:
         files = " and ".join(sorted(map(str, found)))
         raise ConfigError(f"{files} each have a [tool.trivet] table. Run one project at a time.")
     return next(iter(found.items()), None)
 
 
-def find_table(start: Path) -> tuple[Path, Any] | None:
+def find_settings(start: Path) -> tuple[Path, Any] | None:
     """The nearest `pyproject.toml` at or above `start` that has `[tool.trivet]`, and the table."""
     for folder in (start, *start.parents):
         file = folder / "pyproject.toml"

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 
-from trivet.text import nearest
+from trivet.text import did_you_mean
 
 NAMES = ("port", "run_id", "workdir")
 # `${HOME}` belongs to the shell.
@@ -17,7 +17,7 @@ def check(text: str, known: Collection[str] = NAMES) -> None:
     """Refuse a misspelt placeholder. Other braces, as in `awk '{print}'`, are the user's own."""
     for name in re.findall(_PLACEHOLDER, text):
         if name not in known and get_close_matches(name.lower(), known, cutoff=0.7):
-            raise ValueError(f"unknown placeholder {{{name}}}. {nearest(name, known)}")
+            raise ValueError(f"unknown placeholder {{{name}}}. {did_you_mean(name, known)}")
 
 
 def expand(text: str, values: Mapping[str, str]) -> str:

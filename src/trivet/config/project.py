@@ -7,30 +7,30 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from trivet.config.base import Table
+from trivet.config.base import Section
 from trivet.config.docs import DocsSuite
 from trivet.config.fixed import FixedSuite
 from trivet.config.live import LiveSuite
-from trivet.config.locate import find_table
-from trivet.config.mistakes import explain
-from trivet.config.stories import StoriesTable
+from trivet.config.locate import find_settings
+from trivet.config.stories import StoriesSettings
+from trivet.config.validation_errors import explain
 from trivet.errors import ConfigError
-from trivet.text import nearest
+from trivet.text import did_you_mean
 
 Suite = FixedSuite | LiveSuite | DocsSuite
 KINDS: dict[str, type[Suite]] = {"fixed": FixedSuite, "live": LiveSuite, "docs": DocsSuite}
 
 
-class _TopTable(Table):
+class _TrivetSection(Section):
     suites: dict[str, dict[str, Any]] = {}  # noqa: RUF012 (pydantic copies defaults)
-    stories: StoriesTable = Field(default_factory=StoriesTable)
+    stories: StoriesSettings = Field(default_factory=StoriesSettings)
 
 
 @dataclass(frozen=True)
 class Project:
     file: Path
     suites: dict[str, Suite]
-    stories: StoriesTable
+    stories: StoriesSettings
 
     @property
     def root(self) -> Path:
@@ -46,12 +46,12 @@ class Project:
                 beside = suite.folder.parent.glob("[!.]*/")
                 raise ConfigError(
                     f"{self.file}: tool.trivet.suites.{suite.name}.tests: there is no folder "
-                    f"'{suite.tests}'. {nearest(suite.folder.name, (p.name for p in beside))}"
+                    f"'{suite.tests}'. {did_you_mean(suite.folder.name, (p.name for p in beside))}"
                 )
 
     def suite_named(self, name: str) -> Suite:
         if name not in self.suites:
-            raise ConfigError(f"{self.file}: no suite '{name}'. {nearest(name, self.suites)}")
+            raise ConfigError(f"{self.file}: no suite '{name}'. {did_you_mean(name, self.suites)}")
         return self.suites[name]
 
     def suite_holding(self, path: Path) -> Suite | None:
@@ -65,7 +65,7 @@ class Project:
 
 def load_project(start: Path) -> Project | None:
     """The nearest project at or above `start`; None where no file has the table."""
-    found = find_table(start.resolve())
+    found = find_settings(start.resolve())
     return parse_project(*found) if found else None
 
 
@@ -77,7 +77,7 @@ def require_project(start: Path) -> Project:
 
 def parse_project(file: Path, table: Any) -> Project:
     try:
-        top = _TopTable.model_validate(table)
+        top = _TrivetSection.model_validate(table)
     except ValidationError as error:
         raise explain(error, file, ["tool", "trivet"]) from None
     suites = {name: _parse_suite(file, name, keys) for name, keys in top.suites.items()}
@@ -95,7 +95,7 @@ def _parse_suite(file: Path, name: str, keys: dict[str, Any]) -> Suite:
     kind = str(keys.get("kind", "")).strip().lower()
     if kind not in KINDS:
         reason = f"unknown kind {keys['kind']!r}" if "kind" in keys else "this key is required"
-        raise ConfigError(f"{file}: {'.'.join(within)}.kind: {reason}. {nearest(kind, KINDS)}")
+        raise ConfigError(f"{file}: {'.'.join(within)}.kind: {reason}. {did_you_mean(kind, KINDS)}")
     try:
         return KINDS[kind].model_validate(
             {**keys, "kind": kind}, context={"name": name, "root": file.parent}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from trivet.config.base import Table
+from trivet.config.base import Section
 
 ID_PATTERN = r"[a-z0-9]+([.-][a-z0-9]+)*"
 ID_FORM = "lower-case words joined by '.' or '-'"
@@ -37,7 +37,7 @@ TagKind = Annotated[str, AfterValidator(_tag_kind)]
 TagValue = Annotated[str, AfterValidator(_tag_value)]
 
 
-class Capture(Table):
+class Capture(Section):
     case: Id = Field(description="The id of the case that the capture belongs to.")
     address: str | None = Field(
         None,
@@ -54,7 +54,7 @@ class Capture(Table):
     full_page: bool = Field(True, description="Whether an image goes on below the viewport.")
 
 
-class StoriesTable(Table):
+class StoriesSettings(Section):
     tags: dict[TagKind, tuple[TagValue, ...]] = Field(
         {}, description="The registry: each kind of tag, with the values that it may have."
     )

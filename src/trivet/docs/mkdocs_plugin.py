@@ -10,8 +10,8 @@ from mkdocs.plugins import BasePlugin
 from mkdocs.structure.files import File, Files
 
 from trivet.errors import SetupError
-from trivet.mermaid.address import PINNED_VERSION
-from trivet.mermaid.cache import Runtimes
+from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION
+from trivet.renderers.mermaid.library import MermaidLibrary
 
 STAGED = f"assets/javascripts/mermaid-{PINNED_VERSION}.min.js"
 
@@ -29,7 +29,7 @@ class MermaidPlugin(BasePlugin[Settings]):  # type: ignore[no-untyped-call]
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> None:
         supplied = os.environ.get("TRIVET_MERMAID")
-        runtimes = Runtimes(
+        runtimes = MermaidLibrary(
             bool(os.environ.get("TRIVET_OFFLINE")), Path(supplied) if supplied else None
         )
         try:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pydantic import BaseModel, field_validator
 
 from trivet.config.docs import Ignore
-from trivet.findings import Finding
+from trivet.findings.finding import Finding
 
 
 class DocsFinding(Finding, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):

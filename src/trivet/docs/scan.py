@@ -6,18 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from trivet.browser.policy import Policy
+from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.config.docs import DocsSuite, page_matches
-from trivet.docs import declarations
-from trivet.docs.build import Build, build_site
-from trivet.docs.closer_look import look
-from trivet.docs.declarations import Declared, bare
-from trivet.docs.discretion import Discretion
-from trivet.docs.lanes import Lanes, Unresponsive
-from trivet.docs.loading import Loading
-from trivet.docs.navigation import check_navigation
-from trivet.docs.observation import Observation
-from trivet.docs.pages import SitePage, list_pages, published_at
+from trivet.docs.crawl.instant_navigation import check_navigation
+from trivet.docs.crawl.lanes import Lanes, Unresponsive
+from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
+from trivet.docs.crawl.observation import Observation
+from trivet.docs.crawl.optional_checks import inspect_page
+from trivet.docs.crawl.tab import Tab
 from trivet.docs.result import (
     Counts,
     DocsFinding,
@@ -27,24 +23,29 @@ from trivet.docs.result import (
     grouped,
     without_ignored,
 )
-from trivet.docs.serving import serve_for_scan
-from trivet.docs.sources import Place, Sources
-from trivet.docs.stand_ins import StandIns
-from trivet.docs.tab import Tab
-from trivet.docs.verdicts import diagram_findings, unresponsive
+from trivet.docs.rules.diagrams import diagram_findings, unresponsive
+from trivet.docs.rules.requests_and_errors import RequestAndErrorRules
+from trivet.docs.site import declarations
+from trivet.docs.site.build import Build, build_site
+from trivet.docs.site.declarations import PageDeclaration, page_key
+from trivet.docs.site.pages import SitePage, list_pages, published_at
+from trivet.docs.site.server import serve_for_scan
+from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.errors import ConfigError, SetupError
-from trivet.mermaid.cache import Runtimes
-from trivet.mermaid.judge import fault_in
+from trivet.redaction import docs_scan
+from trivet.redaction.masking import Secrets
+from trivet.redaction.run_secrets import declare, secrets_of
+from trivet.renderers.mermaid.library import MermaidLibrary
+from trivet.renderers.mermaid.rules import problem_in
 from trivet.run.run import Run
-from trivet.run.secrets import declare, scrubber
-from trivet.text import nearest
+from trivet.text import did_you_mean
 
 _MOST_LANES = 4
 _MOST_OFFERS = 20
 
 
 @dataclass(frozen=True)
-class Wishes:
+class ScanOptions:
     """What one invocation asks for, beyond the suite's settings."""
 
     update: bool = False
@@ -55,18 +56,18 @@ class Wishes:
     """Gives the command that checks one page again, or the whole site."""
 
 
-def check_site(suite: DocsSuite, wishes: Wishes) -> ScanResult:
+def check_site(suite: DocsSuite, options: ScanOptions) -> ScanResult:
     """Build and scan, in a run of its own."""
-    declared_in(suite, may_be_absent=wishes.update)  # a mistake there should not cost a build
+    declared_in(suite, may_be_absent=options.update)  # a mistake there should not cost a build
     with Run.begin(suite.root) as run:
         declare(run, *suite.secret_values())
         try:
-            return scan(suite, build_site(suite, run), run, wishes)
+            return scan(suite, build_site(suite, run), run, options)
         except (ConfigError, SetupError) as error:
-            raise type(error)(scrubber(run)(str(error))) from None
+            raise type(error)(secrets_of(run).hide(str(error))) from None
 
 
-def declared_in(suite: DocsSuite, *, may_be_absent: bool = False) -> dict[str, Declared]:
+def declared_in(suite: DocsSuite, *, may_be_absent: bool = False) -> dict[str, PageDeclaration]:
     if not suite.declarations:
         if may_be_absent:
             raise ConfigError("--update needs a file to write: add --declarations FILE.")
@@ -75,32 +76,32 @@ def declared_in(suite: DocsSuite, *, may_be_absent: bool = False) -> dict[str, D
     return {} if may_be_absent and not file.exists() else declarations.read_declarations(file)
 
 
-def runtimes_for(suite: DocsSuite) -> Runtimes:
-    return Runtimes(suite.offline, suite.root / suite.mermaid if suite.mermaid else None)
+def mermaid_library_for(suite: DocsSuite) -> MermaidLibrary:
+    return MermaidLibrary(suite.offline, suite.root / suite.mermaid if suite.mermaid else None)
 
 
-def scan(suite: DocsSuite, build: Build, run: Run, wishes: Wishes) -> ScanResult:
-    return _Scan(suite, build, wishes, build.sources(), Discretion(scrubber(run))).run(run)
+def scan(suite: DocsSuite, build: Build, run: Run, options: ScanOptions) -> ScanResult:
+    return _Scan(suite, build, options, build.sources(), secrets_of(run)).run(run)
 
 
 @dataclass
 class _Scan:
     suite: DocsSuite
     build: Build
-    wishes: Wishes
-    sources: Sources
-    discretion: Discretion
+    options: ScanOptions
+    sources: SourceFinder
+    secrets: Secrets
     seen: dict[SitePage, Observation] = field(default_factory=dict)
     redirects: list[SitePage] = field(default_factory=list)
     findings: list[DocsFinding] = field(default_factory=list)
 
     def run(self, run: Run) -> ScanResult:
         if self.build.failures:
-            return ScanResult(findings=self._worded(self.build.failures), shard=self.wishes.shard)
+            return ScanResult(findings=self._worded(self.build.failures), shard=self.options.shard)
         site = list_pages(self.build)
         shown = [page for page in site if not page.redirect]
         chosen = [page for page in site if self._is_chosen(page.path)]
-        shard = self.wishes.shard
+        shard = self.options.shard
         is_empty = all(page.redirect for page in chosen)
         idle = [
             glob for glob in self.suite.only if not any(page_matches(p.path, glob) for p in site)
@@ -112,9 +113,9 @@ class _Scan:
         published = published_at(self.build, site)
         overlay = run.file(f"{self.suite.name}-scan")
         with serve_for_scan(self.build.folder, published, overlay) as served:
-            policy = Policy.of(served.url, self.suite.allow, self.suite.block)
-            stand_ins = StandIns(runtimes_for(self.suite), served)
-            open_tab = partial(Tab, served=served, stand_ins=stand_ins, policy=policy)
+            policy = OriginPolicy.of(served.url, self.suite.allow, self.suite.block)
+            stand_in = MermaidStandIn(mermaid_library_for(self.suite), served)
+            open_tab = partial(Tab, served=served, stand_in=stand_in, policy=policy)
             count = self.suite.jobs or min(os.cpu_count() or 1, _MOST_LANES)
             with Lanes(min(count, len(chosen)), open_tab, self.suite.page_timeout) as lanes:
                 self._visit(lanes, [page for page in chosen if not page.redirect])
@@ -127,18 +128,18 @@ class _Scan:
         shown = [page for page in shown if page not in left]
         if is_empty or idle or not shown:
             self.findings.append(self._no_pages(shown, idle or self.suite.only))
-        loading = Loading(served, self.sources, policy, self.suite.self_contained)
+        loading = RequestAndErrorRules(served, self.sources, policy, self.suite.self_contained)
         for page in (*chosen, *self.redirects):
             self.findings += loading.of_redirect(page) if page.redirect else ()
         self.findings += self._judge(loading, shown)
-        return self._result().model_copy(update={"mermaid": stand_ins.used, "shard": shard})
+        return self._result().model_copy(update={"mermaid": stand_in.used, "shard": shard})
 
     def _is_chosen(self, path: str) -> bool:
         return not self.suite.only or any(page_matches(path, glob) for glob in self.suite.only)
 
     def _visit(self, lanes: Lanes, pages: list[SitePage]) -> None:
-        task = partial(look, checks=self.suite.checks, pictures=self.wishes.pictures)
-        self.wishes.progress(0, len(pages))
+        task = partial(inspect_page, checks=self.suite.checks, pictures=self.options.pictures)
+        self.options.progress(0, len(pages))
         for done, (page, seen) in enumerate(lanes.each(task, pages), 1):
             if isinstance(seen, Unresponsive):
                 seen = Observation(failure=seen.reason)
@@ -146,15 +147,15 @@ class _Scan:
                 self.redirects.append(replace(page, redirect=seen.moved_to))
             else:
                 self.seen[page] = seen
-                if self.wishes.pictures:
-                    self.discretion.drop_pictures(page, seen)
-            self.wishes.progress(done, len(pages))
+                if self.options.pictures:
+                    docs_scan.drop_screenshots_of_secrets(page.file, seen, self.secrets)
+            self.options.progress(done, len(pages))
         self.seen = dict(sorted(self.seen.items(), key=lambda entry: entry[0].path))
 
-    def _judge(self, loading: Loading, shown: list[SitePage]) -> Iterator[DocsFinding]:
+    def _judge(self, loading: RequestAndErrorRules, shown: list[SitePage]) -> Iterator[DocsFinding]:
         declared = self._declared(shown)
         for page, seen in self.seen.items():
-            entry = declared.get(bare(page.path))
+            entry = declared.get(page_key(page.path))
             if seen.failure:
                 yield self.sources.top_of(page.written).on(unresponsive(page, seen.failure))
                 continue
@@ -164,7 +165,7 @@ class _Scan:
             for finding in seen.opted_in:
                 place = self.sources.top_of(page.written)
                 yield place.on(DocsFinding(**{**dict(finding), "pages": (page.path,)}))
-        paths = {bare(page.path): page.path for page in shown}
+        paths = {page_key(page.path): page.path for page in shown}
         absent = [(name, entry) for name, entry in declared.items() if name not in paths]
         for count, (name, entry) in enumerate(absent):
             path = f"/{name}" + "/" * bool(name and not name.endswith(".html"))
@@ -172,12 +173,12 @@ class _Scan:
                 offers = list(paths.values()) if count < _MOST_OFFERS else []
                 yield self._place_of(entry).on(_no_such_page(path, offers))
 
-    def _declared(self, shown: list[SitePage]) -> dict[str, Declared]:
-        declared = declared_in(self.suite, may_be_absent=self.wishes.update)
-        if not (self.wishes.update and self.suite.declarations and self.seen):
+    def _declared(self, shown: list[SitePage]) -> dict[str, PageDeclaration]:
+        declared = declared_in(self.suite, may_be_absent=self.options.update)
+        if not (self.options.update and self.suite.declarations and self.seen):
             return declared
         drawn = {
-            page.path: list(map(self.discretion.diagram, seen.diagrams))
+            page.path: [docs_scan.without_secret_labels(d, self.secrets) for d in seen.diagrams]
             for page, seen in self.seen.items()
             if not seen.failure
         }
@@ -185,7 +186,7 @@ class _Scan:
         declarations.write_declarations(self.suite.root / self.suite.declarations, fresh)
         return declared_in(self.suite)
 
-    def _place_of(self, entry: Declared) -> Place:
+    def _place_of(self, entry: PageDeclaration) -> SourceLine:
         return self.sources.place(self.suite.root / (self.suite.declarations or ""), entry.line)
 
     def _no_pages(self, shown: list[SitePage], globs: Sequence[str]) -> DocsFinding:
@@ -203,8 +204,8 @@ class _Scan:
         for finding in grouped(findings):
             page = next(iter(finding.pages), None)
             picture = finding.picture or pictures.get(page or "")
-            parts = {"repeat": self.wishes.repeat(page), "picture": picture}
-            worded.append(self.discretion.finding(finding.model_copy(update=parts)))
+            parts = {"repeat": self.options.repeat(page), "picture": picture}
+            worded.append(docs_scan.hide_in_finding(finding.model_copy(update=parts), self.secrets))
         return tuple(worded)
 
     def _result(self) -> ScanResult:
@@ -212,7 +213,7 @@ class _Scan:
         checked = tuple(page.path for page, seen in self.seen.items() if not seen.failure)
         return ScanResult(
             pages=len(checked),
-            diagrams=Counts(found=len(diagrams), rendered=sum(not fault_in(d) for d in diagrams)),
+            diagrams=Counts(found=len(diagrams), rendered=sum(not problem_in(d) for d in diagrams)),
             findings=self._worded(tuple(without_ignored(self.findings, self.suite.ignore))),
             checked=checked,
             gallery=tuple(
@@ -222,7 +223,7 @@ class _Scan:
                 if seen.diagrams[i].state == "drawn"
             ),
             blocked={
-                page.path: tuple(sorted({self.discretion.scrub(one.url) for one in seen.blocked}))
+                page.path: tuple(sorted({self.secrets.hide(one.url) for one in seen.blocked}))
                 for page, seen in self.seen.items()
                 if seen.blocked
             },
@@ -230,7 +231,7 @@ class _Scan:
 
 
 def _no_such_page(path: str, paths: list[str]) -> DocsFinding:
-    offer = nearest(path, paths)
+    offer = did_you_mean(path, paths)
     return DocsFinding(
         code="diagram-missing",
         pages=(path,),

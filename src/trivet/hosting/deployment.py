@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from trivet.config.application import APP, AppSuite
-from trivet.config.origins import Origin
 from trivet.config.placeholders import expand, expand_command
 from trivet.errors import SetupError
 from trivet.hosting import LOOPBACK, ports, processes
 from trivet.hosting.processes import Process
-from trivet.hosting.readiness import await_answer
-from trivet.hosting.site import ALIVE_PATH, StaticSite
+from trivet.hosting.readiness import wait_for_response
+from trivet.hosting.static_site import ALIVE_PATH, StaticSite
+from trivet.origins import Origin
 from trivet.run.command import Command
 from trivet.run.run import Run
 
@@ -28,19 +28,19 @@ class Deployment(BaseModel, frozen=True):
     """Each service's address."""
     processes: tuple[Process, ...] = ()
 
-    def cause_of_death(self, *, knock: bool = False) -> str | None:
-        """With `knock`, also try its port: a launcher can outlive the server that it began."""
+    def why_it_died(self, *, check_port: bool = False) -> str | None:
+        """With `check_port`, also try its port: a launcher can outlive the server that it began."""
         for process in self.processes:
             if process.has_died():
                 return process.describe()
         origin = Origin.of(self.url)
-        if knock and self.processes and origin and not ports.is_listening(origin):
+        if check_port and self.processes and origin and not ports.is_listening(origin):
             return f"nothing listens at {self.url} any more. {self.processes[-1].describe()}"
         return None
 
 
 @dataclass
-class Stack:
+class PreparedSuite:
     """What is in place before the application itself starts."""
 
     suite: AppSuite
@@ -73,19 +73,19 @@ def deploy(suite: AppSuite, run: Run, surface: str = "default") -> Deployment:
     url = _app_url(suite, stack.values)
     ready = ready_url(url, expand(suite.ready, stack.values))
     if not suite.start:
-        await_answer(ready, suite.ready_timeout, stack.services)
+        wait_for_response(ready, suite.ready_timeout, stack.services)
         return stack.deployment(url)
     start, stop = stack.command(suite.start), stack.command(suite.stop) if suite.stop else None
     return stack.deployment(url, start_server(run, name, start, stop, ready, suite.ready_timeout))
 
 
-def prepare(suite: AppSuite, run: Run, surface: str = "default") -> Stack:
+def prepare(suite: AppSuite, run: Run, surface: str = "default") -> PreparedSuite:
     """Choose every address, then run `build`, the services in order, and `setup`."""
     port, *service_ports = _free_ports(1 + len(suite.services))
     values = {"port": str(port), "run_id": run.id, "workdir": str(run.workdir), "surface": surface}
     for (name, service), own in zip(suite.services.items(), service_ports, strict=True):
         values |= _address(name, expand(service.url, {**values, "port": str(own)}))
-    stack = Stack(suite, port, _address(APP, _app_url(suite, values)) | values)
+    stack = PreparedSuite(suite, port, _address(APP, _app_url(suite, values)) | values)
     if suite.build:
         processes.run_to_end(run, f"{suite.name}'s build", stack.command(suite.build))
     for name in suite.services:
@@ -95,7 +95,7 @@ def prepare(suite: AppSuite, run: Run, surface: str = "default") -> Stack:
     return stack
 
 
-def _start_service(run: Run, stack: Stack, name: str) -> Process:
+def _start_service(run: Run, stack: PreparedSuite, name: str) -> Process:
     service = stack.suite.services[name]
     values = {**stack.values, "port": stack.values[f"{name}.port"]}
     cwd = str(stack.suite.root / expand(service.cwd, values))
@@ -106,12 +106,12 @@ def _start_service(run: Run, stack: Stack, name: str) -> Process:
     if service.ready is False:
         return processes.start(run, title, start, stop)
     ready = ready_url(values[f"{name}.url"], expand(service.ready or "", values))
-    wait = await_answer if service.ready else await_connection
+    wait = wait_for_response if service.ready else wait_for_connection
     return start_server(run, title, start, stop, ready, service.ready_timeout, wait)
 
 
 def attach(url: str, ready: str, timeout: float) -> Deployment:
-    await_answer(ready_url(url, ready), timeout)
+    wait_for_response(ready_url(url, ready), timeout)
     return Deployment(url=url)
 
 
@@ -129,7 +129,7 @@ def start_server(
     stop: Command | None,
     ready: str,
     timeout: float,
-    wait: Callable[[str, float, Sequence[Process]], None] = await_answer,
+    wait: Callable[[str, float, Sequence[Process]], None] = wait_for_response,
 ) -> Process:
     """Start a command and wait until it, and no stranger, answers at the URL `ready`."""
     origin = Origin.of(ready)
@@ -140,21 +140,28 @@ def start_server(
         raise SetupError(f"{origin.address} is already in use, before {name} began. {advice}")
     server = processes.start(run, name, start, stop)
     wait(ready, timeout, [server])
-    if stranger := ports.stranger_on(origin, server):
+    if stranger := ports.other_listener(origin, server):
         raise SetupError(f"{origin.address} is in use by {stranger}, not by {name}. {advice}")
     return server
 
 
 def host_folder(run: Run, name: str, site: StaticSite, port: int) -> Deployment:
     """Serve a folder from a process of its own, which outlives the worker that asked."""
-    words = [sys.executable, "-P", "-m", "trivet.hosting.static", site.model_dump_json(), str(port)]
+    words = [
+        sys.executable,
+        "-P",
+        "-m",
+        "trivet.hosting.static_server",
+        site.model_dump_json(),
+        str(port),
+    ]
     origin = f"http://{LOOPBACK}:{port}"
     command = Command(shlex.join(words), str(run.workdir))
     server = start_server(run, name, command, None, origin + ALIVE_PATH, timeout=60)
     return Deployment(url=origin + site.prefix * (site.prefix != "/"), processes=(server,))
 
 
-def await_connection(url: str, timeout: float, awaited: Sequence[Process]) -> None:
+def wait_for_connection(url: str, timeout: float, awaited: Sequence[Process]) -> None:
     """For a server that speaks no HTTP, such as a database."""
     origin, deadline = Origin.of(url), time.monotonic() + timeout
     while origin and not ports.is_listening(origin):

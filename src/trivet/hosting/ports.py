@@ -4,10 +4,10 @@ import socket
 
 import psutil
 
-from trivet.config.origins import Origin
 from trivet.hosting import LOOPBACK
 from trivet.hosting.processes import Process
-from trivet.run.identity import identify
+from trivet.origins import Origin
+from trivet.run.process_identity import identify
 
 # These listen on behalf of a container, outside the tree of the command that asked for it.
 _FORWARDERS = ("docker", "rootlessport", "rootlesskit", "gvproxy", "vpnkit", "conmon", "orbstack")
@@ -26,7 +26,7 @@ def is_listening(origin: Origin) -> bool:
     return True
 
 
-def stranger_on(origin: Origin, ours: Process) -> str | None:
+def other_listener(origin: Origin, ours: Process) -> str | None:
     """Who listens at `origin`, if that is known not to be `ours`."""
     try:
         listeners = {

@@ -13,7 +13,7 @@ import psutil
 from pydantic import BaseModel
 
 from trivet.errors import SetupError
-from trivet.run import identity, supervisor
+from trivet.run import process_identity, supervisor
 from trivet.run.command import Command
 from trivet.run.run import Run
 from trivet.text import printable
@@ -40,7 +40,7 @@ class Process(BaseModel, frozen=True):
         return int(text) if text else None
 
     def supervisor(self) -> psutil.Process | None:
-        return identity.find({"pid": self.pid, "started": self.started})
+        return process_identity.find({"pid": self.pid, "started": self.started})
 
     def has_died(self) -> bool:
         """A launcher may exit 0 and leave behind its children, or something for `stop` to end."""
@@ -79,7 +79,7 @@ def start(
             stderr=output,
             start_new_session=True,
         )
-    who = identity.identify(parent.pid)
+    who = process_identity.identify(parent.pid)
     entry_id = run.record.add("process", **who, stop=asdict(stop) if stop else None)
     order = {"line": command.line, "exit_file": str(exit_file), "is_server": is_server}
     threading.Thread(

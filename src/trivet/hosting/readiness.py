@@ -8,13 +8,13 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import quote, urlsplit
 
-from trivet.config.origins import Origin
 from trivet.errors import SetupError
 from trivet.hosting.processes import Process
+from trivet.origins import Origin
 from trivet.text import printable
 
 
-def await_answer(url: str, timeout: float, processes: Sequence[Process] = ()) -> None:
+def wait_for_response(url: str, timeout: float, processes: Sequence[Process] = ()) -> None:
     """Any status below 400 will do, and so will a request to sign in."""
     if (origin := Origin.of(url)) is None:
         raise SetupError(f"{url} is not a URL.")

@@ -13,7 +13,7 @@ from trivet.errors import SetupError
 T = TypeVar("T")
 NextPage = Callable[[httpx.Response], "str | httpx.URL | None"]
 
-MAX_ANSWER_BYTES = 32 * 2**20
+MAX_RESPONSE_BYTES = 32 * 2**20
 MAX_PAGES = 10_000
 
 
@@ -50,10 +50,10 @@ class Api(httpx.Client):
         return answer
 
     def _while_reading(self, request: httpx.Request, size: int) -> None:
-        if size > MAX_ANSWER_BYTES:
+        if size > MAX_RESPONSE_BYTES:
             raise SetupError(
                 f"The answer to {request.method} {request.url.path} is larger than "
-                f"{MAX_ANSWER_BYTES >> 20} MiB. Ask for it in pages."
+                f"{MAX_RESPONSE_BYTES >> 20} MiB. Ask for it in pages."
             )
 
     @overload

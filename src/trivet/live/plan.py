@@ -12,14 +12,14 @@ from trivet.config.placeholders import expand
 from trivet.config.project import Project
 from trivet.errors import ConfigError
 from trivet.hosting.deployment import Deployment, deploy, prepare, ready_url
-from trivet.hosting.readiness import await_answer
-from trivet.live import driver_process
-from trivet.live.driver import Driver
+from trivet.hosting.readiness import wait_for_response
+from trivet.live.drivers import process
+from trivet.live.drivers.base import Driver
 from trivet.live.leases.pool import Pool
 from trivet.live.surface import Surface
 from trivet.live.user_code import UserCode
 from trivet.run.run import Run
-from trivet.text import nearest
+from trivet.text import did_you_mean
 
 _FOR_ALL = ("api", "base_url", "services", "surface")
 DISCOVER_ARGUMENTS = ("gate", *_FOR_ALL)
@@ -54,7 +54,7 @@ class Plan:
             self.pool(pool).wants(POOL_ARGUMENTS)
         if self.suite.driver_class:
             code = self._load(self.suite.driver_class, "driver", Driver)
-            code.wants(driver_process.ARGUMENTS)
+            code.wants(process.ARGUMENTS)
             if prerequisites:
                 with code.blamed():
                     code.target.check()  # type: ignore[attr-defined]
@@ -68,13 +68,13 @@ class Plan:
 
     def login(self, role: str) -> UserCode:
         if role not in self.suite.login:
-            advice = nearest(str(role), self.suite.login)
+            advice = did_you_mean(str(role), self.suite.login)
             raise ConfigError(f"{self.suite.heading} login has no role {role!r}. {advice}")
         return self._load(self.suite.login[role], f"login.{role}")
 
     def pool(self, name: str) -> UserCode:
         if name not in self.suite.pools:
-            advice = nearest(str(name), self.suite.pools)
+            advice = did_you_mean(str(name), self.suite.pools)
             raise ConfigError(f"{self.suite.heading} has no pool {name!r}. {advice}")
         return self._load(self.suite.pools[name].slots, f"pools.{name}", Pool)
 
@@ -84,7 +84,7 @@ class Plan:
         if not suite.driver_class:
             return deploy(suite, run, self.surface.name)
         stack = prepare(suite, run, self.surface.name)
-        order = driver_process.Order(
+        spec = process.DriverSpec(
             reference=suite.driver_class,
             setting=f"{suite.heading} driver",
             root=suite.root,
@@ -94,12 +94,12 @@ class Plan:
             surface=self.surface,
             news_file=run.file(f"{suite.name}'s driver.news"),
         )
-        url, holder = driver_process.start(
-            run, f"{suite.name}'s driver", order, stack.env, suite.ready_timeout
+        url, holder = process.start(
+            run, f"{suite.name}'s driver", spec, stack.env, suite.ready_timeout
         )
         deployment = stack.deployment(url, holder)
         ready = ready_url(url, expand(suite.ready, stack.values))
-        await_answer(ready, suite.ready_timeout, deployment.processes)
+        wait_for_response(ready, suite.ready_timeout, deployment.processes)
         return deployment
 
     def _load(self, reference: str, key: str, base: type | None = None) -> UserCode:
@@ -113,7 +113,7 @@ def surface_of(suite: LiveSuite, name: str | None) -> Surface:
     name = name or next(iter(suite.surfaces))
     if name not in suite.surfaces:
         raise ConfigError(
-            f"{suite.heading} has no surface '{name}'. {nearest(name, suite.surfaces)}"
+            f"{suite.heading} has no surface '{name}'. {did_you_mean(name, suite.surfaces)}"
         )
     provided = frozenset(suite.surfaces[name].capabilities)
     known = {each for table in suite.surfaces.values() for each in table.capabilities}
@@ -123,7 +123,7 @@ def surface_of(suite: LiveSuite, name: str | None) -> Surface:
 def check_surface_is_known(name: str | None, suites: Iterable[LiveSuite]) -> None:
     known = {surface for suite in suites for surface in suite.surfaces}
     if name and name not in known:
-        raise ConfigError(f"Unknown surface '{name}'. {nearest(name, known)}")
+        raise ConfigError(f"Unknown surface '{name}'. {did_you_mean(name, known)}")
 
 
 def live_suites(project: Project) -> list[LiveSuite]:
@@ -137,5 +137,5 @@ def live_suite(project: Project, name: str | None) -> LiveSuite:
         [name] = suites
     if name not in suites:
         trouble = f"has no live suite '{name}'" if name else f"has {len(suites)} live suites"
-        raise ConfigError(f"{project.file} {trouble}. {nearest(name or '', suites)}")
+        raise ConfigError(f"{project.file} {trouble}. {did_you_mean(name or '', suites)}")
     return suites[name]

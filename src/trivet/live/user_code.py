@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from trivet.errors import ConfigError, SetupError, TrivetError
-from trivet.text import nearest, printable
+from trivet.text import did_you_mean, printable
 
 _BY_ANNOTATION = {
     "Gate": "gate",
@@ -78,7 +78,7 @@ class UserCode:
             elif lone and len(parameters) == 1:
                 wanted[each.name] = lone
             else:
-                advice = nearest(each.name, offered)
+                advice = did_you_mean(each.name, offered)
                 raise ConfigError(f"{self.setting}: unknown parameter '{each.name}'. {advice}")
         return wanted
 

@@ -6,29 +6,29 @@ from importlib import import_module
 import pytest
 
 _MODULES = [
-    "outcomes",
-    "suites",
-    "deployments",
-    "browsers",
-    "contexts",
-    "surfaces",
-    "addresses",
-    "keys",
-    "login",
-    "leases",
-    "docs",
-    "pins",
-    "matrix",
-    "screenshots",
-    "stories",
-    "evidence",
-    "html_report",
-    "secrets",
-    "traces",
-    "strictness",
-    "attendance",
-    "polling",
-    "verdict",
+    "core.outcomes",
+    "core.base_url",
+    "core.servers",
+    "browser.launch",
+    "browser.contexts",
+    "live.surfaces",
+    "core.server_from_fixture",
+    "live.readiness_gate",
+    "live.login",
+    "live.leases",
+    "docs_suite",
+    "fixed.clock_and_locale",
+    "fixed.matrix",
+    "fixed.screenshots",
+    "stories.collection",
+    "stories.evidence",
+    "core.html_report",
+    "core.redact_output",
+    "browser.redact_traces",
+    "core.skips_and_retries",
+    "core.completeness",
+    "browser.eventually",
+    "core.summary",
 ]
 _MARKERS = [
     "matrix(viewports, schemes): run this test for each named viewport and colour scheme",
@@ -66,14 +66,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    from trivet.config.locate import find_one_table
+    from trivet.config.locate import find_one_project
     from trivet.errors import ConfigError
 
     for marker in _MARKERS:
         config.addinivalue_line("markers", marker)
     named = (config.invocation_params.dir / arg.partition("::")[0] for arg in config.args)
     try:
-        if not (found := find_one_table(named) or find_one_table([config.rootpath])):
+        if not (found := find_one_project(named) or find_one_project([config.rootpath])):
             _refuse_flags(config)
             return
         from trivet.plugin import state

@@ -11,9 +11,9 @@ import pytest
 
 from trivet.config.project import Project, Suite, parse_project
 from trivet.hosting.deployment import Deployment
-from trivet.plugin import hooks
+from trivet.plugin import hookspecs
+from trivet.redaction.run_secrets import declare
 from trivet.run.run import Run
-from trivet.run.secrets import declare
 
 RECORD_INPUT = "trivet_record"
 RUN = pytest.StashKey[Run]()
@@ -27,7 +27,7 @@ def activate(config: pytest.Config, file: Path, table: Any) -> None:
     project_of(config).require_folders()
     config.stash[_SUITE_BY_PATH] = {}
     config.stash[DEPLOYMENTS] = {}
-    config.pluginmanager.add_hookspecs(hooks)
+    config.pluginmanager.add_hookspecs(hookspecs)
 
 
 def is_worker(config: pytest.Config) -> bool:

@@ -1,17 +1,24 @@
-"""Ending what a run's record lists, and nothing else."""
+"""Ends the processes and removes the work folder that a run's record lists, and nothing else.
+
+Each run starts this module as its clean-up process. Its standard input is a pipe that only the
+run's owner holds, so it wakes up when the owner ends, even by SIGKILL.
+"""
 
 import fcntl
+import json
 import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
-from trivet.run import identity
+from trivet.run import process_identity
 from trivet.run.command import Command
 from trivet.run.journal import Entry
 from trivet.run.record import Record
@@ -33,7 +40,7 @@ def _clean_up_alone(record: Record) -> list[str]:
     problems = []
     # Workers go first, because a living one may still start a process.
     for entry in record.outstanding("worker"):
-        if worker := identity.find(entry):
+        if worker := process_identity.find(entry):
             _kill_with_descendants(worker)
         record.settle(entry["id"])
     for entry in reversed(record.outstanding("process")):
@@ -47,7 +54,7 @@ def _clean_up_alone(record: Record) -> list[str]:
 def end_process(record: Record, entry: Entry) -> list[str]:
     """Run a supervised command's `stop`, if it has one, then end whatever is left of it."""
     problems = _run_stop(Command(**entry["stop"])) if entry["stop"] else []
-    if supervisor := identity.find(entry):
+    if supervisor := process_identity.find(entry):
         _end_descendants(supervisor)
     record.settle(entry["id"])
     return problems
@@ -82,7 +89,7 @@ def _end_descendants(supervisor: psutil.Process) -> None:
     """The supervisor leaves by itself once its last descendant has."""
     deadline = time.monotonic() + GRACE_SECONDS
     asked: set[psutil.Process] = set()
-    while identity.is_running(supervisor) and time.monotonic() < deadline:
+    while process_identity.is_running(supervisor) and time.monotonic() < deadline:
         for process in set(_descendants(supervisor)) - asked:
             asked.add(process)
             with suppress(psutil.Error):
@@ -101,7 +108,7 @@ def _kill_with_descendants(parent: psutil.Process) -> None:
         with suppress(psutil.Error):
             process.kill()
     deadline = time.monotonic() + GRACE_SECONDS
-    while any(map(identity.is_running, doomed)) and time.monotonic() < deadline:
+    while any(map(process_identity.is_running, doomed)) and time.monotonic() < deadline:
         time.sleep(0.01)
 
 
@@ -110,3 +117,10 @@ def _descendants(parent: psutil.Process) -> list[psutil.Process]:
         return parent.children(recursive=True)
     except psutil.Error:
         return []
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    problems = clean_up(Record(Path(sys.argv[1])))
+    with suppress(BrokenPipeError):
+        print(json.dumps(problems), flush=True)

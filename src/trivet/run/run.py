@@ -15,8 +15,8 @@ from filelock import FileLock
 
 from trivet.errors import SetupError, TrivetError
 from trivet.run.cleanup import clean_up
-from trivet.run.identity import identify
 from trivet.run.journal import Journal
+from trivet.run.process_identity import identify
 from trivet.run.record import Record
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class Run:
         self.record = record
         self.id: str = header["run_id"]
         self.workdir = Path(header["workdir"])
-        self._keeper: subprocess.Popen[bytes] | None = None
+        self._cleaner: subprocess.Popen[bytes] | None = None
         self._pid = os.getpid()
 
     @classmethod
@@ -38,16 +38,16 @@ class Run:
         workdir = Path(tempfile.gettempdir(), f"trivet-{run_id}")
         owner = identify(os.getpid())
         run = cls(Record.create(run_id, root=str(root), workdir=str(workdir), owner=owner))
-        run._keeper = subprocess.Popen(
-            [sys.executable, "-P", "-m", "trivet.run.keeper", run.record.path],
+        run._cleaner = subprocess.Popen(
+            [sys.executable, "-P", "-m", "trivet.run.cleanup", run.record.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
         # A forked child that held the pipe, as multiprocessing's do, would keep the run alive.
-        assert run._keeper.stdin
-        os.register_at_fork(after_in_child=run._keeper.stdin.close)
+        assert run._cleaner.stdin
+        os.register_at_fork(after_in_child=run._cleaner.stdin.close)
         workdir.mkdir(mode=0o700)
         (workdir / ".trivet").mkdir()
         return run
@@ -61,10 +61,10 @@ class Run:
 
     def end(self) -> list[str]:
         """Clean up, if this process owns the run and has not yet. Returns what went wrong."""
-        if self._keeper is None or os.getpid() != self._pid:
+        if self._cleaner is None or os.getpid() != self._pid:
             return []
-        keeper, self._keeper = self._keeper, None
-        answer, _ = keeper.communicate()
+        cleaner, self._cleaner = self._cleaner, None
+        answer, _ = cleaner.communicate()
         return list(json.loads(answer)) if answer else clean_up(self.record)
 
     def __enter__(self) -> Self:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from trivet.hosting.static import StaticSite, serve
+from trivet.hosting.static_server import StaticSite, serve
 
 TABLE = "[tool.trivet.suites.app]\nkind = 'fixed'\ntests = 'e2e'\nserve = '.'\n"
 WAY_OUT = "To run unguarded, add guard = false to [tool.trivet.suites.app]."

@@ -7,7 +7,7 @@ import pytest
 from support.listener import Listener
 from support.project import Project
 
-from trivet.hosting.static import StaticSite, serve
+from trivet.hosting.static_server import StaticSite, serve
 
 SERVER = """
     import base64, hashlib, sys

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from trivet.hosting.static import StaticSite, serve
+from trivet.hosting.static_server import StaticSite, serve
 
 TWO_SUITES = {
     "pyproject.toml": """

@@ -1,6 +1,6 @@
 import pytest
 
-from trivet.hosting.static import StaticSite, serve
+from trivet.hosting.static_server import StaticSite, serve
 
 STRICT_CSP = "default-src 'self'; require-trusted-types-for 'script'"
 HEAD = '<!doctype html><html lang="en"><meta charset="utf-8"><title>Shop</title>'

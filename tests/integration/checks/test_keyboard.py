@@ -4,7 +4,7 @@ import pytest
 from support.checks import assert_one, failure_of, shadow
 
 from trivet import Accepted, ConfigError, SetupError, assert_keyboard, assert_tab_order
-from trivet.checks import walk
+from trivet.checks.keyboard import tab_stops
 
 HOME = '<a href="/">Home</a>'
 TALL = '<div style="height: 900px"></div>'
@@ -278,7 +278,7 @@ def test_it_passes_through_another_origins_frame_under_a_strict_policy(show_stri
 
 
 def test_a_page_without_end_is_refused(show, monkeypatch):
-    monkeypatch.setattr(walk, "MOST_STOPS", 5)
+    monkeypatch.setattr(tab_stops, "MOST_STOPS", 5)
     page = show('<button onfocus="this.after(this.cloneNode(true))">More</button>')
     with pytest.raises(SetupError, match="more than 5 Tab stops"):
         assert_keyboard(page)

@@ -11,10 +11,10 @@ from playwright.sync_api import Error
 from support.listener import Listener
 from support.waiting import wait_until
 
-from trivet.browser.guard import Guard
 from trivet.browser.launch import launch_with
-from trivet.browser.policy import Policy
-from trivet.hosting.static import StaticSite, serve
+from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.network_guard.guard import Guard
+from trivet.hosting.static_server import StaticSite, serve
 
 FETCH = "fetch('http://OTHER/x', {mode: 'no-cors'})"
 SOCKET = "new WebSocket('ws://OTHER/x')"
@@ -160,7 +160,7 @@ def test_unguarded_the_page_reaches_the_other_server(plain_chromium, site, other
 
 
 def test_guarded_the_attempt_is_stopped_and_named(chromium, site, other):
-    guard = Guard(Policy.of(site.url))
+    guard = Guard(OriginPolicy.of(site.url))
     context = chromium.new_context(**guard.context_args())
     guard.watch(context)
     page = context.new_page()
@@ -179,7 +179,7 @@ def test_guarded_the_attempt_is_stopped_and_named(chromium, site, other):
 
 def test_a_hint_to_preconnect_is_an_attempt(chromium):
     """It has no control above, because an automated browser does not act on the hint."""
-    guard = Guard(Policy.of("http://127.0.0.1:8000"))
+    guard = Guard(OriginPolicy.of("http://127.0.0.1:8000"))
     with chromium.new_context(**guard.context_args()) as context:
         guard.watch(context)
         page = context.new_page()
@@ -191,11 +191,11 @@ def test_a_hint_to_preconnect_is_an_attempt(chromium):
 
 def test_a_context_closes_although_its_page_is_changing_documents(chromium, tmp_path, monkeypatch):
     """Chromium may then drop the closing of the page, which once left the run waiting for ever."""
-    monkeypatch.setattr("trivet.browser.guard._CLOSE_SECONDS", 0.1)
+    monkeypatch.setattr("trivet.browser.network_guard.guard._CLOSE_SECONDS", 0.1)
     (tmp_path / "index.html").write_text("<title>home</title>")
     with serve(StaticSite(root=tmp_path)) as url:
         for _ in range(4):
-            with closing(Guard(Policy.of(url))) as guard:
+            with closing(Guard(OriginPolicy.of(url))) as guard:
                 context = chromium.new_context(**guard.context_args())
                 guard.watch(context)
                 page = context.new_page()

@@ -9,8 +9,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import Error
 
-from trivet.browser.guard import Guard
-from trivet.browser.policy import Policy
+from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.network_guard.guard import Guard
 
 CERTIFICATE = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out cert"
 
@@ -30,7 +30,7 @@ def url(tmp_path):
 
 
 def test_pages_and_the_request_context_reach_https_but_not_its_plain_twin(chromium, url):
-    guard, plain = Guard(Policy.of(url)), url.replace("https", "http")
+    guard, plain = Guard(OriginPolicy.of(url)), url.replace("https", "http")
     with chromium.new_context(**guard.context_args(), ignore_https_errors=True) as context:
         guard.watch(context)
         page = context.new_page()

@@ -2,7 +2,7 @@ import httpx
 import psutil
 import pytest
 
-from trivet.hosting.static import StaticSite, serve
+from trivet.hosting.static_server import StaticSite, serve
 
 NAVIGATION = {"Sec-Fetch-Mode": "navigate", "Accept": "text/html"}
 FILES = {

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from support.html_report import PLACES, report_saying
 
 from trivet import assert_accessible, assert_keyboard, assert_layout
-from trivet.report.html.capture import pictures_of
-from trivet.report.html.page import render
+from trivet.report.html.failure_screenshots import pictures_of
+from trivet.report.html.render import render
 
 HOSTILE = "\"'></title></pre></script><img src=x onerror=alert(1)><b id=injected>{{ 7*7 }}&amp;<!--"
 RED, BLUE = (255, 0, 0), (0, 0, 255)

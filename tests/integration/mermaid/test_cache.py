@@ -13,10 +13,11 @@ from mkdocs.config import load_config
 from mkdocs.exceptions import Abort
 
 import trivet
-from trivet.hosting.static import StaticSite, serve
-from trivet.mermaid import download
-from trivet.mermaid.address import published, wanted_by
-from trivet.mermaid.cache import NoSuchFile, Runtimes
+from trivet.dependencies import npm_download
+from trivet.dependencies.npm_cache import NoSuchFile
+from trivet.hosting.static_server import StaticSite, serve
+from trivet.renderers.mermaid.cdn_urls import mermaid_file_at, published
+from trivet.renderers.mermaid.library import MermaidLibrary
 
 PACKAGE = {
     "package.json": '{"name": "mermaid", "version": "10.1.0"}',
@@ -51,15 +52,15 @@ def no_npm(monkeypatch):
 
 
 def test_without_npm_a_module_comes_with_its_chunks_once_for_all_callers(host, no_npm, monkeypatch):
-    wanted = wanted_by(host(PACKAGE, "mermaid@10.1.0") + "/dist/mermaid.esm.min.mjs")
-    downloads, real = [], download.from_address
-    monkeypatch.setattr(download, "from_address", lambda *a: downloads.append(a) or real(*a))
+    wanted = mermaid_file_at(host(PACKAGE, "mermaid@10.1.0") + "/dist/mermaid.esm.min.mjs")
+    downloads, real = [], npm_download.from_address
+    monkeypatch.setattr(npm_download, "from_address", lambda *a: downloads.append(a) or real(*a))
     with ThreadPoolExecutor(4) as pool:
-        [copy] = set(pool.map(Runtimes().get, [wanted] * 4))
+        [copy] = set(pool.map(MermaidLibrary().get, [wanted] * 4))
 
     assert len(downloads) == 1
     assert (copy.folder / "dist/chunks/b.mjs").read_text() == "leaf"
-    assert Runtimes(offline=True).get(published("10", wanted.file)).version == "10.1.0"
+    assert MermaidLibrary(offline=True).get(published("10", wanted.file)).version == "10.1.0"
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,7 @@ def test_without_npm_a_module_comes_with_its_chunks_once_for_all_callers(host, n
 def test_a_failed_download_names_its_cause_and_the_ways_out(host, no_npm, name, reason):
     origin = host({"page/mermaid.js.html": "<h1>Sign in</h1>"})
     with pytest.raises(trivet.SetupError, match=f"(?s){reason}.*--mermaid PATH"):
-        Runtimes().get(wanted_by(origin + name))
+        MermaidLibrary().get(mermaid_file_at(origin + name))
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
@@ -87,12 +88,12 @@ def test_npm_resolves_a_range_at_the_users_registry(host, monkeypatch, tmp_path)
         monkeypatch.setenv(name, registry)
     monkeypatch.setenv("npm_config_cache", str(tmp_path / "npm"))
 
-    copy = Runtimes().get(published("10"))
+    copy = MermaidLibrary().get(published("10"))
     assert (copy.version, copy.file.read_text()) == ("10.1.0", "classic")
     with pytest.raises(NoSuchFile, match=r"has no file dist/absent\.js"):
-        Runtimes().get(published("10", "dist/absent.js"))
+        MermaidLibrary().get(published("10", "dist/absent.js"))
     with pytest.raises(trivet.SetupError, match="`npm pack mermaid@99` failed"):
-        Runtimes().get(published("99"))
+        MermaidLibrary().get(published("99"))
 
 
 def test_a_supplied_copy_is_a_script_or_a_package(host, tmp_path):
@@ -100,12 +101,12 @@ def test_a_supplied_copy_is_a_script_or_a_package(host, tmp_path):
     script, module = tmp_path / "mine.js", published("11", "dist/mermaid.esm.min.mjs")
     script.write_text("mine")
 
-    assert Runtimes(supplied=script).get(published("11")).file == script
-    assert Runtimes(supplied=tmp_path / "host").get(module).version == "10.1.0 (supplied)"
+    assert MermaidLibrary(supplied=script).get(published("11")).file == script
+    assert MermaidLibrary(supplied=tmp_path / "host").get(module).version == "10.1.0 (supplied)"
     with pytest.raises(trivet.SetupError, match="Name the folder of the unpacked package"):
-        Runtimes(supplied=script).get(module)
+        MermaidLibrary(supplied=script).get(module)
     with pytest.raises(trivet.SetupError, match="there is no"):
-        Runtimes(supplied=tmp_path / "absent").get(module)
+        MermaidLibrary(supplied=tmp_path / "absent").get(module)
 
 
 @pytest.fixture(scope="module")

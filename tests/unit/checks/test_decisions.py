@@ -4,9 +4,9 @@ import pytest
 from PIL import Image
 
 from trivet import Accepted, ConfigError
-from trivet.checks.baselines import file_name
-from trivet.checks.images import compare
-from trivet.checks.order import order_violations
+from trivet.checks.keyboard.tab_order import order_violations
+from trivet.checks.screenshots.baselines import file_name
+from trivet.checks.screenshots.image_diff import compare
 
 MET = ["Skip", "Home", "Search", "Home", "Save"]
 

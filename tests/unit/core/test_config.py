@@ -1,7 +1,7 @@
 import pytest
 
 from trivet import ConfigError
-from trivet.config.locate import find_one_table
+from trivet.config.locate import find_one_project
 from trivet.config.project import load_project, require_project
 
 HEAD = "[tool.trivet.suites.app]\n"
@@ -69,9 +69,9 @@ def test_in_a_monorepo_any_argument_brings_its_table_and_two_tables_are_refused(
     load(shop, SOUND)
     load(blog, SOUND)
 
-    assert find_one_table([plain, shop / "e2e/test_a.py"])[0] == shop / "pyproject.toml"
+    assert find_one_project([plain, shop / "e2e/test_a.py"])[0] == shop / "pyproject.toml"
     with pytest.raises(ConfigError, match=r"blog/pyproject.toml and .* one project at a time"):
-        find_one_table(folders)
+        find_one_project(folders)
 
 
 def test_a_command_without_a_table_says_so(tmp_path):

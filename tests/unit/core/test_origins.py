@@ -2,8 +2,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from trivet.browser.policy import Policy
-from trivet.config.origins import Origin, OriginPattern
+from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.origins import Origin, OriginPattern
 
 label = st.text("abx", min_size=1, max_size=2)
 host = st.lists(label, min_size=1, max_size=3).map(".".join)
@@ -61,7 +61,7 @@ def test_an_address_that_contacts_nothing_has_no_origin(url):
 
 
 def test_the_bypass_list_opens_exactly_the_allowed_ports():
-    policy = Policy.of("http://127.0.0.1:8000/app/", allow=["https://*.example.com"])
+    policy = OriginPolicy.of("http://127.0.0.1:8000/app/", allow=["https://*.example.com"])
 
     assert policy.bypass_list().split(",") == [
         "<-loopback>",
@@ -84,13 +84,13 @@ def test_the_bypass_list_opens_exactly_the_allowed_ports():
     ],
 )
 def test_the_narrower_of_allow_and_block_wins_and_then_the_marker(patterns, is_allowed):
-    policy = Policy.of("http://127.0.0.1:8000", **patterns)
+    policy = OriginPolicy.of("http://127.0.0.1:8000", **patterns)
 
     assert policy.allows(Origin.of("https://ads.a.test/")) == is_allowed
     assert (".test" in policy.bypass_list()) == is_allowed
 
 
 def test_the_sites_own_origin_cannot_be_blocked():
-    policy = Policy.of("https://app.a.test", block=["*.a.test"], test_block=["app.a.test"])
+    policy = OriginPolicy.of("https://app.a.test", block=["*.a.test"], test_block=["app.a.test"])
 
     assert policy.allows(Origin.of("https://app.a.test/"))

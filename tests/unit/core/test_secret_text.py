@@ -2,8 +2,8 @@ import base64
 
 import pytest
 
-from trivet.browser.credentials import hide_headers, in_header
-from trivet.run.secrets import Secrets
+from trivet.redaction.credentials import hide_headers, in_header
+from trivet.redaction.masking import Secrets
 
 VALUE = 'p@ss "wörd" <7>&more'
 

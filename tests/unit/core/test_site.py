@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trivet.hosting.site import StaticSite
+from trivet.hosting.static_site import StaticSite
 
 NAMES = ["index.html", "a b/año 100%.html", "guide/index.html", "about.html", "q?#.txt"]
 PIECES = ["..", ".", "", "%2e%2e", "%2f", "\\", "%00", "guide", "link", "site", "site-old", "x.txt"]

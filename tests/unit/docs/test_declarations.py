@@ -3,8 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trivet import ConfigError
-from trivet.docs.declarations import Declared, read_declarations, updated, write_declarations
-from trivet.mermaid.diagram import Diagram
+from trivet.docs.site.declarations import (
+    PageDeclaration,
+    read_declarations,
+    updated,
+    write_declarations,
+)
+from trivet.renderers.mermaid.diagram import Diagram
 
 
 def read(folder, content):
@@ -50,7 +55,9 @@ def test_an_absent_file_is_named_with_the_way_to_write_it(tmp_path):
 
 
 def test_an_update_keeps_what_it_could_not_see_and_drops_pages_that_are_gone():
-    old = {name: Declared(name, (("Old",),)) for name in ("broken", "unchecked", "gone", "bare")}
+    old = {
+        name: PageDeclaration(name, (("Old",),)) for name in ("broken", "unchecked", "gone", "bare")
+    }
     labels = [["2026"], ["Stock"]]
     gantt = Diagram(state="drawn", source="Stock 2026", size=(99, 99), labels=labels)
     drawn = {"/broken/": [Diagram(state="refused")], "/bare/": [], "/new/": [gantt], "/text/": []}
@@ -66,13 +73,13 @@ def test_an_update_keeps_what_it_could_not_see_and_drops_pages_that_are_gone():
 @given(st.lists(st.text(st.characters(categories=["L", "N", "P", "S"], include_characters=" "))))
 def test_any_label_is_read_as_it_was_written(tmp_path_factory, labels):
     folder = tmp_path_factory.mktemp("d")
-    write_declarations(folder / "d.yml", {"a": Declared("/a/", (tuple(labels),))})
+    write_declarations(folder / "d.yml", {"a": PageDeclaration("/a/", (tuple(labels),))})
     assert read_declarations(folder / "d.yml")["a"].diagrams == (tuple(labels),)
 
 
 def test_an_update_keeps_the_comments_above_between_and_below(tmp_path):
     text = "# Top\n/a/:\n  - [Old]\n# Between\n/b/: []\n# Below\n"
     (tmp_path / "d.yml").write_text(text)
-    declared = {"a": Declared("/a/", (("New",),)), "b": Declared("/b/", ())}
+    declared = {"a": PageDeclaration("/a/", (("New",),)), "b": PageDeclaration("/b/", ())}
     write_declarations(tmp_path / "d.yml", declared)
     assert (tmp_path / "d.yml").read_text() == text.replace("Old", "New")

@@ -2,13 +2,13 @@ import pytest
 from support.docs import chart, fence
 
 from trivet import ConfigError
-from trivet.browser.policy import Attempt
-from trivet.config.origins import Origin
-from trivet.docs import pages
-from trivet.docs.build import Build
-from trivet.docs.excuses import explained_by
-from trivet.docs.observation import Thrown
-from trivet.docs.sources import Sources, Written
+from trivet.browser.network_guard.allowed_origins import ExternalRequest
+from trivet.docs.crawl.observation import Thrown
+from trivet.docs.rules.ignored_errors import explained_by
+from trivet.docs.site import pages
+from trivet.docs.site.build import Build
+from trivet.docs.site.source_lines import PageSource, SourceFinder
+from trivet.origins import Origin
 
 
 def built(project, files):
@@ -59,15 +59,15 @@ def test_a_built_site_shows_where_it_is_published(user_project, files, address):
 )
 def test_a_diagrams_second_line_is_found_in_its_file(tmp_path, markdown, texts, line):
     (tmp_path / "a.md").write_text(markdown)
-    sources = Sources(tmp_path / "mkdocs.yml", (), [])
-    place = sources.diagram(Written(files=[tmp_path / "a.md"]), texts, len(texts) - 1, 1)
+    sources = SourceFinder(tmp_path / "mkdocs.yml", (), [])
+    place = sources.diagram(PageSource(files=[tmp_path / "a.md"]), texts, len(texts) - 1, 1)
     assert (place.source.file, place.source.line) == ("a.md", line)
 
 
 def test_a_diagram_repeated_on_a_generated_page_is_found_in_its_post(tmp_path):
     (tmp_path / "post.md").write_text("\n" + fence(chart("A")))
-    post = Written(files=[tmp_path / "post.md"], fences=[chart("A")])
-    place = Sources(tmp_path / "mkdocs.yml", (), [post]).diagram(Written(), [chart("A")], 0)
+    post = PageSource(files=[tmp_path / "post.md"], fences=[chart("A")])
+    place = SourceFinder(tmp_path / "mkdocs.yml", (), [post]).diagram(PageSource(), [chart("A")], 0)
     assert (place.source.file, place.source.line) == ("post.md", 2)
 
 
@@ -86,4 +86,7 @@ def test_a_diagram_repeated_on_a_generated_page_is_found_in_its_post(tmp_path):
     ],
 )
 def test_only_some_errors_are_explained_by_an_aborted_request(error, url, kind, is_explained):
-    assert bool(explained_by(Thrown(error), [Attempt(Origin.of(url), url, kind)])) == is_explained
+    assert (
+        bool(explained_by(Thrown(error), [ExternalRequest(Origin.of(url), url, kind)]))
+        == is_explained
+    )

@@ -4,8 +4,8 @@ import pytest
 
 from trivet import ConfigError
 from trivet.config.docs import page_matches
-from trivet.docs.invocation import parse_shard, repeat_command, settings_for
-from trivet.docs.target import resolve_target
+from trivet.docs.command_settings import parse_shard, repeat_command, settings_for
+from trivet.docs.site.find_config import resolve_target
 
 TABLE = """
 [tool.trivet.suites.docs]

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from trivet.docs.result import DocsFinding, ScanResult
-from trivet.findings import Finding
+from trivet.findings.finding import Finding
 from trivet.report.html.from_run import report_of
-from trivet.report.html.from_tests import Invocation, Scene
+from trivet.report.html.from_tests import FailureDetails, Invocation
 
 SCAN = ScanResult(
     findings=(
@@ -18,7 +18,7 @@ SCAN = ScanResult(
 
 def failed_for(*findings, line=0):
     report = pytest.TestReport("t.py::t", ("t.py", line, "t"), {}, "failed", "No.", "call")
-    return [report], Scene(findings=list(findings))
+    return [report], FailureDetails(findings=list(findings))
 
 
 def report_with(**tests):

@@ -3,7 +3,13 @@ from types import SimpleNamespace
 import pytest
 from support.html_report import png
 
-from trivet.report.html.from_tests import Invocation, Scene, counts_of, outcome_of, problem_of
+from trivet.report.html.from_tests import (
+    FailureDetails,
+    Invocation,
+    counts_of,
+    outcome_of,
+    problem_of,
+)
 
 
 def phase(when, outcome="passed", longrepr=None, **extra):
@@ -12,7 +18,9 @@ def phase(when, outcome="passed", longrepr=None, **extra):
 
 def problem_with(folder, longrepr="Wrong.", properties=(), name="t.py::t"):
     reports = [phase("call", "failed", longrepr), phase("teardown", user_properties=properties)]
-    return problem_of(name, reports, Scene(), Invocation(folder, folder, ["--surface=lite"]))
+    return problem_of(
+        name, reports, FailureDetails(), Invocation(folder, folder, ["--surface=lite"])
+    )
 
 
 @pytest.mark.parametrize(

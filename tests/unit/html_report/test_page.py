@@ -4,9 +4,9 @@ import pytest
 from support.html_report import PLACES, png, report_saying
 
 from trivet.report.files import write_report
-from trivet.report.html.excerpt import excerpt_of
 from trivet.report.html.model import Report
-from trivet.report.html.page import render
+from trivet.report.html.render import render
+from trivet.report.html.source_excerpt import excerpt_of
 
 
 def hiding(secret):

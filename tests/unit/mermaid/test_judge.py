@@ -1,7 +1,7 @@
 import pytest
 
-from trivet.mermaid.diagram import Diagram
-from trivet.mermaid.judge import differences, fault_in
+from trivet.renderers.mermaid.diagram import Diagram
+from trivet.renderers.mermaid.rules import differences, problem_in
 
 
 def drawn(*labels, **changes):
@@ -23,13 +23,13 @@ def drawn(*labels, **changes):
     ],
 )
 def test_each_fault_has_its_code(diagram, code, words):
-    fault = fault_in(diagram)
+    fault = problem_in(diagram)
     assert fault.code == code
     assert words in fault.message
 
 
 def test_a_notice_that_the_author_wrote_is_a_label():
-    assert fault_in(drawn("Unsupported markdown", source="A[Unsupported markdown]")) is None
+    assert problem_in(drawn("Unsupported markdown", source="A[Unsupported markdown]")) is None
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
-from trivet.mermaid import syntax
-from trivet.mermaid.address import wanted_by
-from trivet.mermaid.fences import fences_in
+from trivet.renderers.mermaid import syntax_errors
+from trivet.renderers.mermaid.cdn_urls import mermaid_file_at
+from trivet.renderers.mermaid.markdown_fences import fences_in
 
 
 @pytest.mark.parametrize(
@@ -40,8 +40,8 @@ def test_a_quoted_example_is_no_fence(markdown):
 
 def test_mermaids_line_is_counted_past_what_it_strips():
     source = "---\ntitle: T\n---\n%%{init: {}}%%\nflowchart LR\n  %% note\n  A --> B\n  C[(]"
-    assert syntax.line_of("Parse error on line 3:", source) == 7
-    assert syntax.line_of("No diagram type detected", source) is None
+    assert syntax_errors.line_of("Parse error on line 3:", source) == 7
+    assert syntax_errors.line_of("No diagram type detected", source) is None
 
 
 @pytest.mark.parametrize(
@@ -59,8 +59,8 @@ def test_mermaids_line_is_counted_past_what_it_strips():
     ],
 )
 def test_an_error_is_put_in_the_authors_terms(error, summary, hint):
-    assert summary in syntax.summary_of(error)
-    assert hint in syntax.hint_for(error)
+    assert summary in syntax_errors.summary_of(error)
+    assert hint in syntax_errors.hint_for(error)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_an_error_is_put_in_the_authors_terms(error, summary, hint):
     ],
 )
 def test_an_address_names_a_version_and_a_file(url, spec, file):
-    wanted = wanted_by(url)
+    wanted = mermaid_file_at(url)
     assert (wanted.spec, wanted.file) == (spec, f"dist/{file}")
 
 
@@ -89,4 +89,4 @@ def test_an_address_names_a_version_and_a_file(url, spec, file):
     ],
 )
 def test_other_addresses_are_not_mermaid(url):
-    assert wanted_by(url) is None
+    assert mermaid_file_at(url) is None

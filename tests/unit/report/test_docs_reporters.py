@@ -10,8 +10,8 @@ from trivet import ConfigError, SetupError
 from trivet.docs.result import DocsFinding, ScanResult
 from trivet.report import terminal
 from trivet.report.files import write_report
-from trivet.report.github import annotation
-from trivet.report.json_file import merge_reports
+from trivet.report.github_annotations import annotation
+from trivet.report.json_report import merge_reports
 from trivet.report.junit import as_junit
 
 HOSTILE = DocsFinding(

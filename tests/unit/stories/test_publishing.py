@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from trivet import ConfigError
-from trivet.stories.evidence import commit_of, publish
-from trivet.stories.manifest import Manifest, json_schema
-from trivet.stories.messages import scrubbed
+from trivet.stories.output.cucumber_messages import redacted
+from trivet.stories.output.evidence_folder import commit_of, publish
+from trivet.stories.output.evidence_manifest import Manifest, json_schema
 
 
 def evidence(name, content):
@@ -72,6 +72,6 @@ def test_the_published_schema_is_the_models():
 
 def test_a_secret_leaves_a_messages_words_and_not_its_ids():
     message = {"pickle": {"id": "name", "name": "my name", "steps": [{"text": "name it"}]}}
-    assert scrubbed(message, lambda text: text.replace("name", "***")) == {
+    assert redacted(message, lambda text: text.replace("name", "***")) == {
         "pickle": {"id": "name", "name": "my ***", "steps": [{"text": "*** it"}]}
     }

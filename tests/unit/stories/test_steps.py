@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field, RootModel
 from typing_extensions import TypeAliasType
 
 from trivet import ConfigError, World, given, parameter_type
-from trivet.stories.arguments import InvalidArgument, from_doc_string, from_table, from_text
-from trivet.stories.declarations import declared_in
-from trivet.stories.glossary import Glossary
-from trivet.stories.signatures import Misfit, fit
-from trivet.stories.world import new_world
+from trivet.stories.steps.arguments import InvalidArgument, from_doc_string, from_table, from_text
+from trivet.stories.steps.decorators import declared_in
+from trivet.stories.steps.matching import StepMatcher
+from trivet.stories.steps.signatures import SignatureMismatch, fit
+from trivet.stories.steps.world import new_world
 
 DAY = date(2025, 3, 1)
 
@@ -52,8 +52,8 @@ def module(source, **names):
     return made
 
 
-def glossary(source):
-    return Glossary(declared_in([module(source)]), Path.cwd())
+def matcher(source):
+    return StepMatcher(declared_in([module(source)]), Path.cwd())
 
 
 def test_a_world_is_fresh_and_names_what_was_not_set():
@@ -162,12 +162,12 @@ def test_parameters_may_stand_in_any_order():
     ],
 )
 def test_a_function_does_not_fit(source, kinds, reason):
-    with pytest.raises(Misfit, match=reason):
+    with pytest.raises(SignatureMismatch, match=reason):
         fitted(source, kinds)
 
 
 def test_a_function_hides_no_earlier_one_of_its_name():
-    found = glossary("@given('a {word}')\ndef _(x): ...\n@given('a b')\ndef _(): ...")
+    found = matcher("@given('a {word}')\ndef _(x): ...\n@given('a b')\ndef _(): ...")
     assert [match.definition.line for match in found.matches("a b")] == [1, 3]
 
 
@@ -176,14 +176,14 @@ def test_an_imported_step_brings_its_parameter_types_and_no_other_step():
         "parameter_type('size', '(S|M)(all)?')\n"
         "@given('size {size}')\ndef one(x): ...\n@given('other')\ndef two(): ..."
     )
-    found = Glossary(declared_in([module("", one=shared.one)]), Path.cwd())
+    found = StepMatcher(declared_in([module("", one=shared.one)]), Path.cwd())
     assert found.values(found.matches("size Sall")[0]) == ["Sall"]
     assert found.matches("other") == []
     assert len(declared_in([module("", shared=shared)])) == 3
 
 
 def test_an_expression_that_cucumber_refuses():
-    [finding] = glossary("\n@given('a {colour}')\ndef step(x): ...").findings
+    [finding] = matcher("\n@given('a {colour}')\ndef step(x): ...").findings
     assert str(finding).startswith("steps.py:2: step-definition")
     assert "Call trivet.parameter_type(name, pattern) for 'colour'" in finding.message
 
@@ -209,7 +209,7 @@ def test_a_mistaken_declaration(source, reason):
 )
 def test_a_pasted_snippet_defines_its_step(text):
     step = {"text": text, "type": "Context", "argument": {"dataTable": {}, "docString": {}}}
-    pasted = glossary(glossary("").snippet(step))
+    pasted = matcher(matcher("").snippet(step))
     [match] = pasted.matches(text)
     kinds = [each.parameter_type.name for each in match.arguments]
     signature = fit(match.definition.function, kinds, lambda _: False)

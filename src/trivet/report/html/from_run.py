@@ -6,8 +6,8 @@ from trivet.docs.result import ScanResult
 from trivet.report.html import from_scan
 from trivet.report.html.from_tests import (
     AnyReport,
+    FailureDetails,
     Invocation,
-    Scene,
     counts_of,
     outcome_of,
     problem_of,
@@ -17,7 +17,7 @@ from trivet.report.html.model import Report
 
 def report_of(
     subject: str,
-    tests: Mapping[str, tuple[Sequence[AnyReport], Scene]],
+    tests: Mapping[str, tuple[Sequence[AnyReport], FailureDetails]],
     scans: Sequence[ScanResult],
     run: Invocation,
 ) -> Report:

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from trivet.findings import Finding, Source
-from trivet.report.html.excerpt import excerpt_of
+from trivet.findings.finding import Finding, Source
 from trivet.report.html.model import Comparison, Outcome, Picture, Problem
+from trivet.report.html.source_excerpt import excerpt_of
 
 AnyReport = pytest.TestReport | pytest.CollectReport
 _SCREENSHOT = "trivet_screenshot_"
@@ -21,7 +21,7 @@ _FAILURE_TYPE = re.compile(r"^(Failed|trivet\.errors\.CheckFailed): ")
 _VERDICTS = ("failed", "error", "passed", "skipped", "xfailed")
 
 
-class Scene(BaseModel):
+class FailureDetails(BaseModel):
     """What only the worker can see of a failed test."""
 
     source: Source | None = None
@@ -58,7 +58,9 @@ def counts_of(outcomes: Sequence[Outcome]) -> dict[str, str]:
     return {"Tests": str(len(outcomes))} | {name: str(n) for name, n in named.items() if n}
 
 
-def problem_of(name: str, reports: Sequence[AnyReport], scene: Scene, run: Invocation) -> Problem:
+def problem_of(
+    name: str, reports: Sequence[AnyReport], scene: FailureDetails, run: Invocation
+) -> Problem:
     """`name` is the test's id as the command line takes it, and one of its reports has failed."""
     failed = [report for report in reports if report.failed]
     properties = [(key, str(value)) for key, value in getattr(reports[-1], "user_properties", ())]
@@ -80,7 +82,7 @@ def problem_of(name: str, reports: Sequence[AnyReport], scene: Scene, run: Invoc
     )
 
 
-def _source(report: AnyReport, scene: Scene, root: Path) -> Source | None:
+def _source(report: AnyReport, scene: FailureDetails, root: Path) -> Source | None:
     """A story's failed step is in no traceback: only its report names the line."""
     if not isinstance(report, pytest.TestReport) or report.location[1] is None:
         return scene.source
@@ -97,7 +99,7 @@ def _message(report: AnyReport) -> str:
 
 
 def _comparisons(
-    properties: list[tuple[str, str]], scene: Scene, folder: Path
+    properties: list[tuple[str, str]], scene: FailureDetails, folder: Path
 ) -> Iterator[Comparison]:
     """A comparison's files come in the order expected, actual, difference. Only actual is sure."""
     shows = "\n".join(picture.shows for picture in scene.pictures)

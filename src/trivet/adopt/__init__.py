@@ -1,1 +1,0 @@
-"""First contact with a project: `trivet init` and `trivet doctor`."""

@@ -1,0 +1,1 @@
+"""Stops a browser context from reaching other origins, and records each attempt."""

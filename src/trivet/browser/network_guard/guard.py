@@ -1,0 +1,136 @@
+"""The network guard of one browser context.
+
+The proxy is what stops a request. Observers in the browser supply whole URLs, and notice the
+attempts that the browser drops before they reach a proxy.
+"""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Any
+
+from playwright.sync_api import BrowserContext, Error, Page, Request, Response
+
+from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
+from trivet.browser.network_guard.observers import Observers
+from trivet.browser.network_guard.proxy import Proxy
+from trivet.origins import Origin
+
+_SETTLE_SECONDS = 1
+_CLOSE_SECONDS = 3
+# What `route.abort()` can cause. A real request that fails like this has met the proxy.
+_ROUTE_ERRORS = (
+    "net::ERR_ABORTED",
+    "net::ERR_ACCESS_DENIED",
+    "net::ERR_ADDRESS_UNREACHABLE",
+    "net::ERR_BLOCKED_BY_",
+    "net::ERR_CONNECTION_",
+    "net::ERR_FAILED",
+    "net::ERR_INTERNET_DISCONNECTED",
+    "net::ERR_NAME_NOT_RESOLVED",
+    "net::ERR_TIMED_OUT",
+)
+
+
+class GuardProxySettings(dict[str, str]):
+    """Tells a guard's proxy from a user's own."""
+
+
+class Guard:
+    def __init__(self, policy: OriginPolicy) -> None:
+        self.policy = policy
+        self._proxy = Proxy(policy)
+        self._certain: list[ExternalRequest] = []
+        self._possible: list[ExternalRequest] = []
+        self._in_flight: set[Request] = set()
+        self._context: BrowserContext | None = None
+
+    def context_args(self) -> dict[str, Any]:
+        settings = GuardProxySettings(server=self._proxy.url, bypass=self.policy.bypass_list())
+        return {"proxy": settings}
+
+    def watch(self, context: BrowserContext) -> None:
+        """Call it on the context made with `context_args`, before it has a page."""
+        self._context = context
+        Observers(context, self._on_observed).attach()
+        context.on("request", self._on_request)
+        context.on("response", self._on_response)
+        context.on("requestfailed", self._on_failure)
+        close = context.close
+
+        def close_pages_first(*, reason: str | None = None) -> None:
+            # The headless shell skips `pagehide` for pages that go down with their context.
+            self.settle()
+            for page in context.pages:
+                _try_to_close(page, reason)
+            close(reason=reason)
+
+        context.close = close_pages_first  # type: ignore[method-assign]
+
+    def settle(self) -> None:
+        """Let cross-origin requests that are under way reach the proxy, or the test's route."""
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        while self._in_flight and self._context and time.monotonic() < deadline:
+            if not self._context.pages:
+                break
+            # Playwright delivers events only during one of its calls.
+            with suppress(Error):
+                self._context.pages[0].wait_for_timeout(2)
+        self._in_flight.clear()
+
+    def take(self) -> list[ExternalRequest]:
+        """The attempts on other origins since the last call, each URL once, blocked ones too."""
+        certain, self._certain = self._certain, []
+        possible, self._possible = self._possible, []
+        return merge(certain, possible, self._proxy.take())
+
+    def close(self) -> None:
+        """Call it once the context has closed; `take` then has what closing sent, too."""
+        self._proxy.close()
+
+    def _foreign(self, url: str, kind: str) -> list[ExternalRequest]:
+        origin = Origin.of(url)
+        return (
+            [ExternalRequest(origin, url, kind)]
+            if origin and not self.policy.allows(origin)
+            else []
+        )
+
+    def _on_request(self, request: Request) -> None:
+        if attempts := self._foreign(request.url, request.resource_type):
+            self._possible += attempts
+            self._in_flight.add(request)
+
+    def _on_response(self, response: Response) -> None:
+        self._in_flight.discard(response.request)
+
+    def _on_failure(self, request: Request) -> None:
+        self._in_flight.discard(request)
+        if not (request.failure or "").startswith(_ROUTE_ERRORS):
+            self._certain += self._foreign(request.url, request.resource_type)
+
+    def _on_observed(self, url: str, kind: str) -> None:
+        self._certain += self._foreign(url, kind)
+
+
+def _try_to_close(page: Page, reason: str | None) -> None:
+    """Chromium drops the closing of a page that is just changing its document (its bug 536385539).
+
+    `Page.close` would wait for ever, and takes no time-out. Closing the context ends such a page.
+    """
+    with suppress(Error, TimeoutError):
+        page._sync(asyncio.wait_for(page._impl_obj.close(None, reason), _CLOSE_SECONDS))
+
+
+def merge(
+    certain: list[ExternalRequest], possible: list[ExternalRequest], proxied: list[ExternalRequest]
+) -> list[ExternalRequest]:
+    """A possible attempt, which the test may have answered itself, counts if the proxy saw it."""
+    proxied_targets = {attempt.url for attempt in proxied}
+    confirmed = [a for a in possible if proxied_targets & {a.url, a.origin.address}]
+    named = {attempt.url: attempt for attempt in (*certain, *confirmed)}
+    addresses = {attempt.origin.address for attempt in named.values()}
+    for attempt in proxied:
+        if attempt.origin.scheme or attempt.origin.address not in addresses:
+            named.setdefault(attempt.url, attempt)
+    return list(named.values())

@@ -1,0 +1,40 @@
+"""Noticing the attempts that fire no `request` event and that may never reach the proxy."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.resources import files
+
+from playwright.sync_api import BrowserContext, Error, Page
+
+_SCRIPT = files(__package__).joinpath("observer.js").read_text(encoding="utf-8")
+_REPORT = re.compile(r'trivet-attempt \["(?P<url>[^"]*)","(?P<kind>[a-z-]+)"\]')
+# Chromium's own words when a WebTransport meets a proxy.
+_WEBTRANSPORT = re.compile(r"Failed to establish a connection to (https://\S+): net::")
+
+
+class Observers:
+    def __init__(self, context: BrowserContext, report: Callable[[str, str], None]) -> None:
+        """`report` is given a URL and its channel, whatever the URL's origin."""
+        self._context, self._report = context, report
+
+    def attach(self) -> None:
+        self._context.add_init_script(_SCRIPT)
+        self._context.on("console", lambda message: self._read_log(message.text))
+        self._context.on("page", self._on_page)
+
+    def _on_page(self, page: Page) -> None:
+        page.on("websocket", lambda socket: self._report(socket.url, "websocket"))
+        with suppress(Error):  # the page has closed already
+            session = self._context.new_cdp_session(page)
+            session.on(
+                "Preload.prefetchStatusUpdated",
+                lambda event: self._report(event["prefetchUrl"], "prefetch"),
+            )
+            session.send("Preload.enable")
+
+    def _read_log(self, text: str) -> None:
+        if match := _REPORT.match(text):
+            self._report(match["url"], match["kind"])
+        elif match := _WEBTRANSPORT.match(text):
+            self._report(match[1], "webtransport")

@@ -1,0 +1,74 @@
+"""Waiting for a Python value, as Playwright's `expect` waits for a page."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from inspect import iscoroutine
+from typing import Any, TypeVar
+
+from playwright.sync_api import BrowserContext, Error, Page
+
+from trivet.errors import CheckFailed, ConfigError
+from trivet.findings.finding import Finding
+
+T = TypeVar("T")
+
+OPEN_CONTEXTS: ContextVar[tuple[BrowserContext, ...]] = ContextVar("contexts", default=())
+_ANYTHING: Any = object()
+_LONGEST_PAUSE = 0.25
+_LONGEST_SHOWN = 2000
+
+
+def eventually(
+    read: Callable[[], T],
+    *,
+    equals: object = _ANYTHING,
+    until: Callable[[T], object] | None = None,
+    timeout: float = 5,
+    page: Page | None = None,
+) -> T:
+    """Call `read` until its value `equals` another, satisfies `until`, or else is true; return it.
+
+    An AssertionError counts as "not yet". After `timeout` seconds it fails with the last value.
+    A suite's pages go on delivering events meanwhile; outside a suite, pass the `page` for that.
+    """
+    __tracebackhide__ = True
+    if not callable(read):
+        raise ConfigError(f"eventually() needs a function, such as a lambda, not {read!r}.")
+    if until and equals is not _ANYTHING:
+        raise ConfigError("Give eventually() either `equals` or `until`, not both.")
+    is_ready = until or (bool if equals is _ANYTHING else lambda value: value == equals)
+    deadline, pause = time.monotonic() + timeout, 0.01
+    while True:
+        try:
+            value = read()
+            if iscoroutine(value):
+                value.close()
+                raise ConfigError("eventually() cannot await: give it a plain function.")
+            last = f"The last value was {_shown(value)}"
+            if is_ready(value):
+                return value
+        except AssertionError as error:
+            last = f"The last attempt failed: {error}"
+        if (left := deadline - time.monotonic()) <= 0:
+            break
+        _wait(min(pause, left), page)
+        pause = min(pause * 2, _LONGEST_PAUSE)
+    wanted = "become true" if equals is _ANYTHING else f"equal {_shown(equals)}"
+    message = f"The value did not {'satisfy `until`' if until else wanted} in {timeout:g} s. {last}"
+    raise CheckFailed([Finding(code="never-happened", message=message)])
+
+
+def _shown(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
+
+
+def _wait(seconds: float, page: Page | None) -> None:
+    # Playwright runs listeners and routes only during one of its own calls.
+    pages = [page] if page else [one for context in OPEN_CONTEXTS.get() for one in context.pages]
+    for candidate in pages:
+        with suppress(Error):
+            return candidate.wait_for_timeout(seconds * 1000)
+    return time.sleep(seconds)

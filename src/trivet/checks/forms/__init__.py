@@ -1,0 +1,1 @@
+"""Filling in and submitting a form as a visitor would."""

@@ -1,0 +1,231 @@
+"""Filling and sending the rendered form, as a visitor does."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import ElementHandle, Error, Locator, Page
+
+from trivet.checks.eventually import eventually
+from trivet.checks.forms import field_rules
+from trivet.checks.forms.field_rules import Control, FormError, Option
+from trivet.checks.page_scripts import page_of, place_of, root_of, script
+from trivet.errors import CheckFailed
+from trivet.findings.finding import Finding
+
+_NOT_TYPED = (
+    *field_rules.BUTTONS,
+    *field_rules.TICKED,
+    "hidden",
+    "select",
+    "textarea",
+    "file",
+    "range",
+)
+_PAGE_LEFT = ("context was destroyed", "Cannot find context")
+
+
+def fill_form(target: Page | Locator, fields: Mapping[str, object], *, timeout: float = 5) -> None:
+    """Fill a form's fields by their labels, in order, and refuse what a visitor could not enter.
+
+    A value is text, a number or a date; True or False for a checkbox; an option's text for a
+    select or a radio group; a Path for a file; or a list where several can be chosen.
+    It waits up to `timeout` seconds for a form to be shown, but not for a field.
+    """
+    __tracebackhide__ = True
+    with _refusing(target):
+        form = _Form(target, fields, None, timeout)
+        form.fill()
+        controls = form.controls_left()
+        field_rules.require_valid(
+            field for label in fields for field in field_rules.named(controls, label)
+        )
+
+
+def submit_form(
+    target: Page | Locator,
+    fields: Mapping[str, object] | None = None,
+    *,
+    button: str | None = None,
+    timeout: float = 5,
+) -> None:
+    """Fill a form as `fill_form` does, and press its submit button, or the one named `button`.
+
+    The browser sends it, with its hidden fields. A form that the browser would hold back, as for
+    an empty required field, is refused with the browser's reason.
+    """
+    __tracebackhide__ = True
+    with _refusing(target):
+        form = _Form(target, fields or {}, button, timeout)
+        form.fill()
+        form.submit()
+
+
+@contextmanager
+def _refusing(target: Page | Locator) -> Iterator[None]:
+    __tracebackhide__ = True
+    try:
+        yield
+    except FormError as refusal:
+        raise CheckFailed([Finding(pages=place_of(target), **vars(refusal))]) from None
+
+
+@contextmanager
+def _unless_the_page_is_left() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        if not any(words in error.message for words in _PAGE_LEFT):
+            raise
+
+
+class _Form:
+    def __init__(
+        self,
+        target: Page | Locator,
+        fields: Mapping[str, object],
+        button: str | None,
+        timeout: float,
+    ) -> None:
+        self._target, self._fields, self._button, self._timeout = target, fields, button, timeout
+        self._find()
+
+    def _find(self) -> None:
+        target, timeout = self._target, self._timeout
+        try:
+            eventually(self._is_shown, timeout=timeout, page=page_of(target))
+        except CheckFailed:
+            is_absent = isinstance(target, Locator) and not target.count()
+            what = f"Nothing matches {target}" if is_absent else "No form is shown"
+            raise FormError("form-absent", f"{what} after {timeout:g} s.") from None
+        self._number = field_rules.choose_form(
+            self._all_controls(), list(self._fields), self._button
+        )
+
+    def _is_shown(self) -> bool:
+        with _unless_the_page_is_left():
+            if isinstance(self._target, Locator) and not self._target.count():
+                return False
+            frame, root = root_of(self._target)
+            # A click returns once the next page has begun to arrive, perhaps with half its form.
+            frame.wait_for_load_state("domcontentloaded")
+            self._reader = frame.evaluate_handle(script("dom", "form"), root)
+            return bool(self._ask("isShown", self._button))
+        return False
+
+    def controls_left(self) -> list[Control]:
+        """Empty once an answer has made the page replace the form, or go elsewhere."""
+        with _unless_the_page_is_left():
+            return [control for control in self._all_controls() if control.form == self._number]
+        return []
+
+    def controls(self) -> list[Control]:
+        """Read afresh each time, since one answer may enable, reveal or redraw the next field."""
+        if found := self.controls_left():
+            return found
+        self._find()
+        return self.controls_left()
+
+    def fill(self) -> None:
+        for label, value in self._fields.items():
+            self._enter(field_rules.find_field(self.controls(), label), label, value)
+
+    def submit(self) -> None:
+        controls = self.controls()
+        button = field_rules.choose_button(controls, self._button)
+        if not button or (button.type in ("submit", "image") and not button.novalidate):
+            field_rules.require_valid(controls)
+        typed = [field for field in controls if field.type not in _NOT_TYPED and field.shown]
+        if button:
+            self._element(button).click()
+        elif len(typed) == 1:
+            self._element(typed[0]).press("Enter")
+        else:
+            hint = "If a script sends it, name the button with button=."
+            raise FormError("form-button", "The form has no submit button.", hint)
+
+    def _enter(self, found: list[Control], label: str, value: object) -> None:
+        field = found[0]
+        values = list(value) if isinstance(value, list | tuple | set) else [value]
+        if field.type == "hidden":
+            if str(value) not in (one.value for one in found):
+                message = f"The field {label!r} is hidden, so a visitor cannot change its value."
+                raise FormError("form-field-hidden", message, "Leave it out: the browser sends it.")
+            return
+        takes_many = field.multiple or field.type == "checkbox"
+        if None in values or (len(values) != 1 and not takes_many):
+            raise FormError("form-constraint", f"The field {label!r} takes exactly one value.")
+        if field.type in field_rules.TICKED:
+            self._tick(found, label, values)
+            return
+        field_rules.require_editable(field, label)
+        if isinstance(value, bool):
+            raise FormError("form-constraint", f"The field {label!r} is not a checkbox.")
+        if field.type == "select":
+            places = field_rules.choose_options(field.options, list(map(str, values)), label)
+            self._element(field).select_option(index=places)
+        elif field.type == "file":
+            self._upload(field, label, [Path(str(one)) for one in values])
+        else:
+            self._type(field, label, ",".join(_as_typed(one, field.type) for one in values))
+
+    def _tick(self, group: list[Control], label: str, values: list[object]) -> None:
+        if len(group) == len(values) == 1 and isinstance(values[0], bool):
+            field_rules.require_editable(group[0], label)
+            chosen = [0] if values[0] else []
+        elif not group[0].group or field_rules.plain(group[0].group) != field_rules.plain(label):
+            raise FormError("form-constraint", f"The field {label!r} takes True or False.")
+        else:
+            field_rules.require_editable(min(group, key=lambda one: one.disabled), label)
+            options = [Option(label=one.label, disabled=one.disabled) for one in group]
+            chosen = field_rules.choose_options(options, list(map(str, values)), label)
+        for place, field in enumerate(group):
+            if field.checked == (place in chosen) or (field.checked and field.disabled):
+                continue
+            if field.type == "checkbox" or place in chosen:
+                self._element(field, "surface").set_checked(place in chosen)
+            elif not chosen:
+                message = f"The radio button {label!r} is cleared only by choosing another."
+                raise FormError("form-constraint", message)
+
+    def _upload(self, field: Control, label: str, files: list[Path]) -> None:
+        if lost := [str(file) for file in files if not file.exists()]:
+            raise FormError("form-constraint", f"For {label!r}, there is no file {lost[0]}.")
+        self._element(field).set_input_files(files)
+
+    def _type(self, field: Control, label: str, text: str) -> None:
+        field_rules.require_typable(field, text, label)
+        if (held := self._ask("wouldHold", [field.number, text])) is None:
+            message = f"The {field.type} field {label!r} cannot hold {text!r}."
+            raise FormError("form-constraint", message)
+        element = self._element(field)
+        element.fill(held)
+        # A visitor moves on, and only that fires `change`.
+        element.evaluate("element => element.blur()")
+
+    def _all_controls(self) -> list[Control]:
+        return [Control.model_validate(control) for control in self._ask("controls")]
+
+    def _ask(self, method: str, argument: object = None) -> Any:
+        return self._reader.evaluate(
+            "(form, [name, value]) => form[name](value)", [method, argument]
+        )
+
+    def _element(self, control: Control, part: str = "element") -> ElementHandle:
+        source = "(form, [part, number]) => form[part](number)"
+        element = self._reader.evaluate_handle(source, [part, control.number]).as_element()
+        assert element
+        return element
+
+
+def _as_typed(value: object, field_type: str) -> str:
+    if isinstance(value, datetime) and field_type == "date":
+        return value.date().isoformat()
+    if isinstance(value, datetime | time):
+        precision = "seconds" if value.second else "minutes"
+        return value.replace(tzinfo=None).isoformat(timespec=precision)
+    if isinstance(value, date) and field_type == "month":
+        return f"{value:%Y-%m}"
+    return str(value)

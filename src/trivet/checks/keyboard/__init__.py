@@ -1,0 +1,1 @@
+"""Keyboard checks: Tab order, reachable controls, focus traps and visible focus."""

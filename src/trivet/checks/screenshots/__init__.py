@@ -1,0 +1,1 @@
+"""Comparing screenshots with committed baselines."""

@@ -1,0 +1,49 @@
+"""Taking a screenshot that will be the same next time."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from playwright.sync_api import Locator, Page
+
+from trivet.checks.page_scripts import page_of, place_of, script, shown_frames
+from trivet.errors import CheckFailed, ConfigError
+from trivet.findings.finding import Finding
+
+
+def stable_capture(
+    target: Page | Locator,
+    *,
+    mask: Sequence[Locator] = (),
+    full_page: bool = False,
+    timeout: float = 5,
+) -> bytes:
+    """A PNG, taken once fonts and images have loaded and two captures in a row agree."""
+    __tracebackhide__ = True
+    if not isinstance(mask, Sequence) or not all(isinstance(one, Locator) for one in mask):
+        raise ConfigError('`mask` takes a list of locators, such as [page.locator("time")].')
+    options: dict[str, Any] = {"mask": mask, "animations": "disabled", "scale": "css"}
+    if not isinstance(target, Locator):
+        options["full_page"] = full_page
+    elif full_page:
+        raise ConfigError("`full_page` is for a page: an element is always captured whole.")
+    is_whole = full_page or isinstance(target, Locator)
+    for frame, _ in shown_frames(page_of(target).main_frame):
+        frame.evaluate(
+            script("dom", "wait_for_images"), {"isWhole": is_whole, "timeout": timeout * 1000}
+        )
+    previous = target.screenshot(**options)
+    deadline = time.monotonic() + timeout
+    # Time alone would give a busy machine too few captures to find two alike.
+    attempts = 0
+    while attempts < 3 or time.monotonic() < deadline:
+        if (current := target.screenshot(**options)) == previous:
+            return current
+        previous, attempts = current, attempts + 1
+    finding = Finding(
+        code="screenshot-unstable",
+        pages=place_of(target),
+        message=f"No two captures in a row agreed within {timeout:g} s.",
+        hint="Wait for the page to come to rest, or mask what keeps changing.",
+    )
+    raise CheckFailed([finding])

@@ -1,0 +1,134 @@
+"""The plugins, themes and Markdown extensions that a MkDocs site names, and their packages."""
+
+from dataclasses import dataclass
+from importlib.machinery import PathFinder
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from trivet.dependencies.install_command import Environment
+from trivet.errors import ConfigError
+
+# A package's name cannot be guessed from a plugin's, and a wrong guess installs a stranger's code.
+# These agree with MkDocs' own catalog, which `mkdocs get-deps` consults for the rest.
+_PACKAGES = {
+    "theme": {"material": "mkdocs-material"},
+    "plugin": {
+        "autorefs": "mkdocs-autorefs",
+        "awesome-nav": "mkdocs-awesome-nav",
+        "exclude": "mkdocs-exclude",
+        "gen-files": "mkdocs-gen-files",
+        "git-authors": "mkdocs-git-authors-plugin",
+        "git-revision-date-localized": "mkdocs-git-revision-date-localized-plugin",
+        "glightbox": "mkdocs-glightbox",
+        "i18n": "mkdocs-static-i18n",
+        "include-markdown": "mkdocs-include-markdown-plugin",
+        "literate-nav": "mkdocs-literate-nav",
+        "llmstxt": "mkdocs-llmstxt",
+        "macros": "mkdocs-macros-plugin",
+        "markdown-exec": "markdown-exec",
+        "mermaid2": "mkdocs-mermaid2-plugin",
+        "mike": "mike",
+        "minify": "mkdocs-minify-plugin",
+        "mkdocs-jupyter": "mkdocs-jupyter",
+        "mkdocstrings": "mkdocstrings-python",
+        "monorepo": "mkdocs-monorepo-plugin",
+        "redirects": "mkdocs-redirects",
+        "rss": "mkdocs-rss-plugin",
+        "section-index": "mkdocs-section-index",
+        "table-reader": "mkdocs-table-reader-plugin",
+    },
+    "extension": {
+        "markdown_include": "markdown-include",
+        "mdx_include": "mdx-include",
+        "mdx_truly_sane_lists": "mdx-truly-sane-lists",
+        "mkdocs-click": "mkdocs-click",
+        "pymdownx": "pymdown-extensions",
+    },
+}
+_MATERIALS_OWN = ("blog", "group", "info", "meta", "offline", "privacy", "social", "tags")
+
+
+@dataclass(frozen=True)
+class Requirement:
+    kind: str
+    name: str
+    is_installed: bool
+    package: str | None
+
+
+def settings_in(config: Path) -> dict[str, Any]:
+    """With what it inherits, and without importing anything that it names."""
+    from mkdocs_get_deps.yaml_util import yaml_load  # comes with MkDocs
+
+    try:
+        with config.open("rb") as file:
+            return dict(yaml_load(file))
+    except (OSError, yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
+        reason = " ".join(str(error).split())
+        raise ConfigError(f"{config.name} could not be read: {reason}") from error
+
+
+def needs_of(config: Path) -> list[Requirement]:
+    """Empty for a file that cannot be read: the build says what is wrong with that."""
+    try:
+        settings = settings_in(config)
+    except ConfigError:
+        return []
+    theme = settings.get("theme")
+    theme = theme.get("name") if isinstance(theme, dict) else theme
+    needs = [_need("theme", theme, "mkdocs.themes", theme)] if isinstance(theme, str) else []
+    for name in _names(settings.get("plugins")):
+        needs.append(_need("plugin", name, "mkdocs.plugins", f"{theme}/{name}", name.lstrip("/")))
+    for name in _names(settings.get("markdown_extensions")):
+        # The build also finds a module that lies beside the configuration.
+        if not PathFinder.find_spec(_top(name), [str(config.parent)]):
+            needs.append(_need("extension", name, "markdown.extensions", name))
+    return needs
+
+
+def absent_from(config: Path) -> tuple[str, str] | None:
+    """A sentence that names all that the site lacks, and the line that installs it."""
+    absent = [need for need in needs_of(config) if not need.is_installed]
+    if not absent:
+        return None
+    names = ", ".join(f"the {need.kind} '{need.name}'" for need in absent)
+    packages = [need.package for need in absent if need.package]
+    lister = ["mkdocs", "get-deps", "-f", str(config)] * (len(packages) < len(absent))
+    line = Environment.current().install_line(dict.fromkeys(packages), lister)
+    return f"{config.name} needs what is not installed: {names}.", line
+
+
+def mkdocs_install_hint(config: Path, output: str = "") -> str | None:
+    """Why a build that printed `output` failed, if a package is lacking, and the line to run."""
+    found = absent_from(config)
+    if not found and "No module named 'mkdocstrings_handlers'" in output:
+        line = Environment.current().install_line(["mkdocstrings-python"])
+        found = "The plugin 'mkdocstrings' has no handler installed.", line
+    return "\nTo install it: ".join(found) if found else None
+
+
+def _top(name: str) -> str:
+    return name.partition(":")[0].partition(".")[0]
+
+
+def _need(kind: str, name: str, group: str, *spellings: str) -> Requirement:
+    top = _top(name)
+    package = _PACKAGES[kind].get(top)
+    if kind == "plugin" and name.removeprefix("material/") in _MATERIALS_OWN:
+        package = "mkdocs-material"
+    for entry in entry_points(group=group):
+        if entry.name in spellings:
+            return Requirement(kind, name, True, entry.dist.name if entry.dist else package)
+    is_module = kind == "extension" and top.isidentifier() and find_spec(top) is not None
+    return Requirement(kind, name, is_module, package)
+
+
+def _names(listed: Any) -> list[str]:
+    """MkDocs takes a mapping, or a list of names and one-key mappings."""
+    items = listed if isinstance(listed, list | dict) else []
+    names = (next(iter(item), None) if isinstance(item, dict) else item for item in items)
+    return [name for name in names if isinstance(name, str)]

@@ -1,0 +1,1 @@
+"""Loading each page in a browser and recording what happens there."""

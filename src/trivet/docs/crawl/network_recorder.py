@@ -1,0 +1,148 @@
+"""The requests and errors of one tab, sorted by the page that made them."""
+
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from typing import Any
+
+from playwright.sync_api import CDPSession, Error, Frame, Page, Request, Response
+
+from trivet.browser.network_guard.allowed_origins import ExternalRequest
+from trivet.browser.network_guard.guard import Guard
+from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
+from trivet.docs.crawl.observation import Observation, Thrown
+from trivet.docs.site.server import ServedSite
+from trivet.errors import SetupError
+from trivet.origins import Origin
+from trivet.renderers.mermaid.cdn_urls import mermaid_file_at
+
+_AWAITED = ("fetch", "xhr", "script", "stylesheet", "image")
+_DRAIN_SECONDS = 5
+_HELD_UP_SECONDS = 1
+
+
+class NetworkRecorder:
+    def __init__(
+        self,
+        page: Page,
+        session: CDPSession,
+        guard: Guard,
+        served: ServedSite,
+        stand_in: MermaidStandIn,
+        untimed: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self._page, self._session, self._guard = page, session, guard
+        self._served, self._stand_in, self._untimed = served, stand_in, untimed
+        self._own = Origin.of(served.url)
+        self._seen, self._taken = Observation(), Observation()
+        self._in_flight: set[Request] = set()
+        self._requested: set[str] = set()
+        self._awaits_commit = False
+        self._failure: SetupError | None = None
+        self.was_held_up = False
+        """Mermaid was downloaded while the page waited, so the page's timing means nothing."""
+        page.on("framenavigated", self._on_navigated)
+        page.on("request", self._on_request)
+        page.on("response", self._on_response)
+        page.on("requestfailed", lambda request: self._in_flight.discard(request))
+        page.on("pageerror", self._on_error)
+        # Playwright's own routes would switch the HTTP cache off.
+        session.on("Fetch.requestPaused", self._on_paused)
+        foreign = ["https://*mermaid*", "http://*mermaid*"]
+        if served.published_root:
+            foreign.append(f"*://{served.published_root.rstrip('/')}*")
+        session.send("Fetch.enable", {"patterns": [{"urlPattern": glob} for glob in foreign]})
+
+    def begin(self) -> None:
+        """What comes before the next document commits still belongs to the last one."""
+        self._awaits_commit, self.was_held_up = True, False
+
+    def drain(self) -> bool:
+        """Wait for the answers that the page is waiting for. False if there were none."""
+        had_any = bool(self._in_flight)
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        while self._in_flight and time.monotonic() < deadline:
+            self._page.wait_for_timeout(2)
+        self._in_flight.clear()
+        return had_any
+
+    def so_far(self) -> Observation:
+        if self._failure:
+            raise self._failure
+        self._add_other_channels(self._seen)
+        return self._seen
+
+    def _add_other_channels(self, seen: Observation) -> None:
+        """The guard knows of the attempts that are no page's requests, such as WebSockets."""
+        seen.blocked += [
+            attempt
+            for attempt in self._guard.take()
+            if not self._served.local(attempt.url)
+            and (
+                attempt.kind in ("websocket", "webrtc", "webtransport", "preconnect")
+                or attempt.origin.address not in self._requested
+            )
+        ]
+
+    def take(self) -> Observation:
+        self._taken, self._seen = self.so_far(), Observation()
+        return self._taken
+
+    def _on_navigated(self, frame: Frame) -> None:
+        if self._awaits_commit and not frame.parent_frame:
+            self._awaits_commit = False
+            self._add_other_channels(self._taken)
+            self._seen = Observation()
+            self._in_flight.clear()
+
+    def _on_request(self, request: Request) -> None:
+        url, kind = request.url, request.resource_type
+        if not (origin := Origin.of(url)):
+            return
+        self._requested.add(origin.address)
+        if origin != self._own and not self._served.local(url):
+            if wanted := mermaid_file_at(url):
+                self._seen.runtimes[url] = wanted
+            else:
+                self._seen.blocked.append(ExternalRequest(origin, url, kind))
+                return
+        if kind in _AWAITED:
+            self._in_flight.add(request)
+
+    def _on_response(self, response: Response) -> None:
+        request = response.request
+        was_awaited = request in self._in_flight
+        self._in_flight.discard(request)
+        if response.status == 404 and (was_awaited or request.resource_type not in _AWAITED):
+            url = self._served.local(request.url) or request.url
+            self._seen.missing[url] = request.resource_type
+
+    def _on_error(self, error: Error) -> None:
+        text = ": ".join(filter(None, (error.name, error.message)))
+        self._seen.errors.append(Thrown(text, error.stack or ""))
+
+    def _on_paused(self, event: dict[str, Any]) -> None:
+        url, answer = event["request"]["url"], {"requestId": event["requestId"]}
+        target = self._served.local(url)
+        if not target and Origin.of(url) != self._own and (wanted := mermaid_file_at(url)):
+            if wanted.url != url:
+                self._redirect(event["requestId"], wanted.url)
+                return
+            started = time.monotonic()
+            try:
+                with self._untimed():
+                    target = self._stand_in.address_of(wanted)
+            except SetupError as failure:
+                self._failure = failure
+            self.was_held_up |= time.monotonic() - started > _HELD_UP_SECONDS
+        with suppress(Error):  # the page has gone
+            moved = {"url": target} if target and target != url else {}
+            self._session.send("Fetch.continueRequest", answer | moved)
+
+    def _redirect(self, request_id: str, url: str) -> None:
+        """A module's imports are relative to its address, so that must be the published one."""
+        headers = {"Location": url, "Access-Control-Allow-Origin": "*"}
+        listed = [{"name": name, "value": value} for name, value in headers.items()]
+        answer = {"requestId": request_id, "responseCode": 302, "responseHeaders": listed}
+        with suppress(Error):
+            self._session.send("Fetch.fulfillRequest", answer)

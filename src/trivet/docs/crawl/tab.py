@@ -1,0 +1,195 @@
+"""One guarded tab that meets page after page as a first-time visitor."""
+
+import json
+from contextlib import suppress
+from functools import cache
+from importlib.resources import files
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from playwright.sync_api import Browser, Error
+
+from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.network_guard.guard import Guard
+from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
+from trivet.docs.crawl.network_recorder import NetworkRecorder
+from trivet.docs.crawl.observation import Observation
+from trivet.docs.crawl.page_timeout import Watchdog
+from trivet.docs.site.pages import SitePage
+from trivet.docs.site.server import ServedSite
+from trivet.renderers.mermaid.diagram import Diagram, reader_script
+
+_STORES = "cookies,indexeddb,cache_storage,service_workers,file_systems"
+_ATTEMPTS = 4
+_DRAINS = 3
+_SLICES = 400
+
+
+class Navigated(Exception):
+    """The document was replaced while it was being read."""
+
+
+@cache
+def _script() -> str:
+    own = (files(__package__) / name for name in ("wait_for_page.js", "dark_mode.js"))
+    return "\n".join([reader_script(), *(file.read_text(encoding="utf-8") for file in own)])
+
+
+def _search_script(served: ServedSite) -> str:
+    found = served.site.root.glob("assets/javascripts/workers/search.*.min.js")
+    workers = [served.url + file.relative_to(served.site.root).as_posix() for file in found]
+    function = (files(__package__) / "skip_search_worker.js").read_text(encoding="utf-8")
+    return f"({function})({json.dumps({'page': served.url, 'workers': workers})})"
+
+
+class Tab:
+    def __init__(
+        self,
+        browser: Browser,
+        watchdog: Watchdog,
+        served: ServedSite,
+        stand_in: MermaidStandIn,
+        policy: OriginPolicy,
+    ) -> None:
+        self.served, self.watchdog = served, watchdog
+        self.visits = 0
+        self.has_committed = False
+        """The page that was last asked for has taken the tab over from the one before."""
+        self._came_from_blank = True
+        self._idle_timers: set[str] = set()
+        self._was_too_hurried = False
+        self._guard = Guard(policy)
+        self._context = browser.new_context(accept_downloads=False, **self._guard.context_args())
+        self._guard.watch(self._context)
+        self._context.add_init_script(_script() + _search_script(served))
+        self.page = self._context.new_page()
+        self.page.set_default_timeout(0)  # the watchdog keeps the time
+        self.page.on("crash", lambda _: watchdog.kill_browser("crashed its tab"))
+        self._session = self._context.new_cdp_session(self.page)
+        self._network = NetworkRecorder(
+            self.page, self._session, self._guard, served, stand_in, watchdog.paused
+        )
+
+    def close(self) -> None:
+        with suppress(Error):
+            self._context.close()
+        self._guard.close()
+
+    def visit(self, page: SitePage) -> Observation:
+        """Load the page directly, and wait until it has done what it will do."""
+        url = page.url(self.served.url)
+        for _ in range(_ATTEMPTS):
+            self._load(url)
+            seen, arrived_at = self._read_through_reloads(page, may_hurry=True)
+            is_sound = not (self._network.was_held_up or self._was_too_hurried)
+            if _same_page(arrived_at, url) and is_sound:
+                return seen
+            # A redirect counts only from a blank tab: the last page's could have been late.
+            if not _same_page(arrived_at, url) and self._came_from_blank:
+                break
+            self._leave()
+        return seen if _same_page(arrived_at, url) else Observation(moved_to=arrived_at)
+
+    def read_again(self, page: SitePage) -> Observation:
+        return self._read_through_reloads(page)[0]
+
+    def click_to(self, page: SitePage, url: str, diagrams: int) -> Observation | None:
+        """Click from the open page to another. None if that loaded a new document."""
+        try:
+            if self.call("hop", url):
+                return self._read(page, diagrams)[0]
+        except Navigated:
+            pass
+        return None
+
+    def call(self, function: str, argument: object = None) -> Any:
+        """Run one of `__trivet`'s functions. Playwright's `evaluate` costs a script a page."""
+        self.watchdog.restart()
+        expression = f"__trivet.{function}({json.dumps(argument)})"
+        try:
+            answer = self._session.send(
+                "Runtime.evaluate",
+                {"expression": expression, "awaitPromise": True, "returnByValue": True},
+            )
+        except Error as error:
+            if self.watchdog.reason or self.page.is_closed():
+                raise
+            raise Navigated(error.message) from None
+        if "exceptionDetails" in answer:
+            details = answer["exceptionDetails"]
+            raise Navigated(details.get("exception", {}).get("description", details["text"]))
+        return answer["result"].get("value")
+
+    def _leave(self) -> None:
+        """A page that keeps navigating would interrupt each attempt to leave it."""
+        self._session.send("Emulation.setScriptExecutionDisabled", {"value": True})
+        for _ in range(_ATTEMPTS):
+            with suppress(Error):  # one navigation may be under way already
+                self.page.goto("about:blank")
+                break
+        self._session.send("Emulation.setScriptExecutionDisabled", {"value": False})
+
+    def _load(self, url: str) -> None:
+        self.watchdog.restart()
+        self.visits += 1
+        self.has_committed = self._was_too_hurried = False
+        self._came_from_blank = self.page.url == "about:blank"
+        for popup in self._context.pages[1:]:
+            popup.close()
+        origin = "/".join(url.split("/")[:3])
+        self._session.send(
+            "Storage.clearDataForOrigin", {"origin": origin, "storageTypes": _STORES}
+        )
+        self._network.begin()
+        try:
+            self.page.goto(url, wait_until="commit")
+        except Error as error:
+            if "interrupted" not in error.message and "ERR_ABORTED" not in error.message:
+                raise
+        self.has_committed = True
+
+    def _read_through_reloads(
+        self, page: SitePage, *, may_hurry: bool = False
+    ) -> tuple[Observation, str]:
+        for _ in range(_ATTEMPTS):
+            try:
+                return self._read(page, may_hurry=may_hurry)
+            except Navigated as error:
+                reason = str(error).partition("\n")[0]
+        if not _same_page(self.page.url, page.url(self.served.url)):
+            return Observation(), self.page.url
+        return Observation(failure=f"could not be read ({reason})"), self.page.url
+
+    def _read(
+        self, page: SitePage, at_least: int = 0, *, may_hurry: bool = False
+    ) -> tuple[Observation, str]:
+        options = {
+            "fences": page.written.fences,
+            "atLeast": at_least,
+            "idleTimers": list(self._idle_timers) if may_hurry else [],
+        }
+        drains = 0
+        for _ in range(_SLICES):
+            answer = self.call("observe", options)
+            self._network.so_far()
+            # An answer that was still on its way may set more going.
+            if answer and (not self._network.drain() or (drains := drains + 1) > _DRAINS):
+                break
+        else:
+            return Observation(failure="never stopped adding diagrams"), self.page.url
+        seen = self._network.take()
+        seen.diagrams = [Diagram.model_validate(diagram) for diagram in answer["diagrams"]]
+        seen.has_mermaid = answer["has_mermaid"] or bool(seen.runtimes)
+        seen.is_instant, seen.scripts = answer["is_instant"], answer["scripts"]
+        if not (seen.missing or answer["timers_had_effect"]):
+            self._idle_timers.update(answer["timers"])
+        elif answer["was_hurried"]:
+            # Running them early may be the cause, so only a visit that waits for them counts.
+            self._idle_timers.difference_update(answer["timers"])
+            self._was_too_hurried = True
+        return seen, answer["arrived_at"]
+
+
+def _same_page(one: str, other: str) -> bool:
+    first, second = urlsplit(one), urlsplit(other)
+    return (first.netloc, unquote(first.path)) == (second.netloc, unquote(second.path))

@@ -1,0 +1,148 @@
+"""Mermaid's own parser over the fences of Markdown files, with no build."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Error, sync_playwright
+
+from trivet.browser.launch import launch
+from trivet.dependencies.npm_cache import NoSuchFile
+from trivet.docs.crawl.page_timeout import Watchdog
+from trivet.docs.result import Counts, DocsFinding, ScanResult, StandIn
+from trivet.errors import ConfigError, SetupError
+from trivet.findings.finding import Source
+from trivet.renderers.mermaid import syntax_errors
+from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION, published
+from trivet.renderers.mermaid.library import MermaidLibrary
+from trivet.renderers.mermaid.markdown_fences import Fence, fences_in
+
+_SUFFIXES = (".md", ".markdown", ".mdx")
+_DIAGRAM_SUFFIXES = (".mmd", ".mermaid")
+_SECONDS_A_DIAGRAM = 30
+_PARSE = Path(__file__).with_name("mermaid_parse.js")
+
+
+@dataclass(frozen=True)
+class SyntaxCheckResult:
+    result: ScanResult
+    unread: list[Source]
+    """Fences that a snippet fills, which only a build can read."""
+
+
+def markdown_files(paths: Sequence[Path]) -> list[Path]:
+    files: list[Path] = []
+    for path in paths or [Path()]:
+        if not path.exists():
+            raise ConfigError(f"There is no {path}.")
+        files += sorted(_within(path)) if path.is_dir() else [path]
+    if not files:
+        raise ConfigError(f"There is no Markdown in {', '.join(map(str, paths)) or Path.cwd()}.")
+    return list(dict.fromkeys(files))
+
+
+def _within(folder: Path) -> list[Path]:
+    found = _known_to_git(folder) or _walked(folder)
+    suffixes = _SUFFIXES + _DIAGRAM_SUFFIXES
+    return [file for file in found if file.suffix.lower() in suffixes and file.is_file()]
+
+
+def _known_to_git(folder: Path) -> list[Path]:
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    with suppress(OSError):
+        names = subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout
+        return [folder / os.fsdecode(name) for name in names.split(b"\0") if name]
+    return []
+
+
+def _walked(root: Path) -> Iterator[Path]:
+    for folder, children, names in os.walk(root):
+        is_venv = "pyvenv.cfg" in names
+        children[:] = [c for c in children if not (is_venv or c in (".git", "node_modules"))]
+        yield from (Path(folder, name) for name in names)
+
+
+def _read(file: Path) -> str:
+    try:
+        text = file.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise ConfigError(f"Cannot read {file}: {error.strerror}.") from None
+    if "\0" in text:
+        raise ConfigError(f"{file} is not text in UTF-8. Save it in that encoding.")
+    return text
+
+
+def check_syntax(
+    files: Sequence[Path], runtimes: MermaidLibrary, version: str | None
+) -> SyntaxCheckResult:
+    fences, unread = [], []
+    for file in files:
+        text = _read(file)
+        is_diagram = file.suffix.lower() in _DIAGRAM_SUFFIXES
+        for fence in [Fence(0, text)] if is_diagram else fences_in(text):
+            if "--8<--" in fence.text:
+                unread.append(Source(file=file.as_posix(), line=fence.line))
+            else:
+                fences.append((file, fence))
+    result = ScanResult(pages=len(files), checked=tuple(file.as_posix() for file in files))
+    if not fences:
+        return SyntaxCheckResult(result, unread)
+    try:
+        copy = runtimes.get(published(version)) if version else runtimes.pinned()
+    except NoSuchFile as error:
+        raise SetupError(f"{error}.") from None
+    errors = _parse(copy.file, [fence.text for _, fence in fences])
+    flags = ["--mermaid-version", version] if version else []
+    flags += ["--mermaid", str(runtimes.supplied)] if runtimes.supplied else []
+    findings = tuple(
+        _finding(file, fence, error, flags)
+        for (file, fence), error in zip(fences, errors, strict=True)
+        if error is not None
+    )
+    parsed = {
+        "diagrams": Counts(found=len(fences)),
+        "findings": findings,
+        "mermaid": (
+            StandIn(requested=f"mermaid@{version or PINNED_VERSION}", version=copy.version),
+        ),
+    }
+    return SyntaxCheckResult(result.model_copy(update=parsed), unread)
+
+
+def _parse(runtime: Path, texts: Sequence[str]) -> list[str | None]:
+    with (
+        sync_playwright() as playwright,
+        closing(Watchdog(browser := launch(playwright), _SECONDS_A_DIAGRAM)) as watchdog,
+    ):
+        # Parsing needs no network, and a diagram may name an image.
+        page = browser.new_page(offline=True)
+        parse = _PARSE.read_text(encoding="utf-8")
+        errors = []
+        try:
+            page.add_script_tag(content=runtime.read_text(encoding="utf-8", errors="replace"))
+            if not page.evaluate("typeof globalThis.mermaid?.parse === 'function'"):
+                raise SetupError(f"{runtime} is not a copy of mermaid.min.js.")
+            for text in texts:
+                watchdog.restart()
+                errors.append(page.evaluate(parse, text))
+        except Error as error:
+            raise SetupError(f"Mermaid's parser {watchdog.reason or error.message}.") from None
+        return errors
+
+
+def _finding(file: Path, fence: Fence, error: str, flags: list[str]) -> DocsFinding:
+    line = syntax_errors.line_of(error, fence.text)
+    number = max(1, fence.line if line is None else fence.line + 1 + line)
+    return DocsFinding(
+        code="diagram-syntax",
+        pages=(file.as_posix(),),
+        source=Source(file=file.as_posix(), line=number),
+        message=syntax_errors.summary_of(error),
+        hint=syntax_errors.hint_for(error),
+        excerpt=_read(file).split("\n")[number - 1],
+        repeat=shlex.join(["trivet", "mermaid", *flags, str(file)]),
+    )

@@ -1,0 +1,48 @@
+"""What a path names: a MkDocs configuration, or a built site."""
+
+import re
+from pathlib import Path
+
+from trivet.errors import ConfigError
+from trivet.text import did_you_mean
+
+_USUAL_NAMES = ("mkdocs.yml", "mkdocs.yaml")
+_SITE_NAME = re.compile(rb"^(?:\xef\xbb\xbf)?(?:site_name|INHERIT)\s*:", re.MULTILINE)
+
+
+def config_in(folder: Path) -> Path | None:
+    """The folder's MkDocs configuration: the one with the usual name, or else the only one."""
+    for name in _USUAL_NAMES:
+        if (folder / name).is_file():
+            return folder / name
+    if (folder / "index.html").is_file():
+        return None
+    candidates = [
+        file
+        for file in sorted(folder.glob("*.[yY]*[mM][lL]"))
+        if file.is_file() and _SITE_NAME.search(file.read_bytes())
+    ]
+    if len(candidates) > 1:
+        names = ", ".join(file.name for file in candidates)
+        raise ConfigError(f"{folder} has several MkDocs configurations. Name one of: {names}.")
+    return candidates[0] if candidates else None
+
+
+def resolve_target(path: Path) -> Path:
+    """A configuration file, or the folder of a built site."""
+    path = path.resolve()
+    if not path.exists():
+        siblings = [other.name for other in path.parent.glob("*")][:200]
+        offer = did_you_mean(path.name, siblings)
+        raise ConfigError(f"There is no {path}." + f" {offer}" * offer.startswith("Did"))
+    target = config_in(path) or path if path.is_dir() else path
+    if target.name == "zensical.toml" or (target / "zensical.toml").is_file():
+        raise ConfigError(
+            f"{path} is a Zensical project. Run `zensical build`, then name the folder it wrote."
+        )
+    if target.suffix.lower() in (".md", ".html", ".toml") and target.is_file():
+        raise ConfigError(
+            f"{path} is not a MkDocs configuration. Name one, its folder, or a built site's "
+            "folder. `trivet mermaid FILE` checks a Markdown file."
+        )
+    return target

@@ -1,0 +1,147 @@
+"""`mkdocs build` in a process of its own, noting where each page's text came from.
+
+It is also a Markdown extension, to see each page after snippets have been pasted in.
+"""
+
+import json
+import logging
+import os
+import shutil
+import sys
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from markdown import Extension, Markdown
+from markdown.preprocessors import Preprocessor
+from mkdocs.commands.build import build
+from mkdocs.config import load_config
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import MkDocsException
+from mkdocs.plugins import BasePlugin, event_priority
+from mkdocs.structure.pages import Page
+
+from trivet.errors import SetupError
+from trivet.renderers.mermaid.markdown_fences import fences_in
+
+# Snippets are pasted at 32, and fences are taken out at 25.
+_AFTER_SNIPPETS = 29
+_notes: dict[str, Any] = {"pages": {}, "problems": []}
+_rendering: list[dict[str, Any]] = []
+
+
+class _Problems(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _notes["problems"].append(record.getMessage())
+
+
+class _Fences(Preprocessor):
+    def run(self, lines: list[str]) -> list[str]:
+        for page in _rendering:
+            page["fences"] += [fence.text for fence in fences_in("\n".join(lines))]
+        return lines
+
+
+class _FenceExtension(Extension):
+    def extendMarkdown(self, md: Markdown) -> None:
+        md.preprocessors.register(_Fences(md), "trivet", _AFTER_SNIPPETS)
+
+
+makeExtension = _FenceExtension
+
+
+class _Recorder(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
+    @event_priority(-1000)
+    def on_config(self, config: MkDocsConfig) -> None:
+        config.markdown_extensions.append(__name__)
+
+    @event_priority(1000)
+    def on_page_markdown(
+        self, _text: str, /, *, page: Page, config: MkDocsConfig, **_: Any
+    ) -> None:
+        custom = config.mdx_configs.get("pymdownx.superfences", {}).get("custom_fences", ())
+        has_fence = any(fence.get("name") in ("mermaid", "*") for fence in custom)
+        _rendering[:] = [{"fences": [], "files": [], "has_custom_fence": has_fence}]
+        _note_file(page.file.abs_src_path)
+
+    @event_priority(-1000)
+    def on_page_content(self, html: str, /, *, page: Page, **_: Any) -> None:
+        if _rendering:
+            _notes["pages"][page.file.dest_uri] = _rendering.pop()
+
+    def on_build_error(self, *, error: Exception) -> None:
+        if isinstance(error.__cause__, SetupError):
+            _notes["cannot_run"] = str(error.__cause__)
+
+
+def _note_file(path: object) -> None:
+    if isinstance(path, str | Path) and _rendering:
+        file = Path(path).absolute()
+        if not file.is_relative_to(sys.prefix) and not file.is_relative_to(sys.base_prefix):
+            _rendering[0]["files"].append(str(file))
+
+
+def _note_opened(event: str, args: tuple[Any, ...]) -> None:
+    """Whatever is read while a page is rendered may hold its text: snippets, macros, includes."""
+    if event == "open":
+        _note_file(args[0])
+
+
+def _keep_out_of_the_tree(config: MkDocsConfig, caches: Path) -> None:
+    for name, plugin in config.plugins.items():
+        settings = getattr(plugin, "config", None)
+        own = settings.get("cache_dir") if isinstance(settings, Mapping) else None
+        if own and isinstance(own, str):  # an empty one switches the cache off
+            moved = caches / name.replace("/", "-")
+            if Path(own).is_dir():
+                shutil.copytree(own, moved, dirs_exist_ok=True)
+            plugin.config["cache_dir"] = str(moved)
+
+
+def _find_snippets_from(config: MkDocsConfig, started_in: Path) -> None:
+    """Their paths start where `mkdocs build` is run: beside the configuration, or above it."""
+    if "pymdownx.snippets" in config.markdown_extensions and started_in in Path.cwd().parents:
+        settings = config.mdx_configs.setdefault("pymdownx.snippets", {})
+        bases = settings.get("base_path", ["."])
+        bases = bases if isinstance(bases, list) else [bases]
+        above = [str(started_in / base) for base in bases if isinstance(base, str)]
+        settings["base_path"] = [*bases, *above]
+
+
+def _build(order: dict[str, Any]) -> None:
+    config = load_config(order["config"], site_dir=order["site_dir"], strict=order["strict"])
+    _keep_out_of_the_tree(config, Path(order["caches"]))
+    _find_snippets_from(config, Path(order["started_in"]))
+    config.plugins["trivet-recorder"] = _Recorder()
+    _notes["docs_dir"] = config.docs_dir
+    config.plugins.on_startup(command="build", dirty=False)
+    try:
+        build(config)
+    finally:
+        config.plugins.on_shutdown()
+    _notes["site_url"] = config.site_url or None
+    hooks: Any = config.hooks  # typed as a list, and in fact a mapping from each path
+    _notes["hooks"] = [hook.__file__ for hook in hooks.values()]
+    _notes["is_built"] = True
+
+
+def main() -> None:
+    order = json.loads(sys.argv[1])
+    sys.argv = ["mkdocs", "build", "-f", order["config"]]
+    sys.path.append(str(Path.cwd()))  # for `!!python/name:` of a module beside the configuration
+    sys.addaudithook(_note_opened)
+    logger = logging.getLogger("mkdocs")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_Problems(logging.WARNING))
+    logger.addHandler(logging.StreamHandler())
+    try:
+        _build(order)
+    except MkDocsException as error:
+        _notes["failure"] = error.message
+        print(error.message, file=sys.stderr)
+    except Exception as error:
+        _notes["failure"] = f"{type(error).__name__}: {error}"
+        traceback.print_exc()
+    _rendering.clear()
+    Path(order["notes"]).write_text(json.dumps(_notes, default=os.fspath), encoding="utf-8")

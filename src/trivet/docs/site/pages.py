@@ -1,0 +1,117 @@
+"""The pages of a built site, and the address that it was built for."""
+
+import html
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+
+from trivet.docs.site.build import Build
+from trivet.docs.site.source_lines import PageSource
+from trivet.errors import ConfigError
+
+PAGE_LIMIT = 50_000
+_HEAD_BYTES = 16_000
+# A page that stays for ten seconds or more is there to be read.
+_REFRESH = re.compile(
+    r"<meta\b(?=[^>]*http-equiv=[\"']?refresh)(?![^>]*content=[\"']?\s*[1-9]\d)"
+    r"[^>]*?url=['\"]?([^\"'>]+)",
+    re.I,
+)
+_INERT = re.compile(r"<noscript>.*?</noscript>|<!--.*?-->", re.I | re.DOTALL)
+_CANONICAL = re.compile(r"<link\b(?=[^>]*rel=[\"']?canonical)[^>]*?href=[\"']?([^\"' >]+)", re.I)
+_ROOTED_ASSET = re.compile(r"(?:src|href)=[\"']?(/[^/\"' >][^\"' >?#]*\.(?:m?js|css))\b")
+_DOCUMENT = re.compile(r"<!doctype|<html|<body", re.I)
+LOCATION = re.compile(r"(?<=<loc>)[^<]+")
+
+
+@dataclass(frozen=True)
+class SitePage:
+    path: str
+    """Below the site's root, decoded: `/orders/`, `/orders.html`."""
+    file: Path
+    written: PageSource = field(default_factory=PageSource)
+    redirect: str | None = None
+    """Where it sends the reader, if that is all that it does."""
+
+    def url(self, site: str) -> str:
+        return site + quote(self.path[1:])
+
+
+def list_pages(build: Build) -> list[SitePage]:
+    files = []
+    for file in _html_files(build.folder):
+        files.append(file)
+        if len(files) > PAGE_LIMIT:
+            raise ConfigError(
+                f"{build.config or build.folder} has more than {PAGE_LIMIT:,} pages, which is "
+                "the limit. Check its parts one at a time."
+            )
+    pages = []
+    for file in files:
+        name = file.relative_to(build.folder).as_posix()
+        head = _head(file)
+        is_template = "{%" in head and not _DOCUMENT.match(head.lstrip())
+        is_fragment = build.config and not _DOCUMENT.search(head) and "<script" not in head
+        if name in build.written or not (file.name == "404.html" or is_template or is_fragment):
+            refresh = _REFRESH.search(_INERT.sub("", head))
+            redirect = html.unescape(refresh[1]).strip() if refresh else None
+            written = build.written.get(name, PageSource())
+            pages.append(SitePage(page_path(name), file, written, redirect))
+    return sorted(pages, key=lambda page: page.path)
+
+
+def page_path(name: str) -> str:
+    return re.sub(r"/index\.html$", "/", f"/{name}")
+
+
+def _html_files(root: Path) -> Iterator[Path]:
+    for folder, children, names in os.walk(root):
+        children[:] = [name for name in children if name not in (".git", "node_modules")]
+        files = (Path(folder, name) for name in names if name.lower().endswith((".html", ".htm")))
+        yield from filter(Path.is_file, files)
+
+
+def _head(file: Path) -> str:
+    with file.open(encoding="utf-8-sig", errors="replace") as stream:
+        return stream.read(_HEAD_BYTES)
+
+
+def sitemap_of(folder: Path) -> str:
+    file = folder / "sitemap.xml"
+    return file.read_text(encoding="utf-8", errors="replace") if file.is_file() else ""
+
+
+def published_at(build: Build, pages: list[SitePage]) -> str:
+    """The site's own address with its last slash, or only its path where no more is known."""
+    if build.site_url:
+        return build.site_url.rstrip("/") + "/"
+    shown = [page for page in pages if not page.redirect]
+    if build.config or not shown:
+        return "/"
+    locations = [html.unescape(url).strip() for url in LOCATION.findall(sitemap_of(build.folder))]
+    prefix = _asset_prefix(build.folder, shown[0])
+    # The deepest page says most: every address ends with the home page's path.
+    for page in sorted(shown, key=lambda page: -len(page.path))[:20]:
+        for url in (*locations, *_CANONICAL.findall(_head(page.file))):
+            root = _less_page(unquote(url), page.path)
+            if root and urlsplit(root).hostname and prefix in (None, urlsplit(root).path):
+                return root
+    return prefix or "/"
+
+
+def _less_page(url: str, path: str) -> str | None:
+    endings = (path, f"{path}index.html", path.removesuffix(".html"), path.rstrip("/") or "/")
+    return next((url.removesuffix(end) + "/" for end in endings if url.endswith(end)), None)
+
+
+def _asset_prefix(folder: Path, page: SitePage) -> str | None:
+    """Generators that link assets from the host's root show in each link where the site lives."""
+    for asset in _ROOTED_ASSET.findall(_head(page.file)):
+        parts = unquote(asset).split("/")
+        for depth in range(1, len(parts)):
+            if folder.joinpath(*parts[depth:]).is_file():
+                return "/".join(parts[:depth]) + "/"
+    return None

@@ -1,0 +1,1 @@
+"""The `Finding` type that every check returns, and the registry of finding codes."""

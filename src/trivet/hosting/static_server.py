@@ -1,0 +1,146 @@
+"""An HTTP server for a StaticSite that answers as a real host does."""
+
+import mimetypes
+import re
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from trivet.hosting import LOOPBACK
+from trivet.hosting.static_site import ALIVE_PATH, StaticSite
+
+__all__ = ["StaticSite", "media_type", "serve"]
+
+# Python's own table, not the machine's, so that every machine serves the same types.
+_TYPES = mimetypes.MimeTypes().types_map[True] | {
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".map": "application/json",
+    ".md": "text/markdown",
+    ".xml": "application/xml",
+    ".gz": "application/gzip",
+    ".webp": "image/webp",
+    ".ogg": "audio/ogg",
+    ".otf": "font/otf",
+    ".ttf": "font/ttf",
+    ".woff": "font/woff",
+    ".woff2": "font/woff2",
+}
+_RANGE = re.compile(r"bytes=(?:(?P<first>\d{1,18})-(?P<last>\d{0,18})|-(?P<suffix>\d{1,18}))")
+
+
+def media_type(file: Path) -> str:
+    found = _TYPES.get(file.suffix.lower(), "application/octet-stream")
+    return f"{found}; charset=utf-8" if found.startswith("text/") else found
+
+
+def requested_range(header: str, size: int) -> range | None:
+    """None stands for the whole file, and an empty range for one that cannot be satisfied."""
+    match = _RANGE.fullmatch(header.strip())
+    if not match:
+        return None
+    if match["suffix"]:
+        return range(max(0, size - int(match["suffix"])), size)
+    first = int(match["first"])
+    if not match["last"]:
+        return range(first, size)
+    return range(first, min(size, int(match["last"]) + 1)) if int(match["last"]) >= first else None
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True  # 44 ms an answer without it
+
+    def __init__(self, site: StaticSite, max_age: int, *args: Any) -> None:
+        self.site, self.max_age = site, max_age
+        super().__init__(*args)
+
+    def do_GET(self) -> None:
+        path, mark, query = self.path.partition("?")
+        found = self.site.locate(path)
+        if path == ALIVE_PATH:
+            self._begin(HTTPStatus.OK, 0)
+        elif found and found.is_dir():
+            self._begin(HTTPStatus.MOVED_PERMANENTLY, 0, Location=f"{path}/{mark}{query}")
+        elif found := found or self._fallback():
+            self._send_file(found)
+        elif not_found_page := self.site.file("404.html"):
+            self._send(HTTPStatus.NOT_FOUND, not_found_page)
+        else:
+            self.send_error(HTTPStatus.NOT_FOUND)
+
+    do_HEAD = do_GET
+
+    def _fallback(self) -> Path | None:
+        mode = self.headers.get("Sec-Fetch-Mode")
+        navigates = mode == "navigate" if mode else "text/html" in self.headers.get("Accept", "")
+        # A browser also "navigates" to the file that an <object> or an <embed> shows.
+        navigates = navigates and self.headers.get("Sec-Fetch-Dest") not in ("object", "embed")
+        return self.site.file(self.site.fallback) if navigates and self.site.fallback else None
+
+    def _send_file(self, file: Path) -> None:
+        size = file.stat().st_size
+        part = requested_range(self.headers.get("Range", ""), size)
+        if part is None:
+            self._send(HTTPStatus.OK, file, Cache_Control=f"max-age={self.max_age}")
+        elif part:
+            extent = f"bytes {part.start}-{part.stop - 1}/{size}"
+            self._send(HTTPStatus.PARTIAL_CONTENT, file, part, Content_Range=extent)
+        else:
+            status = HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
+            self._begin(status, 0, Content_Range=f"bytes */{size}")
+
+    def _send(self, status: int, file: Path, part: range | None = None, **headers: str) -> None:
+        part = part or range(file.stat().st_size)
+        with file.open("rb") as body:
+            kind = media_type(file)
+            self._begin(status, len(part), Content_Type=kind, Accept_Ranges="bytes", **headers)
+            if part and self.command == "GET":
+                self.connection.sendfile(body, part.start, len(part))
+
+    def _begin(self, status: int, length: int, **headers: str) -> None:
+        self.send_response(status)
+        for name, value in {"Content_Length": str(length), **headers}.items():
+            self.send_header(name.replace("_", "-"), value)
+        for name, value in self.site.headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def _refuse_method(self) -> None:
+        self.send_error(HTTPStatus.METHOD_NOT_ALLOWED)
+
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = _refuse_method
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        # A browser drops connections whenever it leaves a page.
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
+
+
+@contextmanager
+def serve(site: StaticSite, port: int = 0, max_age: int = 600) -> Iterator[str]:
+    """Serve from a thread of this process, and give the origin."""
+    with _Server((LOOPBACK, port), partial(_Handler, site, max_age)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"http://{LOOPBACK}:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+if __name__ == "__main__":
+    with serve(StaticSite.model_validate_json(sys.argv[1]), int(sys.argv[2])):
+        threading.Event().wait()

@@ -1,0 +1,1 @@
+"""Signing in as a role, and the credentials that result."""

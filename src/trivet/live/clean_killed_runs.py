@@ -1,0 +1,68 @@
+"""Removing what killed runs left, from their own records."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from trivet.config.project import Project
+from trivet.errors import TrivetError
+from trivet.live.deployed_app import DeployedApp
+from trivet.live.leases.suite_pools import SuitePools, describe, unreleased
+from trivet.live.plan import Plan, live_suite
+from trivet.redaction.masking import Secrets
+from trivet.redaction.run_secrets import redacted_run
+from trivet.run import process_identity
+from trivet.run.cleanup import clean_up
+from trivet.run.journal import Entry
+from trivet.run.record import VERSION, Record
+
+Line = tuple[str, bool]
+"""What happened to one thing, and whether it is dealt with."""
+
+
+def ended_runs(root: Path) -> list[Record]:
+    """This project's records whose owner has gone. A run in progress is never touched."""
+    return [
+        record
+        for record in Record.on_this_machine()
+        if (header := record.header).get("version") == VERSION
+        and header["root"] == str(root)
+        and process_identity.find(header["owner"]) is None
+    ]
+
+
+def remove_leftovers(project: Project, record: Record) -> Iterator[Line]:
+    processes = len(record.outstanding("process"))
+    # First, since a worker that outlived its run could still take a lease.
+    hide = Secrets(project.secret_values()).hide
+    yield from ((hide(problem), False) for problem in clean_up(record))
+    if processes:
+        yield f"Supervised commands ended: {processes}.", True
+    by_deployment: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    for entry in unreleased(record):
+        by_deployment[entry["suite"], entry["surface"], entry["url"], entry["driver"]].append(entry)
+    for (name, *how), entries in by_deployment.items():
+        try:
+            yield from _reclaim(Plan.choose(live_suite(project, name), *how), record, entries)
+        except TrivetError as error:
+            yield str(error), False
+            yield from ((f"{describe(entry)} may still exist.", False) for entry in entries)
+    record.remove_if_settled()
+
+
+def _reclaim(plan: Plan, record: Record, entries: list[Entry]) -> Iterator[Line]:
+    with (
+        redacted_run(plan.suite) as (run, hide),
+        closing(SuitePools(DeployedApp(plan, run, plan.deploy(run)), record)) as pools,
+    ):
+        yield from ((hide(each.text), each.is_settled) for each in pools.reclaim(entries))
+
+
+def forget_leases(record: Record) -> int:
+    entries = unreleased(record)
+    for entry in entries:
+        record.settle(entry["id"])
+    return len(entries)

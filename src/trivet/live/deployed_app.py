@@ -1,0 +1,115 @@
+"""A live suite's deployment as one process sees it: its clients, its roles and its keys."""
+
+from __future__ import annotations
+
+import ssl
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import httpx
+
+from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.errors import SetupError
+from trivet.hosting.deployment import Deployment
+from trivet.live.api import Api
+from trivet.live.auth.credentials import Credentials
+from trivet.live.auth.sign_in import SignIn
+from trivet.live.plan import Plan
+from trivet.live.readiness.gate import Gate
+from trivet.live.readiness.keys import Discovery
+from trivet.redaction.credentials import in_model, in_sign_in
+from trivet.redaction.run_secrets import client_hooks, declare
+from trivet.run.run import Run
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser
+
+
+@dataclass(frozen=True)
+class DeployedApp:
+    plan: Plan
+    run: Run
+    deployment: Deployment
+
+    def api(self, credentials: Credentials) -> Api:
+        return Api(base_url=self.deployment.url, **self._client_args(credentials))
+
+    def credentials(self, role: str | None, browser: Browser | None = None) -> Credentials:
+        """What this role's one sign-in of the run left."""
+        if role is None:
+            return Credentials()
+        self.plan.login(role)
+        shared = self._once(f"login.{role}", lambda: self.sign_in(role, browser).model_dump())
+        return Credentials.model_validate(shared)
+
+    def sign_in(
+        self,
+        role: str,
+        browser: Browser | None,
+        extras: Mapping[str, object] | None = None,
+    ) -> Credentials:
+        """Sign in anew. The function may also ask for anything in `extras`."""
+        suite, deployment = self.plan.suite, self.deployment
+        policy = OriginPolicy.of(deployment.url, [*deployment.origins, *suite.allow], suite.block)
+        args = {"base_url": deployment.url, "ignore_https_errors": suite.ignore_https_errors}
+        offered = {**(extras or {}), **self.arguments()}
+        with self.api(Credentials()) as api:
+            code = self.plan.login(role)
+            signing_in = SignIn(code, api, policy if suite.guard else None, args, offered)
+            credentials = signing_in.run(browser)
+        declare(self.run, *in_sign_in(**credentials.model_dump()))
+        return credentials
+
+    def discover(self, progress: Callable[[str], None] = lambda line: None) -> Discovery:
+        """Wait at the gate, once a run, and return what it published."""
+
+        def work() -> Any:
+            code = self.plan.discover()
+            gate = Gate(
+                self.deployment.url,
+                self.plan.surface,
+                lambda role: self._client_args(self.credentials(role)),
+                progress,
+                self._check_alive,
+            )
+            with self.api(Credentials()) as api:
+                keys = code.call({**self.arguments(), "gate": gate, "api": api}, "base_url")
+            declare(self.run, *in_model(keys))
+            return Discovery.of(keys, gate, code.setting).model_dump()
+
+        return Discovery.model_validate(self._once("discover", work))
+
+    def arguments(self) -> dict[str, object]:
+        """What all of the user's code may ask for."""
+        return {
+            "base_url": self.deployment.url,
+            "services": self.deployment.services,
+            "surface": self.plan.surface,
+        }
+
+    def _check_alive(self) -> None:
+        if cause := self.deployment.why_it_died():
+            raise SetupError(f"While the gate waited, {cause}")
+
+    def _once(self, setting: str, work: Callable[[], Any]) -> Any:
+        # A fixture gives each worker a server of its own, with keys of its own.
+        suite = self.plan.suite
+        where = f" at {self.deployment.url}" if suite.fixture else ""
+        return self.run.once(f"{suite.heading} {setting}{where}", work)
+
+    def _client_args(self, credentials: Credentials) -> dict[str, Any]:
+        return {
+            "headers": credentials.headers,
+            "cookies": credentials.jar(),
+            "event_hooks": client_hooks(self.run),
+            "timeout": 30,
+            "verify": False if self.plan.suite.ignore_https_errors else _trusted(),
+            "trust_env": False,  # the browser reaches the deployment without a proxy too
+        }
+
+
+@cache
+def _trusted() -> ssl.SSLContext:
+    return httpx.create_ssl_context()

@@ -1,0 +1,1 @@
+"""Deployment drivers that users write as a subclass of `trivet.Driver`."""

@@ -1,0 +1,128 @@
+"""A suite's pools: leasing from them, and removing what a record says is still out."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from trivet.errors import TrivetError
+from trivet.live.leases.pool import Pool
+from trivet.live.leases.slot_allocator import LEASE, Lease, ReleaseResult, SlotAllocator
+from trivet.live.plan import POOL_ARGUMENTS
+from trivet.redaction.credentials import in_model
+from trivet.redaction.run_secrets import declare
+from trivet.run.journal import Entry
+from trivet.run.record import Record
+
+if TYPE_CHECKING:
+    from trivet.live.deployed_app import DeployedApp
+
+SHARED = "shared"
+
+
+@dataclass(frozen=True)
+class Reclaimed:
+    entry: Entry
+    text: str
+    is_settled: bool
+
+
+class SuitePools:
+    def __init__(self, app: DeployedApp, record: Record, worker: str = "") -> None:
+        self._app, self._record = app, record
+        self._allocators: dict[str, SlotAllocator] = {}
+        self._clients = ExitStack()
+        suite = app.plan.suite
+        self._about = {
+            "suite": suite.name,
+            "surface": app.plan.surface.name,
+            "driver": suite.driver or "",
+            # What the run started ends with it, so a later clean-up must start it again.
+            "url": "" if app.deployment.processes else app.deployment.url,
+            "worker": worker,
+        }
+
+    def close(self) -> None:
+        self._clients.close()
+
+    def take(self, name: str, holder: str) -> Lease:
+        allocator = self._allocator(name)
+        with self._app.plan.pool(name).blamed():
+            lease = allocator.take(holder)
+        declare(self._app.run, *in_model(lease.slot.value))
+        try:
+            return replace(lease, slot=replace(lease.slot, shared=self._shared(allocator, lease)))
+        except TrivetError:
+            self.release(lease.entry)
+            raise
+
+    def diagnose(self, lease: Lease) -> str:
+        name = lease.entry["pool"]
+        try:
+            with self._app.plan.pool(name).blamed():
+                return str(self._allocator(name).pool.diagnose(lease.slot))
+        except TrivetError as error:
+            return str(error)
+
+    def release(self, entry: Entry) -> ReleaseResult:
+        with self._app.plan.pool(entry["pool"]).blamed():
+            return self._allocator(entry["pool"]).release(entry)
+
+    def reclaim(self, entries: Iterable[Entry]) -> Iterator[Reclaimed]:
+        """Remove each entry's slot or shared resource. One that is in doubt stays on record."""
+        # A lock goes before the expired slot that it guards; what slots share goes last.
+        for entry in sorted(entries, key=lambda e: (e["kind"] == SHARED, not e.get("is_lock"))):
+            try:
+                outcome = self.release(entry) if entry["kind"] == LEASE else self._unshare(entry)
+                yield Reclaimed(entry, f"{describe(entry)} {outcome}.", True)
+            except TrivetError as error:
+                yield Reclaimed(entry, f"{describe(entry)} could not be removed: {error}", False)
+
+    def _shared(self, allocator: SlotAllocator, lease: Lease) -> Any:
+        if type(allocator.pool).deploy_shared is Pool.deploy_shared:
+            return None
+        place = allocator.slot_names().index(lease.entry["name"])
+        number = place // (allocator.table.group_size or allocator.table.size) + 1
+        run, code = self._app.run, self._app.plan.pool(allocator.name)
+        group = f"{allocator.name}-group-{number}-{run.id}"
+
+        def deploy() -> Any:
+            self._record.add(SHARED, **self._about, pool=allocator.name, name=group)
+            with code.blamed():
+                return json.loads(json.dumps(allocator.pool.deploy_shared(group)))
+
+        return run.once(f"{code.setting}: {group}", deploy)
+
+    def _unshare(self, entry: Entry) -> ReleaseResult:
+        with self._app.plan.pool(entry["pool"]).blamed():
+            self._allocator(entry["pool"]).pool.remove_shared(entry["name"])
+        self._record.settle(entry["id"])
+        return ReleaseResult.REMOVED
+
+    def _allocator(self, name: str) -> SlotAllocator:
+        if name not in self._allocators:
+            app, code = self._app, self._app.plan.pool(name)
+            table = app.plan.suite.pools[name]
+            role = table.role or app.plan.suite.default_role
+            offered, wanted = app.arguments(), code.wants(POOL_ARGUMENTS).values()
+            if "api" in wanted:
+                offered["api"] = self._clients.enter_context(app.api(app.credentials(role)))
+            if "keys" in wanted:
+                offered["keys"] = app.discover().keys()
+            self._allocators[name] = SlotAllocator(
+                name, table, code.call(offered), self._record, self._about
+            )
+        return self._allocators[name]
+
+
+def unreleased(record: Record) -> list[Entry]:
+    return [entry for entry in record.outstanding() if entry["kind"] in (LEASE, SHARED)]
+
+
+def describe(entry: Entry) -> str:
+    if entry["kind"] == SHARED:
+        return f"The shared resource {entry['name']}"
+    return f"The slot {entry['name']}, leased by {entry['holder']},"

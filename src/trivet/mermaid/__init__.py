@@ -1,1 +1,0 @@
-"""Mermaid: getting its runtime, and reading and judging what it drew."""

@@ -1,1 +1,0 @@
-"""Naming what is not installed, with the line that installs it."""

@@ -1,0 +1,1 @@
+"""pytest hooks that launch the browser and guard each browser context."""

@@ -1,0 +1,122 @@
+"""While a suite's test runs, every context is pointed at the suite's server, and watched."""
+
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+from _pytest.runner import runtestprotocol
+from playwright.sync_api import Browser, BrowserContext, Page
+
+from trivet.browser.launch import unpatched_new_context
+from trivet.browser.network_guard.guard import GuardProxySettings
+from trivet.browser.page_errors import Faults
+from trivet.errors import CheckFailed
+from trivet.plugin.browser.page_findings import PageFindings, WatchedContext
+from trivet.plugin.core.summary import add_notice
+from trivet.plugin.state import suite_of
+
+_WATCH = pytest.StashKey[PageFindings]()
+_OPEN = pytest.StashKey[list[WatchedContext]]()
+_CURRENT = pytest.StashKey[PageFindings]()
+
+
+@pytest.fixture
+def faults(request: pytest.FixtureRequest) -> Faults:
+    """Say which page errors and 404 or 5xx answers this test expects."""
+    watch: PageFindings | None = request.node.stash.get(_WATCH, None)
+    if watch is None:
+        pytest.fail("The `faults` fixture is for tests in a Trivet suite.", pytrace=False)
+    return watch.expected
+
+
+def blocked_requests(item: pytest.Item) -> list[str]:
+    """The URLs that the guard has aborted for this test, those in `block` too."""
+    return item.stash[_WATCH].aborted() if _WATCH in item.stash else []
+
+
+@pytest.hookimpl(wrapper=True, specname="pytest_runtest_protocol")
+def pytest_runtest_protocol_patched(item: pytest.Item) -> Generator[None, object, object]:
+    def new_context(browser: Browser, **args: Any) -> BrowserContext:
+        if isinstance(args.get("proxy"), GuardProxySettings):
+            return unpatched_new_context(browser, **args)
+        return item.stash[_WATCH].open(browser, unpatched_new_context, args)
+
+    def new_page(browser: Browser, **args: Any) -> Page:
+        context = new_context(browser, **args)
+        page = context.new_page()
+        page.close = lambda **_: context.close()  # type: ignore[method-assign]
+        return page
+
+    with pytest.MonkeyPatch.context() as patch:
+        if suite_of(item):
+            patch.setattr(Browser, "new_context", new_context)
+            patch.setattr(Browser, "new_page", new_page)
+        return (yield)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if suite := suite_of(item):
+        watch = PageFindings(item, suite, item.config.stash.setdefault(_OPEN, []))
+        item.stash[_WATCH] = item.config.stash[_CURRENT] = watch
+        if not suite.guard:
+            text = f"Tests of suite '{suite.name}' that ran unguarded (guard = false)"
+            add_notice(item.config, text, about=item.nodeid)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_fixture_setup(
+    fixturedef: pytest.FixtureDef[object], request: pytest.FixtureRequest
+) -> Generator[None, object, object]:
+    watch = request.config.stash.get(_CURRENT, None)
+    if not watch or fixturedef.scope == "function":
+        return (yield)
+    with watch.sharing():
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    __tracebackhide__ = True
+    if not (watch := item.stash.get(_WATCH, None)):
+        return (yield)
+    try:
+        yield
+    except (Exception, pytest.fail.Exception) as failure:
+        if findings := watch.after_call():
+            failure.add_note(f"\nWhile the test ran:\n{CheckFailed(findings)}")
+        raise
+    if findings := watch.after_call():
+        _fail(CheckFailed(findings))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
+    try:
+        yield
+    finally:
+        watch = item.stash.get(_WATCH, None)
+        findings = watch.after_teardown() if watch else []
+    if findings:
+        _fail(CheckFailed(findings))
+
+
+def _fail(failure: CheckFailed) -> None:
+    raise pytest.fail.Exception(str(failure), pytrace=False)
+
+
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+    """Hold the reports back, so that a fault seen on closing is one failure and no pass."""
+    may_rerun = item.get_closest_marker("flaky") or item.config.getoption("reruns", None)
+    if not suite_of(item) or may_rerun:
+        return None
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    reports = runtestprotocol(item, log=False, nextitem=nextitem)
+    call, teardown = reports[-2:]
+    if call.when == "call" and call.passed and teardown.failed and item.stash[_WATCH].failed_late:
+        call.outcome, call.longrepr = "failed", teardown.longrepr
+        teardown.outcome, teardown.longrepr = "passed", None
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True

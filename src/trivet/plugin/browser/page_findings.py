@@ -1,0 +1,154 @@
+"""One test's view of the guarded contexts: what they tried to reach, and what went wrong."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import pytest
+from playwright.sync_api import Browser, BrowserContext, Error
+
+from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
+from trivet.browser.network_guard.guard import Guard
+from trivet.browser.page_errors import Fault, Faults, PageErrorListener, absent, unexpected
+from trivet.config.docs import DocsSuite
+from trivet.config.project import Suite
+from trivet.errors import ConfigError
+from trivet.findings.finding import Finding
+from trivet.origins import OriginPattern
+from trivet.plugin.browser.launch import OWN_PROXY, refuse, require_guardable
+from trivet.plugin.core.outcomes import has_passed
+from trivet.plugin.state import DEPLOYMENTS, deployment_of
+
+
+@dataclass
+class WatchedContext:
+    context: BrowserContext
+    guard: Guard | None
+    faults: PageErrorListener
+    is_shared: bool
+    """Made by a fixture of wider scope, so that it outlives the test."""
+    is_closed: bool = False
+
+
+class PageFindings:
+    __test__ = False
+
+    def __init__(
+        self, item: pytest.Item, suite: Suite, open_contexts: list[WatchedContext]
+    ) -> None:
+        self.expected = Faults()
+        self.failed_late = False
+        self._item, self._suite, self._open = item, suite, open_contexts
+        self._origins: dict[str, list[str]] = {"allow_origins": [], "block_origins": []}
+        self._faults: list[Fault] = []
+        self._attempts: list[ExternalRequest] = []
+        self._sharing = False
+        for marker in item.iter_markers():
+            try:
+                self._apply(marker)
+            except (TypeError, ValueError) as error:
+                raise ConfigError(f"@pytest.mark.{marker.name}: {error}") from None
+
+    def _apply(self, marker: pytest.Mark) -> None:
+        if marker.name in self._origins:
+            for text in marker.args:
+                if not isinstance(text, str):
+                    raise TypeError(f"give each origin as a string of its own, not {text!r}")
+                OriginPattern.parse(text)
+            self._origins[marker.name] += marker.args
+        elif marker.name in ("expect_page_error", "expect_status"):
+            getattr(self.expected, marker.name)(*marker.args, **marker.kwargs)
+
+    @contextmanager
+    def sharing(self) -> Iterator[None]:
+        before, self._sharing = self._sharing, True
+        try:
+            yield
+        finally:
+            self._sharing = before
+
+    def open(
+        self, browser: Browser, create: Callable[..., BrowserContext], args: dict[str, Any]
+    ) -> BrowserContext:
+        config = self._item.config
+        deployment = deployment_of(config, self._suite)
+        # A session-scoped fixture may still hold another suite's address, or the ini file's.
+        stale = [None, config.getoption("base_url")]
+        if args.get("base_url") in [*stale, *(d.url for d in config.stash[DEPLOYMENTS].values())]:
+            args["base_url"] = deployment.url
+        config.hook.pytest_trivet_context_args(item=self._item, args=args)
+        if self._suite.guard:
+            context, guard = self._open_guarded(browser, create, args)
+        else:
+            context, guard = create(browser, **args), None
+        own = OriginPolicy.of(deployment.url, deployment.origins)
+        watched = WatchedContext(context, guard, PageErrorListener(context, own), self._sharing)
+        context.on("close", lambda _: setattr(watched, "is_closed", True))
+        self._open.append(watched)
+        config.hook.pytest_trivet_context_created(item=self._item, context=context)
+        return context
+
+    def _open_guarded(
+        self, browser: Browser, create: Callable[..., BrowserContext], args: dict[str, Any]
+    ) -> tuple[BrowserContext, Guard | None]:
+        require_guardable(self._item, self._suite, browser)
+        if args.get("proxy"):
+            refuse(self._item, self._suite, OWN_PROXY)
+        guard = Guard(self._policy(with_markers=not self._sharing))
+        try:
+            context = create(browser, **{**args, **guard.context_args()})
+        except BaseException:
+            guard.close()
+            raise
+        guard.watch(context)
+        return context, guard
+
+    def after_call(self) -> list[Finding]:
+        for watched in self._open:
+            if watched.guard:
+                watched.guard.settle()
+        return self._findings()
+
+    def after_teardown(self) -> list[Finding]:
+        """Closing a page sends requests too, so this is the last word."""
+        for watched in self._open:
+            if not watched.is_shared and not watched.is_closed:
+                with suppress(Error):
+                    watched.context.close()
+            if watched.is_closed and watched.guard:
+                watched.guard.close()
+        findings = self._findings() + absent(self.expected, self._faults)
+        self._open[:] = [watched for watched in self._open if not watched.is_closed]
+        self.failed_late = bool(findings) and has_passed(self._item)
+        return findings if self.failed_late else []
+
+    def aborted(self) -> list[str]:
+        return list(dict.fromkeys(attempt.url for attempt in self._attempts))
+
+    def _policy(self, *, with_markers: bool = True) -> OriginPolicy:
+        deployment = deployment_of(self._item.config, self._suite)
+        marked = self._origins["allow_origins"] if with_markers else []
+        blocked = self._origins["block_origins"] if with_markers else []
+        allow = [*deployment.origins, *self._suite.allow]
+        return OriginPolicy.of(deployment.url, allow, self._suite.block, marked, blocked)
+
+    def _findings(self) -> list[Finding]:
+        for watched in self._open:
+            self._attempts += watched.guard.take() if watched.guard else []
+            self._faults += watched.faults.take()
+        # A docs suite's scan reports other origins, at the severity that its table chooses.
+        attempts = [] if isinstance(self._suite, DocsSuite) else self._attempts
+        by_url = {a.url: a for a in attempts if not self._policy().blocks_quietly(a.origin)}
+        return [*map(self._leak, by_url.values()), *unexpected(self.expected, self._faults)]
+
+    def _leak(self, attempt: ExternalRequest) -> Finding:
+        origin = attempt.origin
+        where = "" if origin.address in attempt.url else f" ({origin.address})"
+        can_pass = origin.scheme in ("", "http", "https")
+        allow = f'allow = ["{origin}"] to let it through, or ' if can_pass else ""
+        return Finding(
+            code="external-request",
+            message=f"A request to another origin was aborted: {attempt.url}{where}",
+            hint=f'In {self._suite.heading}, add {allow}block = ["{origin}"] to abort it quietly.',
+        )

@@ -1,0 +1,79 @@
+"""Cleaning the traces that a suite's test leaves, pytest-playwright's and its own."""
+
+from collections.abc import Callable, Generator, Iterable
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pytest
+from playwright.sync_api import BrowserContext
+
+from trivet.plugin.core.redact_output import known_secrets
+from trivet.plugin.core.summary import add_notice
+from trivet.plugin.state import suite_of
+from trivet.redaction.traces import clean_trace
+
+_WRITTEN = pytest.StashKey[list[Path]]()
+_UNREPORTED = pytest.StashKey[Path | None]()
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.stash[_WRITTEN] = []
+
+
+def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) -> None:
+    def stop_and_note(stop: Callable[..., None], **options: Any) -> None:
+        if options.get("path"):
+            item.config.stash[_WRITTEN].append(Path(options["path"]).absolute())
+        stop(**options)
+
+    for tracing, name in product(
+        {context.tracing, context.request.tracing}, ("stop", "stop_chunk")
+    ):
+        setattr(tracing, name, partial(stop_and_note, getattr(tracing, name)))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.when == "teardown" and suite_of(item):
+        item.config.stash[_UNREPORTED] = None
+        start = item.config.invocation_params.dir
+        kept = {
+            start / str(v): (k, v) for k, v in report.user_properties if k == "playwright_trace"
+        }
+        for path, reason in _clean(item.config, kept).items():
+            add_notice(item.config, f"A trace of {item.nodeid} was not kept, because {reason}")
+            if path in kept:
+                report.user_properties.remove(kept[path])
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_fixture_setup(
+    fixturedef: pytest.FixtureDef[object], request: pytest.FixtureRequest
+) -> Generator[None, object, object]:
+    value = yield
+    if fixturedef.argname == "output_path" and suite_of(request.node):
+        request.config.stash[_UNREPORTED] = Path(str(value))
+    return value
+
+
+def pytest_unconfigure(config: pytest.Config) -> None:
+    # After Ctrl-C there is no report, and the trace is written as the fixtures are torn down.
+    folder = config.stash.get(_UNREPORTED, None)
+    _clean(config, folder.glob("trace*.zip") if folder else ())
+
+
+def _clean(config: pytest.Config, traces: Iterable[Path]) -> dict[Path, str]:
+    """Returns why each of those that were deleted could not be cleaned."""
+    written, config.stash[_WRITTEN] = config.stash[_WRITTEN], []
+    reasons = {
+        path: clean_trace(path, known_secrets(config).values)
+        for path in dict.fromkeys([*traces, *written])
+        if path.is_file()
+    }
+    return {path: reason for path, reason in reasons.items() if reason}

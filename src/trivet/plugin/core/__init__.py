@@ -1,0 +1,1 @@
+"""pytest hooks for every kind of suite: servers, strictness, redaction and reports."""

@@ -1,0 +1,170 @@
+"""Keeping secrets, and a page's control characters, out of the terminal and the reports."""
+
+import dataclasses
+import os
+import re
+import sys
+from collections.abc import Callable, Generator, Iterable
+from contextlib import suppress
+from typing import Any
+
+import pytest
+from playwright.sync_api import BrowserContext, Error, Request
+
+from trivet.errors import ConfigError
+from trivet.plugin.core.summary import add_notice
+from trivet.plugin.state import RUN, is_worker, project_of, run_of, suite_of
+from trivet.redaction import credentials
+from trivet.redaction.masking import SHORTEST, Secrets
+from trivet.redaction.run_secrets import declare, declared
+from trivet.text import printable
+
+_KNOWN = pytest.StashKey[Secrets]()
+_SEEN = pytest.StashKey[set[str]]()
+_CONTEXTS = pytest.StashKey[list[BrowserContext]]()
+_COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
+_WORKFLOW_COMMAND = re.compile(r"(?m)^([ \t]*:):(?=[\w-]+(?: .*)?::)")
+
+
+def known_secrets(config: pytest.Config) -> Secrets:
+    """They are remembered here, because the summary is printed after the run has ended."""
+    known = config.stash[_KNOWN]
+    if RUN in config.stash:
+        known.add(declared(run_of(config)))
+    return known
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.stash[_KNOWN] = Secrets(project_of(config).secret_values())
+    config.stash[_SEEN], config.stash[_CONTEXTS] = set(), []
+    config.pluginmanager.register(_ReportFilter(config))
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config = session.config
+    patch = pytest.MonkeyPatch()
+    config.add_cleanup(patch.undo)
+
+    def filter_writes(stream: Any, secrets: Callable[[], Secrets]) -> None:
+        write = stream.write
+        patch.setattr(stream, "write", lambda text, **how: write(secrets().hide(text), **how))
+
+    if config.pluginmanager.has_plugin("terminalreporter"):
+        filter_writes(config.get_terminal_writer(), lambda: config.stash[_KNOWN])
+    if _prints_at_once(config):
+        for stream in (sys.stdout, sys.stderr):
+            filter_writes(stream, lambda: known_secrets(config))
+
+
+def _prints_at_once(config: pytest.Config) -> bool:
+    return config.getoption("capture", "no") in ("no", "tee-sys")
+
+
+def pytest_make_parametrize_id(config: pytest.Config, val: object) -> str | None:
+    hidden = config.stash[_KNOWN].hide(val) if isinstance(val, str) else None
+    return hidden if hidden is not None and hidden != val else None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    item.config.stash[_SEEN].clear()
+    if not (suite := suite_of(item)):
+        return
+    for name in suite.secrets:
+        if not (value := os.environ.get(name)):
+            add_notice(item.config, f"{suite.heading} secrets: {name} was not set, in tests")
+        elif len(value) < SHORTEST:
+            reason = f"the value of {name} is too short to hide: it needs {SHORTEST} characters."
+            raise ConfigError(f"{suite.heading} secrets: {reason}")
+
+
+def _note(config: pytest.Config, values: Iterable[str]) -> None:
+    config.stash[_SEEN].update(values)
+    if _prints_at_once(config):
+        config.stash[_KNOWN].add(config.stash[_SEEN])
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
+    _note(item.config, credentials.in_context_args(args))
+
+
+def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) -> None:
+    def on_request(request: Request) -> None:
+        if value := request.headers.get("authorization"):
+            _note(item.config, credentials.in_header("authorization", value))
+
+    item.config.stash[_CONTEXTS].append(context)
+    context.on("request", on_request)
+    context.on("close", lambda _: item.config.stash[_CONTEXTS].remove(context))
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    # A test that passes in silence shows nothing, and need not lengthen the run's list.
+    if suite_of(item) and (report.longrepr or report.sections or report.user_properties):
+        for context in [*item.config.stash[_CONTEXTS]]:
+            with suppress(Error):
+                for cookie in context.cookies():
+                    _note(item.config, credentials.in_cookie(cookie["name"], cookie["value"]))
+        _note(item.config, credentials.in_log(report.longreprtext))
+        declare(run_of(item.config), *item.config.stash[_SEEN])
+    report.in_suite = suite_of(item) is not None  # type: ignore[attr-defined]
+    return report
+
+
+class _ReportFilter:
+    """An object, because these hooks are not given the configuration."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
+        self._scrub(report)
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collectreport(self, report: pytest.CollectReport) -> Generator[None, None, None]:
+        self._scrub(report)
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self) -> Generator[None, None, None]:
+        known_secrets(self._config)
+        return (yield)
+
+    def _scrub(self, report: pytest.TestReport | pytest.CollectReport) -> None:
+        secrets, in_suite = known_secrets(self._config), getattr(report, "in_suite", False)
+
+        def hide(text: str) -> str:
+            return secrets.hide(credentials.hide_headers(text) if in_suite else text)
+
+        for name in ("longrepr", "sections", "user_properties", "wasxfail"):
+            if (in_suite or secrets.values) and hasattr(report, name):
+                setattr(report, name, _with_strings_changed(getattr(report, name), hide))
+        if in_suite and not is_worker(self._config):
+            report.longrepr = _with_strings_changed(report.longrepr, self._as_text)
+
+    def _as_text(self, text: str) -> str:
+        """Playwright's failures quote a page as it is. pytest's own colours stay."""
+        config = self._config
+        has_terminal = config.pluginmanager.has_plugin("terminalreporter")
+        is_coloured = has_terminal and config.get_terminal_writer().hasmarkup
+        parts = _COLOUR.split(text) if is_coloured else [text]
+        parts[::2] = map(printable, parts[::2])
+        return _WORKFLOW_COMMAND.sub(r"\1\\x3a", "".join(parts))
+
+
+def _with_strings_changed(node: Any, change: Callable[[str], str]) -> Any:
+    """pytest's description of a failure is a tree of dataclasses, which reporters read by part."""
+    if isinstance(node, str):
+        return change(node)
+    if type(node) in (list, tuple):
+        return type(node)(_with_strings_changed(child, change) for child in node)
+    if dataclasses.is_dataclass(node) and type(node).__module__.startswith("_pytest."):
+        vars(node).update({k: _with_strings_changed(v, change) for k, v in vars(node).items()})
+    return node

@@ -1,0 +1,87 @@
+"""A suite's test cannot get by unrun or on a second try: skips, async tests and retries fail."""
+
+import inspect
+from collections.abc import Generator
+
+import pytest
+
+from trivet.config.project import Suite
+from trivet.plugin.core.summary import add_notice, fail_run
+from trivet.plugin.live.surfaces import LACKS
+from trivet.plugin.state import suite_of
+
+_FIRST_FAILURE = pytest.StashKey[str]()
+_IS_RETRY = pytest.StashKey[bool]()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if not suite_of(item):
+        return
+    # A retry in a new worker, after a crash, is known only by pytest-rerunfailures' count.
+    item.stash[_IS_RETRY] = _FIRST_FAILURE in item.stash or getattr(item, "execution_count", 1) > 1
+    function = inspect.unwrap(item.function) if isinstance(item, pytest.Function) else None
+    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+        pytest.fail(
+            "An async test cannot run in a suite, where Playwright holds this thread's event "
+            "loop. Write `def`, or move the test out of the suite's folder.",
+            pytrace=False,
+        )
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if not (suite := suite_of(item)):
+        return report
+    if report.skipped and LACKS not in item.stash:
+        if suite.allow_skips:
+            add_notice(item.config, _allowed(suite), about=item.nodeid)
+        else:
+            report.outcome, report.longrepr = "failed", _refusal(suite, report)
+            vars(report).pop("wasxfail", None)
+    if report.failed:
+        item.stash.setdefault(_FIRST_FAILURE, report.longreprtext)
+    elif report.passed and report.when == "call" and item.stash.get(_IS_RETRY, False):
+        first = item.stash.get(_FIRST_FAILURE, "Its worker crashed.")
+        reason = f"It passed only after a retry. The first attempt:\n\n{first}"
+        report.passed_on_retry = reason  # type: ignore[attr-defined]
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_logreport(report: pytest.TestReport) -> Generator[None, None, None]:
+    # Not before now, or the plugin that retries would take it for a cause to try again.
+    if reason := vars(report).pop("passed_on_retry", None):
+        report.outcome, report.longrepr = "failed", reason
+    return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    report = yield
+    config = collector.config
+    if report.skipped and (suite := suite_of(collector)) and not config.getoption("collectonly"):
+        if suite.allow_skips:
+            add_notice(config, _allowed(suite), about=collector.nodeid)
+        else:
+            fail_run(config, f"{collector.nodeid}: {_refusal(suite, report)}")
+    return report
+
+
+def _allowed(suite: Suite) -> str:
+    return f"Skips that suite '{suite.name}' allowed (allow_skips = true)"
+
+
+def _refusal(suite: Suite, report: pytest.TestReport | pytest.CollectReport) -> str:
+    if isinstance(report.longrepr, tuple):
+        what = f"It was skipped ({report.longrepr[2].removeprefix('Skipped: ')})"
+    else:
+        what = f"It was marked as an expected failure ({report.wasxfail or 'no reason given'})"
+    return (
+        f"{what}, which fails a suite. Make it pass, or add allow_skips = true to {suite.heading}."
+    )

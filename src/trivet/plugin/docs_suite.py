@@ -1,0 +1,211 @@
+"""Docs suites: one build and one scan a run, and a generated test for each declared page."""
+
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+from playwright.sync_api import BrowserContext, Route
+
+from trivet.config.docs import DocsSuite, page_matches
+from trivet.config.project import Suite
+from trivet.errors import CheckFailed, ConfigError, SetupError, TrivetError
+from trivet.hosting import LOOPBACK
+from trivet.hosting.deployment import Deployment, attach, host_folder
+from trivet.plugin.core.base_url import is_top_of_suite
+from trivet.plugin.core.servers import attached_url
+from trivet.plugin.core.summary import add_notice
+from trivet.plugin.state import deployment_of, project_of, run_of, suite_of
+
+if TYPE_CHECKING:
+    from trivet.docs.result import ScanResult
+    from trivet.docs.site.build import Build
+
+REST = "the rest of the site"
+_SCANS = pytest.StashKey[dict[str, "ScanResult"]]()
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """A mistake in the declarations is a usage error, as one in the table is."""
+    config = session.config
+    named = [
+        (config.invocation_params.dir / arg.partition("::")[0]).resolve() for arg in config.args
+    ]
+    for suite in project_of(config).suites.values():
+        if isinstance(suite, DocsSuite) and any(
+            path.is_relative_to(suite.folder) or suite.folder.is_relative_to(path) for path in named
+        ):
+            from trivet.docs.scan import declared_in
+
+            try:
+                declared_in(suite)
+            except ConfigError as error:
+                raise pytest.UsageError(str(error)) from None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    report = yield
+    suite = suite_of(collector) if is_top_of_suite(collector) else None
+    if isinstance(suite, DocsSuite) and report.passed:
+        file = (suite.root / (suite.declarations or "")).resolve()
+        name = file.name if file.parent == suite.folder else "site"
+        report.result.insert(0, SiteScan.from_parent(collector, path=collector.path / name))
+    return report
+
+
+class SiteScan(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        from trivet.docs.scan import declared_in
+
+        suite = suite_of(self)
+        assert isinstance(suite, DocsSuite)
+        declared = declared_in(suite)
+        for name, entry in declared.items():
+            if not suite.only or any(page_matches(f"/{name}", glob) for glob in suite.only):
+                yield PageCheck.from_parent(self, name=entry.page, page=name, declared=declared)
+        yield PageCheck.from_parent(self, name=REST, page=None, declared=declared)
+
+
+class PageCheck(pytest.Item):
+    def __init__(self, *, page: str | None, declared: dict[str, Any], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._page, self._declared = page, declared
+
+    def runtest(self) -> None:
+        from trivet.docs.site.declarations import page_key
+        from trivet.report.terminal import describe
+
+        suite = suite_of(self)
+        assert isinstance(suite, DocsSuite)
+        try:
+            result = _scan_of(self.config, suite)
+        except TrivetError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+
+        def concerns(pages: tuple[str, ...]) -> bool:
+            names = set(map(page_key, pages))
+            if self._page is None:
+                return not names or not names <= self._declared.keys()
+            return self._page in names or not result.pages
+
+        if errors := [finding for finding in result.errors if concerns(finding.pages)]:
+            text = "\n\n".join(describe(finding).plain for finding in errors)
+            raise pytest.fail.Exception(text, pytrace=False) from CheckFailed(errors)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, pytest.fail.Exception):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self._declared[self._page].line - 1 if self._page else 0, self.name
+
+
+def _build_of(config: pytest.Config, suite: DocsSuite) -> "Build":
+    from trivet.docs.site.build import Build, build_site
+
+    run = run_of(config)
+    key = f"The build of suite '{suite.name}'"
+    return Build.model_validate_json(
+        run.once(key, lambda: build_site(suite, run).model_dump_json())
+    )
+
+
+def _scan_of(config: pytest.Config, suite: DocsSuite) -> "ScanResult":
+    from trivet.docs.command_settings import repeat_command
+    from trivet.docs.result import ScanResult
+    from trivet.docs.scan import ScanOptions, scan
+    from trivet.plugin.core import html_report
+
+    def work() -> str:
+        if attached_url(config):
+            raise ConfigError(
+                f"--base-url: the scan of suite '{suite.name}' reads a build, not a running site. "
+                "Select only the suite's own test files, or leave --base-url out."
+            )
+        repeat = partial(repeat_command, None, suite.name, {})
+        wants_html = bool(config.getoption("trivet_html"))
+        options = ScanOptions(pictures=wants_html, repeat=repeat)
+        result = scan(suite, _build_of(config, suite), run_of(config), options)
+        if wants_html:
+            html_report.add_scan(config, suite, result)
+        _summarise(config, suite, result)
+        return result.model_dump_json(exclude={"gallery", "blocked"})
+
+    known = config.stash.setdefault(_SCANS, {})
+    if suite.name not in known:
+        shared = run_of(config).once(f"The scan of suite '{suite.name}'", work)
+        known[suite.name] = ScanResult.model_validate_json(shared)
+    return known[suite.name]
+
+
+def _summarise(config: pytest.Config, suite: DocsSuite, result: "ScanResult") -> None:
+    used = "".join(
+        f", Mermaid {one.version} standing in for {one.requested}" for one in result.mermaid
+    )
+    for page in result.checked:
+        add_notice(config, f"{suite.name}: pages scanned{used}", page)
+    for finding in result.findings:
+        for page in finding.pages if finding.severity == "warning" else ():
+            add_notice(
+                config, f"{suite.name}: warning {finding.code} ({finding.message}), pages", page
+            )
+
+
+def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | None:
+    """The built site, for the tests that the user wrote."""
+    if not isinstance(suite, DocsSuite):
+        return None
+    if url := attached_url(config):
+        return attach(url, "", timeout=30)
+    from trivet.docs.site.pages import list_pages, published_at
+    from trivet.docs.site.server import move_sitemap, static_site
+
+    run, build = run_of(config), _build_of(config, suite)
+    if build.failures:
+        raise SetupError(str(CheckFailed(build.failures)))
+    published = published_at(build, list_pages(build))
+    run.file(f"{suite.name}-published").write_text(published, encoding="utf-8")
+    site = static_site(build.folder, published, run.file(f"{suite.name}-overlay"))
+    move_sitemap(site, f"http://{LOOPBACK}:{build.port}")
+    return host_folder(run, f"{suite.name}'s server", site, build.port)
+
+
+def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) -> None:
+    """A test's own pages get Mermaid, and the site's published address, as the scan's do."""
+    suite = suite_of(item)
+    if not isinstance(suite, DocsSuite):
+        return
+    from trivet.dependencies.npm_cache import NoSuchFile
+    from trivet.docs.scan import mermaid_library_for
+    from trivet.docs.site.server import ServedSite
+    from trivet.hosting.static_site import StaticSite
+    from trivet.renderers.mermaid.cdn_urls import mermaid_file_at
+
+    own = deployment_of(item.config, suite).url.rstrip("/") + "/"
+    record = run_of(item.config).file(f"{suite.name}-published")
+    published = record.read_text(encoding="utf-8") if record.exists() else "/"
+    served = ServedSite(own, published, StaticSite(root=suite.root))
+
+    def answer(route: Route) -> None:
+        url = route.request.url
+        if local := served.local(url):
+            return route.fulfill(response=route.fetch(url=local))
+        # The scan's tests say why there is no copy.
+        with suppress(SetupError, NoSuchFile):
+            if wanted := mermaid_file_at(url):
+                headers = {"Access-Control-Allow-Origin": "*", "Content-Type": "text/javascript"}
+                return route.fulfill(
+                    path=mermaid_library_for(suite).get(wanted).file, headers=headers
+                )
+        return route.fallback()
+
+    context.route(
+        lambda url: not url.startswith(own) and bool(served.local(url) or mermaid_file_at(url)),
+        answer,
+    )

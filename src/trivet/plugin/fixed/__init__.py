@@ -1,0 +1,1 @@
+"""pytest hooks for fixed suites: a fixed clock, the `matrix` marker and screenshots."""

@@ -1,0 +1,108 @@
+"""The `matrix` marker: one test, run over named viewports and colour schemes."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import product
+from typing import Any
+
+import pytest
+from playwright.sync_api import Page
+
+from trivet.config.fixed import BUILT_IN_VIEWPORTS, FixedSuite, Variant, Viewport
+from trivet.plugin.state import suite_of
+from trivet.text import did_you_mean
+
+_SCHEMES = ("light", "dark")
+_PARAMETER = "_trivet_variant"
+_Names = Sequence[str] | None
+
+
+def variant_of(item: pytest.Item) -> Variant | None:
+    callspec = getattr(item, "callspec", None)
+    return callspec.params.get(_PARAMETER) if callspec else None
+
+
+@pytest.fixture
+def variant(request: pytest.FixtureRequest) -> Variant:
+    """The viewport's name and the colour scheme that this run of a `matrix` test has."""
+    if not (found := variant_of(request.node)):
+        pytest.fail("The `variant` fixture needs @pytest.mark.matrix on the test.", pytrace=False)
+    return found
+
+
+@pytest.fixture(autouse=True)
+def _trivet_variant(request: pytest.FixtureRequest) -> Iterator[None]:
+    """A page from a fixture of wider scope was not made for this variant, so it is adjusted."""
+    # This fixture is the first of the test's own, so any page that exists by now is shared.
+    wanted = _context_args(request.node)
+    existing = request.node.funcargs.values() if wanted else ()
+    shared = [value for value in existing if isinstance(value, Page)]
+    sizes = [page.viewport_size for page in shared]
+    for page in shared:
+        page.emulate_media(color_scheme=wanted.get("color_scheme"))
+        if "viewport" in wanted:
+            page.set_viewport_size(wanted["viewport"])
+    yield
+    for page, size in zip(shared, sizes, strict=True):
+        if size and not page.is_closed():
+            page.emulate_media(color_scheme="null")
+            page.set_viewport_size(size)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if not (marker := metafunc.definition.get_closest_marker("matrix")):
+        return
+    try:
+        if not suite_of(metafunc.definition):
+            raise ValueError("it is for tests in a Trivet suite's folder.")
+        variants = _variants(viewports_of(metafunc.definition), marker)
+    except ValueError as error:
+        pytest.fail(f"{metafunc.definition.nodeid}: @pytest.mark.matrix: {error}", pytrace=False)
+    metafunc.parametrize(_PARAMETER, variants, ids=[one.id for one in variants], indirect=True)
+
+
+def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
+    wanted = _context_args(item)
+    if "viewport" in wanted:
+        args.pop("no_viewport", None)
+    args.update(wanted)
+
+
+def _context_args(item: pytest.Item) -> dict[str, Any]:
+    args: dict[str, Any] = {}
+    if (cell := variant_of(item)) and cell.viewport:
+        args["viewport"] = viewports_of(item)[cell.viewport].model_dump()
+    if cell and cell.scheme:
+        args["color_scheme"] = cell.scheme
+    return args
+
+
+def viewports_of(item: pytest.Item) -> dict[str, Viewport]:
+    suite = suite_of(item)
+    return BUILT_IN_VIEWPORTS | (suite.viewports if isinstance(suite, FixedSuite) else {})
+
+
+def _variants(known: Collection[str], marker: pytest.Mark) -> list[Variant]:
+    def matrix(viewports: _Names = None, schemes: _Names = None) -> tuple[_Names, _Names]:
+        is_bare = viewports is None and schemes is None
+        return (("phone", "desktop"), _SCHEMES) if is_bare else (viewports, schemes)
+
+    try:
+        viewports, schemes = matrix(*marker.args, **marker.kwargs)
+    except TypeError:
+        raise ValueError('write it as matrix(viewports=["phone"], schemes=["dark"]).') from None
+    cells = product(_axis("viewport", viewports, known), _axis("scheme", schemes, _SCHEMES))
+    return [Variant(*cell) for cell in cells]
+
+
+def _axis(kind: str, given: object, known: Collection[str]) -> list[Any]:
+    if given is None:
+        return [None]
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list | tuple) or not names:
+        raise ValueError(f"{kind}s should be a list of names. {did_you_mean('', known)}")
+    spelled = {name.casefold(): name for name in known}
+    for name in names:
+        if str(name).casefold() not in spelled:
+            raise ValueError(f"unknown {kind} {name!r}. {did_you_mean(str(name), known)}")
+    return list(dict.fromkeys(spelled[name.casefold()] for name in names))

@@ -1,0 +1,156 @@
+"""Gives each suite test its baselines, and reports those that a full run did not use."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Generator, Sequence
+from pathlib import Path
+
+import pytest
+
+from trivet.checks.screenshots.assertion import BASELINE_STORE
+from trivet.checks.screenshots.baselines import Baseline, builds_in, file_name
+from trivet.config.fixed import FixedSuite, ScreenshotSettings
+from trivet.config.project import Suite
+from trivet.findings.finding import Finding
+from trivet.plugin.core.summary import add_notice
+from trivet.plugin.fixed.matrix import variant_of
+from trivet.plugin.state import RUN, is_asked_for_whole, is_worker, project_of, run_of, suite_of
+from trivet.text import printable
+
+_JOURNAL = "screenshots"
+_UNUSED = pytest.StashKey[list[Path]]()
+_FOCUSING = ("lf", "stepwise", "ignore", "ignore_glob", "collectonly", "setuponly", "tags")
+
+
+def _settings(suite: Suite) -> ScreenshotSettings:
+    return suite.screenshots if isinstance(suite, FixedSuite) else ScreenshotSettings()
+
+
+def _folder(suite: Suite) -> Path:
+    return suite.folder / _settings(suite).folder
+
+
+def _module(item: pytest.Item, suite: Suite) -> Path:
+    path = item.path if item.path.is_relative_to(suite.folder) else item.path.resolve()
+    return path.relative_to(suite.folder).with_suffix("")
+
+
+class _BaselineStore:
+    def __init__(self, item: pytest.Item, suite: Suite) -> None:
+        self._item, self._suite, self._config = item, suite, item.config
+        self._unnamed = 0
+
+    def check(
+        self, name: str | None, build: str, capture: Callable[[], bytes], tolerance: float | None
+    ) -> Finding | None:
+        __tracebackhide__ = True
+        settings = _settings(self._suite)
+        if device := self._config.getoption("device", None):
+            build += "-" + re.sub(r"\W+", "-", device).strip("-").lower()
+        key = _module(self._item, self._suite) / file_name(self._full_name(name))
+        failures = self._suite.root / settings.failures / self._suite.name
+        baseline = Baseline(_folder(self._suite), build, key, failures, settings, self._attach)
+        run_of(self._config).journal(_JOURNAL).append({"suite": self._suite.name, "key": str(key)})
+        tolerance = settings.tolerance if tolerance is None else tolerance
+        if self._config.getoption("update_screenshots"):
+            return self._update(baseline, capture(), tolerance)
+        if settings.leave_out_new_builds and baseline.other_builds():
+            add_notice(
+                self._config, f"Screenshot comparisons left out, as {build} has no baselines"
+            )
+            return None
+        return baseline.judge(capture(), tolerance)
+
+    def _update(self, baseline: Baseline, actual: bytes, tolerance: float) -> Finding | None:
+        def write() -> str:
+            if baseline.update(actual, tolerance):
+                add_notice(self._config, "Screenshot baselines written")
+            return self._item.nodeid
+
+        # Tests may share a baseline, but a second one must not overwrite what the first wrote.
+        key = hashlib.sha256(str(baseline.file).casefold().encode()).hexdigest()
+        writer = run_of(self._config).once(f"Baseline {key}", write)
+        if not baseline.judge(actual, tolerance):
+            return None
+        return Finding(
+            code="screenshot-name-taken",
+            message=f"{writer} has already written a different image as {baseline.key}.",
+            hint="Give each screenshot a name of its own, or none.",
+        )
+
+    def _full_name(self, name: str | None) -> str:
+        if name:
+            variant = variant_of(self._item)
+            return name.removesuffix(".png") + (f"-{variant.id}" if variant else "")
+        self._unnamed += 1
+        test, _, case = self._item.nodeid.partition("::")[2].partition("[")
+        parts = [test.replace("::", "-"), case.removesuffix("]")]
+        if browser := getattr(self._item, "funcargs", {}).get("browser_name"):
+            parts[1] = re.sub(rf"^{browser}(-|$)|-{browser}(?=-|$)", "", parts[1], count=1)
+        return "-".join(filter(None, parts)) + f"-{self._unnamed}" * (self._unnamed > 1)
+
+    def _attach(self, kind: str, file: Path) -> None:
+        self._item.user_properties.append((f"trivet_screenshot_{kind}", str(file)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    suite = suite_of(item)
+    BASELINE_STORE.set(_BaselineStore(item, suite) if suite else None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    # A test that stopped early may not have come to its screenshots.
+    if not report.passed and (suite := suite_of(item)):
+        _excuse(item.config, suite, _module(item, suite))
+    return report
+
+
+def pytest_deselected(items: Sequence[pytest.Item]) -> None:
+    suites = {suite.name: suite for item in items if (suite := suite_of(item))}
+    for suite in suites.values():
+        _excuse(items[0].config, suite, Path())
+
+
+def _excuse(config: pytest.Config, suite: Suite, part: Path) -> None:
+    if _folder(suite).is_dir():
+        run_of(config).journal(_JOURNAL).append({"suite": suite.name, "key": str(part)})
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    config = session.config
+    is_cut_short = session.shouldstop or session.shouldfail or session.exitstatus not in (0, 1)
+    is_focused = any(config.getoption(name, None) for name in _FOCUSING)
+    if is_worker(config) or RUN not in config.stash or is_cut_short or is_focused:
+        return
+    entries = run_of(config).journal(_JOURNAL).read()
+    config.stash[_UNUSED] = [
+        file
+        for suite in project_of(config).suites.values()
+        if is_asked_for_whole(config, suite)
+        for file in _unused(suite, {Path(e["key"]) for e in entries if e["suite"] == suite.name})
+    ]
+
+
+def _unused(suite: Suite, used: set[Path]) -> list[Path]:
+    builds = [_folder(suite) / build for build in builds_in(_folder(suite))]
+    return [
+        file
+        for build in builds
+        for file in sorted(build.rglob("*.png"))
+        if used.isdisjoint([file.relative_to(build), file.parent.relative_to(build), Path()])
+    ]
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    config = terminalreporter.config
+    if unused := config.stash.get(_UNUSED, None):
+        terminalreporter.section("unused screenshot baselines", yellow=True)
+        for file in unused:
+            terminalreporter.line(printable(os.path.relpath(file, config.invocation_params.dir)))
+        terminalreporter.line("No test compared with these. Delete them, or restore the tests.")

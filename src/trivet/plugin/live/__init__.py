@@ -1,0 +1,1 @@
+"""pytest hooks and fixtures for live suites."""

@@ -1,0 +1,110 @@
+"""The `lease` fixture, and reclaiming the leases that their tests did not return."""
+
+from collections.abc import Callable, Generator
+from typing import Any
+
+import pytest
+
+from trivet.errors import TrivetError
+from trivet.live.leases.pool import Slot
+from trivet.live.leases.slot_allocator import LEASE, Lease, ReleaseResult
+from trivet.live.leases.suite_pools import SuitePools, describe, unreleased
+from trivet.live.plan import live_suite
+from trivet.plugin.core.outcomes import has_failed
+from trivet.plugin.core.summary import add_notice, fail_run
+from trivet.plugin.live.readiness_gate import app_of
+from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
+from trivet.plugin.live.surfaces import plan_of
+from trivet.plugin.state import RUN, is_worker, project_of, run_of
+from trivet.run.journal import Entry
+from trivet.text import printable
+
+_POOLS = pytest.StashKey[dict[str, SuitePools]]()
+_HELD = pytest.StashKey[list[Lease]]()
+
+
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    if live_suite_at(collector):
+        register_unless_defined(collector, "lease", _lease)
+
+
+def _lease(request: pytest.FixtureRequest) -> Callable[[str], Slot[Any]]:
+    """`lease(pool)` gives this test a slot of its own, which is removed when the test ends."""
+    item, config = request.node, request.config
+    plan = plan_of(item)
+    assert plan
+
+    def lease(pool: str) -> Slot[Any]:
+        __tracebackhide__ = True
+        try:
+            taken = _pools(config, plan.suite.name).take(pool, item.nodeid)
+        except TrivetError as error:
+            raise error.with_traceback(None) from None
+        item.stash.setdefault(_HELD, []).append(taken)
+        workers = getattr(config, "workerinput", {}).get("workercount", 1)
+        if workers > (size := plan.suite.pools[pool].size):
+            warning = f"Warning: {workers} workers share pool '{pool}' of size {size}"
+            add_notice(config, f"{warning}, so tests wait their turn. Leases taken")
+        return taken.slot
+
+    return lease
+
+
+def _pools(config: pytest.Config, suite: str) -> SuitePools:
+    known = config.stash.setdefault(_POOLS, {})
+    if suite not in known:
+        app = app_of(config, live_suite(project_of(config), suite))
+        worker = getattr(config, "workerinput", {}).get("workerid", "")
+        known[suite] = SuitePools(app, app.run.record, worker)
+        config.add_cleanup(known[suite].close)
+    return known[suite]
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
+    # After every fixture, so that no open page sees its slot vanish.
+    needs_diagnosis = True
+    try:
+        yield
+        needs_diagnosis = bool(item.stash.get(_HELD, [])) and has_failed(item)
+    finally:
+        held = item.stash.get(_HELD, [])
+        while held:
+            _release(item, held.pop(), needs_diagnosis)
+
+
+def _release(item: pytest.Item, lease: Lease, needs_diagnosis: bool) -> None:
+    entry = lease.entry
+    pools = _pools(item.config, entry["suite"])
+    if needs_diagnosis and (diagnosis := pools.diagnose(lease)):
+        item.add_report_section("teardown", f"slot {entry['name']}", printable(diagnosis))
+    try:
+        if (outcome := pools.release(entry)) == ReleaseResult.CHANGED_HANDS:
+            add_notice(item.config, f"{describe(entry)} {outcome}")
+    except TrivetError as error:
+        # It stays on record, and the end of the run tries once more.
+        fail_run(item.config, f"{describe(entry)} could not be released: {error}")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any, error: object) -> None:
+    # At once, because the other workers may be waiting for these very slots.
+    if error:
+        leases = run_of(node.config).record.outstanding(LEASE)
+        _reclaim(node.config, [entry for entry in leases if entry["worker"] == node.gateway.id])
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    config = session.config
+    if not is_worker(config) and RUN in config.stash:
+        _reclaim(config, unreleased(run_of(config).record))
+
+
+def _reclaim(config: pytest.Config, entries: list[Entry]) -> None:
+    for suite in dict.fromkeys(entry["suite"] for entry in entries):
+        for each in _pools(config, suite).reclaim(e for e in entries if e["suite"] == suite):
+            if not each.is_settled:
+                fail_run(config, f"{each.text}\nRun `trivet clean` to try again.")
+            elif each.entry["kind"] == LEASE:
+                fail_run(config, f"A lease was still out. {each.text}")

@@ -1,0 +1,72 @@
+"""The gate, which every test of a live suite waits behind, and the `keys` that it publishes."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
+
+import pytest
+from pydantic import BaseModel
+
+from trivet.config.live import LiveSuite
+from trivet.plugin.core.summary import add_notice
+from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
+from trivet.plugin.live.surfaces import plan_for
+from trivet.plugin.state import deployment_of, is_worker, run_of
+
+if TYPE_CHECKING:
+    from trivet.live.deployed_app import DeployedApp
+
+
+def app_of(config: pytest.Config, suite: LiveSuite) -> DeployedApp:
+    from trivet.live.deployed_app import (
+        DeployedApp,  # it brings httpx, which other suites do without
+    )
+
+    return DeployedApp(plan_for(config, suite), run_of(config), deployment_of(config, suite))
+
+
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    if not (suite := live_suite_at(collector)):
+        return
+
+    def gate(pytestconfig: pytest.Config, base_url: str) -> None:
+        if suite.discover:
+            _wait(pytestconfig, app_of(pytestconfig, suite))
+
+    def keys(pytestconfig: pytest.Config, _trivet_gate: None) -> BaseModel:
+        """What the suite's `discover` function returned."""
+        return app_of(pytestconfig, suite).discover().keys()
+
+    def services(pytestconfig: pytest.Config, base_url: str) -> dict[str, str]:
+        """The address of each of the suite's services, by name."""
+        return dict(deployment_of(pytestconfig, suite).services)
+
+    pytest.register_fixture(
+        name="_trivet_gate", func=gate, node=collector, scope="session", autouse=True
+    )
+    register_unless_defined(collector, "keys", keys, "session")
+    register_unless_defined(collector, "services", services, "session")
+
+
+def _wait(config: pytest.Config, app: DeployedApp) -> None:
+    plan = app.plan
+    discovery = app.discover(lambda line: _show(config, f"{plan.suite.name}: {line}"))
+
+    def count_left_out() -> None:
+        for _, capability in discovery.left_out:
+            add_notice(config, f"{plan.surface.lack(capability)}, so facts were left out")
+
+    app.run.once(f"{plan.suite.heading} facts left out", count_left_out)
+
+
+def _show(config: pytest.Config, line: str) -> None:
+    capture = config.pluginmanager.get_plugin("capturemanager")
+    terminal = config.pluginmanager.get_plugin("terminalreporter")
+    with capture.global_and_fixture_disabled() if capture else nullcontext():
+        if is_worker(config) or terminal is None:
+            print(line, file=sys.stderr, flush=True)
+        else:
+            terminal.write_line(line)
+            terminal.flush()

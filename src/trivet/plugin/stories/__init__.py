@@ -1,0 +1,1 @@
+"""pytest hooks that collect and run `.feature` files."""

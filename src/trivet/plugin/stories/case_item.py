@@ -1,0 +1,94 @@
+"""A story's case as a pytest test: how it runs, and how its failure reads."""
+
+import inspect
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
+
+import pytest
+from _pytest._code.code import ExceptionChainRepr, ReprEntryNative, ReprFileLocation, TerminalRepr
+
+from trivet.config.fixed import FixedSuite
+from trivet.plugin.state import run_of, suite_of
+from trivet.text import printable
+
+if TYPE_CHECKING:
+    from trivet.stories.catalog.model import Step
+    from trivet.stories.steps.runner import BoundCase
+
+STEP_JOURNAL = "story-steps"
+
+
+class CaseTest(pytest.Function):
+    bound_case: "BoundCase"
+    _attempt = -1
+    _failed_step: "Step | None" = None
+
+    def setup(self) -> None:
+        self._attempt += 1
+        self._failed_step = None
+        super().setup()
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        # Given the id alone, pytest would print its dots as '::'.
+        case = self.bound_case.case
+        return self.path, case.line - 1, printable(f"{self.name}: {case.name}")
+
+    def place(self) -> str:
+        """The step that failed, or else the case, with its line."""
+        step, case = self._failed_step, self.bound_case.case
+        return printable(f"{self.bound_case.story.file}:{(step or case).line}: {step or case.name}")
+
+    def perform(self) -> None:
+        __tracebackhide__ = True
+        self.bound_case.perform(self.funcargs, self._today(), self._note_step)
+
+    def _today(self) -> date:
+        suite = suite_of(self)
+        if isinstance(suite, FixedSuite) and suite.clock_start:
+            return suite.clock_start.astimezone(ZoneInfo(suite.timezone)).date()
+        return date.today()
+
+    def _note_step(self, index: int, status: str, began: int, ended: int) -> None:
+        if status != "PASSED":
+            self._failed_step = self.bound_case.case.steps[index]
+        if self.config.getoption("messages"):
+            entry = {"test": self.nodeid, "attempt": self._attempt}
+            result = {"status": status, "began": began, "ended": ended}
+            run_of(self.config).journal(STEP_JOURNAL).append(entry | {"result": result})
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> str | TerminalRepr:  # type: ignore[override]
+        from trivet.stories.steps.runner import StepFailed
+
+        error, heading = excinfo.value, f"{self.place()}\n"
+        if isinstance(error, NotImplementedError):
+            heading += "This step is unfinished.\n"
+        shown = super().repr_failure(excinfo)
+        if not isinstance(shown, ExceptionChainRepr):
+            return f"{heading}{shown}"
+        first, (last, _, link) = shown.chain[0][0], shown.chain[-1]
+        message = excinfo.exconly(tryshort=True)
+        if isinstance(error, StepFailed):  # no code of the user's is in its traceback
+            message = printable(str(error))
+            last.reprentries, last.extraline = [ReprEntryNative([f"{message}\n"])], None
+        first.reprentries = [ReprEntryNative([heading]), *first.reprentries]
+        line = (self._failed_step or self.bound_case.case).line
+        shown.reprcrash = ReprFileLocation(str(self.path), line, message)
+        shown.chain = [*shown.chain[:-1], (last, shown.reprcrash, link)]  # what xdist sends
+        return shown
+
+
+def function_for(bound_case: "BoundCase", more_fixtures: list[str]) -> Callable[..., None]:
+    """pytest reads a test's fixtures, and so its browsers, from a function's signature."""
+
+    def case(request: pytest.FixtureRequest, **_: Any) -> None:
+        __tracebackhide__ = True
+        request.node.perform()
+
+    names = dict.fromkeys(["request", *bound_case.fixtures, *more_fixtures])
+    parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
+    case.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    case.__doc__ = bound_case.case.name
+    return pytest.mark.needs(*bound_case.case.needs)(case) if bound_case.case.needs else case

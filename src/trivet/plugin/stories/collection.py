@@ -1,0 +1,110 @@
+"""Stories in a pytest run. Cucumber's libraries load only once a `.feature` file is met."""
+
+from collections.abc import Generator, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from trivet.dependencies.extras import require_extra
+from trivet.errors import ConfigError, SetupError, TrivetError
+from trivet.plugin.core.summary import fail_run
+from trivet.plugin.live.surfaces import LACKS
+from trivet.plugin.state import project_of
+from trivet.plugin.stories.case_item import CaseTest
+from trivet.stories.catalog.find_files import is_feature, require_stories
+
+_TAGS = pytest.StashKey[Any]()
+_FOCUSING = ("tags", "keyword", "collectonly", "setuponly", "setupplan")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for flag in ("tags", "messages", "evidence"):
+        try:
+            if config.getoption(flag):
+                require_stories(project_of(config))
+                _prepare(config, flag)
+        except TrivetError as error:
+            raise pytest.UsageError(f"--{flag}: {error}") from None
+
+
+def _prepare(config: pytest.Config, flag: str) -> None:
+    if flag == "tags":
+        from cucumber_tag_expressions import TagExpressionError, parse
+
+        try:
+            config.stash[_TAGS] = parse(config.getoption("tags"))
+        except TagExpressionError as error:
+            raise ConfigError(str(error)) from None
+    elif flag == "messages":
+        from trivet.plugin.stories.cucumber_messages import MessagesWriter
+
+        config.pluginmanager.register(MessagesWriter(config))
+
+
+@cache
+def _require_extra_once() -> None:
+    require_extra("stories")
+
+
+class _Unreadable(pytest.File):
+    reason = ""
+
+    def collect(self) -> Iterator[pytest.Item]:
+        raise self.CollectError(self.reason)
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if not is_feature(file_path) or not project_of(parent.config).suite_holding(file_path):
+        return None
+    try:
+        _require_extra_once()
+    except SetupError as error:
+        unreadable = _Unreadable.from_parent(parent, path=file_path)
+        unreadable.reason = str(error)
+        return unreadable
+    from trivet.plugin.stories.feature_file import Feature
+
+    return Feature.from_parent(parent, path=file_path)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if _TAGS in config.stash:
+        chosen = {i for i in items if isinstance(i, CaseTest) and _is_chosen(i)}
+        config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
+        items[:] = [item for item in items if item in chosen]
+
+
+def _is_chosen(test: CaseTest) -> bool:
+    # Also without '@': before any plugin loads, pytest takes an argument so begun for a file.
+    tags = test.bound_case.case.tags
+    return bool(test.config.stash[_TAGS].evaluate([*tags, *(tag[1:] for tag in tags)]))
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    config = session.config
+    bound_cases = [item.bound_case for item in session.items if isinstance(item, CaseTest)]
+    if bound_cases and not session.testsfailed and not any(map(config.getoption, _FOCUSING)):
+        from trivet.plugin.stories.feature_file import unused_definitions
+
+        # Each worker collects everything, so each can tell. The verdict says it once.
+        for finding in unused_definitions(config, bound_cases):
+            fail_run(config, str(finding))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if isinstance(item, CaseTest) and report.skipped and LACKS not in item.stash:
+        xfail = vars(report).pop("wasxfail", None)
+        what = "skipped" if xfail is None else "marked as an expected failure"
+        assert call.excinfo
+        report.outcome = "failed"
+        report.longrepr = (
+            f"{item.place()}\nThe case was {what} ({xfail or call.excinfo.value}), which fails it. "
+            "A story's only skip is @needs:CAPABILITY, on a surface that lacks it."
+        )
+    return report

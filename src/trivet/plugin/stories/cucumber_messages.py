@@ -1,0 +1,124 @@
+"""`--messages FILE`: one stream of Cucumber Messages for the whole run."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+
+import pytest
+
+from trivet.errors import ConfigError
+from trivet.plugin.core.redact_output import known_secrets
+from trivet.plugin.core.summary import summary_lines
+from trivet.plugin.state import is_worker, run_of
+from trivet.plugin.stories.case_item import STEP_JOURNAL, CaseTest
+from trivet.stories.output import cucumber_messages
+from trivet.stories.output.cucumber_messages import CaseAttempt, Result
+
+_PLAN = "story-plan"
+_STATUS = {"passed": "PASSED", "skipped": "SKIPPED"}
+
+
+class MessagesWriter:
+    """Workers put the plan and each step on record. The controller has every report, and writes."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._began = config, time.time_ns()
+        self._file = config.invocation_params.dir / config.getoption("messages")
+        self._reports: defaultdict[str, list[list[pytest.TestReport]]] = defaultdict(list)
+        self._collection_errors: list[str] = []
+        self._is_writing = not (is_worker(config) or config.getoption("collectonly"))
+        if self._is_writing:
+            self._write("")  # so that a run which dies leaves no earlier run's stream
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._collection_errors.append(report.longreprtext)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        bound_cases = {i.nodeid: i.bound_case for i in session.items if isinstance(i, CaseTest)}
+        run = run_of(self._config)
+
+        def put_on_record() -> None:
+            known, cases = cucumber_messages.plan(bound_cases)
+            run.journal(_PLAN).append({"known": known, "cases": cases})
+
+        run.once(_PLAN, put_on_record)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._is_writing:
+            attempts = self._reports[report.nodeid]
+            if report.when == "setup" or not attempts:
+                attempts.append([])
+            attempts[-1].append(report)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
+        if not self._is_writing:
+            return (yield)
+        # The run's files are gone by the time that its verdict is known.
+        run = run_of(self._config)
+        plan = (run.journal(_PLAN).read() or [{"known": [], "cases": {}}])[0]
+        steps = defaultdict(list)
+        for entry in run.journal(STEP_JOURNAL).read():
+            steps[entry["test"], entry["attempt"]].append(Result(**entry["result"]))
+        scrub = known_secrets(self._config).hide
+        yield
+        reasons = [text for text, is_failure in summary_lines(self._config) if is_failure]
+        whole = Result(
+            "PASSED" if session.exitstatus == pytest.ExitCode.OK else "FAILED",
+            self._began,
+            time.time_ns(),
+            "\n".join([*self._collection_errors, *reasons]) or None,
+        )
+        attempts = [each for test in plan["cases"] for each in self._attempts(test, steps)]
+        stream = cucumber_messages.stream(plan["known"], plan["cases"], attempts, whole)
+        try:
+            self._write(
+                "".join(f"{json.dumps(cucumber_messages.redacted(e, scrub))}\n" for e in stream)
+            )
+        except ConfigError as error:
+            pytest.exit(f"--messages: {error}", pytest.ExitCode.USAGE_ERROR)
+
+    def _attempts(
+        self, test: str, steps: dict[tuple[str, int], list[Result]]
+    ) -> Iterator[CaseAttempt]:
+        every = self._reports[test]
+        for number, reports in enumerate(every):
+            attempt = _attempt(test, number, reports, steps[test, number])
+            yield replace(attempt, is_retried=number < len(every) - 1)
+
+    def _write(self, text: str) -> None:
+        try:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            self._file.write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise ConfigError(f"Cannot write {self._file}: {error.strerror}.") from None
+
+
+def _attempt(
+    test: str, number: int, reports: list[pytest.TestReport], steps: list[Result]
+) -> CaseAttempt:
+    now = steps[0].began if steps else time.time_ns()
+    before = Result("PASSED", now, now)  # stands when a crashed worker sent no report of it
+    if reports[0].when == "setup":
+        before = _result(reports[0])
+    later = [report for report in reports if report.when != "setup"]
+    # A rerun is neither passed nor failed to pytest.
+    failures = [report for report in later if not report.passed]
+    if failures and steps and steps[-1].status != "PASSED":
+        steps = [*steps[:-1], replace(steps[-1], message=failures.pop(0).longreprtext)]
+    after = _result(later[-1]) if later else None
+    if after:
+        message = "\n".join(report.longreprtext for report in failures)
+        status = "FAILED" if failures else "SKIPPED" if reports[0].skipped else "PASSED"
+        after = replace(after, status=status, message=message or None)
+    worker = getattr(reports[0], "worker_id", None)
+    return CaseAttempt(test, number, worker, before, steps, after)
+
+
+def _result(report: pytest.TestReport) -> Result:
+    began, ended = (int(when * 1e9) or time.time_ns() for when in (report.start, report.stop))
+    text = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext
+    return Result(_STATUS.get(report.outcome, "FAILED"), began, ended, text or None)

@@ -1,0 +1,116 @@
+"""The `capture` fixture, and `--evidence FOLDER`, which only a passing run writes."""
+
+from collections.abc import Callable, Generator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+from playwright.sync_api import Page
+
+from trivet.errors import ConfigError
+from trivet.plugin.core.redact_output import known_secrets
+from trivet.plugin.core.summary import fail_run
+from trivet.plugin.state import is_worker, project_of, run_of
+from trivet.plugin.stories.captures import IMAGE_JOURNAL, CaseCaptures
+from trivet.plugin.stories.case_item import CaseTest
+
+if TYPE_CHECKING:
+    from trivet.stories.output.evidence_manifest import Manifest
+
+_CAPTURES = pytest.StashKey[CaseCaptures]()
+_FOLDER = pytest.StashKey[Path]()
+_OUTCOME = pytest.StashKey[str]()
+
+
+def fixtures_for(config: pytest.Config, case: str) -> list[str]:
+    """What a case needs for its captures, beyond what its steps ask for."""
+    captures = project_of(config).stories.captures.values()
+    is_shot = config.getoption("evidence") and any(each.case == case for each in captures)
+    return ["new_context"] if is_shot else []
+
+
+@pytest.fixture
+def capture(request: pytest.FixtureRequest) -> Callable[[str, str | Page], None]:
+    """`capture(id, address)` hands a declared capture its address; a Page is taken as it stands."""
+    captures: CaseCaptures | None = request.node.stash.get(_CAPTURES, None)
+    if captures is None:
+        pytest.fail("The `capture` fixture is for the steps of a story.", pytrace=False)
+    return captures.hand_over
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("evidence") and not (is_worker(config) or config.getoption("collectonly")):
+        from trivet.stories.output.evidence_folder import check_replaceable
+
+        config.stash[_FOLDER] = config.invocation_params.dir / config.getoption("evidence")
+        try:
+            check_replaceable(config.stash[_FOLDER])
+        except (ConfigError, OSError) as error:
+            raise pytest.UsageError(f"--evidence: {error}") from None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if isinstance(item, CaseTest):
+        item.stash[_CAPTURES] = CaseCaptures(item)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, object]:
+    __tracebackhide__ = True
+    result = yield
+    if isinstance(pyfuncitem, CaseTest):
+        pyfuncitem.stash[_CAPTURES].finish()
+    return result
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_sessionfinish(session: pytest.Session) -> Generator[None, None, None]:
+    config = session.config
+    if _FOLDER not in config.stash:
+        return (yield)
+    from trivet.stories.output.evidence_folder import MANIFEST, publish
+
+    # The run's files are gone by the time that its verdict is known.
+    manifest, images = _gather(config)
+    if session.exitstatus == pytest.ExitCode.OK:
+        taken = {capture.id for capture in manifest.captures}
+        for name, capture in project_of(config).stories.captures.items():
+            if name not in taken:
+                fail_run(config, f"The capture '{name}' was not taken: {capture.case} did not run.")
+    yield
+    folder = config.stash[_FOLDER]
+    config.stash[_OUTCOME] = f"The run did not pass, so {folder} is as it was."
+    if session.exitstatus == pytest.ExitCode.OK:
+        try:
+            publish(folder, manifest, images)
+            config.stash[_OUTCOME] = f"Evidence: {folder / MANIFEST} (images: {len(images)})"
+        except (ConfigError, OSError) as error:
+            config.stash[_OUTCOME] = f"FAILED The evidence could not be written: {error}"
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def _gather(config: pytest.Config) -> tuple["Manifest", dict[str, bytes]]:
+    from trivet.stories.output.evidence_folder import commit_of
+    from trivet.stories.output.evidence_manifest import Manifest
+
+    run = run_of(config)
+    scrub = known_secrets(config).hide
+    latest = {entry["image"]["path"]: entry for entry in run.journal(IMAGE_JOURNAL).read()}
+    captures: dict[str, dict[str, Any]] = {}
+    for _, entry in sorted(latest.items()):
+        blank = {**entry["ids"], "steps": list(map(scrub, entry["steps"])), "images": []}
+        captures.setdefault(blank["id"], blank)["images"].append(entry["image"])
+    manifest = Manifest.model_validate(
+        {
+            "version": 1,
+            "commit": commit_of(project_of(config).root),
+            "captures": [captures[name] for name in sorted(captures)],
+        }
+    )
+    return manifest, {p: run.file(e["image"]["sha256"]).read_bytes() for p, e in latest.items()}
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    if outcome := terminalreporter.config.stash.get(_OUTCOME, None):
+        terminalreporter.line(outcome)

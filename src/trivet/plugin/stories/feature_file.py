@@ -1,0 +1,140 @@
+"""Collecting a `.feature` file: the catalog's rules, then one test for each case."""
+
+from collections.abc import Iterable, Iterator
+from types import ModuleType
+
+import pytest
+from _pytest._code.code import TerminalRepr
+
+from trivet.config.project import Suite
+from trivet.errors import TrivetError
+from trivet.findings.finding import Finding
+from trivet.plugin.state import is_asked_for_whole, project_of, suite_of
+from trivet.plugin.stories.case_item import CaseTest, function_for
+from trivet.plugin.stories.evidence import fixtures_for
+from trivet.plugin.stories.step_files import plugin_modules, step_modules
+from trivet.stories.catalog.catalog import Catalog
+from trivet.stories.catalog.model import Story
+from trivet.stories.steps.decorators import Declaration, Definition, declared_in
+from trivet.stories.steps.matching import StepMatcher
+from trivet.stories.steps.runner import BoundCase, StepBinder
+
+_CATALOG = pytest.StashKey[Catalog]()
+_MATCHERS = pytest.StashKey[dict[tuple[str, frozenset[Declaration]], StepMatcher]]()
+
+
+class Feature(pytest.Module):
+    """A Module, because only its tests are parametrised by browser."""
+
+    def _getobj(self) -> ModuleType:
+        return ModuleType(self.path.stem)
+
+    def collect(self) -> Iterator[CaseTest]:
+        suite = suite_of(self)
+        assert suite
+        for bound_case in self._bound_cases(self._story(suite), suite):
+            name = bound_case.case.id
+            function = function_for(bound_case, fixtures_for(self.config, name))
+            setattr(self.obj, name, function)
+            for made in self._genfunctions(name, function):
+                callspec = getattr(made, "callspec", None)
+                test = CaseTest.from_parent(
+                    self,
+                    name=made.name,
+                    originalname=name,
+                    callspec=callspec,
+                    fixtureinfo=made._fixtureinfo,
+                )
+                test.bound_case = bound_case
+                yield test
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> str | TerminalRepr:  # type: ignore[override]
+        if not isinstance(excinfo.value, TrivetError):
+            return super().repr_failure(excinfo)
+        caller = excinfo.traceback.filter(excinfo)[-1]
+        return f"{caller.path}:{caller.lineno + 1}: {excinfo.value}"
+
+    def _story(self, suite: Suite) -> Story:
+        is_first = _CATALOG not in self.config.stash
+        if is_first:
+            self.config.stash[_CATALOG] = Catalog(project_of(self.config))
+        catalog = self.config.stash[_CATALOG]
+        catalog.include(self.path, suite.name)  # named on the command line, in a hidden folder
+        self._refuse([*catalog.concerning(self.path), *catalog.orphans * is_first])
+        return catalog.stories[self.path.resolve()]
+
+    def _bound_cases(self, story: Story, suite: Suite) -> list[BoundCase]:
+        declared = declared_in(step_modules(self, suite))
+        matchers = self.config.stash.setdefault(_MATCHERS, {})
+        key = suite.name, frozenset(declared)
+        is_new = key not in matchers
+        if is_new:
+            matchers[key] = StepMatcher(declared, suite.root)
+        matcher = matchers[key]
+        binder = StepBinder(matcher, self._is_fixture)
+        bound_cases = [binder.bound_case(story, case) for case in story.cases()]
+        if is_new:
+            # Each of the others is judged with the fixtures of a story that uses it.
+            used = _used(matcher, _stories_of(self.config, suite.name))
+            for definition in matcher.expressions:
+                if definition not in used and definition.file.is_relative_to(suite.folder):
+                    binder.signature(definition)
+        self._refuse(binder.findings)
+        return bound_cases
+
+    def _is_fixture(self, name: str) -> bool:
+        return name == "request" or bool(self.session._fixturemanager.getfixturedefs(name, self))
+
+    def _refuse(self, findings: list[Finding]) -> None:
+        if findings:
+            raise self.CollectError("\n".join(map(str, findings)))
+
+
+def _stories_of(config: pytest.Config, suite: str) -> list[Story]:
+    return [story for story in config.stash[_CATALOG].stories.values() if story.suite == suite]
+
+
+def _used(matcher: StepMatcher, stories: Iterable[Story]) -> set[Definition]:
+    texts = {step.text for story in stories for case in story.cases() for step in case.steps}
+    return {match.definition for text in texts for match in matcher.matches(text)}
+
+
+def unused_definitions(config: pytest.Config, bound_cases: list[BoundCase]) -> list[Finding]:
+    """Judged from the stories' text, so a case that fails early or is left out still counts."""
+    project, selected = project_of(config), {bound_case.case.id for bound_case in bound_cases}
+    whole = {
+        name
+        for name, suite in project.suites.items()
+        if all(c.id in selected for story in _stories_of(config, name) for c in story.cases())
+        and (is_asked_for_whole(config, suite) or not _stories_of(config, name))
+    }
+
+    def is_decided(definition: Definition) -> bool:
+        if suite := project.suite_holding(definition.file):
+            return suite.name in whole and bool(_stories_of(config, suite.name))
+        return whole == set(project.suites) and "site-packages" not in definition.file.parts
+
+    matchers = dict.fromkeys(bound_case.matcher for bound_case in bound_cases)
+    declared = [each for matcher in matchers for each in matcher.expressions]
+    # A conftest file with no story below it is in no glossary.
+    declared += [
+        each
+        for each in declared_in(module for module, _ in plugin_modules(config))
+        if isinstance(each, Definition)
+    ]
+    used = {
+        m.definition
+        for bound_case in bound_cases
+        for step in bound_case.steps
+        for m in step.matches
+    }
+    return [
+        Finding(
+            code="step-unused",
+            source=bound_cases[0].matcher.source(each),
+            message=f"No step uses {each.function.__name__}: {each.expression!r}.",
+            hint="Use it in a story, or remove it.",
+        )
+        for each in dict.fromkeys(declared)
+        if each not in used and is_decided(each)
+    ]

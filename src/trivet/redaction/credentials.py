@@ -1,0 +1,107 @@
+"""Finds the values that are secret without being declared: cookies, tokens and `SecretStr`s."""
+
+import base64
+import dataclasses
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from pydantic import BaseModel, Secret, SecretBytes, SecretStr
+
+from trivet.redaction.masking import MASK
+
+HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie")
+_SHORTEST_ALONE = 8
+"""A shorter value, such as `dark` or `true`, is hidden only beside its name."""
+_NAME = "(?:proxy-)?authorization|(?:set-)?cookie"
+_IN_A_LOG = re.compile(rf"(?im)^((?:E )?[\s|>-]*({_NAME}): )(\S.*)$")
+_IN_A_DICT = re.compile(rf"""(?i)((['"])(?:{_NAME})\2(?:, 'value')?: (['"])).+?(?=\3)""")
+_TELLING_NAME = re.compile(r"(?i)auth(?!enticate|or$)|token|jwt|api.?key|secret|session|csrf")
+_TOKEN = re.compile(r"[\w.~+=-]{16,}")
+_ORDINARY_HEADERS = ("accept", "content-", "user-agent")
+
+
+def hide_headers(text: str) -> str:
+    """Mask such headers by their names, as Playwright's call logs and Python's dicts show them."""
+    return _IN_A_DICT.sub(rf"\1{MASK}", _IN_A_LOG.sub(rf"\1{MASK}", text))
+
+
+def in_log(text: str) -> Iterator[str]:
+    """A call log has each header whole, where a traceback's arguments may have lost its name."""
+    for lead, name, value in _IN_A_LOG.findall(text):
+        if "- " in lead:  # or it is a line of source, such as an annotation
+            yield from in_header(name, value)
+
+
+def in_cookie(name: str, value: str) -> Iterator[str]:
+    if len(value) >= _SHORTEST_ALONE:
+        yield value
+    elif value:
+        yield f"{name}={value}"
+
+
+def in_header(name: str, value: str) -> Iterator[str]:
+    match name.lower():
+        case "authorization" | "proxy-authorization":
+            token = value.split(maxsplit=1)[-1] if value.strip() else ""
+            yield token if len(token) >= _SHORTEST_ALONE else value
+        case "cookie":
+            for pair in value.split(";"):
+                yield from in_cookie(*pair.strip().partition("=")[::2])
+        case "set-cookie":
+            for line in value.splitlines():
+                yield from in_header("cookie", line.partition(";")[0])
+
+
+def in_context_args(args: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in (args.get("extra_http_headers") or {}).items():
+        yield from in_header(name, value)
+    if basic := args.get("http_credentials"):
+        yield from in_basic_credentials(basic)
+
+
+def in_basic_credentials(basic: Mapping[str, str]) -> Iterator[str]:
+    yield basic["password"]
+    yield base64.b64encode(f"{basic['username']}:{basic['password']}".encode()).decode()
+
+
+def in_model(value: object) -> Iterator[str]:
+    """The text of every `SecretStr` and its kin, however deeply it lies."""
+    if isinstance(value, SecretStr | SecretBytes | Secret):
+        secret = value.get_secret_value()
+        yield secret.decode(errors="replace") if isinstance(secret, bytes) else str(secret)
+    elif isinstance(value, BaseModel | Mapping):
+        yield from in_model(list(dict(value).values()))
+    elif dataclasses.is_dataclass(value):
+        yield from in_model([getattr(value, each.name) for each in dataclasses.fields(value)])
+    elif isinstance(value, list | tuple | set | frozenset):
+        for each in value:
+            yield from in_model(each)
+
+
+def in_sign_in(
+    cookies: Iterable[Any], headers: Mapping[str, str], origins: Iterable[Any]
+) -> Iterator[str]:
+    for cookie in cookies:
+        yield from in_cookie(cookie["name"], cookie["value"])
+    for name, value in headers.items():
+        if not name.lower().startswith(_ORDINARY_HEADERS):
+            yield from _in_secret_header(name, value)
+    for origin in origins:
+        # Storage holds settings too, and hiding those would garble reports.
+        stored = {item["name"]: item["value"] for item in origin.get("localStorage", ())}
+        for name in filter(_TELLING_NAME.search, stored):
+            yield from in_cookie(name, stored[name])
+        for text in [*stored.values(), json.dumps(origin.get("indexedDB"))]:
+            yield from (token for token in _TOKEN.findall(text) if re.search(r"\d", token))
+
+
+def in_headers(headers: Iterable[tuple[str, str]]) -> Iterator[str]:
+    for name, value in headers:
+        if name.lower() in HEADERS or _TELLING_NAME.search(name):
+            yield from _in_secret_header(name, value)
+
+
+def _in_secret_header(name: str, value: str) -> Iterator[str]:
+    return in_header(name, value) if name.lower() in HEADERS else in_cookie(name, value)

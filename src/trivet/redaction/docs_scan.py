@@ -1,0 +1,32 @@
+"""Keeps a suite's secrets out of a docs scan's findings, declarations and screenshots."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trivet.redaction.masking import Secrets
+
+if TYPE_CHECKING:
+    from trivet.docs.crawl.observation import Observation
+    from trivet.docs.result import DocsFinding
+    from trivet.renderers.mermaid.diagram import Diagram
+
+_FREE_TEXT = ("message", "hint", "excerpt", "cause", "repeat")
+
+
+def hide_in_finding(finding: "DocsFinding", secrets: Secrets) -> "DocsFinding":
+    texts = {name: secrets.hide(getattr(finding, name)) for name in _FREE_TEXT}
+    return finding.model_copy(update=texts)
+
+
+def without_secret_labels(diagram: "Diagram", secrets: Secrets) -> "Diagram":
+    labels = tuple(lines for lines in diagram.labels if not secrets.appear_in(" ".join(lines)))
+    return diagram.model_copy(update={"labels": labels})
+
+
+def drop_screenshots_of_secrets(html_file: Path, seen: "Observation", secrets: Secrets) -> None:
+    for index, diagram in enumerate(seen.diagrams):
+        if secrets.appear_in("\n".join([diagram.source or "", *diagram.texts])):
+            seen.diagram_pictures.pop(index, None)
+            seen.picture = None
+    if seen.picture and secrets.appear_in(html_file.read_text("utf-8", "replace")):
+        seen.picture = None

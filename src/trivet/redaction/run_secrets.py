@@ -1,0 +1,65 @@
+"""The list of secrets that all workers of a run share, and hiding them in a command's output."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from trivet.config.base import SuiteBase
+from trivet.errors import TrivetError
+from trivet.redaction.credentials import hide_headers, in_headers
+from trivet.redaction.masking import SHORTEST, Secrets
+from trivet.run.run import Run
+
+_JOURNAL = "secrets"
+
+
+def declare(run: Run, *values: str) -> None:
+    """Make values secret for every worker of the run."""
+    if fresh := {value for value in values if len(value) >= SHORTEST} - declared(run):
+        run.journal(_JOURNAL).append({"values": sorted(fresh)})
+
+
+def declared(run: Run) -> set[str]:
+    return {value for entry in run.journal(_JOURNAL).read() for value in entry["values"]}
+
+
+def secrets_of(run: Run) -> Secrets:
+    return Secrets(declared(run))
+
+
+def client_hooks(run: Run) -> dict[str, list[Callable[[Any], None]]]:
+    """httpx event hooks that declare the credentials which a client sends and receives."""
+    seen: set[str] = set()
+
+    def note(message: Any) -> None:
+        if fresh := set(in_headers(message.headers.multi_items())) - seen:
+            seen.update(fresh)
+            declare(run, *fresh)
+
+    return {"request": [note], "response": [note]}
+
+
+@contextmanager
+def redacted_run(suite: SuiteBase) -> Iterator[tuple[Run, Callable[[str], str]]]:
+    """A run for a command, and its scrubber, which is applied to all that it prints or raises."""
+    known = Secrets(suite.secret_values())
+
+    def hide(text: str) -> str:
+        known.add(declared(run))
+        return known.hide(hide_headers(text))
+
+    def filtered(write: Callable[[str], int]) -> Callable[[str], int]:
+        return lambda text: write(hide(text))
+
+    try:
+        with Run.begin(suite.root) as run, ExitStack() as stack:
+            # The run's list goes with its work folder, before a `stop` command's error is shown.
+            stack.callback(hide, "")
+            for stream in (sys.stdout, sys.stderr):
+                stack.callback(setattr, stream, "write", stream.write)
+                stream.write = filtered(stream.write)  # type: ignore[method-assign]
+            yield run, hide
+    except TrivetError as error:
+        error.args = (known.hide(hide_headers(str(error))),)
+        raise

@@ -1,0 +1,36 @@
+"""One diagram as a page showed it, and the script that reads it."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Literal
+
+from pydantic import BaseModel
+
+
+class Diagram(BaseModel, frozen=True):
+    state: Literal["drawn", "refused", "undrawn", "code"]
+    source: str | None = None
+    error: str | None = None
+    was_hidden: bool = False
+    size: tuple[float, float] = (0, 0)
+    view_box: tuple[float, float] | None = None
+    labels: tuple[tuple[str, ...], ...] = ()
+    """Each label's lines, where Mermaid paints them apart."""
+    has_nodes: bool = False
+
+    @property
+    def texts(self) -> list[str]:
+        """Each distinct label, in the order painted."""
+        return list(dict.fromkeys(" ".join(lines) for lines in self.labels))
+
+    def paints(self, label: str) -> bool:
+        wanted = " ".join(label.split())
+        return any(wanted in lines or wanted == " ".join(lines) for lines in self.labels)
+
+
+@cache
+def reader_script() -> str:
+    """Defines `__trivet` in a page. It sees most when it runs before the page's own scripts."""
+    folder = files(__package__)
+    names = ("record_sources.js", "measure_svg.js", "find_diagrams.js")
+    return "\n".join((folder / name).read_text(encoding="utf-8") for name in names)

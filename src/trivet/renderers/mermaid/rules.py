@@ -1,0 +1,165 @@
+"""Deciding whether diagrams are sound, and are the ones declared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trivet.renderers.mermaid import syntax_errors
+from trivet.renderers.mermaid.diagram import Diagram
+
+# An empty graph, or one laid out while hidden, is nothing but Mermaid's padding: 16 by 16.
+_PADDING = 20
+# Mermaid reports these by drawing an ordinary diagram that holds them.
+_NOTICES = {
+    "Maximum text size in diagram exceeded": "Split the diagram, or raise `maxTextSize`.",
+    "Unsupported markdown": "A label is read as Markdown. Reword one that begins like a list "
+    "item or heading (`1. `, `- `, `# `) or holds a link or code.",
+    "MathML is unsupported in this environment": "Set `legacyMathML` in `mermaid.initialize`.",
+    "Katex is not supported in @mermaid-js/tiny": "Load the full Mermaid library.",
+}
+_DRAW_WHEN_SHOWN = (
+    "Mermaid cannot measure text inside a closed tab or details. Draw it when it is revealed, "
+    "or leave the drawing to the theme."
+)
+
+
+@dataclass(frozen=True)
+class DiagramProblem:
+    code: str
+    message: str
+    hint: str
+    diagram: int | None = None
+    """Which of the page's diagrams it is about."""
+
+
+def problem_in(diagram: Diagram, index: int | None = None) -> DiagramProblem | None:
+    found = _verdict(diagram)
+    return DiagramProblem(*found, diagram=index) if found else None
+
+
+def problems_in(diagrams: Sequence[Diagram]) -> list[DiagramProblem]:
+    return [problem for i, diagram in enumerate(diagrams) if (problem := problem_in(diagram, i))]
+
+
+def _verdict(diagram: Diagram) -> tuple[str, str, str] | None:
+    match diagram.state:
+        case "code":
+            return (
+                "diagram-shown-as-code",
+                "readers see a diagram's source as a code block",
+                "Open the fence with exactly ```mermaid, and list `mermaid` under "
+                "`custom_fences` of pymdownx.superfences.",
+            )
+        case "undrawn":
+            return (
+                "diagram-not-rendered",
+                "a diagram's container never became a diagram",
+                "Load Mermaid on this page, and have it run once the container is there.",
+            )
+        case "refused" if diagram.error:
+            return (
+                "diagram-syntax",
+                syntax_errors.summary_of(diagram.error),
+                syntax_errors.hint_for(diagram.error),
+            )
+        case "refused" if diagram.was_hidden:
+            return "diagram-degenerate", "Mermaid failed to draw it while hidden", _DRAW_WHEN_SHOWN
+        case "refused":
+            return (
+                "diagram-syntax",
+                "Mermaid drew its error picture in place of this diagram",
+                "Check the diagram's values, such as dates and the names that it refers to.",
+            )
+    degenerate = _degeneracy(diagram)
+    return ("diagram-degenerate", *degenerate) if degenerate else None
+
+
+def _degeneracy(diagram: Diagram) -> tuple[str, str] | None:
+    for notice, hint in _NOTICES.items():
+        shown = next((text for text in diagram.texts if notice in text), None)
+        if shown and notice not in (diagram.source or ""):
+            return f"Mermaid drew a notice in it: '{shown}'", hint
+    width, height = _drawn_size(diagram)
+    is_shown = min(width, height) >= 2 and max(width, height) > _PADDING
+    is_laid_out = not diagram.view_box or (
+        min(diagram.view_box) > 0 and max(diagram.view_box) > _PADDING
+    )
+    if not (diagram.labels or diagram.has_nodes) and (is_shown or not is_laid_out):
+        return "the diagram is drawn empty", "Give it some content, or remove it."
+    if not is_laid_out:
+        return "the diagram is collapsed: it was laid out with no size", _DRAW_WHEN_SHOWN
+    if not is_shown:
+        return (
+            f"the diagram is collapsed to {width:.0f} by {height:.0f} pixels",
+            "Look for a style rule that hides or shrinks it.",
+        )
+    return None
+
+
+def _drawn_size(diagram: Diagram) -> tuple[float, float]:
+    """A picture keeps its proportions, so in a box that is only low it is narrow too."""
+    (width, height), box = diagram.size, diagram.view_box
+    if not box or min(box) <= 0:
+        return width, height
+    scale = min(width / box[0], height / box[1])
+    return box[0] * scale, box[1] * scale
+
+
+def differences(
+    diagrams: Sequence[Diagram], declared: Sequence[Sequence[str]]
+) -> list[DiagramProblem]:
+    """How a page differs from its declaration. A broken diagram is not also a wrong one."""
+    pairs = align(diagrams, declared)
+    problems = []
+    for index, diagram in enumerate(diagrams):
+        painted = _listed(diagram.texts)
+        if index not in pairs:
+            message = f"diagram {index + 1} is not declared" + f": {painted}" * bool(diagram.texts)
+            hint = "Declare it (`trivet docs --update` does), or remove it."
+            problems.append(DiagramProblem("diagram-undeclared", message, hint, index))
+        elif absent := _unpainted(diagram, declared[pairs[index]]):
+            message = f"diagram {index + 1} does not paint {_listed(absent)}; it paints {painted}"
+            hint = "Restore the label, or declare the new one. A label is matched whole."
+            problems.append(DiagramProblem("diagram-label", message, hint, index))
+    problems += [
+        DiagramProblem(
+            "diagram-missing",
+            f"declared diagram {position + 1} is not on the page: {_listed(labels)}",
+            "Restore the diagram, or remove its declaration.",
+        )
+        for position, labels in enumerate(declared)
+        if position not in pairs.values()
+    ]
+    return problems
+
+
+def align(diagrams: Sequence[Diagram], declared: Sequence[Sequence[str]]) -> dict[int, int]:
+    """Pair as many diagrams with declarations as can be, in order, by the best fit of labels.
+
+    So one diagram added at the top of a page is one finding, not one for each below it.
+    """
+
+    def fit(index: int, position: int) -> float:
+        diagram, labels = diagrams[index], declared[position]
+        if problem_in(diagram):
+            return sum(label in (diagram.source or "") for label in labels) / (len(labels) or 1)
+        return 1 - len(_unpainted(diagram, labels)) / (len(labels) or 1)
+
+    has_extra = len(diagrams) > len(declared)
+    spare = abs(len(diagrams) - len(declared))
+    # best[skipped]: the best pairing so far that passes over that many of the longer list.
+    best: list[tuple[float, tuple[tuple[int, int], ...]]] = [(0, ())] * (spare + 1)
+    for step in range(min(len(diagrams), len(declared))):
+        leader = best[0]
+        for skipped in range(spare + 1):
+            leader = max(leader, best[skipped], key=lambda pairing: pairing[0])
+            pair = (step + skipped, step) if has_extra else (step, step + skipped)
+            best[skipped] = (leader[0] + fit(*pair), (*leader[1], pair))
+    return dict(max(best, key=lambda pairing: pairing[0])[1])
+
+
+def _unpainted(diagram: Diagram, labels: Sequence[str]) -> list[str]:
+    return [] if problem_in(diagram) else [label for label in labels if not diagram.paints(label)]
+
+
+def _listed(labels: Sequence[str]) -> str:
+    return f"[{', '.join(labels[:8])}{', …' * (len(labels) > 8)}]"

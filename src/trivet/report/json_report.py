@@ -1,0 +1,81 @@
+"""The JSON report, and merging those of a site's shards."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from trivet.docs.result import Counts, ScanResult, grouped
+from trivet.errors import ConfigError
+from trivet.findings.finding import Finding
+
+VERSION = 1
+
+
+def as_json(result: ScanResult) -> str:
+    # A shard's report also holds what merging needs.
+    keys = {*Finding.model_fields, *(("cause", "excerpt", "repeat") if result.shard else ())}
+    parts = {"pages", "diagrams", "mermaid", *(("shard", "checked") if result.shard else ())}
+    report = {
+        "version": VERSION,
+        **result.model_dump(include=parts),
+        "findings": [finding.model_dump(include=keys) for finding in result.findings],
+    }
+    return json.dumps(report, indent=2) + "\n"
+
+
+def read_report(file: Path) -> ScanResult:
+    try:
+        report = json.loads(file.read_bytes())
+        if not isinstance(report, dict) or not {"version", "pages", "findings"} <= report.keys():
+            raise ValueError
+        if report["version"] != VERSION:
+            raise ConfigError(f"{file} has version {report['version']}; this reads {VERSION}.")
+        return ScanResult.model_validate(report)
+    except OSError as error:
+        raise ConfigError(f"Cannot read {file}: {error.strerror}.") from None
+    except (ValueError, ValidationError, RecursionError):
+        raise ConfigError(f"{file} is not a report from `trivet docs --json`.") from None
+
+
+def merge_reports(files: Sequence[Path]) -> ScanResult:
+    """The report that one run over the whole site would have given."""
+    parts = [read_report(file) for file in files]
+    if len(parts) == 1 and not parts[0].shard:
+        return parts[0]
+    _require_each_shard_once(files, parts)
+    stand_ins = {stand_in for part in parts for stand_in in part.mermaid}
+    return ScanResult(
+        pages=sum(part.pages for part in parts),
+        diagrams=Counts(
+            found=sum(part.diagrams.found for part in parts),
+            rendered=sum(part.diagrams.rendered for part in parts),
+        ),
+        findings=grouped(finding for part in parts for finding in part.findings),
+        mermaid=tuple(sorted(stand_ins, key=lambda used: (used.requested, used.version))),
+        checked=tuple(sorted(page for part in parts for page in part.checked)),
+    )
+
+
+def _require_each_shard_once(files: Sequence[Path], parts: Sequence[ScanResult]) -> None:
+    holders: dict[int, Path] = {}
+    first = parts[0].shard
+    for file, part in zip(files, parts, strict=True):
+        if not first or not (shard := part.shard):
+            raise ConfigError(f"{file} is the report of a whole site, not of a --shard.")
+        if shard.count != first.count:
+            raise ConfigError(
+                f"{file} is one of {shard.count} shards; {files[0]}, of {first.count}."
+            )
+        if shard.site and first.site and shard.site != first.site:
+            raise ConfigError(f"{file} and {files[0]} are shards of different sets of pages.")
+        if shard.index in holders:
+            raise ConfigError(
+                f"{holders[shard.index]} and {file} are both shard {shard.index}/{shard.count}."
+            )
+        holders[shard.index] = file
+    if first and len(holders) < first.count:
+        last = min(first.count, len(holders) + 20)
+        absent = [f"{k}/{first.count}" for k in range(1, last + 1) if k not in holders]
+        raise ConfigError(f"A shard is missing, so its pages are unchecked: {', '.join(absent)}.")

@@ -1,0 +1,157 @@
+"""Checking the machine and the project, with the command that mends each fault."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+from yaml.constructor import ConstructorError
+
+from trivet.browser.install import browser_version
+from trivet.config.application import AppSuite
+from trivet.config.docs import DocsSuite
+from trivet.config.project import Project, Suite, load_project
+from trivet.dependencies.extras import missing_packages
+from trivet.dependencies.install_command import install_line
+from trivet.dependencies.mkdocs_packages import absent_from, settings_in
+from trivet.docs.site.declarations import read_declarations
+from trivet.errors import ConfigError, SetupError
+from trivet.scaffold.edit_pyproject import has_bom
+from trivet.scaffold.project_layout import mkdocs_config_in, mkdocs_config_of
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    state: Literal["ok", "note", "fault"]
+    subject: str
+    message: str
+    fix: str = ""
+
+
+def examine(folder: Path) -> Iterator[Diagnosis]:
+    yield _browser()
+    yield _npm()
+    try:
+        project = load_project(folder)
+        suites = list(project.suites.values()) if project else []
+        sites = [suite for suite in suites if isinstance(suite, DocsSuite)]
+        found = [mkdocs_config_of(suite) for suite in sites] or [mkdocs_config_in(folder)]
+    except ConfigError as error:
+        yield from _extras(needed=set())
+        yield Diagnosis("fault", "configuration", str(error), "edit the file that is named above")
+        return
+    configs = [config for config in found if config]
+    needs = {
+        # Another theme needs MkDocs alone; Material is then named with the site's own packages.
+        "docs": bool(configs) and not find_spec("mkdocs"),
+        "stories": any(any(suite.folder.rglob("*.feature")) for suite in suites),
+    }
+    yield from _extras(needed={extra for extra, is_needed in needs.items() if is_needed})
+    yield from _configuration(project)
+    if find_spec("mkdocs_get_deps"):
+        yield from map(_site, configs)
+
+
+def _browser() -> Diagnosis:
+    try:
+        return Diagnosis("ok", "browser", f"Chromium {browser_version()}")
+    except SetupError as error:
+        message, fix = str(error).partition("\n")[0], "trivet install-browser"
+        if os.environ.get("TRIVET_BROWSER"):
+            fix = f"unset TRIVET_BROWSER; {fix}"
+        elif "did not start" in message:
+            fix = f"{shlex.quote(sys.executable)} -m playwright install --with-deps chromium"
+        return Diagnosis("fault", "browser", message, fix)
+
+
+def _npm() -> Diagnosis:
+    if npm := shutil.which("npm"):
+        return Diagnosis("ok", "npm", npm)
+    message = "Not found. It is optional: without it, Mermaid is downloaded from its CDN."
+    fix = "brew install node" if sys.platform == "darwin" else "sudo apt-get install npm"
+    return Diagnosis("note", "npm", message, fix)
+
+
+def _extras(needed: set[str]) -> Iterator[Diagnosis]:
+    for extra, purpose in {"docs": "to build MkDocs sites", "stories": "to run stories"}.items():
+        subject = f"extra '{extra}'"
+        if absent := missing_packages(extra):
+            message = f"Not installed. It is needed {purpose}."
+            state: Literal["note", "fault"] = "fault" if extra in needed else "note"
+            yield Diagnosis(state, subject, message, install_line(absent))
+        else:
+            yield Diagnosis("ok", subject, "Installed")
+
+
+def _configuration(project: Project | None) -> Iterator[Diagnosis]:
+    if not project or not project.suites:
+        message = "No suite is configured. `trivet docs` needs none."
+        yield Diagnosis("note", "configuration", message, "trivet init")
+        return
+    if has_bom(project.file):
+        message = f"{project.file} begins with a byte order mark, which pytest refuses."
+        fix = shlex.join(["perl", "-i", "-pe", r"s/^\xEF\xBB\xBF//", str(project.file)])
+        yield Diagnosis("fault", "configuration", message, fix)
+    else:
+        yield Diagnosis("ok", "configuration", str(project.file))
+    try:
+        project.require_folders()
+    except ConfigError as error:
+        yield Diagnosis("fault", "configuration", str(error), "correct it, or run `trivet init`")
+    for suite in project.suites.values():
+        subject = f"suite '{suite.name}'"
+        faults = [Diagnosis("fault", subject, *fault) for fault in _faults_of(suite)]
+        yield from faults
+        if not faults and suite.folder.is_dir():
+            yield Diagnosis("ok", subject, f"{suite.kind}, in {suite.tests}")
+
+
+def _faults_of(suite: Suite) -> Iterator[tuple[str, str]]:
+    def edit(key: str) -> str:
+        return f"edit '{key}' under {suite.heading}"
+
+    if isinstance(suite, DocsSuite):
+        if not suite.build and not (suite.root / suite.config).exists():
+            yield f"There is no file {suite.config}.", edit("config")
+        if suite.declarations and not (suite.root / suite.declarations).is_file():
+            yield f"There is no file {suite.declarations}.", "trivet init"
+        elif suite.declarations:
+            try:
+                read_declarations(suite.root / suite.declarations)
+            except ConfigError as error:
+                yield str(error), f"edit {suite.declarations}"
+        return
+    is_made_later = suite.build or suite.setup or "{" in (suite.serve or "")
+    if suite.serve and not is_made_later and not (suite.root / suite.serve).is_dir():
+        yield f"There is no folder {suite.serve}.", f"build it, or {edit('serve')}"
+    for key in ("build", "setup", "start"):
+        if program := _absent_program(suite, getattr(suite, key) or ""):
+            yield f"'{key}' runs {program}, which is not on PATH.", f"install it, or {edit(key)}"
+
+
+def _absent_program(suite: AppSuite, command: str) -> str | None:
+    """Only for a plain first word: what the shell or an earlier step may supply is not judged."""
+    word = next(iter(command.split()), "")
+    is_builtin = word in ("cd", "eval", "exec", "export", "for", "if", "set", "source", "trap")
+    if is_builtin or not word.replace("-", "_").isidentifier() or "PATH" in suite.env:
+        return None
+    search = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    return None if shutil.which(word, path=search) else word
+
+
+def _site(config: Path) -> Diagnosis:
+    try:
+        settings_in(config)
+    except ConfigError as error:
+        # MkDocs itself takes more of YAML's tags than can be read without running them.
+        if isinstance(error.__cause__, ConstructorError):
+            return Diagnosis("note", "MkDocs", str(error), "trivet docs")
+        return Diagnosis("fault", "MkDocs", str(error), f"edit {config}")
+    if absent := absent_from(config):
+        return Diagnosis("fault", "MkDocs", *absent)
+    return Diagnosis("ok", "MkDocs", f"Nothing that {config.name} names is missing")

@@ -1,0 +1,33 @@
+"""A site's first scan, which declares the diagrams that it draws today."""
+
+from dataclasses import dataclass
+
+from trivet.config.docs import DocsSuite
+from trivet.docs.scan import ScanOptions, check_site
+from trivet.errors import SetupError
+
+
+@dataclass(frozen=True)
+class FirstScan:
+    first_page: str
+    summary: str
+    notes: list[str]
+
+
+def declare_diagrams(suite: DocsSuite) -> FirstScan:
+    """Write the suite's declarations. Raises TrivetError where the site cannot be scanned."""
+    notes = []
+    result = check_site(suite, ScanOptions(update=True))
+    if not result.built and suite.strict:
+        result = check_site(suite.model_copy(update={"strict": False}), ScanOptions(update=True))
+        notes.append(
+            "The site's build warns, which fails the suite. Mend the warnings that it lists, "
+            f"or add `strict = false` to {suite.heading}."
+        )
+    if not result.checked:
+        raise SetupError("\n".join(finding.message for finding in result.errors))
+    if result.errors:
+        codes = ", ".join(sorted({finding.code for finding in result.errors}))
+        notes.append(f"The site has faults, which the suite will show: {codes}.")
+    summary = f"pages: {result.pages}, diagrams: {result.diagrams.found}"
+    return FirstScan(min(result.checked, key=len), summary, notes)

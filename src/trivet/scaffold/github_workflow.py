@@ -1,0 +1,139 @@
+"""A GitHub Actions workflow with one job for each suite."""
+
+import re
+import shlex
+import sys
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from trivet.config.docs import DocsSuite
+from trivet.config.project import Suite
+from trivet.dependencies.install_command import DISTRIBUTION
+from trivet.dependencies.mkdocs_packages import needs_of
+from trivet.scaffold.edit_pyproject import Pyproject
+from trivet.scaffold.project_layout import mkdocs_config_of
+
+PATH = ".github/workflows/trivet.yml"
+_FOR_TESTING = ("dev", "doc", "docs", "test", "tests", "testing")
+_REQUIREMENTS = ("requirements*.txt", "*-requirements.txt", "doc*/requirements.txt")
+_UNSET = "Set the repository variable TRIVET_SOURCE to git+URL of Trivet"
+
+
+@dataclass(frozen=True)
+class Workflow:
+    pyproject: Pyproject
+    repository: Path
+    source: str | None
+    """Where the jobs get Trivet. None leaves that to a repository variable."""
+
+    @property
+    def lacks_source(self) -> bool:
+        return self.source is None and not self._is_locked
+
+    def text(self) -> str:
+        document: dict[str, Any] = {
+            "name": "Trivet",
+            "on": ["push", "pull_request"],
+            "permissions": {"contents": "read"},
+        }
+        if not self._is_locked:
+            document["env"] = {"TRIVET_SOURCE": self.source or "${{ vars.TRIVET_SOURCE }}"}
+        if self._root != self.repository:
+            document["defaults"] = {"run": {"working-directory": self._in_repository(".")}}
+        jobs = document["jobs"] = {}
+        for name, suite in self.pyproject.project.suites.items():
+            job = re.sub(r"[^\w-]|^(?=[\d-])", "_", name, flags=re.ASCII)
+            while job in jobs:
+                job += "_"
+            jobs[job] = self._job(job, suite)
+        text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=1000)
+        return text.replace("\n'on':", "\non:", 1)  # quoted, since YAML 1.1 reads it as true
+
+    def _job(self, name: str, suite: Suite) -> dict[str, Any]:
+        python = {"python-version": f"{sys.version_info.major}.{sys.version_info.minor}"}
+        run = "uv run --no-sync " * self._uses_uv
+        report = f"reports/{name}.html"
+        commands = [
+            *self._install_project(),
+            *self._install_trivet(suite),
+            f"{run}trivet install-browser",
+            run + shlex.join(["pytest", suite.tests, f"--trivet-html={report}"]),
+        ]
+        lines = f"{getattr(suite, 'build', '')} {getattr(suite, 'start', '')}"
+        if re.search(r"\bnp[mx] ", lines) and (self._root / "package.json").is_file():
+            is_locked = (self._root / "package-lock.json").is_file()
+            commands.insert(0, "npm ci" if is_locked else "npm install")
+        setup = "astral-sh/setup-uv@v7" if self._uses_uv else "actions/setup-python@v6"
+        kept = {"name": f"trivet-{name}", "path": self._in_repository("reports")}
+        steps = [
+            {"uses": "actions/checkout@v5"},
+            {"uses": setup, "with": python},
+            *({"run": command} for command in commands),
+            {"uses": "actions/upload-artifact@v5", "if": "failure()", "with": kept},
+        ]
+        return {"runs-on": "ubuntu-latest", "timeout-minutes": 20, "steps": steps}
+
+    def _install_project(self) -> list[str]:
+        settings = self.pyproject.settings
+        about = settings.get("project", {})
+        extras = [e for e in about.get("optional-dependencies", {}) if e in _FOR_TESTING]
+        groups = [
+            f"--group={g}" for g in settings.get("dependency-groups", {}) if g in _FOR_TESTING
+        ]
+        if self._uses_uv and (about or self._lock.is_file()):
+            locked = ["--locked"] * self._lock.is_file()
+            return [shlex.join(["uv", "sync", *locked, *groups, *(f"--extra={e}" for e in extras)])]
+        words = [*groups]
+        for file in sorted(f for pattern in _REQUIREMENTS for f in self._root.glob(pattern)):
+            if set(re.split(r"[-_.]", file.stem)) <= {"requirements", *_FOR_TESTING}:
+                words += ["-r", file.relative_to(self._root).as_posix()]
+        if "build-system" in settings or (self._root / "setup.py").is_file():
+            words.append(f".[{','.join(extras)}]" if extras else ".")
+        else:
+            words += about.get("dependencies", [])
+            words += [each for extra in extras for each in about["optional-dependencies"][extra]]
+        # pip has known dependency groups only since 25.1.
+        first = ["uv venv"] if self._uses_uv else ["pip install --upgrade pip"] * bool(groups)
+        return [*first, f"{self._pip} install {shlex.join(words)}"] if words else first
+
+    def _install_trivet(self, suite: Suite) -> list[str]:
+        extras = ["docs"] * isinstance(suite, DocsSuite)
+        extras += ["stories"] * any(suite.folder.rglob("*.feature"))
+        name = f"{DISTRIBUTION}[{','.join(extras)}]" if extras else DISTRIBUTION
+        words = [] if self._is_locked else [f'"{name} @ ${{TRIVET_SOURCE:?{_UNSET}}}"']
+        config = mkdocs_config_of(suite) if isinstance(suite, DocsSuite) else None
+        if config and find_spec("mkdocs_get_deps"):
+            packages = {need.package for need in needs_of(config)}
+            words += sorted(filter(None, packages - {DISTRIBUTION, "Markdown"}))
+        return [f"{self._pip} install {' '.join(words)}"] if words else []
+
+    def _in_repository(self, path: str) -> str:
+        return (self._root / path).relative_to(self.repository).as_posix()
+
+    @property
+    def _root(self) -> Path:
+        return self.pyproject.file.parent
+
+    @property
+    def _lock(self) -> Path:
+        """A workspace keeps one lock, at its top."""
+        own = self._root / "uv.lock"
+        return own if own.is_file() else self.repository / "uv.lock"
+
+    @property
+    def _is_locked(self) -> bool:
+        entry = f'name = "{DISTRIBUTION}"'.encode()
+        return self._lock.is_file() and entry in self._lock.read_bytes()
+
+    @property
+    def _uses_uv(self) -> bool:
+        is_configured = "uv" in self.pyproject.settings.get("tool", {})
+        return is_configured or self._lock.is_file() or (self._root / "uv.toml").is_file()
+
+    @property
+    def _pip(self) -> str:
+        return "uv pip" if self._uses_uv else "pip"

@@ -1,0 +1,41 @@
+"""Where another machine can get this copy of Trivet. It is on no index, so a name will not do."""
+
+import json
+import re
+import shutil
+import subprocess
+from importlib import metadata
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from trivet.dependencies.install_command import DISTRIBUTION
+
+
+def installed_from() -> str | None:
+    record = metadata.distribution(DISTRIBUTION).read_text("direct_url.json")
+    return shareable_source(json.loads(record)) if record else None
+
+
+def shareable_source(record: dict[str, Any]) -> str | None:
+    """`record` is the installer's `direct_url.json`. A local clone stands for its origin."""
+    url, revision = record["url"], record.get("vcs_info", {}).get("commit_id")
+    is_archive = "archive_info" in record
+    if url.startswith("file:"):
+        url = "" if is_archive else _origin_of(url2pathname(urlsplit(url).path))
+    url = re.sub(r"^([\w.-]+@[\w.-]+):/?", r"ssh://\1/", url)
+    if not url.startswith(("https://", "http://", "ssh://")):
+        return None
+    url = re.sub(r"^(https?://)[^/]*@", r"\1", url)  # a token has no place in a committed file
+    if is_archive:
+        return str(url)
+    subdirectory = f"#subdirectory={record['subdirectory']}" if "subdirectory" in record else ""
+    return f"git+{url}" + f"@{revision}" * bool(revision) + subdirectory
+
+
+def _origin_of(folder: str) -> str:
+    if not shutil.which("git"):
+        return ""
+    # With --git-dir, a copy inside the user's repository is not taken for a clone of that.
+    command = ["git", f"--git-dir={folder}/.git", "config", "--local", "remote.origin.url"]
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()

@@ -1,0 +1,60 @@
+"""Which files of a suite hold stories and steps. It imports none of Cucumber's libraries."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from trivet.config.project import Project
+from trivet.dependencies.extras import require_extra
+from trivet.errors import ConfigError
+
+STEP_FILES = "conftest.py, steps.py, *_steps.py or a steps/ folder"
+
+
+def is_feature(path: Path) -> bool:
+    return path.suffix.lower() == ".feature" and not path.name.startswith(".")
+
+
+def features_in(folder: Path) -> list[Path]:
+    return [path for path in _walk(folder) if is_feature(path)]
+
+
+def step_files_in(folder: Path) -> list[Path]:
+    """All but the conftest files, which pytest imports itself."""
+    return [
+        path
+        for path in _walk(folder)
+        if path.suffix == ".py"
+        and path.stem != "conftest"
+        and not path.name.startswith(".")
+        and (
+            path.stem == "steps"
+            or path.stem.endswith("_steps")
+            or "steps" in path.relative_to(folder).parent.parts
+        )
+    ]
+
+
+def require_stories(project: Project) -> None:
+    """Refuse a project that has no story, or cannot read one."""
+    if not any(features_in(suite.folder) for suite in project.suites.values()):
+        folders = ", ".join(suite.tests for suite in project.suites.values()) or "none declared"
+        raise ConfigError(f"There is no .feature file in the suites' folders ({folders}).")
+    require_extra("stories")
+
+
+def shown(path: Path, root: Path) -> str:
+    """A path as messages and stored formats spell it."""
+    return Path(os.path.relpath(path, root)).as_posix()
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    seen = set()
+    for here, folders, names in os.walk(folder, followlinks=True):
+        real = os.path.realpath(here)
+        if real in seen or "pyvenv.cfg" in names:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(f for f in folders if f != "node_modules" and not f.startswith("."))
+        yield from (Path(here, name) for name in sorted(names))

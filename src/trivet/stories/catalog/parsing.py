@@ -1,0 +1,139 @@
+"""From a file's text to a story, by Cucumber's parser and compiler."""
+
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, cast
+
+from gherkin import Compiler, Parser
+from gherkin.ast_builder import AstBuilder
+from gherkin.errors import CompositeParserException, ParserException
+from gherkin.stream.id_generator import IdGenerator
+
+from trivet.stories.catalog.gherkin_tree import (
+    Node,
+    RuleViolation,
+    cells,
+    children,
+    descendants,
+    line_of,
+    rows_with_ids,
+    tagged,
+    value_of,
+)
+from trivet.stories.catalog.model import Case, Rule, Step, Story
+
+LARGEST = 1_000_000
+
+
+class UnreadableFeature(Exception):
+    def __init__(self, line: int, reason: str, hint: str = "") -> None:
+        self.violation = RuleViolation(line, "story-syntax", reason, hint)
+
+
+def read_source(path: Path) -> str:
+    try:
+        if path.stat().st_size > LARGEST:
+            raise UnreadableFeature(1, f"The file is over {LARGEST:,} bytes.", "Split the story.")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UnreadableFeature(line, "The file is not in UTF-8.", "Save it as UTF-8.") from None
+    except OSError as error:
+        raise UnreadableFeature(1, f"The file cannot be read: {error.strerror}.") from None
+
+
+def parse(source: str, uri: str, ids: IdGenerator) -> Node:
+    try:
+        document = Parser(AstBuilder(ids)).parse(source)
+    except (CompositeParserException, ParserException) as error:
+        # The parser's later errors mostly follow from its first.
+        first = error.errors[0] if isinstance(error, CompositeParserException) else error
+        reason = str(first).partition("): ")[2]
+        hint = "Keywords are case-sensitive. Another language needs a first line `# language: es`."
+        raise UnreadableFeature(
+            first.location["line"], f"This is not Gherkin: {reason}", hint * ("got '" in reason)
+        ) from None
+    if "feature" not in document:
+        raise UnreadableFeature(1, "The file holds no Feature.", "Write one, or remove the file.")
+    return {**document, "uri": uri}
+
+
+class LiteralCompiler(Compiler):
+    """Cucumber's own reads a column's name as a regular expression, and loses `price ($)`."""
+
+    def _interpolate(self, name: Any, variable_cells: Iterable[Any], value_cells: Any) -> Any:
+        pairs = zip(variable_cells, value_cells, strict=True)
+        values = {f"<{column['value']}>": cell["value"] for column, cell in pairs}
+        if not name or not values:
+            return name
+        return re.sub("|".join(map(re.escape, values)), lambda found: values[found[0]], name)
+
+
+def compile_story(document: Node, source: str, suite: str, ids: IdGenerator) -> Story:
+    """The document must have passed the catalog's rules."""
+    feature = document["feature"]
+    with_steps = [*descendants(feature, "background"), *descendants(feature, "scenario")]
+    steps = {step["id"]: step for node in with_steps for step in node["steps"]}
+    pickles = defaultdict(list)
+    for pickle in LiteralCompiler(ids).compile(cast(Any, document)):
+        pickles[pickle["astNodeIds"][0]].append(dict(pickle))
+
+    def cases_of(rule: Node) -> Iterable[Case]:
+        for scenario in children(rule, "scenario"):
+            names = [name for _, name in rows_with_ids(scenario)] or [_id(scenario, "case")]
+            for name, pickle in zip(names, pickles[scenario["id"]], strict=True):
+                yield _case(name, pickle, steps)
+
+    return Story(
+        **_heading(feature, "story"),
+        suite=suite,
+        file=document["uri"],
+        language=feature["language"],
+        rules=[
+            Rule(**_heading(rule, "rule"), cases=list(cases_of(rule)))
+            for rule in children(feature, "rule")
+        ],
+        source=source,
+        document=document,
+    )
+
+
+def _id(node: Node, kind: str) -> str:
+    return value_of(tagged(node, kind)[0])
+
+
+def _heading(node: Node, kind: str) -> dict[str, Any]:
+    return {
+        "id": _id(node, kind),
+        "name": node["name"],
+        "description": textwrap.dedent(node["description"]).strip(),
+        "line": line_of(node),
+        "tags": [tag["name"] for tag in node["tags"]],
+    }
+
+
+def _case(name: str, pickle: Node, steps: dict[str, Node]) -> Case:
+    return Case(
+        id=name,
+        name=pickle["name"],
+        line=line_of(pickle),
+        tags=list(dict.fromkeys([*(tag["name"] for tag in pickle["tags"]), f"@case:{name}"])),
+        steps=[_step(step, steps[step["astNodeIds"][0]]) for step in pickle["steps"]],
+        pickle=pickle,
+    )
+
+
+def _step(compiled: Node, written: Node) -> Step:
+    argument = compiled.get("argument", {})
+    table, doc_string = argument.get("dataTable"), argument.get("docString", {})
+    return Step(
+        keyword=written["keyword"],
+        text=compiled["text"],
+        line=line_of(written),
+        table=[cells(row) for row in table["rows"]] if table else None,
+        doc_string=doc_string.get("content"),
+        media_type=doc_string.get("mediaType"),
+    )

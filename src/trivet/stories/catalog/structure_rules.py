@@ -1,0 +1,100 @@
+"""The catalog's rules on how a Feature is built."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from trivet.stories.catalog.gherkin_tree import (
+    CASE_ID,
+    Node,
+    RuleViolation,
+    cells,
+    children,
+    columns,
+    descendants,
+    is_outline,
+    keywords,
+    line_of,
+    title,
+)
+
+
+def structure_violations(feature: Node, source: str) -> Iterator[RuleViolation]:
+    rules = children(feature, "rule")
+    for kind, node in [("Feature", feature), *(("Rule", rule) for rule in rules)]:
+        if not node["description"].strip():
+            hint = "Say what it is for, on the lines below its name."
+            yield RuleViolation(
+                line_of(node), "story-description", f"{title(kind, node)} has no description.", hint
+            )
+    for scenario in children(feature, "scenario"):
+        message = f"{title('Scenario', scenario)} is outside a Rule."
+        hint = "Put it under the Rule that it shows."
+        yield RuleViolation(line_of(scenario), "story-structure", message, hint)
+    if not rules and not children(feature, "scenario"):
+        yield _empty("Feature", feature, "Rule")
+    for rule in rules:
+        if not children(rule, "scenario"):
+            yield _empty("Rule", rule, "Scenario")
+    for scenario in descendants(feature, "scenario"):
+        if not scenario["steps"]:
+            yield _empty("Scenario", scenario, "steps")
+        if is_outline(feature, scenario):
+            yield from _outline_faults(scenario)
+    yield from _mistyped_keywords(feature, source.split("\n"))
+
+
+def _empty(kind: str, node: Node, lacks: str) -> RuleViolation:
+    message = f"{title(kind, node)} is empty: it has no {lacks}."
+    return RuleViolation(line_of(node), "story-structure", message, "Finish it, or remove it.")
+
+
+def _outline_faults(outline: Node) -> Iterator[RuleViolation]:
+    def violation(node: Node, reason: str, hint: str) -> RuleViolation:
+        return RuleViolation(
+            line_of(node), "story-examples", f"{title('Outline', outline)} {reason}", hint
+        )
+
+    name_rows = f"Give each row its id in a column named {CASE_ID}."
+    texts = [text for step in outline["steps"] for text in _texts_of(step)]
+    if not outline["examples"]:
+        yield violation(outline, f"has no Examples, and so no {CASE_ID} column.", name_rows)
+    for examples in outline["examples"]:
+        header = examples.get("tableHeader", examples)
+        names = Counter(columns(examples))
+        if CASE_ID not in names:
+            yield violation(header, f"has Examples without a {CASE_ID} column.", name_rows)
+        elif not examples["tableBody"]:
+            yield violation(header, "has Examples without rows.", "Add a row for each case.")
+        for name, count in names.items():
+            if count > 1:
+                yield violation(header, f"repeats the column '{name}'.", "Only the first is used.")
+            elif name != CASE_ID and not any(f"<{name}>" in text for text in texts):
+                hint = f"Use <{name}> in a step, or remove the column."
+                yield violation(header, f"has a column '{name}' that no step uses.", hint)
+
+
+def _texts_of(step: Node) -> list[str]:
+    rows = step.get("dataTable", {}).get("rows", [])
+    doc_string = [step.get("docString", {}).get(part, "") for part in ("content", "mediaType")]
+    return [step["text"], *doc_string, *(cell for row in rows for cell in cells(row))]
+
+
+def _mistyped_keywords(feature: Node, lines: list[str]) -> Iterator[RuleViolation]:
+    """Gherkin takes `scenario:` or `given` for description, and what they begin never runs."""
+    headings = keywords(feature, "rule", "background", "scenario", "scenarioOutline")
+    steps = tuple(word.casefold() for word in keywords(feature, "given", "when", "then", "and"))
+    with_steps = [*descendants(feature, "background"), *descendants(feature, "scenario")]
+    for node in [feature, *children(feature, "rule"), *with_steps]:
+        number = line_of(node)
+        # Outside a Scenario, "Examples:" can only be prose.
+        words = headings + keywords(feature, "examples") * ("examples" in node)
+        heading = re.compile(rf"({'|'.join(map(re.escape, words))})\s*:", re.IGNORECASE)
+        for index, text in enumerate(filter(None, map(str.strip, node["description"].split("\n")))):
+            number = next(n + 1 for n in range(number, len(lines)) if lines[n].strip() == text)
+            # Later lines of prose may well begin with "when" or "and".
+            is_step = "steps" in node and index == 0 and text.casefold().startswith(steps)
+            if is_step or heading.match(text):
+                message = f"Gherkin reads '{text}' as description, so it would never run."
+                hint = "Keywords are case-sensitive, and take no space before a colon."
+                yield RuleViolation(number, "story-syntax", message, hint)

@@ -1,0 +1,100 @@
+"""The catalog's rules on ids and tags."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from trivet.config.stories import ID_FORM, ID_PATTERN, OWN_KINDS
+from trivet.stories.catalog.gherkin_tree import (
+    CASE_ID,
+    Node,
+    RuleViolation,
+    children,
+    descendants,
+    is_outline,
+    line_of,
+    rows_with_ids,
+    tagged,
+    title,
+    value_of,
+)
+from trivet.text import did_you_mean
+
+Registry = Mapping[str, Sequence[str]]
+_ID_KIND = {"Feature": "story", "Rule": "rule", "Scenario": "case"}
+_HOME_OF_ID = {kind: element for element, kind in _ID_KIND.items()}
+_EXACTLY_ONE = ("owner", "risk")
+_AT_LEAST_ONE = ("actor", "edition")
+
+
+def tag_violations(feature: Node, registry: Registry) -> Iterator[RuleViolation]:
+    for element, node in _elements(feature):
+        if (kind := _ID_KIND.get(element)) and (count := len(_distinct(node, kind))) != 1:
+            message = f"{title(element, node)} needs exactly one @{kind}: tag, and has {count}."
+            hint = f"Write one id above it, such as @{kind}:some-name."
+            yield RuleViolation(line_of(node), "story-id", message, hint)
+        seen = set()
+        for tag in node["tags"]:
+            if tag["name"] in seen:
+                yield RuleViolation(
+                    line_of(tag), "story-tag", f"The tag {tag['name']} is repeated."
+                )
+            elif violation := _misuse(element, tag, registry):
+                yield violation
+            seen.add(tag["name"])
+    for kind in filter(registry.__contains__, (*_EXACTLY_ONE, *_AT_LEAST_ONE)):
+        count = len(_distinct(feature, kind))
+        if count == 0 or (count > 1 and kind in _EXACTLY_ONE):
+            wanted = "exactly one" if kind in _EXACTLY_ONE else "at least one"
+            message = f"{title('Feature', feature)} needs {wanted} @{kind}: tag, and has {count}."
+            hint = f"The registry has: {', '.join(registry[kind])}."
+            yield RuleViolation(line_of(feature), "story-tag", message, hint)
+    for name, line in ids_in(feature):
+        if not re.fullmatch(ID_PATTERN, name):
+            yield RuleViolation(line, "story-id", f"The id '{name}' is not {ID_FORM}.")
+
+
+def ids_in(feature: Node) -> Iterator[tuple[str, int]]:
+    """Each story, rule and case id, with its line."""
+    for element, node in _elements(feature):
+        if element == "Outline":
+            yield from ((name, line_of(row)) for row, name in rows_with_ids(node))
+        elif kind := _ID_KIND.get(element):
+            yield from _distinct(node, kind).items()
+
+
+def _elements(feature: Node) -> Iterator[tuple[str, Node]]:
+    yield "Feature", feature
+    yield from (("Rule", rule) for rule in children(feature, "rule"))
+    for scenario in descendants(feature, "scenario"):
+        yield "Outline" if is_outline(feature, scenario) else "Scenario", scenario
+        yield from (("Examples", examples) for examples in scenario["examples"])
+
+
+def _distinct(node: Node, kind: str) -> dict[str, int]:
+    return {value_of(tag): line_of(tag) for tag in tagged(node, kind)}
+
+
+def _misuse(element: str, tag: Node, registry: Registry) -> RuleViolation | None:
+    name, line = tag["name"], line_of(tag)
+    kind, colon, value = name[1:].partition(":")
+    if colon and kind in _HOME_OF_ID:
+        if element == _HOME_OF_ID[kind]:
+            return None
+        where = "an Outline" if element == "Outline" else f"this {element}"
+        is_row = kind == "case" and element in ("Outline", "Examples")
+        hint = f"Its rows have their ids in the {CASE_ID} column." if is_row else ""
+        return RuleViolation(
+            line, "story-id", f"{name} is on {where}, and belongs on a {_HOME_OF_ID[kind]}.", hint
+        )
+    if kind == "needs":
+        return None if value else RuleViolation(line, "story-tag", f"{name} names no capability.")
+    if value in registry.get(kind, ()):
+        return None
+    if not colon:
+        hint = "A tag is written @kind:value, with a value that the registry lists for its kind."
+    elif kind in registry:
+        hint = did_you_mean(value, registry[kind])
+    else:
+        hint = f"It has no kind '{kind}'. {did_you_mean(kind, [*registry, *OWN_KINDS])}"
+    message = f"The tag {name} is not in the registry [tool.trivet.stories.tags]."
+    return RuleViolation(line, "story-tag", message, hint)

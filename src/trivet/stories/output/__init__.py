@@ -1,0 +1,1 @@
+"""What stories produce: Cucumber Messages, evidence and a Markdown listing."""

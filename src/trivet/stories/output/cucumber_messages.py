@@ -1,0 +1,199 @@
+"""Cucumber Messages: what is known before a run, and what each attempt at a case came to."""
+
+import platform
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Any
+
+import cucumber_messages as cm
+
+from trivet.dependencies.install_command import DISTRIBUTION
+from trivet.redaction.masking import map_strings
+from trivet.stories.steps.decorators import Declaration
+from trivet.stories.steps.matching import StepMatcher
+from trivet.stories.steps.runner import BoundCase, BoundStep
+
+Envelope = dict[str, Any]
+_RUN = "run"
+_BEFORE, _AFTER = "set-up", "tear-down"
+_WORDS = {"data", "text", "value", "content", "name", "description", "message", "code", "source"}
+
+
+@dataclass(frozen=True)
+class Result:
+    status: str
+    began: int
+    ended: int
+    message: str | None = None
+
+
+@dataclass
+class CaseAttempt:
+    """One run of one test. What it lacks a result for was skipped."""
+
+    test: str
+    number: int
+    worker: str | None
+    before: Result
+    steps: list[Result] = field(default_factory=list)
+    after: Result | None = None
+    is_retried: bool = False
+
+
+def plan(bound_cases: Mapping[str, BoundCase]) -> tuple[list[Envelope], dict[str, Envelope]]:
+    """The stories and their definitions, and each test's `testCase` by the test's id."""
+    return _Plan(bound_cases).build()
+
+
+class _Plan:
+    def __init__(self, bound_cases: Mapping[str, BoundCase]) -> None:
+        self._bound_cases = bound_cases
+        self._ids: dict[Declaration, str] = {}
+
+    def build(self) -> tuple[list[Envelope], dict[str, Envelope]]:
+        by_file: dict[str, dict[str, BoundCase]] = {}
+        for bound_case in self._bound_cases.values():
+            by_file.setdefault(bound_case.story.file, {})[bound_case.case.id] = bound_case
+        known = [each for cases in by_file.values() for each in _story(list(cases.values()))]
+        for matcher in dict.fromkeys(
+            bound_case.matcher for bound_case in self._bound_cases.values()
+        ):
+            known += self._declarations(matcher)
+        for name, kind in ((_BEFORE, "BEFORE_TEST_CASE"), (_AFTER, "AFTER_TEST_CASE")):
+            where = cm.SourceReference()
+            hook = cm.Hook(id=name, name=name, source_reference=where, type=cm.HookType(kind))
+            known.append(_wrap(hook=hook))
+        known += [
+            _suggestion(bound_case, step)
+            for cases in by_file.values()
+            for bound_case in cases.values()
+            for step in bound_case.steps
+            if not step.matches
+        ]
+        return known, {test: self._case(test, each) for test, each in self._bound_cases.items()}
+
+    def _declarations(self, matcher: StepMatcher) -> Iterator[Envelope]:
+        def name(declared: Declaration) -> dict[str, Any]:
+            self._ids[declared] = f"declared-{len(self._ids)}"
+            source = matcher.source(declared)
+            where = cm.SourceReference(uri=source.file, location=cm.Location(line=source.line))
+            return {"id": self._ids[declared], "source_reference": where}
+
+        for kind in (each for each in matcher.custom_types if each not in self._ids):
+            described = cm.ParameterType(
+                **name(kind),
+                name=kind.name,
+                regular_expressions=[kind.pattern],
+                prefer_for_regular_expression_match=False,
+                use_for_snippets=False,
+            )
+            yield _wrap(parameter_type=described)
+        language = cm.StepDefinitionPatternType.cucumber_expression
+        for step in (each for each in matcher.expressions if each not in self._ids):
+            pattern = cm.StepDefinitionPattern(source=step.expression, type=language)
+            yield _wrap(step_definition=cm.StepDefinition(**name(step), pattern=pattern))
+
+    def _case(self, test: str, bound_case: BoundCase) -> Envelope:
+        steps = [
+            cm.TestStep(
+                id=f"{test}#{index}",
+                pickle_step_id=step.pickled["id"],
+                step_definition_ids=[self._ids[match.definition] for match in step.matches],
+                step_match_arguments_lists=[
+                    cm.StepMatchArgumentsList([_argument(each) for each in match.arguments])
+                    for match in step.matches
+                ],
+            )
+            for index, step in enumerate(bound_case.steps)
+        ]
+        before, after = (cm.TestStep(id=f"{test}#{h}", hook_id=h) for h in (_BEFORE, _AFTER))
+        case = cm.TestCase(test, bound_case.case.pickle["id"], [before, *steps, after], _RUN)
+        return _wrap(test_case=case)
+
+
+def _story(bound_cases: list[BoundCase]) -> list[Envelope]:
+    story = bound_cases[0].story
+    gherkin = cm.SourceMediaType.text_x_cucumber_gherkin_plain
+    return [
+        _wrap(source=cm.Source(data=story.source, media_type=gherkin, uri=story.file)),
+        {"gherkinDocument": story.document},
+        *({"pickle": bound_case.case.pickle} for bound_case in bound_cases),
+    ]
+
+
+def _suggestion(bound_case: BoundCase, step: BoundStep) -> Envelope:
+    snippet = cm.Snippet(code=bound_case.matcher.snippet(step.pickled), language="python")
+    about = step.pickled["id"]
+    return _wrap(suggestion=cm.Suggestion(f"suggestion-{about}", about, [snippet]))
+
+
+def _argument(argument: Any) -> Any:
+    def group(found: Any) -> Any:
+        start = None if found.value is None else found.start
+        return cm.Group([group(each) for each in found.children or ()], start, found.value)
+
+    return cm.StepMatchArgument(group(argument.group), argument.parameter_type.name)
+
+
+def stream(
+    known: list[Envelope],
+    cases: Mapping[str, Envelope],
+    attempts: list[CaseAttempt],
+    whole: Result,
+) -> Iterator[Envelope]:
+    meta = cm.Meta(
+        protocol_version=version("cucumber-messages"),
+        implementation=cm.Product("trivet", version(DISTRIBUTION)),
+        runtime=cm.Product(platform.python_implementation(), platform.python_version()),
+        os=cm.Product(platform.system()),
+        cpu=cm.Product(platform.machine()),
+    )
+    yield _wrap(meta=meta)
+    yield from known
+    yield _wrap(test_run_started=cm.TestRunStarted(_time(whole.began), _RUN))
+    yield from cases.values()
+    for serial, attempt in enumerate(attempts):
+        yield from _attempt(f"attempt-{serial}", attempt, cases[attempt.test]["testCase"])
+    finished = cm.TestRunFinished(
+        success=whole.status == "PASSED",
+        timestamp=_time(whole.ended),
+        message=whole.message,
+        test_run_started_id=_RUN,
+    )
+    yield _wrap(test_run_finished=finished)
+
+
+def _attempt(name: str, attempt: CaseAttempt, case: Envelope) -> Iterator[Envelope]:
+    now = attempt.before.began
+    started = cm.TestCaseStarted(attempt.number, name, attempt.test, _time(now), attempt.worker)
+    yield _wrap(test_case_started=started)
+    results = dict(enumerate([attempt.before, *attempt.steps]))
+    if attempt.after:
+        results[len(case["testSteps"]) - 1] = attempt.after
+    for index, step in enumerate(case["testSteps"]):
+        result = results.get(index) or Result("SKIPPED", now, now)
+        status, now = result.status, result.ended
+        definitions = step.get("stepDefinitionIds")
+        if definitions is not None and len(definitions) != 1 and attempt.before.status == "PASSED":
+            status = "AMBIGUOUS" if definitions else "UNDEFINED"
+        yield _wrap(test_step_started=cm.TestStepStarted(name, step["id"], _time(result.began)))
+        seconds, nanos = divmod(max(now - result.began, 0), 10**9)
+        duration = cm.Duration(seconds=seconds, nanos=nanos)
+        told = cm.TestStepResult(duration, cm.TestStepResultStatus(status), message=result.message)
+        yield _wrap(test_step_finished=cm.TestStepFinished(name, step["id"], told, _time(now)))
+    yield _wrap(test_case_finished=cm.TestCaseFinished(name, _time(now), attempt.is_retried))
+
+
+def redacted(envelope: Envelope, hide: Callable[[str], str]) -> Any:
+    """Hide secrets in what people wrote. Ids and the protocol's own words must not change."""
+    return map_strings(envelope, hide, keys=_WORDS)
+
+
+def _time(nanoseconds: int) -> Any:
+    seconds, nanos = divmod(nanoseconds, 10**9)
+    return cm.Timestamp(seconds=seconds, nanos=nanos)
+
+
+def _wrap(**message: Any) -> Envelope:
+    return dict(cm.message_converter.to_dict(cm.Envelope(**message)))

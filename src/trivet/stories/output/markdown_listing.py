@@ -1,0 +1,58 @@
+"""The catalog as Markdown. What authors wrote stays text."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+
+from trivet.stories.catalog.model import Step, Story
+
+
+def as_markdown(stories: Iterable[Story]) -> str:
+    blocks = ["# Stories", *(block for story in stories for block in _blocks(story))]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _blocks(story: Story) -> Iterator[str]:
+    yield f"## {_text(story.name or story.id)}"
+    yield f"{_tags(story.tags)} in {_code(story.file)}"
+    yield _text(story.description)
+    for rule in story.rules:
+        yield f"### {_text(rule.name or rule.id)}"
+        yield _tags(rule.tags)
+        yield _text(rule.description)
+        for case in rule.cases:
+            yield f"#### {_text(case.name or case.id)}"
+            yield _tags(tag for tag in case.tags if tag not in (*story.tags, *rule.tags))
+            steps = "\n".join(line for step in case.steps for line in _lines(step))
+            fence = _backticks(steps, least=3)
+            yield f"{fence}gherkin\n{steps}\n{fence}"
+
+
+def _lines(step: Step) -> Iterator[str]:
+    yield str(step)
+    rows = [[c.replace("|", r"\|").replace("\n", r"\n") for c in row] for row in step.table or ()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    yield from (f"  | {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+    if step.doc_string is not None:
+        quoted = [f'"""{step.media_type or ""}', *step.doc_string.split("\n"), '"""']
+        yield from (f"  {line}" for line in quoted)
+
+
+def _text(text: str) -> str:
+    lines = "\n".join(line.strip() for line in text.split("\n"))
+    escaped = re.sub(r"[\\`*_\[\]{}#]", r"\\\g<0>", html.escape(lines, quote=False))
+    # Not every Markdown lets a backslash escape these.
+    return re.sub(r"[~|]|^[-=+!?:]", lambda sign: f"&#{ord(sign[0])};", escaped, flags=re.MULTILINE)
+
+
+def _tags(tags: Iterable[str]) -> str:
+    return " ".join(map(_code, tags))
+
+
+def _code(text: str) -> str:
+    mark = _backticks(text, least=1)
+    return f"{mark} {text} {mark}" if "`" in text else f"`{text}`"
+
+
+def _backticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

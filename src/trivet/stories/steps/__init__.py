@@ -1,0 +1,1 @@
+"""Step definitions: declaring them, matching them to steps, and running them."""

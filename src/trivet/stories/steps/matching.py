@@ -1,0 +1,113 @@
+"""The step definitions that a story can see, and which of them match a step."""
+
+import json
+import keyword
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cucumber_expressions.errors import CucumberExpressionError
+from cucumber_expressions.expression import CucumberExpression
+from cucumber_expressions.expression_generator import CucumberExpressionGenerator
+from cucumber_expressions.parameter_type import ParameterType
+from cucumber_expressions.parameter_type_registry import ParameterTypeRegistry
+
+from trivet.findings.finding import Finding, Source
+from trivet.stories.catalog.find_files import shown
+from trivet.stories.steps.decorators import CustomType, Declaration, Definition
+
+_DECORATORS = {"Action": "when", "Outcome": "then"}
+_SNIPPET_PARAMETERS = {"string": "text: str", "int": "number: int", "float": "amount: float"}
+
+
+@dataclass(frozen=True)
+class Match:
+    definition: Definition
+    arguments: list[Any]
+    """Cucumber's own, each with its group in the step's text."""
+
+
+class StepMatcher:
+    def __init__(self, declarations: Iterable[Declaration], root: Path) -> None:
+        self.root = root
+        self.findings: list[Finding] = []
+        self.custom_types: list[CustomType] = []
+        self.expressions: dict[Definition, Any] = {}
+        self._registry = ParameterTypeRegistry()
+        self._matches: dict[str, list[Match]] = {}
+        for each in sorted(declarations, key=lambda each: isinstance(each, Definition)):
+            try:
+                self._add(each)
+            except (CucumberExpressionError, re.error) as error:
+                reason = (
+                    str(error)
+                    .strip()
+                    .replace(
+                        "Please register a ParameterType",
+                        "Call trivet.parameter_type(name, pattern)",
+                    )
+                )
+                self.findings.append(self.finding(each, reason))
+
+    def _add(self, declared: Declaration) -> None:
+        if isinstance(declared, Definition):
+            self.expressions[declared] = CucumberExpression(declared.expression, self._registry)
+        else:
+            self._registry.define_parameter_type(
+                ParameterType(declared.name, declared.pattern, str, use_for_snippets=False)
+            )
+            self.custom_types.append(declared)
+
+    def source(self, declared: Declaration) -> Source:
+        return Source(file=shown(declared.file, self.root), line=declared.line)
+
+    def describe(self, definition: Definition) -> str:
+        source = self.source(definition)
+        name = definition.function.__name__
+        return f"{source.file}:{source.line}: {name}: {definition.expression}"
+
+    def finding(self, declared: Declaration, message: str, hint: str = "") -> Finding:
+        source = self.source(declared)
+        return Finding(code="step-definition", source=source, message=message, hint=hint)
+
+    def matches(self, text: str) -> list[Match]:
+        """As in Cucumber, a step's keyword plays no part."""
+        if text not in self._matches:
+            tried = ((each, pattern.match(text)) for each, pattern in self.expressions.items())
+            self._matches[text] = [Match(each, found) for each, found in tried if found is not None]
+        return self._matches[text]
+
+    def values(self, match: Match) -> list[object]:
+        custom = {each.name for each in self.custom_types}
+        return [
+            each.group.value if each.parameter_type.name in custom else each.value
+            for each in match.arguments
+        ]
+
+    def snippet(self, step: dict[str, Any]) -> str:
+        """A definition to paste, for one of a pickle's steps."""
+        expression, kinds = self._expression_for(step["text"])
+        parameters = [
+            _SNIPPET_PARAMETERS[kind].replace(":", f"_{place}:" if kinds.count(kind) > 1 else ":")
+            for place, kind in enumerate(kinds, 1)
+        ]
+        attached = step.get("argument", {})
+        parameters += ["table: list[dict[str, str]]"] * ("dataTable" in attached)
+        parameters += ["doc_string: str"] * ("docString" in attached)
+        name = "_".join(re.findall(r"[^\W\d_]+", re.sub(r"\{\w+\}", "", expression).lower())[:8])
+        if not name.isidentifier() or keyword.iskeyword(name):
+            name = "step"
+        decorator = _DECORATORS.get(step["type"], "given")
+        return (
+            f"@{decorator}({json.dumps(expression, ensure_ascii=False)})\n"
+            f"def {name}({', '.join(parameters)}):\n"
+            "    raise NotImplementedError"
+        )
+
+    def _expression_for(self, text: str) -> tuple[str, list[str]]:
+        if "\\" in text:  # which Cucumber's generator does not escape
+            return re.sub(r"[\\({/]", r"\\\g<0>", text), []
+        made = CucumberExpressionGenerator(self._registry).generate_expressions(text)[0]
+        return made.source, [kind.name for kind in made.parameter_types]
