@@ -7,14 +7,14 @@ from contextvars import ContextVar
 from inspect import iscoroutine
 from typing import Any, TypeVar
 
-from playwright.sync_api import BrowserContext, Error, Page
+from playwright.sync_api import Error, Page
 
 from trivet.errors import CheckFailed, ConfigError
 from trivet.findings.finding import Finding
 
 T = TypeVar("T")
 
-OPEN_CONTEXTS: ContextVar[tuple[BrowserContext, ...]] = ContextVar("contexts", default=())
+OPEN_PAGES: ContextVar[Callable[[], list[Page]]] = ContextVar("open_pages", default=list)
 _ANYTHING: Any = object()
 _LONGEST_PAUSE = 0.25
 _LONGEST_SHOWN = 2000
@@ -67,8 +67,7 @@ def _shown(value: object) -> str:
 
 def _wait(seconds: float, page: Page | None) -> None:
     # Playwright runs listeners and routes only during one of its own calls.
-    pages = [page] if page else [one for context in OPEN_CONTEXTS.get() for one in context.pages]
-    for candidate in pages:
+    for candidate in [page] if page else OPEN_PAGES.get()():
         with suppress(Error):
             return candidate.wait_for_timeout(seconds * 1000)
     return time.sleep(seconds)

@@ -12,7 +12,7 @@ def read_feature(path: str, content: bytes) -> list[Claim]:
     from gherkin import Parser
     from gherkin.errors import ParserError
 
-    from trivet.stories.catalog.parsing import LiteralCompiler
+    from trivet.stories.catalog.parsing import compile_pickles
 
     try:
         document: Any = {**Parser().parse(content.decode("utf-8-sig")), "uri": path}
@@ -20,8 +20,7 @@ def read_feature(path: str, content: bytes) -> list[Claim]:
         raise ParseError(" ".join(str(error).splitlines()[:2])) from None
     written = {step["id"]: step for step in _steps(document.get("feature", {}))}
     claims = []
-    pickles: Any = LiteralCompiler().compile(document)
-    for pickle in pickles:
+    for pickle in compile_pickles(document):
         setting = hash(tuple(step["text"] for step in pickle["steps"]))
         kind = None
         for step in pickle["steps"]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import Any, TypeVar, overload
 
 import httpx
@@ -39,14 +40,19 @@ class Api(httpx.Client):
         answer = super().send(request, stream=True, **options)
         if stream:
             return answer
-        body = bytearray()
-        try:
-            for chunk in answer.iter_bytes():
-                body += chunk
-                self._while_reading(request, len(body))
-        finally:
-            answer.close()
-        answer._content = bytes(body)  # what Response.read() does; it offers no limit
+        chunks = answer.iter_bytes()
+
+        def limited_chunks() -> Iterator[bytes]:
+            size = 0
+            for chunk in chunks:
+                self._while_reading(request, size := size + len(chunk))
+                yield chunk
+
+        # Response.read() has no limit of its own, but it reads through this method.
+        vars(answer)["iter_bytes"] = limited_chunks
+        with closing(answer):
+            self._while_reading(request, len(answer.read()))
+        del vars(answer)["iter_bytes"]
         return answer
 
     def _while_reading(self, request: httpx.Request, size: int) -> None:

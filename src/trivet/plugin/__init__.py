@@ -5,31 +5,14 @@ from importlib import import_module
 
 import pytest
 
-_MODULES = [
-    "core.outcomes",
-    "core.base_url",
-    "core.servers",
-    "browser.launch",
-    "browser.contexts",
-    "live.surfaces",
-    "core.server_from_fixture",
-    "live.readiness_gate",
-    "live.login",
-    "live.leases",
-    "docs_suite",
-    "fixed.clock_and_locale",
-    "fixed.matrix",
-    "fixed.screenshots",
-    "stories.collection",
-    "stories.evidence",
-    "core.html_report",
-    "core.redact_output",
-    "browser.redact_traces",
-    "core.skips_and_retries",
-    "core.completeness",
-    "browser.eventually",
-    "core.summary",
-]
+# In the order of registration, on which the order of their hooks depends.
+_MODULES = """
+    compat core.outcomes core.base_url core.suite_order core.servers browser.launch
+    browser.contexts live.surfaces core.server_from_fixture live.readiness_gate live.login
+    live.leases docs_suite fixed.clock_and_locale fixed.matrix fixed.screenshots
+    stories.collection stories.evidence core.html_report core.redact_output
+    browser.redact_traces core.skips_and_retries core.completeness core.summary
+"""
 _MARKERS = [
     "matrix(viewports, schemes): run this test for each named viewport and colour scheme",
     "login(role, fresh=False): sign in as this role; None is signed out",
@@ -82,7 +65,7 @@ def pytest_configure(config: pytest.Config) -> None:
     except ConfigError as error:
         raise pytest.UsageError(str(error)) from None
     # Not `import_plugin`, which warns of a module that an earlier one has imported.
-    for module in _MODULES:
+    for module in _MODULES.split():
         config.pluginmanager.register(import_module(f"trivet.plugin.{module}"))
 
 

@@ -1,6 +1,6 @@
 """Docs suites: one build and one scan a run, and a generated test for each declared page."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,10 +14,17 @@ from trivet.config.project import Suite
 from trivet.errors import CheckFailed, ConfigError, SetupError, TrivetError
 from trivet.hosting import LOOPBACK
 from trivet.hosting.deployment import Deployment, attach, host_folder
-from trivet.plugin.core.base_url import is_top_of_suite
 from trivet.plugin.core.servers import attached_url
 from trivet.plugin.core.summary import add_notice
-from trivet.plugin.state import deployment_of, project_of, run_of, suite_of
+from trivet.plugin.state import (
+    CollectReportHook,
+    deployment_of,
+    named_paths,
+    project_of,
+    run_of,
+    suite_at,
+    suite_of,
+)
 
 if TYPE_CHECKING:
     from trivet.docs.result import ScanResult
@@ -30,9 +37,7 @@ _SCANS = pytest.StashKey[dict[str, "ScanResult"]]()
 def pytest_sessionstart(session: pytest.Session) -> None:
     """A mistake in the declarations is a usage error, as one in the table is."""
     config = session.config
-    named = [
-        (config.invocation_params.dir / arg.partition("::")[0]).resolve() for arg in config.args
-    ]
+    named = [path.resolve() for path in named_paths(config)]
     for suite in project_of(config).suites.values():
         if isinstance(suite, DocsSuite) and any(
             path.is_relative_to(suite.folder) or suite.folder.is_relative_to(path) for path in named
@@ -46,11 +51,9 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report(
-    collector: pytest.Collector,
-) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+def pytest_make_collect_report(collector: pytest.Collector) -> CollectReportHook:
     report = yield
-    suite = suite_of(collector) if is_top_of_suite(collector) else None
+    suite = suite_at(collector)
     if isinstance(suite, DocsSuite) and report.passed:
         file = (suite.root / (suite.declarations or "")).resolve()
         name = file.name if file.parent == suite.folder else "site"

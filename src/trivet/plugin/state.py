@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from collections.abc import Generator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,12 @@ import pytest
 
 from trivet.config.project import Project, Suite, parse_project
 from trivet.hosting.deployment import Deployment
-from trivet.plugin import hookspecs
+from trivet.plugin import compat, hookspecs
 from trivet.redaction.run_secrets import declare
 from trivet.run.run import Run
 
+ReportHook = Generator[None, pytest.TestReport, pytest.TestReport]
+CollectReportHook = Generator[None, pytest.CollectReport, pytest.CollectReport]
 RECORD_INPUT = "trivet_record"
 RUN = pytest.StashKey[Run]()
 DEPLOYMENTS = pytest.StashKey[dict[str, Deployment]]()
@@ -30,10 +33,6 @@ def activate(config: pytest.Config, file: Path, table: Any) -> None:
     config.pluginmanager.add_hookspecs(hookspecs)
 
 
-def is_worker(config: pytest.Config) -> bool:
-    return hasattr(config, "workerinput")
-
-
 def project_of(config: pytest.Config) -> Project:
     return config.stash[_PROJECT]
 
@@ -45,6 +44,24 @@ def suite_of(node: pytest.Item | pytest.Collector) -> Suite | None:
     return known[node.path]
 
 
+def suite_at(collector: pytest.Collector) -> Suite | None:
+    """The suite whose top folder this is."""
+    parent = collector.parent
+    is_nested = isinstance(parent, pytest.Directory) and suite_of(parent) is not None
+    is_top = isinstance(collector, pytest.Directory) and not is_nested
+    return suite_of(collector) if is_top else None
+
+
+def named_paths(config: pytest.Config) -> list[Path]:
+    """The files and folders in pytest's arguments."""
+    return [config.invocation_params.dir / arg.partition("::")[0] for arg in config.args]
+
+
+def owns_a_run(config: pytest.Config) -> bool:
+    """Whether a run has begun, and this process is the one that reports on it and ends it."""
+    return RUN in config.stash and not compat.is_worker(config)
+
+
 def is_asked_for_whole(config: pytest.Config, suite: Suite) -> bool:
     """One of pytest's arguments is the suite's folder, or a folder above it."""
     start = config.invocation_params.dir
@@ -54,8 +71,8 @@ def is_asked_for_whole(config: pytest.Config, suite: Suite) -> bool:
 def run_of(config: pytest.Config) -> Run:
     """The run begins on first use, so that tests outside the suites do not pay for it."""
     if RUN not in config.stash:
-        if workerinput := getattr(config, "workerinput", None):
-            config.stash[RUN] = Run.join(Path(workerinput[RECORD_INPUT]))
+        if compat.is_worker(config):
+            config.stash[RUN] = Run.join(Path(compat.worker_input(config)[RECORD_INPUT]))
         else:
             config.stash[RUN] = Run.begin(project_of(config).root)
             _end_with_pytest(config, config.stash[RUN])
@@ -79,7 +96,7 @@ def deployment_of(config: pytest.Config, suite: Suite) -> Deployment:
 
 def _end_with_pytest(config: pytest.Config, run: Run) -> None:
     def end_then_die(number: int, _frame: object) -> None:
-        # The keeper would do it a moment later; this way it is done when pytest has gone.
+        # The clean-up process would do it a moment later; this way it is done when pytest has gone.
         run.end()
         signal.signal(number, signal.SIG_DFL)
         os.kill(os.getpid(), number)

@@ -1,7 +1,9 @@
 """When something that a check reads is absent, the run fails. It never passes in silence."""
 
 from contextlib import closing
+from importlib.metadata import version
 
+import pytest
 from support.listener import Listener
 from support.project import WITHOUT_REP_CALL
 
@@ -36,3 +38,35 @@ def test_a_leak_fails_without_the_reports_that_pytest_playwright_puts_on_a_test(
     assert f"{url}/bye" in outcome.failure("test_on_closing")
     assert "expected-fault-absent" in outcome.failure("test_expected_error")
     assert "3 failed, 1 passed" in outcome.output
+
+
+@pytest.mark.parametrize(
+    ("removal", "args", "package", "name"),
+    [
+        ("del _pytest.runner.runtestprotocol", [], "pytest", "runtestprotocol"),
+        ("del _pytest.python.PyCollector._genfunctions", [], "pytest", "_genfunctions"),
+        ("_pytest.python.Function._initrequest = lambda self: None", [], "pytest", "_request"),
+        (
+            "def pytest_configure_node(node): del node.workerinput\n"
+            "pytest_configure_node = pytest.hookimpl(tryfirst=True)(pytest_configure_node)",
+            ["-n1"],
+            "pytest-xdist",
+            "workerinput",
+        ),
+    ],
+    ids=["import", "method", "attribute", "xdist"],
+)
+def test_a_missing_private_name_stops_the_run(user_project, removal, args, package, name):
+    files = {
+        "pyproject.toml": SUITE,
+        "conftest.py": f"import pytest, _pytest.python, _pytest.runner\n{removal}",
+        "e2e/test_app.py": "def test_it(): assert True",
+    }
+
+    outcome = user_project.write(files).pytest(*args)
+
+    assert (outcome.code, outcome.tests) == (4, {}), outcome.output
+    [line] = [line for line in outcome.output.splitlines() if line.startswith("ERROR")]
+    assert f"Trivet cannot run with {package} {version(package)}" in line
+    assert name in line
+    assert "Traceback" not in outcome.output

@@ -195,7 +195,7 @@ def test_a_failure_shows_the_line_and_the_step_and_then_the_assertion(outcome):
         ("undefined", ['\n@when("I return {int} {string}")\ndef i_return(', '@then("I am glad")']),
         ("ambiguous", ["2 definitions", "steps.py:54: _: a red {word}", "57: _: a {word} kettle"]),
         ("unfinished", ["Given work to do\nThis step is unfinished."]),
-        ("skip", ["Given a skip\nThe case was skipped (later), which fails it."]),
+        ("skip", ["Given a skip\nIt was skipped (later), which counts as a"]),
         ("xfail", ["marked as an expected failure (known)"]),
         ("retry", ["passed only after a retry"]),
         ("returned", ["returned False"]),

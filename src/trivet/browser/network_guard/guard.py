@@ -4,7 +4,6 @@ The proxy is what stops a request. Observers in the browser supply whole URLs, a
 attempts that the browser drops before they reach a proxy.
 """
 
-import asyncio
 import time
 from contextlib import suppress
 from typing import Any
@@ -62,7 +61,7 @@ class Guard:
             # The headless shell skips `pagehide` for pages that go down with their context.
             self.settle()
             for page in context.pages:
-                _try_to_close(page, reason)
+                _try_to_close(page)
             close(reason=reason)
 
         context.close = close_pages_first  # type: ignore[method-assign]
@@ -113,13 +112,16 @@ class Guard:
         self._certain += self._foreign(url, kind)
 
 
-def _try_to_close(page: Page, reason: str | None) -> None:
-    """Chromium drops the closing of a page that is just changing its document (its bug 536385539).
+def _try_to_close(page: Page) -> None:
+    """Chromium may never close a page that is changing its document (Chromium bug 536385539).
 
-    `Page.close` would wait for ever, and takes no time-out. Closing the context ends such a page.
+    `Page.close` has no time-out, so it would hang. Closing the context ends such a page.
     """
-    with suppress(Error, TimeoutError):
-        page._sync(asyncio.wait_for(page._impl_obj.close(None, reason), _CLOSE_SECONDS))
+    with suppress(Error), page.expect_event("close", timeout=_CLOSE_SECONDS * 1000):
+        session = page.context.new_cdp_session(page)
+        target = session.send("Target.getTargetInfo")["targetInfo"]["targetId"]
+        with suppress(Error):  # the session may end with the page, before it responds
+            session.send("Target.closeTarget", {"targetId": target})
 
 
 def merge(

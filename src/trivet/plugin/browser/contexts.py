@@ -4,14 +4,15 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
-from _pytest.runner import runtestprotocol
 from playwright.sync_api import Browser, BrowserContext, Page
 
 from trivet.browser.launch import unpatched_new_context
 from trivet.browser.network_guard.guard import GuardProxySettings
 from trivet.browser.page_errors import Faults
+from trivet.checks.eventually import OPEN_PAGES
 from trivet.errors import CheckFailed
 from trivet.plugin.browser.page_findings import PageFindings, WatchedContext
+from trivet.plugin.compat import run_without_reporting
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.state import suite_of
 
@@ -27,6 +28,14 @@ def faults(request: pytest.FixtureRequest) -> Faults:
     if watch is None:
         pytest.fail("The `faults` fixture is for tests in a Trivet suite.", pytrace=False)
     return watch.expected
+
+
+def open_contexts(config: pytest.Config) -> list[BrowserContext]:
+    return [each.context for each in config.stash.get(_OPEN, []) if not each.is_closed]
+
+
+def open_pages(config: pytest.Config) -> list[Page]:
+    return [page for context in open_contexts(config) for page in context.pages]
 
 
 def blocked_requests(item: pytest.Item) -> list[str]:
@@ -59,6 +68,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     if suite := suite_of(item):
         watch = PageFindings(item, suite, item.config.stash.setdefault(_OPEN, []))
         item.stash[_WATCH] = item.config.stash[_CURRENT] = watch
+        OPEN_PAGES.set(lambda: open_pages(item.config))
         if not suite.guard:
             text = f"Tests of suite '{suite.name}' that ran unguarded (guard = false)"
             add_notice(item.config, text, about=item.nodeid)
@@ -87,7 +97,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
             failure.add_note(f"\nWhile the test ran:\n{CheckFailed(findings)}")
         raise
     if findings := watch.after_call():
-        _fail(CheckFailed(findings))
+        pytest.fail(str(CheckFailed(findings)), pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -98,11 +108,7 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
         watch = item.stash.get(_WATCH, None)
         findings = watch.after_teardown() if watch else []
     if findings:
-        _fail(CheckFailed(findings))
-
-
-def _fail(failure: CheckFailed) -> None:
-    raise pytest.fail.Exception(str(failure), pytrace=False)
+        pytest.fail(str(CheckFailed(findings)), pytrace=False)
 
 
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
@@ -111,7 +117,7 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
     if not suite_of(item) or may_rerun:
         return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    reports = runtestprotocol(item, log=False, nextitem=nextitem)
+    reports = run_without_reporting(item, nextitem)
     call, teardown = reports[-2:]
     if call.when == "call" and call.passed and teardown.failed and item.stash[_WATCH].failed_late:
         call.outcome, call.longrepr = "failed", teardown.longrepr

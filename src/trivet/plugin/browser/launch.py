@@ -12,9 +12,9 @@ from playwright.sync_api import Browser, BrowserType
 from trivet.browser.launch import launch_with
 from trivet.config.project import Suite
 from trivet.errors import SetupError
-from trivet.plugin.core.base_url import is_top_of_suite
+from trivet.plugin.compat import parameters_of
 from trivet.plugin.core.summary import fail_run
-from trivet.plugin.state import suite_of
+from trivet.plugin.state import suite_at, suite_of
 
 OWN_PROXY = "it is a proxy itself, and yours would take its place"
 _REMOTE = "a remote browser cannot reach the guard's proxy"
@@ -52,7 +52,7 @@ def _unproved(engine: str) -> str:
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
-    if is_top_of_suite(collector) and (suite := suite_of(collector)) and suite.guard:
+    if (suite := suite_at(collector)) and suite.guard:
         pytest.register_fixture(name="browser", func=_browser, node=collector, scope="session")
 
 
@@ -67,7 +67,7 @@ def _browser(browser: Browser, launch_browser: Callable[[], Browser]) -> Iterato
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     for item in session.items:
-        engine = item.callspec.params.get("browser_name") if hasattr(item, "callspec") else None
+        engine = parameters_of(item).get("browser_name")
         if engine not in (None, "chromium") and (suite := suite_of(item)) and suite.guard:
             raise pytest.UsageError(_refusal(suite, _unproved(str(engine))))
 

@@ -32,8 +32,6 @@ class WatchedContext:
 
 
 class PageFindings:
-    __test__ = False
-
     def __init__(
         self, item: pytest.Item, suite: Suite, open_contexts: list[WatchedContext]
     ) -> None:

@@ -11,7 +11,7 @@ from playwright.sync_api import BrowserContext
 
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import add_notice
-from trivet.plugin.state import suite_of
+from trivet.plugin.state import ReportHook, suite_of
 from trivet.redaction.traces import clean_trace
 
 _WRITTEN = pytest.StashKey[list[Path]]()
@@ -35,9 +35,7 @@ def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) ->
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(
-    item: pytest.Item,
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     if report.when == "teardown" and suite_of(item):
         item.config.stash[_UNREPORTED] = None

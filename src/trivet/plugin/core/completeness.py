@@ -1,14 +1,21 @@
 """The run fails if a suite ran no test, if selected tests never ran, or if a worker crashed."""
 
 from collections import Counter
-from collections.abc import Generator
 from typing import Any
 
 import pytest
 
-from trivet.plugin.core.base_url import is_top_of_suite
+from trivet.plugin.compat import worker_input
 from trivet.plugin.core.summary import fail_run
-from trivet.plugin.state import RUN, is_worker, project_of, run_of, suite_of
+from trivet.plugin.state import (
+    ReportHook,
+    named_paths,
+    owns_a_run,
+    project_of,
+    run_of,
+    suite_at,
+    suite_of,
+)
 
 _COLLECTED = pytest.StashKey[Counter[str]]()
 _CRASHED = pytest.StashKey[list[str]]()
@@ -20,7 +27,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
-    if is_top_of_suite(collector) and (suite := suite_of(collector)):
+    if suite := suite_at(collector):
         collector.config.stash[_COLLECTED][suite.name] += 0
 
 
@@ -39,39 +46,38 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(
-    item: pytest.Item,
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     if (suite := suite_of(item)) and (report.when == "call" or not report.passed):
         entry = {"suite": suite.name, "test": item.nodeid, "ran": not report.skipped}
-        run_of(item.config).journal("attendance").append(entry)
+        run_of(item.config).journal("finished").append(entry)
     return report
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node: Any, error: object) -> None:
     if error and error != "keyboard-interrupt":
-        node.config.stash[_CRASHED].append(f"Worker {node.gateway.id} crashed: {error}")
+        worker = worker_input(node)["workerid"]
+        node.config.stash[_CRASHED].append(f"Worker {worker} crashed: {error}")
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
     config = session.config
-    if is_worker(config) or RUN not in config.stash:
+    if not owns_a_run(config):
         return
     if not (plans := run_of(config).journal("selection").read()):
         return
     reasons = [*config.stash[_CRASHED]] if plans[0]["selected"] else []
     if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
-        reasons += _absences(config, plans[0]["collected"], plans[0]["selected"])
+        reasons += _reasons_incomplete(config, plans[0]["collected"], plans[0]["selected"])
     for reason in reasons:
         fail_run(config, reason)
 
 
-def _absences(
+def _reasons_incomplete(
     config: pytest.Config, collected: dict[str, int], selected: dict[str, int]
 ) -> list[str]:
-    entries = run_of(config).journal("attendance").read()
+    entries = run_of(config).journal("finished").read()
     judged = Counter({entry["test"]: entry["suite"] for entry in entries}.values())
     ran = {entry["suite"] for entry in entries if entry["ran"]}
     reasons = []
@@ -94,5 +100,5 @@ def _absences(
 def _named_on_command_line(config: pytest.Config) -> set[str]:
     if config.args_source != pytest.Config.ArgsSource.ARGS:
         return set()
-    paths = (config.invocation_params.dir / arg.partition("::")[0] for arg in config.args)
-    return {suite.name for suite in map(project_of(config).suite_holding, paths) if suite}
+    suites = map(project_of(config).suite_holding, named_paths(config))
+    return {suite.name for suite in suites if suite}

@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
-from playwright.sync_api import BrowserContext, Page
+from playwright.sync_api import Page
 
 from trivet.config.project import Suite
 from trivet.errors import CheckFailed, SetupError
 from trivet.findings.finding import Finding, Source
-from trivet.plugin.browser.contexts import blocked_requests
+from trivet.plugin.browser.contexts import blocked_requests, open_pages
+from trivet.plugin.compat import fixture_values, is_worker
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import summary_lines
-from trivet.plugin.state import is_worker, project_of, run_of
+from trivet.plugin.state import ReportHook, project_of, run_of
 from trivet.redaction.credentials import hide_headers
 from trivet.report.files import write_report
 from trivet.text import printable
@@ -54,17 +55,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 class _FailureRecorder:
-    def __init__(self) -> None:
-        self._contexts: list[BrowserContext] = []
-
-    def pytest_trivet_context_created(self, context: BrowserContext) -> None:
-        self._contexts.append(context)
-        context.on("close", lambda _: self._contexts.remove(context))
-
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    ) -> ReportHook:
         from trivet.report.html.failure_screenshots import pictures_of
         from trivet.report.html.from_tests import FailureDetails
 
@@ -73,7 +67,7 @@ class _FailureRecorder:
             item.stash[_SCENE] = FailureDetails(
                 source=_failing_line(item, call),
                 findings=_findings(call),
-                pictures=pictures_of(self._pages(item)),
+                pictures=pictures_of(_pages(item)),
             )
         if report.when == "teardown" and (scene := item.stash.get(_SCENE, None)):
             del item.stash[_SCENE]
@@ -82,11 +76,11 @@ class _FailureRecorder:
             run_of(item.config).journal(_SCENES).append(entry)
         return report
 
-    def _pages(self, item: pytest.Item) -> list[Page]:
-        # Outside the suites no context is announced, but a test may still have a `page`.
-        own = (getattr(item, "funcargs", None) or {}).get("page")
-        watched = [page for context in self._contexts for page in context.pages]
-        return list(dict.fromkeys([own, *watched] if isinstance(own, Page) else watched))
+
+def _pages(item: pytest.Item) -> list[Page]:
+    # Outside the suites no context is watched, but a test may still have a `page`.
+    own, watched = fixture_values(item).get("page"), open_pages(item.config)
+    return list(dict.fromkeys([own, *watched] if isinstance(own, Page) else watched))
 
 
 def _failing_line(item: pytest.Item, call: pytest.CallInfo[None]) -> Source | None:

@@ -1,16 +1,14 @@
 """Records how each phase of a test ended, for the hooks that run during its teardown."""
 
-from collections.abc import Generator
-
 import pytest
+
+from trivet.plugin.state import ReportHook
 
 _REPORTS = pytest.StashKey[dict[str, pytest.TestReport]]()
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(
-    item: pytest.Item,
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     if report.when == "setup":  # a rerun starts afresh
         item.stash[_REPORTS] = {}

@@ -1,6 +1,5 @@
 """Keeping secrets, and a page's control characters, out of the terminal and the reports."""
 
-import dataclasses
 import os
 import re
 import sys
@@ -12,8 +11,10 @@ import pytest
 from playwright.sync_api import BrowserContext, Error, Request
 
 from trivet.errors import ConfigError
+from trivet.plugin.browser.contexts import open_contexts
+from trivet.plugin.compat import change_strings, is_worker
 from trivet.plugin.core.summary import add_notice
-from trivet.plugin.state import RUN, is_worker, project_of, run_of, suite_of
+from trivet.plugin.state import RUN, ReportHook, project_of, run_of, suite_of
 from trivet.redaction import credentials
 from trivet.redaction.masking import SHORTEST, Secrets
 from trivet.redaction.run_secrets import declare, declared
@@ -21,7 +22,6 @@ from trivet.text import printable
 
 _KNOWN = pytest.StashKey[Secrets]()
 _SEEN = pytest.StashKey[set[str]]()
-_CONTEXTS = pytest.StashKey[list[BrowserContext]]()
 _COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
 _WORKFLOW_COMMAND = re.compile(r"(?m)^([ \t]*:):(?=[\w-]+(?: .*)?::)")
 
@@ -36,7 +36,7 @@ def known_secrets(config: pytest.Config) -> Secrets:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.stash[_KNOWN] = Secrets(project_of(config).secret_values())
-    config.stash[_SEEN], config.stash[_CONTEXTS] = set(), []
+    config.stash[_SEEN] = set()
     config.pluginmanager.register(_ReportFilter(config))
 
 
@@ -94,19 +94,15 @@ def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) ->
         if value := request.headers.get("authorization"):
             _note(item.config, credentials.in_header("authorization", value))
 
-    item.config.stash[_CONTEXTS].append(context)
     context.on("request", on_request)
-    context.on("close", lambda _: item.config.stash[_CONTEXTS].remove(context))
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)
-def pytest_runtest_makereport(
-    item: pytest.Item,
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     # A test that passes in silence shows nothing, and need not lengthen the run's list.
     if suite_of(item) and (report.longrepr or report.sections or report.user_properties):
-        for context in [*item.config.stash[_CONTEXTS]]:
+        for context in open_contexts(item.config):
             with suppress(Error):
                 for cookie in context.cookies():
                     _note(item.config, credentials.in_cookie(cookie["name"], cookie["value"]))
@@ -145,9 +141,9 @@ class _ReportFilter:
 
         for name in ("longrepr", "sections", "user_properties", "wasxfail"):
             if (in_suite or secrets.values) and hasattr(report, name):
-                setattr(report, name, _with_strings_changed(getattr(report, name), hide))
+                setattr(report, name, change_strings(getattr(report, name), hide))
         if in_suite and not is_worker(self._config):
-            report.longrepr = _with_strings_changed(report.longrepr, self._as_text)
+            report.longrepr = change_strings(report.longrepr, self._as_text)
 
     def _as_text(self, text: str) -> str:
         """Playwright's failures quote a page as it is. pytest's own colours stay."""
@@ -157,14 +153,3 @@ class _ReportFilter:
         parts = _COLOUR.split(text) if is_coloured else [text]
         parts[::2] = map(printable, parts[::2])
         return _WORKFLOW_COMMAND.sub(r"\1\\x3a", "".join(parts))
-
-
-def _with_strings_changed(node: Any, change: Callable[[str], str]) -> Any:
-    """pytest's description of a failure is a tree of dataclasses, which reporters read by part."""
-    if isinstance(node, str):
-        return change(node)
-    if type(node) in (list, tuple):
-        return type(node)(_with_strings_changed(child, change) for child in node)
-    if dataclasses.is_dataclass(node) and type(node).__module__.startswith("_pytest."):
-        vars(node).update({k: _with_strings_changed(v, change) for k, v in vars(node).items()})
-    return node

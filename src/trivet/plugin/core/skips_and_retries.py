@@ -6,9 +6,11 @@ from collections.abc import Generator
 import pytest
 
 from trivet.config.project import Suite
+from trivet.plugin import compat
 from trivet.plugin.core.summary import add_notice, fail_run
 from trivet.plugin.live.surfaces import LACKS
-from trivet.plugin.state import suite_of
+from trivet.plugin.state import CollectReportHook, ReportHook, suite_of
+from trivet.plugin.stories.case_item import NO_SKIPS, CaseTest
 
 _FIRST_FAILURE = pytest.StashKey[str]()
 _IS_RETRY = pytest.StashKey[bool]()
@@ -19,7 +21,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     if not suite_of(item):
         return
     # A retry in a new worker, after a crash, is known only by pytest-rerunfailures' count.
-    item.stash[_IS_RETRY] = _FIRST_FAILURE in item.stash or getattr(item, "execution_count", 1) > 1
+    item.stash[_IS_RETRY] = _FIRST_FAILURE in item.stash or compat.is_rerun(item)
     function = inspect.unwrap(item.function) if isinstance(item, pytest.Function) else None
     if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         pytest.fail(
@@ -30,18 +32,17 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_makereport(
-    item: pytest.Item,
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     if not (suite := suite_of(item)):
         return report
     if report.skipped and LACKS not in item.stash:
-        if suite.allow_skips:
+        if isinstance(item, CaseTest):
+            compat.turn_into_failure(report, f"{item.place()}\n{_how_skipped(report)} {NO_SKIPS}")
+        elif suite.allow_skips:
             add_notice(item.config, _allowed(suite), about=item.nodeid)
         else:
-            report.outcome, report.longrepr = "failed", _refusal(suite, report)
-            vars(report).pop("wasxfail", None)
+            compat.turn_into_failure(report, _refusal(suite, report))
     if report.failed:
         item.stash.setdefault(_FIRST_FAILURE, report.longreprtext)
     elif report.passed and report.when == "call" and item.stash.get(_IS_RETRY, False):
@@ -60,9 +61,7 @@ def pytest_runtest_logreport(report: pytest.TestReport) -> Generator[None, None,
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report(
-    collector: pytest.Collector,
-) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+def pytest_make_collect_report(collector: pytest.Collector) -> CollectReportHook:
     report = yield
     config = collector.config
     if report.skipped and (suite := suite_of(collector)) and not config.getoption("collectonly"):
@@ -78,10 +77,12 @@ def _allowed(suite: Suite) -> str:
 
 
 def _refusal(suite: Suite, report: pytest.TestReport | pytest.CollectReport) -> str:
+    return f"{_how_skipped(report)} Make it pass, or add allow_skips = true to {suite.heading}."
+
+
+def _how_skipped(report: pytest.TestReport | pytest.CollectReport) -> str:
     if isinstance(report.longrepr, tuple):
-        what = f"It was skipped ({report.longrepr[2].removeprefix('Skipped: ')})"
+        how = f"skipped ({report.longrepr[2].removeprefix('Skipped: ')})"
     else:
-        what = f"It was marked as an expected failure ({report.wasxfail or 'no reason given'})"
-    return (
-        f"{what}, which fails a suite. Make it pass, or add allow_skips = true to {suite.heading}."
-    )
+        how = f"marked as an expected failure ({compat.xfail_reason(report) or 'no reason given'})"
+    return f"It was {how}, which counts as a failure in a suite."

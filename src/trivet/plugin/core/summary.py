@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from trivet.plugin.state import RUN, is_worker, run_of
+from trivet.plugin.state import owns_a_run, run_of
 from trivet.text import printable
 
 _LINES = pytest.StashKey[list[tuple[str, bool]]]()
@@ -28,7 +28,7 @@ def summary_lines(config: pytest.Config) -> list[tuple[str, bool]]:
 @pytest.hookimpl(trylast=True)
 def pytest_sessionfinish(session: pytest.Session) -> None:
     config = session.config
-    if is_worker(config) or RUN not in config.stash:
+    if not owns_a_run(config):
         return
     run = run_of(config)
     said = enumerate(run.journal("notices").read())

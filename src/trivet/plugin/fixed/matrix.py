@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import Page
 
 from trivet.config.fixed import BUILT_IN_VIEWPORTS, FixedSuite, Variant, Viewport
+from trivet.plugin.compat import fixture_values, parameters_of
 from trivet.plugin.state import suite_of
 from trivet.text import did_you_mean
 
@@ -17,8 +18,7 @@ _Names = Sequence[str] | None
 
 
 def variant_of(item: pytest.Item) -> Variant | None:
-    callspec = getattr(item, "callspec", None)
-    return callspec.params.get(_PARAMETER) if callspec else None
+    return parameters_of(item).get(_PARAMETER)
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def _trivet_variant(request: pytest.FixtureRequest) -> Iterator[None]:
     """A page from a fixture of wider scope was not made for this variant, so it is adjusted."""
     # This fixture is the first of the test's own, so any page that exists by now is shared.
     wanted = _context_args(request.node)
-    existing = request.node.funcargs.values() if wanted else ()
+    existing = fixture_values(request.node).values() if wanted else ()
     shared = [value for value in existing if isinstance(value, Page)]
     sizes = [page.viewport_size for page in shared]
     for page in shared:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pytest
@@ -13,9 +13,17 @@ from trivet.checks.screenshots.baselines import Baseline, builds_in, file_name
 from trivet.config.fixed import FixedSuite, ScreenshotSettings
 from trivet.config.project import Suite
 from trivet.findings.finding import Finding
+from trivet.plugin.compat import fixture_values
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.fixed.matrix import variant_of
-from trivet.plugin.state import RUN, is_asked_for_whole, is_worker, project_of, run_of, suite_of
+from trivet.plugin.state import (
+    ReportHook,
+    is_asked_for_whole,
+    owns_a_run,
+    project_of,
+    run_of,
+    suite_of,
+)
 from trivet.text import printable
 
 _JOURNAL = "screenshots"
@@ -86,7 +94,7 @@ class _BaselineStore:
         self._unnamed += 1
         test, _, case = self._item.nodeid.partition("::")[2].partition("[")
         parts = [test.replace("::", "-"), case.removesuffix("]")]
-        if browser := getattr(self._item, "funcargs", {}).get("browser_name"):
+        if browser := fixture_values(self._item).get("browser_name"):
             parts[1] = re.sub(rf"^{browser}(-|$)|-{browser}(?=-|$)", "", parts[1], count=1)
         return "-".join(filter(None, parts)) + f"-{self._unnamed}" * (self._unnamed > 1)
 
@@ -101,9 +109,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(
-    item: pytest.Item,
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     # A test that stopped early may not have come to its screenshots.
     if not report.passed and (suite := suite_of(item)):
@@ -126,7 +132,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     config = session.config
     is_cut_short = session.shouldstop or session.shouldfail or session.exitstatus not in (0, 1)
     is_focused = any(config.getoption(name, None) for name in _FOCUSING)
-    if is_worker(config) or RUN not in config.stash or is_cut_short or is_focused:
+    if not owns_a_run(config) or is_cut_short or is_focused:
         return
     entries = run_of(config).journal(_JOURNAL).read()
     config.stash[_UNUSED] = [

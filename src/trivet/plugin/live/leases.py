@@ -10,12 +10,13 @@ from trivet.live.leases.pool import Slot
 from trivet.live.leases.slot_allocator import LEASE, Lease, ReleaseResult
 from trivet.live.leases.suite_pools import SuitePools, describe, unreleased
 from trivet.live.plan import live_suite
+from trivet.plugin.compat import is_worker, worker_input
 from trivet.plugin.core.outcomes import has_failed
 from trivet.plugin.core.summary import add_notice, fail_run
 from trivet.plugin.live.readiness_gate import app_of
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
 from trivet.plugin.live.surfaces import plan_of
-from trivet.plugin.state import RUN, is_worker, project_of, run_of
+from trivet.plugin.state import owns_a_run, project_of, run_of
 from trivet.run.journal import Entry
 from trivet.text import printable
 
@@ -41,7 +42,7 @@ def _lease(request: pytest.FixtureRequest) -> Callable[[str], Slot[Any]]:
         except TrivetError as error:
             raise error.with_traceback(None) from None
         item.stash.setdefault(_HELD, []).append(taken)
-        workers = getattr(config, "workerinput", {}).get("workercount", 1)
+        workers = worker_input(config)["workercount"] if is_worker(config) else 1
         if workers > (size := plan.suite.pools[pool].size):
             warning = f"Warning: {workers} workers share pool '{pool}' of size {size}"
             add_notice(config, f"{warning}, so tests wait their turn. Leases taken")
@@ -54,7 +55,7 @@ def _pools(config: pytest.Config, suite: str) -> SuitePools:
     known = config.stash.setdefault(_POOLS, {})
     if suite not in known:
         app = app_of(config, live_suite(project_of(config), suite))
-        worker = getattr(config, "workerinput", {}).get("workerid", "")
+        worker = worker_input(config)["workerid"] if is_worker(config) else ""
         known[suite] = SuitePools(app, app.run.record, worker)
         config.add_cleanup(known[suite].close)
     return known[suite]
@@ -90,14 +91,15 @@ def _release(item: pytest.Item, lease: Lease, needs_diagnosis: bool) -> None:
 def pytest_testnodedown(node: Any, error: object) -> None:
     # At once, because the other workers may be waiting for these very slots.
     if error:
+        worker = worker_input(node)["workerid"]
         leases = run_of(node.config).record.outstanding(LEASE)
-        _reclaim(node.config, [entry for entry in leases if entry["worker"] == node.gateway.id])
+        _reclaim(node.config, [entry for entry in leases if entry["worker"] == worker])
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_sessionfinish(session: pytest.Session) -> None:
     config = session.config
-    if not is_worker(config) and RUN in config.stash:
+    if owns_a_run(config):
         _reclaim(config, unreleased(run_of(config).record))
 
 

@@ -12,6 +12,7 @@ from playwright.sync_api import BrowserContext, Page
 from trivet.config.live import LiveSuite
 from trivet.errors import ConfigError, TrivetError
 from trivet.live.plan import LOGIN_ARGUMENTS
+from trivet.plugin.compat import fixture_values, request_of
 from trivet.plugin.live.readiness_gate import app_of
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
 from trivet.plugin.state import suite_of
@@ -94,14 +95,14 @@ def _own_credentials(item: pytest.Item) -> Credentials:
 
 def _credentials(item: pytest.Item, role: str | None, fresh: bool) -> Credentials:
     app = _app(item)
-    browser = getattr(item, "funcargs", {}).get("browser")
+    browser = fixture_values(item).get("browser")
     if role and app.plan.suite.fixture and isinstance(item, pytest.Function):
         parameters = inspect.signature(app.plan.login(role).target).parameters.values()
         required = [each.name for each in parameters if each.default is each.empty]
         wanted = [name for name in required if name not in LOGIN_ARGUMENTS]
         # pytest-django empties the database, with its users and sessions, after each test.
-        if wanted or "transactional_db" in item._request.fixturenames:
-            fixtures = {name: item._request.getfixturevalue(name) for name in wanted}
+        if wanted or "transactional_db" in request_of(item).fixturenames:
+            fixtures = {name: request_of(item).getfixturevalue(name) for name in wanted}
             known = {} if fresh else item.stash[_FOR_THIS_TEST]
             if role not in known:
                 known[role] = app.sign_in(role, browser, fixtures)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import sys
-from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import pytest
 from pydantic import BaseModel
 
 from trivet.config.live import LiveSuite
+from trivet.plugin.compat import capture_disabled, is_worker
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
 from trivet.plugin.live.surfaces import plan_for
-from trivet.plugin.state import deployment_of, is_worker, run_of
+from trivet.plugin.state import deployment_of, run_of
 
 if TYPE_CHECKING:
     from trivet.live.deployed_app import DeployedApp
@@ -62,9 +62,8 @@ def _wait(config: pytest.Config, app: DeployedApp) -> None:
 
 
 def _show(config: pytest.Config, line: str) -> None:
-    capture = config.pluginmanager.get_plugin("capturemanager")
     terminal = config.pluginmanager.get_plugin("terminalreporter")
-    with capture.global_and_fixture_disabled() if capture else nullcontext():
+    with capture_disabled(config):
         if is_worker(config) or terminal is None:
             print(line, file=sys.stderr, flush=True)
         else:

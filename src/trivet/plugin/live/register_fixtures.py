@@ -6,13 +6,13 @@ from typing import Literal
 import pytest
 
 from trivet.config.live import LiveSuite
-from trivet.plugin.core.base_url import is_top_of_suite
-from trivet.plugin.state import suite_of
+from trivet.plugin.compat import has_fixture
+from trivet.plugin.state import suite_at
 
 
 def live_suite_at(collector: pytest.Collector) -> LiveSuite | None:
     """The live suite whose top folder this is."""
-    suite = suite_of(collector) if is_top_of_suite(collector) else None
+    suite = suite_at(collector)
     return suite if isinstance(suite, LiveSuite) else None
 
 
@@ -23,5 +23,5 @@ def register_unless_defined(
     scope: Literal["function", "session"] = "function",
 ) -> None:
     """A conftest.py above the folder wins, as it would over any plugin's fixture."""
-    if not folder.session._fixturemanager.getfixturedefs(name, folder):
+    if not has_fixture(name, folder):
         pytest.register_fixture(name=name, func=func, node=folder, scope=scope)

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import BrowserContext, Error, Page
 
 from trivet.errors import ConfigError
+from trivet.plugin.compat import request_of
 from trivet.plugin.fixed.matrix import viewports_of
 from trivet.plugin.state import project_of, run_of
 from trivet.plugin.stories.case_item import CaseTest
@@ -70,7 +71,7 @@ class CaseCaptures:
 
     def _context(self) -> BrowserContext:
         """The one that the case opened last, so that the visitor is who the story signed in."""
-        fixture = self._test._request.getfixturevalue
+        fixture = request_of(self._test).getfixturevalue
         in_use = [context for context in fixture("browser").contexts if context.pages]
         context: BrowserContext = in_use[-1] if in_use else fixture("new_context")()
         return context
@@ -82,7 +83,7 @@ class CaseCaptures:
         except (AssertionError, Error) as error:
             self._fail(name, str(error))
         run, bound_case = run_of(self._config), self._test.bound_case
-        browser = self._test._request.getfixturevalue("browser_name")
+        browser = request_of(self._test).getfixturevalue("browser_name")
         rule = next(rule for rule in bound_case.story.rules if bound_case.case in rule.cases)
         ids = {
             "id": name,

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 import pytest
-from _pytest._code.code import ExceptionChainRepr, ReprEntryNative, ReprFileLocation, TerminalRepr
 
 from trivet.config.fixed import FixedSuite
+from trivet.plugin import compat
 from trivet.plugin.state import run_of, suite_of
 from trivet.text import printable
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from trivet.stories.steps.runner import BoundCase
 
 STEP_JOURNAL = "story-steps"
+NO_SKIPS = "A story can be skipped only by @needs:CAPABILITY, on a surface that lacks it."
 
 
 class CaseTest(pytest.Function):
@@ -43,7 +44,7 @@ class CaseTest(pytest.Function):
 
     def perform(self) -> None:
         __tracebackhide__ = True
-        self.bound_case.perform(self.funcargs, self._today(), self._note_step)
+        self.bound_case.perform(compat.fixture_values(self), self._today(), self._note_step)
 
     def _today(self) -> date:
         suite = suite_of(self)
@@ -59,25 +60,19 @@ class CaseTest(pytest.Function):
             result = {"status": status, "began": began, "ended": ended}
             run_of(self.config).journal(STEP_JOURNAL).append(entry | {"result": result})
 
-    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> str | TerminalRepr:  # type: ignore[override]
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
         from trivet.stories.steps.runner import StepFailed
 
         error, heading = excinfo.value, f"{self.place()}\n"
         if isinstance(error, NotImplementedError):
             heading += "This step is unfinished.\n"
-        shown = super().repr_failure(excinfo)
-        if not isinstance(shown, ExceptionChainRepr):
-            return f"{heading}{shown}"
-        first, (last, _, link) = shown.chain[0][0], shown.chain[-1]
-        message = excinfo.exconly(tryshort=True)
-        if isinstance(error, StepFailed):  # no code of the user's is in its traceback
-            message = printable(str(error))
-            last.reprentries, last.extraline = [ReprEntryNative([f"{message}\n"])], None
-        first.reprentries = [ReprEntryNative([heading]), *first.reprentries]
+        is_from_user = not isinstance(error, StepFailed)
+        message = excinfo.exconly(tryshort=True) if is_from_user else printable(str(error))
+        failure = super().repr_failure(excinfo)
         line = (self._failed_step or self.bound_case.case).line
-        shown.reprcrash = ReprFileLocation(str(self.path), line, message)
-        shown.chain = [*shown.chain[:-1], (last, shown.reprcrash, link)]  # what xdist sends
-        return shown
+        return compat.reword_failure(
+            failure, heading, self.path, line, message, keep_traceback=is_from_user
+        )
 
 
 def function_for(bound_case: "BoundCase", more_fixtures: list[str]) -> Callable[..., None]:

@@ -1,6 +1,6 @@
 """Stories in a pytest run. Cucumber's libraries load only once a `.feature` file is met."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,6 @@ import pytest
 from trivet.dependencies.extras import require_extra
 from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.plugin.core.summary import fail_run
-from trivet.plugin.live.surfaces import LACKS
 from trivet.plugin.state import project_of
 from trivet.plugin.stories.case_item import CaseTest
 from trivet.stories.catalog.find_files import is_feature, require_stories
@@ -91,20 +90,3 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         # Each worker collects everything, so each can tell. The verdict says it once.
         for finding in unused_definitions(config, bound_cases):
             fail_run(config, str(finding))
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(
-    item: pytest.Item, call: pytest.CallInfo[None]
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
-    if isinstance(item, CaseTest) and report.skipped and LACKS not in item.stash:
-        xfail = vars(report).pop("wasxfail", None)
-        what = "skipped" if xfail is None else "marked as an expected failure"
-        assert call.excinfo
-        report.outcome = "failed"
-        report.longrepr = (
-            f"{item.place()}\nThe case was {what} ({xfail or call.excinfo.value}), which fails it. "
-            "A story's only skip is @needs:CAPABILITY, on a surface that lacks it."
-        )
-    return report

@@ -9,9 +9,10 @@ from dataclasses import replace
 import pytest
 
 from trivet.errors import ConfigError
+from trivet.plugin.compat import is_worker, worker_that_ran
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import summary_lines
-from trivet.plugin.state import is_worker, run_of
+from trivet.plugin.state import run_of
 from trivet.plugin.stories.case_item import STEP_JOURNAL, CaseTest
 from trivet.stories.output import cucumber_messages
 from trivet.stories.output.cucumber_messages import CaseAttempt, Result
@@ -114,8 +115,7 @@ def _attempt(
         message = "\n".join(report.longreprtext for report in failures)
         status = "FAILED" if failures else "SKIPPED" if reports[0].skipped else "PASSED"
         after = replace(after, status=status, message=message or None)
-    worker = getattr(reports[0], "worker_id", None)
-    return CaseAttempt(test, number, worker, before, steps, after)
+    return CaseAttempt(test, number, worker_that_ran(reports[0]), before, steps, after)
 
 
 def _result(report: pytest.TestReport) -> Result:

@@ -8,9 +8,10 @@ import pytest
 from playwright.sync_api import Page
 
 from trivet.errors import ConfigError
+from trivet.plugin.compat import is_worker
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import fail_run
-from trivet.plugin.state import is_worker, project_of, run_of
+from trivet.plugin.state import project_of, run_of
 from trivet.plugin.stories.captures import IMAGE_JOURNAL, CaseCaptures
 from trivet.plugin.stories.case_item import CaseTest
 

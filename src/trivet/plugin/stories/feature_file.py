@@ -1,14 +1,14 @@
 """Collecting a `.feature` file: the catalog's rules, then one test for each case."""
 
 from collections.abc import Iterable, Iterator
-from types import ModuleType
+from typing import Any
 
 import pytest
-from _pytest._code.code import TerminalRepr
 
 from trivet.config.project import Suite
 from trivet.errors import TrivetError
 from trivet.findings.finding import Finding
+from trivet.plugin import compat
 from trivet.plugin.state import is_asked_for_whole, project_of, suite_of
 from trivet.plugin.stories.case_item import CaseTest, function_for
 from trivet.plugin.stories.evidence import fixtures_for
@@ -23,32 +23,18 @@ _CATALOG = pytest.StashKey[Catalog]()
 _MATCHERS = pytest.StashKey[dict[tuple[str, frozenset[Declaration]], StepMatcher]]()
 
 
-class Feature(pytest.Module):
-    """A Module, because only its tests are parametrised by browser."""
-
-    def _getobj(self) -> ModuleType:
-        return ModuleType(self.path.stem)
-
+class Feature(compat.GeneratedModule):
     def collect(self) -> Iterator[CaseTest]:
         suite = suite_of(self)
         assert suite
         for bound_case in self._bound_cases(self._story(suite), suite):
             name = bound_case.case.id
             function = function_for(bound_case, fixtures_for(self.config, name))
-            setattr(self.obj, name, function)
-            for made in self._genfunctions(name, function):
-                callspec = getattr(made, "callspec", None)
-                test = CaseTest.from_parent(
-                    self,
-                    name=made.name,
-                    originalname=name,
-                    callspec=callspec,
-                    fixtureinfo=made._fixtureinfo,
-                )
+            for test in self.tests_for(name, function, CaseTest):
                 test.bound_case = bound_case
                 yield test
 
-    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> str | TerminalRepr:  # type: ignore[override]
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
         if not isinstance(excinfo.value, TrivetError):
             return super().repr_failure(excinfo)
         caller = excinfo.traceback.filter(excinfo)[-1]
@@ -83,7 +69,7 @@ class Feature(pytest.Module):
         return bound_cases
 
     def _is_fixture(self, name: str) -> bool:
-        return name == "request" or bool(self.session._fixturemanager.getfixturedefs(name, self))
+        return name == "request" or compat.has_fixture(name, self)
 
     def _refuse(self, findings: list[Finding]) -> None:
         if findings:
@@ -122,12 +108,7 @@ def unused_definitions(config: pytest.Config, bound_cases: list[BoundCase]) -> l
         for each in declared_in(module for module, _ in plugin_modules(config))
         if isinstance(each, Definition)
     ]
-    used = {
-        m.definition
-        for bound_case in bound_cases
-        for step in bound_case.steps
-        for m in step.matches
-    }
+    used = {m.definition for case in bound_cases for step in case.steps for m in step.matches}
     return [
         Finding(
             code="step-unused",

@@ -1,17 +1,19 @@
 """From a file's text to a story, by Cucumber's parser and compiler."""
 
+import copy
 import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from gherkin import Compiler, Parser
 from gherkin.ast_builder import AstBuilder
 from gherkin.errors import CompositeParserException, ParserException
 from gherkin.stream.id_generator import IdGenerator
 
+from trivet.redaction.masking import map_strings
 from trivet.stories.catalog.gherkin_tree import (
     Node,
     RuleViolation,
@@ -26,6 +28,7 @@ from trivet.stories.catalog.gherkin_tree import (
 from trivet.stories.catalog.model import Case, Rule, Step, Story
 
 LARGEST = 1_000_000
+_MARK = "\ud800"  # no UTF-8 file can contain it
 
 
 class UnreadableFeature(Exception):
@@ -61,15 +64,17 @@ def parse(source: str, uri: str, ids: IdGenerator) -> Node:
     return {**document, "uri": uri}
 
 
-class LiteralCompiler(Compiler):
-    """Cucumber's own reads a column's name as a regular expression, and loses `price ($)`."""
-
-    def _interpolate(self, name: Any, variable_cells: Iterable[Any], value_cells: Any) -> Any:
-        pairs = zip(variable_cells, value_cells, strict=True)
-        values = {f"<{column['value']}>": cell["value"] for column, cell in pairs}
-        if not name or not values:
-            return name
-        return re.sub("|".join(map(re.escape, values)), lambda found: values[found[0]], name)
+def compile_pickles(document: Node, ids: IdGenerator | None = None) -> Any:
+    """Cucumber reads a column name such as `price ($)` as a regular expression, and fills in
+    a `<name>` inside a cell's value. It is given a copy in which both are only text."""
+    escaped: Any = copy.deepcopy(document)
+    for scenario in descendants(escaped["feature"], "scenario") if "feature" in escaped else ():
+        for examples in scenario["examples"]:
+            for cell in examples.get("tableHeader", {}).get("cells", ()):
+                cell["value"] = re.escape(cell["value"])
+            for cell in (cell for row in examples["tableBody"] for cell in row["cells"]):
+                cell["value"] = _MARK + cell["value"].replace("<", f"<{_MARK}")
+    return map_strings(Compiler(ids).compile(escaped), lambda text: text.replace(_MARK, ""))
 
 
 def compile_story(document: Node, source: str, suite: str, ids: IdGenerator) -> Story:
@@ -78,8 +83,8 @@ def compile_story(document: Node, source: str, suite: str, ids: IdGenerator) -> 
     with_steps = [*descendants(feature, "background"), *descendants(feature, "scenario")]
     steps = {step["id"]: step for node in with_steps for step in node["steps"]}
     pickles = defaultdict(list)
-    for pickle in LiteralCompiler(ids).compile(cast(Any, document)):
-        pickles[pickle["astNodeIds"][0]].append(dict(pickle))
+    for pickle in compile_pickles(document, ids):
+        pickles[pickle["astNodeIds"][0]].append(pickle)
 
     def cases_of(rule: Node) -> Iterable[Case]:
         for scenario in children(rule, "scenario"):

@@ -1,0 +1,179 @@
+"""The only file that uses private or undocumented names of pytest, its plugins or Playwright.
+
+A new release may rename any of them. A missing one stops the run as it starts, so that no check
+is skipped in silence.
+"""
+
+import dataclasses
+import glob
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any, TypeVar, cast
+
+import pytest
+from xdist import is_xdist_worker
+
+Test = TypeVar("Test", bound=pytest.Function)
+
+
+def _unsupported(package: str, reason: object) -> pytest.UsageError:
+    return pytest.UsageError(
+        f"Trivet cannot run with {package} {version(package)}: {reason}. "
+        f"Upgrade pytest-trivet, or install an earlier version of {package}."
+    )
+
+
+try:
+    from _pytest._code.code import ExceptionChainRepr, ReprEntryNative, ReprFileLocation
+    from _pytest.pathlib import ImportPathMismatchError, import_path
+    from _pytest.runner import runtestprotocol
+except ImportError as error:
+    raise _unsupported("pytest", error) from None
+
+
+def _read(owner: object, path: str, package: str = "pytest") -> Any:
+    for name in path.split("."):
+        if not hasattr(owner, name):
+            raise _unsupported(package, f"`{path}` is missing")
+        owner = getattr(owner, name)
+    return owner
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    for name in ("Module._getobj", "Module._genfunctions", "FixtureDef.finish"):
+        _read(pytest, name)
+    for name in ("_fixturemanager.getfixturedefs", "_fixturemanager.parsefactories"):
+        _read(session, name)
+    sample = pytest.Function.from_parent(session, name="sample", callobj=lambda: None)
+    for name in ("_request", "_fixtureinfo", "funcargs"):
+        _read(sample, name)
+    if session.config.getoption("assertmode") == "rewrite":
+        _read(session.config.pluginmanager, "rewrite_hook.fnpats")
+
+
+def is_worker(config: pytest.Config) -> bool:
+    return bool(is_xdist_worker(cast(Any, SimpleNamespace(config=config))))
+
+
+def worker_input(owner: object) -> dict[str, Any]:
+    """What xdist sends to a worker, from the worker's config or the controller's node for it."""
+    return cast(dict[str, Any], _read(owner, "workerinput", "pytest-xdist"))
+
+
+def worker_that_ran(report: pytest.TestReport) -> str | None:
+    return getattr(report, "worker_id", None)  # only for display
+
+
+def is_rerun(item: pytest.Item) -> bool:
+    """pytest-rerunfailures sets this count, if it is installed."""
+    return getattr(item, "execution_count", 1) > 1
+
+
+def run_without_reporting(item: pytest.Item, nextitem: pytest.Item | None) -> list[Any]:
+    return runtestprotocol(item, log=False, nextitem=nextitem)
+
+
+def turn_into_failure(report: pytest.TestReport, message: str) -> None:
+    report.outcome, report.longrepr = "failed", message
+    vars(report).pop("wasxfail", None)  # pytest does not count a failure that has it
+
+
+def xfail_reason(report: object) -> str:
+    return str(_read(report, "wasxfail"))
+
+
+def parameters_of(item: pytest.Item) -> dict[str, Any]:
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+def fixture_values(item: pytest.Item) -> dict[str, Any]:
+    """The fixtures that are set up so far. It is empty once the test has been torn down."""
+    return (item.funcargs or {}) if isinstance(item, pytest.Function) else {}
+
+
+def request_of(test: pytest.Function) -> pytest.FixtureRequest:
+    return test._request
+
+
+def has_fixture(name: str, node: pytest.Collector) -> bool:
+    return bool(node.session._fixturemanager.getfixturedefs(name, node))
+
+
+def register_fixtures_of(module: ModuleType, node: pytest.Collector) -> None:
+    node.session._fixturemanager.parsefactories(holder=module, node=node)
+
+
+def tear_down(fixture: pytest.FixtureDef[object], request: Any) -> None:
+    """Tear down a fixture and all that depend on it. A later test sets them up again."""
+    fixture.finish(request)
+
+
+def capture_disabled(config: pytest.Config) -> AbstractContextManager[object]:
+    capture = config.pluginmanager.get_plugin("capturemanager")
+    return capture.global_and_fixture_disabled() if capture else nullcontext()
+
+
+@contextmanager
+def rewriting_asserts(files: list[Path], config: pytest.Config) -> Iterator[None]:
+    with pytest.MonkeyPatch.context() as patch:
+        if config.getoption("assertmode") == "rewrite":
+            hook: Any = config.pluginmanager.rewrite_hook
+            patch.setattr(hook, "fnpats", [*hook.fnpats, *(glob.escape(str(f)) for f in files)])
+        yield
+
+
+def import_as_test(file: Path, config: pytest.Config) -> ModuleType:
+    namespaces = config.getini("consider_namespace_packages")
+    load = partial(import_path, file, root=config.rootpath, consider_namespace_packages=namespaces)
+    try:
+        return load(mode=config.getoption("importmode"))
+    except ImportPathMismatchError as clash:
+        # Each suite may have its own steps.py, and neither has to be in a package.
+        with pytest.MonkeyPatch.context() as patch:
+            patch.delitem(sys.modules, clash.args[0])
+            return load(mode="importlib")
+
+
+class GeneratedModule(pytest.Module):
+    """Collects a file that is not Python. Only a Module's tests are parametrised by browser."""
+
+    def _getobj(self) -> ModuleType:
+        return ModuleType(self.path.stem)
+
+    def tests_for(self, name: str, function: object, kind: type[Test]) -> Iterator[Test]:
+        setattr(self.obj, name, function)
+        for made in self._genfunctions(name, function):
+            parts = {"callspec": vars(made).get("callspec"), "fixtureinfo": made._fixtureinfo}
+            yield kind.from_parent(self, name=made.name, originalname=name, **parts)
+
+
+def reword_failure(
+    failure: Any, heading: str, file: Path, line: int, message: str, *, keep_traceback: bool
+) -> Any:
+    """Put a heading above a failure, and make it point at a line that is in no traceback."""
+    if not isinstance(failure, ExceptionChainRepr):
+        return f"{heading}{failure}"
+    first, (last, _, link) = failure.chain[0][0], failure.chain[-1]
+    if not keep_traceback:
+        last.reprentries, last.extraline = [ReprEntryNative([f"{message}\n"])], None
+    first.reprentries = [ReprEntryNative([heading]), *first.reprentries]
+    failure.reprcrash = ReprFileLocation(str(file), line, message)
+    failure.chain = [*failure.chain[:-1], (last, failure.reprcrash, link)]  # what xdist sends
+    return failure
+
+
+def change_strings(node: Any, change: Callable[[str], str]) -> Any:
+    """pytest describes a failure as a tree of dataclasses, which reporters read part by part."""
+    if isinstance(node, str):
+        return change(node)
+    if type(node) in (list, tuple):
+        return type(node)(change_strings(child, change) for child in node)
+    if dataclasses.is_dataclass(node) and type(node).__module__.startswith("_pytest."):
+        vars(node).update({key: change_strings(part, change) for key, part in vars(node).items()})
+    return node
