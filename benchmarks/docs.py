@@ -36,7 +36,11 @@ def run(options: Options) -> str:
         rounds = options.rounds or _ROUNDS
         seconds = in_rounds(contenders, rounds)
     rows = (
-        [name, spread(times, "s", 1), spread(ratios(times, seconds[_TRIVET])) * (name in peers)]
+        [
+            name,
+            spread(times, "s", 1),
+            spread(ratios(times, seconds[_TRIVET])) if name in peers else "",
+        ]
         for name, times in seconds.items()
     )
     return (

@@ -55,7 +55,8 @@ def ratios(numerators: Sequence[float], denominators: Sequence[float]) -> list[f
 def spread(values: Sequence[float], unit: str = "", places: int = 2) -> str:
     """The median, then the lowest and highest."""
     median = f"{statistics.median(values):.{places}f} {unit}".strip()
-    return median + f" ({min(values):.{places}f} to {max(values):.{places}f})" * (len(values) > 1)
+    extremes = f"{min(values):.{places}f} to {max(values):.{places}f}"
+    return f"{median} ({extremes})" if len(values) > 1 else median
 
 
 def table(header: Sequence[str], *rows: Sequence[str]) -> str:

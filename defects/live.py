@@ -39,7 +39,7 @@ DEFECTS = (
     fault(
         "acknowledgement-crashes",
         file="demo/fleet/writes.py",
-        old="fleet.store.alerts.put(alert.name, StoredAlert(**acknowledged))",
+        old="fleet.store.alerts.put(alert.name, StoredAlert.model_validate(acknowledged))",
         new="fleet.store.alerts.put(alert.name, acknowledged)",
         reason=r"answered 500 for \S+/acknowledgement",
         likeliest="acknowledg",

@@ -40,7 +40,7 @@ class Snapshot:
 
     def _add_source(self, name: str, kind: str, number: int = 0, stamp: str = "") -> Source:
         fields = {"kind": kind, "id": number, "stamp": stamp}
-        source = Source(**self._identity("source", name, number) | fields)
+        source = Source.model_validate(self._identity("source", name, number) | fields)
         self.sources[source.key] = source
         return source
 
@@ -80,7 +80,7 @@ class Snapshot:
             fields, subject = dict(contract), digest(text)
             identity = self._identity("service", contract.name)
             service = self.services.setdefault(
-                identity["key"], Service(**fields | identity | {"dependencies": []})
+                identity["key"], Service.model_validate(fields | identity | {"dependencies": []})
             )
             revision = Revision(
                 **fields | self._identity("revision", f"{contract.name} {contract.version}", text),

@@ -66,7 +66,7 @@ async def acknowledge(
     if alert.severity == "critical" and not form.note:
         raise HTTPException(422, "A critical alert needs a note.")
     acknowledged = dict(alert) | {"acknowledgement": Acknowledgement(**dict(form))}
-    fleet.store.alerts.put(alert.name, StoredAlert(**acknowledged))
+    fleet.store.alerts.put(alert.name, StoredAlert.model_validate(acknowledged))
     fleet.rebuild()
     return fleet.answer(fleet.snapshot.alerts[key])
 

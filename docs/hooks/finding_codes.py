@@ -1,33 +1,48 @@
-"""A MkDocs hook that generates the reference of finding codes from the code."""
+"""A MkDocs hook that generates the reference of finding codes from the registry."""
 
 from itertools import pairwise
 
+import public
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
-from trivet.findings.codes import CODES
+from trivet.findings.codes import SCAN_STAGES, Code, Group
+
+_INTRODUCTION = """# Finding codes
+
+Every problem that Trivet reports has one of these codes. A code never changes, so a script can rely
+on it, whereas the wording of a message may change. An error fails the test or the command, and a
+warning does not.
+
+A [docs scan](docs-suite.md) works in these stages, and each of the first six sections lists the
+codes of one stage. The later sections list the codes that only tests report.
+"""
+_NOTES = {
+    Group.LOAD: "`external-request`, `missing-resource` and `page-error` also fail any test of a "
+    "suite, as the [guarantees](guarantees.md) describe.",
+    Group.DRAW: "`assert_diagrams` reports these codes too, and those of the next section.",
+    Group.OPT_IN: "A scan reports these if you add the check with `--check`. In a test, "
+    "`assert_accessible` and `assert_layout` report the first two.",
+    Group.TESTS: "Any test of a suite can fail with these codes.",
+    Group.CHECKS: "The [layout, keyboard and accessibility checks](checks.md) report these codes.",
+    Group.FORMS: "[`fill_form` and `submit_form`](forms.md) report these codes.",
+    Group.SCREENSHOTS: "[`assert_screenshot`](screenshots.md) reports these codes.",
+    Group.STORIES: "pytest reports these codes for [stories](stories.md) and their steps. "
+    "`trivet stories check` reports those that begin with `story-`.",
+}
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
-    files.append(File.generated(config, "finding-codes.md", content=_page()))
+    files.append(File.generated(config, "finding-codes.md", content=page()))
 
 
-def _page() -> str:
-    stages = list(dict.fromkeys(code.stage for code in CODES.values()))
-    lines = [
-        "# Finding codes",
-        "",
-        "`trivet docs` and a [docs suite](docs-suite.md) report these. "
-        "Each belongs to one stage of a scan.",
-        "",
-        "```mermaid",
-        "flowchart LR",
-        *(f"  s{a}[{stages[a]}] --> s{b}[{stages[b]}]" for a, b in pairwise(range(len(stages)))),
-        "```",
-    ]
-    for stage in stages:
-        lines += ["", f"## {stage}", "", "| Code | Severity | Meaning |", "| --- | --- | --- |"]
-        for name, code in CODES.items():
-            severity = "warning; error if self-contained" if code.is_warning else "error"
-            lines += [f"| `{name}` | {severity} | {code.meaning} |"] * (code.stage == stage)
+def page() -> str:
+    stages = (f"{stage.name}[{stage.value}]" for stage in SCAN_STAGES)
+    arrows = [f"  {first} --> {second}" for first, second in pairwise(stages)]
+    lines = [_INTRODUCTION, "```mermaid", "flowchart LR", *arrows, "```"]
+    for group in Group:
+        codes = (code for code in Code if code.group is group)
+        rows = ((f"`{code}`", code.severity, code.meaning, code.fix) for code in codes)
+        lines += [f"\n## {group.value}\n", _NOTES.get(group, "")]
+        lines += public.markdown_table(["Code", "Severity", "Meaning", "Fix"], rows)
     return "\n".join(lines)

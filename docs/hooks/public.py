@@ -1,11 +1,12 @@
 """Trivet's public surface, read from the code, for the reference and for the committed record."""
 
+import html
 import inspect
 import io
 import re
 import tempfile
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -67,7 +68,9 @@ def _tables_in(annotation: Any, step: str = "") -> Iterator[tuple[str, type[Base
     if inspect.isclass(annotation) and issubclass(annotation, BaseModel):
         yield step, annotation
     for part in typing.get_args(annotation):
-        yield from _tables_in(part, step + "NAME." * (typing.get_origin(annotation) is dict))
+        yield from _tables_in(
+            part, f"{step}NAME." if typing.get_origin(annotation) is dict else step
+        )
 
 
 @dataclass(eq=False)
@@ -100,3 +103,17 @@ def in_pytest() -> InPytest:
     if not found.fixtures:
         raise RuntimeError(output.getvalue())
     return found
+
+
+def markdown_table(heads: list[str], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
+    yield ""
+    for cells in (heads, ["---"] * len(heads), *rows):
+        yield "| " + " | ".join(" ".join(_prose(cell).split()) for cell in cells) + " |"
+    yield ""
+
+
+def _prose(text: str) -> str:
+    """Outside backticks, `<`, `[` and `|` are only text."""
+    parts = re.split(r"(`[^`]*`)", text)
+    parts[::2] = [re.sub(r"[\[|*]", r"\\\g<0>", html.escape(part, False)) for part in parts[::2]]
+    return "".join(parts)

@@ -1,10 +1,9 @@
 """A MkDocs hook that generates the reference of keys, commands, pytest and the API."""
 
-import html
 import inspect
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import public
@@ -24,20 +23,6 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
         files.append(File.generated(config, f"reference/{name}.md", content="\n".join(lines)))
 
 
-def _table(heads: list[str], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
-    yield ""
-    for cells in (heads, ["---"] * len(heads), *rows):
-        yield "| " + " | ".join(" ".join(_prose(cell).split()) for cell in cells) + " |"
-    yield ""
-
-
-def _prose(text: str) -> str:
-    """Outside backticks, `<`, `[` and `|` are only text."""
-    parts = re.split(r"(`[^`]*`)", text)
-    parts[::2] = [re.sub(r"[\[|*]", r"\\\g<0>", html.escape(part, False)) for part in parts[::2]]
-    return "".join(parts)
-
-
 def _keys() -> Iterator[str]:
     yield "# Table keys\n\nA suite is a table `[tool.trivet.suites.NAME]` in `pyproject.toml`."
     sections: list[tuple[str, type[BaseModel], type[BaseModel] | None]] = [
@@ -53,7 +38,7 @@ def _keys() -> Iterator[str]:
         keys = [(key, info) for key, info in public.table_keys(model) if key not in known]
         yield f"\n## {title}"
         rows = ((f"`{key}`", _default(info), info.description or "") for key, info in keys)
-        yield from _table(["Key", "Default", "Meaning"], rows)
+        yield from public.markdown_table(["Key", "Default", "Meaning"], rows)
 
 
 def _default(info: FieldInfo) -> str:
@@ -78,7 +63,7 @@ def _pytest() -> Iterator[str]:
     for title, meanings in sections.items():
         yield f"\n## {title}s"
         rows = ((f"`{name}`", text[:1].upper() + text[1:]) for name, text in meanings.items())
-        yield from _table([title, "Meaning"], rows)
+        yield from public.markdown_table([title, "Meaning"], rows)
 
 
 def _api() -> Iterator[str]:

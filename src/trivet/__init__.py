@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from trivet.browser.page_errors import Faults as Faults
+    from trivet.browser.expected_errors import Faults as Faults
     from trivet.checks.accepted_violations import Accepted as Accepted
     from trivet.checks.accessibility import assert_accessible as assert_accessible
     from trivet.checks.eventually import eventually as eventually
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from trivet.errors import ConfigError as ConfigError
     from trivet.errors import SetupError as SetupError
     from trivet.errors import TrivetError as TrivetError
-    from trivet.findings.finding import Finding as Finding
+    from trivet.findings import Finding as Finding
     from trivet.live.api import Api as Api
     from trivet.live.api import next_link as next_link
     from trivet.live.drivers.base import Driver as Driver
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from trivet.stories.steps.world import World as World
 
 _EXPORTS = {
-    "browser.page_errors": ["Faults"],
+    "browser.expected_errors": ["Faults"],
     "checks.accepted_violations": ["Accepted"],
     "checks.accessibility": ["assert_accessible"],
     "checks.forms.fill_and_submit": ["fill_form", "submit_form"],
@@ -48,7 +48,7 @@ _EXPORTS = {
     "checks.screenshots.assertion": ["assert_screenshot"],
     "config.fixed": ["Variant"],
     "errors": ["CheckFailed", "ConfigError", "SetupError", "TrivetError"],
-    "findings.finding": ["Finding"],
+    "findings": ["Finding"],
     "live.api": ["Api", "next_link"],
     "live.drivers.base": ["Driver"],
     "live.readiness.facts": ["Fact", "Found"],

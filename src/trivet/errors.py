@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from trivet.findings.finding import Finding
+    from trivet.findings import Finding
 
 
 class TrivetError(Exception):

@@ -98,9 +98,9 @@ class OriginPattern:
 
     def bypass_rules(self) -> list[str]:
         """The same origins in the notation of Chromium's proxy bypass list."""
-        host = "*." * self.subdomains + _bracketed(self.host)
+        host = f"*.{_bracketed(self.host)}" if self.subdomains else _bracketed(self.host)
         return [
-            f"{name}://{host}" + f":{port}" * (port != "*")
+            f"{name}://{host}" if port == "*" else f"{name}://{host}:{port}"
             for scheme, port in self._endpoints()
             for socket_scheme, same in _SAME_AS.items()
             if same == scheme

@@ -12,9 +12,24 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def did_you_mean(name: str, valid: Iterable[str]) -> str:
-    """A sentence that offers the valid name closest to a mistaken one, or else all of them."""
+def did_you_mean(name: str, valid: Iterable[str], otherwise: str | None = None) -> str:
+    """Suggest the closest valid name. If none is close, say `otherwise`, or list them all."""
     by_folded = {option.casefold(): option for option in valid}
     if close := get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean '{by_folded[close[0]]}'?"
-    return f"Choose from: {', '.join(sorted(by_folded.values())) or '(none)'}."
+    choices = ", ".join(sorted(by_folded.values())) or "(none)"
+    return f"Choose from: {choices}." if otherwise is None else otherwise
+
+
+def shortened(text: str, length: int) -> str:
+    """The ellipsis also lets redaction recognise a secret that was cut in two."""
+    return f"{text[:length]}…" if len(text) > length else text
+
+
+def markdown_code(text: str) -> str:
+    fence = backticks_around(text)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def backticks_around(text: str, at_least: int = 1) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])

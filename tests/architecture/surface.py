@@ -6,13 +6,12 @@
 import dataclasses
 import inspect
 import json
-import re
 import sys
 from pathlib import Path
 
 from docs.hooks import public
 from trivet.docs.result import DocsFinding, ScanResult, Shard, StandIn
-from trivet.findings.codes import CODES
+from trivet.findings import Code
 from trivet.report.json_report import as_json
 from trivet.stories.catalog.model import Listing
 from trivet.stories.output.evidence_manifest import json_schema
@@ -44,7 +43,7 @@ def _parameters(name, function):
     parameters = inspect.signature(function).parameters.values()
     for place, parameter in enumerate(parameters):
         how = parameter.kind.description if parameter.kind > 1 else f"argument {place}"
-        optional = ", optional" * (parameter.default is not parameter.empty)
+        optional = "" if parameter.default is parameter.empty else ", optional"
         yield f"export {name}({parameter.name}): {how}{optional}"
     # So that a new argument which callers must give changes a line.
     required = [p.name for p in parameters if p.default is p.empty]
@@ -70,17 +69,11 @@ def _commands():
 def _keys():
     for table, model in public.TABLES.items():
         for key, info in public.table_keys(model):
-            yield f"key {table}: {key}" + " (required)" * info.is_required()
+            yield f"key {table}: {key}" + (" (required)" if info.is_required() else "")
 
 
 def _codes():
-    yield from (f"code {code}" for code in CODES)
-    # The other checks name their codes where they find the fault.
-    families = "form|keyboard|screenshot|focus|control|text|tab|server|story|step"
-    named = rf'(?:code="|"(?=(?:{families})-))([a-z-]+)"'
-    for folder in ("checks", "browser", "stories"):
-        for file in (ROOT / "src/trivet" / folder).rglob("*.py"):
-            yield from (f"code {code}" for code in re.findall(named, file.read_text()))
+    return (f"code {code}" for code in Code)
 
 
 def _formats():

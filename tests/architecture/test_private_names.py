@@ -19,7 +19,8 @@ DOCUMENTED = {"_getframe"}  # sys._getframe
 
 
 def is_private(name):
-    return re.fullmatch(r"_[a-zA-Z]\w*", name) is not None and name not in DOCUMENTED
+    """A name that also ends with an underscore, such as an enum's `_value_`, is documented."""
+    return re.fullmatch(r"_[a-zA-Z]\w*(?<!_)", name) is not None and name not in DOCUMENTED
 
 
 def defined_in(tree):

@@ -1,147 +1,78 @@
-"""What goes wrong in a page without failing any assertion, and a test's right to expect it."""
+"""Uncaught errors and 404 or 5xx responses in a page, for tests and docs scans alike."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
-from playwright.sync_api import BrowserContext, Error, Response, WebError
+from playwright.sync_api import BrowserContext, Error, Response
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.findings.finding import Finding
 from trivet.origins import Origin
+
+# Themes request these in case they exist. mike writes versions.json only when it deploys.
+_OPTIONAL_IN_DOCS = ("favicon.ico", "sitemap.xml", "versions.json")
 
 
 @dataclass(frozen=True)
 class PageError:
     text: str
-    place: str = ""
+    stack: str = ""
 
-    def finding(self) -> Finding:
-        excerpt = self.text.partition("\n")[0][:80]
-        return Finding(
-            code="page-error",
-            message=f"The page threw {self.text}" + f" ({self.place})" * bool(self.place),
-            hint=f"If it is meant to: @pytest.mark.expect_page_error({excerpt!r})",
-        )
+    @classmethod
+    def of(cls, error: Error) -> "PageError":
+        return cls(": ".join(filter(None, (error.name, error.message))), error.stack or "")
+
+    @property
+    def location(self) -> tuple[str, int]:
+        """The URL and line of the script that threw, if the stack has them."""
+        frame = re.search(r"(https?://[^\s()]+?):(\d+):\d+", self.stack)
+        return (frame[1], int(frame[2])) if frame else ("", 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class ErrorResponse:
     status: int
     url: str
+    resource_type: str
 
     @property
     def path(self) -> str:
         return urlsplit(self.url).path
 
-    def finding(self) -> Finding:
-        return Finding(
-            code="missing-resource" if self.status == 404 else "server-error",
-            message=f"The server answered {self.status} for {self.url}",
-            hint=f"If it is meant to: @pytest.mark.expect_status({self.status}, {self.path!r})",
-        )
+    def is_optional(self, *, in_docs: bool = False) -> bool:
+        """Whether the browser or a docs theme requested the file only in case it exists."""
+        if in_docs:
+            return self.resource_type != "image" and self.path.split("/")[-1] in _OPTIONAL_IN_DOCS
+        return self.resource_type == "other" and self.path == "/favicon.ico"
 
 
-Fault = PageError | ErrorResponse
-
-
-@dataclass(frozen=True)
-class _ExpectedError:
-    text: str
-
-    def covers(self, fault: Fault) -> bool:
-        return isinstance(fault, PageError) and self.text in fault.text
-
-    def __str__(self) -> str:
-        return f"a page error containing {self.text!r}"
-
-
-@dataclass(frozen=True)
-class _ExpectedStatus:
-    status: int
-    path: str
-
-    def covers(self, fault: Fault) -> bool:
-        if not isinstance(fault, ErrorResponse) or fault.status != self.status:
-            return False
-        spellings = (fault.path, unquote(fault.path))
-        return any(path == self.path or fnmatchcase(path, self.path) for path in spellings)
-
-    def __str__(self) -> str:
-        return f"a {self.status} answer for {self.path!r}"
-
-
-class Faults:
-    """The faults that one test expects. Each of them must happen, and no other may."""
-
-    def __init__(self) -> None:
-        self._expected: list[_ExpectedError | _ExpectedStatus] = []
-
-    def expect_page_error(self, text: str = "") -> None:
-        """Expect an uncaught error or rejection whose text contains `text`."""
-        self._expected.append(_ExpectedError(text))
-
-    def expect_status(self, status: int, path: str = "*") -> None:
-        """Expect the suite's server to answer 404 or 5xx for a path that matches a glob."""
-        if not isinstance(status, int) or not is_fault(status):
-            raise ValueError(f"only 404 and 5xx answers are faults to expect, not {status!r}")
-        self._expected.append(_ExpectedStatus(status, path))
-
-
-def unexpected(faults: Faults, seen: list[Fault]) -> list[Finding]:
-    return [
-        fault.finding()
-        for fault in dict.fromkeys(seen)
-        if not any(expected.covers(fault) for expected in faults._expected)
-    ]
-
-
-def absent(faults: Faults, seen: list[Fault]) -> list[Finding]:
-    return [
-        Finding(
-            code="expected-fault-absent",
-            message=f"The test expected {expected}, which never came.",
-            hint="Wait for it before the test ends, or remove the expectation.",
-        )
-        for expected in faults._expected
-        if not any(map(expected.covers, seen))
-    ]
-
-
-def is_fault(status: int) -> bool:
+def is_error_status(status: int) -> bool:
     return status == 404 or 500 <= status <= 599
 
 
 class PageErrorListener:
-    """Collects the faults of one context. Only answers from the origins in `own` can be faults."""
+    """Collects a context's errors. Responses count only if they come from an origin in `own`."""
 
     def __init__(self, context: BrowserContext, own: OriginPolicy) -> None:
         self._own = own
-        self._seen: list[Fault] = []
-        context.on("weberror", self._on_error)
+        self._seen: list[PageError | ErrorResponse] = []
+        context.on("weberror", lambda event: self._seen.append(PageError.of(event.error)))
         context.on("response", self._on_response)
 
-    def take(self) -> list[Fault]:
+    def take(self) -> list[PageError | ErrorResponse]:
         seen, self._seen = self._seen, []
         return seen
 
-    def _on_error(self, event: WebError) -> None:
-        error = event.error
-        frames = (line.strip() for line in (error.stack or "").splitlines())
-        place = next((line for line in frames if line.startswith("at ")), "")
-        self._seen.append(PageError(": ".join(filter(None, (error.name, error.message))), place))
-
     def _on_response(self, response: Response) -> None:
-        if not is_fault(response.status):
+        if not is_error_status(response.status):
             return
         origin = Origin.of(response.url)
-        fault = ErrorResponse(response.status, response.url)
-        is_probe = fault.path == "/favicon.ico" and response.request.resource_type == "other"
-        if not origin or not self._own.allows(origin) or is_probe:
+        error = ErrorResponse(response.status, response.url, response.request.resource_type)
+        if not origin or not self._own.allows(origin) or error.is_optional():
             return
-        # Counted first: the question below takes a round trip, and the page may close meanwhile.
-        self._seen.append(fault)
+        # Count it first, because the page may close during the round trip below.
+        self._seen.append(error)
         with suppress(Error, ValueError):
             if not response.from_service_worker and not response.server_addr():
-                self._seen.remove(fault)  # the test's own route gave this answer
+                self._seen.remove(error)  # the test's own route gave this response

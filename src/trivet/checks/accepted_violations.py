@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from trivet.checks.page_scripts import Target, page_of, place_of, script
 from trivet.errors import CheckFailed, ConfigError
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class Accepted:
 
 @dataclass(frozen=True)
 class Violation:
-    code: str
+    code: Code
     message: str
-    hint: str
+    hint: str = ""
     selectors: Sequence[str] = ()
     """Those of the acceptances' selectors that the element matches."""
     rule: str = ""
@@ -60,11 +60,10 @@ def judge(
     remaining = [v.finding(pages) for v in found if not any(map(v.is_covered_by, accept))]
     return [*dict.fromkeys(remaining)] + [
         Finding(
-            code="acceptance-unused",
+            code=Code.ACCEPTANCE_UNUSED,
             pages=pages,
             message=f"{accepted.rule} is accepted for {accepted.element} ({accepted.reason}), "
             "but no such fault was found.",
-            hint="Remove the acceptance, or correct its rule or element.",
         )
         for accepted in accept
         if not any(violation.is_covered_by(accepted) for violation in found)

@@ -15,7 +15,7 @@ from trivet.checks.accepted_violations import (
     selectors_of,
 )
 from trivet.checks.page_scripts import place_of, require_content, root_of, script, shown_frames
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
 
 
 def assert_accessible(target: Page | Locator, *, accept: Sequence[Accepted] = ()) -> None:
@@ -48,7 +48,7 @@ def violation_from(seen: dict[str, Any], where: str = "") -> Violation:
     remedies = [*seen["fixAll"], *filter(None, ["; or ".join(seen["fixOne"])])]
     advice = ". ".join(remedy.rstrip(".") for remedy in remedies)
     return Violation(
-        code="accessibility",
+        code=Code.ACCESSIBILITY,
         rule=seen["rule"],
         message=f"{seen['rule']}: {selector}{within}{where}: {seen['help']}.",
         hint=f"In {seen['html']}, fix this: {advice}. See {seen['url'].partition('?')[0]}",

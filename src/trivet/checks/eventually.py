@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from playwright.sync_api import Error, Page
 
 from trivet.errors import CheckFailed, ConfigError
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
+from trivet.text import shortened
 
 T = TypeVar("T")
 
@@ -46,7 +47,7 @@ def eventually(
             if iscoroutine(value):
                 value.close()
                 raise ConfigError("eventually() cannot await: give it a plain function.")
-            last = f"The last value was {_shown(value)}"
+            last = f"The last value was {shortened(repr(value), _LONGEST_SHOWN)}"
             if is_ready(value):
                 return value
         except AssertionError as error:
@@ -55,14 +56,11 @@ def eventually(
             break
         _wait(min(pause, left), page)
         pause = min(pause * 2, _LONGEST_PAUSE)
-    wanted = "become true" if equals is _ANYTHING else f"equal {_shown(equals)}"
+    wanted = (
+        "become true" if equals is _ANYTHING else f"equal {shortened(repr(equals), _LONGEST_SHOWN)}"
+    )
     message = f"The value did not {'satisfy `until`' if until else wanted} in {timeout:g} s. {last}"
-    raise CheckFailed([Finding(code="never-happened", message=message)])
-
-
-def _shown(value: object) -> str:
-    text = repr(value)
-    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
+    raise CheckFailed([Finding(code=Code.NEVER_HAPPENED, message=message)])
 
 
 def _wait(seconds: float, page: Page | None) -> None:

@@ -13,25 +13,13 @@ from trivet.checks.accepted_violations import (
     selectors_of,
 )
 from trivet.checks.page_scripts import place_of, require_content, require_page, script, shown_frames
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
 
-_WORDING = {
-    "sideways-scroll": (
-        "{element} reaches {pixels} px past the edge of the {width} px window{where}, "
-        "so the page scrolls sideways.",
-        "Let it shrink or wrap (max-width: 100%, min-width: 0, overflow-wrap: anywhere), "
-        "or put it in a box with overflow-x: auto.",
-    ),
-    "text-clipped": (
-        '{element}{where} cuts {pixels} px off the text "{text}".',
-        "Let the box grow or the text wrap, or make the cut deliberate with overflow: auto, "
-        "text-overflow: ellipsis or line-clamp.",
-    ),
-    "control-covered": (
-        "{element} covers the control {control}{where}.",
-        "Move one of them or leave room for the cover. If it is only decoration, "
-        "give it pointer-events: none.",
-    ),
+_MESSAGES = {
+    Code.SIDEWAYS_SCROLL: "{element} reaches {pixels} px past the edge of the {width} px "
+    "window{where}, so the page scrolls sideways.",
+    Code.TEXT_CLIPPED: '{element}{where} cuts {pixels} px off the text "{text}".',
+    Code.CONTROL_COVERED: "{element} covers the control {control}{where}.",
 }
 
 
@@ -60,5 +48,5 @@ def _violations(page: Page, selectors: list[str]) -> Iterator[Violation]:
 
 
 def violation_from(seen: dict[str, Any], where: str = "") -> Violation:
-    message, hint = _WORDING[seen["code"]]
-    return Violation(seen["code"], message.format(**seen, where=where), hint, seen["selectors"])
+    code = next(code for code in _MESSAGES if code == seen["code"])
+    return Violation(code, _MESSAGES[code].format(**seen, where=where), selectors=seen["selectors"])

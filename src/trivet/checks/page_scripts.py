@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import ElementHandle, Error, Frame, Locator, Page
 
 from trivet.errors import CheckFailed, ConfigError
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
 
 Target = Page | Locator
 
@@ -67,9 +67,6 @@ def require_content(target: Target) -> None:
     __tracebackhide__ = True
     is_part = isinstance(target, Locator)
     if target.evaluate(script("dom", call="isUnseen" if is_part else "isBlank")):
-        hint = "Open a page, and wait for its content with expect(), before checking it."
         what = "element" if is_part else "page"
         message = f"The {what} shows nothing, so there is nothing to check."
-        raise CheckFailed(
-            [Finding(code="page-blank", pages=place_of(target), message=message, hint=hint)]
-        )
+        raise CheckFailed([Finding(code=Code.PAGE_BLANK, pages=place_of(target), message=message)])

@@ -1,11 +1,9 @@
 """A review as Markdown, for a pull request."""
 
-import re
-
 from trivet.claims.claim import Location
 from trivet.claims.removed_or_altered import Loss
 from trivet.claims.review import Review
-from trivet.text import printable
+from trivet.text import markdown_code, printable
 
 _MOST_CASES_SHOWN = 10
 
@@ -46,5 +44,4 @@ def _place(site: Location) -> str:
 
 def _code(text: str) -> str:
     text = printable(text).replace("\n", "\\n").encode(errors="backslashreplace").decode()
-    fence = "`" * (1 + max(map(len, re.findall(r"`+", text)), default=0))
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+    return markdown_code(text)

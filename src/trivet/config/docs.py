@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from trivet.config.base import Section, SuiteBase
-from trivet.findings.codes import CODES
+from trivet.findings.codes import SCAN_STAGES, Code
 from trivet.text import did_you_mean
 
 
@@ -26,8 +26,9 @@ def _folded(value: Any) -> Any:
 
 
 def _known_code(code: str) -> str:
-    if code not in CODES:
-        raise ValueError(f"unknown code '{code}'. {did_you_mean(code, CODES)}")
+    known = [each for each in Code if each.group in SCAN_STAGES]
+    if code not in known:
+        raise ValueError(f"unknown code '{code}'. {did_you_mean(code, known)}")
     return code
 
 
@@ -39,7 +40,7 @@ def _web_address(url: str) -> str:
 
 
 class Ignore(Section):
-    """A code to leave out: `"page-error"`, `"page-error:/old/*"`, or a table."""
+    """A code to leave out: `Code.PAGE_ERROR`, `"page-error:/old/*"`, or a table."""
 
     code: Annotated[str, BeforeValidator(_folded), AfterValidator(_known_code)] = Field(
         description="The finding's code."

@@ -100,9 +100,7 @@ class FixedSuite(AppSuite):
         zones = {zone.casefold(): zone for zone in available_timezones()}
         if zone := zones.get(name.strip().casefold()):
             return zone
-        advice = did_you_mean(name, zones.values())
-        if advice.startswith("Choose"):
-            advice = "Give an IANA name, such as 'Europe/Paris'."
+        advice = did_you_mean(name, zones.values(), "Give an IANA name, such as 'Europe/Paris'.")
         raise ValueError(f"unknown time zone {name!r}. {advice}")
 
     @field_validator("locale")

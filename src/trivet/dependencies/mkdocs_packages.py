@@ -97,7 +97,7 @@ def absent_from(config: Path) -> tuple[str, str] | None:
         return None
     names = ", ".join(f"the {need.kind} '{need.name}'" for need in absent)
     packages = [need.package for need in absent if need.package]
-    lister = ["mkdocs", "get-deps", "-f", str(config)] * (len(packages) < len(absent))
+    lister = ["mkdocs", "get-deps", "-f", str(config)] if len(packages) < len(absent) else []
     line = Environment.current().install_line(dict.fromkeys(packages), lister)
     return f"{config.name} needs what is not installed: {names}.", line
 

@@ -15,7 +15,7 @@ from trivet.dependencies.npm_cache import NoSuchFile
 from trivet.docs.crawl.page_timeout import Watchdog
 from trivet.docs.result import Counts, DocsFinding, ScanResult, StandIn
 from trivet.errors import ConfigError, SetupError
-from trivet.findings.finding import Source
+from trivet.findings import Code, Source
 from trivet.renderers.mermaid import syntax_errors
 from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION, published
 from trivet.renderers.mermaid.library import MermaidLibrary
@@ -138,7 +138,7 @@ def _finding(file: Path, fence: Fence, error: str, flags: list[str]) -> DocsFind
     line = syntax_errors.line_of(error, fence.text)
     number = max(1, fence.line if line is None else fence.line + 1 + line)
     return DocsFinding(
-        code="diagram-syntax",
+        code=Code.DIAGRAM_SYNTAX,
         pages=(file.as_posix(),),
         source=Source(file=file.as_posix(), line=number),
         message=syntax_errors.summary_of(error),

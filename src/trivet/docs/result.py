@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pydantic import BaseModel, field_validator
 
 from trivet.config.docs import Ignore
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
 
 
 class DocsFinding(Finding, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
@@ -64,7 +64,7 @@ class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes
 
     @property
     def built(self) -> bool:
-        return not any(finding.code == "build-failed" for finding in self.findings)
+        return not any(finding.code == Code.BUILD_FAILED for finding in self.findings)
 
 
 def without_ignored(findings: Iterable[DocsFinding], rules: Sequence[Ignore]) -> list[DocsFinding]:

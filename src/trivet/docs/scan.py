@@ -32,6 +32,7 @@ from trivet.docs.site.pages import SitePage, list_pages, published_at
 from trivet.docs.site.server import serve_for_scan
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.errors import ConfigError, SetupError
+from trivet.findings import Code
 from trivet.redaction import docs_scan
 from trivet.redaction.masking import Secrets
 from trivet.redaction.run_secrets import declare, secrets_of
@@ -168,7 +169,7 @@ class _Scan:
         paths = {page_key(page.path): page.path for page in shown}
         absent = [(name, entry) for name, entry in declared.items() if name not in paths]
         for count, (name, entry) in enumerate(absent):
-            path = f"/{name}" + "/" * bool(name and not name.endswith(".html"))
+            path = f"/{name}/" if name and not name.endswith(".html") else f"/{name}"
             if self._is_chosen(path):
                 offers = list(paths.values()) if count < _MOST_OFFERS else []
                 yield self._place_of(entry).on(_no_such_page(path, offers))
@@ -190,13 +191,11 @@ class _Scan:
         return self.sources.place(self.suite.root / (self.suite.declarations or ""), entry.line)
 
     def _no_pages(self, shown: list[SitePage], globs: Sequence[str]) -> DocsFinding:
-        if shown:
-            message = f"no page matches {', '.join(globs)}"
-            hint = f"A glob is matched against paths such as {shown[-1].path}."
-        else:
-            message = "the site has no pages"
-            hint = "Name a MkDocs configuration whose `docs_dir` has Markdown, or a built site."
-        return DocsFinding(code="no-pages", message=message, hint=hint)
+        if not shown:
+            return DocsFinding(code=Code.NO_PAGES, message="the site has no pages")
+        message = f"no page matches {', '.join(globs)}"
+        hint = f"A glob is matched against paths such as {shown[-1].path}."
+        return DocsFinding(code=Code.NO_PAGES, message=message, hint=hint)
 
     def _worded(self, findings: tuple[DocsFinding, ...]) -> tuple[DocsFinding, ...]:
         pictures = {page.path: seen.picture for page, seen in self.seen.items()}
@@ -231,10 +230,9 @@ class _Scan:
 
 
 def _no_such_page(path: str, paths: list[str]) -> DocsFinding:
-    offer = did_you_mean(path, paths)
     return DocsFinding(
-        code="diagram-missing",
+        code=Code.DIAGRAM_MISSING,
         pages=(path,),
         message=f"{path} is declared, but the site has no such page",
-        hint=offer if offer.startswith("Did") else "Correct its path, or remove its declaration.",
+        hint=did_you_mean(path, paths, "Correct its path, or remove its declaration."),
     )

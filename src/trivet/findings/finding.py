@@ -1,12 +1,15 @@
-"""What every check returns."""
+"""The result that every check returns."""
 
-from typing import Literal
+from typing import Any, NewType
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
+from trivet.findings.codes import Code, Severity
 from trivet.text import printable
 
-Severity = Literal["error", "warning"]
+StoredCode = NewType("StoredCode", str)
+"""A code that was read from a report, which a later release may have written. Because this is not
+plain `str`, a check that makes up a code instead of using `Code` fails type checking."""
 
 
 class Source(BaseModel, frozen=True):
@@ -16,17 +19,25 @@ class Source(BaseModel, frozen=True):
     line: int
 
 
-class Finding(BaseModel, frozen=True):
-    """One fault: its stable code, where it shows, what is wrong, and a hint at what to change."""
+class Finding(BaseModel, frozen=True, use_enum_values=True):
+    """One problem: its stable code, where it was found, what is wrong, and how to fix it."""
 
-    code: str
+    code: Code | StoredCode
     severity: Severity = "error"
     pages: tuple[str, ...] = ()
     source: Source | None = None
     message: str
     hint: str = ""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_from_the_registry(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and isinstance(code := fields.get("code"), Code):
+            return {"severity": code.severity, **fields, "hint": fields.get("hint") or code.fix}
+        return fields
+
     def __str__(self) -> str:
         place = f"{self.source.file}:{self.source.line}" if self.source else ", ".join(self.pages)
-        headline = f"{place}: " * bool(place) + f"{self.code} {self.message}"
-        return printable(headline + f"\n  help: {self.hint}" * bool(self.hint))
+        prefix = f"{place}: " if place else ""
+        suffix = f"\n  help: {self.hint}" if self.hint else ""
+        return printable(f"{prefix}{self.code} {self.message}{suffix}")

@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -13,7 +12,7 @@ from trivet.config.placeholders import expand, expand_command
 from trivet.errors import SetupError
 from trivet.hosting import LOOPBACK, ports, processes
 from trivet.hosting.processes import Process
-from trivet.hosting.readiness import wait_for_response
+from trivet.hosting.readiness import origin_of, wait_for_connection, wait_for_response
 from trivet.hosting.static_site import ALIVE_PATH, StaticSite
 from trivet.origins import Origin
 from trivet.run.command import Command
@@ -132,9 +131,7 @@ def start_server(
     wait: Callable[[str, float, Sequence[Process]], None] = wait_for_response,
 ) -> Process:
     """Start a command and wait until it, and no stranger, answers at the URL `ready`."""
-    origin = Origin.of(ready)
-    if origin is None:
-        raise SetupError(f"{name} cannot be awaited at {ready}: that is not a URL.")
+    origin = origin_of(ready)
     advice = "Trivet tests only a server that it started: free the port, or use {port}."
     if ports.is_listening(origin):
         raise SetupError(f"{origin.address} is already in use, before {name} began. {advice}")
@@ -158,19 +155,9 @@ def host_folder(run: Run, name: str, site: StaticSite, port: int) -> Deployment:
     origin = f"http://{LOOPBACK}:{port}"
     command = Command(shlex.join(words), str(run.workdir))
     server = start_server(run, name, command, None, origin + ALIVE_PATH, timeout=60)
-    return Deployment(url=origin + site.prefix * (site.prefix != "/"), processes=(server,))
-
-
-def wait_for_connection(url: str, timeout: float, awaited: Sequence[Process]) -> None:
-    """For a server that speaks no HTTP, such as a database."""
-    origin, deadline = Origin.of(url), time.monotonic() + timeout
-    while origin and not ports.is_listening(origin):
-        if dead := [process for process in awaited if process.has_died()]:
-            raise SetupError(f"While {origin.address} was awaited, {dead[0].describe()}")
-        if time.monotonic() > deadline:
-            headline = f"Waited {timeout:g} s for {origin.address} to accept a connection."
-            raise SetupError("\n".join([headline, *(process.describe() for process in awaited)]))
-        time.sleep(0.05)
+    return Deployment(
+        url=origin if site.prefix == "/" else origin + site.prefix, processes=(server,)
+    )
 
 
 def _free_ports(count: int) -> list[int]:

@@ -3,48 +3,73 @@
 import ssl
 import string
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import quote, urlsplit
 
 from trivet.errors import SetupError
+from trivet.hosting.ports import is_listening
 from trivet.hosting.processes import Process
 from trivet.origins import Origin
 from trivet.text import printable
 
 
-def wait_for_response(url: str, timeout: float, processes: Sequence[Process] = ()) -> None:
-    """Any status below 400 will do, and so will a request to sign in."""
-    if (origin := Origin.of(url)) is None:
-        raise SetupError(f"{url} is not a URL.")
+def wait_until_ready(
+    what: str, why_not: Callable[[float], str | None], timeout: float, processes: Sequence[Process]
+) -> None:
+    """Call `why_not` with the seconds left until it returns None. Fail if a process dies."""
     deadline = time.monotonic() + timeout
     while True:
         if dead := [process for process in processes if process.has_died()]:
-            raise SetupError(f"While {url} was awaited, {dead[0].describe()}")
-        try:
-            status = _status(origin, url, patience=max(0.5, deadline - time.monotonic()))
-            if status < 400 or status in (401, 403):
-                return
-            last = f"HTTP {status}"
-        except (OSError, HTTPException, UnicodeError) as error:
-            last = printable(f"{type(error).__name__}: {error}")
+            raise SetupError(f"While Trivet waited for {what}, {dead[0].describe()}")
+        if (reason := why_not(deadline - time.monotonic())) is None:
+            return
         if time.monotonic() > deadline:
-            headline = f"Waited {timeout:g} s for {url} to answer (last: {last})."
+            headline = f"Waited {timeout:g} s for {what} ({reason}). The limit is `ready_timeout`."
             raise SetupError("\n".join([headline, *(p.describe() for p in processes)]))
         time.sleep(0.05)
 
 
-def _status(origin: Origin, url: str, patience: float) -> int:
+def wait_for_response(url: str, timeout: float, processes: Sequence[Process] = ()) -> None:
+    """Any status below 400 means that the server is up, and so does a request to sign in."""
+
+    def why_not(seconds_left: float) -> str | None:
+        try:
+            status = _status(url, timeout=max(0.5, seconds_left))
+        except (OSError, HTTPException, UnicodeError) as error:
+            return printable(f"last: {type(error).__name__}: {error}")
+        return None if status < 400 or status in (401, 403) else f"last: HTTP {status}"
+
+    wait_until_ready(f"{url} to respond", why_not, timeout, processes)
+
+
+def wait_for_connection(url: str, timeout: float, processes: Sequence[Process]) -> None:
+    """For a server that does not speak HTTP, such as a database."""
+    origin = origin_of(url)
+    what = f"{origin.address} to accept a connection"
+    wait_until_ready(
+        what, lambda _: None if is_listening(origin) else "refused", timeout, processes
+    )
+
+
+def origin_of(url: str) -> Origin:
+    if (origin := Origin.of(url)) is None:
+        raise SetupError(f"Trivet cannot wait for {url}, because it is not a URL.")
+    return origin
+
+
+def _status(url: str, timeout: float) -> int:
+    origin = origin_of(url)
     if origin.scheme == "https":
         # The question is whether it is up; the browser judges its certificate.
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
-        server: HTTPConnection = HTTPSConnection(origin.address, timeout=patience, context=tls)
+        server: HTTPConnection = HTTPSConnection(origin.address, timeout=timeout, context=tls)
     else:
-        server = HTTPConnection(origin.address, timeout=patience)
+        server = HTTPConnection(origin.address, timeout=timeout)
     parts = urlsplit(url)
-    target = quote(parts.path + f"?{parts.query}" * bool(parts.query), safe=string.punctuation)
+    target = quote(f"{parts.path}?{parts.query}" if parts.query else parts.path, string.punctuation)
     with closing(server):
         server.request("GET", target, headers={"Accept": "*/*", "User-Agent": "trivet"})
         with server.getresponse() as answer:

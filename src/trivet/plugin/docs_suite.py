@@ -1,13 +1,12 @@
 """Docs suites: one build and one scan a run, and a generated test for each declared page."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
-from playwright.sync_api import BrowserContext, Route
+from playwright.sync_api import BrowserContext
 
 from trivet.config.docs import DocsSuite, page_matches
 from trivet.config.project import Suite
@@ -184,31 +183,13 @@ def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) ->
     suite = suite_of(item)
     if not isinstance(suite, DocsSuite):
         return
-    from trivet.dependencies.npm_cache import NoSuchFile
+    from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
     from trivet.docs.scan import mermaid_library_for
     from trivet.docs.site.server import ServedSite
     from trivet.hosting.static_site import StaticSite
-    from trivet.renderers.mermaid.cdn_urls import mermaid_file_at
 
     own = deployment_of(item.config, suite).url.rstrip("/") + "/"
     record = run_of(item.config).file(f"{suite.name}-published")
     published = record.read_text(encoding="utf-8") if record.exists() else "/"
     served = ServedSite(own, published, StaticSite(root=suite.root))
-
-    def answer(route: Route) -> None:
-        url = route.request.url
-        if local := served.local(url):
-            return route.fulfill(response=route.fetch(url=local))
-        # The scan's tests say why there is no copy.
-        with suppress(SetupError, NoSuchFile):
-            if wanted := mermaid_file_at(url):
-                headers = {"Access-Control-Allow-Origin": "*", "Content-Type": "text/javascript"}
-                return route.fulfill(
-                    path=mermaid_library_for(suite).get(wanted).file, headers=headers
-                )
-        return route.fallback()
-
-    context.route(
-        lambda url: not url.startswith(own) and bool(served.local(url) or mermaid_file_at(url)),
-        answer,
-    )
+    MermaidStandIn(mermaid_library_for(suite), served).add_route(context)

@@ -25,8 +25,8 @@ def annotation(finding: DocsFinding, base: Path) -> str:
         file = Path(os.path.relpath(base / source.file, workspace)).as_posix()
         properties = {"file": file, "line": str(source.line)}
     properties["title"] = finding.code
-    pages = f"Pages: {', '.join(finding.pages[:10])}" * bool(finding.pages)
-    repeat = f"Repeat: {finding.repeat}" * bool(finding.repeat)
+    pages = f"Pages: {', '.join(finding.pages[:10])}" if finding.pages else ""
+    repeat = f"Repeat: {finding.repeat}" if finding.repeat else ""
     message = "\n".join(filter(None, (finding.message, pages, finding.hint, repeat)))
     listed = ",".join(f"{name}={_property(value)}" for name, value in properties.items())
     return f"::{finding.severity} {listed}::{_data(message)}"

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from trivet.docs.result import Counts, ScanResult, grouped
 from trivet.errors import ConfigError
-from trivet.findings.finding import Finding
+from trivet.findings import Finding
 
 VERSION = 1
 

@@ -17,7 +17,7 @@ _SECONDS_A_LINE = 10
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _one_line(text: str) -> str:
@@ -31,20 +31,21 @@ def describe(finding: DocsFinding) -> Text:
     is_error = finding.severity == "error"
     headline, *rest = finding.message.strip().split("\n")
     text = Text()
-    text.append(f"{_one_line(place)}: " * bool(place), "bold")
-    text.append(finding.code + " (warning)" * (not is_error), "bold red" if is_error else "yellow")
+    text.append(f"{_one_line(place)}: " if place else "", "bold")
+    label = finding.code if is_error else f"{finding.code} (warning)"
+    text.append(label, "bold red" if is_error else "yellow")
     text.append(f" {_one_line(headline)}")
     for line in rest:
         text.append(f"\n  | {_one_line(line)}")
     if source and finding.excerpt.strip():
         text.append(f"\n{source.line:>5} | ", "blue")
         text.append(_one_line(finding.excerpt.rstrip()[:_EXCERPT_WIDTH]))
-    more = f" and {len(pages) - _PAGES_SHOWN:,} more" * (len(pages) > _PAGES_SHOWN)
+    more = f" and {len(pages) - _PAGES_SHOWN:,} more" if len(pages) > _PAGES_SHOWN else ""
     is_said = pages == ((source.file,) if source else pages[:1])
     notes = {
-        "pages": (", ".join(pages[:_PAGES_SHOWN]) + more) * (not is_said),
+        "pages": "" if is_said else ", ".join(pages[:_PAGES_SHOWN]) + more,
         "help": finding.hint,
-        "repeat": finding.repeat * is_error,
+        "repeat": finding.repeat if is_error else "",
     }
     for name, note in notes.items():
         if note:

@@ -36,9 +36,9 @@ class Pyproject:
         if not suites:
             return self
         tables = tomlkit.dumps({"tool": {self._spelling: {"suites": suites}}})
-        gap = "\n" * bool(self.text) + "\n" * (self.text[-1:] not in ("", "\n"))
+        gap = "\n" if self.text.endswith("\n") else "\n\n"
         newline = "\r\n" if "\r\n" in self.text else "\n"
-        text = self.text + (gap + tables).replace("\n", newline)
+        text = self.text + (gap + tables if self.text else tables).replace("\n", newline)
         try:
             return type(self)(self.file, text, tomllib.loads(text))
         except tomllib.TOMLDecodeError:

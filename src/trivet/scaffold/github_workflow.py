@@ -55,7 +55,7 @@ class Workflow:
 
     def _job(self, name: str, suite: Suite) -> dict[str, Any]:
         python = {"python-version": f"{sys.version_info.major}.{sys.version_info.minor}"}
-        run = "uv run --no-sync " * self._uses_uv
+        run = "uv run --no-sync " if self._uses_uv else ""
         report = f"reports/{name}.html"
         commands = [
             *self._install_project(),
@@ -85,7 +85,7 @@ class Workflow:
             f"--group={g}" for g in settings.get("dependency-groups", {}) if g in _FOR_TESTING
         ]
         if self._uses_uv and (about or self._lock.is_file()):
-            locked = ["--locked"] * self._lock.is_file()
+            locked = ["--locked"] if self._lock.is_file() else []
             return [shlex.join(["uv", "sync", *locked, *groups, *(f"--extra={e}" for e in extras)])]
         words = [*groups]
         for file in sorted(f for pattern in _REQUIREMENTS for f in self._root.glob(pattern)):
@@ -97,12 +97,13 @@ class Workflow:
             words += about.get("dependencies", [])
             words += [each for extra in extras for each in about["optional-dependencies"][extra]]
         # pip has known dependency groups only since 25.1.
-        first = ["uv venv"] if self._uses_uv else ["pip install --upgrade pip"] * bool(groups)
+        upgrade_pip = ["pip install --upgrade pip"] if groups else []
+        first = ["uv venv"] if self._uses_uv else upgrade_pip
         return [*first, f"{self._pip} install {shlex.join(words)}"] if words else first
 
     def _install_trivet(self, suite: Suite) -> list[str]:
-        extras = ["docs"] * isinstance(suite, DocsSuite)
-        extras += ["stories"] * any(suite.folder.rglob("*.feature"))
+        extras = ["docs"] if isinstance(suite, DocsSuite) else []
+        extras += ["stories"] if any(suite.folder.rglob("*.feature")) else []
         name = f"{DISTRIBUTION}[{','.join(extras)}]" if extras else DISTRIBUTION
         words = [] if self._is_locked else [f'"{name} @ ${{TRIVET_SOURCE:?{_UNSET}}}"']
         config = mkdocs_config_of(suite) if isinstance(suite, DocsSuite) else None

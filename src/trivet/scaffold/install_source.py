@@ -30,7 +30,7 @@ def shareable_source(record: dict[str, Any]) -> str | None:
     if is_archive:
         return str(url)
     subdirectory = f"#subdirectory={record['subdirectory']}" if "subdirectory" in record else ""
-    return f"git+{url}" + f"@{revision}" * bool(revision) + subdirectory
+    return f"git+{url}@{revision}{subdirectory}" if revision else f"git+{url}{subdirectory}"
 
 
 def _origin_of(folder: str) -> str:

@@ -103,7 +103,9 @@ def test_an_unchanged_page_passes(later):
 
 
 def test_a_change_outside_mask_and_tolerance_fails_and_keeps_three_images(project, later):
-    assert "changed.png is not as its baseline: 100 pixels differ" in later.failure("test_changed")
+    assert "changed.png differs from its baseline: 100 pixels differ" in later.failure(
+        "test_changed"
+    )
     colours = {"expected": (0, 128, 0), "actual": (255, 0, 0), "difference": (230, 0, 60)}
     for kind, colour in colours.items():
         file = project.root / f"reports/screenshots/ui/test_ui/changed.{kind}.png"
@@ -117,7 +119,7 @@ def test_a_missing_baseline_fails_and_is_not_written(written, later):
 
 
 def test_a_baseline_that_is_no_image_is_named(later):
-    assert "corrupt.png is not a whole PNG image" in later.failure("test_corrupt")
+    assert "corrupt.png is not a valid PNG image" in later.failure("test_corrupt")
 
 
 def test_another_build_is_named_as_the_cause(written, later):

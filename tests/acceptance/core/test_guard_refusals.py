@@ -83,5 +83,5 @@ def test_an_unguarded_run_reaches_other_origins_and_says_so(user_project):
         outcome = user_project.write(files).pytest()
 
     outcome.assert_passed("test_other")
-    assert "answered 404" in outcome.failure("test_fault")
+    assert "responded with 404" in outcome.failure("test_fault")
     assert "Tests of suite 'app' that ran unguarded (guard = false): 2" in outcome.output

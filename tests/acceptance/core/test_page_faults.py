@@ -235,7 +235,7 @@ def test_each_leak_is_a_failure_and_reaches_nothing(outcome, other, way):
         ("server_error", "expect_status(503, '/broken')"),
         ("missing_image", "expect_status(404, '/logo.png')"),
         ("missing_page", "expect_status(404, '/typo')"),
-        ("expected_error_never_came", "a page error containing 'never thrown', which never came"),
+        ("expected_error_never_came", "a page error containing 'never thrown', which never happen"),
         ("another_fault_than_expected", "expect_status(404, '/logo.png')"),
     ],
 )

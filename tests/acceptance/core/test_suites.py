@@ -120,7 +120,7 @@ def test_base_url_attaches_one_suite_and_starts_nothing(project):
     [
         (
             "start = 'echo warming up; sleep 600'\nready = '/healthz'\nready_timeout = 1",
-            ["Waited 1 s for http://127.0.0.1:", "/healthz to answer", "| warming up"],
+            ["Waited 1 s for http://127.0.0.1:", "/healthz to respond", "| warming up"],
         ),
         ("start = 'echo no database; exit 3'", ["exited with 3", "| no database"]),
         ("build = 'echo bad import; exit 1'\nserve = '.'", ["app's build", "| bad import"]),

@@ -25,7 +25,7 @@ UNREACHABLE = {
     "div with onclick": (HOME + '<div onclick="1" §>Pay</div>', 'div "Pay"', "", 'tabindex="0"'),
     "div with a role": (
         HOME + '<div role="button" §>Pay</div>',
-        "takes no focus",
+        "cannot take the focus",
         "",
         'tabindex="0"',
     ),

@@ -3,7 +3,7 @@ from support.docs import chart, fence
 
 from trivet import ConfigError
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
-from trivet.docs.crawl.observation import Thrown
+from trivet.browser.page_errors import PageError
 from trivet.docs.rules.ignored_errors import explained_by
 from trivet.docs.site import pages
 from trivet.docs.site.build import Build
@@ -87,6 +87,6 @@ def test_a_diagram_repeated_on_a_generated_page_is_found_in_its_post(tmp_path):
 )
 def test_only_some_errors_are_explained_by_an_aborted_request(error, url, kind, is_explained):
     assert (
-        bool(explained_by(Thrown(error), [ExternalRequest(Origin.of(url), url, kind)]))
+        bool(explained_by(PageError(error), [ExternalRequest(Origin.of(url), url, kind)]))
         == is_explained
     )

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from trivet.docs.result import DocsFinding, ScanResult
-from trivet.findings.finding import Finding
+from trivet.findings import Finding
 from trivet.report.html.from_run import report_of
 from trivet.report.html.from_tests import FailureDetails, Invocation
 

@@ -13,8 +13,8 @@ def drawn(*labels, **changes):
     ("diagram", "code", "words"),
     [
         (Diagram(state="code"), "diagram-shown-as-code", "code block"),
-        (Diagram(state="undrawn"), "diagram-not-rendered", "never became"),
-        (Diagram(state="refused"), "diagram-syntax", "error picture"),
+        (Diagram(state="undrawn"), "diagram-not-rendered", "never drew"),
+        (Diagram(state="refused"), "diagram-syntax", "error image"),
         (Diagram(state="refused", was_hidden=True), "diagram-degenerate", "while hidden"),
         (drawn(), "diagram-degenerate", "empty"),
         (drawn("A", view_box=(16, 16)), "diagram-degenerate", "laid out with no size"),

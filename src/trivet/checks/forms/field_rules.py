@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
+from trivet.findings import Code
 from trivet.text import did_you_mean
 
 BUTTONS = ("submit", "image", "button", "reset")
@@ -11,7 +12,7 @@ TICKED = ("checkbox", "radio")
 
 
 class FormError(Exception):
-    def __init__(self, code: str, message: str, hint: str = "") -> None:
+    def __init__(self, code: Code, message: str, hint: str = "") -> None:
         self.code, self.message, self.hint = code, message, hint
 
 
@@ -88,11 +89,7 @@ def choose_form(controls: Sequence[Control], labels: Sequence[str], button: str 
     if labels and not fits[best][2]:
         raise _absent(controls, labels[0])
     if rivals:
-        raise FormError(
-            "form-ambiguous",
-            f"{len(rivals) + 1} forms fit these labels equally.",
-            'Pass the one you mean, such as page.get_by_role("form", name="…").',
-        )
+        raise FormError(Code.FORM_AMBIGUOUS, f"{len(rivals) + 1} forms fit these labels equally.")
     return best
 
 
@@ -103,7 +100,7 @@ def find_field(controls: Sequence[Control], label: str) -> list[Control]:
     is_group = all(field.group and plain(field.group) == plain(label) for field in found)
     if len(found) > 1 and not is_group and found[0].type != "hidden":
         raise FormError(
-            "form-ambiguous",
+            Code.FORM_AMBIGUOUS,
             f"{len(found)} fields are labelled {label!r}.",
             "Fill each through a locator for the part of the form that holds it.",
         )
@@ -112,11 +109,11 @@ def find_field(controls: Sequence[Control], label: str) -> list[Control]:
 
 def require_editable(field: Control, label: str) -> None:
     if not field.shown:
-        raise FormError("form-field-hidden", f"The field {label!r} is not shown to a visitor.")
+        raise FormError(Code.FORM_FIELD_HIDDEN, f"The field {label!r} is not shown to a visitor.")
     if field.disabled:
-        raise FormError("form-field-disabled", f"The field {label!r} is disabled.")
+        raise FormError(Code.FORM_FIELD_DISABLED, f"The field {label!r} is disabled.")
     if field.readonly:
-        raise FormError("form-field-read-only", f"The field {label!r} is read-only.")
+        raise FormError(Code.FORM_FIELD_READ_ONLY, f"The field {label!r} is read-only.")
 
 
 def choose_options(options: Sequence[Option], wanted: Sequence[str], label: str) -> list[int]:
@@ -128,7 +125,7 @@ def choose_options(options: Sequence[Option], wanted: Sequence[str], label: str)
         if not (enabled := [place for place in exact or loose if not options[place].disabled]):
             why = "is disabled" if loose else "is not offered"
             raise FormError(
-                "form-option-not-offered",
+                Code.FORM_OPTION_NOT_OFFERED,
                 f"The option {text!r} of {label!r} {why}.",
                 f"A visitor can choose from: {', '.join(map(repr, offered)) or '(nothing)'}.",
             )
@@ -140,9 +137,9 @@ def require_typable(field: Control, text: str, label: str) -> None:
     length = len(text.encode("utf-16-le")) // 2  # as browsers count
     if 0 <= field.maxlength < length:
         limit = f"takes at most {field.maxlength} characters, not {length}"
-        raise FormError("form-constraint", f"The field {label!r} {limit}.")
+        raise FormError(Code.FORM_CONSTRAINT, f"The field {label!r} {limit}.")
     if field.type != "textarea" and {"\n", "\r"} & set(text):
-        raise FormError("form-constraint", f"The field {label!r} takes a single line.")
+        raise FormError(Code.FORM_CONSTRAINT, f"The field {label!r} takes a single line.")
 
 
 def require_valid(fields: Iterable[Control]) -> None:
@@ -152,7 +149,7 @@ def require_valid(fields: Iterable[Control]) -> None:
         if field.complaint and not field.novalidate
     }
     if complaints:
-        raise FormError("form-constraint", f"The browser would not send {' '.join(complaints)}")
+        raise FormError(Code.FORM_CONSTRAINT, f"The browser would not send {' '.join(complaints)}")
 
 
 def choose_button(controls: Sequence[Control], name: str | None) -> Control | None:
@@ -163,14 +160,14 @@ def choose_button(controls: Sequence[Control], name: str | None) -> Control | No
     names = [button.label for button in shown]
     if name and not found:
         raise FormError(
-            "form-button", f"The form has no button {name!r}.", did_you_mean(name, names)
+            Code.FORM_BUTTON, f"The form has no button {name!r}.", did_you_mean(name, names)
         )
     if len({plain(button.label) for button in found}) > 1 and not name:
         hint = f"Name one with button=. {did_you_mean('', [button.label for button in found])}"
-        raise FormError("form-ambiguous", f"The form has {len(found)} submit buttons.", hint)
+        raise FormError(Code.FORM_AMBIGUOUS, f"The form has {len(found)} submit buttons.", hint)
     if found and all(button.disabled for button in found):
         require_valid(controls)
-        raise FormError("form-button", f"The button {found[0].label!r} is disabled.")
+        raise FormError(Code.FORM_BUTTON, f"The button {found[0].label!r} is disabled.")
     return next((button for button in found if not button.disabled), None)
 
 
@@ -179,5 +176,5 @@ def _absent(controls: Iterable[Control], label: str) -> FormError:
     texts = (text for field in shown for text in (*field.labels[:1], field.group))
     labels = [_unmarked(text) for text in texts if text]
     return FormError(
-        "form-field-absent", f"No field is labelled {label!r}.", did_you_mean(label, labels)
+        Code.FORM_FIELD_ABSENT, f"No field is labelled {label!r}.", did_you_mean(label, labels)
     )

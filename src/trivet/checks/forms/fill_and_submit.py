@@ -13,7 +13,7 @@ from trivet.checks.forms import field_rules
 from trivet.checks.forms.field_rules import Control, FormError, Option
 from trivet.checks.page_scripts import page_of, place_of, root_of, script
 from trivet.errors import CheckFailed
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
 
 _NOT_TYPED = (
     *field_rules.BUTTONS,
@@ -99,7 +99,7 @@ class _Form:
         except CheckFailed:
             is_absent = isinstance(target, Locator) and not target.count()
             what = f"Nothing matches {target}" if is_absent else "No form is shown"
-            raise FormError("form-absent", f"{what} after {timeout:g} s.") from None
+            raise FormError(Code.FORM_ABSENT, f"{what} after {timeout:g} s.") from None
         self._number = field_rules.choose_form(
             self._all_controls(), list(self._fields), self._button
         )
@@ -144,7 +144,7 @@ class _Form:
             self._element(typed[0]).press("Enter")
         else:
             hint = "If a script sends it, name the button with button=."
-            raise FormError("form-button", "The form has no submit button.", hint)
+            raise FormError(Code.FORM_BUTTON, "The form has no submit button.", hint)
 
     def _enter(self, found: list[Control], label: str, value: object) -> None:
         field = found[0]
@@ -152,17 +152,19 @@ class _Form:
         if field.type == "hidden":
             if str(value) not in (one.value for one in found):
                 message = f"The field {label!r} is hidden, so a visitor cannot change its value."
-                raise FormError("form-field-hidden", message, "Leave it out: the browser sends it.")
+                raise FormError(
+                    Code.FORM_FIELD_HIDDEN, message, "Leave it out: the browser sends it."
+                )
             return
         takes_many = field.multiple or field.type == "checkbox"
         if None in values or (len(values) != 1 and not takes_many):
-            raise FormError("form-constraint", f"The field {label!r} takes exactly one value.")
+            raise FormError(Code.FORM_CONSTRAINT, f"The field {label!r} takes exactly one value.")
         if field.type in field_rules.TICKED:
             self._tick(found, label, values)
             return
         field_rules.require_editable(field, label)
         if isinstance(value, bool):
-            raise FormError("form-constraint", f"The field {label!r} is not a checkbox.")
+            raise FormError(Code.FORM_CONSTRAINT, f"The field {label!r} is not a checkbox.")
         if field.type == "select":
             places = field_rules.choose_options(field.options, list(map(str, values)), label)
             self._element(field).select_option(index=places)
@@ -176,7 +178,7 @@ class _Form:
             field_rules.require_editable(group[0], label)
             chosen = [0] if values[0] else []
         elif not group[0].group or field_rules.plain(group[0].group) != field_rules.plain(label):
-            raise FormError("form-constraint", f"The field {label!r} takes True or False.")
+            raise FormError(Code.FORM_CONSTRAINT, f"The field {label!r} takes True or False.")
         else:
             field_rules.require_editable(min(group, key=lambda one: one.disabled), label)
             options = [Option(label=one.label, disabled=one.disabled) for one in group]
@@ -188,18 +190,18 @@ class _Form:
                 self._element(field, "surface").set_checked(place in chosen)
             elif not chosen:
                 message = f"The radio button {label!r} is cleared only by choosing another."
-                raise FormError("form-constraint", message)
+                raise FormError(Code.FORM_CONSTRAINT, message)
 
     def _upload(self, field: Control, label: str, files: list[Path]) -> None:
         if lost := [str(file) for file in files if not file.exists()]:
-            raise FormError("form-constraint", f"For {label!r}, there is no file {lost[0]}.")
+            raise FormError(Code.FORM_CONSTRAINT, f"For {label!r}, there is no file {lost[0]}.")
         self._element(field).set_input_files(files)
 
     def _type(self, field: Control, label: str, text: str) -> None:
         field_rules.require_typable(field, text, label)
         if (held := self._ask("wouldHold", [field.number, text])) is None:
             message = f"The {field.type} field {label!r} cannot hold {text!r}."
-            raise FormError("form-constraint", message)
+            raise FormError(Code.FORM_CONSTRAINT, message)
         element = self._element(field)
         element.fill(held)
         # A visitor moves on, and only that fires `change`.

@@ -20,13 +20,11 @@ from trivet.checks.page_scripts import (
     shown_frames,
 )
 from trivet.errors import ConfigError
+from trivet.findings import Code
 
 _UNREACHABLE = {
     "tabindex": ("it has a negative tabindex", "Remove the tabindex."),
-    "unfocusable": (
-        "it answers to the mouse but takes no focus",
-        'Use a <button> or an <a href>, or add tabindex="0" and handle Enter.',
-    ),
+    "unfocusable": ("it handles clicks but cannot take the focus", Code.KEYBOARD_UNREACHABLE.fix),
     "hidden-input": (
         "the input that it labels is hidden from the keyboard",
         "Hide the input with opacity or clip-path, not with display or visibility.",
@@ -62,7 +60,7 @@ def assert_keyboard(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
                 why, hint = _UNREACHABLE[seen["why"]]
                 message = f"Tab never reaches {seen['element']}{where}: {why}."
                 violations.append(
-                    Violation("keyboard-unreachable", message, hint, seen["selectors"])
+                    Violation(Code.KEYBOARD_UNREACHABLE, message, hint, seen["selectors"])
                 )
     raise_findings(page, violations + _trapped(walk.trap), accept)
 
@@ -107,13 +105,8 @@ def _listeners_shown(page: Page) -> Iterator[None]:
 def _trapped(loop: list[TabStop]) -> list[Violation]:
     if not loop:
         return []
-    elements = ", ".join(stop.element for stop in loop[:5]) + ", and more" * (len(loop) > 5)
-    return [
-        Violation(
-            "keyboard-trap",
-            f"Tab cannot leave {elements}, even after Escape.",
-            'Let Tab move on. Only a modal dialog (role="dialog") with a way to close it '
-            "may hold the focus.",
-            [selector for stop in loop for selector in stop.selectors],
-        )
-    ]
+    elements = ", ".join(stop.element for stop in loop[:5])
+    more = ", and more" if len(loop) > 5 else ""
+    message = f"Tab cannot leave {elements}{more}, even after Escape."
+    selectors = [selector for stop in loop for selector in stop.selectors]
+    return [Violation(Code.KEYBOARD_TRAP, message, selectors=selectors)]

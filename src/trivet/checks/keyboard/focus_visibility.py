@@ -6,15 +6,13 @@ from functools import partial
 
 from trivet.checks.accepted_violations import Violation
 from trivet.checks.keyboard.tab_stops import TabStop, TabWalk
+from trivet.findings import Code
 
 _FAINTEST = 12
 """The least change of a colour channel, of 255, that is taken to be seen."""
 _REACTION_SECONDS = 0.25
 _WORDING = {
-    "plain": (
-        "{element} looks the same with the focus as without",
-        "Give it a :focus-visible style, such as an outline, or stop removing the browser's own.",
-    ),
+    "plain": ("{element} looks the same with the focus as without", Code.FOCUS_INVISIBLE.fix),
     "hidden": (
         "{element} takes the focus while it is out of sight",
         "Show it on focus, or take it out of the Tab order with inert or visibility: hidden.",
@@ -48,7 +46,7 @@ class FocusVisibility:
         what, hint = _WORDING[stop.sight["state"]]
         message = f"{what.format(**stop.sight, element=stop.element)}{where}."
         selectors = [*stop.selectors, *stop.sight.get("selectors", ())]
-        return [Violation("focus-invisible", message, hint, selectors)]
+        return [Violation(Code.FOCUS_INVISIBLE, message, hint, selectors)]
 
     def _pixels_show_it(self, stop: TabStop) -> bool:
         ask = partial(self._walk.ask, stop.frame)

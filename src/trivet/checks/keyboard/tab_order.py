@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from types import EllipsisType
 
 from trivet.checks.accepted_violations import Violation
+from trivet.findings import Code
 
 
 def order_violations(expected: Sequence[str | EllipsisType], met: Sequence[str]) -> list[Violation]:
     if not (difference := _first_difference(expected, met)):
         return []
-    hint = "Reorder the markup and avoid a positive tabindex, or correct the list."
-    return [Violation("tab-order", f"{difference} Tab met: {list(met)}", hint)]
+    return [Violation(Code.TAB_ORDER, f"{difference} Tab met: {list(met)}")]
 
 
 def _first_difference(expected: Sequence[str | EllipsisType], met: Sequence[str]) -> str | None:

@@ -11,7 +11,7 @@ from playwright.sync_api import Browser, Locator, Page
 from trivet.checks.page_scripts import page_of, place_of
 from trivet.checks.screenshots.stable_capture import stable_capture
 from trivet.errors import CheckFailed, ConfigError
-from trivet.findings.finding import Finding
+from trivet.findings import Finding
 
 
 class BaselineStore(Protocol):

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trivet.config.fixed import ScreenshotSettings
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
 
 _LONGEST_NAME = 120
 _KINDS = ("expected", "actual", "difference")
-_UPDATE = "run pytest with --update-screenshots, look at the images and commit them."
 
 
 def file_name(name: str) -> str:
@@ -66,19 +65,13 @@ class Baseline:
         try:
             difference = compare(expected, actual, self.settings.threshold)
         except OSError:
-            return Finding(
-                code="screenshot-unreadable",
-                message=f"The baseline {self.file} is not a whole PNG image.",
-                hint=f"If it is kept in Git LFS, fetch it. Otherwise {_UPDATE}",
-            )
+            message = f"The baseline {self.file} is not a valid PNG image."
+            return Finding(code=Code.SCREENSHOT_UNREADABLE, message=message)
         if not (excess := difference.excess(tolerance)):
             return None
         kept = self._keep(expected=expected, actual=actual, difference=difference.picture())
-        return Finding(
-            code="screenshot-differs",
-            message=f"{self.key} is not as its baseline: {excess}.{kept}",
-            hint=f"If the change is meant, {_UPDATE}",
-        )
+        message = f"{self.key} differs from its baseline: {excess}.{kept}"
+        return Finding(code=Code.SCREENSHOT_DIFFERS, message=message)
 
     def _holds(self, actual: bytes, tolerance: float) -> bool:
         from trivet.checks.screenshots.image_diff import compare
@@ -92,17 +85,12 @@ class Baseline:
     def _missing(self, kept: str) -> Finding:
         if others := self.other_builds():
             return Finding(
-                code="screenshot-other-build",
+                code=Code.SCREENSHOT_OTHER_BUILD,
                 message=f"{self.key} has a baseline for {', '.join(others)}, but this platform "
                 f"and browser build is {self.build}, which draws differently.{kept}",
-                hint="Use that build, or set screenshots.leave_out_new_builds = true in the "
-                f"suite's table, or {_UPDATE}",
             )
-        return Finding(
-            code="screenshot-missing",
-            message=f"There is no baseline {self.file}.{kept}",
-            hint=f"To write it, {_UPDATE}",
-        )
+        message = f"There is no baseline {self.file}.{kept}"
+        return Finding(code=Code.SCREENSHOT_MISSING, message=message)
 
     def _failure_file(self, kind: str) -> Path:
         return self.failures / self.key.with_suffix(f".{kind}.png")

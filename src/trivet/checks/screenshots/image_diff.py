@@ -51,5 +51,5 @@ def compare(expected_png: bytes, actual_png: bytes, threshold: int) -> Differenc
     distance = reduce(ImageChops.lighter, ImageChops.difference(expected, actual).split())
     size = max(expected.width, actual.width), max(expected.height, actual.height)
     changed = Image.new("L", size, 255)
-    changed.paste(distance.point(lambda level: 255 * (level > threshold)))
+    changed.paste(distance.point(lambda level: 255 if level > threshold else 0))
     return Difference(expected, actual, changed)

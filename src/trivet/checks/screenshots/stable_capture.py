@@ -8,7 +8,7 @@ from playwright.sync_api import Locator, Page
 
 from trivet.checks.page_scripts import page_of, place_of, script, shown_frames
 from trivet.errors import CheckFailed, ConfigError
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
 
 
 def stable_capture(
@@ -40,10 +40,6 @@ def stable_capture(
         if (current := target.screenshot(**options)) == previous:
             return current
         previous, attempts = current, attempts + 1
-    finding = Finding(
-        code="screenshot-unstable",
-        pages=place_of(target),
-        message=f"No two captures in a row agreed within {timeout:g} s.",
-        hint="Wait for the page to come to rest, or mask what keeps changing.",
-    )
+    message = f"No two screenshots in a row were the same within {timeout:g} s."
+    finding = Finding(code=Code.SCREENSHOT_UNSTABLE, pages=place_of(target), message=message)
     raise CheckFailed([finding])

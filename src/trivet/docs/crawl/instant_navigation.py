@@ -13,6 +13,7 @@ from trivet.docs.rules.diagrams import unresponsive
 from trivet.docs.site.pages import LOCATION, SitePage, page_path, sitemap_of
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import SourceFinder
+from trivet.findings import Code
 from trivet.renderers.mermaid.rules import problem_in
 
 _CONTAINER = re.compile(rb"class=[\"']?[^\"'>]*\bmermaid\b")
@@ -95,24 +96,18 @@ def check_navigation(
 
 
 def _inert(sources: SourceFinder, served: ServedSite) -> DocsFinding:
-    finding = DocsFinding(
-        code="instant-navigation-inert",
-        message="navigation.instant is switched on, but a click reloads the document",
-        hint="Look for a script that handles clicks, or a sitemap.xml that lacks the pages."
-        if served.published_root
-        else "Set `site_url`: the theme takes only the links that sitemap.xml lists, and "
-        "without it that is empty.",
-    )
+    message = "navigation.instant is switched on, but a click reloads the document"
+    no_url = "Set `site_url`. The theme needs the links in sitemap.xml, which is empty without it."
+    hint = "" if served.published_root else no_url
+    finding = DocsFinding(code=Code.INSTANT_NAVIGATION_INERT, message=message, hint=hint)
     return sources.mention([sources.config], ["navigation.instant"]).on(finding)
 
 
 def _lost(sources: SourceFinder, page: SitePage, loaded: Observation, index: int) -> DocsFinding:
     finding = DocsFinding(
-        code="diagram-lost-on-navigation",
+        code=Code.DIAGRAM_LOST_ON_NAVIGATION,
         pages=(page.path,),
         message="a diagram is drawn on a direct load, but not after instant navigation",
-        hint="Leave the drawing to the theme (`fence_code_format`), or draw in "
-        "`document$.subscribe(...)`, which runs after each navigation.",
     )
     texts = [diagram.source for diagram in loaded.diagrams]
     return sources.diagram(page.written, texts, index).on(finding)

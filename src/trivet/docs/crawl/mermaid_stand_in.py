@@ -1,25 +1,30 @@
-"""Answering a page's requests for a CDN's Mermaid from the user's cache."""
+"""Serves Mermaid from the user's cache when a docs page requests it from a CDN."""
 
 import shutil
 import threading
-from urllib.parse import quote
+from contextlib import suppress
+from pathlib import Path
+
+from playwright.sync_api import BrowserContext, Route
 
 from trivet.dependencies.npm_cache import NoSuchFile
 from trivet.dependencies.npm_download import PackageFile
 from trivet.docs.result import StandIn
 from trivet.docs.site.server import ServedSite
+from trivet.errors import SetupError
+from trivet.origins import Origin
+from trivet.renderers.mermaid.cdn_urls import mermaid_file_at
 from trivet.renderers.mermaid.library import MermaidLibrary
 
 _FOLDER = ".trivet"
+_HEADERS = {"Access-Control-Allow-Origin": "*", "Content-Type": "text/javascript"}
 
 
 class MermaidStandIn:
-    """Copies are served by the site's own server, so that the browser caches and compiles once."""
-
-    def __init__(self, runtimes: MermaidLibrary, served: ServedSite) -> None:
-        self._runtimes, self._served = runtimes, served
+    def __init__(self, library: MermaidLibrary, served: ServedSite) -> None:
+        self._library, self._served = library, served
         self._lock = threading.Lock()
-        self._addresses: dict[PackageFile, str] = {}
+        self._urls: dict[PackageFile, str] = {}
         self._used: dict[str, str] = {}
 
     @property
@@ -27,23 +32,40 @@ class MermaidStandIn:
         pairs = sorted(self._used.items())
         return tuple(StandIn(requested=spec, version=version) for spec, version in pairs)
 
-    def address_of(self, wanted: PackageFile) -> str:
-        """Where its copy is served. That address answers 404 if the package has no such file."""
-        with self._lock:
-            if wanted not in self._addresses:
-                self._addresses[wanted] = self._served.url + quote(self._stage(wanted))
-            return self._addresses[wanted]
+    def wanted_at(self, url: str) -> PackageFile | None:
+        """The file of Mermaid that `url` requests, unless the site serves that URL itself."""
+        is_own = Origin.of(url) == Origin.of(self._served.url) or self._served.local(url)
+        return None if is_own else mermaid_file_at(url)
 
-    def _stage(self, wanted: PackageFile) -> str:
+    def url_of(self, wanted: PackageFile) -> str:
+        """For a scan, the site's server holds the copy, so that the browser caches it."""
         assert self._served.site.overlay
-        name = (
-            f"{_FOLDER}/{len(self._addresses)}{'.mjs' if wanted.file.endswith('.mjs') else '.js'}"
-        )
-        try:
-            copy = self._runtimes.get(wanted)
-        except NoSuchFile:
-            return name
-        (self._served.site.overlay / _FOLDER).mkdir(exist_ok=True)
-        shutil.copyfile(copy.file, self._served.site.overlay / name)
+        with self._lock:
+            if wanted not in self._urls:
+                name = f"{_FOLDER}/{len(self._urls)}{Path(wanted.file).suffix}"
+                with suppress(NoSuchFile):  # the URL then gives a 404, as the CDN would
+                    (self._served.site.overlay / _FOLDER).mkdir(exist_ok=True)
+                    shutil.copyfile(self._file(wanted), self._served.site.overlay / name)
+                self._urls[wanted] = self._served.url + name
+            return self._urls[wanted]
+
+    def add_route(self, context: BrowserContext) -> None:
+        """For a user's own test, a route serves Mermaid and the site's published URLs."""
+
+        def is_replaced(url: str) -> bool:
+            return self._served.local(url) not in (None, url) or bool(self.wanted_at(url))
+
+        def respond(route: Route) -> None:
+            url = route.request.url
+            if not (wanted := self.wanted_at(url)):
+                return route.fulfill(response=route.fetch(url=self._served.local(url)))
+            with suppress(SetupError, NoSuchFile):  # the scan's tests say why there is no copy
+                return route.fulfill(path=self._file(wanted), headers=_HEADERS)
+            return route.fallback()
+
+        context.route(is_replaced, respond)
+
+    def _file(self, wanted: PackageFile) -> Path:
+        copy = self._library.get(wanted)
         self._used.setdefault(wanted.spec, copy.version)
-        return name
+        return copy.file

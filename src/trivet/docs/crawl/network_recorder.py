@@ -9,12 +9,12 @@ from playwright.sync_api import CDPSession, Error, Frame, Page, Request, Respons
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.network_guard.guard import Guard
+from trivet.browser.page_errors import ErrorResponse, PageError
 from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
-from trivet.docs.crawl.observation import Observation, Thrown
+from trivet.docs.crawl.observation import Observation
 from trivet.docs.site.server import ServedSite
 from trivet.errors import SetupError
 from trivet.origins import Origin
-from trivet.renderers.mermaid.cdn_urls import mermaid_file_at
 
 _AWAITED = ("fetch", "xhr", "script", "stylesheet", "image")
 _DRAIN_SECONDS = 5
@@ -45,7 +45,7 @@ class NetworkRecorder:
         page.on("request", self._on_request)
         page.on("response", self._on_response)
         page.on("requestfailed", lambda request: self._in_flight.discard(request))
-        page.on("pageerror", self._on_error)
+        page.on("pageerror", lambda error: self._seen.errors.append(PageError.of(error)))
         # Playwright's own routes would switch the HTTP cache off.
         session.on("Fetch.requestPaused", self._on_paused)
         foreign = ["https://*mermaid*", "http://*mermaid*"]
@@ -101,7 +101,7 @@ class NetworkRecorder:
             return
         self._requested.add(origin.address)
         if origin != self._own and not self._served.local(url):
-            if wanted := mermaid_file_at(url):
+            if wanted := self._stand_in.wanted_at(url):
                 self._seen.runtimes[url] = wanted
             else:
                 self._seen.blocked.append(ExternalRequest(origin, url, kind))
@@ -115,23 +115,19 @@ class NetworkRecorder:
         self._in_flight.discard(request)
         if response.status == 404 and (was_awaited or request.resource_type not in _AWAITED):
             url = self._served.local(request.url) or request.url
-            self._seen.missing[url] = request.resource_type
-
-    def _on_error(self, error: Error) -> None:
-        text = ": ".join(filter(None, (error.name, error.message)))
-        self._seen.errors.append(Thrown(text, error.stack or ""))
+            self._seen.missing.add(ErrorResponse(404, url, request.resource_type))
 
     def _on_paused(self, event: dict[str, Any]) -> None:
         url, answer = event["request"]["url"], {"requestId": event["requestId"]}
         target = self._served.local(url)
-        if not target and Origin.of(url) != self._own and (wanted := mermaid_file_at(url)):
+        if wanted := self._stand_in.wanted_at(url):
             if wanted.url != url:
                 self._redirect(event["requestId"], wanted.url)
                 return
             started = time.monotonic()
             try:
                 with self._untimed():
-                    target = self._stand_in.address_of(wanted)
+                    target = self._stand_in.url_of(wanted)
             except SetupError as failure:
                 self._failure = failure
             self.was_held_up |= time.monotonic() - started > _HELD_UP_SECONDS

@@ -1,32 +1,19 @@
 """What a browser saw on one page. Nothing here is a verdict yet."""
 
-import re
 from dataclasses import dataclass, field
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
+from trivet.browser.page_errors import ErrorResponse, PageError
 from trivet.dependencies.npm_download import PackageFile
-from trivet.findings.finding import Finding
+from trivet.findings import Finding
 from trivet.renderers.mermaid.diagram import Diagram
-
-
-@dataclass(frozen=True)
-class Thrown:
-    text: str
-    stack: str = ""
-
-    @property
-    def place(self) -> tuple[str, int]:
-        """The script's URL and line, where the stack has them."""
-        frame = re.search(r"(https?://[^\s()]+?):(\d+):\d+", self.stack)
-        return (frame[1], int(frame[2])) if frame else ("", 0)
 
 
 @dataclass
 class Observation:
     diagrams: list[Diagram] = field(default_factory=list)
-    errors: list[Thrown] = field(default_factory=list)
-    missing: dict[str, str] = field(default_factory=dict)
-    """The URLs that the site answered with 404, each with the type of resource wanted."""
+    errors: list[PageError] = field(default_factory=list)
+    missing: set[ErrorResponse] = field(default_factory=set)
     blocked: list[ExternalRequest] = field(default_factory=list)
     runtimes: dict[str, PackageFile] = field(default_factory=dict)
     """The parts of Mermaid that it asked other origins for, by URL."""

@@ -6,17 +6,17 @@ from trivet.docs.crawl.observation import Observation
 from trivet.docs.result import DocsFinding
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
+from trivet.findings import Code
 from trivet.renderers.mermaid import syntax_errors
 from trivet.renderers.mermaid.rules import DiagramProblem, differences, problems_in
 
 
 def unresponsive(page: SitePage, how: str) -> DocsFinding:
     return DocsFinding(
-        code="page-unresponsive",
+        code=Code.PAGE_UNRESPONSIVE,
         pages=(page.path,),
         cause=page.path,
         message=f"the page {how}, so it was not checked",
-        hint="Look for a script that never ends. If the page is only slow, raise --page-timeout.",
     )
 
 
@@ -35,7 +35,7 @@ def diagram_findings(
         place, identity = declared_at or SourceLine(), page.path
         if problem.diagram is not None:
             diagram = seen.diagrams[problem.diagram]
-            is_syntax = problem.code == "diagram-syntax"
+            is_syntax = problem.code == Code.DIAGRAM_SYNTAX
             line = (
                 syntax_errors.line_of(diagram.error or "", diagram.source or "")
                 if is_syntax
@@ -49,7 +49,7 @@ def diagram_findings(
             cause=_shared_cause(problem, page, seen)
             or f"{place.source} {identity} {problem.message}",
             message=problem.message,
-            hint=problem.hint + _caveat(problem, seen),
+            hint=(problem.hint or problem.code.fix) + _caveat(problem, seen),
             picture=seen.diagram_pictures.get(-1 if problem.diagram is None else problem.diagram),
         )
         yield place.on(finding)
@@ -57,26 +57,22 @@ def diagram_findings(
 
 def _caveat(problem: DiagramProblem, seen: Observation) -> str:
     aborted = [attempt for attempt in seen.blocked if attempt.kind == "script"]
-    if problem.code != "diagram-not-rendered" or not aborted:
+    if problem.code != Code.DIAGRAM_NOT_RENDERED or not aborted:
         return ""
     return f" If drawing needs {aborted[0].url}, which was aborted, `allow` its origin."
 
 
 def _shared_cause(problem: DiagramProblem, page: SitePage, seen: Observation) -> str | None:
     """A fault of the site's set-up shows in every diagram, and is mended once."""
-    if problem.code == "diagram-not-rendered" and not seen.has_mermaid:
+    if problem.code == Code.DIAGRAM_NOT_RENDERED and not seen.has_mermaid:
         return "Mermaid is not loaded"
-    if problem.code == "diagram-shown-as-code" and not page.written.has_custom_fence:
+    if problem.code == Code.DIAGRAM_SHOWN_AS_CODE and not page.written.has_custom_fence:
         return "the fence is not configured"
-    if problem.code == "diagram-syntax" and "<code> tag" in problem.hint:
+    if problem.code == Code.DIAGRAM_SYNTAX and "<code> tag" in problem.hint:
         return "the fence has the wrong format"
     return None
 
 
 def _faint(index: int, labels: list[str]) -> DiagramProblem:
-    return DiagramProblem(
-        "diagram-unreadable",
-        f"labels are unreadable in the dark palette: {', '.join(labels[:5])}",
-        "Where a style sets `fill`, set `color` too; or give Mermaid a dark theme to match.",
-        index,
-    )
+    message = f"labels are unreadable in the dark palette: {', '.join(labels[:5])}"
+    return DiagramProblem(Code.DIAGRAM_UNREADABLE, message, diagram=index)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
-from trivet.docs.crawl.observation import Observation, Thrown
+from trivet.browser.page_errors import PageError
+from trivet.docs.crawl.observation import Observation
 from trivet.renderers.mermaid.cdn_urls import mermaid_file_at
 
 _FROM_THE_PARSER = re.compile(
@@ -27,17 +28,19 @@ _STANDALONE = {
 _LIBRARIES = {r"mathjax": r"MathJax", r"katex": r"katex|renderMath\w+", r"tablesort": r"Tablesort"}
 
 
-def is_mermaid_parse_error(error: Thrown, seen: Observation) -> bool:
+def is_mermaid_parse_error(error: PageError, seen: Observation) -> bool:
     """Mermaid's refusal of a diagram is reported with the diagram."""
     refused = [diagram.error or "" for diagram in seen.diagrams if diagram.state == "refused"]
     first_lines = filter(None, (reason.strip().partition("\n")[0] for reason in refused))
     # `mermaid.run` rejects with a plain object, which has no text to go by.
     is_bare = error.text.strip() in ("", "Object", "[object Object]")
-    is_mermaids = is_bare or _FROM_THE_PARSER.search(error.text) or mermaid_file_at(error.place[0])
+    is_mermaids = (
+        is_bare or _FROM_THE_PARSER.search(error.text) or mermaid_file_at(error.location[0])
+    )
     return bool(refused and is_mermaids) or any(line in error.text for line in first_lines)
 
 
-def explained_by(error: Thrown, blocked: Sequence[ExternalRequest]) -> ExternalRequest | None:
+def explained_by(error: PageError, blocked: Sequence[ExternalRequest]) -> ExternalRequest | None:
     """The aborted request without which the error would probably not have happened."""
     return next((attempt for attempt in blocked if _explains(attempt, error.text)), None)
 

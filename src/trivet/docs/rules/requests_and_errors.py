@@ -7,27 +7,22 @@ from posixpath import basename
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
-from trivet.docs.crawl.observation import Observation, Thrown
+from trivet.browser.page_errors import PageError
+from trivet.docs.crawl.observation import Observation
 from trivet.docs.result import DocsFinding
 from trivet.docs.rules.ignored_errors import explained_by, is_mermaid_parse_error
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import SourceFinder
-from trivet.findings.finding import Severity
+from trivet.findings import Code, Severity
 from trivet.origins import Origin
+from trivet.text import shortened
 
-# Browsers and themes ask for these on the off chance. mike writes versions.json as it deploys.
-_PROBES = ("favicon.ico", "sitemap.xml", "versions.json")
 _HOST_HINTS = {
     "fonts.googleapis.com": "Set `theme.font: false`, or have the `privacy` plugin copy the fonts.",
     "fonts.gstatic.com": "Set `theme.font: false`, or have the `privacy` plugin copy the fonts.",
     "api.github.com": "The theme asks for the stars of `repo_url`. Remove that, or block the host.",
 }
-
-
-def _shortened(text: str, length: int) -> str:
-    """The mark also lets a secret that was cut in two be recognised."""
-    return text[:length] + "…" * (len(text) > length)
 
 
 @dataclass(frozen=True)
@@ -38,9 +33,9 @@ class RequestAndErrorRules:
     self_contained: bool
 
     def findings(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
-        for url, kind in sorted(seen.missing.items()):
-            if kind == "image" or basename(urlsplit(url).path) not in _PROBES:
-                yield self._missing(page, url)
+        for response in sorted(seen.missing):
+            if not response.is_optional(in_docs=True):
+                yield self._missing(page, response.url)
         blocked = [attempt for attempt in seen.blocked if not self.policy.allows(attempt.origin)]
         for error in seen.errors:
             if not is_mermaid_parse_error(error, seen):
@@ -63,40 +58,40 @@ class RequestAndErrorRules:
 
     def _missing(self, page: SitePage, url: str) -> DocsFinding:
         path, prefix = self._shown(url), self.served.site.prefix
-        hint = "Add the file, or correct the address. MkDocs does not adjust those in raw HTML."
+        hint = ""
         if path.startswith("/") and not path.startswith(prefix):
             hint = f"The site lives under {prefix}, and this is outside it. Use a relative address."
-        finding = DocsFinding(code="missing-resource", message=f"404 for {path}", hint=hint)
+        finding = DocsFinding(code=Code.MISSING_RESOURCE, message=f"404 for {path}", hint=hint)
         parts = path.split("/")
         return self._finding(page, ["/".join(parts[i:]) for i in range(len(parts))], finding)
 
     def _thrown(
-        self, page: SitePage, error: Thrown, blocked: ExternalRequest | None
+        self, page: SitePage, error: PageError, blocked: ExternalRequest | None
     ) -> DocsFinding:
-        url, line = error.place
-        text = _shortened(error.text.replace("/".join(self.served.url.split("/")[:3]), ""), 500)
+        url, line = error.location
+        text = shortened(error.text.replace("/".join(self.served.url.split("/")[:3]), ""), 500)
         is_inline = self._shown(url) == self._shown(page.url(self.served.url))
         is_script = urlsplit(url).path.endswith((".js", ".mjs"))
-        where = f" ({self._shown(url)}:{line})" * is_script
+        where = f" ({self._shown(url)}:{line})" if is_script else ""
         mentions = [basename(self._shown(url))]
         if is_inline:
             lines = page.file.read_text(encoding="utf-8", errors="replace").split("\n")
             code = "".join(lines[line - 1 : line]).strip()
             mentions = [code, *re.findall(r"<script[^>]*>(.+?)(?:</script>|$)", code)]
         finding = DocsFinding(
-            code="page-error",
+            code=Code.PAGE_ERROR,
             severity="warning" if blocked else "error",
             message=f"the page threw {text}{where}",
             hint=f"Probably only because the request for {blocked.url} was aborted."
             if blocked
-            else "Mend the script, or keep it off the pages that it is not meant for.",
+            else "",
         )
         return self._finding(page, mentions, finding)
 
     def _external(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
         severity: Severity = "error" if self.self_contained else "warning"
 
-        def finding(code: str, cause: str, url: str, message: str, hint: str) -> DocsFinding:
+        def finding(code: Code, cause: str, url: str, message: str, hint: str = "") -> DocsFinding:
             bare = url.partition("://")[2].partition("?")[0]
             made = DocsFinding(
                 code=code, severity=severity, cause=cause, message=message, hint=hint
@@ -108,8 +103,7 @@ class RequestAndErrorRules:
             entries.setdefault(wanted.spec, url)
         for spec, url in entries.items():
             if self._counts(Origin.of(url)):
-                hint = "Serve it from the site: add `trivet-mermaid` to MkDocs's `plugins`."
-                yield finding("external-runtime", spec, url, f"Mermaid comes from {url}", hint)
+                yield finding(Code.EXTERNAL_RUNTIME, spec, url, f"Mermaid comes from {url}")
         # A connection made ahead for a script is part of that script's finding.
         requested = {a.origin.host for a in seen.blocked if a.kind not in ("", "preconnect")}
         requested |= {urlsplit(url).hostname or "" for url in seen.runtimes}
@@ -121,11 +115,11 @@ class RequestAndErrorRules:
             hint = f'Copy it into the site, or accept it with block = ["{origin}"] in the table.'
             if attempt.kind == "script":
                 message = f"a script comes from {url}"
-                yield finding("external-script", url.partition("?")[0], url, message, hint)
+                yield finding(Code.EXTERNAL_SCRIPT, url.partition("?")[0], url, message, hint)
             else:
-                message = f"a request to {origin.host} was aborted: {_shortened(url, 200)}"
+                message = f"a request to {origin.host} was aborted: {shortened(url, 200)}"
                 hint = _HOST_HINTS.get(origin.host, hint)
-                yield finding("external-request", origin.host, url, message, hint)
+                yield finding(Code.EXTERNAL_REQUEST, origin.host, url, message, hint)
 
     def _counts(self, origin: Origin | None) -> bool:
         return bool(

@@ -20,6 +20,7 @@ from trivet.docs.result import DocsFinding
 from trivet.docs.site.find_config import resolve_target
 from trivet.docs.site.source_lines import PageSource, SourceFinder
 from trivet.errors import SetupError
+from trivet.findings import Code
 from trivet.hosting import LOOPBACK, ports, processes
 from trivet.run.command import Command
 from trivet.run.run import Run
@@ -63,9 +64,7 @@ def build_site(suite: DocsSuite, run: Run) -> Build:
         command = Command(expand_command(suite.build, values), str(suite.root), env)
         process = processes.run_to_end(run, f"{suite.name}'s build", command, check=False)
         if process.exit_code() != 0:
-            failure = DocsFinding(
-                code="build-failed", message=process.describe(), hint="Mend what its output names."
-            )
+            failure = DocsFinding(code=Code.BUILD_FAILED, message=process.describe())
             return Build(folder=run.workdir, port=port, failures=(failure,))
     target = resolve_target(suite.root / expand(suite.config, values))
     if target.is_dir():
@@ -89,7 +88,7 @@ def _run_mkdocs(
     if not find_spec("mkdocs"):
         require_extra("docs")
     notes_file = run.file(f"{suite.name}-notes.json")
-    tolerates_warnings = any(rule.covers("build-failed", None) for rule in suite.ignore)
+    tolerates_warnings = any(rule.covers(Code.BUILD_FAILED, None) for rule in suite.ignore)
     order = {
         "config": str(config),
         "site_dir": str(site),
@@ -139,5 +138,5 @@ def _failures(notes: _Notes, config: Path) -> tuple[DocsFinding, ...]:
             place = sources.place(config, int(line[1]))
         else:
             place = sources.mention([config], names)
-        findings.append(place.on(DocsFinding(code="build-failed", message=message, hint=hint)))
+        findings.append(place.on(DocsFinding(code=Code.BUILD_FAILED, message=message, hint=hint)))
     return tuple(findings)

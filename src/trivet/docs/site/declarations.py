@@ -142,7 +142,7 @@ def write_declarations(file: Path, declared: Mapping[str, PageDeclaration]) -> N
     out = list(heading)
     for name, entry in declared.items():
         out += comments.get(name, [])
-        out.append(f"{_flow([entry.page])[1:-1]}:" + " []" * (not entry.diagrams))
+        out.append(f"{_flow([entry.page])[1:-1]}:" + ("" if entry.diagrams else " []"))
         out += [f"  - {_flow(labels)}" for labels in entry.diagrams]
     out += [] if declared else ["{}"]
     out += [line for line in lines[start:] if old and line.startswith("#")]

@@ -33,8 +33,7 @@ def resolve_target(path: Path) -> Path:
     path = path.resolve()
     if not path.exists():
         siblings = [other.name for other in path.parent.glob("*")][:200]
-        offer = did_you_mean(path.name, siblings)
-        raise ConfigError(f"There is no {path}." + f" {offer}" * offer.startswith("Did"))
+        raise ConfigError(f"There is no {path}. {did_you_mean(path.name, siblings, '')}".strip())
     target = config_in(path) or path if path.is_dir() else path
     if target.name == "zensical.toml" or (target / "zensical.toml").is_file():
         raise ConfigError(

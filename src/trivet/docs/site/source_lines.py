@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from trivet.docs.result import DocsFinding
-from trivet.findings.finding import Source
+from trivet.findings import Source
 from trivet.renderers.mermaid.markdown_fences import Fence, fences_in
 
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|^[\s>]+|\s+")

@@ -25,7 +25,7 @@ class Credentials(BaseModel, frozen=True):
         jar = httpx.Cookies()
         for cookie in self.cookies:
             # The standard library's jar files a host that has no dot under HOST.local.
-            domain = cookie["domain"] + ".local" * ("." not in cookie["domain"])
+            domain = cookie["domain"] if "." in cookie["domain"] else cookie["domain"] + ".local"
             jar.set(cookie["name"], cookie["value"], domain, cookie["path"])
         return jar
 

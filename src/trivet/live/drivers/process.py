@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from trivet.errors import SetupError, TrivetError
 from trivet.hosting import processes
 from trivet.hosting.processes import Process
+from trivet.hosting.readiness import wait_until_ready
 from trivet.live.drivers.base import Driver
 from trivet.live.surface import Surface
 from trivet.live.user_code import UserCode
@@ -56,19 +57,12 @@ def start(
         return Command(shlex.join(words), str(spec.root), env)
 
     process = processes.start(run, name, command("hold"), command("stop"))
-    deadline = time.monotonic() + timeout
-    while (url := spec.news("url")) is None:
-        if process.exit_code() is not None:
-            raise SetupError(
-                f"{spec.reference} did not start. Its last output:\n{process.output()}"
-            )
-        if time.monotonic() > deadline:
-            raise SetupError(
-                f"Waited {timeout:g} s (`ready_timeout`) for {spec.reference} to start. "
-                f"Its last output:\n{process.output()}"
-            )
-        time.sleep(0.02)
-    return str(url), process
+
+    def why_not(_: float) -> str | None:
+        return None if spec.news("url") else "its start() has not returned"
+
+    wait_until_ready(f"{spec.reference} to start", why_not, timeout, [process])
+    return str(spec.news("url")), process
 
 
 def _hold(spec: DriverSpec) -> None:

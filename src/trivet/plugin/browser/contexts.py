@@ -6,9 +6,9 @@ from typing import Any
 import pytest
 from playwright.sync_api import Browser, BrowserContext, Page
 
+from trivet.browser.expected_errors import Faults
 from trivet.browser.launch import unpatched_new_context
 from trivet.browser.network_guard.guard import GuardProxySettings
-from trivet.browser.page_errors import Faults
 from trivet.checks.eventually import OPEN_PAGES
 from trivet.errors import CheckFailed
 from trivet.plugin.browser.page_findings import PageFindings, WatchedContext

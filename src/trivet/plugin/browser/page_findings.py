@@ -8,13 +8,14 @@ from typing import Any
 import pytest
 from playwright.sync_api import Browser, BrowserContext, Error
 
+from trivet.browser.expected_errors import Faults, Seen, absent, unexpected
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
 from trivet.browser.network_guard.guard import Guard
-from trivet.browser.page_errors import Fault, Faults, PageErrorListener, absent, unexpected
+from trivet.browser.page_errors import PageErrorListener
 from trivet.config.docs import DocsSuite
 from trivet.config.project import Suite
 from trivet.errors import ConfigError
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
 from trivet.origins import OriginPattern
 from trivet.plugin.browser.launch import OWN_PROXY, refuse, require_guardable
 from trivet.plugin.core.outcomes import has_passed
@@ -39,7 +40,7 @@ class PageFindings:
         self.failed_late = False
         self._item, self._suite, self._open = item, suite, open_contexts
         self._origins: dict[str, list[str]] = {"allow_origins": [], "block_origins": []}
-        self._faults: list[Fault] = []
+        self._faults: list[Seen] = []
         self._attempts: list[ExternalRequest] = []
         self._sharing = False
         for marker in item.iter_markers():
@@ -146,7 +147,7 @@ class PageFindings:
         can_pass = origin.scheme in ("", "http", "https")
         allow = f'allow = ["{origin}"] to let it through, or ' if can_pass else ""
         return Finding(
-            code="external-request",
+            code=Code.EXTERNAL_REQUEST,
             message=f"A request to another origin was aborted: {attempt.url}{where}",
             hint=f'In {self._suite.heading}, add {allow}block = ["{origin}"] to abort it quietly.',
         )

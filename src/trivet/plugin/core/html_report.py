@@ -13,7 +13,7 @@ from playwright.sync_api import Page
 
 from trivet.config.project import Suite
 from trivet.errors import CheckFailed, SetupError
-from trivet.findings.finding import Finding, Source
+from trivet.findings import Finding, Source
 from trivet.plugin.browser.contexts import blocked_requests, open_pages
 from trivet.plugin.compat import fixture_values, is_worker
 from trivet.plugin.core.redact_output import known_secrets

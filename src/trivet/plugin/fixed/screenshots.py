@@ -12,7 +12,7 @@ from trivet.checks.screenshots.assertion import BASELINE_STORE
 from trivet.checks.screenshots.baselines import Baseline, builds_in, file_name
 from trivet.config.fixed import FixedSuite, ScreenshotSettings
 from trivet.config.project import Suite
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
 from trivet.plugin.compat import fixture_values
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.fixed.matrix import variant_of
@@ -81,11 +81,8 @@ class _BaselineStore:
         writer = run_of(self._config).once(f"Baseline {key}", write)
         if not baseline.judge(actual, tolerance):
             return None
-        return Finding(
-            code="screenshot-name-taken",
-            message=f"{writer} has already written a different image as {baseline.key}.",
-            hint="Give each screenshot a name of its own, or none.",
-        )
+        message = f"{writer} has already written a different image as {baseline.key}."
+        return Finding(code=Code.SCREENSHOT_NAME_TAKEN, message=message)
 
     def _full_name(self, name: str | None) -> str:
         if name:
@@ -96,7 +93,7 @@ class _BaselineStore:
         parts = [test.replace("::", "-"), case.removesuffix("]")]
         if browser := fixture_values(self._item).get("browser_name"):
             parts[1] = re.sub(rf"^{browser}(-|$)|-{browser}(?=-|$)", "", parts[1], count=1)
-        return "-".join(filter(None, parts)) + f"-{self._unnamed}" * (self._unnamed > 1)
+        return "-".join(filter(None, parts)) + (f"-{self._unnamed}" if self._unnamed > 1 else "")
 
     def _attach(self, kind: str, file: Path) -> None:
         self._item.user_properties.append((f"trivet_screenshot_{kind}", str(file)))

@@ -7,7 +7,7 @@ import pytest
 
 from trivet.config.project import Suite
 from trivet.errors import TrivetError
-from trivet.findings.finding import Finding
+from trivet.findings import Code, Finding
 from trivet.plugin import compat
 from trivet.plugin.state import is_asked_for_whole, project_of, suite_of
 from trivet.plugin.stories.case_item import CaseTest, function_for
@@ -46,7 +46,7 @@ class Feature(compat.GeneratedModule):
             self.config.stash[_CATALOG] = Catalog(project_of(self.config))
         catalog = self.config.stash[_CATALOG]
         catalog.include(self.path, suite.name)  # named on the command line, in a hidden folder
-        self._refuse([*catalog.concerning(self.path), *catalog.orphans * is_first])
+        self._refuse(catalog.concerning(self.path) + (catalog.orphans if is_first else []))
         return catalog.stories[self.path.resolve()]
 
     def _bound_cases(self, story: Story, suite: Suite) -> list[BoundCase]:
@@ -111,10 +111,9 @@ def unused_definitions(config: pytest.Config, bound_cases: list[BoundCase]) -> l
     used = {m.definition for case in bound_cases for step in case.steps for m in step.matches}
     return [
         Finding(
-            code="step-unused",
+            code=Code.STEP_UNUSED,
             source=bound_cases[0].matcher.source(each),
             message=f"No step uses {each.function.__name__}: {each.expression!r}.",
-            hint="Use it in a story, or remove it.",
         )
         for each in dict.fromkeys(declared)
         if each not in used and is_decided(each)

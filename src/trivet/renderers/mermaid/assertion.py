@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import CDPSession, Page
 
 from trivet.errors import CheckFailed
-from trivet.findings.finding import Finding
+from trivet.findings import Finding
 from trivet.renderers.mermaid.diagram import Diagram, reader_script
 from trivet.renderers.mermaid.rules import differences, problems_in
 

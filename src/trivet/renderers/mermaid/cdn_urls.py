@@ -39,8 +39,8 @@ def mermaid_file_at(url: str) -> PackageFile | None:
         package, version, file = match["package"], match["version"] or "latest", match["file"]
         if file == "+esm" or (not file and host.endswith(_MODULE_HOSTS)):
             # These services bundle on demand; the package's own module is the same code.
-            name = "mermaid-" * (package != "mermaid") + package.split("/")[-1]
-            file = f"dist/{name.replace('mermaid-mermaid', 'mermaid')}.esm.min.mjs"
+            name = package.split("/")[-1]
+            file = f"dist/{name if name.startswith('mermaid') else f'mermaid-{name}'}.esm.min.mjs"
             return published(version, file, package)
         if not file or file.endswith((".js", ".mjs")):
             return PackageFile(package, version, file or CLASSIC, url)

@@ -38,9 +38,8 @@ def fences_in(markdown: str) -> list[Fence]:
             if (opening := _OPENING.fullmatch(line)) and not _is_indented_code(line, parents):
                 end = _closing(lines, number, opening)
                 if _MERMAID.match(opening["info"]):
-                    lead = re.compile(
-                        rf"[ \t{'>' * ('>' in opening['lead'])}]{{0,{len(opening['lead'])}}}"
-                    )
+                    indent = r"[ \t>]" if ">" in opening["lead"] else r"[ \t]"
+                    lead = re.compile(f"{indent}{{0,{len(opening['lead'])}}}")
                     body = (lead.sub("", inner, count=1) for inner in lines[number:end])
                     found.append(Fence(number, "\n".join(body)))
                 number = end + 1
@@ -64,7 +63,7 @@ def _closing(lines: list[str], start: int, opening: re.Match[str]) -> int:
     mark, depth = opening["mark"], len(opening["lead"].expandtabs(4))
     is_quoted = ">" in opening["lead"]
     for number in range(start, len(lines)):
-        bare = lines[number].strip(" \t" + ">" * is_quoted)
+        bare = lines[number].strip(" \t>" if is_quoted else " \t")
         if bare.startswith(mark) and not bare.strip(mark[0]) and _depth(lines[number]) < depth + 4:
             return number
     return len(lines)

@@ -1,10 +1,11 @@
 """Deciding whether diagrams are sound, and are the ones declared."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from trivet.renderers.mermaid import syntax_errors
+from trivet.findings import Code
 from trivet.renderers.mermaid.diagram import Diagram
+from trivet.renderers.mermaid.syntax_errors import hint_for, summary_of
 
 # An empty graph, or one laid out while hidden, is nothing but Mermaid's padding: 16 by 16.
 _PADDING = 20
@@ -24,53 +25,36 @@ _DRAW_WHEN_SHOWN = (
 
 @dataclass(frozen=True)
 class DiagramProblem:
-    code: str
+    code: Code
     message: str
-    hint: str
+    hint: str = ""
     diagram: int | None = None
     """Which of the page's diagrams it is about."""
 
 
-def problem_in(diagram: Diagram, index: int | None = None) -> DiagramProblem | None:
-    found = _verdict(diagram)
-    return DiagramProblem(*found, diagram=index) if found else None
-
-
 def problems_in(diagrams: Sequence[Diagram]) -> list[DiagramProblem]:
-    return [problem for i, diagram in enumerate(diagrams) if (problem := problem_in(diagram, i))]
+    found = enumerate(map(problem_in, diagrams))
+    return [replace(problem, diagram=index) for index, problem in found if problem]
 
 
-def _verdict(diagram: Diagram) -> tuple[str, str, str] | None:
+def problem_in(diagram: Diagram) -> DiagramProblem | None:
     match diagram.state:
         case "code":
-            return (
-                "diagram-shown-as-code",
-                "readers see a diagram's source as a code block",
-                "Open the fence with exactly ```mermaid, and list `mermaid` under "
-                "`custom_fences` of pymdownx.superfences.",
-            )
+            message = "readers see a diagram's source as a code block"
+            return DiagramProblem(Code.DIAGRAM_SHOWN_AS_CODE, message)
         case "undrawn":
-            return (
-                "diagram-not-rendered",
-                "a diagram's container never became a diagram",
-                "Load Mermaid on this page, and have it run once the container is there.",
-            )
-        case "refused" if diagram.error:
-            return (
-                "diagram-syntax",
-                syntax_errors.summary_of(diagram.error),
-                syntax_errors.hint_for(diagram.error),
-            )
+            return DiagramProblem(Code.DIAGRAM_NOT_RENDERED, "Mermaid never drew this diagram")
+        case "refused" if error := diagram.error:
+            return DiagramProblem(Code.DIAGRAM_SYNTAX, summary_of(error), hint_for(error))
         case "refused" if diagram.was_hidden:
-            return "diagram-degenerate", "Mermaid failed to draw it while hidden", _DRAW_WHEN_SHOWN
+            message = "Mermaid failed to draw it while hidden"
+            return DiagramProblem(Code.DIAGRAM_DEGENERATE, message, _DRAW_WHEN_SHOWN)
         case "refused":
-            return (
-                "diagram-syntax",
-                "Mermaid drew its error picture in place of this diagram",
-                "Check the diagram's values, such as dates and the names that it refers to.",
-            )
+            message = "Mermaid drew its error image in place of this diagram"
+            hint = "Check the diagram's values, such as dates and the names that it refers to."
+            return DiagramProblem(Code.DIAGRAM_SYNTAX, message, hint)
     degenerate = _degeneracy(diagram)
-    return ("diagram-degenerate", *degenerate) if degenerate else None
+    return DiagramProblem(Code.DIAGRAM_DEGENERATE, *degenerate) if degenerate else None
 
 
 def _degeneracy(diagram: Diagram) -> tuple[str, str] | None:
@@ -113,22 +97,17 @@ def differences(
     for index, diagram in enumerate(diagrams):
         painted = _listed(diagram.texts)
         if index not in pairs:
-            message = f"diagram {index + 1} is not declared" + f": {painted}" * bool(diagram.texts)
-            hint = "Declare it (`trivet docs --update` does), or remove it."
-            problems.append(DiagramProblem("diagram-undeclared", message, hint, index))
+            message = (
+                f"diagram {index + 1} is not declared{f': {painted}' if diagram.texts else ''}"
+            )
+            problems.append(DiagramProblem(Code.DIAGRAM_UNDECLARED, message, diagram=index))
         elif absent := _unpainted(diagram, declared[pairs[index]]):
             message = f"diagram {index + 1} does not paint {_listed(absent)}; it paints {painted}"
-            hint = "Restore the label, or declare the new one. A label is matched whole."
-            problems.append(DiagramProblem("diagram-label", message, hint, index))
-    problems += [
-        DiagramProblem(
-            "diagram-missing",
-            f"declared diagram {position + 1} is not on the page: {_listed(labels)}",
-            "Restore the diagram, or remove its declaration.",
-        )
-        for position, labels in enumerate(declared)
-        if position not in pairs.values()
-    ]
+            problems.append(DiagramProblem(Code.DIAGRAM_LABEL, message, diagram=index))
+    for position, labels in enumerate(declared):
+        if position not in pairs.values():
+            message = f"declared diagram {position + 1} is not on the page: {_listed(labels)}"
+            problems.append(DiagramProblem(Code.DIAGRAM_MISSING, message))
     return problems
 
 
@@ -162,4 +141,4 @@ def _unpainted(diagram: Diagram, labels: Sequence[str]) -> list[str]:
 
 
 def _listed(labels: Sequence[str]) -> str:
-    return f"[{', '.join(labels[:8])}{', …' * (len(labels) > 8)}]"
+    return f"[{', '.join(labels[:8])}{', …' if len(labels) > 8 else ''}]"

@@ -2,6 +2,9 @@
 
 import re
 
+from trivet.findings import Code
+from trivet.text import shortened
+
 _LINE = re.compile(r"(?:Parse|Lexical|Lexer) error on line (\d+)")
 # What Mermaid removes, in this order, before its parsers count lines.
 _REMOVED = (
@@ -51,7 +54,7 @@ def summary_of(error: str) -> str:
         r"Parsing failed:\s*|\w+ error on line [\d?]+(, column [\d?]+)?[:.]\s*", "", error
     )
     first = (reason.strip().splitlines() or [""])[0]
-    return f"Mermaid refused this: {first[:200]}" + "…" * (len(first) > 200)
+    return f"Mermaid refused this: {shortened(first, 200)}"
 
 
 def hint_for(error: str) -> str:
@@ -68,4 +71,4 @@ def hint_for(error: str) -> str:
         return 'Close each bracket, and quote a label that holds punctuation: A["Charge (card)"].'
     if "got 'end'" in error:
         return "`end` is a keyword: remove it if it closes nothing, or write a node's id as `End`."
-    return "Correct this line or the one before it, by Mermaid's syntax for this type of diagram."
+    return Code.DIAGRAM_SYNTAX.fix

@@ -8,7 +8,7 @@ from typing import cast
 from PIL import Image, ImageChops, ImageOps
 
 from trivet.docs.result import DocsFinding, ScanResult
-from trivet.findings.finding import Finding
+from trivet.findings import Finding
 from trivet.report.files import write_report
 from trivet.report.html.model import Excerpt, Picture, Problem, Report
 from trivet.report.html.render import render

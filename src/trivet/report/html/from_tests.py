@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from trivet.findings.finding import Finding, Source
+from trivet.findings import Finding, Source
 from trivet.report.html.model import Comparison, Outcome, Picture, Problem
 from trivet.report.html.source_excerpt import excerpt_of
 
@@ -95,7 +95,7 @@ def _source(report: AnyReport, scene: FailureDetails, root: Path) -> Source | No
 def _message(report: AnyReport) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
     lines = (_FAILURE_TYPE.sub("", crash.message) if crash else report.longreprtext).splitlines()
-    return "\n".join(lines[:_MESSAGE_LINES] + ["…"] * (len(lines) > _MESSAGE_LINES))
+    return "\n".join([*lines[:_MESSAGE_LINES], "…"] if len(lines) > _MESSAGE_LINES else lines)
 
 
 def _comparisons(

@@ -6,7 +6,7 @@ from pathlib import Path
 from gherkin.stream.id_generator import IdGenerator
 
 from trivet.config.project import Project
-from trivet.findings.finding import Finding, Source
+from trivet.findings import Code, Finding, Source
 from trivet.stories.catalog.find_files import features_in, shown
 from trivet.stories.catalog.gherkin_tree import RuleViolation
 from trivet.stories.catalog.model import Story
@@ -56,7 +56,7 @@ class Catalog:
                 other, place = self._first_use[name]
                 message = f"The id '{name}' is already used at {place}."
                 hint = "Ids are unique across the whole catalog."
-                self._report(RuleViolation(line, "story-id", message, hint), file, real, other)
+                self._report(RuleViolation(line, Code.STORY_ID, message, hint), file, real, other)
             else:
                 self._first_use[name] = real, f"{file}:{line}"
         if not violations:
@@ -75,7 +75,7 @@ class Catalog:
         cases = {case.id for story in self.stories.values() for case in story.cases()}
         return [
             Finding(
-                code="story-capture",
+                code=Code.STORY_CAPTURE,
                 source=self._line_naming(capture.case),
                 message=f"The capture '{name}' belongs to '{capture.case}', which is no case.",
                 hint=did_you_mean(capture.case, cases),

@@ -5,13 +5,15 @@ from typing import Any, NamedTuple
 
 from gherkin.dialect import DIALECTS
 
+from trivet.findings import Code
+
 Node = dict[str, Any]
 CASE_ID = "case_id"
 
 
 class RuleViolation(NamedTuple):
     line: int
-    code: str
+    code: Code
     message: str
     hint: str = ""
 

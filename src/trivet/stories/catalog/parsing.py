@@ -13,6 +13,7 @@ from gherkin.ast_builder import AstBuilder
 from gherkin.errors import CompositeParserException, ParserException
 from gherkin.stream.id_generator import IdGenerator
 
+from trivet.findings import Code
 from trivet.redaction.masking import map_strings
 from trivet.stories.catalog.gherkin_tree import (
     Node,
@@ -33,7 +34,7 @@ _MARK = "\ud800"  # no UTF-8 file can contain it
 
 class UnreadableFeature(Exception):
     def __init__(self, line: int, reason: str, hint: str = "") -> None:
-        self.violation = RuleViolation(line, "story-syntax", reason, hint)
+        self.violation = RuleViolation(line, Code.STORY_SYNTAX, reason, hint)
 
 
 def read_source(path: Path) -> str:
@@ -56,9 +57,8 @@ def parse(source: str, uri: str, ids: IdGenerator) -> Node:
         first = error.errors[0] if isinstance(error, CompositeParserException) else error
         reason = str(first).partition("): ")[2]
         hint = "Keywords are case-sensitive. Another language needs a first line `# language: es`."
-        raise UnreadableFeature(
-            first.location["line"], f"This is not Gherkin: {reason}", hint * ("got '" in reason)
-        ) from None
+        line, message = first.location["line"], f"This is not Gherkin: {reason}"
+        raise UnreadableFeature(line, message, hint if "got '" in reason else "") from None
     if "feature" not in document:
         raise UnreadableFeature(1, "The file holds no Feature.", "Write one, or remove the file.")
     return {**document, "uri": uri}

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from trivet.findings import Code
 from trivet.stories.catalog.gherkin_tree import (
     CASE_ID,
     Node,
@@ -23,14 +24,11 @@ def structure_violations(feature: Node, source: str) -> Iterator[RuleViolation]:
     rules = children(feature, "rule")
     for kind, node in [("Feature", feature), *(("Rule", rule) for rule in rules)]:
         if not node["description"].strip():
-            hint = "Say what it is for, on the lines below its name."
-            yield RuleViolation(
-                line_of(node), "story-description", f"{title(kind, node)} has no description.", hint
-            )
+            message = f"{title(kind, node)} has no description."
+            yield RuleViolation(line_of(node), Code.STORY_DESCRIPTION, message)
     for scenario in children(feature, "scenario"):
         message = f"{title('Scenario', scenario)} is outside a Rule."
-        hint = "Put it under the Rule that it shows."
-        yield RuleViolation(line_of(scenario), "story-structure", message, hint)
+        yield RuleViolation(line_of(scenario), Code.STORY_STRUCTURE, message)
     if not rules and not children(feature, "scenario"):
         yield _empty("Feature", feature, "Rule")
     for rule in rules:
@@ -46,24 +44,23 @@ def structure_violations(feature: Node, source: str) -> Iterator[RuleViolation]:
 
 def _empty(kind: str, node: Node, lacks: str) -> RuleViolation:
     message = f"{title(kind, node)} is empty: it has no {lacks}."
-    return RuleViolation(line_of(node), "story-structure", message, "Finish it, or remove it.")
+    return RuleViolation(line_of(node), Code.STORY_STRUCTURE, message, "Finish it, or remove it.")
 
 
 def _outline_faults(outline: Node) -> Iterator[RuleViolation]:
-    def violation(node: Node, reason: str, hint: str) -> RuleViolation:
+    def violation(node: Node, reason: str, hint: str = "") -> RuleViolation:
         return RuleViolation(
-            line_of(node), "story-examples", f"{title('Outline', outline)} {reason}", hint
+            line_of(node), Code.STORY_EXAMPLES, f"{title('Outline', outline)} {reason}", hint
         )
 
-    name_rows = f"Give each row its id in a column named {CASE_ID}."
     texts = [text for step in outline["steps"] for text in _texts_of(step)]
     if not outline["examples"]:
-        yield violation(outline, f"has no Examples, and so no {CASE_ID} column.", name_rows)
+        yield violation(outline, f"has no Examples, and so no {CASE_ID} column.")
     for examples in outline["examples"]:
         header = examples.get("tableHeader", examples)
         names = Counter(columns(examples))
         if CASE_ID not in names:
-            yield violation(header, f"has Examples without a {CASE_ID} column.", name_rows)
+            yield violation(header, f"has Examples without a {CASE_ID} column.")
         elif not examples["tableBody"]:
             yield violation(header, "has Examples without rows.", "Add a row for each case.")
         for name, count in names.items():
@@ -88,7 +85,7 @@ def _mistyped_keywords(feature: Node, lines: list[str]) -> Iterator[RuleViolatio
     for node in [feature, *children(feature, "rule"), *with_steps]:
         number = line_of(node)
         # Outside a Scenario, "Examples:" can only be prose.
-        words = headings + keywords(feature, "examples") * ("examples" in node)
+        words = headings + keywords(feature, "examples") if "examples" in node else headings
         heading = re.compile(rf"({'|'.join(map(re.escape, words))})\s*:", re.IGNORECASE)
         for index, text in enumerate(filter(None, map(str.strip, node["description"].split("\n")))):
             number = next(n + 1 for n in range(number, len(lines)) if lines[n].strip() == text)
@@ -97,4 +94,4 @@ def _mistyped_keywords(feature: Node, lines: list[str]) -> Iterator[RuleViolatio
             if is_step or heading.match(text):
                 message = f"Gherkin reads '{text}' as description, so it would never run."
                 hint = "Keywords are case-sensitive, and take no space before a colon."
-                yield RuleViolation(number, "story-syntax", message, hint)
+                yield RuleViolation(number, Code.STORY_SYNTAX, message, hint)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from trivet.config.stories import ID_FORM, ID_PATTERN, OWN_KINDS
+from trivet.findings import Code
 from trivet.stories.catalog.gherkin_tree import (
     CASE_ID,
     Node,
@@ -31,12 +32,12 @@ def tag_violations(feature: Node, registry: Registry) -> Iterator[RuleViolation]
         if (kind := _ID_KIND.get(element)) and (count := len(_distinct(node, kind))) != 1:
             message = f"{title(element, node)} needs exactly one @{kind}: tag, and has {count}."
             hint = f"Write one id above it, such as @{kind}:some-name."
-            yield RuleViolation(line_of(node), "story-id", message, hint)
+            yield RuleViolation(line_of(node), Code.STORY_ID, message, hint)
         seen = set()
         for tag in node["tags"]:
             if tag["name"] in seen:
                 yield RuleViolation(
-                    line_of(tag), "story-tag", f"The tag {tag['name']} is repeated."
+                    line_of(tag), Code.STORY_TAG, f"The tag {tag['name']} is repeated."
                 )
             elif violation := _misuse(element, tag, registry):
                 yield violation
@@ -47,10 +48,10 @@ def tag_violations(feature: Node, registry: Registry) -> Iterator[RuleViolation]
             wanted = "exactly one" if kind in _EXACTLY_ONE else "at least one"
             message = f"{title('Feature', feature)} needs {wanted} @{kind}: tag, and has {count}."
             hint = f"The registry has: {', '.join(registry[kind])}."
-            yield RuleViolation(line_of(feature), "story-tag", message, hint)
+            yield RuleViolation(line_of(feature), Code.STORY_TAG, message, hint)
     for name, line in ids_in(feature):
         if not re.fullmatch(ID_PATTERN, name):
-            yield RuleViolation(line, "story-id", f"The id '{name}' is not {ID_FORM}.")
+            yield RuleViolation(line, Code.STORY_ID, f"The id '{name}' is not {ID_FORM}.")
 
 
 def ids_in(feature: Node) -> Iterator[tuple[str, int]]:
@@ -84,10 +85,15 @@ def _misuse(element: str, tag: Node, registry: Registry) -> RuleViolation | None
         is_row = kind == "case" and element in ("Outline", "Examples")
         hint = f"Its rows have their ids in the {CASE_ID} column." if is_row else ""
         return RuleViolation(
-            line, "story-id", f"{name} is on {where}, and belongs on a {_HOME_OF_ID[kind]}.", hint
+            line,
+            Code.STORY_ID,
+            f"{name} is on {where}, and belongs on a {_HOME_OF_ID[kind]}.",
+            hint,
         )
     if kind == "needs":
-        return None if value else RuleViolation(line, "story-tag", f"{name} names no capability.")
+        return (
+            None if value else RuleViolation(line, Code.STORY_TAG, f"{name} names no capability.")
+        )
     if value in registry.get(kind, ()):
         return None
     if not colon:
@@ -97,4 +103,4 @@ def _misuse(element: str, tag: Node, registry: Registry) -> RuleViolation | None
     else:
         hint = f"It has no kind '{kind}'. {did_you_mean(kind, [*registry, *OWN_KINDS])}"
     message = f"The tag {name} is not in the registry [tool.trivet.stories.tags]."
-    return RuleViolation(line, "story-tag", message, hint)
+    return RuleViolation(line, Code.STORY_TAG, message, hint)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from trivet.stories.catalog.model import Step, Story
+from trivet.text import backticks_around, markdown_code
 
 
 def as_markdown(stories: Iterable[Story]) -> str:
@@ -14,7 +15,7 @@ def as_markdown(stories: Iterable[Story]) -> str:
 
 def _blocks(story: Story) -> Iterator[str]:
     yield f"## {_text(story.name or story.id)}"
-    yield f"{_tags(story.tags)} in {_code(story.file)}"
+    yield f"{_tags(story.tags)} in {markdown_code(story.file)}"
     yield _text(story.description)
     for rule in story.rules:
         yield f"### {_text(rule.name or rule.id)}"
@@ -24,7 +25,7 @@ def _blocks(story: Story) -> Iterator[str]:
             yield f"#### {_text(case.name or case.id)}"
             yield _tags(tag for tag in case.tags if tag not in (*story.tags, *rule.tags))
             steps = "\n".join(line for step in case.steps for line in _lines(step))
-            fence = _backticks(steps, least=3)
+            fence = backticks_around(steps, at_least=3)
             yield f"{fence}gherkin\n{steps}\n{fence}"
 
 
@@ -46,13 +47,4 @@ def _text(text: str) -> str:
 
 
 def _tags(tags: Iterable[str]) -> str:
-    return " ".join(map(_code, tags))
-
-
-def _code(text: str) -> str:
-    mark = _backticks(text, least=1)
-    return f"{mark} {text} {mark}" if "`" in text else f"`{text}`"
-
-
-def _backticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+    return " ".join(map(markdown_code, tags))

@@ -121,5 +121,6 @@ def _explained(what: str, first_row: int | None = None) -> Iterator[None]:
             if first_row and place and isinstance(row := each["loc"][0], int):
                 place[0] = f"row {row + first_row}"
             found = "" if each["type"] == "missing" else f" (found {each['input']!r})"
-            lines.append(f"  {', '.join(place)}{': ' * bool(place)}{each['msg']}{found}")
+            where = f"{', '.join(place)}: " if place else ""
+            lines.append(f"  {where}{each['msg']}{found}")
         raise InvalidArgument("\n".join(lines)) from None

@@ -14,7 +14,7 @@ from cucumber_expressions.expression_generator import CucumberExpressionGenerato
 from cucumber_expressions.parameter_type import ParameterType
 from cucumber_expressions.parameter_type_registry import ParameterTypeRegistry
 
-from trivet.findings.finding import Finding, Source
+from trivet.findings import Code, Finding, Source
 from trivet.stories.catalog.find_files import shown
 from trivet.stories.steps.decorators import CustomType, Declaration, Definition
 
@@ -70,7 +70,7 @@ class StepMatcher:
 
     def finding(self, declared: Declaration, message: str, hint: str = "") -> Finding:
         source = self.source(declared)
-        return Finding(code="step-definition", source=source, message=message, hint=hint)
+        return Finding(code=Code.STEP_DEFINITION, source=source, message=message, hint=hint)
 
     def matches(self, text: str) -> list[Match]:
         """As in Cucumber, a step's keyword plays no part."""
@@ -94,8 +94,8 @@ class StepMatcher:
             for place, kind in enumerate(kinds, 1)
         ]
         attached = step.get("argument", {})
-        parameters += ["table: list[dict[str, str]]"] * ("dataTable" in attached)
-        parameters += ["doc_string: str"] * ("docString" in attached)
+        parameters += ["table: list[dict[str, str]]"] if "dataTable" in attached else []
+        parameters += ["doc_string: str"] if "docString" in attached else []
         name = "_".join(re.findall(r"[^\W\d_]+", re.sub(r"\{\w+\}", "", expression).lower())[:8])
         if not name.isidentifier() or keyword.iskeyword(name):
             name = "step"

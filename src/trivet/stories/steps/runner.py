@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from trivet.findings.finding import Finding
+from trivet.findings import Finding
 from trivet.stories.catalog.find_files import STEP_FILES
 from trivet.stories.catalog.model import Case, Step, Story
 from trivet.stories.steps import arguments
