@@ -35,6 +35,8 @@ def _copy_clean(source: zipfile.ZipFile, target: zipfile.ZipFile, secrets: Secre
         for name in source.namelist()
         if name.endswith(_EVENT_FILES)
     }
+    if not events:
+        raise ValueError("its format is not one that Trivet can search for secrets")
     secrets.add(list(_take_credentials(list(events.values()))))
     frames = {name for each in events.values() for event in each if (name := _frame_file(event))}
     snapshots = [e for each in events.values() for e in each if e.get("type") == "frame-snapshot"]

@@ -29,11 +29,15 @@ STOP_SECONDS = 120
 
 def clean_up(record: Record) -> list[str]:
     """End the workers, then the processes, then remove the work folder. Returns what went wrong."""
-    # The keeper and `trivet clean` may both be here, and `stop` must run once.
-    with suppress(FileNotFoundError), record.path.open("rb") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        return _clean_up_alone(record)
-    return []
+    # The clean-up process and `trivet clean` may both be here, and `stop` must run once.
+    try:
+        with record.path.open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return _clean_up_alone(record)
+    except OSError as error:
+        if not record.path.exists():  # the other one has finished
+            return []
+        return [f"The clean-up could not finish: {error}. Run `trivet clean` to try again."]
 
 
 def _clean_up_alone(record: Record) -> list[str]:

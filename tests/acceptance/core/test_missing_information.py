@@ -1,9 +1,11 @@
 """When something that a check reads is absent, the run fails. It never passes in silence."""
 
+import zipfile
 from contextlib import closing
 from importlib.metadata import version
 
 import pytest
+from support.docs import CDN, chart, document, scan
 from support.listener import Listener
 from support.project import WITHOUT_REP_CALL
 
@@ -70,3 +72,101 @@ def test_a_missing_private_name_stops_the_run(user_project, removal, args, packa
     assert f"Trivet cannot run with {package} {version(package)}" in line
     assert name in line
     assert "Traceback" not in outcome.output
+
+
+def test_a_run_whose_work_folder_was_deleted_fails(user_project):
+    conftest = """
+        import os, pathlib, shutil, pytest
+
+        @pytest.hookimpl(wrapper=True)
+        def pytest_runtestloop():
+            yield
+            for folder in pathlib.Path(os.environ["TMPDIR"]).glob("trivet-*/"):
+                shutil.rmtree(folder)
+    """
+    files = {
+        "pyproject.toml": SUITE,
+        "conftest.py": conftest,
+        "e2e/test_app.py": "def test_it(): assert True",
+        "e2e/test_skipped.py": "import pytest\npytest.importorskip('no_such_library')",
+    }
+
+    outcome = user_project.write(files).pytest()
+
+    assert outcome.code == 1, outcome.output
+    assert "was deleted during the run" in outcome.output
+
+
+def test_a_matrix_marker_that_pytest_cannot_apply_fails_its_test(user_project):
+    tests = """
+        import unittest, pytest
+
+        @pytest.mark.matrix
+        class TestLooks(unittest.TestCase):
+            def test_it(self): assert True
+    """
+
+    outcome = user_project.write({"pyproject.toml": SUITE, "e2e/test_app.py": tests}).pytest()
+
+    assert "@pytest.mark.matrix had no effect" in outcome.failure("test_it", "error")
+
+
+def test_secrets_are_hidden_whatever_other_plugins_do_to_the_reports(user_project):
+    conftest = """
+        import os, pytest
+
+        class Failure:
+            def toterminal(self, out): out.line(str(self))
+            def __str__(self): return "typed " + os.environ["PASSWORD"]
+
+        @pytest.hookimpl(wrapper=True, trylast=True)
+        def pytest_runtest_makereport():
+            report = yield
+            report.longrepr = report.longrepr and Failure()
+            return report
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_sessionstart():
+            from pytest_playwright import pytest_playwright
+            pytest_playwright._attach_artifacts_to_report = lambda *_: None
+    """
+    tests = """
+        import os
+
+        def test_it(page):
+            page.set_content("<input>")
+            page.fill("input", os.environ["PASSWORD"])
+            assert False
+    """
+    settings = SUITE + "secrets = ['PASSWORD']"
+    user_project.env["PASSWORD"] = "swordfish-41"
+    user_project.write(
+        {"pyproject.toml": settings, "conftest.py": conftest, "e2e/test_it.py": tests}
+    )
+
+    outcome = user_project.pytest("--tracing=on")
+
+    [trace] = user_project.root.glob("test-results/*/trace.zip")
+    with zipfile.ZipFile(trace) as archive:
+        actions = archive.read("trace.trace").decode()
+    shown = {"report": outcome.failure("test_it"), "trace": actions}
+    assert [name for name, text in shown.items() if "swordfish" in text or "***" not in text] == []
+
+
+def test_the_dark_check_fails_a_page_whose_diagram_it_cannot_read(user_project):
+    def page(when_dark):
+        return document(
+            "<style>@media (prefers-color-scheme: dark) { body { color: white } }</style>"
+            f'<pre class="mermaid">{chart("Basket")}</pre>'
+            f"<script>if (matchMedia('(prefers-color-scheme: dark)').matches) {when_dark}</script>"
+            f'<script src="{CDN}/dist/mermaid.min.js"></script>'
+        )
+
+    user_project.write(
+        {"index.html": page(";"), "gone.html": page("document.querySelector('pre').remove()")}
+    )
+
+    result = scan(user_project, ".", "--check", "dark")
+
+    assert result.errors() == {("diagram-unreadable", "/gone.html")}
+    assert "Basket" in result.finding("diagram-unreadable")["message"]

@@ -13,6 +13,7 @@ from playwright.sync_api import BrowserContext, Error, Page, Request, Response
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
 from trivet.browser.network_guard.observers import Observers
 from trivet.browser.network_guard.proxy import Proxy
+from trivet.errors import SetupError
 from trivet.origins import Origin
 
 _SETTLE_SECONDS = 1
@@ -43,6 +44,7 @@ class Guard:
         self._possible: list[ExternalRequest] = []
         self._in_flight: set[Request] = set()
         self._context: BrowserContext | None = None
+        self._observers = Observers(self._on_observed)
 
     def context_args(self) -> dict[str, Any]:
         settings = GuardProxySettings(server=self._proxy.url, bypass=self.policy.bypass_list())
@@ -51,7 +53,7 @@ class Guard:
     def watch(self, context: BrowserContext) -> None:
         """Call it on the context made with `context_args`, before it has a page."""
         self._context = context
-        Observers(context, self._on_observed).attach()
+        self._observers.attach(context)
         context.on("request", self._on_request)
         context.on("response", self._on_response)
         context.on("requestfailed", self._on_failure)
@@ -79,6 +81,11 @@ class Guard:
 
     def take(self) -> list[ExternalRequest]:
         """The attempts on other origins since the last call, each URL once, blocked ones too."""
+        if self._observers.misses_prefetches:
+            raise SetupError(
+                "The network guard cannot watch prefetches in this browser. Use a later Chromium, "
+                "or add guard = false to the suite's settings."
+            )
         certain, self._certain = self._certain, []
         possible, self._possible = self._possible, []
         return merge(certain, possible, self._proxy.take())

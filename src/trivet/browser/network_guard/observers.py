@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from importlib.resources import files
 
 from playwright.sync_api import BrowserContext, Error, Page
@@ -14,24 +13,27 @@ _WEBTRANSPORT = re.compile(r"Failed to establish a connection to (https://\S+): 
 
 
 class Observers:
-    def __init__(self, context: BrowserContext, report: Callable[[str, str], None]) -> None:
+    def __init__(self, report: Callable[[str, str], None]) -> None:
         """`report` is given a URL and its channel, whatever the URL's origin."""
-        self._context, self._report = context, report
+        self._report = report
+        self.misses_prefetches = False
 
-    def attach(self) -> None:
-        self._context.add_init_script(_SCRIPT)
-        self._context.on("console", lambda message: self._read_log(message.text))
-        self._context.on("page", self._on_page)
+    def attach(self, context: BrowserContext) -> None:
+        context.add_init_script(_SCRIPT)
+        context.on("console", lambda message: self._read_log(message.text))
+        context.on("page", self._on_page)
 
     def _on_page(self, page: Page) -> None:
         page.on("websocket", lambda socket: self._report(socket.url, "websocket"))
-        with suppress(Error):  # the page has closed already
-            session = self._context.new_cdp_session(page)
+        try:
+            session = page.context.new_cdp_session(page)
             session.on(
                 "Preload.prefetchStatusUpdated",
                 lambda event: self._report(event["prefetchUrl"], "prefetch"),
             )
             session.send("Preload.enable")
+        except Error as error:  # usually because the page has closed already
+            self.misses_prefetches |= "wasn't found" in error.message
 
     def _read_log(self, text: str) -> None:
         if match := _REPORT.match(text):

@@ -19,7 +19,7 @@ from trivet.checks.page_scripts import (
     script,
     shown_frames,
 )
-from trivet.errors import ConfigError
+from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code
 
 _UNREACHABLE = {
@@ -96,7 +96,9 @@ def _listeners_shown(page: Page) -> Iterator[None]:
     try:
         function = script("keyboard_reachability", call="lendListeners")
         expression = f"({function})(getEventListeners)"
-        session.send("Runtime.evaluate", {"expression": expression, "includeCommandLineAPI": True})
+        options = {"expression": expression, "includeCommandLineAPI": True}
+        if "exceptionDetails" in session.send("Runtime.evaluate", options):
+            raise SetupError("This Chromium cannot read the page's event listeners. Try another.")
         yield
     finally:
         session.detach()

@@ -73,9 +73,13 @@ def _check_dark(tab: Tab, page: SitePage, seen: Observation) -> None:
     is_dark = True
     with suppress(Navigated):  # some sites reload to draw again
         is_dark = tab.call("goDark")
-    redrawn = tab.read_again(page).diagrams if is_dark else []
-    for index, diagram in enumerate(redrawn[: len(seen.diagrams)]):
-        picture = None if problem_in(diagram) else _picture_of(tab, index)
+    again = tab.read_again(page) if is_dark else Observation()
+    seen.failure = again.failure
+    for index, light in enumerate(seen.diagrams if is_dark else []):
+        is_drawn = index < len(again.diagrams) and not problem_in(again.diagrams[index])
+        if not is_drawn and not problem_in(light):
+            seen.unreadable[index] = light.texts
+        picture = _picture_of(tab, index) if is_drawn else None
         if picture and (labels := faint_labels(picture, tab.call("inks", index))):
             seen.unreadable[index] = labels
             if seen.diagram_pictures:

@@ -15,7 +15,7 @@ from trivet.plugin.state import ReportHook, suite_of
 from trivet.redaction.traces import clean_trace
 
 _WRITTEN = pytest.StashKey[list[Path]]()
-_UNREPORTED = pytest.StashKey[Path | None]()
+_OUTPUT_FOLDER = pytest.StashKey[Path | None]()
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -38,7 +38,6 @@ def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) ->
 def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     if report.when == "teardown" and suite_of(item):
-        item.config.stash[_UNREPORTED] = None
         start = item.config.invocation_params.dir
         kept = {
             start / str(v): (k, v) for k, v in report.user_properties if k == "playwright_trace"
@@ -56,19 +55,20 @@ def pytest_fixture_setup(
 ) -> Generator[None, object, object]:
     value = yield
     if fixturedef.argname == "output_path" and suite_of(request.node):
-        request.config.stash[_UNREPORTED] = Path(str(value))
+        request.config.stash[_OUTPUT_FOLDER] = Path(str(value))
     return value
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:
     # After Ctrl-C there is no report, and the trace is written as the fixtures are torn down.
-    folder = config.stash.get(_UNREPORTED, None)
-    _clean(config, folder.glob("trace*.zip") if folder else ())
+    _clean(config, ())
 
 
 def _clean(config: pytest.Config, traces: Iterable[Path]) -> dict[Path, str]:
     """Returns why each of those that were deleted could not be cleaned."""
     written, config.stash[_WRITTEN] = config.stash[_WRITTEN], []
+    folder, config.stash[_OUTPUT_FOLDER] = config.stash.get(_OUTPUT_FOLDER, None), None
+    written += folder.glob("trace*.zip") if folder else []
     reasons = {
         path: clean_trace(path, known_secrets(config).values)
         for path in dict.fromkeys([*traces, *written])

@@ -142,6 +142,9 @@ class _ReportFilter:
         for name in ("longrepr", "sections", "user_properties", "wasxfail"):
             if (in_suite or secrets.values) and hasattr(report, name):
                 setattr(report, name, change_strings(getattr(report, name), hide))
+        # Another plugin may describe the failure with an object whose parts we cannot reach.
+        if report.failed and secrets.appear_in(report.longreprtext):
+            report.longrepr = hide(report.longreprtext)
         if in_suite and not is_worker(self._config):
             report.longrepr = change_strings(report.longrepr, self._as_text)
 

@@ -35,6 +35,11 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     distinct = dict.fromkeys((entry["text"], entry["about"] or index) for index, entry in said)
     notices = Counter(text for text, _ in distinct)
     reasons = [entry["text"] for entry in run.journal("failures").read()]
+    if not run.file("failures").parent.is_dir():
+        reasons.append(
+            f"The work folder {run.workdir} was deleted during the run, and with it the record of "
+            "which tests ran and what failed. Do not remove it from a test, a fixture or a command."
+        )
     reasons += run.end()
     config.stash[_LINES] = [
         *((f"{text}: {count}", False) for text, count in notices.items()),

@@ -32,6 +32,9 @@ def variant(request: pytest.FixtureRequest) -> Variant:
 @pytest.fixture(autouse=True)
 def _trivet_variant(request: pytest.FixtureRequest) -> Iterator[None]:
     """A page from a fixture of wider scope was not made for this variant, so it is adjusted."""
+    if request.node.get_closest_marker("matrix") and not variant_of(request.node):
+        advice = "Put it directly on a pytest function or class, not on a unittest.TestCase."
+        pytest.fail(f"@pytest.mark.matrix had no effect on this test. {advice}", pytrace=False)
     # This fixture is the first of the test's own, so any page that exists by now is shared.
     wanted = _context_args(request.node)
     existing = fixture_values(request.node).values() if wanted else ()
