@@ -10,7 +10,8 @@ from benchmarks.machine import LANES, PLAYWRIGHT_PLUGINS, pytest_with
 from benchmarks.site import PAGES, Site, build_site
 from benchmarks.timing import Command, Invalid, Options, in_rounds, ratios, spread, table, timed
 from trivet.dependencies.npm_cache import cache_folder
-from trivet.hosting.static_server import StaticSite, serve
+from trivet.hosting.static_server import serve
+from trivet.hosting.static_site import StaticSite
 
 PLAYWRIGHT_TEST = "1.66.1"
 _ROUNDS = 3

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from benchmarks.machine import PLAYWRIGHT_PLUGINS, pytest_with
 from benchmarks.timing import Command, Invalid, Options, in_rounds, ratios, spread, table, timed
-from trivet.hosting.static_server import StaticSite, serve
+from trivet.hosting.static_server import serve
+from trivet.hosting.static_site import StaticSite
 
 _PAIRS = 9
 _TESTS = 30

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from trivet.browser.expected_errors import Faults as Faults
-    from trivet.checks.accepted_violations import Accepted as Accepted
     from trivet.checks.accessibility import assert_accessible as assert_accessible
     from trivet.checks.eventually import eventually as eventually
     from trivet.checks.forms.fill_and_submit import fill_form as fill_form
@@ -14,6 +13,7 @@ if TYPE_CHECKING:
     from trivet.checks.keyboard.assertions import assert_tab_order as assert_tab_order
     from trivet.checks.layout import assert_layout as assert_layout
     from trivet.checks.screenshots.assertion import assert_screenshot as assert_screenshot
+    from trivet.checks.violations import Accepted as Accepted
     from trivet.config.fixed import Variant as Variant
     from trivet.errors import CheckFailed as CheckFailed
     from trivet.errors import ConfigError as ConfigError
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "browser.expected_errors": ["Faults"],
-    "checks.accepted_violations": ["Accepted"],
+    "checks.violations": ["Accepted"],
     "checks.accessibility": ["assert_accessible"],
     "checks.forms.fill_and_submit": ["fill_form", "submit_form"],
     "checks.keyboard.assertions": ["assert_keyboard", "assert_tab_order"],

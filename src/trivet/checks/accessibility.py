@@ -7,14 +7,8 @@ from typing import Any
 
 from playwright.sync_api import Frame, Locator, Page
 
-from trivet.checks.accepted_violations import (
-    Accepted,
-    Violation,
-    judge,
-    raise_findings,
-    selectors_of,
-)
 from trivet.checks.page_scripts import place_of, require_content, root_of, script, shown_frames
+from trivet.checks.violations import Accepted, Violation, judge, raise_findings, selectors_of
 from trivet.findings import Code, Finding
 
 

@@ -51,8 +51,8 @@ class Outputs:
 
     def finish(self, result: "ScanResult", base: Path, last_line: str | None = None) -> NoReturn:
         """`base` is the folder that the findings' files are relative to."""
+        from trivet.files import write_file
         from trivet.report import github_annotations, json_report, junit, terminal
-        from trivet.report.files import write_report
 
         if isinstance(sys.stdout, io.TextIOWrapper):  # a page's text may not fit the locale
             sys.stdout.reconfigure(errors="backslashreplace")
@@ -60,11 +60,11 @@ class Outputs:
             typer.echo(github_annotations.annotation(finding, base))
         terminal.show(result, last_line)
         if self.json:
-            write_report(self.json, json_report.as_json(result))
+            write_file(self.json, json_report.as_json(result))
         if self.junit:
-            write_report(self.junit, junit.as_junit(result))
+            write_file(self.junit, junit.as_junit(result))
         if self.html:
-            from trivet.report.html import write_scan
+            from trivet.report.html.from_scan import write_scan
 
             write_scan(result, self.html)
         raise typer.Exit(1 if result.errors else 0)

@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from trivet.errors import ConfigError, SetupError
+from trivet.errors import ConfigError
+from trivet.files import write_file
 from trivet.text import printable
 
 
@@ -52,7 +53,8 @@ def ready(
             app = DeployedApp(plan, run, plan.deploy(run))
             discovery = app.discover(partial(print, flush=True)) if table.discover else None
             if discovery and keys:
-                _write(keys, discovery.document(table.name, plan.surface.name, hide))
+                document = discovery.document(table.name, plan.surface.name, hide)
+                write_file(keys, json.dumps(document, indent=2) + "\n")
     except GateTimeout as error:
         typer.echo(printable(str(error)), err=True)
         raise typer.Exit(1) from None
@@ -60,11 +62,3 @@ def ready(
     for capability, count in lacks.items():
         typer.echo(f"{plan.surface.lack(capability)}, so facts were left out: {count}")
     typer.echo(f"Suite '{table.name}' is ready on surface '{plan.surface.name}'.")
-
-
-def _write(file: Path, document: object) -> None:
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(document, indent=2) + "\n")
-    except OSError as error:
-        raise SetupError(f"Cannot write the keys to {file}: {error.strerror}.") from None

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from trivet.config import placeholders
-from trivet.config.base import Name, Section, SuiteBase
+from trivet.config.base import Name, Section, SuiteBase, matching
 from trivet.text import did_you_mean
 
 APP = "app"
@@ -17,12 +17,7 @@ def _as_text(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool | int | float) else value
 
 
-def _variable(name: str) -> str:
-    if not name or "=" in name:
-        raise ValueError(f"{name!r} cannot be the name of an environment variable.")
-    return name
-
-
+_variable = matching("[^=]+", "{text} cannot be the name of an environment variable.")
 Env = dict[Annotated[str, AfterValidator(_variable)], Annotated[str, BeforeValidator(_as_text)]]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,20 +12,15 @@ from trivet.origins import OriginPattern
 from trivet.text import did_you_mean
 
 
-def check_reference(text: str) -> str:
-    if not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", text):
-        raise ValueError(f"write {text!r} as 'module:name', such as 'tests.live.support:name'.")
-    return text
+def matching(pattern: str, complaint: str) -> Callable[[str], str]:
+    """A validator of text. In `complaint`, `{text}` stands for the value that does not match."""
 
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(complaint.format(text=repr(text)))
+        return text
 
-def _name(text: str) -> str:
-    if not re.fullmatch(r"[\w-]+", text, re.ASCII):
-        raise ValueError(f"{text!r} is not a name: use letters, digits, '-' and '_'.")
-    return text
-
-
-Reference = Annotated[str, AfterValidator(check_reference)]
-Name = Annotated[str, AfterValidator(_name)]
+    return check
 
 
 def _origin_pattern(text: str) -> str:
@@ -32,13 +28,16 @@ def _origin_pattern(text: str) -> str:
     return text
 
 
-def _variable_name(text: str) -> str:
-    # The message leaves the text out, since it may be the secret itself.
-    if not text.isidentifier():
-        raise ValueError("should be the name of an environment variable, such as 'API_TOKEN'.")
-    return text
-
-
+check_reference = matching(
+    r"\w+(\.\w+)*:\w+(\.\w+)*", "write {text} as 'module:name', such as 'tests.live.support:name'."
+)
+_name = matching(r"(?a)[\w-]+", "{text} is not a name: use letters, digits, '-' and '_'.")
+# This message leaves the value out, since it may be the secret itself.
+_variable_name = matching(
+    r"(?!\d)\w+", "should be the name of an environment variable, such as 'API_TOKEN'."
+)
+Reference = Annotated[str, AfterValidator(check_reference)]
+Name = Annotated[str, AfterValidator(_name)]
 OriginText = Annotated[str, AfterValidator(_origin_pattern)]
 VariableName = Annotated[str, AfterValidator(_variable_name)]
 

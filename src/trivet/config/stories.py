@@ -1,27 +1,16 @@
 """`[tool.trivet.stories]`: the registry of tags, and the captures that make the evidence."""
 
-import re
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from trivet.config.base import Section
+from trivet.config.base import Section, matching
 
 ID_PATTERN = r"[a-z0-9]+([.-][a-z0-9]+)*"
 ID_FORM = "lower-case words joined by '.' or '-'"
 OWN_KINDS = ("story", "rule", "case", "needs")
-
-
-def _id(text: str) -> str:
-    if not re.fullmatch(ID_PATTERN, text):
-        raise ValueError(f"the id {text!r} is not {ID_FORM}.")
-    return text
-
-
-def _tag_value(text: str) -> str:
-    if not re.fullmatch(r"[^\s@]+", text):
-        raise ValueError(f"{text!r} cannot be part of a tag: write it without spaces or '@'.")
-    return text
+_id = matching(ID_PATTERN, f"the id {{text}} is not {ID_FORM}.")
+_tag_value = matching(r"[^\s@]+", "{text} cannot be part of a tag: write it without spaces or '@'.")
 
 
 def _tag_kind(text: str) -> str:

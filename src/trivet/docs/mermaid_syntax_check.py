@@ -2,9 +2,8 @@
 
 import os
 import shlex
-import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from trivet.dependencies.npm_cache import NoSuchFile
 from trivet.docs.crawl.page_timeout import Watchdog
 from trivet.docs.result import Counts, DocsFinding, ScanResult, StandIn
 from trivet.errors import ConfigError, SetupError
+from trivet.files import git_output
 from trivet.findings import Code, Source
 from trivet.renderers.mermaid import syntax_errors
 from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION, published
@@ -46,17 +46,10 @@ def markdown_files(paths: Sequence[Path]) -> list[Path]:
 
 
 def _within(folder: Path) -> list[Path]:
-    found = _known_to_git(folder) or _walked(folder)
+    names = git_output(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    found = [folder / os.fsdecode(name) for name in names.split(b"\0") if name] or _walked(folder)
     suffixes = _SUFFIXES + _DIAGRAM_SUFFIXES
     return [file for file in found if file.suffix.lower() in suffixes and file.is_file()]
-
-
-def _known_to_git(folder: Path) -> list[Path]:
-    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    with suppress(OSError):
-        names = subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout
-        return [folder / os.fsdecode(name) for name in names.split(b"\0") if name]
-    return []
 
 
 def _walked(root: Path) -> Iterator[Path]:

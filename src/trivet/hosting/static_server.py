@@ -15,8 +15,6 @@ from typing import Any
 from trivet.hosting import LOOPBACK
 from trivet.hosting.static_site import ALIVE_PATH, StaticSite
 
-__all__ = ["StaticSite", "media_type", "serve"]
-
 # Python's own table, not the machine's, so that every machine serves the same types.
 _TYPES = mimetypes.MimeTypes().types_map[True] | {
     ".js": "text/javascript",

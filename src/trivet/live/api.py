@@ -1,7 +1,5 @@
 """The client for a Product API: httpx, with typed and paged reads and a bound on answers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any, TypeVar, overload

@@ -1,7 +1,5 @@
 """Removing what killed runs left, from their own records."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing

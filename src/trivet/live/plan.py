@@ -1,7 +1,5 @@
 """What a run will do with a live suite: which surface, which driver, and whose code."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass

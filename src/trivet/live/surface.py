@@ -1,7 +1,5 @@
 """One way of deploying the application, and what it provides."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from trivet.errors import ConfigError

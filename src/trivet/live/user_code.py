@@ -1,7 +1,5 @@
 """Importing the functions and classes that a table names, and calling them as pytest would."""
 
-from __future__ import annotations
-
 import inspect
 import pkgutil
 import sys
@@ -10,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.text import did_you_mean, printable
@@ -35,7 +33,7 @@ class UserCode:
     root: Path
 
     @classmethod
-    def load(cls, reference: str, setting: str, root: Path, base: type | None = None) -> UserCode:
+    def load(cls, reference: str, setting: str, root: Path, base: type | None = None) -> Self:
         """Import from the project's folder. With `base`, it must be a complete subclass of it."""
         if str(root) not in sys.path:
             sys.path.insert(0, str(root))

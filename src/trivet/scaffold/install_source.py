@@ -2,14 +2,13 @@
 
 import json
 import re
-import shutil
-import subprocess
 from importlib import metadata
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from trivet.dependencies.install_command import DISTRIBUTION
+from trivet.files import git_output
 
 
 def installed_from() -> str | None:
@@ -34,8 +33,6 @@ def shareable_source(record: dict[str, Any]) -> str | None:
 
 
 def _origin_of(folder: str) -> str:
-    if not shutil.which("git"):
-        return ""
     # With --git-dir, a copy inside the user's repository is not taken for a clone of that.
-    command = ["git", f"--git-dir={folder}/.git", "config", "--local", "remote.origin.url"]
-    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+    args = [f"--git-dir={folder}/.git", "config", "--local", "remote.origin.url"]
+    return git_output(None, *args).decode().strip()

@@ -2,7 +2,8 @@
 
 import pytest
 
-from trivet.hosting.static_server import StaticSite, serve
+from trivet.hosting.static_server import serve
+from trivet.hosting.static_site import StaticSite
 
 TABLE = "[tool.trivet.suites.app]\nkind = 'fixed'\ntests = 'e2e'\nserve = '.'\n"
 WAY_OUT = "To run unguarded, add guard = false to [tool.trivet.suites.app]."

@@ -7,7 +7,8 @@ import pytest
 from support.listener import Listener
 from support.project import Project
 
-from trivet.hosting.static_server import StaticSite, serve
+from trivet.hosting.static_server import serve
+from trivet.hosting.static_site import StaticSite
 
 SERVER = """
     import base64, hashlib, sys

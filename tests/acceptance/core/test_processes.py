@@ -9,7 +9,8 @@ import psutil
 import pytest
 from support.waiting import wait_until
 
-from trivet.hosting.static_server import StaticSite, serve
+from trivet.hosting.static_server import serve
+from trivet.hosting.static_site import StaticSite
 
 # The launcher leaves a daemon in a session of its own, as `npm start` and its kin can.
 LAUNCHER = """

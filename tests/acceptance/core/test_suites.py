@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from trivet.hosting.static_server import StaticSite, serve
+from trivet.hosting.static_server import serve
+from trivet.hosting.static_site import StaticSite
 
 TWO_SUITES = {
     "pyproject.toml": """

@@ -1,6 +1,7 @@
 import pytest
 
-from trivet.hosting.static_server import StaticSite, serve
+from trivet.hosting.static_server import serve
+from trivet.hosting.static_site import StaticSite
 
 STRICT_CSP = "default-src 'self'; require-trusted-types-for 'script'"
 HEAD = '<!doctype html><html lang="en"><meta charset="utf-8"><title>Shop</title>'

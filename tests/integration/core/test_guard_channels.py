@@ -14,7 +14,8 @@ from support.waiting import wait_until
 from trivet.browser.launch import launch_with
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.network_guard.guard import Guard
-from trivet.hosting.static_server import StaticSite, serve
+from trivet.hosting.static_server import serve
+from trivet.hosting.static_site import StaticSite
 
 FETCH = "fetch('http://OTHER/x', {mode: 'no-cors'})"
 SOCKET = "new WebSocket('ws://OTHER/x')"
@@ -161,8 +162,7 @@ def test_unguarded_the_page_reaches_the_other_server(plain_chromium, site, other
 
 def test_guarded_the_attempt_is_stopped_and_named(chromium, site, other):
     guard = Guard(OriginPolicy.of(site.url))
-    context = chromium.new_context(**guard.context_args())
-    guard.watch(context)
+    context = guard.new_context(chromium)
     page = context.new_page()
     attempts = []
     if "closing" in site.channel:
@@ -180,8 +180,7 @@ def test_guarded_the_attempt_is_stopped_and_named(chromium, site, other):
 def test_a_hint_to_preconnect_is_an_attempt(chromium):
     """It has no control above, because an automated browser does not act on the hint."""
     guard = Guard(OriginPolicy.of("http://127.0.0.1:8000"))
-    with chromium.new_context(**guard.context_args()) as context:
-        guard.watch(context)
+    with guard.new_context(chromium) as context:
         page = context.new_page()
         page.goto("data:text/html,<link rel=preconnect href=https://fonts.example.com>")
     guard.close()
@@ -196,8 +195,7 @@ def test_a_context_closes_although_its_page_is_changing_documents(chromium, tmp_
     with serve(StaticSite(root=tmp_path)) as url:
         for _ in range(4):
             with closing(Guard(OriginPolicy.of(url))) as guard:
-                context = chromium.new_context(**guard.context_args())
-                guard.watch(context)
+                context = guard.new_context(chromium)
                 page = context.new_page()
                 page.goto(url)
                 with pytest.raises(Error, match="navigation"):

@@ -31,8 +31,7 @@ def url(tmp_path):
 
 def test_pages_and_the_request_context_reach_https_but_not_its_plain_twin(chromium, url):
     guard, plain = Guard(OriginPolicy.of(url)), url.replace("https", "http")
-    with chromium.new_context(**guard.context_args(), ignore_https_errors=True) as context:
-        guard.watch(context)
+    with guard.new_context(chromium, ignore_https_errors=True) as context:
         page = context.new_page()
         page.goto(url)
 

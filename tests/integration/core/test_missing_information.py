@@ -23,8 +23,7 @@ def test_the_guard_refuses_a_browser_that_does_not_report_prefetches(chromium, m
 
     monkeypatch.setattr(CDPSession, "send", send)
     with closing(Guard(OriginPolicy.of("http://127.0.0.1:8000"))) as guard:
-        with chromium.new_context(**guard.context_args()) as context:
-            guard.watch(context)
+        with guard.new_context(chromium) as context:
             context.new_page().set_content("Hello")
 
         with pytest.raises(SetupError, match="cannot watch prefetches"):

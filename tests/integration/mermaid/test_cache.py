@@ -15,7 +15,8 @@ from mkdocs.exceptions import Abort
 import trivet
 from trivet.dependencies import npm_download
 from trivet.dependencies.npm_cache import NoSuchFile
-from trivet.hosting.static_server import StaticSite, serve
+from trivet.hosting.static_server import serve
+from trivet.hosting.static_site import StaticSite
 from trivet.renderers.mermaid.cdn_urls import mermaid_file_at, published
 from trivet.renderers.mermaid.library import MermaidLibrary
 

@@ -3,8 +3,7 @@ import io
 from PIL import Image
 
 from trivet.docs.result import Counts, Picture, ScanResult, Shard, StandIn
-from trivet.report.html import write_scan
-from trivet.report.html.from_scan import gallery_of
+from trivet.report.html.from_scan import gallery_of, write_scan
 
 
 def test_a_clean_shard_passes_and_says_what_it_was(tmp_path):

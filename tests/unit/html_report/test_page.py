@@ -3,10 +3,10 @@ from base64 import b64encode
 import pytest
 from support.html_report import PLACES, png, report_saying
 
-from trivet.report.files import write_report
+from trivet.files import write_file
+from trivet.report.html.from_tests import excerpt_of
 from trivet.report.html.model import Report
 from trivet.report.html.render import render
-from trivet.report.html.source_excerpt import excerpt_of
 
 
 def hiding(secret):
@@ -32,7 +32,7 @@ def test_a_picture_whose_encoding_happens_to_spell_a_secret_stays_whole():
 
 def test_control_characters_and_half_surrogates_are_spelled_out(tmp_path):
     file = tmp_path / "new" / "folder" / "report.html"
-    write_report(file, render(report_saying("\x1b[31m\u202e\ud800")))
+    write_file(file, render(report_saying("\x1b[31m\u202e\ud800")))
     assert r"message:\x1b[31m\u202e\ud800" in file.read_text(encoding="utf-8")
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from trivet import ConfigError, SetupError
 from trivet.docs.result import DocsFinding, ScanResult
+from trivet.files import write_file
 from trivet.report import terminal
-from trivet.report.files import write_report
 from trivet.report.github_annotations import annotation
 from trivet.report.json_report import merge_reports
 from trivet.report.junit import as_junit
@@ -89,4 +89,4 @@ def test_files_that_cannot_be_read_or_written_are_named(tmp_path):
     with pytest.raises(ConfigError, match="Cannot read"):
         merge_reports([tmp_path / "absent.json"])
     with pytest.raises(SetupError, match="Cannot write"):
-        write_report(tmp_path, "")
+        write_file(tmp_path, "")

@@ -8,8 +8,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from playwright.sync_api import BrowserContext, Error, Page, Request, Response
+from playwright.sync_api import Browser, BrowserContext, Error, Page, Request, Response
 
+from trivet.browser.launch import unpatched_new_context
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
 from trivet.browser.network_guard.observers import Observers
 from trivet.browser.network_guard.proxy import Proxy
@@ -32,10 +33,6 @@ _ROUTE_ERRORS = (
 )
 
 
-class GuardProxySettings(dict[str, str]):
-    """Tells a guard's proxy from a user's own."""
-
-
 class Guard:
     def __init__(self, policy: OriginPolicy) -> None:
         self.policy = policy
@@ -46,13 +43,13 @@ class Guard:
         self._context: BrowserContext | None = None
         self._observers = Observers(self._on_observed)
 
-    def context_args(self) -> dict[str, Any]:
-        settings = GuardProxySettings(server=self._proxy.url, bypass=self.policy.bypass_list())
-        return {"proxy": settings}
-
-    def watch(self, context: BrowserContext) -> None:
-        """Call it on the context made with `context_args`, before it has a page."""
-        self._context = context
+    def new_context(self, browser: Browser, **args: Any) -> BrowserContext:
+        proxy: Any = {"server": self._proxy.url, "bypass": self.policy.bypass_list()}
+        try:
+            context = self._context = unpatched_new_context(browser, **args | {"proxy": proxy})
+        except BaseException:
+            self.close()
+            raise
         self._observers.attach(context)
         context.on("request", self._on_request)
         context.on("response", self._on_response)
@@ -67,6 +64,7 @@ class Guard:
             close(reason=reason)
 
         context.close = close_pages_first  # type: ignore[method-assign]
+        return context
 
     def settle(self) -> None:
         """Let cross-origin requests that are under way reach the proxy, or the test's route."""

@@ -6,7 +6,6 @@ from types import EllipsisType
 
 from playwright.sync_api import Locator, Page
 
-from trivet.checks.accepted_violations import Accepted, Violation, raise_findings, selectors_of
 from trivet.checks.accessibility import load_axe
 from trivet.checks.keyboard.focus_visibility import FocusVisibility
 from trivet.checks.keyboard.tab_order import order_violations
@@ -19,6 +18,7 @@ from trivet.checks.page_scripts import (
     script,
     shown_frames,
 )
+from trivet.checks.violations import Accepted, Violation, raise_findings, selectors_of
 from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code
 

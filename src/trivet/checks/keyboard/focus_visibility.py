@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from trivet.checks.accepted_violations import Violation
 from trivet.checks.keyboard.tab_stops import TabStop, TabWalk
+from trivet.checks.violations import Violation
 from trivet.findings import Code
 
 _FAINTEST = 12

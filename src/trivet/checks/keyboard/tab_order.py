@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from types import EllipsisType
 
-from trivet.checks.accepted_violations import Violation
+from trivet.checks.violations import Violation
 from trivet.findings import Code
 
 

@@ -59,8 +59,7 @@ class Tab:
         self._idle_timers: set[str] = set()
         self._was_too_hurried = False
         self._guard = Guard(policy)
-        self._context = browser.new_context(accept_downloads=False, **self._guard.context_args())
-        self._guard.watch(self._context)
+        self._context = self._guard.new_context(browser, accept_downloads=False)
         self._context.add_init_script(_script() + _search_script(served))
         self.page = self._context.new_page()
         self.page.set_default_timeout(0)  # the watchdog keeps the time

@@ -11,6 +11,7 @@ import yaml
 
 from trivet.docs.site.pages import page_path
 from trivet.errors import ConfigError
+from trivet.files import write_file
 from trivet.renderers.mermaid.diagram import Diagram
 from trivet.renderers.mermaid.rules import align, problem_in
 
@@ -146,11 +147,7 @@ def write_declarations(file: Path, declared: Mapping[str, PageDeclaration]) -> N
         out += [f"  - {_flow(labels)}" for labels in entry.diagrams]
     out += [] if declared else ["{}"]
     out += [line for line in lines[start:] if old and line.startswith("#")]
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text("\n".join(out) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise ConfigError(f"Cannot write {file}: {error.strerror}.") from None
+    write_file(file, "\n".join(out) + "\n")
 
 
 def _flow(texts: Sequence[str]) -> str:

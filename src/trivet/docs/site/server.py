@@ -9,7 +9,8 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from trivet.docs.site.pages import LOCATION, sitemap_of
-from trivet.hosting.static_server import StaticSite, serve
+from trivet.hosting.static_server import serve
+from trivet.hosting.static_site import StaticSite
 
 _SEARCH_INDEXES = {"search/search_index.json": "docs", "search.json": "items"}
 

@@ -1,7 +1,5 @@
 """What signing in leaves behind, for a browser and for an API client."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

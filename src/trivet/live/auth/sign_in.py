@@ -1,10 +1,8 @@
 """Running a role's login function, in a context that no trace or video records."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,11 +48,7 @@ class SignIn:
                 return self._call(context)
         guard = Guard(self.policy)
         try:
-            with ExitStack() as stack:
-                stack.callback(guard.close)
-                args = {**self.context_args, **guard.context_args()}
-                context = stack.enter_context(unpatched_new_context(browser, **args))
-                guard.watch(context)
+            with closing(guard), guard.new_context(browser, **self.context_args) as context:
                 credentials = self._call(context)
         except SetupError as error:
             raise SetupError("\n".join([str(error), *_leaks(guard)])) from None

@@ -1,7 +1,5 @@
 """The process that holds a user's `Driver` from its `start` to its `stop`."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import signal

@@ -1,7 +1,5 @@
 """What a user tells Trivet about one kind of server-side state."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ Only the server decides who holds a name. Every claim is in the run's record bef
 hears of it, so that whatever a crash leaves can be found again.
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """The text on a slot that tells any machine whose it is, and until when."""
 
-from __future__ import annotations
-
 import re
 import secrets
 from datetime import UTC, datetime

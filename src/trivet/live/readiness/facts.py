@@ -1,7 +1,5 @@
 """What a user states about the Product API, and what the gate found for it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast

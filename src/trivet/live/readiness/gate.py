@@ -1,7 +1,5 @@
 """The wait until the Product API shows every stated fact."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """What the gate publishes: the keys, with the surface and the facts that they came from."""
 
-from __future__ import annotations
-
 import base64
 import pickle
 from collections.abc import Callable

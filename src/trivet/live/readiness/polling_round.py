@@ -1,7 +1,5 @@
 """One round of the gate: every fact checked once, against one set of answers."""
 
-from __future__ import annotations
-
 import json
 import time
 import traceback

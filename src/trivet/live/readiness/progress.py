@@ -1,7 +1,5 @@
 """The gate's decision: whether the rounds so far are enough, and what to say if not."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

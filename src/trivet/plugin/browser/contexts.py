@@ -7,8 +7,6 @@ import pytest
 from playwright.sync_api import Browser, BrowserContext, Page
 
 from trivet.browser.expected_errors import Faults
-from trivet.browser.launch import unpatched_new_context
-from trivet.browser.network_guard.guard import GuardProxySettings
 from trivet.checks.eventually import OPEN_PAGES
 from trivet.errors import CheckFailed
 from trivet.plugin.browser.page_findings import PageFindings, WatchedContext
@@ -46,9 +44,7 @@ def blocked_requests(item: pytest.Item) -> list[str]:
 @pytest.hookimpl(wrapper=True, specname="pytest_runtest_protocol")
 def pytest_runtest_protocol_patched(item: pytest.Item) -> Generator[None, object, object]:
     def new_context(browser: Browser, **args: Any) -> BrowserContext:
-        if isinstance(args.get("proxy"), GuardProxySettings):
-            return unpatched_new_context(browser, **args)
-        return item.stash[_WATCH].open(browser, unpatched_new_context, args)
+        return item.stash[_WATCH].open(browser, args)
 
     def new_page(browser: Browser, **args: Any) -> Page:
         context = new_context(browser, **args)

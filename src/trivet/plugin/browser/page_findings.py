@@ -1,6 +1,6 @@
 """One test's view of the guarded contexts: what they tried to reach, and what went wrong."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import Browser, BrowserContext, Error
 
 from trivet.browser.expected_errors import Faults, Seen, absent, unexpected
+from trivet.browser.launch import unpatched_new_context
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
 from trivet.browser.network_guard.guard import Guard
 from trivet.browser.page_errors import PageErrorListener
@@ -67,9 +68,7 @@ class PageFindings:
         finally:
             self._sharing = before
 
-    def open(
-        self, browser: Browser, create: Callable[..., BrowserContext], args: dict[str, Any]
-    ) -> BrowserContext:
+    def open(self, browser: Browser, args: dict[str, Any]) -> BrowserContext:
         config = self._item.config
         deployment = deployment_of(config, self._suite)
         # A session-scoped fixture may still hold another suite's address, or the ini file's.
@@ -77,31 +76,19 @@ class PageFindings:
         if args.get("base_url") in [*stale, *(d.url for d in config.stash[DEPLOYMENTS].values())]:
             args["base_url"] = deployment.url
         config.hook.pytest_trivet_context_args(item=self._item, args=args)
+        guard = None
         if self._suite.guard:
-            context, guard = self._open_guarded(browser, create, args)
-        else:
-            context, guard = create(browser, **args), None
+            require_guardable(self._item, self._suite, browser)
+            if args.get("proxy"):
+                refuse(self._item, self._suite, OWN_PROXY)
+            guard = Guard(self._policy(with_markers=not self._sharing))
+        context = (guard.new_context if guard else unpatched_new_context)(browser, **args)
         own = OriginPolicy.of(deployment.url, deployment.origins)
         watched = WatchedContext(context, guard, PageErrorListener(context, own), self._sharing)
         context.on("close", lambda _: setattr(watched, "is_closed", True))
         self._open.append(watched)
         config.hook.pytest_trivet_context_created(item=self._item, context=context)
         return context
-
-    def _open_guarded(
-        self, browser: Browser, create: Callable[..., BrowserContext], args: dict[str, Any]
-    ) -> tuple[BrowserContext, Guard | None]:
-        require_guardable(self._item, self._suite, browser)
-        if args.get("proxy"):
-            refuse(self._item, self._suite, OWN_PROXY)
-        guard = Guard(self._policy(with_markers=not self._sharing))
-        try:
-            context = create(browser, **{**args, **guard.context_args()})
-        except BaseException:
-            guard.close()
-            raise
-        guard.watch(context)
-        return context, guard
 
     def after_call(self) -> list[Finding]:
         for watched in self._open:

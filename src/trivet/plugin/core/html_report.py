@@ -13,6 +13,7 @@ from playwright.sync_api import Page
 
 from trivet.config.project import Suite
 from trivet.errors import CheckFailed, SetupError
+from trivet.files import write_file
 from trivet.findings import Finding, Source
 from trivet.plugin.browser.contexts import blocked_requests, open_pages
 from trivet.plugin.compat import fixture_values, is_worker
@@ -20,7 +21,6 @@ from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import summary_lines
 from trivet.plugin.state import ReportHook, project_of, run_of
 from trivet.redaction.credentials import hide_headers
-from trivet.report.files import write_report
 from trivet.text import printable
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class _Writer:
         yield
         _add_verdict(report, session)
         try:
-            write_report(self._file, render(report, lambda text: secrets.hide(hide_headers(text))))
+            write_file(self._file, render(report, lambda text: secrets.hide(hide_headers(text))))
             self._summary = f"HTML report: {self._file}"
         except SetupError as error:
             self._summary = str(error)

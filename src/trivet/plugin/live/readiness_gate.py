@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 
 
 def app_of(config: pytest.Config, suite: LiveSuite) -> DeployedApp:
-    from trivet.live.deployed_app import (
-        DeployedApp,  # it brings httpx, which other suites do without
-    )
+    from trivet.live.deployed_app import DeployedApp  # imports httpx, which is slow
 
     return DeployedApp(plan_for(config, suite), run_of(config), deployment_of(config, suite))
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import pytest
 
-from trivet.errors import ConfigError
+from trivet.errors import SetupError
+from trivet.files import write_file
 from trivet.plugin.compat import is_worker, worker_that_ran
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import summary_lines
@@ -31,7 +32,7 @@ class MessagesWriter:
         self._collection_errors: list[str] = []
         self._is_writing = not (is_worker(config) or config.getoption("collectonly"))
         if self._is_writing:
-            self._write("")  # so that a run which dies leaves no earlier run's stream
+            write_file(self._file, "")  # so that a run which dies leaves no earlier run's stream
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -75,11 +76,10 @@ class MessagesWriter:
         )
         attempts = [each for test in plan["cases"] for each in self._attempts(test, steps)]
         stream = cucumber_messages.stream(plan["known"], plan["cases"], attempts, whole)
+        lines = (json.dumps(cucumber_messages.redacted(each, scrub)) + "\n" for each in stream)
         try:
-            self._write(
-                "".join(f"{json.dumps(cucumber_messages.redacted(e, scrub))}\n" for e in stream)
-            )
-        except ConfigError as error:
+            write_file(self._file, "".join(lines))
+        except SetupError as error:
             pytest.exit(f"--messages: {error}", pytest.ExitCode.USAGE_ERROR)
 
     def _attempts(
@@ -89,13 +89,6 @@ class MessagesWriter:
         for number, reports in enumerate(every):
             attempt = _attempt(test, number, reports, steps[test, number])
             yield replace(attempt, is_retried=number < len(every) - 1)
-
-    def _write(self, text: str) -> None:
-        try:
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            self._file.write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise ConfigError(f"Cannot write {self._file}: {error.strerror}.") from None
 
 
 def _attempt(

@@ -3,15 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from trivet.docs.result import ScanResult
-from trivet.report.html import from_scan
-from trivet.report.html.from_tests import (
-    AnyReport,
-    FailureDetails,
-    Invocation,
-    counts_of,
-    outcome_of,
-    problem_of,
-)
+from trivet.report.html import from_scan, from_tests
+from trivet.report.html.from_tests import AnyReport, FailureDetails, Invocation
 from trivet.report.html.model import Report
 
 
@@ -27,10 +20,10 @@ def report_of(
     report = Report(subject=subject, passed=False, counts={})
     # Workers finish in any order.
     for name, (reports, scene) in sorted(tests.items(), key=lambda test: _place(test[1][0][0])):
-        report.tests.append(outcome_of(name, reports))
+        report.tests.append(from_tests.outcome_of(name, reports))
         if not (failures := sum(part.failed for part in reports)):
             continue
-        problem = problem_of(name, reports, scene, run)
+        problem = from_tests.problem_of(name, reports, scene, run)
         causes = set(map(from_scan.identity, scene.findings))
         if failures == 1 and causes and causes <= scanned:
             commands = dict.fromkeys(causes, problem.command) | commands
@@ -39,7 +32,7 @@ def report_of(
     for scan in scans:
         report.problems += from_scan.problems_for_tests(scan, commands)
         report.gallery += from_scan.gallery_of(scan)
-    report.counts = counts_of(report.tests)
+    report.counts = from_tests.counts_of(report.tests)
     return report
 
 

@@ -8,8 +8,8 @@ from typing import cast
 from PIL import Image, ImageChops, ImageOps
 
 from trivet.docs.result import DocsFinding, ScanResult
+from trivet.files import write_file
 from trivet.findings import Finding
-from trivet.report.files import write_report
 from trivet.report.html.model import Excerpt, Picture, Problem, Report
 from trivet.report.html.render import render
 
@@ -31,7 +31,7 @@ def write_scan(result: ScanResult, file: Path) -> None:
         notices=_notices(result),
         gallery=gallery_of(result),
     )
-    write_report(file, render(report))
+    write_file(file, render(report))
 
 
 def identity(finding: Finding) -> tuple[object, ...]:

@@ -1,5 +1,6 @@
 """A pytest run's reports, as the parts of the HTML report."""
 
+import linecache
 import re
 import shlex
 from collections import Counter
@@ -11,12 +12,12 @@ import pytest
 from pydantic import BaseModel
 
 from trivet.findings import Finding, Source
-from trivet.report.html.model import Comparison, Outcome, Picture, Problem
-from trivet.report.html.source_excerpt import excerpt_of
+from trivet.report.html.model import Comparison, Excerpt, Outcome, Picture, Problem
 
 AnyReport = pytest.TestReport | pytest.CollectReport
 _SCREENSHOT = "trivet_screenshot_"
 _MESSAGE_LINES = 16
+_NEIGHBOURS = 2
 _FAILURE_TYPE = re.compile(r"^(Failed|trivet\.errors\.CheckFailed): ")
 _VERDICTS = ("failed", "error", "passed", "skipped", "xfailed")
 
@@ -112,3 +113,11 @@ def _comparisons(
             groups.append({})
         groups[-1][role] = Picture(caption=file.name, png=file.read_bytes(), shows=shows)
     return (Comparison(**group) for group in groups if "actual" in group)
+
+
+def excerpt_of(root: Path, file: str, line: int) -> Excerpt:
+    """A file that cannot be read gives the place alone."""
+    linecache.checkcache(str(root / file))
+    numbers = range(line - _NEIGHBOURS, line + _NEIGHBOURS + 1)
+    texts = {number: linecache.getline(str(root / file), number) for number in numbers}
+    return Excerpt(file=file, line=line, lines={n: t.rstrip() for n, t in texts.items() if t})

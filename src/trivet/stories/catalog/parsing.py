@@ -15,17 +15,8 @@ from gherkin.stream.id_generator import IdGenerator
 
 from trivet.findings import Code
 from trivet.redaction.masking import map_strings
-from trivet.stories.catalog.gherkin_tree import (
-    Node,
-    RuleViolation,
-    cells,
-    children,
-    descendants,
-    line_of,
-    rows_with_ids,
-    tagged,
-    value_of,
-)
+from trivet.stories.catalog import gherkin_tree as tree
+from trivet.stories.catalog.gherkin_tree import Node, RuleViolation, line_of
 from trivet.stories.catalog.model import Case, Rule, Step, Story
 
 LARGEST = 1_000_000
@@ -68,7 +59,9 @@ def compile_pickles(document: Node, ids: IdGenerator | None = None) -> Any:
     """Cucumber reads a column name such as `price ($)` as a regular expression, and fills in
     a `<name>` inside a cell's value. It is given a copy in which both are only text."""
     escaped: Any = copy.deepcopy(document)
-    for scenario in descendants(escaped["feature"], "scenario") if "feature" in escaped else ():
+    for scenario in (
+        tree.descendants(escaped["feature"], "scenario") if "feature" in escaped else ()
+    ):
         for examples in scenario["examples"]:
             for cell in examples.get("tableHeader", {}).get("cells", ()):
                 cell["value"] = re.escape(cell["value"])
@@ -80,15 +73,15 @@ def compile_pickles(document: Node, ids: IdGenerator | None = None) -> Any:
 def compile_story(document: Node, source: str, suite: str, ids: IdGenerator) -> Story:
     """The document must have passed the catalog's rules."""
     feature = document["feature"]
-    with_steps = [*descendants(feature, "background"), *descendants(feature, "scenario")]
+    with_steps = [*tree.descendants(feature, "background"), *tree.descendants(feature, "scenario")]
     steps = {step["id"]: step for node in with_steps for step in node["steps"]}
     pickles = defaultdict(list)
     for pickle in compile_pickles(document, ids):
         pickles[pickle["astNodeIds"][0]].append(pickle)
 
     def cases_of(rule: Node) -> Iterable[Case]:
-        for scenario in children(rule, "scenario"):
-            names = [name for _, name in rows_with_ids(scenario)] or [_id(scenario, "case")]
+        for scenario in tree.children(rule, "scenario"):
+            names = [name for _, name in tree.rows_with_ids(scenario)] or [_id(scenario, "case")]
             for name, pickle in zip(names, pickles[scenario["id"]], strict=True):
                 yield _case(name, pickle, steps)
 
@@ -99,7 +92,7 @@ def compile_story(document: Node, source: str, suite: str, ids: IdGenerator) -> 
         language=feature["language"],
         rules=[
             Rule(**_heading(rule, "rule"), cases=list(cases_of(rule)))
-            for rule in children(feature, "rule")
+            for rule in tree.children(feature, "rule")
         ],
         source=source,
         document=document,
@@ -107,7 +100,7 @@ def compile_story(document: Node, source: str, suite: str, ids: IdGenerator) -> 
 
 
 def _id(node: Node, kind: str) -> str:
-    return value_of(tagged(node, kind)[0])
+    return tree.value_of(tree.tagged(node, kind)[0])
 
 
 def _heading(node: Node, kind: str) -> dict[str, Any]:
@@ -138,7 +131,7 @@ def _step(compiled: Node, written: Node) -> Step:
         keyword=written["keyword"],
         text=compiled["text"],
         line=line_of(written),
-        table=[cells(row) for row in table["rows"]] if table else None,
+        table=[tree.cells(row) for row in table["rows"]] if table else None,
         doc_string=doc_string.get("content"),
         media_type=doc_string.get("mediaType"),
     )

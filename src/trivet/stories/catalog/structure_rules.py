@@ -5,52 +5,41 @@ from collections import Counter
 from collections.abc import Iterator
 
 from trivet.findings import Code
-from trivet.stories.catalog.gherkin_tree import (
-    CASE_ID,
-    Node,
-    RuleViolation,
-    cells,
-    children,
-    columns,
-    descendants,
-    is_outline,
-    keywords,
-    line_of,
-    title,
-)
+from trivet.stories.catalog import gherkin_tree as tree
+from trivet.stories.catalog.gherkin_tree import CASE_ID, Node, RuleViolation, line_of
 
 
 def structure_violations(feature: Node, source: str) -> Iterator[RuleViolation]:
-    rules = children(feature, "rule")
+    rules = tree.children(feature, "rule")
     for kind, node in [("Feature", feature), *(("Rule", rule) for rule in rules)]:
         if not node["description"].strip():
-            message = f"{title(kind, node)} has no description."
+            message = f"{tree.title(kind, node)} has no description."
             yield RuleViolation(line_of(node), Code.STORY_DESCRIPTION, message)
-    for scenario in children(feature, "scenario"):
-        message = f"{title('Scenario', scenario)} is outside a Rule."
+    for scenario in tree.children(feature, "scenario"):
+        message = f"{tree.title('Scenario', scenario)} is outside a Rule."
         yield RuleViolation(line_of(scenario), Code.STORY_STRUCTURE, message)
-    if not rules and not children(feature, "scenario"):
+    if not rules and not tree.children(feature, "scenario"):
         yield _empty("Feature", feature, "Rule")
     for rule in rules:
-        if not children(rule, "scenario"):
+        if not tree.children(rule, "scenario"):
             yield _empty("Rule", rule, "Scenario")
-    for scenario in descendants(feature, "scenario"):
+    for scenario in tree.descendants(feature, "scenario"):
         if not scenario["steps"]:
             yield _empty("Scenario", scenario, "steps")
-        if is_outline(feature, scenario):
+        if tree.is_outline(feature, scenario):
             yield from _outline_faults(scenario)
     yield from _mistyped_keywords(feature, source.split("\n"))
 
 
 def _empty(kind: str, node: Node, lacks: str) -> RuleViolation:
-    message = f"{title(kind, node)} is empty: it has no {lacks}."
+    message = f"{tree.title(kind, node)} is empty: it has no {lacks}."
     return RuleViolation(line_of(node), Code.STORY_STRUCTURE, message, "Finish it, or remove it.")
 
 
 def _outline_faults(outline: Node) -> Iterator[RuleViolation]:
     def violation(node: Node, reason: str, hint: str = "") -> RuleViolation:
         return RuleViolation(
-            line_of(node), Code.STORY_EXAMPLES, f"{title('Outline', outline)} {reason}", hint
+            line_of(node), Code.STORY_EXAMPLES, f"{tree.title('Outline', outline)} {reason}", hint
         )
 
     texts = [text for step in outline["steps"] for text in _texts_of(step)]
@@ -58,7 +47,7 @@ def _outline_faults(outline: Node) -> Iterator[RuleViolation]:
         yield violation(outline, f"has no Examples, and so no {CASE_ID} column.")
     for examples in outline["examples"]:
         header = examples.get("tableHeader", examples)
-        names = Counter(columns(examples))
+        names = Counter(tree.columns(examples))
         if CASE_ID not in names:
             yield violation(header, f"has Examples without a {CASE_ID} column.")
         elif not examples["tableBody"]:
@@ -74,18 +63,20 @@ def _outline_faults(outline: Node) -> Iterator[RuleViolation]:
 def _texts_of(step: Node) -> list[str]:
     rows = step.get("dataTable", {}).get("rows", [])
     doc_string = [step.get("docString", {}).get(part, "") for part in ("content", "mediaType")]
-    return [step["text"], *doc_string, *(cell for row in rows for cell in cells(row))]
+    return [step["text"], *doc_string, *(cell for row in rows for cell in tree.cells(row))]
 
 
 def _mistyped_keywords(feature: Node, lines: list[str]) -> Iterator[RuleViolation]:
     """Gherkin takes `scenario:` or `given` for description, and what they begin never runs."""
-    headings = keywords(feature, "rule", "background", "scenario", "scenarioOutline")
-    steps = tuple(word.casefold() for word in keywords(feature, "given", "when", "then", "and"))
-    with_steps = [*descendants(feature, "background"), *descendants(feature, "scenario")]
-    for node in [feature, *children(feature, "rule"), *with_steps]:
+    headings = tree.keywords(feature, "rule", "background", "scenario", "scenarioOutline")
+    steps = tuple(
+        word.casefold() for word in tree.keywords(feature, "given", "when", "then", "and")
+    )
+    with_steps = [*tree.descendants(feature, "background"), *tree.descendants(feature, "scenario")]
+    for node in [feature, *tree.children(feature, "rule"), *with_steps]:
         number = line_of(node)
         # Outside a Scenario, "Examples:" can only be prose.
-        words = headings + keywords(feature, "examples") if "examples" in node else headings
+        words = headings + tree.keywords(feature, "examples") if "examples" in node else headings
         heading = re.compile(rf"({'|'.join(map(re.escape, words))})\s*:", re.IGNORECASE)
         for index, text in enumerate(filter(None, map(str.strip, node["description"].split("\n")))):
             number = next(n + 1 for n in range(number, len(lines)) if lines[n].strip() == text)

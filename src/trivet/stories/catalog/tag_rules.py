@@ -5,19 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from trivet.config.stories import ID_FORM, ID_PATTERN, OWN_KINDS
 from trivet.findings import Code
-from trivet.stories.catalog.gherkin_tree import (
-    CASE_ID,
-    Node,
-    RuleViolation,
-    children,
-    descendants,
-    is_outline,
-    line_of,
-    rows_with_ids,
-    tagged,
-    title,
-    value_of,
-)
+from trivet.stories.catalog import gherkin_tree as tree
+from trivet.stories.catalog.gherkin_tree import CASE_ID, Node, RuleViolation, line_of
 from trivet.text import did_you_mean
 
 Registry = Mapping[str, Sequence[str]]
@@ -30,7 +19,9 @@ _AT_LEAST_ONE = ("actor", "edition")
 def tag_violations(feature: Node, registry: Registry) -> Iterator[RuleViolation]:
     for element, node in _elements(feature):
         if (kind := _ID_KIND.get(element)) and (count := len(_distinct(node, kind))) != 1:
-            message = f"{title(element, node)} needs exactly one @{kind}: tag, and has {count}."
+            message = (
+                f"{tree.title(element, node)} needs exactly one @{kind}: tag, and has {count}."
+            )
             hint = f"Write one id above it, such as @{kind}:some-name."
             yield RuleViolation(line_of(node), Code.STORY_ID, message, hint)
         seen = set()
@@ -46,7 +37,9 @@ def tag_violations(feature: Node, registry: Registry) -> Iterator[RuleViolation]
         count = len(_distinct(feature, kind))
         if count == 0 or (count > 1 and kind in _EXACTLY_ONE):
             wanted = "exactly one" if kind in _EXACTLY_ONE else "at least one"
-            message = f"{title('Feature', feature)} needs {wanted} @{kind}: tag, and has {count}."
+            message = (
+                f"{tree.title('Feature', feature)} needs {wanted} @{kind}: tag, and has {count}."
+            )
             hint = f"The registry has: {', '.join(registry[kind])}."
             yield RuleViolation(line_of(feature), Code.STORY_TAG, message, hint)
     for name, line in ids_in(feature):
@@ -58,21 +51,21 @@ def ids_in(feature: Node) -> Iterator[tuple[str, int]]:
     """Each story, rule and case id, with its line."""
     for element, node in _elements(feature):
         if element == "Outline":
-            yield from ((name, line_of(row)) for row, name in rows_with_ids(node))
+            yield from ((name, line_of(row)) for row, name in tree.rows_with_ids(node))
         elif kind := _ID_KIND.get(element):
             yield from _distinct(node, kind).items()
 
 
 def _elements(feature: Node) -> Iterator[tuple[str, Node]]:
     yield "Feature", feature
-    yield from (("Rule", rule) for rule in children(feature, "rule"))
-    for scenario in descendants(feature, "scenario"):
-        yield "Outline" if is_outline(feature, scenario) else "Scenario", scenario
+    yield from (("Rule", rule) for rule in tree.children(feature, "rule"))
+    for scenario in tree.descendants(feature, "scenario"):
+        yield "Outline" if tree.is_outline(feature, scenario) else "Scenario", scenario
         yield from (("Examples", examples) for examples in scenario["examples"])
 
 
 def _distinct(node: Node, kind: str) -> dict[str, int]:
-    return {value_of(tag): line_of(tag) for tag in tagged(node, kind)}
+    return {tree.value_of(tag): line_of(tag) for tag in tree.tagged(node, kind)}
 
 
 def _misuse(element: str, tag: Node, registry: Registry) -> RuleViolation | None:

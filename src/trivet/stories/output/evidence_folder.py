@@ -1,7 +1,6 @@
 """Replacing a folder's evidence with a run's, whole or not at all."""
 
 import os
-import subprocess
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -10,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from trivet.errors import ConfigError
+from trivet.files import git_output
 from trivet.stories.output.evidence_manifest import Manifest
 
 MANIFEST, ASSETS = "manifest.json", "assets"
@@ -56,9 +56,4 @@ def publish(folder: Path, manifest: Manifest, images: Mapping[str, bytes]) -> No
 
 
 def commit_of(root: Path) -> str | None:
-    command = ["git", "rev-parse", "--verify", "--quiet", "HEAD"]
-    try:
-        done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
-    except FileNotFoundError:
-        return None
-    return done.stdout.strip() or None
+    return git_output(root, "rev-parse", "--verify", "HEAD").decode().strip() or None
