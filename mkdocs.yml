@@ -51,9 +51,9 @@ nav:
       - Forms: forms.md
   - Live suite:
       - Guide: live-suite.md
-      - The gate: live-gate.md
+      - The readiness gate: live-gate.md
       - Signing in: live-login.md
-      - Services: live-services.md
+      - Services and set-up: live-services.md
       - Surfaces and drivers: live-surfaces.md
       - Leases: live-leases.md
       - Recipes: recipes.md
@@ -65,9 +65,10 @@ nav:
       - Evidence: evidence.md
       - Claims: claims.md
   - Reference:
+      - Glossary: glossary.md
       - Guarantees: guarantees.md
       - The HTML report: reports.md
-      - Table keys: reference/keys.md
+      - Settings: reference/keys.md
       - Commands: reference/commands.md
       - Fixtures, markers and flags: reference/pytest.md
       - Python API: reference/api.md
