@@ -77,5 +77,6 @@ nav:
       - Benchmarks: benchmarks.md
       - Comparison: comparison.md
       - Contributing: contributing.md
+      - A map of the code: code-map.md
       - Fleet, the demo: fleet.md
       - Fleet's stories: story-catalog.md

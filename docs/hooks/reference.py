@@ -1,4 +1,4 @@
-"""A MkDocs hook that generates the reference of keys, commands, pytest and the API."""
+"""A MkDocs hook that generates the reference of settings, commands, pytest and the API."""
 
 import inspect
 import json
@@ -24,7 +24,7 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 
 
 def _keys() -> Iterator[str]:
-    yield "# Table keys\n\nA suite is a table `[tool.trivet.suites.NAME]` in `pyproject.toml`."
+    yield "# Settings\n\nEach suite has a section `[tool.trivet.suites.NAME]` in `pyproject.toml`."
     sections: list[tuple[str, type[BaseModel], type[BaseModel] | None]] = [
         ("Every suite", SuiteBase, None),
         ("Fixed and live suites", AppSuite, SuiteBase),
@@ -38,7 +38,7 @@ def _keys() -> Iterator[str]:
         keys = [(key, info) for key, info in public.table_keys(model) if key not in known]
         yield f"\n## {title}"
         rows = ((f"`{key}`", _default(info), info.description or "") for key, info in keys)
-        yield from public.markdown_table(["Key", "Default", "Meaning"], rows)
+        yield from public.markdown_table(["Setting", "Default", "Meaning"], rows)
 
 
 def _default(info: FieldInfo) -> str:
@@ -50,7 +50,8 @@ def _default(info: FieldInfo) -> str:
 
 
 def _commands() -> Iterator[str]:
-    yield "# Commands\n\nEach exits 0 with no errors, 1 with errors found, 2 when it could not run."
+    yield "# Commands\n"
+    yield "A command exits with 0 if it found no errors, 1 if it did, and 2 if it could not run."
     for name, command in public.commands():
         context = command.context_class(command, info_name=name, terminal_width=88)
         yield f"\n## {name}\n\n```text\n{command.get_help(context)}\n```"
@@ -58,7 +59,8 @@ def _commands() -> Iterator[str]:
 
 def _pytest() -> Iterator[str]:
     found = public.in_pytest()
-    yield "# Fixtures, markers and flags\n\npytest-playwright's own work as usual in a suite."
+    yield "# Fixtures, markers and flags\n"
+    yield "Trivet adds these to pytest. Those of pytest-playwright also work as usual in a suite."
     sections = {"Fixture": found.fixtures, "Marker": found.markers, "Flag": found.flags}
     for title, meanings in sections.items():
         yield f"\n## {title}s"
