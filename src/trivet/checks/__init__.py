@@ -1,1 +1,1 @@
-"""Assertions about one page, each of which takes the caller's `Page`."""
+"""Ready-made assertions about a Playwright page."""

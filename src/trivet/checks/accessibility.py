@@ -1,4 +1,4 @@
-"""axe-core's rules for WCAG 2.2 AA."""
+"""Checks a page against axe-core's rules for WCAG 2.2 AA."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -8,7 +8,7 @@ from typing import Any
 from playwright.sync_api import Frame, Locator, Page
 
 from trivet.checks.page_scripts import place_of, require_content, root_of, script, shown_frames
-from trivet.checks.violations import Accepted, Violation, judge, raise_findings, selectors_of
+from trivet.checks.violations import Accepted, Violation, raise_findings, selectors_of, to_findings
 from trivet.findings import Code, Finding
 
 
@@ -24,7 +24,7 @@ def assert_accessible(target: Page | Locator, *, accept: Sequence[Accepted] = ()
 
 
 def accessibility_findings(page: Page) -> list[Finding]:
-    return judge(_violations(page, []), (), place_of(page))
+    return to_findings(_violations(page, []), (), place_of(page))
 
 
 def _violations(target: Page | Locator, selectors: list[str]) -> Iterator[Violation]:
@@ -32,26 +32,26 @@ def _violations(target: Page | Locator, selectors: list[str]) -> Iterator[Violat
     for frame, where in shown_frames(top, root):
         load_axe(frame)
         options = {"root": root if frame == top else None, "selectors": selectors}
-        for seen in frame.evaluate(script("dom", "axe", "accessibility"), options):
-            yield violation_from(seen, where)
+        for result in frame.evaluate(script("dom", "axe", "accessibility"), options):
+            yield _violation(result, where)
 
 
-def violation_from(seen: dict[str, Any], where: str = "") -> Violation:
-    *hosts, selector = seen["path"]
+def _violation(result: dict[str, Any], where: str = "") -> Violation:
+    *hosts, selector = result["path"]
     within = "".join(f" in the shadow root of {host}" for host in reversed(hosts))
-    remedies = [*seen["fixAll"], *filter(None, ["; or ".join(seen["fixOne"])])]
-    advice = ". ".join(remedy.rstrip(".") for remedy in remedies)
+    fixes = [*result["fixAll"], *filter(None, ["; or ".join(result["fixOne"])])]
+    advice = ". ".join(fix.rstrip(".") for fix in fixes)
     return Violation(
         code=Code.ACCESSIBILITY,
-        rule=seen["rule"],
-        message=f"{seen['rule']}: {selector}{within}{where}: {seen['help']}.",
-        hint=f"In {seen['html']}, fix this: {advice}. See {seen['url'].partition('?')[0]}",
-        selectors=seen["selectors"],
+        rule=result["rule"],
+        message=f"{result['rule']}: {selector}{within}{where}: {result['help']}.",
+        hint=f"In {result['html']}, fix this: {advice}. See {result['url'].partition('?')[0]}",
+        selectors=result["selectors"],
     )
 
 
 def load_axe(frame: Frame) -> None:
-    """Evaluated, not added as a script element, so that no Content Security Policy applies."""
+    """Load axe-core with `evaluate`, because a Content Security Policy could block a <script>."""
     if not frame.evaluate(script("axe", call="hasAxe")):
         frame.evaluate(_loader())
 

@@ -1,4 +1,4 @@
-"""Waiting for a Python value, as Playwright's `expect` waits for a page."""
+"""Waits for a Python value, as Playwright's `expect` waits for a page."""
 
 import time
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from trivet.text import shortened
 T = TypeVar("T")
 
 OPEN_PAGES: ContextVar[Callable[[], list[Page]]] = ContextVar("open_pages", default=list)
-_ANYTHING: Any = object()
+_UNSET: Any = object()
 _LONGEST_PAUSE = 0.25
 _LONGEST_SHOWN = 2000
 
@@ -24,29 +24,29 @@ _LONGEST_SHOWN = 2000
 def eventually(
     read: Callable[[], T],
     *,
-    equals: object = _ANYTHING,
+    equals: object = _UNSET,
     until: Callable[[T], object] | None = None,
     timeout: float = 5,
     page: Page | None = None,
 ) -> T:
-    """Call `read` until its value `equals` another, satisfies `until`, or else is true; return it.
+    """Call `read` until its value equals `equals`, satisfies `until` or is truthy, and return it.
 
-    An AssertionError counts as "not yet". After `timeout` seconds it fails with the last value.
-    A suite's pages go on delivering events meanwhile; outside a suite, pass the `page` for that.
+    An AssertionError counts as "not yet". After `timeout` seconds, it fails with the last value.
+    A suite's pages keep delivering events while it waits. Outside a suite, pass `page` for that.
     """
     __tracebackhide__ = True
     if not callable(read):
         raise ConfigError(f"eventually() needs a function, such as a lambda, not {read!r}.")
-    if until and equals is not _ANYTHING:
+    if until and equals is not _UNSET:
         raise ConfigError("Give eventually() either `equals` or `until`, not both.")
-    is_ready = until or (bool if equals is _ANYTHING else lambda value: value == equals)
+    is_ready = until or (bool if equals is _UNSET else lambda value: value == equals)
     deadline, pause = time.monotonic() + timeout, 0.01
     while True:
         try:
             value = read()
             if iscoroutine(value):
                 value.close()
-                raise ConfigError("eventually() cannot await: give it a plain function.")
+                raise ConfigError("eventually() cannot await a coroutine. Pass a plain function.")
             last = f"The last value was {shortened(repr(value), _LONGEST_SHOWN)}"
             if is_ready(value):
                 return value
@@ -56,9 +56,8 @@ def eventually(
             break
         _wait(min(pause, left), page)
         pause = min(pause * 2, _LONGEST_PAUSE)
-    wanted = (
-        "become true" if equals is _ANYTHING else f"equal {shortened(repr(equals), _LONGEST_SHOWN)}"
-    )
+    expected = shortened(repr(equals), _LONGEST_SHOWN)
+    wanted = "become true" if equals is _UNSET else f"equal {expected}"
     message = f"The value did not {'satisfy `until`' if until else wanted} in {timeout:g} s. {last}"
     raise CheckFailed([Finding(code=Code.NEVER_HAPPENED, message=message)])
 

@@ -1,4 +1,4 @@
-"""Sideways scroll, clipped text and covered controls."""
+"""Checks a page for sideways scrolling, clipped text and covered controls."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from playwright.sync_api import Page
 
 from trivet.checks.page_scripts import place_of, require_content, require_page, script, shown_frames
-from trivet.checks.violations import Accepted, Violation, judge, raise_findings, selectors_of
+from trivet.checks.violations import Accepted, Violation, raise_findings, selectors_of, to_findings
 from trivet.findings import Code, Finding
 
 _MESSAGES = {
@@ -20,7 +20,7 @@ _MESSAGES = {
 def assert_layout(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
     """Assert that the page does not scroll sideways, clips no text and covers no control.
 
-    Scroll areas, ellipses and open dialogs are healthy. `accept` lists known faults.
+    Scroll areas, ellipses and open dialogs are allowed. `accept` lists known violations.
     """
     __tracebackhide__ = True
     require_page(page, "assert_layout")
@@ -30,17 +30,17 @@ def assert_layout(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
 
 
 def overflow_findings(page: Page) -> list[Finding]:
-    seen = page.evaluate(script("dom", "sideways_scroll", call="overflowAlone"))
-    return judge(map(violation_from, seen), (), place_of(page))
+    results = page.evaluate(script("dom", "sideways_scroll", call="sidewaysScrollOnly"))
+    return to_findings(map(_violation, results), (), place_of(page))
 
 
 def _violations(page: Page, selectors: list[str]) -> Iterator[Violation]:
     source = script("dom", "sideways_scroll", "clipped_text", "covered_controls", "layout")
     for frame, where in shown_frames(page.main_frame):
-        for seen in frame.evaluate(source, selectors):
-            yield violation_from(seen, where)
+        for raw in frame.evaluate(source, selectors):
+            yield _violation(raw, where)
 
 
-def violation_from(seen: dict[str, Any], where: str = "") -> Violation:
-    code = next(code for code in _MESSAGES if code == seen["code"])
-    return Violation(code, _MESSAGES[code].format(**seen, where=where), selectors=seen["selectors"])
+def _violation(raw: dict[str, Any], where: str = "") -> Violation:
+    code = next(code for code in _MESSAGES if code == raw["code"])
+    return Violation(code, _MESSAGES[code].format(**raw, where=where), selectors=raw["selectors"])

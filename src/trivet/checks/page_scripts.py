@@ -1,4 +1,4 @@
-"""Running the checks' JavaScript in a page and its frames."""
+"""Runs the checks' JavaScript in a page and its frames."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -15,7 +15,7 @@ Target = Page | Locator
 
 @cache
 def script(*names: str, call: str = "main") -> str:
-    """A function of one argument. The files share its scope, and add nothing to the page's."""
+    """Join files from js/ into one function that calls `call`, and adds no globals to the page."""
     folder = Path(__file__).with_name("js")
     sources = "\n".join((folder / f"{name}.js").read_text(encoding="utf-8") for name in names)
     return f"(argument) => {{\n{sources}\nreturn {call}(argument);\n}}"
@@ -26,13 +26,13 @@ def page_of(target: Target) -> Page:
 
 
 def place_of(target: Target) -> tuple[str, ...]:
-    """What goes in a finding's `pages`."""
-    address = urlsplit(page_of(target).url)
-    return (address.path,) if address.path.startswith("/") else ()
+    """Return the path of the target's URL, in the form of a finding's `pages`."""
+    path = urlsplit(page_of(target).url).path
+    return (path,) if path.startswith("/") else ()
 
 
 def root_of(target: Target) -> tuple[Frame, ElementHandle | None]:
-    """The frame that holds a target, and its element unless it is a whole page."""
+    """Return the target's frame and its element, which is None for a whole page."""
     if not isinstance(target, Locator):
         return target.main_frame, None
     element = target.element_handle()
@@ -42,9 +42,9 @@ def root_of(target: Target) -> tuple[Frame, ElementHandle | None]:
 def shown_frames(
     frame: Frame, root: ElementHandle | None = None, where: str = ""
 ) -> Iterator[tuple[Frame, str]]:
-    """`frame` and the frames that a visitor sees in it, each with words that say where it is."""
+    """Yield `frame` and the visible frames in it, each with a phrase that locates it."""
     yield frame, where
-    # A lazy frame has no address and no document yet, and would be waited for without end.
+    # A lazy frame has no URL or document yet, so Playwright would wait for it for ever.
     for child in (child for child in frame.child_frames if child.url):
         try:
             name = frame.evaluate(script("dom", call="shownFrame"), [child.frame_element(), root])
@@ -59,14 +59,14 @@ def shown_frames(
 def require_page(target: object, check: str) -> None:
     __tracebackhide__ = True
     if not isinstance(target, Page):
-        raise ConfigError(f"{check} checks a whole page: give it the Page, not {target!r}.")
+        raise ConfigError(f"{check} checks a whole page. Pass the Page, not {target!r}.")
 
 
 def require_content(target: Target) -> None:
-    """A page or an element that shows nothing would pass every check."""
+    """Fail if the page or element shows nothing, because it would then pass every check."""
     __tracebackhide__ = True
-    is_part = isinstance(target, Locator)
-    if target.evaluate(script("dom", call="isUnseen" if is_part else "isBlank")):
-        what = "element" if is_part else "page"
+    is_element = isinstance(target, Locator)
+    if target.evaluate(script("dom", call="isElementBlank" if is_element else "isPageBlank")):
+        what = "element" if is_element else "page"
         message = f"The {what} shows nothing, so there is nothing to check."
         raise CheckFailed([Finding(code=Code.PAGE_BLANK, pages=place_of(target), message=message)])

@@ -1,4 +1,4 @@
-"""Known faults that a test accepts for now, and the verdict that takes them into account."""
+"""Turns a check's violations into findings, except those that the test accepts."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ from trivet.findings import Code, Finding
 
 @dataclass(frozen=True)
 class Accepted:
-    """A known fault. The check passes in spite of it, and fails once it is gone.
+    """A known violation. The check passes in spite of it, and fails once it is fixed.
 
     `rule` is axe's rule, or the code of a layout or keyboard finding. `element` is a CSS selector,
-    matched within the element's own frame or shadow root. `reason` says why it may stay.
+    matched within the element's own frame or shadow root. `reason` says why it is accepted.
     """
 
     rule: str
@@ -32,14 +32,11 @@ class Violation:
     message: str
     hint: str = ""
     selectors: Sequence[str] = ()
-    """Those of the acceptances' selectors that the element matches."""
+    """The selectors of the `Accepted` entries that the element matches."""
     rule: str = ""
-    """Where one code has many rules."""
+    """The name of axe's rule, since all of its rules share one code."""
 
-    def finding(self, pages: tuple[str, ...]) -> Finding:
-        return Finding(code=self.code, pages=pages, message=self.message, hint=self.hint)
-
-    def is_covered_by(self, accepted: Accepted) -> bool:
+    def matches(self, accepted: Accepted) -> bool:
         same_rule = accepted.rule.strip().lower() == (self.rule or self.code)
         return same_rule and accepted.element in self.selectors
 
@@ -49,30 +46,31 @@ def selectors_of(target: Target, accept: Sequence[Accepted]) -> list[str]:
         raise ConfigError("`accept` takes a list of Accepted(rule, element, reason).")
     selectors = [accepted.element for accepted in accept]
     if selectors and (bad := page_of(target).evaluate(script("dom", call="malformed"), selectors)):
-        raise ConfigError(f"Accepted: the element {bad!r} is not a CSS selector.")
+        raise ConfigError(f"The element {bad!r} in an Accepted entry is not a CSS selector.")
     return selectors
 
 
-def judge(
+def to_findings(
     violations: Iterable[Violation], accept: Sequence[Accepted], pages: tuple[str, ...] = ()
 ) -> list[Finding]:
     found = list(violations)
-    remaining = [v.finding(pages) for v in found if not any(map(v.is_covered_by, accept))]
-    return [*dict.fromkeys(remaining)] + [
-        Finding(
-            code=Code.ACCEPTANCE_UNUSED,
-            pages=pages,
-            message=f"{accepted.rule} is accepted for {accepted.element} ({accepted.reason}), "
-            "but no such fault was found.",
-        )
-        for accepted in accept
-        if not any(violation.is_covered_by(accepted) for violation in found)
+    findings = [
+        Finding(code=violation.code, pages=pages, message=violation.message, hint=violation.hint)
+        for violation in found
+        if not any(map(violation.matches, accept))
     ]
+    findings = list(dict.fromkeys(findings))
+    for accepted in accept:
+        if not any(violation.matches(accepted) for violation in found):
+            entry = f"{accepted.rule} is accepted for {accepted.element} ({accepted.reason})"
+            message = f"{entry}, but no such violation was found."
+            findings.append(Finding(code=Code.ACCEPTANCE_UNUSED, pages=pages, message=message))
+    return findings
 
 
 def raise_findings(
     target: Target, violations: Iterable[Violation], accept: Sequence[Accepted]
 ) -> None:
     __tracebackhide__ = True
-    if findings := judge(violations, accept, place_of(target)):
+    if findings := to_findings(violations, accept, place_of(target)):
         raise CheckFailed(findings)

@@ -128,7 +128,7 @@ def test_a_mistaken_marker_stops_collection_with_the_reason(user_project):
         "plain/test_a.py": ('viewports=["phon"]', "unknown viewport 'phon'. Did you mean 'phone'?"),
         "plain/test_b.py": ("schemes=[]", "schemes should be a list of names"),
         "plain/test_c.py": ("colours=1", "write it as matrix("),
-        "test_d.py": ("", "for tests in a Trivet suite"),
+        "test_d.py": ("", "only in tests under a Trivet suite"),
     }
     test = "import pytest\n@pytest.mark.matrix({})\ndef test_it(page): pass"
     user_project.write(FILES | {file: test.format(args) for file, (args, _) in marks.items()})

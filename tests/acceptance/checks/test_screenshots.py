@@ -130,7 +130,7 @@ def test_another_build_is_named_as_the_cause(written, later):
 
 def test_a_table_may_leave_out_and_count_the_comparisons_of_a_new_build(written, later):
     later.assert_passed("test_lenient")
-    assert f"left out, as {written[1].name} has no baselines: 1" in later.output
+    assert f"skipped, as {written[1].name} has no baselines: 1" in later.output
 
 
 def test_a_full_run_reports_unused_baselines_but_not_those_of_a_failed_test(later):

@@ -46,7 +46,7 @@ def test_misuse_is_explained(show):
         stable_capture(page, mask=["p"])
     with pytest.raises(ConfigError, match="captured whole"):
         stable_capture(page.locator("p"), full_page=True)
-    with pytest.raises(ConfigError, match="in a Trivet suite"):
+    with pytest.raises(ConfigError, match="only in tests under a Trivet suite"):
         assert_screenshot(page)
 
 

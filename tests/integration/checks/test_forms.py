@@ -38,7 +38,7 @@ REFUSALS = [
     ({"Coupon": "FREE"}, "form-field-disabled", "'Coupon' is disabled"),
     ({"Price": 0}, "form-field-read-only", "'Price' is read-only"),
     ({"csrf": "other"}, "form-field-hidden", "cannot change"),
-    ({"Website": "x"}, "form-field-hidden", "not shown"),
+    ({"Website": "x"}, "form-field-hidden", "not visible"),
     ({"Size": "Huge"}, "form-option-not-offered", "choose from: 'Small'."),
     ({"Size": "Large"}, "form-option-not-offered", "is disabled"),
     ({"Size": "Choose"}, "form-option-not-offered", "is disabled"),

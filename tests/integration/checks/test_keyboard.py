@@ -83,7 +83,7 @@ UNREACHABLE = {
     "icon in a field": ('<p><input><button tabindex="-1">§</button></p>', "Send", "Send", "x"),
     "drops the focus": (
         HOME + '<button onfocus="§">Pay</button>' + HOME,
-        "passes over",
+        "skips it",
         "this.blur()",
         "",
     ),
@@ -166,13 +166,13 @@ UNSEEN = {
     "skip link": (
         "<style>.skip { position: absolute; left: -999px } .skip:focus { § }</style>"
         '<a class="skip" href="#a">Skip</a><p>Hello</p>',
-        "out of sight",
+        "is not visible",
         "",
         "left: 0",
     ),
     "closed drawer": (
         f'<p>Hello</p><nav style="position: fixed; translate: -200px" §>{HOME * 3}</nav>',
-        "out of sight",
+        "is not visible",
         "",
         "inert",
     ),

@@ -31,7 +31,7 @@ def test_an_order_that_fits(expected):
 )
 def test_an_order_that_does_not_fit_says_where(expected, difference):
     [violation] = order_violations(expected, MET)
-    assert violation.message == f"{difference} Tab met: {MET}"
+    assert violation.message == f"{difference} The Tab stops are: {MET}"
 
 
 def png(colour="white", size=(10, 10), spot=None):
@@ -44,8 +44,8 @@ def png(colour="white", size=(10, 10), spot=None):
 
 def test_the_tolerance_is_a_share_of_the_pixels():
     difference = compare(png(), png(spot=(0, 0, 0)), threshold=4)
-    assert difference.excess(0.01) is None
-    assert difference.excess(0.009) == (
+    assert difference.describe_beyond(0.01) is None
+    assert difference.describe_beyond(0.009) == (
         "1 pixels differ (1%; the tolerance is 0.9%), between (2, 3) and (3, 4)"
     )
 
@@ -56,11 +56,13 @@ def test_the_threshold_applies_to_each_channel(blue, pixels):
 
 
 def test_no_tolerance_excuses_another_size():
-    assert compare(png(), png(size=(10, 11)), 4).excess(0.99) == "it is 10x11 px, not 10x10"
+    assert (
+        compare(png(), png(size=(10, 11)), 4).describe_beyond(0.99) == "it is 10x11 px, not 10x10"
+    )
 
 
 def test_the_picture_marks_only_what_differs():
-    picture = Image.open(BytesIO(compare(png(), png(spot=(0, 0, 0)), 4).picture()))
+    picture = Image.open(BytesIO(compare(png(), png(spot=(0, 0, 0)), 4).image()))
     assert sorted(picture.getcolors()) == [(1, (230, 0, 60)), (99, (253, 253, 253))]
 
 

@@ -1,1 +1,1 @@
-"""Filling in and submitting a form as a visitor would."""
+"""Fills in and submits a form as a visitor would."""

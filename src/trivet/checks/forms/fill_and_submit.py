@@ -1,4 +1,4 @@
-"""Filling and sending the rendered form, as a visitor does."""
+"""`fill_form` and `submit_form`, which use the rendered form as a visitor does."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,21 +10,13 @@ from playwright.sync_api import ElementHandle, Error, Locator, Page
 
 from trivet.checks.eventually import eventually
 from trivet.checks.forms import field_rules
-from trivet.checks.forms.field_rules import Control, FormError, Option
-from trivet.checks.page_scripts import page_of, place_of, root_of, script
+from trivet.checks.forms.field_rules import BUTTONS, CHECKABLE, Control, FormError, Option
+from trivet.checks.page_scripts import Target, page_of, place_of, root_of, script
 from trivet.errors import CheckFailed
 from trivet.findings import Code, Finding
 
-_NOT_TYPED = (
-    *field_rules.BUTTONS,
-    *field_rules.TICKED,
-    "hidden",
-    "select",
-    "textarea",
-    "file",
-    "range",
-)
-_PAGE_LEFT = ("context was destroyed", "Cannot find context")
+_NOT_TYPED = (*BUTTONS, *CHECKABLE, "hidden", "select", "textarea", "file", "range")
+_NAVIGATION_ERRORS = ("context was destroyed", "Cannot find context")
 
 
 def fill_form(target: Page | Locator, fields: Mapping[str, object], *, timeout: float = 5) -> None:
@@ -35,12 +27,12 @@ def fill_form(target: Page | Locator, fields: Mapping[str, object], *, timeout: 
     It waits up to `timeout` seconds for a form to be shown, but not for a field.
     """
     __tracebackhide__ = True
-    with _refusing(target):
+    with _as_check_failure(target):
         form = _Form(target, fields, None, timeout)
         form.fill()
-        controls = form.controls_left()
+        controls = form.remaining_controls()
         field_rules.require_valid(
-            field for label in fields for field in field_rules.named(controls, label)
+            field for label in fields for field in field_rules.fields_named(controls, label)
         )
 
 
@@ -53,41 +45,37 @@ def submit_form(
 ) -> None:
     """Fill a form as `fill_form` does, and press its submit button, or the one named `button`.
 
-    The browser sends it, with its hidden fields. A form that the browser would hold back, as for
-    an empty required field, is refused with the browser's reason.
+    The browser submits the form, including its hidden fields. If the browser would refuse to, as
+    for an empty required field, the check fails with the browser's reason.
     """
     __tracebackhide__ = True
-    with _refusing(target):
+    with _as_check_failure(target):
         form = _Form(target, fields or {}, button, timeout)
         form.fill()
         form.submit()
 
 
 @contextmanager
-def _refusing(target: Page | Locator) -> Iterator[None]:
+def _as_check_failure(target: Target) -> Iterator[None]:
     __tracebackhide__ = True
     try:
         yield
-    except FormError as refusal:
-        raise CheckFailed([Finding(pages=place_of(target), **vars(refusal))]) from None
+    except FormError as error:
+        raise CheckFailed([Finding(pages=place_of(target), **vars(error))]) from None
 
 
 @contextmanager
-def _unless_the_page_is_left() -> Iterator[None]:
+def _ignoring_navigation() -> Iterator[None]:
     try:
         yield
     except Error as error:
-        if not any(words in error.message for words in _PAGE_LEFT):
+        if not any(words in error.message for words in _NAVIGATION_ERRORS):
             raise
 
 
 class _Form:
     def __init__(
-        self,
-        target: Page | Locator,
-        fields: Mapping[str, object],
-        button: str | None,
-        timeout: float,
+        self, target: Target, fields: Mapping[str, object], button: str | None, timeout: float
     ) -> None:
         self._target, self._fields, self._button, self._timeout = target, fields, button, timeout
         self._find()
@@ -100,33 +88,32 @@ class _Form:
             is_absent = isinstance(target, Locator) and not target.count()
             what = f"Nothing matches {target}" if is_absent else "No form is shown"
             raise FormError(Code.FORM_ABSENT, f"{what} after {timeout:g} s.") from None
-        self._number = field_rules.choose_form(
-            self._all_controls(), list(self._fields), self._button
-        )
+        controls = self._all_controls()
+        self._number = field_rules.choose_form(controls, list(self._fields), self._button)
 
     def _is_shown(self) -> bool:
-        with _unless_the_page_is_left():
+        with _ignoring_navigation():
             if isinstance(self._target, Locator) and not self._target.count():
                 return False
             frame, root = root_of(self._target)
-            # A click returns once the next page has begun to arrive, perhaps with half its form.
+            # A click returns once the next page starts to load, when its form may be incomplete.
             frame.wait_for_load_state("domcontentloaded")
             self._reader = frame.evaluate_handle(script("dom", "form"), root)
-            return bool(self._ask("isShown", self._button))
+            return bool(self._call("isShown", self._button))
         return False
 
-    def controls_left(self) -> list[Control]:
-        """Empty once an answer has made the page replace the form, or go elsewhere."""
-        with _unless_the_page_is_left():
+    def remaining_controls(self) -> list[Control]:
+        """Return the form's controls, or none if the page has replaced the form or navigated."""
+        with _ignoring_navigation():
             return [control for control in self._all_controls() if control.form == self._number]
         return []
 
     def controls(self) -> list[Control]:
-        """Read afresh each time, since one answer may enable, reveal or redraw the next field."""
-        if found := self.controls_left():
+        """Read the controls again, because filling one may enable, reveal or replace another."""
+        if found := self.remaining_controls():
             return found
         self._find()
-        return self.controls_left()
+        return self.remaining_controls()
 
     def fill(self) -> None:
         for label, value in self._fields.items():
@@ -143,7 +130,7 @@ class _Form:
         elif len(typed) == 1:
             self._element(typed[0]).press("Enter")
         else:
-            hint = "If a script sends it, name the button with button=."
+            hint = "If a script submits it, name the button with button=."
             raise FormError(Code.FORM_BUTTON, "The form has no submit button.", hint)
 
     def _enter(self, found: list[Control], label: str, value: object) -> None:
@@ -152,72 +139,70 @@ class _Form:
         if field.type == "hidden":
             if str(value) not in (one.value for one in found):
                 message = f"The field {label!r} is hidden, so a visitor cannot change its value."
-                raise FormError(
-                    Code.FORM_FIELD_HIDDEN, message, "Leave it out: the browser sends it."
-                )
+                hint = "Remove it from `fields`. The browser submits its value anyway."
+                raise FormError(Code.FORM_FIELD_HIDDEN, message, hint)
             return
         takes_many = field.multiple or field.type == "checkbox"
         if None in values or (len(values) != 1 and not takes_many):
             raise FormError(Code.FORM_CONSTRAINT, f"The field {label!r} takes exactly one value.")
-        if field.type in field_rules.TICKED:
-            self._tick(found, label, values)
+        if field.type in CHECKABLE:
+            self._set_checked(found, label, values)
             return
         field_rules.require_editable(field, label)
         if isinstance(value, bool):
             raise FormError(Code.FORM_CONSTRAINT, f"The field {label!r} is not a checkbox.")
         if field.type == "select":
-            places = field_rules.choose_options(field.options, list(map(str, values)), label)
-            self._element(field).select_option(index=places)
+            indexes = field_rules.choose_options(field.options, list(map(str, values)), label)
+            self._element(field).select_option(index=indexes)
         elif field.type == "file":
             self._upload(field, label, [Path(str(one)) for one in values])
         else:
             self._type(field, label, ",".join(_as_typed(one, field.type) for one in values))
 
-    def _tick(self, group: list[Control], label: str, values: list[object]) -> None:
+    def _set_checked(self, group: list[Control], label: str, values: list[object]) -> None:
         if len(group) == len(values) == 1 and isinstance(values[0], bool):
             field_rules.require_editable(group[0], label)
             chosen = [0] if values[0] else []
-        elif not group[0].group or field_rules.plain(group[0].group) != field_rules.plain(label):
+        elif not group[0].is_in_group(label):
             raise FormError(Code.FORM_CONSTRAINT, f"The field {label!r} takes True or False.")
         else:
             field_rules.require_editable(min(group, key=lambda one: one.disabled), label)
             options = [Option(label=one.label, disabled=one.disabled) for one in group]
             chosen = field_rules.choose_options(options, list(map(str, values)), label)
-        for place, field in enumerate(group):
-            if field.checked == (place in chosen) or (field.checked and field.disabled):
+        for index, field in enumerate(group):
+            if field.checked == (index in chosen) or (field.checked and field.disabled):
                 continue
-            if field.type == "checkbox" or place in chosen:
-                self._element(field, "surface").set_checked(place in chosen)
+            if field.type == "checkbox" or index in chosen:
+                self._element(field, "clickTarget").set_checked(index in chosen)
             elif not chosen:
                 message = f"The radio button {label!r} is cleared only by choosing another."
                 raise FormError(Code.FORM_CONSTRAINT, message)
 
     def _upload(self, field: Control, label: str, files: list[Path]) -> None:
-        if lost := [str(file) for file in files if not file.exists()]:
-            raise FormError(Code.FORM_CONSTRAINT, f"For {label!r}, there is no file {lost[0]}.")
+        if missing := [str(file) for file in files if not file.exists()]:
+            raise FormError(Code.FORM_CONSTRAINT, f"For {label!r}, there is no file {missing[0]}.")
         self._element(field).set_input_files(files)
 
     def _type(self, field: Control, label: str, text: str) -> None:
         field_rules.require_typable(field, text, label)
-        if (held := self._ask("wouldHold", [field.number, text])) is None:
+        if (accepted := self._call("acceptedValue", [field.number, text])) is None:
             message = f"The {field.type} field {label!r} cannot hold {text!r}."
             raise FormError(Code.FORM_CONSTRAINT, message)
         element = self._element(field)
-        element.fill(held)
-        # A visitor moves on, and only that fires `change`.
+        element.fill(accepted)
+        # The `change` event fires only when the field loses the focus.
         element.evaluate("element => element.blur()")
 
     def _all_controls(self) -> list[Control]:
-        return [Control.model_validate(control) for control in self._ask("controls")]
+        return [Control.model_validate(control) for control in self._call("controls")]
 
-    def _ask(self, method: str, argument: object = None) -> Any:
-        return self._reader.evaluate(
-            "(form, [name, value]) => form[name](value)", [method, argument]
-        )
+    def _call(self, method: str, argument: object = None) -> Any:
+        source = "(form, [method, argument]) => form[method](argument)"
+        return self._reader.evaluate(source, [method, argument])
 
-    def _element(self, control: Control, part: str = "element") -> ElementHandle:
-        source = "(form, [part, number]) => form[part](number)"
-        element = self._reader.evaluate_handle(source, [part, control.number]).as_element()
+    def _element(self, control: Control, method: str = "element") -> ElementHandle:
+        source = "(form, [method, number]) => form[method](number)"
+        element = self._reader.evaluate_handle(source, [method, control.number]).as_element()
         assert element
         return element
 

@@ -1,4 +1,4 @@
-// Trivet's own copy of axe-core, kept apart from any that the page has.
+// Installs Trivet's copy of axe-core, without disturbing one that the page may have.
 
 const AXE = Symbol.for("trivet.axe");
 const hasAxe = () => AXE in window;

@@ -22,7 +22,7 @@ function isMoved(element) {
     || element.getAnimations().some((animation) => animation.playState !== "finished");
 }
 
-function isSignposted(box, inner, axis) {
+function isCutOnPurpose(box, inner, axis) {
   const style = styleOf(box);
   if (style.maskImage !== "none" || nearest(box, "[aria-roledescription=carousel], marquee")) return true;
   const toggle = box.id && `[aria-expanded=false][aria-controls~="${CSS.escape(box.id)}"]`;
@@ -61,7 +61,7 @@ function windowLimits(isFixed) {
 function cutAlong(axis, lines, chain) {
   const [low, high] = AXES[axis];
   // A line's box is taller than its letters, and may end in a space.
-  const slack = Math.max(2, lines[0].height * (axis === "y" ? 0.27 : 0.2));
+  const tolerance = Math.max(2, lines[0].height * (axis === "y" ? 0.27 : 0.2));
   let start = lines.reduce((least, line) => Math.min(least, line[low]), Infinity);
   let end = lines.reduce((most, line) => Math.max(most, line[high]), -Infinity);
   for (const [depth, box] of [...chain, null].entries()) {
@@ -70,15 +70,15 @@ function cutAlong(axis, lines, chain) {
     if (!cuts(overflow)) continue;
     const limits = box ? paddingBox(box) : windowLimits(chain.at(-1) !== document.documentElement);
     const pixels = Math.max(limits[low] - start, end - limits[high]);
-    if (pixels <= slack) continue;
+    if (pixels <= tolerance) continue;
     const inner = chain.slice(0, depth);
     if (inner.some(isMoved)) return null;
-    if (box && isSignposted(box, inner, axis)) {
+    if (box && isCutOnPurpose(box, inner, axis)) {
       [start, end] = [Math.max(start, limits[low]), Math.min(end, limits[high])];
       if (start >= end) return null;
       continue;
     }
-    // Text that is wholly outside was put there, unless it simply ran off the bottom.
+    // Text that is wholly outside the box is hidden on purpose, unless it ran off the bottom.
     const isOutside = end <= limits[low] + 1 || start >= limits[high] - 1;
     const ranOff = axis === "y" && end > limits[high] && inner.every((one) => styleOf(one).position !== "absolute");
     return isOutside && !ranOff ? null : { box: box ?? chain[0], pixels, isWindow: !box };
@@ -94,7 +94,7 @@ function clippedText(selectors) {
       code: "text-clipped",
       element: isWindow ? `The window's edge, which ${element} crosses,` : element,
       pixels: Math.round(pixels),
-      text: shorten(squeeze(text)),
+      text: shorten(collapseSpaces(text)),
       selectors: matching(selectors, box, owner),
     });
   }

@@ -1,4 +1,4 @@
-// Moves the calendar by a fixed amount, and leaves timers and `performance` as they are.
+// Shifts the date and time by a fixed amount, and leaves timers and `performance` as they are.
 // Playwright's own clock replaces those too, and empties `performance.getEntries()`.
 
 function main(shift) {
@@ -33,7 +33,7 @@ function main(shift) {
     }
   }
 
-  // The cookie jar keeps real time, by which "a week from now" would already be over.
+  // Cookies expire by the real clock, on which the page's "a week from now" may have passed.
   const setCookie = Object.getOwnPropertyDescriptor(Document.prototype, "cookie").set;
   Object.defineProperty(Document.prototype, "cookie", {
     set(cookie) {

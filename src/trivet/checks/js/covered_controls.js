@@ -8,11 +8,11 @@ function coveredControls(selectors) {
   // A link that wraps has a gap in the middle of its bounding box.
   const boxOf = (control) => [...control.getClientRects()].find(hasArea);
 
-  // By hand: scrollIntoView would also move boxes that a visitor cannot, and other frames.
-  function bringTo(control, height) {
-    const line = containers(control);
-    const scrollers = line.filter(isScrollArea);
-    if (line.includes(document.documentElement)) scrollers.push(document.scrollingElement);
+  // Avoid scrollIntoView, which also scrolls other frames, and boxes that a visitor cannot scroll.
+  function scrollToControl(control, height) {
+    const chain = containers(control);
+    const scrollers = chain.filter(isScrollArea);
+    if (chain.includes(document.documentElement)) scrollers.push(document.scrollingElement);
     for (const scroller of scrollers.filter(Boolean)) {
       const isWindow = scroller === document.scrollingElement;
       const [view, box] = [isWindow ? windowBox() : scroller.getBoundingClientRect(), boxOf(control)];
@@ -27,21 +27,21 @@ function coveredControls(selectors) {
     }
   }
 
-  // What lies over the control at a point; null if the control is not there at all.
+  // The elements above the control at a point, or null if the control is not at that point.
   function layersOver(control, [across, down] = [0.5, 0.5]) {
     const box = boxOf(control);
     if (!box) return null;
     const stack = stackAt(control, box.left + box.width * across, box.top + box.height * down);
-    const place = stack.findIndex((hit) => holds(control, hit));
+    const place = stack.findIndex((hit) => contains(control, hit));
     if (place < 0) return null;
     return belongsTo(control, stack[0]) ? [] : stack.slice(0, place);
   }
 
-  function lastingCover(control) {
+  function permanentCover(control) {
     if (layersOver(control)?.length === 0) return [];
     let cover = null;
     for (const height of [0.5, 0.2, 0.8, 0.05, 0.95]) {
-      bringTo(control, height);
+      scrollToControl(control, height);
       const layers = layersOver(control);
       if (!layers) continue;
       if (!layers.length || !SAMPLES.some((point) => layersOver(control, point)?.length)) return [];
@@ -52,14 +52,14 @@ function coveredControls(selectors) {
 
   const modal = openModal();
   const controls = allElements().filter((element) => element.matches(CONTROLS) && isPainted(element)
-    && boxOf(element) && !isDisabled(element) && !isInert(element) && (!modal || holds(modal, element))
+    && boxOf(element) && !isDisabled(element) && !isInert(element) && (!modal || contains(modal, element))
     && !nearest(element, "[aria-hidden=true]") && !lineage(element).some(isClippedAway));
-  const covers = controls.map((control) => [control, lastingCover(control)]);
+  const covers = controls.map((control) => [control, permanentCover(control)]);
   const isAnyClear = covers.some(([, layers]) => layers?.length === 0);
   const found = covers
-    .filter(([control, layers]) => layers?.length && !isPopup(layers[0], control) && !(isAnyClear && layers.some(isScrim)))
+    .filter(([control, layers]) => layers?.length && !isPopup(layers[0], control) && !(isAnyClear && layers.some(isVisibleBackdrop)))
     .map(([control, [top]]) => {
-      const cover = lineage(top).find((box) => !holds(box, control) && styleOf(box).position !== "static") ?? top;
+      const cover = lineage(top).find((box) => !contains(box, control) && styleOf(box).position !== "static") ?? top;
       return {
         code: "control-covered",
         element: nameOf(cover),
@@ -73,13 +73,13 @@ function coveredControls(selectors) {
 
 // A menu that the visitor opened covers things until the visitor closes it.
 function isPopup(cover, control) {
-  return lineage(cover).some((box) => !holds(box, control) && (box.matches(POPUPS)
+  return lineage(cover).some((box) => !contains(box, control) && (box.matches(POPUPS)
     || box.matches("[aria-expanded=true], [aria-expanded=true] + *")
     || (box.id && box.getRootNode().querySelector(`[aria-expanded=true][aria-controls~="${CSS.escape(box.id)}"]`))));
 }
 
-// The tinted sheet behind a drawer or a dialog. An unseen one is a fault.
-function isScrim(element) {
+// The tinted layer behind a drawer or a dialog may cover controls, but an invisible one may not.
+function isVisibleBackdrop(element) {
   const [view, style] = [windowBox(), styleOf(element)];
   const shown = overlap(element.getBoundingClientRect(), view);
   return shown.width * shown.height >= 0.9 * view.width * view.height && isPainted(element)

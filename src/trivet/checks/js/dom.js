@@ -1,4 +1,4 @@
-// What every check needs: the tree as it is drawn, through open shadow roots, and names for it.
+// DOM helpers that the checks share. They follow the rendered tree, through open shadow roots.
 
 const NATIVE_CONTROLS = `a[href], button, input:not([type=hidden]), select, textarea, summary,
   [contenteditable]:not([contenteditable=false])`;
@@ -25,15 +25,16 @@ function allElements(root = document, found = []) {
 
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host ?? null;
 
+// The element and its ancestors, innermost first.
 function lineage(element) {
-  const line = [];
-  for (let node = element; node; node = parentOf(node)) line.push(node);
-  return line;
+  const chain = [];
+  for (let node = element; node; node = parentOf(node)) chain.push(node);
+  return chain;
 }
 
-const holds = (outer, inner) => lineage(inner).includes(outer);
+const contains = (outer, inner) => lineage(inner).includes(outer);
 const nearest = (element, selector) => lineage(element).find((node) => node.matches(selector));
-const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
+const collapseSpaces = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 const shorten = (text, most = 50) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
 const isRendered = (element) => element.checkVisibility({ visibilityProperty: true });
@@ -49,7 +50,7 @@ function overlap(a, b) {
 }
 const hasArea = (box) => box.width > 1 && box.height > 1;
 
-// The usual ways of keeping something for screen readers alone.
+// Detects the usual ways of hiding an element from everyone but screen readers.
 function isClippedAway(element) {
   const { clip, clipPath, position } = styleOf(element);
   if (/^inset\((50|100)%|^circle\(0/.test(clipPath)) return true;
@@ -57,7 +58,7 @@ function isClippedAway(element) {
   return edges?.length === 4 && (edges[1] - edges[3] <= 1 || edges[2] - edges[0] <= 1);
 }
 
-function holdsFixed(element) {
+function containsFixed(element) {
   const style = styleOf(element);
   return ["transform", "translate", "scale", "rotate", "perspective", "filter", "backdropFilter"]
     .some((name) => (style[name] ?? "none") !== "none")
@@ -70,14 +71,14 @@ function containerOf(element) {
   const { position } = styleOf(element);
   if (position !== "absolute" && position !== "fixed") return parentOf(element);
   return lineage(element).slice(1).find((node) =>
-    holdsFixed(node) || (position === "absolute" && styleOf(node).position !== "static"))
+    containsFixed(node) || (position === "absolute" && styleOf(node).position !== "static"))
     ?? (position === "absolute" ? document.documentElement : null);
 }
 
 function containers(element) {
-  const line = [];
-  for (let node = containerOf(element); node; node = containerOf(node)) line.push(node);
-  return line;
+  const chain = [];
+  for (let node = containerOf(element); node; node = containerOf(node)) chain.push(node);
+  return chain;
 }
 
 // The element whose `overflow` applies to the window.
@@ -100,7 +101,7 @@ const scrolls = (overflow) => overflow === "auto" || overflow === "scroll";
 const isScrollArea = (element) => Object.values(overflowOf(element)).some(scrolls);
 const cuts = (overflow) => overflow === "hidden" || overflow === "clip";
 
-// What is left of a box inside the containers that clip or scroll it.
+// The part of a box that is visible inside the containers that clip or scroll it.
 function clippedBox(element, box) {
   for (const container of containers(element)) {
     const { x, y } = overflowOf(container);
@@ -112,15 +113,15 @@ function clippedBox(element, box) {
   return box;
 }
 
-// The elements under a point, topmost first, as the tree of `element` knows them.
+// The elements under a point, topmost first, as seen from the document or shadow root of `element`.
 const stackAt = (element, x, y) => element.getRootNode().elementsFromPoint(x, y);
 
-// Links to "#" or "javascript:" are buttons in disguise, and each does something of its own.
-const addressOf = (link) => (/#$|^javascript:/.test(link?.href) ? undefined : link?.href);
+// Links to "#" or "javascript:" act as buttons, so two of them are not the same link.
+const urlOf = (link) => (/#$|^javascript:/.test(link?.href) ? undefined : link?.href);
 
 function belongsTo(control, hit) {
-  if (holds(control, hit) || [...control.labels ?? []].some((label) => holds(label, hit))) return true;
-  return Boolean(addressOf(control)) && nearest(hit, "a[href]")?.href === control.href;
+  if (contains(control, hit) || [...control.labels ?? []].some((label) => contains(label, hit))) return true;
+  return Boolean(urlOf(control)) && nearest(hit, "a[href]")?.href === control.href;
 }
 
 function openModal() {
@@ -139,7 +140,7 @@ function selectorOf(element) {
 }
 
 function nameOf(element, { withText = true } = {}) {
-  const text = withText && squeeze(element.getAttribute("aria-label") || element.labels?.[0]?.innerText
+  const text = withText && collapseSpaces(element.getAttribute("aria-label") || element.labels?.[0]?.innerText
     || element.innerText || element.getAttribute("title") || element.getAttribute("alt")
     || element.getAttribute("placeholder") || (element.matches("[type=submit], [type=button]") ? element.value : ""));
   const host = element.getRootNode().host;
@@ -150,7 +151,7 @@ function nameOf(element, { withText = true } = {}) {
 const matching = (selectors, ...elements) =>
   selectors.filter((selector) => elements.some((element) => element.matches(selector)));
 
-// Halfway through a transition, colours and places are ones that no visitor is left with.
+// Colours and positions in the middle of a transition are temporary, so skip to its end.
 function finishTransitions(roots) {
   for (const animation of roots.flatMap((root) => root.getAnimations())) {
     const { endTime } = animation.effect?.getComputedTiming() ?? {};
@@ -168,16 +169,16 @@ async function settle() {
 function shownFrame([frame, root]) {
   const modal = openModal();
   const isShown = isRendered(frame) && hasArea(frame.getBoundingClientRect()) && !isInert(frame)
-    && !nearest(frame, "[aria-hidden=true]") && [root, modal].every((outer) => !outer || holds(outer, frame));
+    && !nearest(frame, "[aria-hidden=true]") && [root, modal].every((outer) => !outer || contains(outer, frame));
   return isShown ? nameOf(frame) : null;
 }
 
 const showsNothing = (elements) => !elements.some((one) => isRendered(one) && hasArea(one.getBoundingClientRect()));
-const isUnseen = (element) => showsNothing([element, ...allElements(element)]);
+const isElementBlank = (element) => showsNothing([element, ...allElements(element)]);
 
-function isBlank() {
+function isPageBlank() {
   const { body } = document;
-  return Boolean(body) && !squeeze(body.innerText) && showsNothing(allElements(body));
+  return Boolean(body) && !collapseSpaces(body.innerText) && showsNothing(allElements(body));
 }
 
 function malformed(selectors) {

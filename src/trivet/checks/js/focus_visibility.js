@@ -1,4 +1,4 @@
-// What styles alone can tell about whether the focus is seen.
+// Decides from styles alone whether the focus is visible, where that is possible.
 
 const PAINT = ["outline", "outlineOffset", "boxShadow", "background", "border", "borderBottom", "color",
   "textDecoration", "opacity", "filter", "transform", "fill", "stroke", "content", "overflow"];
@@ -15,19 +15,19 @@ function channels(colour) {
   return { rgb: [red, green, blue], alpha: red === undefined ? NaN : alpha };
 }
 
-// False where it is unclear, as on an image or a see-through background.
+// Whether a colour contrasts with its background. False if that is an image or is translucent.
 function standsOut(colour, element) {
   const behind = lineage(element).map(styleOf)
     .find((style) => style.backgroundImage !== "none" || channels(style.backgroundColor).alpha !== 0);
   if (behind ? behind.backgroundImage !== "none" : /dark/.test(styleOf(document.documentElement).colorScheme)) return false;
-  const [ink, paper] = [channels(colour), channels(behind?.backgroundColor ?? "rgb(255, 255, 255)")];
-  return paper.alpha === 1 && ink.rgb.some((level, place) => Math.abs(level - paper.rgb[place]) * ink.alpha > 40);
+  const [foreground, background] = [channels(colour), channels(behind?.backgroundColor ?? "rgb(255, 255, 255)")];
+  return background.alpha === 1 && foreground.rgb.some((level, index) => Math.abs(level - background.rgb[index]) * foreground.alpha > 40);
 }
 
-function hasRing(element, box, restingOutline) {
+function hasRing(element, box, unfocusedOutline) {
   const { outlineStyle, outlineWidth, outlineOffset, outlineColor } = styleOf(element);
   if (outlineStyle === "none" || !parseFloat(outlineWidth)) return false;
-  if (restingOutline === undefined || restingOutline === outlineOf(element)) return false;
+  if (unfocusedOutline === undefined || unfocusedOutline === outlineOf(element)) return false;
   const reach = parseFloat(outlineOffset) + 1;
   const ring = new DOMRect(box.x - reach, box.y - reach, box.width + 2 * reach, box.height + 2 * reach);
   const shown = overlap(clippedBox(element, ring), windowBox());
@@ -38,8 +38,8 @@ function hasRing(element, box, restingOutline) {
     || standsOut(outlineColor, reach > 0 ? parentOf(element) : element);
 }
 
-// Controls that are styled alike, in like surroundings, show the focus alike.
-function lookOf(element) {
+// Controls with the same key have the same styles and surroundings, so they show the focus alike.
+function styleKeyOf(element) {
   const near = [element, parentOf(element), element.firstElementChild, element.labels?.[0]].filter(Boolean);
   return JSON.stringify([
     near.map((one) => [one.localName, STATE.map((name) => one.getAttribute(name)), paint(styleOf(one))]),
@@ -49,7 +49,7 @@ function lookOf(element) {
   ]);
 }
 
-// The part of the window in which these elements can show the focus. Null is all of it.
+// The part of the window in which these elements can show the focus, or null for all of it.
 function regionAround(elements) {
   const boxes = elements.map((element) => overlap(element.getBoundingClientRect(), windowBox())).filter(hasArea);
   if (!boxes.length || window !== window.top) return null;
@@ -59,8 +59,8 @@ function regionAround(elements) {
   return { x: left, y: top, width, height };
 }
 
-// The outermost box that is out of sight together with the element, such as a closed drawer.
-function hidingPlaceOf(element) {
+// The outermost box that is hidden together with the element, such as a closed drawer.
+function hiddenBoxAround(element) {
   return lineage(element).slice(1).findLast((above) => {
     const box = above.getBoundingClientRect();
     return hasArea(box) && !above.matches("html, body")
@@ -68,31 +68,31 @@ function hidingPlaceOf(element) {
   });
 }
 
-function sightOf(element, restingOutline, selectors) {
+function focusVisibilityOf(element, unfocusedOutline, selectors) {
   const boxOf = () => [...element.getClientRects()].find(hasArea) ?? element.getBoundingClientRect();
   const shownPart = () => overlap(clippedBox(element, boxOf()), windowBox());
-  // With smooth scrolling, the browser has only set out towards the element.
-  const isGliding = lineage(element).some((above) => styleOf(above).scrollBehavior === "smooth");
-  if (isGliding && shownPart().height < boxOf().height - 1) {
+  // With smooth scrolling, the browser may not have reached the element yet.
+  const scrollsSmoothly = lineage(element).some((above) => styleOf(above).scrollBehavior === "smooth");
+  if (scrollsSmoothly && shownPart().height < boxOf().height - 1) {
     element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
   }
   const shown = shownPart();
   if (!hasArea(shown) || !isPainted(element) || lineage(element).some(isClippedAway)) {
     // A hidden input's label shows the focus for it.
-    if ([...element.labels ?? []].some(isOffered)) return { state: "plain", isObvious: false, look: null };
-    const place = hidingPlaceOf(element);
-    if (!place) return { state: "hidden", isObvious: false, look: null };
-    const holder = nameOf(place, { withText: false });
-    return { state: "put-away", holder, isObvious: false, look: holder, selectors: matching(selectors, place) };
+    if ([...element.labels ?? []].some(isUsableByMouse)) return { state: "plain", isObvious: false, styleKey: null };
+    const hiddenBox = hiddenBoxAround(element);
+    if (!hiddenBox) return { state: "hidden", isObvious: false, styleKey: null };
+    const box = nameOf(hiddenBox, { withText: false });
+    return { state: "in-hidden-box", box, isObvious: false, styleKey: box, selectors: matching(selectors, hiddenBox) };
   }
   const [top] = stackAt(element, shown.left + shown.width / 2, shown.top + shown.height / 2);
-  if (top && !belongsTo(element, top) && !holds(top, element)) {
+  if (top && !belongsTo(element, top) && !contains(top, element)) {
     // A menu that the walk opened a moment ago may still be closing.
     if (nearest(top, "[role=menu], [role=listbox], [role=tooltip]")) return { isObvious: true };
-    const cover = lineage(top).find((box) => /fixed|sticky/.test(styleOf(box).position) && !holds(box, element));
-    return { state: "covered", cover: nameOf(cover ?? top), isObvious: false, look: null };
+    const cover = lineage(top).find((box) => /fixed|sticky/.test(styleOf(box).position) && !contains(box, element));
+    return { state: "covered", cover: nameOf(cover ?? top), isObvious: false, styleKey: null };
   }
   const hasCaret = element.matches(TEXT_ENTRY) && channels(styleOf(element).caretColor).alpha !== 0;
-  const isObvious = hasCaret || hasRing(element, boxOf(), restingOutline);
-  return { state: "plain", isObvious, look: isObvious ? null : lookOf(element) };
+  const isObvious = hasCaret || hasRing(element, boxOf(), unfocusedOutline);
+  return { state: "plain", isObvious, styleKey: isObvious ? null : styleKeyOf(element) };
 }

@@ -21,15 +21,15 @@ function labelsOf(control) {
   const isButton = /^(submit|image|button|reset)$/.test(control.type);
   const own = !isButton ? [] : [textOf(control), control.localName === "input" && control.value];
   const labels = [...[...control.labels ?? []].map(textOf), ...ariaLabels(control), ...own];
-  const lastResorts = [control.title, control.placeholder, control.type === "submit" && "Submit"];
-  const tidy = (texts) => texts.map((text) => squeeze(text || "")).filter(Boolean);
-  return tidy(labels).length ? tidy(labels) : tidy(lastResorts);
+  const fallbacks = [control.title, control.placeholder, control.type === "submit" && "Submit"];
+  const tidy = (texts) => texts.map((text) => collapseSpaces(text || "")).filter(Boolean);
+  return tidy(labels).length ? tidy(labels) : tidy(fallbacks);
 }
 
 function groupOf(control) {
   const group = /^(radio|checkbox)$/.test(control.type) && nearest(control, "fieldset, [role=radiogroup], [role=group]");
   const legend = group && group.querySelector(":scope > legend");
-  return group ? [...ariaLabels(group), legend && textOf(legend)].map(squeeze).find(Boolean) ?? "" : "";
+  return group ? [...ariaLabels(group), legend && textOf(legend)].map(collapseSpaces).find(Boolean) ?? "" : "";
 }
 
 function main(root) {
@@ -38,24 +38,24 @@ function main(root) {
   const element = (number) => [...known.keys()][number];
   const formOf = (control) => control.form ?? nearest(control, "form");
 
-  function isSeen(one, modal) {
+  function isVisible(one, modal) {
     const box = one.getBoundingClientRect();
-    return isRendered(one) && !isInert(one) && (!modal || holds(modal, one)) && hasArea(box)
+    return isRendered(one) && !isInert(one) && (!modal || contains(modal, one)) && hasArea(box)
       && box.right + scrollX > 0 && !lineage(one).some(isClippedAway);
   }
 
-  // A styled checkbox or file field is worked through its label.
-  function surfaceOf(control, modal) {
+  // A styled checkbox or file field is operated through its label.
+  function clickTargetOf(control, modal) {
     const labels = /^(checkbox|radio|file)$/.test(control.type) ? [...control.labels] : [];
     const box = control.getBoundingClientRect();
     const [top] = labels.length ? stackAt(control, box.left + box.width / 2, box.top + box.height / 2) : [];
-    return (top === control ? [control, ...labels] : [...labels, control]).find((one) => isSeen(one, modal));
+    return (top === control ? [control, ...labels] : [...labels, control]).find((one) => isVisible(one, modal));
   }
 
   function controls() {
     const modal = openModal();
     return allElements()
-      .filter((one) => one.matches("input, select, textarea, button") && (!root || holds(root, one) || one.form === root))
+      .filter((one) => one.matches("input, select, textarea, button") && (!root || contains(root, one) || one.form === root))
       .map((control) => ({
         number: numberIn(known, control),
         form: formOf(control) ? numberIn(forms, formOf(control)) : -1,
@@ -64,17 +64,17 @@ function main(root) {
         labels: labelsOf(control),
         group: groupOf(control),
         value: control.type === "hidden" ? control.value : "",
-        shown: Boolean(surfaceOf(control, modal)),
+        shown: Boolean(clickTargetOf(control, modal)),
         disabled: isDisabled(control),
         readonly: control.matches("[aria-readonly=true], [readonly]:not(select, [type=checkbox], [type=radio])"),
         multiple: Boolean(control.multiple),
         checked: Boolean(control.checked),
         maxlength: TYPED.test(control.type) ? control.maxLength : -1,
         options: [...control.options ?? []].map((option) => ({
-          label: squeeze(option.label),
+          label: collapseSpaces(option.label),
           disabled: option.matches(":disabled") || [option, option.parentElement].some((one) => one !== control && styleOf(one).display === "none"),
         })),
-        complaint: control.validationMessage,
+        validation_message: control.validationMessage,
         novalidate: Boolean(control.formNoValidate || formOf(control)?.noValidate),
       }));
   }
@@ -83,17 +83,17 @@ function main(root) {
     controls,
     element,
 
-    surface(number) {
+    clickTarget(number) {
       element(number).scrollIntoView({ block: "center", behavior: "instant" });
-      return surfaceOf(element(number), openModal());
+      return clickTargetOf(element(number), openModal());
     },
 
-    // A lone button elsewhere on the page is not yet the form.
+    // A button that is outside every form does not count, unless the test named it.
     isShown: (button) => document.readyState !== "loading" && controls().some((control) => control.shown
       && (control.form >= 0 || !/^(submit|button)$/.test(control.type) || control.labels.includes(button))),
 
-    // The text as the field would hold it, or null if its picker could never produce that.
-    wouldHold([number, text]) {
+    // The value that the field would have for this text, or null if a visitor could not enter it.
+    acceptedValue([number, text]) {
       const field = element(number);
       if (TYPED.test(field.type)) return text;
       const copy = document.createElement("input");

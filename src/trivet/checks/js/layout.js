@@ -1,6 +1,6 @@
 async function main(selectors) {
   await settle();
-  // To the page around it, a frame is a scroll area.
+  // A frame may scroll sideways, like any other scroll area.
   const sideways = window === window.top ? sidewaysScroll(selectors) : [];
   return [...sideways, ...clippedText(selectors), ...coveredControls(selectors)];
 }

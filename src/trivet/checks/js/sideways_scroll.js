@@ -8,9 +8,9 @@ function sidewaysScroll(selectors) {
   const ownExcess = (element) => excess(element.getBoundingClientRect());
 
   function widensPage(element) {
-    const line = [element, ...containers(element)];
-    return line.at(-1) === document.documentElement
-      && line.slice(1).every((container) => overflowOf(container).x === "visible");
+    const chain = [element, ...containers(element)];
+    return chain.at(-1) === document.documentElement
+      && chain.slice(1).every((container) => overflowOf(container).x === "visible");
   }
 
   // Text, margins and pseudo-elements spill out of a box that itself fits.
@@ -19,8 +19,8 @@ function sidewaysScroll(selectors) {
     return over > 0 && overflowOf(element).x === "visible" ? ownExcess(element) + over : 0;
   }
 
-  // A box that only grew around something rigid is not the one to change.
-  function isRigid(element) {
+  // If a box only grew to fit a child of fixed width, report the child.
+  function hasFixedWidth(element) {
     const declared = element.computedStyleMap?.();
     return element.matches("img, svg, video, canvas, iframe, table, pre")
       || ["width", "min-width"].some((name) => /^[1-9].*px$/.test(declared?.get(name)));
@@ -29,21 +29,21 @@ function sidewaysScroll(selectors) {
   const elements = allElements().filter((element) => element !== document.documentElement);
   const outside = new Set(elements.filter((element) =>
     ownExcess(element) > 1 && element.getBoundingClientRect().height > 0 && widensPage(element)));
-  const culprits = new Map();
+  const causes = new Map();
   for (const element of outside) {
     if (lineage(element).slice(1).some((above) => outside.has(above))) continue;
-    const cause = [element, ...allElements(element)].find((inner) => outside.has(inner) && isRigid(inner));
-    culprits.set(cause ?? element, ownExcess(cause ?? element));
+    const cause = [element, ...allElements(element)].find((inner) => outside.has(inner) && hasFixedWidth(inner));
+    causes.set(cause ?? element, ownExcess(cause ?? element));
   }
   const spilling = elements.filter((element) => spill(element) > 1 && widensPage(element));
   const explained = new Set([...outside].flatMap(lineage));
   for (const element of spilling.reverse()) {
     if (explained.has(element)) continue;
-    culprits.set(element, spill(element));
+    causes.set(element, spill(element));
     for (const above of lineage(element)) explained.add(above);
   }
-  if (!culprits.size) culprits.set(document.documentElement, scrollWidth - width);
-  return [...culprits].map(([element, pixels]) => ({
+  if (!causes.size) causes.set(document.documentElement, scrollWidth - width);
+  return [...causes].map(([element, pixels]) => ({
     code: "sideways-scroll",
     element: nameOf(element),
     pixels: Math.round(pixels),
@@ -52,7 +52,7 @@ function sidewaysScroll(selectors) {
   }));
 }
 
-async function overflowAlone() {
+async function sidewaysScrollOnly() {
   await settle();
   return sidewaysScroll([]);
 }

@@ -1,4 +1,4 @@
-// One frame's side of a walk by Tab. The keys are pressed from outside.
+// Tracks the focus in one frame, while tab_stops.py presses the keys.
 
 function deepFocus() {
   let element = document.activeElement;
@@ -13,7 +13,7 @@ function marker(tabIndex) {
   return element;
 }
 
-function quietly(work) {
+function withoutEvents(work) {
   const types = ["focus", "focusin", "blur", "focusout"];
   const swallow = (event) => event.stopImmediatePropagation();
   for (const type of types) addEventListener(type, swallow, true);
@@ -25,27 +25,27 @@ function main({ selectors, scope }) {
   const [start, end] = [marker(1), marker(0)];
   const before = { focus: deepFocus(), left: scrollX, top: scrollY };
   const numbers = new Map();
-  const restingOutlines = new Map();
-  let [modal, current, targets, isSurveyed, hasAxeTree] = [null, null, [], false, false];
+  const unfocusedOutlines = new Map();
+  let [modal, current, targets, hasInitialState, hasAxeTree] = [null, null, [], false, false];
   const area = () => modal ?? document.documentElement;
-  const rest = () => finishTransitions([...new Set([document, current?.getRootNode() ?? document])]
+  const skipTransitions = () => finishTransitions([...new Set([document, current?.getRootNode() ?? document])]
     .filter((root) => root.getAnimations));
-  const sight = () => sightOf(current, restingOutlines.get(current), selectors);
+  const visibility = () => focusVisibilityOf(current, unfocusedOutlines.get(current), selectors);
 
   function refocus() {
     current.focus({ preventScroll: true });
-    rest();
+    skipTransitions();
   }
 
   return {
     current: () => current,
 
-    async survey() {
+    async recordInitialState() {
       await settle();
-      isSurveyed = true;
+      hasInitialState = true;
       targets = mouseTargets();
       for (const element of allElements()) {
-        if (element.tabIndex >= 0 && element !== before.focus) restingOutlines.set(element, outlineOf(element));
+        if (element.tabIndex >= 0 && element !== before.focus) unfocusedOutlines.set(element, outlineOf(element));
       }
     },
 
@@ -59,7 +59,7 @@ function main({ selectors, scope }) {
       if (deepFocus() !== start) deepFocus()?.blur();
     },
 
-    look() {
+    readFocus() {
       start.remove();
       current = deepFocus();
       if (current === end || (modal && !isRendered(modal))) return "end";
@@ -68,18 +68,18 @@ function main({ selectors, scope }) {
       const isNew = !numbers.has(current);
       if (isNew) numbers.set(current, numbers.size);
       const isFrame = current.matches("iframe, frame");
-      if (isSurveyed) rest();
+      if (hasInitialState) skipTransitions();
       return {
         number: numbers.get(current),
         element: nameOf(current),
         selectors: matching(selectors, current),
         isFrame,
-        isInScope: Boolean(scope) && holds(scope, current),
-        sight: isSurveyed && isNew && !isFrame ? sight() : {},
+        isInScope: Boolean(scope) && contains(scope, current),
+        visibility: hasInitialState && isNew && !isFrame ? visibility() : {},
       };
     },
 
-    // Null for a scroll area that only some browsers stop at.
+    // The accessible name, or null for a scroll area, at which only some browsers stop.
     name() {
       const axe = window[AXE];
       if (!hasAxeTree || !axe.utils.getNodeFromTree(current)) {
@@ -87,9 +87,9 @@ function main({ selectors, scope }) {
         axe.setup(document);
         hasAxeTree = true;
       }
-      const name = squeeze(axe.commons.text.accessibleText(current));
+      const name = collapseSpaces(axe.commons.text.accessibleText(current));
       if (name || current.matches(CONTROLS)) return name;
-      return isScrollArea(current) && !current.hasAttribute("tabindex") ? null : squeeze(current.innerText);
+      return isScrollArea(current) && !current.hasAttribute("tabindex") ? null : collapseSpaces(current.innerText);
     },
 
     blur() {
@@ -97,37 +97,37 @@ function main({ selectors, scope }) {
       return deepFocus() !== current;
     },
 
-    // A clock that ticks elsewhere on the page must not pass for a sign of the focus.
+    // The region to screenshot. A change elsewhere, such as a ticking clock, must not count.
     surroundings() {
-      const kin = [...lineage(current), current.nextElementSibling, current.previousElementSibling].filter(Boolean);
-      const looks = () => kin.map((one) => [null, "::before", "::after"].map((part) => paint(getComputedStyle(one, part))).join());
-      const focused = looks();
-      quietly(() => current.blur());
-      rest();
-      const changed = looks().flatMap((look, place) => (look === focused[place] ? [] : kin[place]));
-      quietly(refocus);
+      const nearby = [...lineage(current), current.nextElementSibling, current.previousElementSibling].filter(Boolean);
+      const appearances = () => nearby.map((one) => [null, "::before", "::after"].map((part) => paint(getComputedStyle(one, part))).join());
+      const focused = appearances();
+      withoutEvents(() => current.blur());
+      skipTransitions();
+      const changed = appearances().flatMap((appearance, index) => (appearance === focused[index] ? [] : nearby[index]));
+      withoutEvents(refocus);
       return regionAround([current, ...current.labels ?? [], ...changed]);
     },
 
     refocus,
     hasFocus: () => deepFocus() === current,
-    blurQuietly: () => quietly(() => current.blur()),
-    refocusQuietly: () => quietly(refocus),
-    isObvious: () => sight().isObvious,
+    blurQuietly: () => withoutEvents(() => current.blur()),
+    refocusQuietly: () => withoutEvents(refocus),
+    isObvious: () => visibility().isObvious,
 
-    // A dialog may keep the focus, if it has a button with which to leave.
+    // A dialog may keep the focus, if it has a button that can close it.
     isHeldByDialog() {
       const dialog = current && nearest(current, "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]");
       const exits = "button, a[href], [role=button], [type=submit], [type=button], iframe";
-      const isHeld = Boolean(dialog) && [...numbers.keys()].some((stop) => holds(dialog, stop) && stop.matches(exits));
+      const isHeld = Boolean(dialog) && [...numbers.keys()].some((stop) => contains(dialog, stop) && stop.matches(exits));
       if (isHeld) modal = dialog;
       return isHeld;
     },
 
     unreached() {
-      const whyNot = reachOf(new Set(numbers.keys()));
+      const whyNot = unreachableReason(new Set(numbers.keys()));
       const missed = new Set(targets.filter((element) =>
-        (!modal || holds(modal, element)) && isOffered(element) && whyNot(element)));
+        (!modal || contains(modal, element)) && isUsableByMouse(element) && whyNot(element)));
       return [...missed]
         .filter((element) => !lineage(element).slice(1).some((above) => missed.has(above) && above.matches(CONTROLS)))
         .map((element) => ({ element: nameOf(element), why: whyNot(element), selectors: matching(selectors, element) }));

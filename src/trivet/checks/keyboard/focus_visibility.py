@@ -1,4 +1,4 @@
-"""Whether a visitor can see which element has the focus."""
+"""Checks that a visitor can see which element has the focus."""
 
 import time
 from collections.abc import Callable
@@ -8,65 +8,64 @@ from trivet.checks.keyboard.tab_stops import TabStop, TabWalk
 from trivet.checks.violations import Violation
 from trivet.findings import Code
 
-_FAINTEST = 12
-"""The least change of a colour channel, of 255, that is taken to be seen."""
+_THRESHOLD = 12
+"""A colour channel must change by more than this, out of 255, to count as visible."""
 _REACTION_SECONDS = 0.25
-_WORDING = {
+_MESSAGES = {
     "plain": ("{element} looks the same with the focus as without", Code.FOCUS_INVISIBLE.fix),
     "hidden": (
-        "{element} takes the focus while it is out of sight",
+        "{element} takes the focus while it is not visible",
         "Show it on focus, or take it out of the Tab order with inert or visibility: hidden.",
     ),
-    "put-away": (
-        "The focus goes into {holder} while that is out of sight",
+    "in-hidden-box": (
+        "The focus goes into {box} while that is not visible",
         "Make it inert, or give it visibility: hidden, while it is closed.",
     ),
     "covered": (
         "{element} takes the focus behind {cover}",
-        "Keep it clear of the cover, for a sticky bar with scroll-padding, or make it inert.",
+        "Move it out from behind (for a sticky bar, use scroll-padding), or make it inert.",
     ),
 }
 
 
 class FocusVisibility:
-    """Styles settle the plain cases. Pixels settle the rest, once for each look of control."""
+    """Decides from styles where it can, and otherwise from screenshots, once for each style."""
 
     def __init__(self, walk: TabWalk) -> None:
         self._walk = walk
-        self._is_seen: dict[str | None, bool] = {}
+        self._is_visible: dict[str | None, bool] = {}
 
     def violations(self, stop: TabStop, where: str) -> list[Violation]:
-        if stop.sight["isObvious"]:
+        if stop.visibility["isObvious"]:
             return []
-        look = stop.sight["look"]
-        if look is None or look not in self._is_seen:
-            self._is_seen[look] = self._pixels_show_it(stop)
-        if self._is_seen[look]:
+        style = stop.visibility["styleKey"]
+        if style is None or style not in self._is_visible:
+            self._is_visible[style] = self._screenshots_show_focus(stop)
+        if self._is_visible[style]:
             return []
-        what, hint = _WORDING[stop.sight["state"]]
-        message = f"{what.format(**stop.sight, element=stop.element)}{where}."
-        selectors = [*stop.selectors, *stop.sight.get("selectors", ())]
+        what, hint = _MESSAGES[stop.visibility["state"]]
+        message = f"{what.format(**stop.visibility, element=stop.element)}{where}."
+        selectors = [*stop.selectors, *stop.visibility.get("selectors", ())]
         return [Violation(Code.FOCUS_INVISIBLE, message, hint, selectors)]
 
-    def _pixels_show_it(self, stop: TabStop) -> bool:
-        ask = partial(self._walk.ask, stop.frame)
-        region = ask("surroundings")
-        # In a closed shadow root, or a menu that closes without it, the focus cannot return.
-        if not ask("hasFocus"):
+    def _screenshots_show_focus(self, stop: TabStop) -> bool:
+        call = partial(self._walk.call, stop.frame)
+        region = call("surroundings")
+        # The focus cannot be put back in a closed shadow root, or in a menu that closes on blur.
+        if not call("hasFocus"):
             return True
-        capture = partial(
-            self._walk.page.screenshot, clip=region, animations="disabled", scale="css"
-        )
+        screenshot = self._walk.page.screenshot
+        capture = partial(screenshot, clip=region, animations="disabled", scale="css")
         focused = capture()
-        # At first the page's scripts are not told, since they might open and close things.
-        ask("blurQuietly")
+        # First hide the focus events from the page's scripts, which might open or close things.
+        call("blurQuietly")
         is_changed = _changes(capture, focused, seconds=0)
-        ask("refocusQuietly")
-        # A script may still be about to draw the focus, or has drawn it and must be told.
-        if is_changed or _changes(capture, focused, _REACTION_SECONDS) or ask("isObvious"):
+        call("refocusQuietly")
+        # A script may be about to draw the focus, or may have drawn it and need a real blur event.
+        if is_changed or _changes(capture, focused, _REACTION_SECONDS) or call("isObvious"):
             return True
-        is_changed = not ask("blur") or _changes(capture, focused, _REACTION_SECONDS)
-        ask("refocus")
+        is_changed = not call("blur") or _changes(capture, focused, _REACTION_SECONDS)
+        call("refocus")
         return is_changed
 
 
@@ -75,8 +74,8 @@ def _changes(capture: Callable[[], bytes], before: bytes, seconds: float) -> boo
 
     deadline = time.monotonic() + seconds
     while True:
-        is_last_look = time.monotonic() >= deadline
-        if (now := capture()) != before and compare(before, now, _FAINTEST).pixels:
+        is_last_try = time.monotonic() >= deadline
+        if (now := capture()) != before and compare(before, now, _THRESHOLD).pixels:
             return True
-        if is_last_look:
+        if is_last_try:
             return False

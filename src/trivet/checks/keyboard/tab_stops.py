@@ -1,4 +1,4 @@
-"""Pressing Tab from the top of a page to its end."""
+"""Presses Tab from the top of a page to its end, and yields each element that gets the focus."""
 
 import time
 from collections.abc import Iterator
@@ -12,20 +12,20 @@ from trivet.checks.page_scripts import script
 from trivet.errors import SetupError
 
 MOST_STOPS = 3000
-_MOST_PARTS = 30
-"""Tab moves within a date field, a video or a closed shadow root, and nothing shows it."""
-_HANDOVER_SECONDS = 0.25
+_MOST_INNER_STOPS = 30
+"""Tab can move inside a date field, a video or a closed shadow root with no change of element."""
+_FRAME_SWITCH_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
 class TabStop:
     frame: Frame
     number: int
-    """Tells the elements of one frame apart."""
+    """Identifies the element within its frame."""
     element: str
-    selectors: tuple[str, ...]
+    selectors: list[str]
     is_in_scope: bool
-    sight: dict[str, Any]
+    visibility: dict[str, Any]
 
     @property
     def key(self) -> tuple[Frame, int]:
@@ -36,7 +36,7 @@ class TabWalk:
     def __init__(self, page: Page, selectors: list[str], scope: ElementHandle | None) -> None:
         self.page = page
         self.trap: list[TabStop] = []
-        """The stops that Tab goes round for ever, once `stops` has ended."""
+        """The stops of the focus trap that ended `stops`, if there was one."""
         self._selectors, self._scope = selectors, scope
         self._scope_frame = scope.owner_frame() if scope else None
         self._walkers: dict[Frame, JSHandle] = {}
@@ -51,84 +51,90 @@ class TabWalk:
             )
         return self._walkers[frame]
 
-    def ask(self, frame: Frame, method: str) -> Any:
+    def call(self, frame: Frame, method: str) -> Any:
         return self.walker(frame).evaluate("(walker, method) => walker[method]()", method)
 
     def stops(self) -> Iterator[TabStop]:
-        """Each stop is given while it has the focus."""
-        self.ask(self.page.main_frame, "begin")
+        """Yield each Tab stop while it has the focus."""
+        self.call(self.page.main_frame, "begin")
         seen: list[TabStop] = []
-        places: dict[tuple[Frame, int], int] = {}
+        indexes: dict[tuple[Frame, int], int] = {}
         loop: list[TabStop] | None = None
-        idle = 0
+        repeats = 0
         while len(seen) <= MOST_STOPS:
-            # Patience wanes, or a trap in a frame would take a minute to find.
-            stop = self._press_tab(seen[-1] if seen else None, _HANDOVER_SECONDS / (1 + 4 * idle))
+            # Wait less after each repeat, or finding a trap in a frame would take a minute.
+            timeout = _FRAME_SWITCH_SECONDS / (1 + 4 * repeats)
+            stop = self._press_tab(seen[-1] if seen else None, timeout)
             if self._has_ended:
                 return
-            if stop and stop.key not in places:
-                places[stop.key] = len(seen)
+            if stop and stop.key not in indexes:
+                indexes[stop.key] = len(seen)
                 seen.append(stop)
-                idle, loop = 0, None
+                repeats, loop = 0, None
                 yield stop
                 continue
-            idle += 1
-            place = places[stop.key] if stop else len(seen) - 1
-            if idle <= _MOST_PARTS and (place == len(seen) - 1 or loop is not None):
+            repeats += 1
+            index = indexes[stop.key] if stop else len(seen) - 1
+            if repeats <= _MOST_INNER_STOPS and (index == len(seen) - 1 or loop is not None):
                 continue
-            if self.ask(self.page.main_frame, "isHeldByDialog"):
+            if self.call(self.page.main_frame, "isHeldByDialog"):
                 return
             if loop is not None:
                 self.trap = loop
                 return
-            # Editors keep Tab for themselves, and by convention let go of it after Escape.
+            # Editors capture Tab, and by convention release it after Escape.
             self.page.keyboard.press("Escape")
-            idle, loop = 0, seen[place:]
+            repeats, loop = 0, seen[index:]
         raise SetupError(f"The page has more than {MOST_STOPS} Tab stops, which is the limit.")
 
-    def _press_tab(self, last: TabStop | None, patience: float) -> TabStop | None:
-        """The focus passes late to or from a frame in another process, so it is waited for."""
+    def _press_tab(self, last: TabStop | None, timeout: float) -> TabStop | None:
+        """Press Tab, and wait for the focus, which is slow to enter or leave another process."""
         self.page.keyboard.press("Tab")
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while True:
-            is_last_look = len(self.page.frames) == 1 or time.monotonic() >= deadline
-            stop = self._look()
-            lingers = stop and last and stop.frame.parent_frame and stop.key == last.key
-            if is_last_look or self._has_ended or (stop and not lingers):
+            is_last_try = len(self.page.frames) == 1 or time.monotonic() >= deadline
+            stop = self._focused_stop()
+            has_not_moved = stop and last and stop.frame.parent_frame and stop.key == last.key
+            if is_last_try or self._has_ended or (stop and not has_not_moved):
                 return stop
             self.page.wait_for_timeout(5)
 
-    def _look(self) -> TabStop | None:
+    def _focused_stop(self) -> TabStop | None:
         frame: Frame | None = self.page.main_frame
         is_in_scope = self._scope is None
-        while frame and (seen := self.ask(frame, "look")):
-            if seen == "end":
+        while frame and (focus := self.call(frame, "readFocus")):
+            if focus == "end":
                 self._has_ended = True
                 return None
-            is_in_scope = is_in_scope or seen["isInScope"]
-            if not seen["isFrame"]:
-                selectors = tuple(seen["selectors"])
-                return TabStop(
-                    frame, seen["number"], seen["element"], selectors, is_in_scope, seen["sight"]
-                )
-            holder = self.walker(frame).evaluate_handle("walker => walker.current()").as_element()
-            frame = holder.content_frame() if holder else None
+            is_in_scope = is_in_scope or focus["isInScope"]
+            if not focus["isFrame"]:
+                number, element, selectors = focus["number"], focus["element"], focus["selectors"]
+                return TabStop(frame, number, element, selectors, is_in_scope, focus["visibility"])
+            iframe = self.walker(frame).evaluate_handle("walker => walker.current()").as_element()
+            frame = iframe.content_frame() if iframe else None
             if frame and not frame.url:
                 return None
         return None
 
-    def finish(self) -> None:
+    def close(self) -> None:
         for frame in self._walkers:
             with suppress(Error):
-                self.ask(frame, "finish")
+                self.call(frame, "finish")
 
 
 @contextmanager
-def walking(
-    page: Page, selectors: list[str], scope: ElementHandle | None = None
-) -> Iterator[TabWalk]:
-    walk = TabWalk(page, selectors, scope)
+def exposing_listeners(page: Page) -> Iterator[None]:
+    """Let the walk see event listeners, which only Chromium's developer tools can list."""
+    browser = page.context.browser
+    if not browser or browser.browser_type.name != "chromium":
+        yield
+        return
+    session = page.context.new_cdp_session(page)
     try:
-        yield walk
+        function = script("keyboard_reachability", call="exposeListeners")
+        options = {"expression": f"({function})(getEventListeners)", "includeCommandLineAPI": True}
+        if "exceptionDetails" in session.send("Runtime.evaluate", options):
+            raise SetupError("This Chromium cannot read the page's event listeners. Try another.")
+        yield
     finally:
-        walk.finish()
+        session.detach()

@@ -1,1 +1,1 @@
-"""Comparing screenshots with committed baselines."""
+"""Compares screenshots with committed baselines."""

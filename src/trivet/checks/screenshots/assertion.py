@@ -1,4 +1,4 @@
-"""Comparing a page or an element with a committed image."""
+"""`assert_screenshot`, which compares a page or an element with its baseline."""
 
 import platform
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ class BaselineStore(Protocol):
     ) -> Finding | None: ...
 
 
-BASELINE_STORE: ContextVar[BaselineStore | None] = ContextVar("album", default=None)
+BASELINE_STORE: ContextVar[BaselineStore | None] = ContextVar("baseline_store", default=None)
 _BUILDS: WeakKeyDictionary[Browser, str] = WeakKeyDictionary()
 
 
@@ -37,15 +37,15 @@ def assert_screenshot(
 ) -> None:
     """Assert that a page or an element looks like its baseline. `--update-screenshots` writes it.
 
-    `name` is the test's own by default. `mask` paints over what may change. `tolerance` is the
-    share of pixels that may differ, by default the suite's. The page has `timeout` seconds to
-    come to rest.
+    `name` defaults to the test's name. `mask` lists elements to cover, because they may change.
+    `tolerance` is the fraction of pixels that may differ, and defaults to the suite's setting.
+    The page has `timeout` seconds to stop changing.
     """
     __tracebackhide__ = True
     if not (store := BASELINE_STORE.get()):
-        raise ConfigError("assert_screenshot is for tests in a Trivet suite, which has baselines.")
+        raise ConfigError("assert_screenshot works only in tests under a Trivet suite's folder.")
     if tolerance is not None and not 0 <= tolerance < 1:
-        raise ConfigError(f"`tolerance` is a share of the pixels, below 1, not {tolerance!r}.")
+        raise ConfigError(f"`tolerance` must be at least 0 and less than 1, not {tolerance!r}.")
 
     def capture() -> bytes:
         __tracebackhide__ = True
@@ -65,7 +65,7 @@ def _build_of(page: Page) -> str:
 
 
 def _engine_of(browser: Browser) -> str:
-    """The headless shell and the full browser of one version draw text differently."""
+    """Name the browser. Chromium's headless shell draws text differently from the full browser."""
     if browser.browser_type.name != "chromium":
         return browser.browser_type.name
     session = browser.new_browser_cdp_session()

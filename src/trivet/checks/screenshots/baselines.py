@@ -1,4 +1,4 @@
-"""Where a test's baselines lie, and what becomes of a capture that is held against one."""
+"""Finds a screenshot's baseline, compares the two, and updates the baseline on request."""
 
 import hashlib
 import re
@@ -14,7 +14,7 @@ _KINDS = ("expected", "actual", "difference")
 
 
 def file_name(name: str) -> str:
-    """Safe on any file system. Names that lose characters on the way still get different files."""
+    """Return a portable file name. A hash keeps names distinct if characters had to be dropped."""
     safe = re.sub(r"[^\w.-]+", "-", name).strip("-.")[:_LONGEST_NAME]
     if safe == name.replace(" ", "-"):
         return f"{safe}.png"
@@ -40,66 +40,66 @@ class Baseline:
         return self.folder / self.build / self.key
 
     def other_builds(self) -> list[str]:
-        """Those that have this baseline, if this build has none at all."""
+        """Return the other builds that have this baseline, if this build has no baselines."""
         if self.file.exists() or self.build in (builds := builds_in(self.folder)):
             return []
         return [build for build in builds if (self.folder / build / self.key).exists()]
 
     def update(self, actual: bytes, tolerance: float) -> bool:
-        """A baseline that still holds is left alone, so that a commit shows only real changes."""
-        self._forget_failure()
-        if self.file.exists() and self._holds(actual, tolerance):
+        """Write the baseline unless it still matches, and return whether it was written."""
+        self._delete_failure_images()
+        if self.file.exists() and self._matches(actual, tolerance):
             return False
         self.file.parent.mkdir(parents=True, exist_ok=True)
         self.file.write_bytes(actual)
         return True
 
-    def judge(self, actual: bytes, tolerance: float) -> Finding | None:
+    def check(self, actual: bytes, tolerance: float) -> Finding | None:
         from trivet.checks.screenshots.image_diff import compare
 
-        self._forget_failure()
+        self._delete_failure_images()
         if not self.file.exists():
-            return self._missing(self._keep(actual=actual))
+            return self._missing(self._save_failure_images(actual=actual))
         if (expected := self.file.read_bytes()) == actual:
             return None
         try:
-            difference = compare(expected, actual, self.settings.threshold)
+            diff = compare(expected, actual, self.settings.threshold)
         except OSError:
             message = f"The baseline {self.file} is not a valid PNG image."
             return Finding(code=Code.SCREENSHOT_UNREADABLE, message=message)
-        if not (excess := difference.excess(tolerance)):
+        if not (problem := diff.describe_beyond(tolerance)):
             return None
-        kept = self._keep(expected=expected, actual=actual, difference=difference.picture())
-        message = f"{self.key} differs from its baseline: {excess}.{kept}"
+        saved = self._save_failure_images(expected=expected, actual=actual, difference=diff.image())
+        message = f"{self.key} differs from its baseline: {problem}.{saved}"
         return Finding(code=Code.SCREENSHOT_DIFFERS, message=message)
 
-    def _holds(self, actual: bytes, tolerance: float) -> bool:
+    def _matches(self, actual: bytes, tolerance: float) -> bool:
         from trivet.checks.screenshots.image_diff import compare
 
         try:
-            difference = compare(self.file.read_bytes(), actual, self.settings.threshold)
+            diff = compare(self.file.read_bytes(), actual, self.settings.threshold)
         except OSError:
             return False
-        return not difference.excess(tolerance)
+        return not diff.describe_beyond(tolerance)
 
-    def _missing(self, kept: str) -> Finding:
-        if others := self.other_builds():
-            return Finding(
-                code=Code.SCREENSHOT_OTHER_BUILD,
-                message=f"{self.key} has a baseline for {', '.join(others)}, but this platform "
-                f"and browser build is {self.build}, which draws differently.{kept}",
+    def _missing(self, saved: str) -> Finding:
+        if others := ", ".join(self.other_builds()):
+            message = (
+                f"{self.key} has a baseline for {others}, but this platform and browser build "
+                f"is {self.build}, which renders pages differently.{saved}"
             )
-        message = f"There is no baseline {self.file}.{kept}"
+            return Finding(code=Code.SCREENSHOT_OTHER_BUILD, message=message)
+        message = f"There is no baseline {self.file}.{saved}"
         return Finding(code=Code.SCREENSHOT_MISSING, message=message)
 
     def _failure_file(self, kind: str) -> Path:
         return self.failures / self.key.with_suffix(f".{kind}.png")
 
-    def _forget_failure(self) -> None:
+    def _delete_failure_images(self) -> None:
         for kind in _KINDS:
             self._failure_file(kind).unlink(missing_ok=True)
 
-    def _keep(self, **images: bytes) -> str:
+    def _save_failure_images(self, **images: bytes) -> str:
         for kind, image in images.items():
             file = self._failure_file(kind)
             file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Comparing two PNG images."""
+"""Compares two PNG images, pixel by pixel."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -6,7 +6,7 @@ from io import BytesIO
 
 from PIL import Image, ImageChops
 
-_MARK = (230, 0, 60)
+_RED = (230, 0, 60)
 
 
 @dataclass(frozen=True)
@@ -14,40 +14,40 @@ class Difference:
     expected: Image.Image
     actual: Image.Image
     changed: Image.Image
-    """White where the two differ. It is as large as both, laid over each other."""
+    """A mask that is white where the images differ, and is large enough to cover both."""
 
     @property
     def pixels(self) -> int:
         return self.changed.histogram()[255]
 
     @property
-    def share(self) -> float:
+    def fraction(self) -> float:
         return self.pixels / (self.changed.width * self.changed.height)
 
-    def excess(self, tolerance: float) -> str | None:
-        """What is wrong, in words, if the images are further apart than `tolerance`."""
+    def describe_beyond(self, tolerance: float) -> str | None:
+        """Describe the difference if it is greater than `tolerance`, or else return None."""
         if self.expected.size != self.actual.size:
             return "it is {}x{} px, not {}x{}".format(*self.actual.size, *self.expected.size)
-        if self.share <= tolerance or not (box := self.changed.getbbox()):
+        if self.fraction <= tolerance or not (box := self.changed.getbbox()):
             return None
         return (
-            f"{self.pixels} pixels differ ({self.share * 100:.3g}%; the tolerance is "
+            f"{self.pixels} pixels differ ({self.fraction * 100:.3g}%; the tolerance is "
             f"{tolerance * 100:g}%), between {box[:2]} and {box[2:]}"
         )
 
-    def picture(self) -> bytes:
-        """The expected image, faded, with the differing pixels in red."""
-        picture = Image.new("RGB", self.changed.size, "white")
-        picture.paste(self.expected.convert("L").point(lambda level: 190 + level // 4))
-        picture.paste(_MARK, mask=self.changed)
-        picture.save(file := BytesIO(), "PNG")
+    def image(self) -> bytes:
+        """Return a PNG of the expected image, faded, with the differing pixels in red."""
+        image = Image.new("RGB", self.changed.size, "white")
+        image.paste(self.expected.convert("L").point(lambda level: 190 + level // 4))
+        image.paste(_RED, mask=self.changed)
+        image.save(file := BytesIO(), "PNG")
         return file.getvalue()
 
 
 def compare(expected_png: bytes, actual_png: bytes, threshold: int) -> Difference:
-    """Pixels differ where some channel is more than `threshold` apart."""
+    """Compare the images. A pixel differs if any of its channels is more than `threshold` off."""
     expected, actual = (Image.open(BytesIO(p)).convert("RGB") for p in (expected_png, actual_png))
-    # Each channel by itself: a change of hue can leave the brightness as it was.
+    # Compare each channel, because a change of hue can leave the brightness the same.
     distance = reduce(ImageChops.lighter, ImageChops.difference(expected, actual).split())
     size = max(expected.width, actual.width), max(expected.height, actual.height)
     changed = Image.new("L", size, 255)

@@ -1,4 +1,4 @@
-"""Taking a screenshot that will be the same next time."""
+"""Takes a screenshot once the page has stopped changing."""
 
 import time
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ def stable_capture(
     full_page: bool = False,
     timeout: float = 5,
 ) -> bytes:
-    """A PNG, taken once fonts and images have loaded and two captures in a row agree."""
+    """Return a PNG, taken once fonts and images have loaded and two screenshots in a row match."""
     __tracebackhide__ = True
     if not isinstance(mask, Sequence) or not all(isinstance(one, Locator) for one in mask):
         raise ConfigError('`mask` takes a list of locators, such as [page.locator("time")].')
@@ -26,15 +26,13 @@ def stable_capture(
     if not isinstance(target, Locator):
         options["full_page"] = full_page
     elif full_page:
-        raise ConfigError("`full_page` is for a page: an element is always captured whole.")
-    is_whole = full_page or isinstance(target, Locator)
+        raise ConfigError("`full_page` is only for a page. An element is always captured whole.")
+    waiting = {"isWhole": full_page or isinstance(target, Locator), "timeout": timeout * 1000}
     for frame, _ in shown_frames(page_of(target).main_frame):
-        frame.evaluate(
-            script("dom", "wait_for_images"), {"isWhole": is_whole, "timeout": timeout * 1000}
-        )
+        frame.evaluate(script("dom", "wait_for_images"), waiting)
     previous = target.screenshot(**options)
     deadline = time.monotonic() + timeout
-    # Time alone would give a busy machine too few captures to find two alike.
+    # A busy machine may take too few screenshots before the deadline, so always try three.
     attempts = 0
     while attempts < 3 or time.monotonic() < deadline:
         if (current := target.screenshot(**options)) == previous:

@@ -1,4 +1,4 @@
-"""A fixed suite pins what would otherwise drift: the date, time zone, locale and motion."""
+"""Fixes the date, time zone, locale and motion preference of a fixed suite's browser contexts."""
 
 import time
 from typing import Any
@@ -20,6 +20,6 @@ def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
 
 def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) -> None:
     if isinstance(suite := suite_of(item), FixedSuite) and (start := suite.clock_start):
-        # One shift for the whole context, so that time does not run back when a page loads.
+        # One shift for the whole context, so that time does not jump back when a page loads.
         shift = round((start.timestamp() - time.time()) * 1000)
         context.add_init_script(f"({script('clock')})({shift})")

@@ -1,4 +1,4 @@
-"""The `matrix` marker: one test, run over named viewports and colour schemes."""
+"""The `matrix` marker, which runs one test in several viewports and colour schemes."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import product
@@ -23,7 +23,7 @@ def variant_of(item: pytest.Item) -> Variant | None:
 
 @pytest.fixture
 def variant(request: pytest.FixtureRequest) -> Variant:
-    """The viewport's name and the colour scheme that this run of a `matrix` test has."""
+    """The name of the viewport, and the colour scheme, in which this `matrix` test is running."""
     if not (found := variant_of(request.node)):
         pytest.fail("The `variant` fixture needs @pytest.mark.matrix on the test.", pytrace=False)
     return found
@@ -31,11 +31,11 @@ def variant(request: pytest.FixtureRequest) -> Variant:
 
 @pytest.fixture(autouse=True)
 def _trivet_variant(request: pytest.FixtureRequest) -> Iterator[None]:
-    """A page from a fixture of wider scope was not made for this variant, so it is adjusted."""
+    """Apply the variant to pages from fixtures of wider scope, which were created without it."""
     if request.node.get_closest_marker("matrix") and not variant_of(request.node):
         advice = "Put it directly on a pytest function or class, not on a unittest.TestCase."
         pytest.fail(f"@pytest.mark.matrix had no effect on this test. {advice}", pytrace=False)
-    # This fixture is the first of the test's own, so any page that exists by now is shared.
+    # This fixture is the first of function scope, so any page that exists by now is shared.
     wanted = _context_args(request.node)
     existing = fixture_values(request.node).values() if wanted else ()
     shared = [value for value in existing if isinstance(value, Page)]
@@ -57,7 +57,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         return
     try:
         if not suite_of(metafunc.definition):
-            raise ValueError("it is for tests in a Trivet suite's folder.")
+            raise ValueError("it works only in tests under a Trivet suite's folder.")
         variants = _variants(viewports_of(metafunc.definition), marker)
     except ValueError as error:
         pytest.fail(f"{metafunc.definition.nodeid}: @pytest.mark.matrix: {error}", pytrace=False)
@@ -73,10 +73,10 @@ def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
 
 def _context_args(item: pytest.Item) -> dict[str, Any]:
     args: dict[str, Any] = {}
-    if (cell := variant_of(item)) and cell.viewport:
-        args["viewport"] = viewports_of(item)[cell.viewport].model_dump()
-    if cell and cell.scheme:
-        args["color_scheme"] = cell.scheme
+    if (chosen := variant_of(item)) and chosen.viewport:
+        args["viewport"] = viewports_of(item)[chosen.viewport].model_dump()
+    if chosen and chosen.scheme:
+        args["color_scheme"] = chosen.scheme
     return args
 
 
@@ -94,11 +94,12 @@ def _variants(known: Collection[str], marker: pytest.Mark) -> list[Variant]:
         viewports, schemes = matrix(*marker.args, **marker.kwargs)
     except TypeError:
         raise ValueError('write it as matrix(viewports=["phone"], schemes=["dark"]).') from None
-    cells = product(_axis("viewport", viewports, known), _axis("scheme", schemes, _SCHEMES))
-    return [Variant(*cell) for cell in cells]
+    viewport_names = _valid_names("viewport", viewports, known)
+    scheme_names = _valid_names("scheme", schemes, _SCHEMES)
+    return [Variant(*pair) for pair in product(viewport_names, scheme_names)]
 
 
-def _axis(kind: str, given: object, known: Collection[str]) -> list[Any]:
+def _valid_names(kind: str, given: object, known: Collection[str]) -> list[Any]:
     if given is None:
         return [None]
     names = [given] if isinstance(given, str) else given

@@ -28,7 +28,7 @@ from trivet.text import printable
 
 _JOURNAL = "screenshots"
 _UNUSED = pytest.StashKey[list[Path]]()
-_FOCUSING = ("lf", "stepwise", "ignore", "ignore_glob", "collectonly", "setuponly", "tags")
+_PARTIAL_RUN = ("lf", "stepwise", "ignore", "ignore_glob", "collectonly", "setuponly", "tags")
 
 
 def _settings(suite: Suite) -> ScreenshotSettings:
@@ -64,11 +64,9 @@ class _BaselineStore:
         if self._config.getoption("update_screenshots"):
             return self._update(baseline, capture(), tolerance)
         if settings.leave_out_new_builds and baseline.other_builds():
-            add_notice(
-                self._config, f"Screenshot comparisons left out, as {build} has no baselines"
-            )
+            add_notice(self._config, f"Screenshot comparisons skipped, as {build} has no baselines")
             return None
-        return baseline.judge(capture(), tolerance)
+        return baseline.check(capture(), tolerance)
 
     def _update(self, baseline: Baseline, actual: bytes, tolerance: float) -> Finding | None:
         def write() -> str:
@@ -79,7 +77,7 @@ class _BaselineStore:
         # Tests may share a baseline, but a second one must not overwrite what the first wrote.
         key = hashlib.sha256(str(baseline.file).casefold().encode()).hexdigest()
         writer = run_of(self._config).once(f"Baseline {key}", write)
-        if not baseline.judge(actual, tolerance):
+        if not baseline.check(actual, tolerance):
             return None
         message = f"{writer} has already written a different image as {baseline.key}."
         return Finding(code=Code.SCREENSHOT_NAME_TAKEN, message=message)
@@ -108,28 +106,28 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
-    # A test that stopped early may not have come to its screenshots.
+    # A test that stopped early may not have reached its screenshots.
     if not report.passed and (suite := suite_of(item)):
-        _excuse(item.config, suite, _module(item, suite))
+        _count_as_used(item.config, suite, _module(item, suite))
     return report
 
 
 def pytest_deselected(items: Sequence[pytest.Item]) -> None:
     suites = {suite.name: suite for item in items if (suite := suite_of(item))}
     for suite in suites.values():
-        _excuse(items[0].config, suite, Path())
+        _count_as_used(items[0].config, suite, Path())
 
 
-def _excuse(config: pytest.Config, suite: Suite, part: Path) -> None:
+def _count_as_used(config: pytest.Config, suite: Suite, part: Path) -> None:
     if _folder(suite).is_dir():
         run_of(config).journal(_JOURNAL).append({"suite": suite.name, "key": str(part)})
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
     config = session.config
-    is_cut_short = session.shouldstop or session.shouldfail or session.exitstatus not in (0, 1)
-    is_focused = any(config.getoption(name, None) for name in _FOCUSING)
-    if not owns_a_run(config) or is_cut_short or is_focused:
+    stopped_early = session.shouldstop or session.shouldfail or session.exitstatus not in (0, 1)
+    is_partial = any(config.getoption(name, None) for name in _PARTIAL_RUN)
+    if not owns_a_run(config) or stopped_early or is_partial:
         return
     entries = run_of(config).journal(_JOURNAL).read()
     config.stash[_UNUSED] = [
@@ -156,4 +154,4 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
         terminalreporter.section("unused screenshot baselines", yellow=True)
         for file in unused:
             terminalreporter.line(printable(os.path.relpath(file, config.invocation_params.dir)))
-        terminalreporter.line("No test compared with these. Delete them, or restore the tests.")
+        terminalreporter.line("No test used these baselines. Delete them, or restore the tests.")
