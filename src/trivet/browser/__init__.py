@@ -1,1 +1,1 @@
-"""Finding and launching Chromium, guarding its network, and noticing what goes wrong in pages."""
+"""Launches Chromium, guards its network, and collects the errors that happen in its pages."""

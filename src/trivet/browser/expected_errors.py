@@ -59,4 +59,5 @@ def _finding(seen: Seen) -> Finding:
         message = f"The page threw {seen.text}" + (f" ({frames[0]})" if frames else "")
         first_line = seen.text.partition("\n")[0]
         marker = f"expect_page_error({first_line[:80]!r})"
-    return Finding(code=code, message=message, hint=f"If that is intended: @pytest.mark.{marker}")
+    hint = f"If this is intended, mark the test with @pytest.mark.{marker}"
+    return Finding(code=code, message=message, hint=hint)

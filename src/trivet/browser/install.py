@@ -1,4 +1,4 @@
-"""Installing a browser where none is found."""
+"""Installs Chromium, with apt-get for root on Debian and otherwise with Playwright."""
 
 import os
 import platform
@@ -14,7 +14,7 @@ from trivet.errors import SetupError
 
 
 def browser_version() -> str:
-    """Launch the browser that Trivet would use. Raises SetupError where there is none."""
+    """Return the version of the browser that Trivet would use, or raise SetupError."""
     with sync_playwright() as playwright, launch(playwright) as browser:
         return browser.version
 

@@ -1,4 +1,4 @@
-"""Finding a Chromium, and launching it so that the guard can hold."""
+"""Finds a Chromium, and launches it with the flags that the network guard needs."""
 
 import os
 import re
@@ -15,17 +15,17 @@ INSTALL_HINT = "Install one with `trivet install-browser`, or set TRIVET_BROWSER
 _SHELLS = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
 _FULL_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _FLAGS = (
-    # WebRTC's UDP ignores proxies. The full browser and the shell spell the cure differently.
+    # WebRTC's UDP ignores proxies. The full browser and the shell each have a flag to stop it.
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    # The full browser reports each form to its maker. It refuses port 1 without connecting.
+    # The full browser reports each form to Google. It refuses port 1 without connecting.
     "--autofill-server-url=http://127.0.0.1:1/",
-    # Or text, and so every screenshot, follows the machine's subpixel setting.
+    # Otherwise text, and so every screenshot, depends on the machine's subpixel setting.
     "--disable-lcd-text",
 )
 
 unpatched_new_context = Browser.new_context
-"""While a suite's test runs, the plugin stands in for it, to guard and sign in each context."""
+"""The original method. During a suite's test, the plugin patches it to guard each context."""
 
 
 def launch(playwright: Playwright, **options: Any) -> Browser:
@@ -33,9 +33,9 @@ def launch(playwright: Playwright, **options: Any) -> Browser:
 
 
 def launch_with(launcher: Callable[..., Browser], own_path: str = "", **options: Any) -> Browser:
-    """The caller's choice, else TRIVET_BROWSER, else Playwright's own, else one on PATH."""
+    """Launch the caller's choice, else TRIVET_BROWSER, else Playwright's own, else one on PATH."""
     options["args"] = list(dict.fromkeys([*(options.get("args") or ()), *_FLAGS]))
-    # Or Ctrl-C ends Playwright's driver, which the caller still needs for its teardown.
+    # Otherwise Ctrl-C ends Playwright's driver, which the caller still needs for its teardown.
     options.setdefault("handle_sigint", False)
     if options.get("executable_path") or options.get("channel"):
         return launcher(**options)
@@ -57,9 +57,9 @@ def launch_with(launcher: Callable[..., Browser], own_path: str = "", **options:
 
 
 def _may_be_installed(own_path: str) -> bool:
-    """Playwright leaves two temporary folders behind when it looks for its browser in vain."""
+    """Check the disk first, because a failed launch leaves two temporary folders behind."""
     for folder in Path(own_path).parents:
-        # The headless shell lies beside the full browser, and may be there without it.
+        # The headless shell is installed beside the full browser, and may be the only one there.
         if build := re.fullmatch(r"chromium-(\d+)", folder.name):
             return any(folder.parent.glob(f"chromium*-{build[1]}"))
     return True

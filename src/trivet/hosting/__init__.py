@@ -1,3 +1,3 @@
-"""Serving what is under test: a static server, and supervised processes."""
+"""Serves the application under test, from a static server or from supervised processes."""
 
 LOOPBACK = "127.0.0.1"

@@ -1,4 +1,4 @@
-"""Bringing up what a suite tests."""
+"""Builds and starts the application that a suite tests, and its services."""
 
 import shlex
 import sys
@@ -22,30 +22,30 @@ from trivet.run.run import Run
 class Deployment(BaseModel, frozen=True):
     url: str
     origins: tuple[str, ...] = ()
-    """Further origins that belong to it, such as its services'."""
+    """The application's other origins, such as those of its services."""
     services: dict[str, str] = {}
-    """Each service's address."""
+    """The URL of each service, by name."""
     processes: tuple[Process, ...] = ()
 
     def why_it_died(self, *, check_port: bool = False) -> str | None:
-        """With `check_port`, also try its port: a launcher can outlive the server that it began."""
+        """Say what died, if anything. `check_port` detects a launcher that outlived its server."""
         for process in self.processes:
             if process.has_died():
                 return process.describe()
         origin = Origin.of(self.url)
         if check_port and self.processes and origin and not ports.is_listening(origin):
-            return f"nothing listens at {self.url} any more. {self.processes[-1].describe()}"
+            return f"nothing is listening at {self.url} any more. {self.processes[-1].describe()}"
         return None
 
 
 @dataclass
 class PreparedSuite:
-    """What is in place before the application itself starts."""
+    """A suite whose build, services and set-up are done, but whose application has not started."""
 
     suite: AppSuite
     port: int
     values: dict[str, str]
-    """What each placeholder stands for."""
+    """The value of each placeholder, by name."""
     services: list[Process] = field(default_factory=list)
 
     @property
@@ -57,51 +57,54 @@ class PreparedSuite:
 
     def deployment(self, url: str, *own: Process) -> Deployment:
         services = {name: self.values[f"{name}.url"] for name in self.suite.services}
-        origins = tuple(str(Origin.of(address)) for address in services.values())
+        origins = tuple(str(Origin.of(each)) for each in services.values())
         processes = (*self.services, *own)
         return Deployment(url=url, origins=origins, services=services, processes=processes)
 
 
 def deploy(suite: AppSuite, run: Run, surface: str = "default") -> Deployment:
-    """Build, start and await the application. Call it under `run.once`."""
-    stack = prepare(suite, run, surface)
+    """Build and start the application, and wait until it is ready. Call this in `run.once`."""
+    prepared = prepare(suite, run, surface)
     name = f"{suite.name}'s server"
     if suite.serve:
-        hosted = host_folder(run, name, _site(suite, expand(suite.serve, stack.values)), stack.port)
-        return stack.deployment(hosted.url, *hosted.processes)
-    url = _app_url(suite, stack.values)
-    ready = ready_url(url, expand(suite.ready, stack.values))
+        site = _site(suite, expand(suite.serve, prepared.values))
+        hosted = host_folder(run, name, site, prepared.port)
+        return prepared.deployment(hosted.url, *hosted.processes)
+    url = _app_url(suite, prepared.values)
+    ready = ready_url(url, expand(suite.ready, prepared.values))
     if not suite.start:
-        wait_for_response(ready, suite.ready_timeout, stack.services)
-        return stack.deployment(url)
-    start, stop = stack.command(suite.start), stack.command(suite.stop) if suite.stop else None
-    return stack.deployment(url, start_server(run, name, start, stop, ready, suite.ready_timeout))
+        wait_for_response(ready, suite.ready_timeout, prepared.services)
+        return prepared.deployment(url)
+    start = prepared.command(suite.start)
+    stop = prepared.command(suite.stop) if suite.stop else None
+    server = start_server(run, name, start, stop, ready, suite.ready_timeout)
+    return prepared.deployment(url, server)
 
 
 def prepare(suite: AppSuite, run: Run, surface: str = "default") -> PreparedSuite:
-    """Choose every address, then run `build`, the services in order, and `setup`."""
+    """Choose every port and URL, then run `build`, the services in order, and `setup`."""
     port, *service_ports = _free_ports(1 + len(suite.services))
     values = {"port": str(port), "run_id": run.id, "workdir": str(run.workdir), "surface": surface}
     for (name, service), own in zip(suite.services.items(), service_ports, strict=True):
-        values |= _address(name, expand(service.url, {**values, "port": str(own)}))
-    stack = PreparedSuite(suite, port, _address(APP, _app_url(suite, values)) | values)
+        values |= _url_placeholders(name, expand(service.url, {**values, "port": str(own)}))
+    prepared = PreparedSuite(suite, port, _url_placeholders(APP, _app_url(suite, values)) | values)
     if suite.build:
-        processes.run_to_end(run, f"{suite.name}'s build", stack.command(suite.build))
+        processes.run_to_end(run, f"{suite.name}'s build", prepared.command(suite.build))
     for name in suite.services:
-        stack.services.append(_start_service(run, stack, name))
+        prepared.services.append(_start_service(run, prepared, name))
     if suite.setup:
-        processes.run_to_end(run, f"{suite.name}'s setup", stack.command(suite.setup))
-    return stack
+        processes.run_to_end(run, f"{suite.name}'s setup", prepared.command(suite.setup))
+    return prepared
 
 
-def _start_service(run: Run, stack: PreparedSuite, name: str) -> Process:
-    service = stack.suite.services[name]
-    values = {**stack.values, "port": stack.values[f"{name}.port"]}
-    cwd = str(stack.suite.root / expand(service.cwd, values))
+def _start_service(run: Run, prepared: PreparedSuite, name: str) -> Process:
+    service = prepared.suite.services[name]
+    values = {**prepared.values, "port": prepared.values[f"{name}.port"]}
+    cwd = str(prepared.suite.root / expand(service.cwd, values))
     env = _expand_all(service.env, values)
     start = Command(expand_command(service.start, values), cwd, env)
     stop = Command(expand_command(service.stop, values), cwd, env) if service.stop else None
-    title = f"{stack.suite.name}'s service {name}"
+    title = f"{prepared.suite.name}'s service {name}"
     if service.ready is False:
         return processes.start(run, title, start, stop)
     ready = ready_url(values[f"{name}.url"], expand(service.ready or "", values))
@@ -115,7 +118,7 @@ def attach(url: str, ready: str, timeout: float) -> Deployment:
 
 
 def ready_url(url: str, ready: str) -> str:
-    """`ready` is a path below `url`, or else a whole URL."""
+    """Return the URL to poll. `ready` is either a full URL or a path below `url`."""
     if ready.lower().startswith(("http://", "https://")):
         return ready
     return f"{url.rstrip('/')}/{ready.lstrip('/')}"
@@ -130,34 +133,26 @@ def start_server(
     timeout: float,
     wait: Callable[[str, float, Sequence[Process]], None] = wait_for_response,
 ) -> Process:
-    """Start a command and wait until it, and no stranger, answers at the URL `ready`."""
+    """Start a command, wait for the URL `ready`, and check that no other process serves it."""
     origin = origin_of(ready)
-    advice = "Trivet tests only a server that it started: free the port, or use {port}."
+    advice = "Trivet tests only a server that it started. Free the port, or use {port}."
     if ports.is_listening(origin):
-        raise SetupError(f"{origin.address} is already in use, before {name} began. {advice}")
+        raise SetupError(f"{origin.address} is already in use, so {name} cannot start. {advice}")
     server = processes.start(run, name, start, stop)
     wait(ready, timeout, [server])
-    if stranger := ports.other_listener(origin, server):
-        raise SetupError(f"{origin.address} is in use by {stranger}, not by {name}. {advice}")
+    if other := ports.other_listener(origin, server):
+        raise SetupError(f"{origin.address} is in use by {other}, not by {name}. {advice}")
     return server
 
 
 def host_folder(run: Run, name: str, site: StaticSite, port: int) -> Deployment:
-    """Serve a folder from a process of its own, which outlives the worker that asked."""
-    words = [
-        sys.executable,
-        "-P",
-        "-m",
-        "trivet.hosting.static_server",
-        site.model_dump_json(),
-        str(port),
-    ]
+    """Serve a folder from a separate process, which outlives the worker that started it."""
+    python = [sys.executable, "-P", "-m", "trivet.hosting.static_server"]
+    command = Command(shlex.join([*python, site.model_dump_json(), str(port)]), str(run.workdir))
     origin = f"http://{LOOPBACK}:{port}"
-    command = Command(shlex.join(words), str(run.workdir))
     server = start_server(run, name, command, None, origin + ALIVE_PATH, timeout=60)
-    return Deployment(
-        url=origin if site.prefix == "/" else origin + site.prefix, processes=(server,)
-    )
+    url = origin if site.prefix == "/" else origin + site.prefix
+    return Deployment(url=url, processes=(server,))
 
 
 def _free_ports(count: int) -> list[int]:
@@ -171,9 +166,9 @@ def _app_url(suite: AppSuite, values: Mapping[str, str]) -> str:
     return expand(suite.url or f"http://{LOOPBACK}:{{port}}", values)
 
 
-def _address(name: str, url: str) -> dict[str, str]:
+def _url_placeholders(name: str, url: str) -> dict[str, str]:
     if (origin := Origin.of(url)) is None:
-        raise SetupError(f"The address of {name} is not a URL: {url}")
+        raise SetupError(f"The `url` of {name} is not a valid URL: {url}")
     return {f"{name}.url": url.rstrip("/"), f"{name}.port": str(origin.port)}
 
 

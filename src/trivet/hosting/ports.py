@@ -1,4 +1,4 @@
-"""Loopback ports: finding a free one, and telling whose a listener is."""
+"""Finds a free loopback port, and finds out which process is listening on a port."""
 
 import socket
 
@@ -9,7 +9,7 @@ from trivet.hosting.processes import Process
 from trivet.origins import Origin
 from trivet.run.process_identity import identify
 
-# These listen on behalf of a container, outside the tree of the command that asked for it.
+# These listen on behalf of a container, and are not children of the command that started it.
 _FORWARDERS = ("docker", "rootlessport", "rootlesskit", "gvproxy", "vpnkit", "conmon", "orbstack")
 
 
@@ -27,7 +27,7 @@ def is_listening(origin: Origin) -> bool:
 
 
 def other_listener(origin: Origin, ours: Process) -> str | None:
-    """Who listens at `origin`, if that is known not to be `ours`."""
+    """Name the process that listens at `origin`, if it is known not to belong to `ours`."""
     try:
         listeners = {
             connection.pid
@@ -38,13 +38,13 @@ def other_listener(origin: Origin, ours: Process) -> str | None:
             and connection.pid
         }
         supervisor = ours.supervisor()
-        family = {child.pid for child in supervisor.children(True)} if supervisor else set()
-        if not listeners or listeners & family:
+        descendants = {child.pid for child in supervisor.children(True)} if supervisor else set()
+        if not listeners or listeners & descendants:
             return None
-        holder = psutil.Process(min(listeners))
-        is_forwarder = any(name in holder.name().lower() for name in _FORWARDERS)
-        # A service manager that `start` talked to may have begun it, but not before `start`.
-        is_delegated = ours.has_stop and identify(holder.pid)["started"] >= ours.started
-        return None if is_forwarder or is_delegated else f"{holder.name()} (pid {holder.pid})"
+        other = psutil.Process(min(listeners))
+        is_forwarder = any(name in other.name().lower() for name in _FORWARDERS)
+        # Our command may have asked a service manager for it, unless it is older than ours.
+        is_delegated = ours.has_stop and identify(other.pid)["started"] >= ours.started
+        return None if is_forwarder or is_delegated else f"{other.name()} (pid {other.pid})"
     except psutil.Error:
         return None

@@ -1,4 +1,4 @@
-"""Starting commands that the run's clean-up is sure to find."""
+"""Starts commands under a supervisor, and records them so that the run's clean-up ends them."""
 
 import json
 import re
@@ -24,7 +24,7 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class Process(BaseModel, frozen=True):
-    """A handle that any worker can use, whichever one started the command."""
+    """A handle that any worker can use, even if another worker started the command."""
 
     name: str
     line: str
@@ -43,13 +43,13 @@ class Process(BaseModel, frozen=True):
         return process_identity.find({"pid": self.pid, "started": self.started})
 
     def has_died(self) -> bool:
-        """A launcher may exit 0 and leave behind its children, or something for `stop` to end."""
-        is_empty = self.supervisor() is None
+        """Whether it died. A launcher may exit with 0 and leave children, or work for `stop`."""
+        has_no_processes = self.supervisor() is None
         code = self.exit_code()
-        return bool(code) or (is_empty and not (self.has_stop and code == 0))
+        return bool(code) or (has_no_processes and not (self.has_stop and code == 0))
 
     def output(self) -> str:
-        """The last lines of its standard output and error."""
+        """Return the last lines of the command's standard output and standard error."""
         with self.log.open("rb") as log:
             log.seek(max(0, self.log.stat().st_size - _TAIL_BYTES))
             text = _COLOURS.sub("", log.read().decode(errors="replace"))
@@ -65,7 +65,7 @@ class Process(BaseModel, frozen=True):
 def start(
     run: Run, name: str, command: Command, stop: Command | None = None, *, is_server: bool = True
 ) -> Process:
-    """`name` is unique in the run, and is what messages call the process."""
+    """Start a command. `name` must be unique in the run, and appears in messages."""
     log, exit_file = run.file(f"{name}.log"), run.file(f"{name}.exit")
     if not Path(command.cwd).is_dir():
         raise SetupError(f"{name} cannot start in {command.cwd}: there is no such folder.")
@@ -79,12 +79,11 @@ def start(
             stderr=output,
             start_new_session=True,
         )
-    who = process_identity.identify(parent.pid)
-    entry_id = run.record.add("process", **who, stop=asdict(stop) if stop else None)
+    identity = process_identity.identify(parent.pid)
+    entry_id = run.record.add("process", **identity, stop=asdict(stop) if stop else None)
     order = {"line": command.line, "exit_file": str(exit_file), "is_server": is_server}
-    threading.Thread(
-        target=parent.communicate, args=[json.dumps(order).encode()], daemon=True
-    ).start()
+    message = json.dumps(order).encode()
+    threading.Thread(target=parent.communicate, args=[message], daemon=True).start()
     return Process(
         name=name,
         line=command.line,
@@ -92,12 +91,12 @@ def start(
         exit_file=exit_file,
         has_stop=stop is not None,
         entry_id=entry_id,
-        **who,
+        **identity,
     )
 
 
 def run_to_end(run: Run, name: str, command: Command, *, check: bool = True) -> Process:
-    """Wait for the command itself; anything that it leaves running ends with the run."""
+    """Run a command and wait for it. Anything that it leaves running ends with the run."""
     process = start(run, name, command, is_server=False)
     while process.exit_code() is None and process.supervisor():
         time.sleep(0.01)

@@ -1,4 +1,4 @@
-"""Waiting until a server answers. It does without httpx, which a fixed suite need not load."""
+"""Waits until a server responds. It avoids httpx, so that a fixed suite need not import it."""
 
 import ssl
 import string
@@ -32,20 +32,20 @@ def wait_until_ready(
 
 
 def wait_for_response(url: str, timeout: float, processes: Sequence[Process] = ()) -> None:
-    """Any status below 400 means that the server is up, and so does a request to sign in."""
+    """Wait until `url` responds with a status below 400, or asks the client to sign in."""
 
     def why_not(seconds_left: float) -> str | None:
         try:
             status = _status(url, timeout=max(0.5, seconds_left))
         except (OSError, HTTPException, UnicodeError) as error:
-            return printable(f"last: {type(error).__name__}: {error}")
-        return None if status < 400 or status in (401, 403) else f"last: HTTP {status}"
+            return printable(f"last error: {type(error).__name__}: {error}")
+        return None if status < 400 or status in (401, 403) else f"last status: HTTP {status}"
 
     wait_until_ready(f"{url} to respond", why_not, timeout, processes)
 
 
 def wait_for_connection(url: str, timeout: float, processes: Sequence[Process]) -> None:
-    """For a server that does not speak HTTP, such as a database."""
+    """Wait until a server that does not speak HTTP, such as a database, accepts a connection."""
     origin = origin_of(url)
     what = f"{origin.address} to accept a connection"
     wait_until_ready(
@@ -62,7 +62,7 @@ def origin_of(url: str) -> Origin:
 def _status(url: str, timeout: float) -> int:
     origin = origin_of(url)
     if origin.scheme == "https":
-        # The question is whether it is up; the browser judges its certificate.
+        # This only checks that the server is up. The browser verifies its certificate.
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
         server: HTTPConnection = HTTPSConnection(origin.address, timeout=timeout, context=tls)
@@ -72,5 +72,5 @@ def _status(url: str, timeout: float) -> int:
     target = quote(f"{parts.path}?{parts.query}" if parts.query else parts.path, string.punctuation)
     with closing(server):
         server.request("GET", target, headers={"Accept": "*/*", "User-Agent": "trivet"})
-        with server.getresponse() as answer:
-            return answer.status
+        with server.getresponse() as response:
+            return response.status

@@ -1,4 +1,4 @@
-"""An HTTP server for a StaticSite that answers as a real host does."""
+"""An HTTP server for a StaticSite that responds as a real static host does."""
 
 import mimetypes
 import re
@@ -15,7 +15,7 @@ from typing import Any
 from trivet.hosting import LOOPBACK
 from trivet.hosting.static_site import ALIVE_PATH, StaticSite
 
-# Python's own table, not the machine's, so that every machine serves the same types.
+# Use Python's own list, not the machine's, so that every machine serves the same types.
 _TYPES = mimetypes.MimeTypes().types_map[True] | {
     ".js": "text/javascript",
     ".mjs": "text/javascript",
@@ -39,7 +39,7 @@ def media_type(file: Path) -> str:
 
 
 def requested_range(header: str, size: int) -> range | None:
-    """None stands for the whole file, and an empty range for one that cannot be satisfied."""
+    """Parse a Range header. None means the whole file, and an empty range is unsatisfiable."""
     match = _RANGE.fullmatch(header.strip())
     if not match:
         return None
@@ -53,7 +53,7 @@ def requested_range(header: str, size: int) -> range | None:
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True  # 44 ms an answer without it
+    disable_nagle_algorithm = True  # otherwise each response takes 44 ms
 
     def __init__(self, site: StaticSite, max_age: int, *args: Any) -> None:
         self.site, self.max_age = site, max_age
@@ -63,9 +63,9 @@ class _Handler(BaseHTTPRequestHandler):
         path, mark, query = self.path.partition("?")
         found = self.site.locate(path)
         if path == ALIVE_PATH:
-            self._begin(HTTPStatus.OK, 0)
+            self._send_headers(HTTPStatus.OK, 0)
         elif found and found.is_dir():
-            self._begin(HTTPStatus.MOVED_PERMANENTLY, 0, Location=f"{path}/{mark}{query}")
+            self._send_headers(HTTPStatus.MOVED_PERMANENTLY, 0, Location=f"{path}/{mark}{query}")
         elif found := found or self._fallback():
             self._send_file(found)
         elif not_found_page := self.site.file("404.html"):
@@ -92,17 +92,17 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.PARTIAL_CONTENT, file, part, Content_Range=extent)
         else:
             status = HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
-            self._begin(status, 0, Content_Range=f"bytes */{size}")
+            self._send_headers(status, 0, Content_Range=f"bytes */{size}")
 
     def _send(self, status: int, file: Path, part: range | None = None, **headers: str) -> None:
         part = part or range(file.stat().st_size)
         with file.open("rb") as body:
-            kind = media_type(file)
-            self._begin(status, len(part), Content_Type=kind, Accept_Ranges="bytes", **headers)
+            headers = {"Content_Type": media_type(file), "Accept_Ranges": "bytes", **headers}
+            self._send_headers(status, len(part), **headers)
             if part and self.command == "GET":
                 self.connection.sendfile(body, part.start, len(part))
 
-    def _begin(self, status: int, length: int, **headers: str) -> None:
+    def _send_headers(self, status: int, length: int, **headers: str) -> None:
         self.send_response(status)
         for name, value in {"Content_Length": str(length), **headers}.items():
             self.send_header(name.replace("_", "-"), value)
@@ -130,7 +130,7 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def serve(site: StaticSite, port: int = 0, max_age: int = 600) -> Iterator[str]:
-    """Serve from a thread of this process, and give the origin."""
+    """Serve the site from a thread of this process, and yield its origin."""
     with _Server((LOOPBACK, port), partial(_Handler, site, max_age)) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:

@@ -5,22 +5,22 @@ from urllib.parse import unquote
 
 from pydantic import BaseModel
 
-# Always answered, since a folder need not have an index page to wait for.
+# The server always responds here, because a folder may have no index page to wait for.
 ALIVE_PATH = "/.well-known/trivet-alive"
 
 
 class StaticSite(BaseModel, frozen=True):
     root: Path
     prefix: str = "/"
-    """The decoded path under which the site lives, with both its slashes."""
+    """The decoded URL path of the site, with a slash at each end."""
     fallback: str | None = None
     overlay: Path | None = None
     """A folder whose files are served in place of the root's."""
     headers: dict[str, str] = {}
-    """Added to every answer."""
+    """Headers to add to every response."""
 
     def locate(self, url_path: str) -> Path | None:
-        """The file for a percent-encoded path, or a folder if the path lacks its last slash."""
+        """Return the file for a percent-encoded path, or a folder if it needs a trailing slash."""
         path = unquote(url_path)
         if not f"{path}/".startswith(self.prefix):
             return None
@@ -35,7 +35,7 @@ class StaticSite(BaseModel, frozen=True):
         return self.file(f"{relative}.html")
 
     def file(self, relative: str) -> Path | None:
-        """Nothing outside the folder is found, whether by `..` or by a link."""
+        """Return a file of the site. Neither `..` nor a symbolic link can leave its folder."""
         for folder in filter(None, (self.overlay, self.root)):
             try:
                 found = (folder / relative.lstrip("/")).resolve()

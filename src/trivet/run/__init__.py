@@ -1,1 +1,1 @@
-"""What the processes of one run share, and the clean-up that ends it."""
+"""The state that the processes of one run share, and the clean-up that ends it."""

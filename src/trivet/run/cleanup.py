@@ -28,21 +28,21 @@ STOP_SECONDS = 120
 
 
 def clean_up(record: Record) -> list[str]:
-    """End the workers, then the processes, then remove the work folder. Returns what went wrong."""
-    # The clean-up process and `trivet clean` may both be here, and `stop` must run once.
+    """End the workers, then the processes, then remove the work folder. Return any problems."""
+    # The clean-up process and `trivet clean` may both get here, and `stop` must run only once.
     try:
         with record.path.open("rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            return _clean_up_alone(record)
+            return _clean_up_locked(record)
     except OSError as error:
         if not record.path.exists():  # the other one has finished
             return []
         return [f"The clean-up could not finish: {error}. Run `trivet clean` to try again."]
 
 
-def _clean_up_alone(record: Record) -> list[str]:
+def _clean_up_locked(record: Record) -> list[str]:
     problems = []
-    # Workers go first, because a living one may still start a process.
+    # Workers go first, because a running one may still start a process.
     for entry in record.outstanding("worker"):
         if worker := process_identity.find(entry):
             _kill_with_descendants(worker)
@@ -90,29 +90,29 @@ def _run_stop(stop: Command) -> list[str]:
 
 
 def _end_descendants(supervisor: psutil.Process) -> None:
-    """The supervisor leaves by itself once its last descendant has."""
+    """Terminate the descendants, then kill any that remain. The supervisor exits with the last."""
     deadline = time.monotonic() + GRACE_SECONDS
-    asked: set[psutil.Process] = set()
+    terminated: set[psutil.Process] = set()
     while process_identity.is_running(supervisor) and time.monotonic() < deadline:
-        for process in set(_descendants(supervisor)) - asked:
-            asked.add(process)
+        for process in set(_descendants(supervisor)) - terminated:
+            terminated.add(process)
             with suppress(psutil.Error):
                 process.terminate()
         time.sleep(0.01)
     _kill_with_descendants(supervisor)
-    # Where orphans are not adopted (macOS), the supervisor's process group still holds them.
+    # Where orphans are not adopted (macOS), the supervisor's process group still contains them.
     if not psutil.LINUX:
         with suppress(OSError):
             os.killpg(supervisor.pid, signal.SIGKILL)
 
 
 def _kill_with_descendants(parent: psutil.Process) -> None:
-    doomed = [*_descendants(parent), parent]
-    for process in doomed:
+    processes = [*_descendants(parent), parent]
+    for process in processes:
         with suppress(psutil.Error):
             process.kill()
     deadline = time.monotonic() + GRACE_SECONDS
-    while any(map(process_identity.is_running, doomed)) and time.monotonic() < deadline:
+    while any(map(process_identity.is_running, processes)) and time.monotonic() < deadline:
         time.sleep(0.01)
 
 

@@ -13,7 +13,7 @@ class Command:
     env: dict[str, str] = field(default_factory=dict)
 
     def environment(self) -> dict[str, str]:
-        """Ours plus `env`, with this interpreter's folder first so that `python` means it."""
+        """Add `env` to this process's environment, and put this Python first on PATH."""
         merged = {"PYTHONUNBUFFERED": "1", **os.environ, **self.env}
         path = os.pathsep.join([str(Path(sys.executable).parent), merged.get("PATH", os.defpath)])
         return {**merged, "PATH": path}

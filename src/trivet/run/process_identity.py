@@ -1,4 +1,4 @@
-"""Naming a process in a way that a reused process id cannot satisfy."""
+"""Identifies a process by its id and its start time, because ids are reused."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +11,7 @@ def identify(pid: int) -> dict[str, Any]:
 
 
 def find(identity: Mapping[str, Any]) -> psutil.Process | None:
-    """That very process, if it still runs."""
+    """Return the process that `identify` described, if it is still running."""
     try:
         process = psutil.Process(identity["pid"])
         same = abs(_started(process) - identity["started"]) < 0.005

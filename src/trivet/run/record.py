@@ -1,6 +1,6 @@
-"""The durable list of what a run has made and not yet removed.
+"""The run record: a file that lists what a run has created and not yet removed.
 
-It lies beside the work folder, and outlives it while anything is outstanding.
+It is stored beside the work folder, and is kept for as long as anything remains to clean up.
 """
 
 import os
@@ -28,7 +28,7 @@ class Record:
 
     @classmethod
     def on_this_machine(cls) -> list[Self]:
-        """This user's records only: a record names commands to run and processes to end."""
+        """Return only this user's records, since they name commands to run and processes to end."""
         paths = Path(tempfile.gettempdir()).glob("trivet-*.record")
         return [cls(path) for path in sorted(paths) if _is_ours(path)]
 
@@ -45,7 +45,7 @@ class Record:
         self._journal.append({"settled": entry_id})
 
     def outstanding(self, kind: str | None = None) -> list[Entry]:
-        """Oldest first."""
+        """Return the entries that have not been cleaned up yet, oldest first."""
         lines = self._journal.read()
         settled = {line["settled"] for line in lines if "settled" in line}
         entries = (line for line in lines if "id" in line and line["id"] not in settled)

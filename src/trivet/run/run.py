@@ -1,4 +1,4 @@
-"""One run: its id, its work folder, and the ways in which its workers cooperate."""
+"""One run: its id, its work folder, and the files through which its workers cooperate."""
 
 import json
 import os
@@ -54,18 +54,18 @@ class Run:
 
     @classmethod
     def join(cls, record_path: Path) -> Self:
-        """Take part as a worker, which is ended with the run."""
+        """Join a run as a worker. The run's clean-up ends this process if it is still running."""
         run = cls(Record(record_path))
         run.record.add("worker", **identify(os.getpid()))
         return run
 
     def end(self) -> list[str]:
-        """Clean up, if this process owns the run and has not yet. Returns what went wrong."""
+        """Clean up once, if this process owns the run, and return any problems."""
         if self._cleaner is None or os.getpid() != self._pid:
             return []
         cleaner, self._cleaner = self._cleaner, None
-        answer, _ = cleaner.communicate()
-        return list(json.loads(answer)) if answer else clean_up(self.record)
+        output, _ = cleaner.communicate()
+        return list(json.loads(output)) if output else clean_up(self.record)
 
     def __enter__(self) -> Self:
         return self
@@ -75,19 +75,19 @@ class Run:
             raise SetupError("\n".join(problems))
 
     def file(self, name: str) -> Path:
-        """A path for Trivet's own use, apart from what users put in `{workdir}`."""
+        """Return a path for Trivet's own use, separate from what users put in `{workdir}`."""
         return self.workdir / ".trivet" / quote(name, safe="")
 
     def journal(self, name: str) -> Journal:
         return Journal(self.file(f"{name}.jsonl"))
 
     def once(self, key: str, work: Callable[[], T]) -> T:
-        """Do `work` in the first worker that asks; all get its JSON result, or its failure."""
+        """Do `work` in the first worker that calls. Every worker gets its JSON result or error."""
         outcome_file = self.file(f"{key}.once")
         with FileLock(self.file(f"{key}.lock")):
             if not outcome_file.exists():
-                # Stands if this worker dies, so that no other repeats half-done work.
-                outcome_file.write_text(json.dumps({"error": f"{key} was cut short."}))
+                # This remains if the worker dies, so that no other repeats half-done work.
+                outcome_file.write_text(json.dumps({"error": f"{key} was interrupted."}))
                 try:
                     outcome_file.write_text(json.dumps({"result": work()}))
                 except Exception as error:

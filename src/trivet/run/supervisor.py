@@ -1,6 +1,6 @@
 """The parent of one command, and of every process that the command leaves behind.
 
-It runs as a script on the standard library alone. The command arrives on standard input only
+It is a script that needs only the standard library. The command arrives on standard input only
 after this process is in the run's record, so that nothing starts unrecorded.
 """
 
@@ -20,7 +20,7 @@ def supervise(order: dict[str, Any]) -> None:
     if sys.platform == "linux":
         # Daemons that detach from their launcher become our children, not init's.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    # Some servers take the end of their input as a request to quit; a build must not wait on it.
+    # Some servers quit when their input ends, whereas a build must not wait for input.
     stdin = subprocess.PIPE if order["is_server"] else subprocess.DEVNULL
     command = subprocess.Popen(order["line"], shell=True, stdin=stdin)
     with suppress(ChildProcessError):

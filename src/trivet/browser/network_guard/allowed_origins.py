@@ -1,4 +1,4 @@
-"""Which origins a page may reach, and what an attempt on another looks like."""
+"""Decides which origins a page may reach, and describes a request to any other."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from trivet.origins import Origin, OriginPattern
 class ExternalRequest:
     origin: Origin
     url: str
-    """Only `host:port` where the proxy alone saw an encrypted or WebSocket connection."""
+    """Just `host:port` for an encrypted or WebSocket connection that only the proxy saw."""
     kind: str = ""
-    """Playwright's resource type, such as `script`, or the channel; empty if not known."""
+    """Playwright's resource type, such as `script`, or a channel, such as `webrtc`, if known."""
 
 
 @dataclass(frozen=True)
@@ -30,29 +30,29 @@ class OriginPolicy:
         test_allow: Iterable[str] = (),
         test_block: Iterable[str] = (),
     ) -> Self:
-        """For the site at `url`. The narrower pattern wins; between equals, the test's own."""
+        """Build the policy for a site. The narrower pattern wins, and in a tie the test's does."""
         own = [str(Origin.of(url))]
         tiers = (block, False), (allow, True), (test_block, False), (test_allow, True), (own, True)
-        rules = [(OriginPattern.parse(text), opens) for texts, opens in tiers for text in texts]
+        rules = [(OriginPattern.parse(text), allows) for texts, allows in tiers for text in texts]
         return cls(tuple(sorted(rules, key=lambda rule: rule[0].narrowness)))
 
     def allows(self, origin: Origin) -> bool:
         # No other scheme can pass the proxy, whatever a pattern says.
         is_web = origin.scheme in ("", "http", "https")
-        verdicts = (opens for pattern, opens in reversed(self.rules) if pattern.matches(origin))
+        verdicts = (allows for pattern, allows in reversed(self.rules) if pattern.matches(origin))
         return is_web and next(verdicts, False)
 
     def blocks_quietly(self, origin: Origin) -> bool:
-        return any(pattern.matches(origin) for pattern, opens in self.rules if not opens)
+        return any(pattern.matches(origin) for pattern, allows in self.rules if not allows)
 
     def bypass_list(self) -> str:
-        """The list can make no exceptions, so a pattern that has some is left to the proxy."""
+        """Return what may bypass the proxy. A pattern with exceptions has to go through it."""
         rules: list[str] = []
-        overruling: list[OriginPattern] = []
-        for pattern, opens in reversed(self.rules):
-            if not opens:
-                overruling.append(pattern)
-            elif not any(map(pattern.spans_host_of, overruling)):
+        blocked: list[OriginPattern] = []
+        for pattern, allows in reversed(self.rules):
+            if not allows:
+                blocked.append(pattern)
+            elif not any(map(pattern.spans_host_of, blocked)):
                 rules += pattern.bypass_rules()
-        # Chromium lets all of loopback past a proxy unless this rule comes first.
+        # Chromium bypasses the proxy for every loopback address, unless this rule comes first.
         return ",".join(["<-loopback>", *rules])

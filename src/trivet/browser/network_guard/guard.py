@@ -1,7 +1,7 @@
 """The network guard of one browser context.
 
-The proxy is what stops a request. Observers in the browser supply whole URLs, and notice the
-attempts that the browser drops before they reach a proxy.
+The proxy stops requests. Observers in the browser supply their full URLs, and report the
+attempts that the browser drops before they reach the proxy.
 """
 
 import time
@@ -19,7 +19,7 @@ from trivet.origins import Origin
 
 _SETTLE_SECONDS = 1
 _CLOSE_SECONDS = 3
-# What `route.abort()` can cause. A real request that fails like this has met the proxy.
+# The errors that `route.abort()` can cause. A real request with one reached the proxy.
 _ROUTE_ERRORS = (
     "net::ERR_ABORTED",
     "net::ERR_ACCESS_DENIED",
@@ -57,7 +57,7 @@ class Guard:
         close = context.close
 
         def close_pages_first(*, reason: str | None = None) -> None:
-            # The headless shell skips `pagehide` for pages that go down with their context.
+            # The headless shell skips `pagehide` for pages that are closed with their context.
             self.settle()
             for page in context.pages:
                 _try_to_close(page)
@@ -67,7 +67,7 @@ class Guard:
         return context
 
     def settle(self) -> None:
-        """Let cross-origin requests that are under way reach the proxy, or the test's route."""
+        """Wait for pending cross-origin requests to reach the proxy or the test's own route."""
         deadline = time.monotonic() + _SETTLE_SECONDS
         while self._in_flight and self._context and time.monotonic() < deadline:
             if not self._context.pages:
@@ -78,7 +78,7 @@ class Guard:
         self._in_flight.clear()
 
     def take(self) -> list[ExternalRequest]:
-        """The attempts on other origins since the last call, each URL once, blocked ones too."""
+        """Return the requests to other origins since the last call, including blocked ones."""
         if self._observers.misses_prefetches:
             raise SetupError(
                 "The network guard cannot watch prefetches in this browser. Use a later Chromium, "
@@ -86,22 +86,19 @@ class Guard:
             )
         certain, self._certain = self._certain, []
         possible, self._possible = self._possible, []
-        return merge(certain, possible, self._proxy.take())
+        return _merge(certain, possible, self._proxy.take())
 
     def close(self) -> None:
-        """Call it once the context has closed; `take` then has what closing sent, too."""
+        """Stop the proxy. Close the context first, so that `take` has its last requests too."""
         self._proxy.close()
 
-    def _foreign(self, url: str, kind: str) -> list[ExternalRequest]:
-        origin = Origin.of(url)
-        return (
-            [ExternalRequest(origin, url, kind)]
-            if origin and not self.policy.allows(origin)
-            else []
-        )
+    def _if_external(self, url: str, kind: str) -> list[ExternalRequest]:
+        if (origin := Origin.of(url)) and not self.policy.allows(origin):
+            return [ExternalRequest(origin, url, kind)]
+        return []
 
     def _on_request(self, request: Request) -> None:
-        if attempts := self._foreign(request.url, request.resource_type):
+        if attempts := self._if_external(request.url, request.resource_type):
             self._possible += attempts
             self._in_flight.add(request)
 
@@ -111,10 +108,10 @@ class Guard:
     def _on_failure(self, request: Request) -> None:
         self._in_flight.discard(request)
         if not (request.failure or "").startswith(_ROUTE_ERRORS):
-            self._certain += self._foreign(request.url, request.resource_type)
+            self._certain += self._if_external(request.url, request.resource_type)
 
     def _on_observed(self, url: str, kind: str) -> None:
-        self._certain += self._foreign(url, kind)
+        self._certain += self._if_external(url, kind)
 
 
 def _try_to_close(page: Page) -> None:
@@ -129,15 +126,15 @@ def _try_to_close(page: Page) -> None:
             session.send("Target.closeTarget", {"targetId": target})
 
 
-def merge(
+def _merge(
     certain: list[ExternalRequest], possible: list[ExternalRequest], proxied: list[ExternalRequest]
 ) -> list[ExternalRequest]:
-    """A possible attempt, which the test may have answered itself, counts if the proxy saw it."""
+    """List each URL once. A possible request counts only if no route kept it from the proxy."""
     proxied_targets = {attempt.url for attempt in proxied}
     confirmed = [a for a in possible if proxied_targets & {a.url, a.origin.address}]
-    named = {attempt.url: attempt for attempt in (*certain, *confirmed)}
-    addresses = {attempt.origin.address for attempt in named.values()}
+    by_url = {attempt.url: attempt for attempt in (*certain, *confirmed)}
+    addresses = {attempt.origin.address for attempt in by_url.values()}
     for attempt in proxied:
         if attempt.origin.scheme or attempt.origin.address not in addresses:
-            named.setdefault(attempt.url, attempt)
-    return list(named.values())
+            by_url.setdefault(attempt.url, attempt)
+    return list(by_url.values())

@@ -1,4 +1,4 @@
-// Reports the attempts that Chromium drops, or only prepares, before any proxy could see them.
+// Reports the connections that Chromium drops, or only prepares, before a proxy can see them.
 (() => {
   const log = console.debug.bind(console);
   const report = (url, kind) => log(`trivet-attempt ${JSON.stringify([String(url), kind])}`);
@@ -7,9 +7,9 @@
     if (!globalThis[name]) return;
     const observed = new Proxy(globalThis[name], {
       construct(target, args, newTarget) {
-        const made = Reflect.construct(target, args, newTarget);
+        const instance = Reflect.construct(target, args, newTarget);
         observe(...args);
-        return made;
+        return instance;
       },
     });
     globalThis[name] = observed.prototype.constructor = observed;
@@ -41,7 +41,7 @@
   observeConstructor("webkitRTCPeerConnection", reportIceServers);
   observeConstructor("RTCPeerConnection", reportIceServers);
 
-  // A request sent as the page closes races the end of its context to the proxy.
+  // A request sent as the page closes may not reach the proxy before its context is gone.
   const reportTarget = (to) => report(URL.parse(to?.url ?? to, document.baseURI), "fetch");
   const reportIfClosing = (to) => {
     if (["pagehide", "unload", "visibilitychange"].includes(window.event?.type)) reportTarget(to);

@@ -1,4 +1,4 @@
-"""Noticing the attempts that fire no `request` event and that may never reach the proxy."""
+"""Detects the connections that fire no `request` event and may never reach the proxy."""
 
 import re
 from collections.abc import Callable
@@ -8,13 +8,13 @@ from playwright.sync_api import BrowserContext, Error, Page
 
 _SCRIPT = files(__package__).joinpath("observer.js").read_text(encoding="utf-8")
 _REPORT = re.compile(r'trivet-attempt \["(?P<url>[^"]*)","(?P<kind>[a-z-]+)"\]')
-# Chromium's own words when a WebTransport meets a proxy.
+# What Chromium logs when a proxy makes a WebTransport connection fail.
 _WEBTRANSPORT = re.compile(r"Failed to establish a connection to (https://\S+): net::")
 
 
 class Observers:
     def __init__(self, report: Callable[[str, str], None]) -> None:
-        """`report` is given a URL and its channel, whatever the URL's origin."""
+        """`report` is called with each URL and its channel, even if the origin is allowed."""
         self._report = report
         self.misses_prefetches = False
 

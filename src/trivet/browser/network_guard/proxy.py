@@ -1,4 +1,4 @@
-"""The proxy that a guarded context sends every other origin to: it records, and hangs up."""
+"""The network guard's proxy, which records each request to another origin and then drops it."""
 
 import select
 import socket
@@ -21,27 +21,24 @@ class Proxy:
         self._seen: SimpleQueue[ExternalRequest] = SimpleQueue()
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=256)
         self._address = self._listener.getsockname()
-        self._last_caller: tuple[str, int] | None = None
+        self.url = f"http://127.0.0.1:{self._address[1]}"
+        self._stop_address: tuple[str, int] | None = None
         self._handlers: list[threading.Thread] = []
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
         self._acceptor.start()
 
-    @property
-    def url(self) -> str:
-        return f"http://127.0.0.1:{self._address[1]}"
-
     def take(self) -> list[ExternalRequest]:
-        """The attempts since the last call."""
+        """Return the requests that were dropped since the last call."""
         return [self._seen.get() for _ in range(self._seen.qsize())]
 
     def close(self) -> None:
-        """Hear out every caller that has connected so far, then stop."""
+        """Handle every connection that has been made so far, then stop."""
         if not self._acceptor.is_alive():
             return
-        with socket.socket() as last:
-            last.bind(("127.0.0.1", 0))
-            self._last_caller = last.getsockname()
-            last.connect(self._address)
+        with socket.socket() as stopper:
+            stopper.bind(("127.0.0.1", 0))
+            self._stop_address = stopper.getsockname()
+            stopper.connect(self._address)
             self._acceptor.join()
         self._listener.close()
         for handler in self._handlers:
@@ -49,8 +46,8 @@ class Proxy:
 
     def _accept(self) -> None:
         while True:
-            client, caller = self._listener.accept()
-            if caller == self._last_caller:
+            client, address = self._listener.accept()
+            if address == self._stop_address:
                 client.close()
                 return
             handler = threading.Thread(target=self._handle, args=[client], daemon=True)
@@ -58,7 +55,7 @@ class Proxy:
             handler.start()
 
     def _handle(self, client: socket.socket) -> None:
-        # No reply at all: even a 403 would let a no-cors fetch resolve.
+        # Send no response, because even a 403 would let a no-cors fetch resolve.
         with client, client.makefile("rb") as stream, suppress(OSError):
             method, _, rest = stream.readline(_LINE_LIMIT).decode("latin-1").partition(" ")
             target = rest.partition(" ")[0]
@@ -73,7 +70,7 @@ class Proxy:
                 _forward(client, stream, origin, f"{method} /{target.split('/', 3)[-1]}")
 
     def _tunnel(self, client: socket.socket, stream: BinaryIO, origin: Origin) -> None:
-        """`context.request` ignores the bypass list, so allowed origins arrive here too."""
+        """Relay a CONNECT to an allowed origin. `context.request` ignores the bypass list."""
         while stream.readline(_LINE_LIMIT).strip():
             pass
         client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
@@ -88,21 +85,21 @@ class Proxy:
 
 
 def _connect(origin: Origin) -> socket.socket:
-    # Browsers resolve such names themselves, and many systems do not.
+    # Browsers resolve *.localhost themselves, and many systems do not.
     host = "localhost" if origin.host.endswith(".localhost") else origin.host
     return socket.create_connection((host, origin.port))
 
 
-def _forward(client: socket.socket, stream: BinaryIO, origin: Origin, question: str) -> None:
-    """Pass on one plain request, for an allowed origin that the bypass list could not name."""
-    head, length = f"{question} HTTP/1.1\r\nConnection: close\r\n".encode("latin-1"), 0
+def _forward(client: socket.socket, stream: BinaryIO, origin: Origin, request: str) -> None:
+    """Forward one plain HTTP request to an allowed origin that is not in the bypass list."""
+    head, length = f"{request} HTTP/1.1\r\nConnection: close\r\n".encode("latin-1"), 0
     while (line := stream.readline(_LINE_LIMIT)).strip():
         name, _, value = line.lower().partition(b":")
         length = int(value) if name == b"content-length" else length
         head += b"" if name in (b"connection", b"proxy-connection") else line
     with _connect(origin) as server:
         server.sendall(head + b"\r\n" + stream.read(length))
-        # The client's next request may be for another origin, so it must connect afresh.
+        # The client's next request may be for another origin, so it must connect again.
         while client not in select.select([client, server], [], [])[0]:
             if not (data := server.recv(65536)):
                 return
