@@ -1,10 +1,4 @@
-"""Trivet's exceptions.
-
-* TrivetError
-  * ConfigError: a mistake in a table, a flag or a file that the user wrote
-  * SetupError: a build, server, browser or tool could not be made ready
-  * CheckFailed (also an AssertionError): a check ran and found faults
-"""
+"""Trivet's exceptions, which all derive from TrivetError."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -14,11 +8,11 @@ if TYPE_CHECKING:
 
 
 class TrivetError(Exception):
-    """The message is written for the user, and is shown without a traceback."""
+    """The base of Trivet's errors. Its message is for the user, and is shown with no traceback."""
 
 
 class ConfigError(TrivetError):
-    """A mistake in a table, a flag or a file that the user wrote."""
+    """There is a mistake in a setting, a flag, an argument or a file that the user wrote."""
 
 
 class SetupError(TrivetError):
@@ -26,7 +20,7 @@ class SetupError(TrivetError):
 
 
 class CheckFailed(TrivetError, AssertionError):
-    """A check ran and found faults, which `findings` lists."""
+    """A check ran and found problems, which `findings` lists."""
 
     def __init__(self, findings: Iterable["Finding"]) -> None:
         self.findings = list(findings)

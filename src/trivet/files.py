@@ -1,4 +1,4 @@
-"""Writing a file that the user asked for, and asking git about the user's files."""
+"""Writes output files, and runs git to ask about the user's files."""
 
 import subprocess
 from pathlib import Path
@@ -15,7 +15,7 @@ def write_file(file: Path, text: str) -> None:
 
 
 def git_output(folder: Path | None, *args: str) -> bytes:
-    """What git prints. It is empty if git fails or is not installed."""
+    """Return git's output, which is empty if git fails or is not installed."""
     try:
         return subprocess.run(["git", *args], cwd=folder, capture_output=True, check=True).stdout
     except (OSError, subprocess.CalledProcessError):

@@ -1,4 +1,4 @@
-"""Origins, and the patterns that `allow` and `block` name them by."""
+"""Origins, and the patterns that match them in the `allow` and `block` settings."""
 
 import re
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ def _bracketed(host: str) -> str:
 
 @dataclass(frozen=True)
 class Origin:
-    """The scheme is empty where it was not seen, as in a tunnel's request to a proxy."""
+    """A scheme, host and port. The scheme is empty if it is unknown, as in a CONNECT request."""
 
     scheme: str
     host: str
@@ -32,7 +32,7 @@ class Origin:
 
     @classmethod
     def of(cls, url: str) -> Self | None:
-        """The origin that `url` contacts; None for `data:`, `blob:` and the like."""
+        """Return the origin that `url` contacts, or None for `data:`, `blob:` and the like."""
         try:
             parts = urlsplit(url)
             scheme = _SAME_AS.get(parts.scheme, parts.scheme)
@@ -48,7 +48,7 @@ class Origin:
         return f"{_bracketed(self.host)}:{self.port}"
 
     def __str__(self) -> str:
-        """As `allow` takes it."""
+        """Return the origin in the form that `allow` accepts."""
         if self.port == DEFAULT_PORTS.get(self.scheme):
             return f"{self.scheme}://{_bracketed(self.host)}"
         return f"{self.scheme}://{self.address}" if self.scheme else self.address
@@ -56,7 +56,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class OriginPattern:
-    """`[scheme://][*.]host[:port]`. No scheme is any scheme; no port is the scheme's own."""
+    """`[scheme://][*.]host[:port]`. By default it matches any scheme, on that scheme's port."""
 
     scheme: str
     host: str
@@ -90,14 +90,14 @@ class OriginPattern:
 
     @property
     def narrowness(self) -> tuple[bool, int, bool]:
-        """Of two patterns that match one origin, the greater names it more exactly."""
+        """A sort key. Of two patterns that match an origin, the more specific one is greater."""
         return not self.subdomains, len(self.host), self.port != "*"
 
     def spans_host_of(self, other: Self) -> bool:
         return other.host == self.host or (self.subdomains and other.host.endswith(f".{self.host}"))
 
     def bypass_rules(self) -> list[str]:
-        """The same origins in the notation of Chromium's proxy bypass list."""
+        """Return the pattern in the notation of Chromium's proxy bypass list."""
         host = f"*.{_bracketed(self.host)}" if self.subdomains else _bracketed(self.host)
         return [
             f"{name}://{host}" if port == "*" else f"{name}://{host}:{port}"

@@ -1,4 +1,4 @@
-"""Wording that messages share."""
+"""Helpers for the text of messages and reports."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that text from a page or server cannot drive a terminal."""
+    """Escape control characters, so that text from a page or server cannot control a terminal."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -22,7 +22,7 @@ def did_you_mean(name: str, valid: Iterable[str], otherwise: str | None = None) 
 
 
 def shortened(text: str, length: int) -> str:
-    """The ellipsis also lets redaction recognise a secret that was cut in two."""
+    """Truncate text with an ellipsis, by which redaction recognises a secret that was cut off."""
     return f"{text[:length]}…" if len(text) > length else text
 
 

@@ -1,1 +1,1 @@
-"""Optional Python packages, and the cache of npm packages that replace a CDN's."""
+"""Checks for optional Python packages, and caches the npm packages that replace a CDN's."""

@@ -1,4 +1,4 @@
-"""Trivet's extras. A line names an extra's own packages, since Trivet is on no index."""
+"""Checks Trivet's extras. Hints list an extra's packages, because Trivet is not on PyPI."""
 
 from importlib import metadata
 
@@ -9,7 +9,7 @@ from trivet.errors import SetupError
 
 
 def missing_packages(extra: str) -> list[str]:
-    """The extra's requirements that are not installed, or are at a version that does not fit."""
+    """Return the extra's requirements that are not installed, or have the wrong version."""
     declared = map(Requirement, metadata.requires(DISTRIBUTION) or ())
     return [
         f"{wanted.name}{wanted.specifier}"
@@ -19,7 +19,7 @@ def missing_packages(extra: str) -> list[str]:
 
 
 def require_extra(extra: str) -> None:
-    """Call this before importing the extra's libraries, or where importing one has failed."""
+    """Raise SetupError, with the command to install it, unless the extra is installed."""
     if requirements := missing_packages(extra):
         raise SetupError(
             f"This needs Trivet's extra '{extra}', which is not installed.\n"

@@ -1,4 +1,4 @@
-"""The command that adds packages to the environment that Trivet runs in."""
+"""Works out the command that installs packages in the environment that Trivet runs in."""
 
 import shlex
 import sys
@@ -16,9 +16,9 @@ class Environment:
     python: str
     installer: str = "pip"
     is_throwaway: bool = False
-    """Made by `uv run --with` or `uvx` in uv's cache, where nothing may be installed."""
+    """Whether `uv run --with` or `uvx` made it in uv's cache, where nothing may be installed."""
     is_uv_project: bool = False
-    """Kept in step with a `uv.lock`, so `uv sync` would remove what the lock lacks."""
+    """Whether it has a `uv.lock`, so that `uv sync` would remove any package not listed there."""
 
     @classmethod
     def current(cls) -> Self:

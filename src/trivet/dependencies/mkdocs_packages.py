@@ -12,7 +12,7 @@ import yaml
 from trivet.dependencies.install_command import Environment
 from trivet.errors import ConfigError
 
-# A package's name cannot be guessed from a plugin's, and a wrong guess installs a stranger's code.
+# A package's name cannot be guessed from a plugin's, and a wrong guess installs untrusted code.
 # These agree with MkDocs' own catalog, which `mkdocs get-deps` consults for the rest.
 _PACKAGES = {
     "theme": {"material": "mkdocs-material"},
@@ -61,7 +61,7 @@ class Requirement:
 
 
 def settings_in(config: Path) -> dict[str, Any]:
-    """With what it inherits, and without importing anything that it names."""
+    """Read a MkDocs configuration and what it inherits, without importing anything it names."""
     from mkdocs_get_deps.yaml_util import yaml_load  # comes with MkDocs
 
     try:
@@ -73,25 +73,26 @@ def settings_in(config: Path) -> dict[str, Any]:
 
 
 def needs_of(config: Path) -> list[Requirement]:
-    """Empty for a file that cannot be read: the build says what is wrong with that."""
+    """List what a site requires. An unreadable file gives nothing, since the build reports it."""
     try:
         settings = settings_in(config)
     except ConfigError:
         return []
     theme = settings.get("theme")
     theme = theme.get("name") if isinstance(theme, dict) else theme
-    needs = [_need("theme", theme, "mkdocs.themes", theme)] if isinstance(theme, str) else []
+    needs = [_requirement("theme", theme, "mkdocs.themes", theme)] if isinstance(theme, str) else []
     for name in _names(settings.get("plugins")):
-        needs.append(_need("plugin", name, "mkdocs.plugins", f"{theme}/{name}", name.lstrip("/")))
+        spellings = f"{theme}/{name}", name.lstrip("/")
+        needs.append(_requirement("plugin", name, "mkdocs.plugins", *spellings))
     for name in _names(settings.get("markdown_extensions")):
-        # The build also finds a module that lies beside the configuration.
-        if not PathFinder.find_spec(_top(name), [str(config.parent)]):
-            needs.append(_need("extension", name, "markdown.extensions", name))
+        # The build also finds a module that is beside the configuration.
+        if not PathFinder.find_spec(_top_module(name), [str(config.parent)]):
+            needs.append(_requirement("extension", name, "markdown.extensions", name))
     return needs
 
 
 def absent_from(config: Path) -> tuple[str, str] | None:
-    """A sentence that names all that the site lacks, and the line that installs it."""
+    """Return a sentence that names the site's missing packages, and the install command."""
     absent = [need for need in needs_of(config) if not need.is_installed]
     if not absent:
         return None
@@ -99,11 +100,11 @@ def absent_from(config: Path) -> tuple[str, str] | None:
     packages = [need.package for need in absent if need.package]
     lister = ["mkdocs", "get-deps", "-f", str(config)] if len(packages) < len(absent) else []
     line = Environment.current().install_line(dict.fromkeys(packages), lister)
-    return f"{config.name} needs what is not installed: {names}.", line
+    return f"{config.name} needs these, which are not installed: {names}.", line
 
 
 def mkdocs_install_hint(config: Path, output: str = "") -> str | None:
-    """Why a build that printed `output` failed, if a package is lacking, and the line to run."""
+    """If a missing package explains a failed build's `output`, say so and how to install it."""
     found = absent_from(config)
     if not found and "No module named 'mkdocstrings_handlers'" in output:
         line = Environment.current().install_line(["mkdocstrings-python"])
@@ -111,12 +112,12 @@ def mkdocs_install_hint(config: Path, output: str = "") -> str | None:
     return "\nTo install it: ".join(found) if found else None
 
 
-def _top(name: str) -> str:
+def _top_module(name: str) -> str:
     return name.partition(":")[0].partition(".")[0]
 
 
-def _need(kind: str, name: str, group: str, *spellings: str) -> Requirement:
-    top = _top(name)
+def _requirement(kind: str, name: str, group: str, *spellings: str) -> Requirement:
+    top = _top_module(name)
     package = _PACKAGES[kind].get(top)
     if kind == "plugin" and name.removeprefix("material/") in _MATERIALS_OWN:
         package = "mkdocs-material"
@@ -128,7 +129,7 @@ def _need(kind: str, name: str, group: str, *spellings: str) -> Requirement:
 
 
 def _names(listed: Any) -> list[str]:
-    """MkDocs takes a mapping, or a list of names and one-key mappings."""
+    """Return the names in a MkDocs setting: a mapping, or a list of names and one-key mappings."""
     items = listed if isinstance(listed, list | dict) else []
     names = (next(iter(item), None) if isinstance(item, dict) else item for item in items)
     return [name for name in names if isinstance(name, str)]

@@ -22,7 +22,7 @@ class CachedFile:
     file: Path
     version: str
     folder: Path
-    """Holds the file and every module that it imports."""
+    """The folder that contains the file and every module that it imports."""
 
 
 def cache_folder() -> Path:
@@ -30,7 +30,7 @@ def cache_folder() -> Path:
 
 
 def get(wanted: PackageFile, sha256: str | None, *, offline: bool) -> CachedFile:
-    """If the download fails, the newest cached version in the wanted range is used instead."""
+    """Return a cached or downloaded file. If the download fails, use the newest cached match."""
     try:
         copy = _cached(wanted) or _fetch(wanted, sha256, offline)
     except (npm_download.Unavailable, OSError):
@@ -49,33 +49,33 @@ def _fetch(wanted: PackageFile, sha256: str | None, offline: bool) -> CachedFile
     versions.mkdir(parents=True, exist_ok=True)
     with (
         FileLock(versions / "lock"),
-        tempfile.TemporaryDirectory(dir=versions, prefix=".") as scratch,
+        tempfile.TemporaryDirectory(dir=versions, prefix=".") as temporary,
     ):
         if copy := _cached(wanted):
             return copy
-        fresh = Path(scratch)
+        download = Path(temporary)
         if npm := shutil.which("npm"):
-            version = npm_download.with_npm(npm, wanted, fresh)
+            version = npm_download.with_npm(npm, wanted, download)
         else:
-            version = npm_download.from_address(wanted, fresh)
-        if not (fresh / wanted.file).is_file():
+            version = npm_download.from_address(wanted, download)
+        if not (download / wanted.file).is_file():
             raise NoSuchFile(f"{wanted.package} {version} has no file {wanted.file}")
-        if sha256 and _digest(fresh / wanted.file) != sha256:
+        if sha256 and _digest(download / wanted.file) != sha256:
             raise npm_download.Unavailable("the download does not have the pinned SHA-256")
-        # Readers take no lock, so an entry file lands after the modules that it imports.
+        # Readers take no lock, so move an entry file after the modules that it imports.
         folder = versions / quote(version, safe="")
-        files = [file for file in fresh.rglob("*") if file.is_file()]
+        files = [file for file in download.rglob("*") if file.is_file()]
         for file in sorted(files, key=lambda f: (f.name.startswith(f"{wanted.package}."), f)):
-            target = folder / file.relative_to(fresh)
+            target = folder / file.relative_to(download)
             target.parent.mkdir(parents=True, exist_ok=True)
             file.replace(target)
-        (fresh / "alias").write_text(folder.name, encoding="utf-8")
-        (fresh / "alias").replace(_alias(wanted))
+        (download / "alias").write_text(folder.name, encoding="utf-8")
+        (download / "alias").replace(_alias(wanted))
     return CachedFile(folder / wanted.file, version, folder)
 
 
 class NoSuchFile(Exception):
-    """The package was had, and lacks the file: the site's address is wrong."""
+    """The package was downloaded but does not contain the file, so the site's URL is wrong."""
 
 
 def _package_folder(wanted: PackageFile) -> Path:
@@ -83,7 +83,7 @@ def _package_folder(wanted: PackageFile) -> Path:
 
 
 def _alias(wanted: PackageFile) -> Path:
-    """Holds the version that a range such as `11` stood for when it was fetched."""
+    """Return the file that records which version a range, such as `11`, resolved to."""
     return _package_folder(wanted) / f"{quote(wanted.version, safe='')}.version"
 
 
@@ -91,11 +91,8 @@ def _cached(wanted: PackageFile) -> CachedFile | None:
     alias = _alias(wanted)
     version = alias.read_text(encoding="utf-8") if alias.exists() else wanted.version
     folder = _package_folder(wanted) / version
-    return (
-        CachedFile(folder / wanted.file, version, folder)
-        if (folder / wanted.file).is_file()
-        else None
-    )
+    file = folder / wanted.file
+    return CachedFile(file, version, folder) if file.is_file() else None
 
 
 def _newest_in_range(wanted: PackageFile) -> CachedFile | None:

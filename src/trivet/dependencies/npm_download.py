@@ -1,4 +1,4 @@
-"""Two ways to fill a folder with a published package: npm, or the address that a site names."""
+"""Downloads a published package into a folder, with npm or from the URL that a site uses."""
 
 import json
 import posixpath
@@ -30,16 +30,16 @@ class PackageFile:
 
 
 class Unavailable(Exception):
-    """Why a download failed."""
+    """A download failed. The message says why."""
 
 
 def with_npm(npm: str, wanted: PackageFile, folder: Path) -> str:
-    """Unpack the package's scripts, and give the version. npm honours the user's registry."""
-    with tempfile.TemporaryDirectory() as scratch:
+    """Unpack the package's scripts, and return the version. npm honours the user's registry."""
+    with tempfile.TemporaryDirectory() as temporary:
         command = [npm, "pack", wanted.spec, "--json", "--ignore-scripts"]
         try:
             done = subprocess.run(
-                [*command, "--pack-destination", scratch],
+                [*command, "--pack-destination", temporary],
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
@@ -47,10 +47,10 @@ def with_npm(npm: str, wanted: PackageFile, folder: Path) -> str:
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise Unavailable(str(error)) from None
-        archives = list(Path(scratch).glob("*.tgz"))
+        archives = list(Path(temporary).glob("*.tgz"))
         if done.returncode or not archives:
-            said = " ".join(done.stderr.strip().splitlines()[:3])
-            raise Unavailable(f"`npm pack {wanted.spec}` failed: {said}")
+            reason = " ".join(done.stderr.strip().splitlines()[:3])
+            raise Unavailable(f"`npm pack {wanted.spec}` failed: {reason}")
         with tarfile.open(archives[0], "r|gz") as archive:
             for member in archive:
                 name = member.name.partition("/")[2]
@@ -61,15 +61,15 @@ def with_npm(npm: str, wanted: PackageFile, folder: Path) -> str:
 
 
 def from_address(wanted: PackageFile, folder: Path) -> str:
-    """Download the file and each module that it imports, and give the version."""
+    """Download the file and each module that it imports, and return the version."""
     import httpx  # slow to import, and rarely needed
 
     def fetch(name: str, url: str) -> httpx.Response:
-        answer = client.get(url).raise_for_status()
-        if "html" in answer.headers.get("content-type", ""):
-            raise Unavailable(f"{url} answered with a web page, not a script")
-        _save(folder, name, answer.content)
-        return answer
+        response = client.get(url).raise_for_status()
+        if "html" in response.headers.get("content-type", ""):
+            raise Unavailable(f"{url} responded with a web page, not a script")
+        _save(folder, name, response.content)
+        return response
 
     try:
         with (
@@ -80,15 +80,14 @@ def from_address(wanted: PackageFile, folder: Path) -> str:
             seen, fetched = {wanted.file}, {wanted.file: entry}
             while wanted.file.endswith(".mjs") and fetched:
                 imports = {
-                    name: urljoin(str(answer.url), relative)
-                    for importer, answer in fetched.items()
-                    for relative in _IMPORT.findall(answer.text)
+                    name: urljoin(str(response.url), relative)
+                    for importer, response in fetched.items()
+                    for relative in _IMPORT.findall(response.text)
                     if (name := posixpath.normpath(f"{importer}/../{relative}")) not in seen
                 }
                 seen |= imports.keys()
-                fetched = dict(
-                    zip(imports, pool.map(fetch, imports, imports.values()), strict=True)
-                )
+                responses = pool.map(fetch, imports, imports.values())
+                fetched = dict(zip(imports, responses, strict=True))
     except httpx.HTTPError as error:
         reason = str(error).partition("\n")[0]
         raise Unavailable(f"{wanted.url} could not be downloaded: {reason}") from None
@@ -100,6 +99,6 @@ def from_address(wanted: PackageFile, folder: Path) -> str:
 def _save(folder: Path, name: str, content: bytes) -> None:
     file = (folder / name).resolve()
     if not file.is_relative_to(folder.resolve()):
-        raise Unavailable(f"it holds a file outside its own folder: {name}")
+        raise Unavailable(f"it contains a file outside its own folder: {name}")
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(content)

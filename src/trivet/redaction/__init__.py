@@ -1,1 +1,1 @@
-"""Finding secrets, and removing them from text, traces and screenshots."""
+"""Finds secrets, and removes them from text, traces and screenshots."""

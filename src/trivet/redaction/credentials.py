@@ -17,20 +17,20 @@ _SHORTEST_ALONE = 8
 _NAME = "(?:proxy-)?authorization|(?:set-)?cookie"
 _IN_A_LOG = re.compile(rf"(?im)^((?:E )?[\s|>-]*({_NAME}): )(\S.*)$")
 _IN_A_DICT = re.compile(rf"""(?i)((['"])(?:{_NAME})\2(?:, 'value')?: (['"])).+?(?=\3)""")
-_TELLING_NAME = re.compile(r"(?i)auth(?!enticate|or$)|token|jwt|api.?key|secret|session|csrf")
+_SECRET_NAME = re.compile(r"(?i)auth(?!enticate|or$)|token|jwt|api.?key|secret|session|csrf")
 _TOKEN = re.compile(r"[\w.~+=-]{16,}")
 _ORDINARY_HEADERS = ("accept", "content-", "user-agent")
 
 
 def hide_headers(text: str) -> str:
-    """Mask such headers by their names, as Playwright's call logs and Python's dicts show them."""
+    """Mask cookie and authorization headers in Playwright's call logs and in printed dicts."""
     return _IN_A_DICT.sub(rf"\1{MASK}", _IN_A_LOG.sub(rf"\1{MASK}", text))
 
 
 def in_log(text: str) -> Iterator[str]:
-    """A call log has each header whole, where a traceback's arguments may have lost its name."""
+    """Yield the secrets in a call log's headers, so they can be hidden where no name shows."""
     for lead, name, value in _IN_A_LOG.findall(text):
-        if "- " in lead:  # or it is a line of source, such as an annotation
+        if "- " in lead:  # otherwise it is a line of source, such as an annotation
             yield from in_header(name, value)
 
 
@@ -67,7 +67,7 @@ def in_basic_credentials(basic: Mapping[str, str]) -> Iterator[str]:
 
 
 def in_model(value: object) -> Iterator[str]:
-    """The text of every `SecretStr` and its kin, however deeply it lies."""
+    """Yield the text of every `SecretStr`, `SecretBytes` and `Secret`, at any depth."""
     if isinstance(value, SecretStr | SecretBytes | Secret):
         secret = value.get_secret_value()
         yield secret.decode(errors="replace") if isinstance(secret, bytes) else str(secret)
@@ -89,9 +89,9 @@ def in_sign_in(
         if not name.lower().startswith(_ORDINARY_HEADERS):
             yield from _in_secret_header(name, value)
     for origin in origins:
-        # Storage holds settings too, and hiding those would garble reports.
+        # Storage contains ordinary settings too, and hiding those would garble reports.
         stored = {item["name"]: item["value"] for item in origin.get("localStorage", ())}
-        for name in filter(_TELLING_NAME.search, stored):
+        for name in filter(_SECRET_NAME.search, stored):
             yield from in_cookie(name, stored[name])
         for text in [*stored.values(), json.dumps(origin.get("indexedDB"))]:
             yield from (token for token in _TOKEN.findall(text) if re.search(r"\d", token))
@@ -99,7 +99,7 @@ def in_sign_in(
 
 def in_headers(headers: Iterable[tuple[str, str]]) -> Iterator[str]:
     for name, value in headers:
-        if name.lower() in HEADERS or _TELLING_NAME.search(name):
+        if name.lower() in HEADERS or _SECRET_NAME.search(name):
             yield from _in_secret_header(name, value)
 
 

@@ -1,4 +1,4 @@
-"""Values that must appear in no output of a run, and the hiding of them."""
+"""Replaces secret values in text with a mask, even if they are encoded or truncated."""
 
 import base64
 import html
@@ -10,8 +10,8 @@ from urllib.parse import quote, quote_plus
 
 MASK = "***"
 SHORTEST = 4
-"""Hiding anything shorter would garble ordinary text, and give the value away by its gaps."""
-_CUT = re.compile(r"(\.\.\.|…)")
+"""Hiding anything shorter would garble ordinary text, and the gaps would reveal the value."""
+_ELLIPSIS = re.compile(r"(\.\.\.|…)")
 
 
 class Secrets:
@@ -21,9 +21,9 @@ class Secrets:
         self.add(values)
 
     def add(self, values: Iterable[str]) -> None:
-        if fresh := {value for value in values if len(value) >= SHORTEST} - self.values:
-            self.values |= fresh
-            spellings = {*self._longest_first}.union(*map(_spellings, fresh))
+        if new := {value for value in values if len(value) >= SHORTEST} - self.values:
+            self.values |= new
+            spellings = {*self._longest_first}.union(*map(_spellings, new))
             self._longest_first = sorted(spellings, key=len, reverse=True)
 
     def appear_in(self, text: str) -> bool:
@@ -32,10 +32,10 @@ class Secrets:
     def hide(self, text: str) -> str:
         for spelling in self._longest_first:
             text = text.replace(spelling, MASK)
-        if not self.values or not _CUT.search(text):
+        if not self.values or not _ELLIPSIS.search(text):
             return text
         # pytest and Playwright shorten a long value to its two ends.
-        parts = _CUT.split(text)
+        parts = _ELLIPSIS.split(text)
         for value in self.values:
             for cut in range(1, len(parts), 2):
                 parts[cut - 1] = _hide_beginning(parts[cut - 1], value)
@@ -57,7 +57,7 @@ def map_strings(node: Any, change: Callable[[str], str], keys: Container[str] | 
 
 
 def _hide_beginning(text: str, value: str) -> str:
-    """Where `text` ends with the first characters of `value`."""
+    """Mask the end of `text` if it is the beginning of `value`."""
     start = text.find(value[:SHORTEST], max(0, len(text) - len(value)))
     while start >= 0 and not value.startswith(text[start:]):
         start = text.find(value[:SHORTEST], start + 1)
@@ -71,10 +71,8 @@ def _hide_ending(text: str, value: str) -> str:
 
 def _spellings(value: str) -> set[str]:
     form_encoded = quote_plus(value, safe="*").replace("~", "%7E")
-    in_urls = {quote(value, safe) for safe in ("", "/", "!'()*")} | {
-        quote_plus(value),
-        form_encoded,
-    }
+    in_urls = {quote(value, safe) for safe in ("", "/", "!'()*")}
+    in_urls |= {quote_plus(value), form_encoded}
     in_markup = {html.escape(value), html.escape(value, quote=False)}
     in_code = {repr(value), json.dumps(value), json.dumps(value, ensure_ascii=False)}
     lines = {line for line in map(str.strip, value.splitlines()) if len(line) >= 2 * SHORTEST}
@@ -82,7 +80,7 @@ def _spellings(value: str) -> set[str]:
 
 
 def _in_base64(value: str) -> set[str]:
-    """What stands for `value` inside a longer encoded text, at each of the three alignments."""
+    """Return how `value` looks inside longer Base64 text, at each of the three alignments."""
     data = value.encode(errors="replace")
     whole_groups = (data[skip : skip + (len(data) - skip) // 3 * 3] for skip in range(3))
     return {base64.b64encode(part).decode() for part in whole_groups if len(part) >= 6}

@@ -1,4 +1,4 @@
-"""The list of secrets that all workers of a run share, and hiding them in a command's output."""
+"""Shares a run's secrets among its workers, and hides them in a command's output."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -16,8 +16,8 @@ _JOURNAL = "secrets"
 
 def declare(run: Run, *values: str) -> None:
     """Make values secret for every worker of the run."""
-    if fresh := {value for value in values if len(value) >= SHORTEST} - declared(run):
-        run.journal(_JOURNAL).append({"values": sorted(fresh)})
+    if new := {value for value in values if len(value) >= SHORTEST} - declared(run):
+        run.journal(_JOURNAL).append({"values": sorted(new)})
 
 
 def declared(run: Run) -> set[str]:
@@ -29,20 +29,20 @@ def secrets_of(run: Run) -> Secrets:
 
 
 def client_hooks(run: Run) -> dict[str, list[Callable[[Any], None]]]:
-    """httpx event hooks that declare the credentials which a client sends and receives."""
+    """Return httpx event hooks that declare the credentials which a client sends and receives."""
     seen: set[str] = set()
 
-    def note(message: Any) -> None:
-        if fresh := set(in_headers(message.headers.multi_items())) - seen:
-            seen.update(fresh)
-            declare(run, *fresh)
+    def declare_from(message: Any) -> None:
+        if new := set(in_headers(message.headers.multi_items())) - seen:
+            seen.update(new)
+            declare(run, *new)
 
-    return {"request": [note], "response": [note]}
+    return {"request": [declare_from], "response": [declare_from]}
 
 
 @contextmanager
 def redacted_run(suite: SuiteBase) -> Iterator[tuple[Run, Callable[[str], str]]]:
-    """A run for a command, and its scrubber, which is applied to all that it prints or raises."""
+    """Yield a run and a function that hides its secrets. Output and errors go through it too."""
     known = Secrets(suite.secret_values())
 
     def hide(text: str) -> str:
@@ -54,7 +54,7 @@ def redacted_run(suite: SuiteBase) -> Iterator[tuple[Run, Callable[[str], str]]]
 
     try:
         with Run.begin(suite.root) as run, ExitStack() as stack:
-            # The run's list goes with its work folder, before a `stop` command's error is shown.
+            # Read the secrets before the work folder is deleted, for a `stop` command's error.
             stack.callback(hide, "")
             for stream in (sys.stdout, sys.stderr):
                 stack.callback(setattr, stream, "write", stream.write)

@@ -1,4 +1,4 @@
-"""Rewriting a Playwright trace so that it holds no secret, cookie or authorization header."""
+"""Rewrites a Playwright trace so that it contains no secret, cookie or authorization header."""
 
 import json
 import zipfile
@@ -16,7 +16,7 @@ Event = dict[str, Any]
 
 
 def clean_trace(path: Path, declared: Iterable[str]) -> str | None:
-    """Clean it in place. Where that cannot be done, delete it and return the reason."""
+    """Redact a trace in place. If that is impossible, delete it and return the reason."""
     cleaned = path.with_name(f"{path.name}.cleaning")
     try:
         with zipfile.ZipFile(path) as source, zipfile.ZipFile(cleaned, "w") as target:
@@ -40,7 +40,7 @@ def _copy_clean(source: zipfile.ZipFile, target: zipfile.ZipFile, secrets: Secre
     secrets.add(list(_take_credentials(list(events.values()))))
     frames = {name for each in events.values() for event in each if (name := _frame_file(event))}
     snapshots = [e for each in events.values() for e in each if e.get("type") == "frame-snapshot"]
-    # The film strip is pixels, so it goes wherever a page may have shown a secret.
+    # Screencast frames cannot be searched, so drop them if a page may have shown a secret.
     keep_frames = bool(snapshots) and map_strings(snapshots, secrets.hide) == snapshots
     keep_frames = keep_frames or not secrets.values
     for name in source.namelist():
@@ -70,7 +70,7 @@ def _clean_resource(data: bytes, secrets: Secrets) -> bytes:
 
 
 def _take_credentials(node: Any, key: str = "") -> Iterator[str]:
-    """Mask each header and cookie where it stands, and give the values that were there."""
+    """Mask each secret header and cookie in place, and yield the values that they had."""
     if isinstance(node, list):
         for child in node:
             yield from _take_credentials(child, key)
