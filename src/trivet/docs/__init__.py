@@ -1,1 +1,1 @@
-"""Checking a documentation site: its build, its pages, and what a browser draws on them."""
+"""Builds a documentation site, and checks its pages and diagrams in a browser."""

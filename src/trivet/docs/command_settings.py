@@ -1,4 +1,4 @@
-"""The settings of one `trivet docs`: the suite's table, where one applies, under the flags."""
+"""Combines the flags of `trivet docs` with a docs suite's settings, if a suite applies."""
 
 import glob
 import os
@@ -16,37 +16,34 @@ from trivet.docs.result import Shard
 from trivet.docs.site.find_config import config_in, resolve_target
 from trivet.errors import ConfigError
 
-_FLAG_OF = {"checks": "check"}
-_NOT_REPEATED = ("only", "jobs")
-
 
 def settings_for(path: Path | None, name: str | None, flags: dict[str, Any]) -> DocsSuite:
-    """`flags` has those that were given, under the table's keys."""
-    table = _table_for(path, name)
-    keys: dict[str, Any] = table.model_dump(exclude_unset=True) if table else {"tests": "."}
-    if path and not (table and path.resolve() == table.root):
-        keys |= {"config": str(resolve_target(path)), "build": None}
-    elif not table:
-        keys["config"] = str(_nearest_site())
+    """Return the settings to scan with. `flags` holds only the given flags, by setting name."""
+    suite = _suite_for(path, name)
+    settings: dict[str, Any] = suite.model_dump(exclude_unset=True) if suite else {"tests": "."}
+    if path and not (suite and path.resolve() == suite.root):
+        settings |= {"config": str(resolve_target(path)), "build": None}
+    elif not suite:
+        settings["config"] = str(_nearest_site())
     for key, value in flags.items():
-        is_added = key in ("ignore", "checks")
+        is_additive = key in ("ignore", "checks")
         given: Any = str(value.absolute()) if isinstance(value, Path) else value
-        keys[key] = [*keys.get(key, ()), *given] if is_added else given
+        settings[key] = [*settings.get(key, ()), *given] if is_additive else given
     if "mermaid" in flags and not flags["mermaid"].exists():
         raise ConfigError(f"--mermaid: there is no {flags['mermaid']}.")
-    context = {"name": table.name if table else "docs", "root": table.root if table else Path.cwd()}
+    context = {"name": suite.name if suite else "docs", "root": suite.root if suite else Path.cwd()}
     try:
-        return DocsSuite.model_validate(keys, context=context)
+        return DocsSuite.model_validate(settings, context=context)
     except ValidationError as error:
         reason = str(explain(error, "")).split(": ", 2)[2]
         raise ConfigError(f"{_flag(str(error.errors()[0]['loc'][0]))}: {reason}") from None
 
 
 def _flag(key: str) -> str:
-    return "--" + _FLAG_OF.get(key, key).replace("_", "-")
+    return "--check" if key == "checks" else "--" + key.replace("_", "-")
 
 
-def _table_for(path: Path | None, name: str | None) -> DocsSuite | None:
+def _suite_for(path: Path | None, name: str | None) -> DocsSuite | None:
     if name:
         suite = require_project(Path.cwd()).suite_named(name)
         if not isinstance(suite, DocsSuite):
@@ -57,10 +54,10 @@ def _table_for(path: Path | None, name: str | None) -> DocsSuite | None:
     if not project:
         return None
     suites = [suite for suite in project.suites.values() if isinstance(suite, DocsSuite)]
-    # A site of its own inside the project, such as an example, is not the suite's.
-    own = target if path else config_in(target)
-    if own and (path or target).resolve() != project.root:
-        suites = [s for s in suites if (s.root / s.config).resolve() in (own, own.parent)]
+    # A suite's settings do not apply to another site in the project, such as an example.
+    site = target if path else config_in(target)
+    if site and (path or target).resolve() != project.root:
+        suites = [s for s in suites if (s.root / s.config).resolve() in (site, site.parent)]
     if len(suites) > 1:
         names = ", ".join(suite.name for suite in suites)
         raise ConfigError(f"{project.file} has several docs suites. Choose with --suite: {names}.")
@@ -76,7 +73,7 @@ def _nearest_site() -> Path:
             return config
         if (folder / ".git").exists():
             break
-    raise ConfigError(f"There is no mkdocs.yml at or above {here}. Name one, or a built site.")
+    raise ConfigError(f"There is no mkdocs.yml in or above {here}. Pass its path, or a built site.")
 
 
 def parse_shard(text: str) -> Shard:
@@ -91,17 +88,18 @@ def repeat_command(
 ) -> str:
     words = ["trivet", "docs", *([os.fspath(path)] if path else [])]
     words += ["--suite", name] if name else []
+    skipped = ("jobs", "only") if page else ("jobs",)
     for key, value in flags.items():
         if isinstance(value, bool):
             words.append(_flag(key if value else f"no_{key}"))
-        elif key not in _NOT_REPEATED or (key == "only" and not page):
+        elif key not in skipped:
             for one in value if isinstance(value, list) else [value]:
                 words += [_flag(key), str(one)]
     return shlex.join([*words, *(["--only", glob.escape(page)] if page else [])])
 
 
 def base_folder(suite: DocsSuite) -> Path:
-    """What the findings' files are relative to."""
+    """Return the folder that the file paths in findings are relative to."""
     target = suite.root / suite.config
     config = config_in(target) if target.is_dir() else target
     return config.parent if config and config.is_file() else Path.cwd()

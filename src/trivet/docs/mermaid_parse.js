@@ -1,4 +1,4 @@
-// Mermaid's message for a source that it refuses, and otherwise null.
+// Returns Mermaid's error message for a diagram's source, or null if the source is valid.
 async (source) => {
   try {
     await mermaid.parse(source.trim());

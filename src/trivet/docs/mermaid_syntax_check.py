@@ -1,4 +1,4 @@
-"""Mermaid's own parser over the fences of Markdown files, with no build."""
+"""`trivet mermaid`: runs Mermaid's parser over the diagrams in Markdown files, with no build."""
 
 import os
 import shlex
@@ -21,17 +21,16 @@ from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION, published
 from trivet.renderers.mermaid.library import MermaidLibrary
 from trivet.renderers.mermaid.markdown_fences import Fence, fences_in
 
-_SUFFIXES = (".md", ".markdown", ".mdx")
 _DIAGRAM_SUFFIXES = (".mmd", ".mermaid")
-_SECONDS_A_DIAGRAM = 30
-_PARSE = Path(__file__).with_name("mermaid_parse.js")
+_SUFFIXES = (".md", ".markdown", ".mdx", *_DIAGRAM_SUFFIXES)
+_SECONDS_PER_DIAGRAM = 30
 
 
 @dataclass(frozen=True)
 class SyntaxCheckResult:
     result: ScanResult
     unread: list[Source]
-    """Fences that a snippet fills, which only a build can read."""
+    """The fences that were not parsed, because they include a snippet that only a build expands."""
 
 
 def markdown_files(paths: Sequence[Path]) -> list[Path]:
@@ -39,20 +38,19 @@ def markdown_files(paths: Sequence[Path]) -> list[Path]:
     for path in paths or [Path()]:
         if not path.exists():
             raise ConfigError(f"There is no {path}.")
-        files += sorted(_within(path)) if path.is_dir() else [path]
+        files += sorted(_files_in(path)) if path.is_dir() else [path]
     if not files:
         raise ConfigError(f"There is no Markdown in {', '.join(map(str, paths)) or Path.cwd()}.")
     return list(dict.fromkeys(files))
 
 
-def _within(folder: Path) -> list[Path]:
+def _files_in(folder: Path) -> list[Path]:
     names = git_output(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    found = [folder / os.fsdecode(name) for name in names.split(b"\0") if name] or _walked(folder)
-    suffixes = _SUFFIXES + _DIAGRAM_SUFFIXES
-    return [file for file in found if file.suffix.lower() in suffixes and file.is_file()]
+    found = [folder / os.fsdecode(name) for name in names.split(b"\0") if name] or _walk(folder)
+    return [file for file in found if file.suffix.lower() in _SUFFIXES and file.is_file()]
 
 
-def _walked(root: Path) -> Iterator[Path]:
+def _walk(root: Path) -> Iterator[Path]:
     for folder, children, names in os.walk(root):
         is_venv = "pyvenv.cfg" in names
         children[:] = [c for c in children if not (is_venv or c in (".git", "node_modules"))]
@@ -65,12 +63,12 @@ def _read(file: Path) -> str:
     except OSError as error:
         raise ConfigError(f"Cannot read {file}: {error.strerror}.") from None
     if "\0" in text:
-        raise ConfigError(f"{file} is not text in UTF-8. Save it in that encoding.")
+        raise ConfigError(f"{file} is not UTF-8 text. Save it as UTF-8.")
     return text
 
 
 def check_syntax(
-    files: Sequence[Path], runtimes: MermaidLibrary, version: str | None
+    files: Sequence[Path], library: MermaidLibrary, version: str | None
 ) -> SyntaxCheckResult:
     fences, unread = [], []
     for file in files:
@@ -81,44 +79,42 @@ def check_syntax(
                 unread.append(Source(file=file.as_posix(), line=fence.line))
             else:
                 fences.append((file, fence))
-    result = ScanResult(pages=len(files), checked=tuple(file.as_posix() for file in files))
+    checked = tuple(file.as_posix() for file in files)
     if not fences:
-        return SyntaxCheckResult(result, unread)
+        return SyntaxCheckResult(ScanResult(pages=len(files), checked=checked), unread)
     try:
-        copy = runtimes.get(published(version)) if version else runtimes.pinned()
+        copy = library.get(published(version)) if version else library.pinned()
     except NoSuchFile as error:
         raise SetupError(f"{error}.") from None
     errors = _parse(copy.file, [fence.text for _, fence in fences])
     flags = ["--mermaid-version", version] if version else []
-    flags += ["--mermaid", str(runtimes.supplied)] if runtimes.supplied else []
+    flags += ["--mermaid", str(library.supplied)] if library.supplied else []
     findings = tuple(
         _finding(file, fence, error, flags)
         for (file, fence), error in zip(fences, errors, strict=True)
         if error is not None
     )
-    parsed = {
-        "diagrams": Counts(found=len(fences)),
-        "findings": findings,
-        "mermaid": (
-            StandIn(requested=f"mermaid@{version or PINNED_VERSION}", version=copy.version),
-        ),
-    }
-    return SyntaxCheckResult(result.model_copy(update=parsed), unread)
+    used = StandIn(requested=f"mermaid@{version or PINNED_VERSION}", version=copy.version)
+    counts = Counts(found=len(fences))
+    result = ScanResult(
+        pages=len(files), checked=checked, diagrams=counts, findings=findings, mermaid=(used,)
+    )
+    return SyntaxCheckResult(result, unread)
 
 
-def _parse(runtime: Path, texts: Sequence[str]) -> list[str | None]:
+def _parse(script: Path, texts: Sequence[str]) -> list[str | None]:
     with (
         sync_playwright() as playwright,
-        closing(Watchdog(browser := launch(playwright), _SECONDS_A_DIAGRAM)) as watchdog,
+        closing(Watchdog(browser := launch(playwright), _SECONDS_PER_DIAGRAM)) as watchdog,
     ):
-        # Parsing needs no network, and a diagram may name an image.
+        # Offline, because a diagram may refer to an image, and parsing needs no network.
         page = browser.new_page(offline=True)
-        parse = _PARSE.read_text(encoding="utf-8")
+        parse = Path(__file__).with_name("mermaid_parse.js").read_text(encoding="utf-8")
         errors = []
         try:
-            page.add_script_tag(content=runtime.read_text(encoding="utf-8", errors="replace"))
+            page.add_script_tag(content=script.read_text(encoding="utf-8", errors="replace"))
             if not page.evaluate("typeof globalThis.mermaid?.parse === 'function'"):
-                raise SetupError(f"{runtime} is not a copy of mermaid.min.js.")
+                raise SetupError(f"{script} is not a copy of mermaid.min.js.")
             for text in texts:
                 watchdog.restart()
                 errors.append(page.evaluate(parse, text))

@@ -1,4 +1,4 @@
-"""The MkDocs plugin `trivet-mermaid`: the site serves its own, pinned Mermaid."""
+"""The MkDocs plugin `trivet-mermaid`, which adds Trivet's pinned copy of Mermaid to a site."""
 
 import os
 from pathlib import Path
@@ -13,7 +13,7 @@ from trivet.errors import SetupError
 from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION
 from trivet.renderers.mermaid.library import MermaidLibrary
 
-STAGED = f"assets/javascripts/mermaid-{PINNED_VERSION}.min.js"
+SCRIPT_PATH = f"assets/javascripts/mermaid-{PINNED_VERSION}.min.js"
 
 
 class Settings(base.Config):  # type: ignore[no-untyped-call]
@@ -23,17 +23,16 @@ class Settings(base.Config):  # type: ignore[no-untyped-call]
 
 class MermaidPlugin(BasePlugin[Settings]):  # type: ignore[no-untyped-call]
     def on_config(self, config: MkDocsConfig) -> None:
-        # First, so that the site's own scripts find it. Material then asks no CDN.
-        if STAGED not in config.extra_javascript:
-            config.extra_javascript.insert(0, STAGED)
+        # It loads first, so that the site's scripts find it and Material does not use a CDN.
+        if SCRIPT_PATH not in config.extra_javascript:
+            config.extra_javascript.insert(0, SCRIPT_PATH)
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> None:
         supplied = os.environ.get("TRIVET_MERMAID")
-        runtimes = MermaidLibrary(
-            bool(os.environ.get("TRIVET_OFFLINE")), Path(supplied) if supplied else None
-        )
+        offline = bool(os.environ.get("TRIVET_OFFLINE"))
+        library = MermaidLibrary(offline, Path(supplied) if supplied else None)
         try:
-            copy = runtimes.pinned(self.config.url)
+            copy = library.pinned(self.config.url)
         except SetupError as error:
             raise PluginError(f"trivet-mermaid: {error}") from error
-        files.append(File.generated(config, STAGED, abs_src_path=str(copy.file)))
+        files.append(File.generated(config, SCRIPT_PATH, abs_src_path=str(copy.file)))

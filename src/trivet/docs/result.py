@@ -1,26 +1,25 @@
-"""What a scan found, and how the findings of single pages become one for each cause."""
+"""The result of a scan, and the grouping of findings that have the same cause."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from pydantic import BaseModel, field_validator
 
-from trivet.config.docs import Ignore
 from trivet.findings import Code, Finding
 
 
 class DocsFinding(Finding, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
     cause: str = ""
-    """Findings of one code, severity and cause are one finding."""
+    """Findings with the same code, severity and cause are merged into one."""
     excerpt: str = ""
     """The text of the source line."""
     repeat: str = ""
-    """The command that shows it again."""
+    """The command that reproduces the finding."""
     picture: bytes | None = None
 
     @field_validator("message", "hint", "cause")
     @classmethod
     def _encodable(cls, text: str) -> str:
-        """JavaScript can cut an emoji in half, and no encoding has a half."""
+        """Escape lone surrogates, which JavaScript leaves when it cuts an emoji in half."""
         return text.encode(errors="backslashreplace").decode()
 
 
@@ -45,7 +44,7 @@ class Shard(BaseModel, frozen=True):
     index: int
     count: int
     site: str = ""
-    """A digest of the list of pages that was split."""
+    """A hash of the full list of pages, to detect shards that come from different sites."""
 
 
 class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
@@ -67,17 +66,8 @@ class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes
         return not any(finding.code == Code.BUILD_FAILED for finding in self.findings)
 
 
-def without_ignored(findings: Iterable[DocsFinding], rules: Sequence[Ignore]) -> list[DocsFinding]:
-    """For findings that are not yet grouped, and so have at most one page."""
-    return [
-        finding
-        for finding in findings
-        if not any(rule.covers(finding.code, next(iter(finding.pages), None)) for rule in rules)
-    ]
-
-
 def grouped(findings: Iterable[DocsFinding]) -> tuple[DocsFinding, ...]:
-    """One finding a cause, worded as on its first page, whatever order the pages came in."""
+    """Merge findings with the same cause, keeping the wording of the page that sorts first."""
     groups: dict[tuple[str, str, str], list[DocsFinding]] = {}
     for finding in sorted(findings, key=lambda finding: finding.pages[:1]):
         key = (finding.code, finding.severity, finding.cause or finding.message)

@@ -1,4 +1,4 @@
-"""One scan of a site, for the command and for a docs suite alike."""
+"""Runs one scan of a site, for `trivet docs` or for a docs suite."""
 
 import hashlib
 import os
@@ -14,15 +14,7 @@ from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import inspect_page
 from trivet.docs.crawl.tab import Tab
-from trivet.docs.result import (
-    Counts,
-    DocsFinding,
-    Picture,
-    ScanResult,
-    Shard,
-    grouped,
-    without_ignored,
-)
+from trivet.docs.result import Counts, DocsFinding, Picture, ScanResult, Shard, grouped
 from trivet.docs.rules.diagrams import diagram_findings, unresponsive
 from trivet.docs.rules.requests_and_errors import RequestAndErrorRules
 from trivet.docs.site import declarations
@@ -41,25 +33,25 @@ from trivet.renderers.mermaid.rules import problem_in
 from trivet.run.run import Run
 from trivet.text import did_you_mean
 
-_MOST_LANES = 4
-_MOST_OFFERS = 20
+_MAX_LANES = 4
+_MAX_SUGGESTIONS = 20
 
 
 @dataclass(frozen=True)
 class ScanOptions:
-    """What one invocation asks for, beyond the suite's settings."""
+    """The options of one scan that are not among the suite's settings."""
 
     update: bool = False
     shard: Shard | None = None
     pictures: bool = False
     progress: Callable[[int, int], None] = lambda done, total: None
     repeat: Callable[[str | None], str] = lambda page: ""
-    """Gives the command that checks one page again, or the whole site."""
+    """Returns the command that checks a page again, or the whole site for None."""
 
 
 def check_site(suite: DocsSuite, options: ScanOptions) -> ScanResult:
-    """Build and scan, in a run of its own."""
-    declared_in(suite, may_be_absent=options.update)  # a mistake there should not cost a build
+    """Start a run, then build and scan the site."""
+    declared_in(suite, may_be_absent=options.update)  # report a mistake there before the build
     with Run.begin(suite.root) as run:
         declare(run, *suite.secret_values())
         try:
@@ -98,18 +90,17 @@ class _Scan:
 
     def run(self, run: Run) -> ScanResult:
         if self.build.failures:
-            return ScanResult(findings=self._worded(self.build.failures), shard=self.options.shard)
+            return ScanResult(findings=self._finish(self.build.failures), shard=self.options.shard)
         site = list_pages(self.build)
         shown = [page for page in site if not page.redirect]
         chosen = [page for page in site if self._is_chosen(page.path)]
         shard = self.options.shard
         is_empty = all(page.redirect for page in chosen)
-        idle = [
-            glob for glob in self.suite.only if not any(page_matches(p.path, glob) for p in site)
-        ]
+        paths = [page.path for page in site]
+        unmatched = [g for g in self.suite.only if not any(page_matches(p, g) for p in paths)]
         if shard:
-            paths = "\n".join(page.path for page in chosen).encode(errors="replace")
-            shard = shard.model_copy(update={"site": hashlib.sha256(paths).hexdigest()[:16]})
+            listing = "\n".join(page.path for page in chosen).encode(errors="replace")
+            shard = shard.model_copy(update={"site": hashlib.sha256(listing).hexdigest()[:16]})
             chosen = chosen[shard.index - 1 :: shard.count]
         published = published_at(self.build, site)
         overlay = run.file(f"{self.suite.name}-scan")
@@ -117,7 +108,7 @@ class _Scan:
             policy = OriginPolicy.of(served.url, self.suite.allow, self.suite.block)
             stand_in = MermaidStandIn(mermaid_library_for(self.suite), served)
             open_tab = partial(Tab, served=served, stand_in=stand_in, policy=policy)
-            count = self.suite.jobs or min(os.cpu_count() or 1, _MOST_LANES)
+            count = self.suite.jobs or min(os.cpu_count() or 1, _MAX_LANES)
             with Lanes(min(count, len(chosen)), open_tab, self.suite.page_timeout) as lanes:
                 self._visit(lanes, [page for page in chosen if not page.redirect])
                 everywhere = self.suite.navigation == "all"
@@ -125,18 +116,22 @@ class _Scan:
                     lanes, served, self.sources, shown, self.seen, everywhere
                 )
         # Some pages turn out to be redirects only when their scripts run.
-        left = {page for page in chosen if page not in self.seen}
-        shown = [page for page in shown if page not in left]
-        if is_empty or idle or not shown:
-            self.findings.append(self._no_pages(shown, idle or self.suite.only))
-        loading = RequestAndErrorRules(served, self.sources, policy, self.suite.self_contained)
+        unvisited = {page for page in chosen if page not in self.seen}
+        shown = [page for page in shown if page not in unvisited]
+        if is_empty or unmatched or not shown:
+            self.findings.append(self._no_pages(shown, unmatched or self.suite.only))
+        rules = RequestAndErrorRules(served, self.sources, policy, self.suite.self_contained)
         for page in (*chosen, *self.redirects):
-            self.findings += loading.of_redirect(page) if page.redirect else ()
-        self.findings += self._judge(loading, shown)
+            self.findings += rules.of_redirect(page) if page.redirect else ()
+        self.findings += self._check(rules, shown)
         return self._result().model_copy(update={"mermaid": stand_in.used, "shard": shard})
 
     def _is_chosen(self, path: str) -> bool:
         return not self.suite.only or any(page_matches(path, glob) for glob in self.suite.only)
+
+    def _is_ignored(self, finding: DocsFinding) -> bool:
+        page = next(iter(finding.pages), None)  # before grouping, there is at most one
+        return any(rule.covers(finding.code, page) for rule in self.suite.ignore)
 
     def _visit(self, lanes: Lanes, pages: list[SitePage]) -> None:
         task = partial(inspect_page, checks=self.suite.checks, pictures=self.options.pictures)
@@ -144,8 +139,8 @@ class _Scan:
         for done, (page, seen) in enumerate(lanes.each(task, pages), 1):
             if isinstance(seen, Unresponsive):
                 seen = Observation(failure=seen.reason)
-            if seen.moved_to:
-                self.redirects.append(replace(page, redirect=seen.moved_to))
+            if seen.redirected_to:
+                self.redirects.append(replace(page, redirect=seen.redirected_to))
             else:
                 self.seen[page] = seen
                 if self.options.pictures:
@@ -153,17 +148,17 @@ class _Scan:
             self.options.progress(done, len(pages))
         self.seen = dict(sorted(self.seen.items(), key=lambda entry: entry[0].path))
 
-    def _judge(self, loading: RequestAndErrorRules, shown: list[SitePage]) -> Iterator[DocsFinding]:
+    def _check(self, rules: RequestAndErrorRules, shown: list[SitePage]) -> Iterator[DocsFinding]:
         declared = self._declared(shown)
         for page, seen in self.seen.items():
-            entry = declared.get(page_key(page.path))
             if seen.failure:
                 yield self.sources.top_of(page.written).on(unresponsive(page, seen.failure))
                 continue
+            entry = declared.get(page_key(page.path))
             expected = (entry.diagrams, self._place_of(entry)) if entry else (None, None)
             yield from diagram_findings(page, seen, self.sources, *expected)
-            yield from loading.findings(page, seen)
-            for finding in seen.opted_in:
+            yield from rules.findings(page, seen)
+            for finding in seen.optional_findings:
                 place = self.sources.top_of(page.written)
                 yield place.on(DocsFinding(**{**dict(finding), "pages": (page.path,)}))
         paths = {page_key(page.path): page.path for page in shown}
@@ -171,8 +166,8 @@ class _Scan:
         for count, (name, entry) in enumerate(absent):
             path = f"/{name}/" if name and not name.endswith(".html") else f"/{name}"
             if self._is_chosen(path):
-                offers = list(paths.values()) if count < _MOST_OFFERS else []
-                yield self._place_of(entry).on(_no_such_page(path, offers))
+                candidates = list(paths.values()) if count < _MAX_SUGGESTIONS else []
+                yield self._place_of(entry).on(_no_such_page(path, candidates))
 
     def _declared(self, shown: list[SitePage]) -> dict[str, PageDeclaration]:
         declared = declared_in(self.suite, may_be_absent=self.options.update)
@@ -194,18 +189,18 @@ class _Scan:
         if not shown:
             return DocsFinding(code=Code.NO_PAGES, message="the site has no pages")
         message = f"no page matches {', '.join(globs)}"
-        hint = f"A glob is matched against paths such as {shown[-1].path}."
+        hint = f"Write a glob that matches a page's URL path, such as {shown[-1].path}."
         return DocsFinding(code=Code.NO_PAGES, message=message, hint=hint)
 
-    def _worded(self, findings: tuple[DocsFinding, ...]) -> tuple[DocsFinding, ...]:
-        pictures = {page.path: seen.picture for page, seen in self.seen.items()}
-        worded = []
+    def _finish(self, findings: Sequence[DocsFinding]) -> tuple[DocsFinding, ...]:
+        screenshots = {page.path: seen.screenshot for page, seen in self.seen.items()}
+        final = []
         for finding in grouped(findings):
             page = next(iter(finding.pages), None)
-            picture = finding.picture or pictures.get(page or "")
-            parts = {"repeat": self.options.repeat(page), "picture": picture}
-            worded.append(docs_scan.hide_in_finding(finding.model_copy(update=parts), self.secrets))
-        return tuple(worded)
+            screenshot = finding.picture or screenshots.get(page or "")
+            parts = {"repeat": self.options.repeat(page), "picture": screenshot}
+            final.append(docs_scan.hide_in_finding(finding.model_copy(update=parts), self.secrets))
+        return tuple(final)
 
     def _result(self) -> ScanResult:
         diagrams = [diagram for seen in self.seen.values() for diagram in seen.diagrams]
@@ -213,12 +208,12 @@ class _Scan:
         return ScanResult(
             pages=len(checked),
             diagrams=Counts(found=len(diagrams), rendered=sum(not problem_in(d) for d in diagrams)),
-            findings=self._worded(tuple(without_ignored(self.findings, self.suite.ignore))),
+            findings=self._finish([f for f in self.findings if not self._is_ignored(f)]),
             checked=checked,
             gallery=tuple(
                 Picture(page=page.path, position=i + 1, labels=(*seen.diagrams[i].texts,), png=png)
                 for page, seen in self.seen.items()
-                for i, png in seen.diagram_pictures.items()
+                for i, png in seen.diagram_screenshots.items()
                 if seen.diagrams[i].state == "drawn"
             ),
             blocked={
@@ -230,9 +225,6 @@ class _Scan:
 
 
 def _no_such_page(path: str, paths: list[str]) -> DocsFinding:
-    return DocsFinding(
-        code=Code.DIAGRAM_MISSING,
-        pages=(path,),
-        message=f"{path} is declared, but the site has no such page",
-        hint=did_you_mean(path, paths, "Correct its path, or remove its declaration."),
-    )
+    message = f"{path} is declared, but the site has no such page"
+    hint = did_you_mean(path, paths, "Correct its path, or remove its declaration.")
+    return DocsFinding(code=Code.DIAGRAM_MISSING, pages=(path,), message=message, hint=hint)

@@ -1,4 +1,4 @@
-"""Docs suites: one build and one scan a run, and a generated test for each declared page."""
+"""Runs docs suites: builds and scans the site once, and generates a test for each declared page."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -34,7 +34,7 @@ _SCANS = pytest.StashKey[dict[str, "ScanResult"]]()
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
-    """A mistake in the declarations is a usage error, as one in the table is."""
+    """Report a mistake in the declarations as a usage error, like one in the suite's settings."""
     config = session.config
     named = [path.resolve() for path in named_paths(config)]
     for suite in project_of(config).suites.values():
@@ -113,9 +113,8 @@ def _build_of(config: pytest.Config, suite: DocsSuite) -> "Build":
 
     run = run_of(config)
     key = f"The build of suite '{suite.name}'"
-    return Build.model_validate_json(
-        run.once(key, lambda: build_site(suite, run).model_dump_json())
-    )
+    shared = run.once(key, lambda: build_site(suite, run).model_dump_json())
+    return Build.model_validate_json(shared)
 
 
 def _scan_of(config: pytest.Config, suite: DocsSuite) -> "ScanResult":
@@ -124,11 +123,11 @@ def _scan_of(config: pytest.Config, suite: DocsSuite) -> "ScanResult":
     from trivet.docs.scan import ScanOptions, scan
     from trivet.plugin.core import html_report
 
-    def work() -> str:
+    def run_scan() -> str:
         if attached_url(config):
             raise ConfigError(
-                f"--base-url: the scan of suite '{suite.name}' reads a build, not a running site. "
-                "Select only the suite's own test files, or leave --base-url out."
+                f"--base-url: the scan of suite '{suite.name}' cannot check a running site. "
+                "Select only the suite's own test files, or remove --base-url."
             )
         repeat = partial(repeat_command, None, suite.name, {})
         wants_html = bool(config.getoption("trivet_html"))
@@ -141,26 +140,23 @@ def _scan_of(config: pytest.Config, suite: DocsSuite) -> "ScanResult":
 
     known = config.stash.setdefault(_SCANS, {})
     if suite.name not in known:
-        shared = run_of(config).once(f"The scan of suite '{suite.name}'", work)
+        shared = run_of(config).once(f"The scan of suite '{suite.name}'", run_scan)
         known[suite.name] = ScanResult.model_validate_json(shared)
     return known[suite.name]
 
 
 def _summarise(config: pytest.Config, suite: DocsSuite, result: "ScanResult") -> None:
-    used = "".join(
-        f", Mermaid {one.version} standing in for {one.requested}" for one in result.mermaid
-    )
+    used = "".join(f", Mermaid {m.version} standing in for {m.requested}" for m in result.mermaid)
     for page in result.checked:
         add_notice(config, f"{suite.name}: pages scanned{used}", page)
     for finding in result.findings:
+        heading = f"{suite.name}: warning {finding.code} ({finding.message}), pages"
         for page in finding.pages if finding.severity == "warning" else ():
-            add_notice(
-                config, f"{suite.name}: warning {finding.code} ({finding.message}), pages", page
-            )
+            add_notice(config, heading, page)
 
 
 def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | None:
-    """The built site, for the tests that the user wrote."""
+    """Serve the built site to the tests that the user wrote."""
     if not isinstance(suite, DocsSuite):
         return None
     if url := attached_url(config):
@@ -179,7 +175,7 @@ def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | No
 
 
 def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) -> None:
-    """A test's own pages get Mermaid, and the site's published address, as the scan's do."""
+    """Serve Mermaid and the site's published URLs to a test's pages, as the scan does."""
     suite = suite_of(item)
     if not isinstance(suite, DocsSuite):
         return

@@ -26,7 +26,7 @@ def without_secret_labels(diagram: "Diagram", secrets: Secrets) -> "Diagram":
 def drop_screenshots_of_secrets(html_file: Path, seen: "Observation", secrets: Secrets) -> None:
     for index, diagram in enumerate(seen.diagrams):
         if secrets.appear_in("\n".join([diagram.source or "", *diagram.texts])):
-            seen.diagram_pictures.pop(index, None)
-            seen.picture = None
-    if seen.picture and secrets.appear_in(html_file.read_text("utf-8", "replace")):
-        seen.picture = None
+            seen.diagram_screenshots.pop(index, None)
+            seen.screenshot = None
+    if seen.screenshot and secrets.appear_in(html_file.read_text("utf-8", "replace")):
+        seen.screenshot = None

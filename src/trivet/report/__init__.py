@@ -1,1 +1,1 @@
-"""Reporters: small functions over typed results."""
+"""Writes results as terminal text, JSON, JUnit XML, GitHub annotations or HTML."""

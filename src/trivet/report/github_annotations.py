@@ -1,4 +1,4 @@
-"""Findings as GitHub Actions annotations."""
+"""Formats findings as GitHub Actions annotations."""
 
 import os
 from pathlib import Path
@@ -7,16 +7,16 @@ from trivet.docs.result import DocsFinding
 from trivet.text import printable
 
 
-def _data(text: str) -> str:
+def _escape_data(text: str) -> str:
     return printable(text).replace("%", "%25").replace("\n", "%0A")
 
 
-def _property(text: str) -> str:
-    return _data(text).replace(":", "%3A").replace(",", "%2C")
+def _escape_property(text: str) -> str:
+    return _escape_data(text).replace(":", "%3A").replace(",", "%2C")
 
 
 def annotation(finding: DocsFinding, base: Path) -> str:
-    """`base` is the folder that the finding's file is relative to."""
+    """Return the workflow command for a finding whose file path is relative to `base`."""
     properties = {}
     if source := finding.source:
         workspace = os.environ.get("GITHUB_WORKSPACE") or Path.cwd()
@@ -28,5 +28,5 @@ def annotation(finding: DocsFinding, base: Path) -> str:
     pages = f"Pages: {', '.join(finding.pages[:10])}" if finding.pages else ""
     repeat = f"Repeat: {finding.repeat}" if finding.repeat else ""
     message = "\n".join(filter(None, (finding.message, pages, finding.hint, repeat)))
-    listed = ",".join(f"{name}={_property(value)}" for name, value in properties.items())
-    return f"::{finding.severity} {listed}::{_data(message)}"
+    listed = ",".join(f"{name}={_escape_property(value)}" for name, value in properties.items())
+    return f"::{finding.severity} {listed}::{_escape_data(message)}"

@@ -1,10 +1,8 @@
-"""The JSON report, and merging those of a site's shards."""
+"""Writes and reads the JSON report, and merges the reports of a site's shards."""
 
 import json
 from collections.abc import Sequence
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from trivet.docs.result import Counts, ScanResult, grouped
 from trivet.errors import ConfigError
@@ -31,16 +29,16 @@ def read_report(file: Path) -> ScanResult:
         if not isinstance(report, dict) or not {"version", "pages", "findings"} <= report.keys():
             raise ValueError
         if report["version"] != VERSION:
-            raise ConfigError(f"{file} has version {report['version']}; this reads {VERSION}.")
+            raise ConfigError(f"{file} has version {report['version']}, but {VERSION} is required.")
         return ScanResult.model_validate(report)
     except OSError as error:
         raise ConfigError(f"Cannot read {file}: {error.strerror}.") from None
-    except (ValueError, ValidationError, RecursionError):
+    except (ValueError, RecursionError):  # pydantic's ValidationError is a ValueError
         raise ConfigError(f"{file} is not a report from `trivet docs --json`.") from None
 
 
 def merge_reports(files: Sequence[Path]) -> ScanResult:
-    """The report that one run over the whole site would have given."""
+    """Merge the shards' reports into the result that one scan of the whole site would give."""
     parts = [read_report(file) for file in files]
     if len(parts) == 1 and not parts[0].shard:
         return parts[0]
@@ -59,23 +57,20 @@ def merge_reports(files: Sequence[Path]) -> ScanResult:
 
 
 def _require_each_shard_once(files: Sequence[Path], parts: Sequence[ScanResult]) -> None:
-    holders: dict[int, Path] = {}
+    files_by_index: dict[int, Path] = {}
     first = parts[0].shard
     for file, part in zip(files, parts, strict=True):
         if not first or not (shard := part.shard):
             raise ConfigError(f"{file} is the report of a whole site, not of a --shard.")
         if shard.count != first.count:
-            raise ConfigError(
-                f"{file} is one of {shard.count} shards; {files[0]}, of {first.count}."
-            )
+            other = f"{files[0]} is one of {first.count}"
+            raise ConfigError(f"{file} is one of {shard.count} shards, but {other}.")
         if shard.site and first.site and shard.site != first.site:
             raise ConfigError(f"{file} and {files[0]} are shards of different sets of pages.")
-        if shard.index in holders:
-            raise ConfigError(
-                f"{holders[shard.index]} and {file} are both shard {shard.index}/{shard.count}."
-            )
-        holders[shard.index] = file
-    if first and len(holders) < first.count:
-        last = min(first.count, len(holders) + 20)
-        absent = [f"{k}/{first.count}" for k in range(1, last + 1) if k not in holders]
+        if earlier := files_by_index.get(shard.index):
+            raise ConfigError(f"{earlier} and {file} are both shard {shard.index}/{shard.count}.")
+        files_by_index[shard.index] = file
+    if first and len(files_by_index) < first.count:
+        last = min(first.count, len(files_by_index) + 20)
+        absent = [f"{k}/{first.count}" for k in range(1, last + 1) if k not in files_by_index]
         raise ConfigError(f"A shard is missing, so its pages are unchecked: {', '.join(absent)}.")

@@ -1,4 +1,4 @@
-"""A scan as JUnit XML: one test case a page, and one for the site as a whole."""
+"""Formats a scan as JUnit XML, with one test case for each page and one for the whole site."""
 
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -20,19 +20,17 @@ def as_junit(result: ScanResult) -> str:
     for finding in result.findings:
         for name in finding.pages or (_SITE,):
             cases.setdefault(name, []).append(finding)
-    suite = Element("testsuite", name="trivet docs", tests=str(len(cases)), errors="0")
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name="trivet docs", tests=str(len(cases)), errors="0")
     for name, findings in cases.items():
         case = SubElement(suite, "testcase", classname="docs", name=_text(name))
-        errors = [finding for finding in findings if finding.severity == "error"]
-        if errors:
+        if errors := [finding for finding in findings if finding.severity == "error"]:
             message = _text(f"{errors[0].code} {errors[0].message}")
             failure = SubElement(case, "failure", type=errors[0].code, message=message)
             failure.text = _listed(errors)
         if warnings := [finding for finding in findings if finding.severity == "warning"]:
             SubElement(case, "system-out").text = _listed(warnings)
     suite.set("failures", str(len(suite.findall("testcase/failure"))))
-    root = Element("testsuites")
-    root.append(suite)
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 

@@ -1,4 +1,4 @@
-"""Findings for a person to read, and progress while they wait."""
+"""Prints a scan's findings and progress in the terminal."""
 
 import sys
 import time
@@ -13,7 +13,7 @@ from trivet.text import printable
 
 _PAGES_SHOWN = 5
 _EXCERPT_WIDTH = 160
-_SECONDS_A_LINE = 10
+_SECONDS_PER_LINE = 10
 
 
 def counted(count: int, noun: str) -> str:
@@ -21,7 +21,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    # CI systems obey a line that begins with `::`, or that holds `##[`, whoever wrote it.
+    # CI systems treat any line that begins with `::` or contains `##[` as a command.
     return printable(text).replace("\n", "\\n").replace("##[", "## [")
 
 
@@ -41,9 +41,9 @@ def describe(finding: DocsFinding) -> Text:
         text.append(f"\n{source.line:>5} | ", "blue")
         text.append(_one_line(finding.excerpt.rstrip()[:_EXCERPT_WIDTH]))
     more = f" and {len(pages) - _PAGES_SHOWN:,} more" if len(pages) > _PAGES_SHOWN else ""
-    is_said = pages == ((source.file,) if source else pages[:1])
+    is_redundant = pages == ((source.file,) if source else pages[:1])
     notes = {
-        "pages": "" if is_said else ", ".join(pages[:_PAGES_SHOWN]) + more,
+        "pages": "" if is_redundant else ", ".join(pages[:_PAGES_SHOWN]) + more,
         "help": finding.hint,
         "repeat": finding.repeat if is_error else "",
     }
@@ -54,20 +54,17 @@ def describe(finding: DocsFinding) -> Text:
     return text
 
 
-def tally(result: ScanResult) -> str:
-    errors = len(result.errors)
-    return f"{counted(errors, 'error')}, {counted(len(result.findings) - errors, 'warning')}"
-
-
 def summary(result: ScanResult) -> str:
+    errors = len(result.errors)
+    totals = f"{counted(errors, 'error')}, {counted(len(result.findings) - errors, 'warning')}"
     shard = f" in shard {result.shard.index}/{result.shard.count}" if result.shard else ""
     drawn = f"{result.diagrams.rendered:,} of {counted(result.diagrams.found, 'diagram')} drawn"
-    return f"Checked {counted(result.pages, 'page')}{shard}, {drawn}: {tally(result)}."
+    return f"Checked {counted(result.pages, 'page')}{shard}, {drawn}: {totals}."
 
 
 def show(result: ScanResult, last_line: str | None = None) -> None:
     console = Console(soft_wrap=True, highlight=False)
-    # Errors come last, where the eye lands.
+    # Errors come last, so that they stay on the screen.
     for finding in sorted(result.findings, key=lambda finding: finding.severity == "error"):
         console.print(describe(finding), end="\n\n")
     for used in () if last_line else result.mermaid:
@@ -78,7 +75,7 @@ def show(result: ScanResult, last_line: str | None = None) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal; elsewhere, a plain line now and then."""
+    """Yield a callback that updates a progress bar, or prints plain lines if there is no TTY."""
     if not sys.stderr.isatty():
         yield _plain_progress()
         return
@@ -97,7 +94,7 @@ def _plain_progress() -> Callable[[int, int], None]:
 
     def report(done: int, total: int) -> None:
         nonlocal last
-        if not done or time.monotonic() - last > _SECONDS_A_LINE:
+        if not done or time.monotonic() - last > _SECONDS_PER_LINE:
             last = time.monotonic()
             line = f"{done:,} of {total:,} pages" if done else f"Checking {counted(total, 'page')}"
             print(line, file=sys.stderr, flush=True)

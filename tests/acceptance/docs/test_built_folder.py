@@ -97,7 +97,7 @@ def test_a_page_that_hangs_is_one_finding_and_the_rest_are_checked(user_project)
 
     assert result.errors() == {("page-unresponsive", "/a.html"), ("page-error", "/b.html")}
     assert result.report["pages"] == 1
-    assert "did not answer for 4 s" in result.finding("page-unresponsive")["message"]
+    assert "did not respond for 4 s" in result.finding("page-unresponsive")["message"]
 
 
 def test_a_shared_timer_is_judged_on_each_page_however_idle_it_was_before(user_project):
@@ -180,7 +180,7 @@ def test_a_secret_is_in_no_report_picture_or_declaration(user_project):
     assert user_project.lines("d.yml") == ["/:", "  - [End]", "  - [Basket, End]"]
     html, junit = ((user_project.root / name).read_text() for name in ("r.html", "r.xml"))
     assert SECRET[:8] not in result.output + json.dumps(result.report) + html + junit
-    assert re.findall(r'alt="Picture: (.*?)"', html) == ["Diagram 2 on /"]
+    assert re.findall(r'alt="Screenshot: (.*?)"', html) == ["Diagram 2 on /"]
 
 
 def test_a_secret_is_not_in_the_reason_why_the_command_could_not_run(user_project):

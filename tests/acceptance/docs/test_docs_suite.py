@@ -46,7 +46,7 @@ def outcome(project):
 
 def test_each_declared_page_is_a_test_and_the_rest_is_one(outcome):
     outcome.assert_passed("/orders/", "test_own")
-    assert "does not paint [Voucher]" in outcome.failure("refunds")
+    assert "does not show [Voucher]" in outcome.failure("refunds")
     rest = outcome.failure("the rest of the site")
     assert "fresh" in rest
     assert "tolerated" not in rest

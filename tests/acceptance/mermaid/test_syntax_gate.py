@@ -25,7 +25,7 @@ def test_it_parses_every_fence_that_git_does_not_ignore(user_project):
 
     assert done.returncode == 1
     assert "README.md:8: diagram-syntax Mermaid cannot parse this: unexpected '('" in done.stdout
-    assert "docs/a b.MD:3: diagram-syntax Mermaid knows no diagram type 'flowchat'" in done.stdout
+    assert "docs/a b.MD:3: diagram-syntax Mermaid has no diagram type 'flowchat'" in done.stdout
     assert "flow.mmd:3: diagram-syntax" in done.stdout
     assert "docs/snippet.md:1: not parsed" in done.stdout
     assert "Parsed 4 diagrams in 4 files" in done.stdout

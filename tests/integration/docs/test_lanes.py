@@ -12,7 +12,7 @@ from trivet.renderers.mermaid.library import MermaidLibrary
 
 
 def test_a_lane_outlives_a_crash_and_a_restless_page_and_renews_its_tab(tmp_path, monkeypatch):
-    monkeypatch.setattr(lanes, "_VISITS_A_TAB", 2)
+    monkeypatch.setattr(lanes, "_VISITS_PER_TAB", 2)
     bodies = {
         "crash": "",
         "reloads": "<script>location.reload()</script>",

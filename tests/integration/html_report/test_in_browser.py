@@ -100,7 +100,7 @@ def test_the_slider_wipes_between_expected_and_actual(reader):
 
 def test_a_picture_enlarges_and_closes(reader):
     reader.locator(".gallery").get_by_role("button").click()
-    expect(reader.get_by_role("dialog").get_by_alt_text("Picture: diagram:")).to_be_visible()
+    expect(reader.get_by_role("dialog").get_by_alt_text("Screenshot: diagram:")).to_be_visible()
     reader.get_by_role("button", name="Close").click()
     expect(reader.get_by_role("dialog")).to_be_hidden()
 

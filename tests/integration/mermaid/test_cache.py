@@ -104,7 +104,7 @@ def test_a_supplied_copy_is_a_script_or_a_package(host, tmp_path):
 
     assert MermaidLibrary(supplied=script).get(published("11")).file == script
     assert MermaidLibrary(supplied=tmp_path / "host").get(module).version == "10.1.0 (supplied)"
-    with pytest.raises(trivet.SetupError, match="Name the folder of the unpacked package"):
+    with pytest.raises(trivet.SetupError, match="Pass the folder of the unpacked npm package"):
         MermaidLibrary(supplied=script).get(module)
     with pytest.raises(trivet.SetupError, match="there is no"):
         MermaidLibrary(supplied=tmp_path / "absent").get(module)

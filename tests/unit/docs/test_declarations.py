@@ -32,16 +32,16 @@ def test_a_file_may_declare_nothing(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
-        ("- a", "d.yml:1: each page is a key"),
+        ("- a", "d.yml:1: expected a page"),
         ("/a/: Basket", "d.yml:1: /a/: should be a list of diagrams"),
         ("/a/:\n  - [a: b]", "d.yml:2: /a/: quote a label"),
-        ("/a/: []\na: []", "d.yml:2: a: line 1 declares this page too"),
-        ("[a]: []", "a page is a path"),
-        ("/a/:\n\t- [x]", "d.yml:2: this is not YAML"),
-        ("/a/: &x [[a]]\n/b/: *x", "d.yml:2: aliases"),
-        pytest.param("/a/: " + "[" * 9 + "]" * 9, "deeper lists", id="deep"),
+        ("/a/: []\na: []", "d.yml:2: a: line 1 already declares this page"),
+        ("[a]: []", "a page must be a path"),
+        ("/a/:\n\t- [x]", "d.yml:2: invalid YAML"),
+        ("/a/: &x [[a]]\n/b/: *x", "d.yml:2: remove the alias"),
+        pytest.param("/a/: " + "[" * 9 + "]" * 9, "the nested list", id="deep"),
         pytest.param("#" * 5_000_001, "larger than 5,000,000 bytes", id="large"),
-        (b"/env\xedo/: []", "not text in UTF-8"),
+        (b"/env\xedo/: []", "not UTF-8 text"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, content, reason):

@@ -15,7 +15,7 @@ def drawn(*labels, **changes):
         (Diagram(state="code"), "diagram-shown-as-code", "code block"),
         (Diagram(state="undrawn"), "diagram-not-rendered", "never drew"),
         (Diagram(state="refused"), "diagram-syntax", "error image"),
-        (Diagram(state="refused", was_hidden=True), "diagram-degenerate", "while hidden"),
+        (Diagram(state="refused", was_hidden=True), "diagram-degenerate", "while it was hidden"),
         (drawn(), "diagram-degenerate", "empty"),
         (drawn("A", view_box=(16, 16)), "diagram-degenerate", "laid out with no size"),
         (drawn("A", size=(400, 15), view_box=(400, 400)), "diagram-degenerate", "15 by 15"),

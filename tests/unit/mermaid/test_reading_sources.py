@@ -55,7 +55,7 @@ def test_mermaids_line_is_counted_past_what_it_strips():
         ("Parse error on line 2:\nExpecting 'A', got 'end'", "unexpected 'end'", "keyword"),
         ("No diagram type detected for text: ", "the diagram is empty", "Begin with a type"),
         ("No diagram type detected for text: <code>pie", "no diagram type", "fence_div_format"),
-        ("Edge limit exceeded. 500 edges", "refused this: Edge limit", "maxEdges"),
+        ("Edge limit exceeded. 500 edges", "rejected this diagram: Edge limit", "maxEdges"),
     ],
 )
 def test_an_error_is_put_in_the_authors_terms(error, summary, hint):

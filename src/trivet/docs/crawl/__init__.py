@@ -1,1 +1,1 @@
-"""Loading each page in a browser and recording what happens there."""
+"""Loads each page in a browser and records what happens there."""

@@ -1,9 +1,9 @@
-// The dark palette, and the colour and place of each label in it.
+// Switches a page to its dark palette, and reads the colour and position of each diagram label.
 (() => {
   if (window !== top) return;
   const trivet = globalThis.__trivet;
 
-  // Chooses it as a reader does. False if the site has none.
+  // Clicks the theme's palette toggle. Returns false if the site has no dark palette.
   trivet.goDark = async () => {
     if (document.body.dataset.mdColorScheme !== "slate") {
       document.querySelector("input[data-md-color-scheme=slate]")?.click();
@@ -18,14 +18,14 @@
   };
 
   function channels(colour) {
-    const pen = new OffscreenCanvas(1, 1).getContext("2d");
-    pen.fillStyle = colour;
-    pen.fillRect(0, 0, 1, 1);
-    return [...pen.getImageData(0, 0, 1, 1).data];
+    const canvas = new OffscreenCanvas(1, 1).getContext("2d");
+    canvas.fillStyle = colour;
+    canvas.fillRect(0, 0, 1, 1);
+    return [...canvas.getImageData(0, 0, 1, 1).data];
   }
 
-  // Call it while the diagram is shown. Boxes are relative to its container.
-  trivet.inks = (index) => {
+  // Call this while the diagram is visible. Each box is relative to the diagram's container.
+  trivet.labelColours = (index) => {
     const { element, svg } = trivet.found[index];
     if (svg?.ownerDocument !== document) return [];
     const origin = element.getBoundingClientRect();
@@ -35,9 +35,9 @@
       const range = new Range();
       range.selectNodeContents(walker.currentNode);
       const { x, y, width, height } = range.getBoundingClientRect();
-      const holder = walker.currentNode.parentElement;
-      const style = getComputedStyle(holder);
-      const colour = channels(holder instanceof SVGElement ? style.fill : style.color);
+      const parent = walker.currentNode.parentElement;
+      const style = getComputedStyle(parent);
+      const colour = channels(parent instanceof SVGElement ? style.fill : style.color);
       const box = [x - origin.x, y - origin.y, x - origin.x + width, y - origin.y + height];
       return width >= 2 && height >= 2 ? [{ text: label.textContent.trim(), colour, box }] : [];
     });

@@ -1,4 +1,4 @@
-"""Instant navigation: which pages to reach by a click, and what arriving there showed."""
+"""Checks that diagrams are after drawn when a page is reached by instant navigation."""
 
 import html
 import re
@@ -17,28 +17,26 @@ from trivet.findings import Code
 from trivet.renderers.mermaid.rules import problem_in
 
 _CONTAINER = re.compile(rb"class=[\"']?[^\"'>]*\bmermaid\b")
-_STARTS_TRIED = 50
+_MAX_START_PAGES = 50
 
 
-def lost(loaded: Observation, arrived: Observation) -> list[int]:
-    """The diagrams that are sound on a direct load, and not after the click."""
-    sound = [i for i, diagram in enumerate(loaded.diagrams) if not problem_in(diagram)]
-    still = [i for i, diagram in enumerate(arrived.diagrams) if not problem_in(diagram)]
-    return [i for i in sound if i not in still] if len(still) < len(sound) else []
+def _lost_diagrams(direct: Observation, arrived: Observation) -> list[int]:
+    """Return the indexes of the diagrams that are valid on a direct load but not after a click."""
+    before = [i for i, diagram in enumerate(direct.diagrams) if not problem_in(diagram)]
+    after = [i for i, diagram in enumerate(arrived.diagrams) if not problem_in(diagram)]
+    return [i for i in before if i not in after] if len(after) < len(before) else []
 
 
-def _starts(pages: Sequence[SitePage]) -> list[SitePage]:
-    """Best is a page with no diagram, where a reader arrives before Mermaid has loaded."""
-    ranked: list[tuple[bool, int, SitePage]] = []
-    for page in sorted(pages, key=lambda page: page.path.count("/"))[:_STARTS_TRIED]:
-        text = page.file.read_bytes()
-        if b"navigation.instant" in text:
-            ranked.append((bool(_CONTAINER.search(text)), len(ranked), page))
-    return [page for *_, page in sorted(ranked)]
+def _start_pages(pages: Sequence[SitePage]) -> list[SitePage]:
+    """Return pages to click from. Those with no diagram come first, as Mermaid is not direct."""
+    nearest = sorted(pages, key=lambda page: page.path.count("/"))[:_MAX_START_PAGES]
+    texts = {page: page.file.read_bytes() for page in nearest}
+    instant = [page for page in nearest if b"navigation.instant" in texts[page]]
+    return sorted(instant, key=lambda page: bool(_CONTAINER.search(texts[page])))
 
 
-def _listed(served: ServedSite, pages: Sequence[SitePage]) -> dict[str, str]:
-    """Each page's address as the sitemap spells it. A theme loads afresh what that leaves out."""
+def _sitemap_urls(served: ServedSite, pages: Sequence[SitePage]) -> dict[str, str]:
+    """Map page paths to URLs as the sitemap spells them. For other links, a theme reloads."""
     every = {page.path: page.url(served.url) for page in pages}
     listed = {}
     for url in LOCATION.findall(sitemap_of(served.site.root)):
@@ -56,15 +54,12 @@ def check_navigation(
     seen: dict[SitePage, Observation],
     everywhere: bool,
 ) -> list[DocsFinding]:
-    instant = [page for page in seen if seen[page].is_instant]
-    answering = [page for page in site if page not in seen or not seen[page].failure]
-    starts = _starts(answering) if instant else []
-    listed = _listed(served, site)
-    targets = [
-        page
-        for page in sorted(instant, key=lambda page: page.path)
-        if page.path in listed and any(start != page for start in starts)
-    ]
+    instant = [page for page in seen if seen[page].has_instant_navigation]
+    responsive = [page for page in site if page not in seen or not seen[page].failure]
+    starts = _start_pages(responsive) if instant else []
+    listed = _sitemap_urls(served, site)
+    reachable = [p for p in instant if p.path in listed and any(start != p for start in starts)]
+    targets = sorted(reachable, key=lambda page: page.path)
     groups: dict[str, list[SitePage]] = {}
     for page in targets:
         if any(not problem_in(diagram) for diagram in seen[page].diagrams):
@@ -73,8 +68,8 @@ def check_navigation(
     findings: list[DocsFinding] = []
 
     def click_to(tab: Tab, page: SitePage) -> Observation | None:
-        # A start may turn out to be a redirect. With none to click from, nothing can be lost.
-        if not any(start != page and tab.visit(start).is_instant for start in starts):
+        # A start page may turn out to be a redirect. If all are, there is no click to check.
+        if not any(start != page and tab.visit(start).has_instant_navigation for start in starts):
             return seen[page]
         return tab.click_to(page, listed[page.path], len(seen[page].diagrams))
 
@@ -82,11 +77,11 @@ def check_navigation(
         failed = set()
         for page, arrived in lanes.each(click_to, pages):
             if arrived is None:
-                findings.append(_inert(sources, served))
+                findings.append(_reload_finding(sources, served))
             elif isinstance(arrived, Unresponsive):
                 findings.append(unresponsive(page, f"{arrived.reason} after instant navigation"))
-            elif gone := lost(seen[page], arrived):
-                findings.append(_lost(sources, page, seen[page], gone[0]))
+            elif lost := _lost_diagrams(seen[page], arrived):
+                findings.append(_lost(sources, page, seen[page], lost[0]))
                 failed.add(page)
         return failed
 
@@ -95,19 +90,16 @@ def check_navigation(
     return findings
 
 
-def _inert(sources: SourceFinder, served: ServedSite) -> DocsFinding:
-    message = "navigation.instant is switched on, but a click reloads the document"
+def _reload_finding(sources: SourceFinder, served: ServedSite) -> DocsFinding:
+    message = "navigation.instant is switched on, but a click reloads the whole page"
     no_url = "Set `site_url`. The theme needs the links in sitemap.xml, which is empty without it."
     hint = "" if served.published_root else no_url
     finding = DocsFinding(code=Code.INSTANT_NAVIGATION_INERT, message=message, hint=hint)
     return sources.mention([sources.config], ["navigation.instant"]).on(finding)
 
 
-def _lost(sources: SourceFinder, page: SitePage, loaded: Observation, index: int) -> DocsFinding:
-    finding = DocsFinding(
-        code=Code.DIAGRAM_LOST_ON_NAVIGATION,
-        pages=(page.path,),
-        message="a diagram is drawn on a direct load, but not after instant navigation",
-    )
-    texts = [diagram.source for diagram in loaded.diagrams]
+def _lost(sources: SourceFinder, page: SitePage, direct: Observation, index: int) -> DocsFinding:
+    message = "a diagram is drawn on a direct load, but not after instant navigation"
+    finding = DocsFinding(code=Code.DIAGRAM_LOST_ON_NAVIGATION, pages=(page.path,), message=message)
+    texts = [diagram.source for diagram in direct.diagrams]
     return sources.diagram(page.written, texts, index).on(finding)

@@ -1,4 +1,4 @@
-"""Lanes: each a thread with its own Playwright and browser, working through a shared queue."""
+"""Checks pages in parallel. A lane is a worker thread with its own Playwright and browser."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -19,14 +19,13 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 OpenTab = Callable[[Browser, Watchdog], Tab]
 _Job = tuple[Callable[[Tab, Any], Any], Any, Future[Any]]
-# A renderer and Playwright both keep a little of every page, until the tab closes.
-_VISITS_A_TAB = 40
-# Optimised code dies with its page, so only very hot code is worth it. Bytecode is kept, and a
-# young generation that holds a whole page's garbage is seldom collected.
-_FLAGS = [
-    "--js-flags=--no-maglev --invocation-count-for-turbofan=50000 --no-flush-bytecode "
-    "--min-semi-space-size=32"
-]
+# The browser and Playwright both hold some memory for every page until the tab closes.
+_VISITS_PER_TAB = 40
+# V8 discards optimised code with its page, so optimise only very hot code, and keep bytecode.
+# A young generation that is large enough for a whole page's garbage is rarely collected.
+_JS_FLAGS = (
+    "--no-maglev --invocation-count-for-turbofan=50000 --no-flush-bytecode --min-semi-space-size=32"
+)
 
 
 @dataclass(frozen=True)
@@ -48,16 +47,16 @@ class _Lane:
             if future.set_running_or_notify_cancel():
                 try:
                     playwright = playwright or sync_playwright().start()
-                    future.set_result(self._do(playwright, task, item))
+                    future.set_result(self._run_task(playwright, task, item))
                 except BaseException as error:
                     future.set_exception(error)
         if playwright:
             self._close_tab()
             if self.watchdog:
                 self.watchdog.close()
-            playwright.stop()  # and with it the browser
+            playwright.stop()  # this also closes the browser
 
-    def _do(self, playwright: Playwright, task: Callable[[Tab, Any], Any], item: Any) -> Any:
+    def _run_task(self, playwright: Playwright, task: Callable[[Tab, Any], Any], item: Any) -> Any:
         tab = self._ready_tab(playwright)
         is_fresh = tab.visits == 0
         try:
@@ -66,21 +65,21 @@ class _Lane:
             reason = tab.watchdog.reason
             if not reason and not tab.page.is_closed():
                 raise SetupError(f"The browser failed: {error.message}") from None
-            self._close()
-            # The page before may be the one that hung, as it was left. A new tab tells which.
+            self._close_browser()
+            # The previous page may have hung as it unloaded. If so, retry in a new tab.
             if is_fresh or tab.has_committed:
                 return Unresponsive(reason or "closed its tab")
-            return self._do(playwright, task, item)
+            return self._run_task(playwright, task, item)
         finally:
             tab.watchdog.pause()
 
     def _ready_tab(self, playwright: Playwright) -> Tab:
-        if self._tab and self._tab.visits >= _VISITS_A_TAB:
+        if self._tab and self._tab.visits >= _VISITS_PER_TAB:
             self._close_tab()
         if self.watchdog and self.watchdog.reason:
-            self._close()
+            self._close_browser()
         if not self._browser or not self.watchdog:
-            self._browser = launch(playwright, args=_FLAGS)
+            self._browser = launch(playwright, args=[f"--js-flags={_JS_FLAGS}"])
             self.watchdog = Watchdog(self._browser, self._timeout)
         self._tab = self._tab or self._open_tab(self._browser, self.watchdog)
         return self._tab
@@ -92,7 +91,7 @@ class _Lane:
             self._tab.watchdog.pause()
         self._tab = None
 
-    def _close(self) -> None:
+    def _close_browser(self) -> None:
         self._close_tab()
         if self._browser and self.watchdog:
             self.watchdog.close()
@@ -106,14 +105,13 @@ class Lanes:
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self._futures: list[Future[Any]] = []
         self._lanes = [_Lane(open_tab, timeout) for _ in range(count)]
-        self._threads = [
-            threading.Thread(target=lane.work, args=[self._jobs], daemon=True)
-            for lane in self._lanes
-        ]
+        self._threads: list[threading.Thread] = []
 
     def __enter__(self) -> Self:
-        for thread in self._threads:
+        for lane in self._lanes:
+            thread = threading.Thread(target=lane.work, args=[self._jobs], daemon=True)
             thread.start()
+            self._threads.append(thread)
         return self
 
     def __exit__(self, exception_type: object, *_: object) -> None:
@@ -129,7 +127,7 @@ class Lanes:
     def each(
         self, task: Callable[[Tab, Item], Outcome], items: Sequence[Item]
     ) -> Iterator[tuple[Item, Outcome | Unresponsive]]:
-        """Each item with its outcome, as they finish."""
+        """Run `task` on every item, and yield each item with its outcome as it finishes."""
         waiting: dict[Future[Any], Item] = {Future(): item for item in items}
         self._futures = list(waiting)
         for future, item in waiting.items():

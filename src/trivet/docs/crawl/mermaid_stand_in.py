@@ -33,12 +33,12 @@ class MermaidStandIn:
         return tuple(StandIn(requested=spec, version=version) for spec, version in pairs)
 
     def wanted_at(self, url: str) -> PackageFile | None:
-        """The file of Mermaid that `url` requests, unless the site serves that URL itself."""
+        """Return the Mermaid file that `url` requests, unless the site serves that URL itself."""
         is_own = Origin.of(url) == Origin.of(self._served.url) or self._served.local(url)
         return None if is_own else mermaid_file_at(url)
 
     def url_of(self, wanted: PackageFile) -> str:
-        """For a scan, the site's server holds the copy, so that the browser caches it."""
+        """Copy the file to the site's server, so that the browser caches it. Return its URL."""
         assert self._served.site.overlay
         with self._lock:
             if wanted not in self._urls:
@@ -50,7 +50,7 @@ class MermaidStandIn:
             return self._urls[wanted]
 
     def add_route(self, context: BrowserContext) -> None:
-        """For a user's own test, a route serves Mermaid and the site's published URLs."""
+        """Route requests for Mermaid and for the site's published URLs, in a user's own test."""
 
         def is_replaced(url: str) -> bool:
             return self._served.local(url) not in (None, url) or bool(self.wanted_at(url))

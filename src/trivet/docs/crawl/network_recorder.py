@@ -1,4 +1,4 @@
-"""The requests and errors of one tab, sorted by the page that made them."""
+"""Records the requests and errors of one tab, separately for each page that it loads."""
 
 import time
 from collections.abc import Callable
@@ -16,9 +16,9 @@ from trivet.docs.site.server import ServedSite
 from trivet.errors import SetupError
 from trivet.origins import Origin
 
-_AWAITED = ("fetch", "xhr", "script", "stylesheet", "image")
+_TRACKED_TYPES = ("fetch", "xhr", "script", "stylesheet", "image")
 _DRAIN_SECONDS = 5
-_HELD_UP_SECONDS = 1
+_DELAY_SECONDS = 1
 
 
 class NetworkRecorder:
@@ -37,10 +37,10 @@ class NetworkRecorder:
         self._seen, self._taken = Observation(), Observation()
         self._in_flight: set[Request] = set()
         self._requested: set[str] = set()
-        self._awaits_commit = False
+        self._is_navigating = False
         self._failure: SetupError | None = None
-        self.was_held_up = False
-        """Mermaid was downloaded while the page waited, so the page's timing means nothing."""
+        self.was_delayed = False
+        """Whether the page had to wait for Mermaid's download, which distorts its timing."""
         page.on("framenavigated", self._on_navigated)
         page.on("request", self._on_request)
         page.on("response", self._on_response)
@@ -48,17 +48,17 @@ class NetworkRecorder:
         page.on("pageerror", lambda error: self._seen.errors.append(PageError.of(error)))
         # Playwright's own routes would switch the HTTP cache off.
         session.on("Fetch.requestPaused", self._on_paused)
-        foreign = ["https://*mermaid*", "http://*mermaid*"]
+        globs = ["https://*mermaid*", "http://*mermaid*"]
         if served.published_root:
-            foreign.append(f"*://{served.published_root.rstrip('/')}*")
-        session.send("Fetch.enable", {"patterns": [{"urlPattern": glob} for glob in foreign]})
+            globs.append(f"*://{served.published_root.rstrip('/')}*")
+        session.send("Fetch.enable", {"patterns": [{"urlPattern": glob} for glob in globs]})
 
     def begin(self) -> None:
-        """What comes before the next document commits still belongs to the last one."""
-        self._awaits_commit, self.was_held_up = True, False
+        """Start a navigation. Until the new document commits, events belong to the old one."""
+        self._is_navigating, self.was_delayed = True, False
 
     def drain(self) -> bool:
-        """Wait for the answers that the page is waiting for. False if there were none."""
+        """Wait for the responses to requests in flight. Return whether there were any."""
         had_any = bool(self._in_flight)
         deadline = time.monotonic() + _DRAIN_SECONDS
         while self._in_flight and time.monotonic() < deadline:
@@ -69,11 +69,11 @@ class NetworkRecorder:
     def so_far(self) -> Observation:
         if self._failure:
             raise self._failure
-        self._add_other_channels(self._seen)
+        self._add_other_connections(self._seen)
         return self._seen
 
-    def _add_other_channels(self, seen: Observation) -> None:
-        """The guard knows of the attempts that are no page's requests, such as WebSockets."""
+    def _add_other_connections(self, seen: Observation) -> None:
+        """Add the blocked connections that only the network guard sees, such as WebSockets."""
         seen.blocked += [
             attempt
             for attempt in self._guard.take()
@@ -89,9 +89,9 @@ class NetworkRecorder:
         return self._taken
 
     def _on_navigated(self, frame: Frame) -> None:
-        if self._awaits_commit and not frame.parent_frame:
-            self._awaits_commit = False
-            self._add_other_channels(self._taken)
+        if self._is_navigating and not frame.parent_frame:
+            self._is_navigating = False
+            self._add_other_connections(self._taken)
             self._seen = Observation()
             self._in_flight.clear()
 
@@ -102,27 +102,29 @@ class NetworkRecorder:
         self._requested.add(origin.address)
         if origin != self._own and not self._served.local(url):
             if wanted := self._stand_in.wanted_at(url):
-                self._seen.runtimes[url] = wanted
+                self._seen.mermaid_files[url] = wanted
             else:
                 self._seen.blocked.append(ExternalRequest(origin, url, kind))
                 return
-        if kind in _AWAITED:
+        if kind in _TRACKED_TYPES:
             self._in_flight.add(request)
 
     def _on_response(self, response: Response) -> None:
         request = response.request
-        was_awaited = request in self._in_flight
+        was_in_flight = request in self._in_flight
         self._in_flight.discard(request)
-        if response.status == 404 and (was_awaited or request.resource_type not in _AWAITED):
+        if response.status == 404 and (
+            was_in_flight or request.resource_type not in _TRACKED_TYPES
+        ):
             url = self._served.local(request.url) or request.url
             self._seen.missing.add(ErrorResponse(404, url, request.resource_type))
 
     def _on_paused(self, event: dict[str, Any]) -> None:
-        url, answer = event["request"]["url"], {"requestId": event["requestId"]}
+        url, request_id = event["request"]["url"], event["requestId"]
         target = self._served.local(url)
         if wanted := self._stand_in.wanted_at(url):
             if wanted.url != url:
-                self._redirect(event["requestId"], wanted.url)
+                self._redirect(request_id, wanted.url)
                 return
             started = time.monotonic()
             try:
@@ -130,15 +132,15 @@ class NetworkRecorder:
                     target = self._stand_in.url_of(wanted)
             except SetupError as failure:
                 self._failure = failure
-            self.was_held_up |= time.monotonic() - started > _HELD_UP_SECONDS
-        with suppress(Error):  # the page has gone
+            self.was_delayed |= time.monotonic() - started > _DELAY_SECONDS
+        with suppress(Error):  # the page has closed or navigated
             moved = {"url": target} if target and target != url else {}
-            self._session.send("Fetch.continueRequest", answer | moved)
+            self._session.send("Fetch.continueRequest", {"requestId": request_id, **moved})
 
     def _redirect(self, request_id: str, url: str) -> None:
-        """A module's imports are relative to its address, so that must be the published one."""
+        """Redirect to a module's published URL, because its imports are relative to that URL."""
         headers = {"Location": url, "Access-Control-Allow-Origin": "*"}
         listed = [{"name": name, "value": value} for name, value in headers.items()]
-        answer = {"requestId": request_id, "responseCode": 302, "responseHeaders": listed}
+        response = {"requestId": request_id, "responseCode": 302, "responseHeaders": listed}
         with suppress(Error):
-            self._session.send("Fetch.fulfillRequest", answer)
+            self._session.send("Fetch.fulfillRequest", response)

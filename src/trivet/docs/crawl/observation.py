@@ -1,4 +1,4 @@
-"""What a browser saw on one page. Nothing here is a verdict yet."""
+"""What the browser recorded on one page. The rules turn this into findings."""
 
 from dataclasses import dataclass, field
 
@@ -15,19 +15,17 @@ class Observation:
     errors: list[PageError] = field(default_factory=list)
     missing: set[ErrorResponse] = field(default_factory=set)
     blocked: list[ExternalRequest] = field(default_factory=list)
-    runtimes: dict[str, PackageFile] = field(default_factory=dict)
-    """The parts of Mermaid that it asked other origins for, by URL."""
+    mermaid_files: dict[str, PackageFile] = field(default_factory=dict)
+    """The Mermaid files that the page requested from other origins, by URL."""
     has_mermaid: bool = False
-    is_instant: bool = False
-    """Instant navigation is switched on."""
+    has_instant_navigation: bool = False
     scripts: str = ""
-    """Equal for pages that load the same scripts and hold the same kinds of container."""
-    moved_to: str = ""
-    """Where a script of the page sent the reader."""
+    """A key that is equal for pages with the same scripts and kinds of diagram container."""
+    redirected_to: str = ""
     failure: str = ""
     """How the page hung or crashed."""
-    opted_in: list[Finding] = field(default_factory=list)
+    optional_findings: list[Finding] = field(default_factory=list)
     unreadable: dict[int, list[str]] = field(default_factory=dict)
-    """The labels that are too faint in the dark palette, by diagram."""
-    picture: bytes | None = None
-    diagram_pictures: dict[int, bytes] = field(default_factory=dict)
+    """The labels with too little contrast in the dark palette, by the index of their diagram."""
+    screenshot: bytes | None = None
+    diagram_screenshots: dict[int, bytes] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""What is done on a page only when asked: the opt-in checks, and pictures."""
+"""Runs the opt-in checks (axe, overflow and dark) on a page, and takes its screenshots."""
 
 import io
 from collections.abc import Collection, Sequence
@@ -8,30 +8,30 @@ from typing import Any
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.tab import Navigated, Tab
 from trivet.docs.site.pages import SitePage
-from trivet.renderers.mermaid.rules import problem_in, problems_in
+from trivet.renderers.mermaid.rules import problem_in
 
-# Well under WCAG's 4.5: this check is for labels that cannot be read, not for faint ones.
-_LEAST_CONTRAST = 2.0
+# Well under WCAG's 4.5, because this check reports only labels that cannot be read at all.
+_MIN_CONTRAST = 2.0
 
 
 def inspect_page(tab: Tab, page: SitePage, checks: Collection[str], pictures: bool) -> Observation:
     seen = tab.visit(page)
-    if seen.moved_to or seen.failure:
+    if seen.redirected_to or seen.failure:
         return seen
     try:
         if "axe" in checks:
             from trivet.checks.accessibility import accessibility_findings
 
             tab.watchdog.restart()
-            seen.opted_in += accessibility_findings(tab.page)
+            seen.optional_findings += accessibility_findings(tab.page)
         if "overflow" in checks:
             _check_overflow(tab, seen)
         if pictures:
-            _take_pictures(tab, seen)
+            _take_screenshots(tab, seen)
         if "dark" in checks and seen.diagrams:
             _check_dark(tab, page, seen)
     except Navigated:
-        seen.failure = "left for another while it was being examined"
+        seen.failure = "navigated away while it was being inspected"
     return seen
 
 
@@ -48,26 +48,26 @@ def _check_overflow(tab: Tab, seen: Observation) -> None:
         for finding in overflow_findings(tab.page):
             message = finding.message.replace("so the page scrolls sideways", "and is cut off")
             found.append(finding.model_copy(update={"message": message}))
-    seen.opted_in += found
+    seen.optional_findings += found
     tab.page.set_viewport_size(usual)
 
 
-def _picture_of(tab: Tab, index: int) -> bytes | None:
+def _screenshot_of(tab: Tab, index: int) -> bytes | None:
     box = tab.call("show", index)
     return tab.page.screenshot(clip=box, full_page=True, animations="disabled") if box else None
 
 
-def _take_pictures(tab: Tab, seen: Observation) -> None:
-    has_fault = seen.errors or seen.missing or seen.opted_in or problems_in(seen.diagrams)
-    if has_fault or seen.diagrams or tab.page.url == tab.served.url:
-        seen.picture = tab.page.screenshot()
+def _take_screenshots(tab: Tab, seen: Observation) -> None:
+    has_problem = seen.errors or seen.missing or seen.optional_findings
+    if has_problem or seen.diagrams or tab.page.url == tab.served.url:
+        seen.screenshot = tab.page.screenshot()
     for index in range(len(seen.diagrams)):
-        if picture := _picture_of(tab, index):
-            seen.diagram_pictures[index] = picture
+        if screenshot := _screenshot_of(tab, index):
+            seen.diagram_screenshots[index] = screenshot
 
 
 def _check_dark(tab: Tab, page: SitePage, seen: Observation) -> None:
-    """A second load, since a site may choose Mermaid's theme only as it starts."""
+    """Check the labels in the dark palette. Reload, as a site may pick a theme only on load."""
     tab.page.emulate_media(color_scheme="dark")
     tab.visit(page)
     is_dark = True
@@ -79,34 +79,35 @@ def _check_dark(tab: Tab, page: SitePage, seen: Observation) -> None:
         is_drawn = index < len(again.diagrams) and not problem_in(again.diagrams[index])
         if not is_drawn and not problem_in(light):
             seen.unreadable[index] = light.texts
-        picture = _picture_of(tab, index) if is_drawn else None
-        if picture and (labels := faint_labels(picture, tab.call("inks", index))):
+        png = _screenshot_of(tab, index) if is_drawn else None
+        if png and (labels := _unreadable_labels(png, tab.call("labelColours", index))):
             seen.unreadable[index] = labels
-            if seen.diagram_pictures:
-                seen.diagram_pictures[index] = picture
+            if seen.diagram_screenshots:
+                seen.diagram_screenshots[index] = png
     tab.page.emulate_media(color_scheme="light")
 
 
-def faint_labels(picture: bytes, inks: Sequence[dict[str, Any]]) -> list[str]:
-    """A label's ground is the commonest colour in its box, whatever shapes lie under it."""
+def _unreadable_labels(screenshot: bytes, labels: Sequence[dict[str, Any]]) -> list[str]:
+    """Return the labels with too little contrast against the commonest colour in their box."""
     from PIL import Image
 
-    image = Image.open(io.BytesIO(picture)).convert("RGB")
-    faint = []
-    for ink in inks:
-        left, top, right, bottom = map(round, ink["box"])
+    image = Image.open(io.BytesIO(screenshot)).convert("RGB")
+    unreadable = []
+    for label in labels:
+        left, top, right, bottom = map(round, label["box"])
         if left < 0 or top < 0 or right > image.width or bottom > image.height:
             continue
         patch = image.crop((left, top, right, bottom))
         counts: Any = patch.getcolors(patch.width * patch.height)
-        ground = max(counts)[1]
-        *colour, alpha = ink["colour"]
-        seen = [(c * alpha + g * (255 - alpha)) / 255 for c, g in zip(colour, ground, strict=True)]
-        # Bold or tiny text can outnumber its ground, which is then among the other colours.
-        others = [found for _, found in counts] if tuple(colour) == ground else [seen]
-        if max(_contrast(other, ground) for other in others) < _LEAST_CONTRAST:
-            faint.append(ink["text"])
-    return list(dict.fromkeys(faint))
+        background = max(counts)[1]
+        *colour, alpha = label["colour"]
+        channels = zip(colour, background, strict=True)
+        blended = [(front * alpha + back * (255 - alpha)) / 255 for front, back in channels]
+        # Bold or tiny text can cover most of its box. The real background is then another colour.
+        others = [found for _, found in counts] if tuple(colour) == background else [blended]
+        if max(_contrast(other, background) for other in others) < _MIN_CONTRAST:
+            unreadable.append(label["text"])
+    return list(dict.fromkeys(unreadable))
 
 
 def _contrast(one: Sequence[float], other: Sequence[float]) -> float:
@@ -115,8 +116,6 @@ def _contrast(one: Sequence[float], other: Sequence[float]) -> float:
 
 
 def _luminance(colour: Sequence[float]) -> float:
-    red, green, blue = (
-        c / 255 / 12.92 if c / 255 <= 0.04045 else ((c / 255 + 0.055) / 1.055) ** 2.4
-        for c in colour
-    )
+    scaled = (channel / 255 for channel in colour)
+    red, green, blue = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in scaled)
     return float(0.2126 * red + 0.7152 * green + 0.0722 * blue)

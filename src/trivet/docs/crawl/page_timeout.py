@@ -1,4 +1,4 @@
-"""Ending a browser whose page has stopped answering, since no call into such a page returns."""
+"""Kills a browser whose page has stopped responding, since no call into such a page returns."""
 
 import os
 import threading
@@ -13,7 +13,7 @@ from playwright.sync_api import Browser
 class Watchdog:
     def __init__(self, browser: Browser, seconds: float) -> None:
         self.reason = ""
-        """Why the browser was ended, once it has been."""
+        """Why the browser was killed. It is empty until then."""
         self._seconds = seconds
         self._deadline: float | None = None
         self._closed = threading.Event()
@@ -22,7 +22,7 @@ class Watchdog:
         threading.Thread(target=self._watch, daemon=True).start()
 
     def restart(self) -> None:
-        """The page has answered: give it its whole time again."""
+        """Start the timeout again from now."""
         self._deadline = time.monotonic() + self._seconds
 
     def pause(self) -> None:
@@ -42,7 +42,7 @@ class Watchdog:
         self.reason = self.reason or reason
         with suppress(psutil.Error):
             browser = psutil.Process(self._pid)
-            # A sandboxed browser numbers its processes in a namespace of its own.
+            # A sandboxed browser has its own PID namespace, so the id may be another process's.
             if os.getpid() in (parent.pid for parent in browser.parents()):
                 for process in (browser, *browser.children(recursive=True)):
                     with suppress(psutil.Error):
@@ -54,5 +54,5 @@ class Watchdog:
     def _watch(self) -> None:
         while not self._closed.wait(0.2):
             if (deadline := self._deadline) and time.monotonic() > deadline:
-                self.kill_browser(f"did not answer for {self._seconds:g} s")
+                self.kill_browser(f"did not respond for {self._seconds:g} s")
                 return

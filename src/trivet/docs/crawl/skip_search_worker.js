@@ -1,5 +1,5 @@
-// The theme starts the same search worker on every page, at a tenth of the page's cost.
-// So it runs on one page, and the others get a silent one. A worker that is absent is still asked for.
+// The theme starts the same search worker on every page, which takes a tenth of the load time.
+// Only the home page runs it, and the others get a stub. A missing worker file is still requested.
 ({ page, workers }) => {
   if (location.href === page) return;
   window.Worker = new Proxy(Worker, {

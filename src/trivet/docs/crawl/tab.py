@@ -1,4 +1,4 @@
-"""One guarded tab that meets page after page as a first-time visitor."""
+"""A browser tab behind the network guard, which loads each page as a first-time visitor would."""
 
 import json
 from contextlib import suppress
@@ -19,10 +19,10 @@ from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.renderers.mermaid.diagram import Diagram, reader_script
 
-_STORES = "cookies,indexeddb,cache_storage,service_workers,file_systems"
+_STORAGE_TYPES = "cookies,indexeddb,cache_storage,service_workers,file_systems"
 _ATTEMPTS = 4
-_DRAINS = 3
-_SLICES = 400
+_MAX_DRAINS = 3
+_MAX_POLLS = 400
 
 
 class Navigated(Exception):
@@ -54,15 +54,15 @@ class Tab:
         self.served, self.watchdog = served, watchdog
         self.visits = 0
         self.has_committed = False
-        """The page that was last asked for has taken the tab over from the one before."""
+        """Whether the page that was last requested has replaced the previous one."""
         self._came_from_blank = True
         self._idle_timers: set[str] = set()
-        self._was_too_hurried = False
+        self._must_wait_for_timers = False
         self._guard = Guard(policy)
         self._context = self._guard.new_context(browser, accept_downloads=False)
         self._context.add_init_script(_script() + _search_script(served))
         self.page = self._context.new_page()
-        self.page.set_default_timeout(0)  # the watchdog keeps the time
+        self.page.set_default_timeout(0)  # the watchdog enforces the timeout
         self.page.on("crash", lambda _: watchdog.kill_browser("crashed its tab"))
         self._session = self._context.new_cdp_session(self.page)
         self._network = NetworkRecorder(
@@ -75,52 +75,48 @@ class Tab:
         self._guard.close()
 
     def visit(self, page: SitePage) -> Observation:
-        """Load the page directly, and wait until it has done what it will do."""
+        """Load the page directly, and wait until it has finished loading and drawing."""
         url = page.url(self.served.url)
         for _ in range(_ATTEMPTS):
             self._load(url)
-            seen, arrived_at = self._read_through_reloads(page, may_hurry=True)
-            is_sound = not (self._network.was_held_up or self._was_too_hurried)
-            if _same_page(arrived_at, url) and is_sound:
+            seen, arrived_at = self._read_through_reloads(page, fast_forward=True)
+            is_reliable = not (self._network.was_delayed or self._must_wait_for_timers)
+            if _same_page(arrived_at, url) and is_reliable:
                 return seen
-            # A redirect counts only from a blank tab: the last page's could have been late.
+            # Trust a redirect only in a blank tab, since the previous page may have caused it.
             if not _same_page(arrived_at, url) and self._came_from_blank:
                 break
-            self._leave()
-        return seen if _same_page(arrived_at, url) else Observation(moved_to=arrived_at)
+            self._go_to_blank()
+        return seen if _same_page(arrived_at, url) else Observation(redirected_to=arrived_at)
 
     def read_again(self, page: SitePage) -> Observation:
         return self._read_through_reloads(page)[0]
 
     def click_to(self, page: SitePage, url: str, diagrams: int) -> Observation | None:
-        """Click from the open page to another. None if that loaded a new document."""
-        try:
-            if self.call("hop", url):
+        """Click a link to `page` and read it. Return None if the click caused a full load."""
+        with suppress(Navigated):
+            if self.call("clickLink", url):
                 return self._read(page, diagrams)[0]
-        except Navigated:
-            pass
         return None
 
     def call(self, function: str, argument: object = None) -> Any:
-        """Run one of `__trivet`'s functions. Playwright's `evaluate` costs a script a page."""
+        """Call a `__trivet` function over CDP, as `evaluate` injects a script into every page."""
         self.watchdog.restart()
         expression = f"__trivet.{function}({json.dumps(argument)})"
+        params = {"expression": expression, "awaitPromise": True, "returnByValue": True}
         try:
-            answer = self._session.send(
-                "Runtime.evaluate",
-                {"expression": expression, "awaitPromise": True, "returnByValue": True},
-            )
+            reply = self._session.send("Runtime.evaluate", params)
         except Error as error:
             if self.watchdog.reason or self.page.is_closed():
                 raise
             raise Navigated(error.message) from None
-        if "exceptionDetails" in answer:
-            details = answer["exceptionDetails"]
+        if "exceptionDetails" in reply:
+            details = reply["exceptionDetails"]
             raise Navigated(details.get("exception", {}).get("description", details["text"]))
-        return answer["result"].get("value")
+        return reply["result"].get("value")
 
-    def _leave(self) -> None:
-        """A page that keeps navigating would interrupt each attempt to leave it."""
+    def _go_to_blank(self) -> None:
+        """Leave with scripts disabled, since a page that keeps navigating would interrupt that."""
         self._session.send("Emulation.setScriptExecutionDisabled", {"value": True})
         for _ in range(_ATTEMPTS):
             with suppress(Error):  # one navigation may be under way already
@@ -131,14 +127,12 @@ class Tab:
     def _load(self, url: str) -> None:
         self.watchdog.restart()
         self.visits += 1
-        self.has_committed = self._was_too_hurried = False
+        self.has_committed = self._must_wait_for_timers = False
         self._came_from_blank = self.page.url == "about:blank"
         for popup in self._context.pages[1:]:
             popup.close()
-        origin = "/".join(url.split("/")[:3])
-        self._session.send(
-            "Storage.clearDataForOrigin", {"origin": origin, "storageTypes": _STORES}
-        )
+        storage = {"origin": "/".join(url.split("/")[:3]), "storageTypes": _STORAGE_TYPES}
+        self._session.send("Storage.clearDataForOrigin", storage)
         self._network.begin()
         try:
             self.page.goto(url, wait_until="commit")
@@ -148,11 +142,11 @@ class Tab:
         self.has_committed = True
 
     def _read_through_reloads(
-        self, page: SitePage, *, may_hurry: bool = False
+        self, page: SitePage, *, fast_forward: bool = False
     ) -> tuple[Observation, str]:
         for _ in range(_ATTEMPTS):
             try:
-                return self._read(page, may_hurry=may_hurry)
+                return self._read(page, fast_forward=fast_forward)
             except Navigated as error:
                 reason = str(error).partition("\n")[0]
         if not _same_page(self.page.url, page.url(self.served.url)):
@@ -160,33 +154,30 @@ class Tab:
         return Observation(failure=f"could not be read ({reason})"), self.page.url
 
     def _read(
-        self, page: SitePage, at_least: int = 0, *, may_hurry: bool = False
+        self, page: SitePage, at_least: int = 0, *, fast_forward: bool = False
     ) -> tuple[Observation, str]:
-        options = {
-            "fences": page.written.fences,
-            "atLeast": at_least,
-            "idleTimers": list(self._idle_timers) if may_hurry else [],
-        }
+        idle_timers = list(self._idle_timers) if fast_forward else []
+        options = {"fences": page.written.fences, "atLeast": at_least, "idleTimers": idle_timers}
         drains = 0
-        for _ in range(_SLICES):
-            answer = self.call("observe", options)
+        for _ in range(_MAX_POLLS):
+            reply = self.call("observe", options)
             self._network.so_far()
-            # An answer that was still on its way may set more going.
-            if answer and (not self._network.drain() or (drains := drains + 1) > _DRAINS):
+            # A response that was still in flight may start more work, so read again after it.
+            if reply and (not self._network.drain() or (drains := drains + 1) > _MAX_DRAINS):
                 break
         else:
             return Observation(failure="never stopped adding diagrams"), self.page.url
         seen = self._network.take()
-        seen.diagrams = [Diagram.model_validate(diagram) for diagram in answer["diagrams"]]
-        seen.has_mermaid = answer["has_mermaid"] or bool(seen.runtimes)
-        seen.is_instant, seen.scripts = answer["is_instant"], answer["scripts"]
-        if not (seen.missing or answer["timers_had_effect"]):
-            self._idle_timers.update(answer["timers"])
-        elif answer["was_hurried"]:
-            # Running them early may be the cause, so only a visit that waits for them counts.
-            self._idle_timers.difference_update(answer["timers"])
-            self._was_too_hurried = True
-        return seen, answer["arrived_at"]
+        seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]
+        seen.has_mermaid = reply["has_mermaid"] or bool(seen.mermaid_files)
+        seen.has_instant_navigation, seen.scripts = reply["is_instant"], reply["scripts"]
+        if not (seen.missing or reply["timers_had_effect"]):
+            self._idle_timers.update(reply["timers"])
+        elif reply["fast_forwarded"]:
+            # Firing the timers early may have caused this, so visit again and wait for them.
+            self._idle_timers.difference_update(reply["timers"])
+            self._must_wait_for_timers = True
+        return seen, reply["arrived_at"]
 
 
 def _same_page(one: str, other: str) -> bool:

@@ -1,28 +1,28 @@
-// One visit to a page: arriving as a stranger, waiting until it is done, and clicking onward.
+// Runs in each scanned page: clears storage, waits for diagrams and timers, and clicks links.
 (() => {
   if (window !== top) return;
   const trivet = globalThis.__trivet;
-  const PATIENCE = 5500; // for a diagram that shows no sign of life
-  const NUDGE_AFTER = 300;
-  const SLICE = 1500;
+  const IDLE_TIMEOUT = 5500; // how long to wait for a diagram that makes no progress
+  const SCROLL_AFTER = 300;
+  const POLL_LENGTH = 1500;
   const schedule = setTimeout.bind(window);
   const now = performance.now.bind(performance);
   const pause = (ms) => new Promise((resolve) => schedule(resolve, ms));
-  const arrival = performance.getEntriesByType("navigation")[0];
+  const navigationEntry = performance.getEntriesByType("navigation")[0];
 
-  // The tab is reused, and the last page may have written to these even as it closed.
-  if (!document.referrer && arrival?.type !== "reload" && location.protocol === "http:") {
+  // The tab is reused, and the previous page may have written to these as it unloaded.
+  if (!document.referrer && navigationEntry?.type !== "reload" && location.protocol === "http:") {
     localStorage.clear();
     sessionStorage.clear();
     window.name = "";
   }
 
-  // A timer may yet throw or add a diagram, so the page is not done while one is set.
+  // A timer may still throw or add a diagram, so the page is not finished while one is pending.
   const timers = new Map();
   const fired = new Set();
   window.setTimeout = new Proxy(setTimeout, {
     apply(target, self, [callback, delay, ...rest]) {
-      if (typeof callback !== "function" || delay > PATIENCE) return schedule(callback, delay, ...rest);
+      if (typeof callback !== "function" || delay > IDLE_TIMEOUT) return schedule(callback, delay, ...rest);
       const text = String(callback);
       const key = `${/mermaid/i.test(text) ? "!" : ""}${delay | 0} ${text.length} ${text.slice(0, 120)}`;
       const fire = () => {
@@ -48,7 +48,7 @@
   const isPending = ({ state }) => state !== "drawn" && state !== "refused";
 
   // Some sites draw a diagram only once a reader has opened its tab and scrolled to it.
-  function approach(element) {
+  function bringIntoView(element) {
     for (const ancestor of [...trivet.ancestors(element)].reverse()) {
       if (ancestor.localName === "details") ancestor.open = true;
       if (ancestor.checkVisibility()) continue;
@@ -78,7 +78,7 @@
     }
   }
 
-  // Code blocks that nothing on the page looks likely to turn into diagrams.
+  // Whether only code blocks are pending, and nothing on the page is likely to draw them.
   const isPlainCode = (pending) =>
     pending.length &&
     pending.every(({ state }) => state === "code") &&
@@ -87,40 +87,40 @@
     ![...document.scripts].some(({ src, text }) => /mermaid/i.test(src + text));
 
   let wait;
-  // Resolves to null now and then while diagrams keep coming, to show that the page is alive.
+  // While the page is still busy, this returns null after each poll, which resets the watchdog.
   trivet.settle = async ({ fences, atLeast, idleTimers }) => {
     await loaded;
     const lazy = [...document.querySelectorAll("img[loading=lazy], iframe[loading=lazy]")];
     for (const element of lazy) element.loading = "eager";
     await Promise.allSettled(lazy.map((element) => element.decode?.()));
     const started = now();
-    wait ??= { since: started, done: 0, nudges: 0, timers: new Set() };
+    wait ??= { since: started, done: 0, scrolls: 0, timers: new Set() };
     for (let found; ; await pause(now() - wait.since < 500 ? 8 : 50)) {
-      if (trivet.drawing && now() - started < SLICE) continue;
+      if (trivet.drawing && now() - started < POLL_LENGTH) continue;
       found = trivet.find(fences);
       const pending = found.filter(isPending);
       if (found.length - pending.length > wait.done) {
         Object.assign(wait, { since: now(), done: found.length - pending.length });
-        if (now() - started > SLICE) return null;
+        if (now() - started > POLL_LENGTH) return null;
       }
       const idle = now() - wait.since;
       const isBusy = trivet.drawing || pending.some(({ state }) => state === "drawing");
-      if (idle < (isBusy ? PATIENCE * 3 : isPlainCode(pending) ? PATIENCE / 4 : PATIENCE)) {
-        if (pending.length && !isBusy && idle > NUDGE_AFTER) approach(pending[(wait.nudges++ >> 3) % pending.length].element);
+      if (idle < (isBusy ? IDLE_TIMEOUT * 3 : isPlainCode(pending) ? IDLE_TIMEOUT / 4 : IDLE_TIMEOUT)) {
+        if (pending.length && !isBusy && idle > SCROLL_AFTER) bringIntoView(pending[(wait.scrolls++ >> 3) % pending.length].element);
         if (pending.length || found.length < atLeast) {
-          if (isBusy || now() - started < SLICE) continue;
+          if (isBusy || now() - started < POLL_LENGTH) continue;
           return null;
         }
         const set = [...timers.values()].filter(({ key }) => !fired.has(key));
         if (set.length) {
           wait.before ??= effects(found);
           set.forEach(({ key }) => wait.timers.add(key));
-          // Timers that did nothing on an earlier page are run now, in their order.
+          // Timers that had no effect on an earlier page are fired early, in order.
           if (found.length >= fences.length && set.every(({ key }) => idleTimers.includes(key))) {
-            wait.wasHurried = true;
+            wait.fastForwarded = true;
             schedule(set.sort((a, b) => a.due - b.due)[0].fire);
           }
-          if (now() - started < SLICE) continue;
+          if (now() - started < POLL_LENGTH) continue;
           return null;
         }
       }
@@ -128,7 +128,7 @@
       return {
         timers: [...wait.timers].filter((key) => key[0] !== "!"),
         timers_had_effect: wait.before !== effects(found),
-        was_hurried: !!wait.wasHurried,
+        fast_forwarded: !!wait.fastForwarded,
       };
     }
   };
@@ -143,7 +143,7 @@
     await pause(0); // a rejection is reported a task later
     return {
       ...settled,
-      arrived_at: arrival?.name ?? location.href,
+      arrived_at: navigationEntry?.name ?? location.href,
       diagrams: found.map(trivet.describe),
       has_mermaid: !!(globalThis.mermaid?.render || module),
       is_instant: isInstant(),
@@ -151,30 +151,30 @@
     };
   };
 
-  // True if the theme took the click and swapped the content; false if it left it to the browser.
-  trivet.hop = async (url) => {
+  // Returns whether the theme intercepted the click and replaced the content without a full load.
+  trivet.clickLink = async (url) => {
     const content = document.querySelector("[data-md-component=container]") ?? document.body;
     const link =
       [...document.links].find((a) => !a.target && a.href === url) ??
       content.appendChild(Object.assign(document.createElement("a"), { href: url }));
     const from = location.pathname;
-    let isTaken = false;
+    let isIntercepted = false;
     addEventListener("click", (event) => {
-      isTaken = event.defaultPrevented;
+      isIntercepted = event.defaultPrevented;
       event.preventDefault();
     });
-    // The theme takes clicks only once it has read the sitemap, and gives no sign of that.
-    for (let tries = 0; !isTaken && location.pathname === from; tries++) {
+    // The theme intercepts clicks only after it has read the sitemap, and does not signal when.
+    for (let tries = 0; !isIntercepted && location.pathname === from; tries++) {
       if (tries > 40) return false;
       link.click();
-      if (!isTaken) await pause(50);
+      if (!isIntercepted) await pause(50);
     }
-    for (const started = now(); content.isConnected && now() - started < PATIENCE * 3; ) await pause(8);
+    for (const started = now(); content.isConnected && now() - started < IDLE_TIMEOUT * 3; ) await pause(8);
     wait = undefined;
     return true;
   };
 
-  // Material forbids sideways scroll, which hides content that is too wide. True if it was hiding some.
+  // Material cuts off content that is too wide. Lets it scroll, and returns whether any was cut off.
   trivet.unclip = () => {
     const [root, article] = [document.documentElement, document.querySelector("article")];
     const reach = article ? article.getBoundingClientRect().left + article.scrollWidth : 0;
@@ -183,12 +183,12 @@
     return true;
   };
 
-  let conceal = [];
-  // Reveals a diagram until the next call, and gives its box on the page.
+  let undoReveal = [];
+  // Reveals a diagram until the next call, and returns its box on the page.
   trivet.show = (index) => {
-    conceal.forEach((step) => step());
+    undoReveal.forEach((step) => step());
     const element = trivet.found[index]?.element;
-    conceal = element ? trivet.reveal(element) : [];
+    undoReveal = element ? trivet.reveal(element) : [];
     if (!element?.isConnected) return null;
     element.scrollIntoView({ behavior: "instant" }); // some themes scroll a pane, not the page
     scrollTo({ top: 0, left: 0, behavior: "instant" });

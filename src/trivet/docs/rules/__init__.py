@@ -1,1 +1,1 @@
-"""Turning what the crawl recorded into findings. Nothing here needs a browser."""
+"""Turns what the crawl recorded into findings. Nothing here needs a browser."""

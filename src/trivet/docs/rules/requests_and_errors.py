@@ -1,4 +1,4 @@
-"""From what one page requested and threw to findings."""
+"""Creates the findings about one page's 404 responses, uncaught errors and external requests."""
 
 import re
 from collections.abc import Iterator
@@ -18,10 +18,11 @@ from trivet.findings import Code, Severity
 from trivet.origins import Origin
 from trivet.text import shortened
 
+_FONTS_HINT = "Set `theme.font: false`, or use the `privacy` plugin to copy the fonts."
 _HOST_HINTS = {
-    "fonts.googleapis.com": "Set `theme.font: false`, or have the `privacy` plugin copy the fonts.",
-    "fonts.gstatic.com": "Set `theme.font: false`, or have the `privacy` plugin copy the fonts.",
-    "api.github.com": "The theme asks for the stars of `repo_url`. Remove that, or block the host.",
+    "fonts.googleapis.com": _FONTS_HINT,
+    "fonts.gstatic.com": _FONTS_HINT,
+    "api.github.com": "The theme fetches the stars of `repo_url`. Remove it, or `block` this host.",
 }
 
 
@@ -51,16 +52,16 @@ class RequestAndErrorRules:
         place = self.sources.mention([*page.written.files, self.sources.config], mentions)
         return place.on(finding.model_copy(update={"pages": (page.path,)}))
 
-    def _shown(self, url: str) -> str:
-        """As the site's author knows it: with no trace of the test server."""
+    def _display_url(self, url: str) -> str:
+        """Return the URL to show in a message: only the path, if it is on the test server."""
         is_own = Origin.of(url) == Origin.of(self.served.url)
         return unquote(urlsplit(url).path) if is_own else url
 
     def _missing(self, page: SitePage, url: str) -> DocsFinding:
-        path, prefix = self._shown(url), self.served.site.prefix
+        path, prefix = self._display_url(url), self.served.site.prefix
         hint = ""
         if path.startswith("/") and not path.startswith(prefix):
-            hint = f"The site lives under {prefix}, and this is outside it. Use a relative address."
+            hint = f"This path is outside the site's root, {prefix}. Use a relative URL."
         finding = DocsFinding(code=Code.MISSING_RESOURCE, message=f"404 for {path}", hint=hint)
         parts = path.split("/")
         return self._finding(page, ["/".join(parts[i:]) for i in range(len(parts))], finding)
@@ -70,22 +71,18 @@ class RequestAndErrorRules:
     ) -> DocsFinding:
         url, line = error.location
         text = shortened(error.text.replace("/".join(self.served.url.split("/")[:3]), ""), 500)
-        is_inline = self._shown(url) == self._shown(page.url(self.served.url))
+        is_inline = self._display_url(url) == self._display_url(page.url(self.served.url))
         is_script = urlsplit(url).path.endswith((".js", ".mjs"))
-        where = f" ({self._shown(url)}:{line})" if is_script else ""
-        mentions = [basename(self._shown(url))]
+        where = f" ({self._display_url(url)}:{line})" if is_script else ""
+        mentions = [basename(self._display_url(url))]
         if is_inline:
             lines = page.file.read_text(encoding="utf-8", errors="replace").split("\n")
             code = "".join(lines[line - 1 : line]).strip()
             mentions = [code, *re.findall(r"<script[^>]*>(.+?)(?:</script>|$)", code)]
-        finding = DocsFinding(
-            code=Code.PAGE_ERROR,
-            severity="warning" if blocked else "error",
-            message=f"the page threw {text}{where}",
-            hint=f"Probably only because the request for {blocked.url} was aborted."
-            if blocked
-            else "",
-        )
+        finding = DocsFinding(code=Code.PAGE_ERROR, message=f"the page threw {text}{where}")
+        if blocked:
+            hint = f"The likely cause is that the request for {blocked.url} was aborted."
+            finding = finding.model_copy(update={"severity": "warning", "hint": hint})
         return self._finding(page, mentions, finding)
 
     def _external(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
@@ -98,21 +95,21 @@ class RequestAndErrorRules:
             )
             return self._finding(page, [f'src="{url}', f"({url}", bare], made)
 
-        entries: dict[str, str] = {}
-        for url, wanted in seen.runtimes.items():
-            entries.setdefault(wanted.spec, url)
-        for spec, url in entries.items():
-            if self._counts(Origin.of(url)):
+        first_urls: dict[str, str] = {}
+        for url, wanted in seen.mermaid_files.items():
+            first_urls.setdefault(wanted.spec, url)
+        for spec, url in first_urls.items():
+            if (origin := Origin.of(url)) and self._is_reported(origin):
                 yield finding(Code.EXTERNAL_RUNTIME, spec, url, f"Mermaid comes from {url}")
-        # A connection made ahead for a script is part of that script's finding.
+        # A preconnect to a host is not reported if a request to that host is.
         requested = {a.origin.host for a in seen.blocked if a.kind not in ("", "preconnect")}
-        requested |= {urlsplit(url).hostname or "" for url in seen.runtimes}
+        requested |= {urlsplit(url).hostname or "" for url in seen.mermaid_files}
         for attempt in sorted(seen.blocked, key=lambda attempt: attempt.url):
             url, origin = attempt.url, attempt.origin
-            is_ahead = attempt.kind in ("", "preconnect") and origin.host in requested
-            if is_ahead or not self._counts(origin):
+            is_preconnect = attempt.kind in ("", "preconnect") and origin.host in requested
+            if is_preconnect or not self._is_reported(origin):
                 continue
-            hint = f'Copy it into the site, or accept it with block = ["{origin}"] in the table.'
+            hint = f'Copy it into the site, or set block = ["{origin}"] in the suite\'s settings.'
             if attempt.kind == "script":
                 message = f"a script comes from {url}"
                 yield finding(Code.EXTERNAL_SCRIPT, url.partition("?")[0], url, message, hint)
@@ -121,7 +118,5 @@ class RequestAndErrorRules:
                 hint = _HOST_HINTS.get(origin.host, hint)
                 yield finding(Code.EXTERNAL_REQUEST, origin.host, url, message, hint)
 
-    def _counts(self, origin: Origin | None) -> bool:
-        return bool(
-            origin and not self.policy.allows(origin) and not self.policy.blocks_quietly(origin)
-        )
+    def _is_reported(self, origin: Origin) -> bool:
+        return not (self.policy.allows(origin) or self.policy.blocks_quietly(origin))

@@ -1,4 +1,4 @@
-"""Getting a built site: from MkDocs, from a command, or as it is."""
+"""Builds a site with MkDocs or with the suite's command, or accepts one that is already built."""
 
 import hashlib
 import json
@@ -31,11 +31,11 @@ _QUOTED = re.compile(r"'([^'\n]+)'")
 class Build(BaseModel, frozen=True):
     folder: Path
     port: int
-    """The port that the build was told of, in TRIVET_SITE_URL."""
+    """The port in the TRIVET_SITE_URL that the build was given."""
     config: Path | None = None
     site_url: str | None = None
     written: dict[str, PageSource] = {}
-    """How each page was written, by the path of its built file."""
+    """The source of each page, by the path of its built file."""
     hooks: tuple[Path, ...] = ()
     failures: tuple[DocsFinding, ...] = ()
 
@@ -43,7 +43,7 @@ class Build(BaseModel, frozen=True):
         return SourceFinder(self.config, self.hooks, list(self.written.values()))
 
 
-class _Notes(BaseModel):
+class _MkDocsResult(BaseModel):
     pages: dict[str, PageSource] = {}
     problems: list[str] = []
     failure: str = ""
@@ -70,68 +70,64 @@ def build_site(suite: DocsSuite, run: Run) -> Build:
     if target.is_dir():
         return Build(folder=target, port=port, site_url=suite.site_url)
     folder = run.file(f"{suite.name}-site")
-    notes = _run_mkdocs(suite, run, target, folder, env)
+    result = _run_mkdocs(suite, run, target, folder, env)
     return Build(
         folder=folder,
         port=port,
         config=target,
-        site_url=notes.site_url or suite.site_url,
-        written=notes.pages,
-        hooks=notes.hooks,
-        failures=() if notes.is_built else _failures(notes, target),
+        site_url=result.site_url or suite.site_url,
+        written=result.pages,
+        hooks=result.hooks,
+        failures=() if result.is_built else _failures(result, target),
     )
 
 
 def _run_mkdocs(
     suite: DocsSuite, run: Run, config: Path, site: Path, env: dict[str, str]
-) -> _Notes:
+) -> _MkDocsResult:
     if not find_spec("mkdocs"):
         require_extra("docs")
-    notes_file = run.file(f"{suite.name}-notes.json")
-    tolerates_warnings = any(rule.covers(Code.BUILD_FAILED, None) for rule in suite.ignore)
-    order = {
+    result_file = run.file(f"{suite.name}-notes.json")
+    ignores_warnings = any(rule.covers(Code.BUILD_FAILED, None) for rule in suite.ignore)
+    request = {
         "config": str(config),
         "site_dir": str(site),
-        "strict": suite.strict and not tolerates_warnings,
-        "notes": str(notes_file),
+        "strict": suite.strict and not ignores_warnings,
+        "notes": str(result_file),
         "started_in": str(suite.root.resolve()),
         "caches": str(cache_folder() / "builds" / hashlib.sha256(os.fsencode(config)).hexdigest()),
     }
-    # -B: a hook's bytecode would land in the user's tree.
-    start = [
-        sys.executable,
-        "-B",
-        "-P",
-        "-c",
-        "from trivet.docs.site.mkdocs_subprocess import main; main()",
-    ]
-    command = Command(shlex.join([*start, json.dumps(order)]), str(config.parent), env)
+    script = "from trivet.docs.site.mkdocs_subprocess import main; main()"
+    # Without -B, a hook's bytecode would be written into the user's project.
+    argv = [sys.executable, "-B", "-P", "-c", script, json.dumps(request)]
+    command = Command(shlex.join(argv), str(config.parent), env)
     process = processes.run_to_end(run, f"{suite.name}'s MkDocs build", command, check=False)
-    if notes_file.exists():
-        notes = _Notes.model_validate_json(notes_file.read_bytes())
+    if result_file.exists():
+        result = _MkDocsResult.model_validate_json(result_file.read_bytes())
     else:
-        notes = _Notes(failure=f"MkDocs exited with {process.exit_code()}:\n{process.output()}")
-    if not notes.is_built and (
-        reason := notes.cannot_run or mkdocs_install_hint(config, process.output())
-    ):
+        failure = f"MkDocs exited with {process.exit_code()}:\n{process.output()}"
+        result = _MkDocsResult(failure=failure)
+    if result.is_built:
+        return result
+    if reason := result.cannot_run or mkdocs_install_hint(config, process.output()):
         raise SetupError(reason)
-    return notes
+    return result
 
 
-def _failures(notes: _Notes, config: Path) -> tuple[DocsFinding, ...]:
-    only_warned = "strict" in notes.failure.lower() and notes.failure.startswith("Aborted")
-    hint = "Mend it, or check the site as it is with --no-strict."
+def _failures(result: _MkDocsResult, config: Path) -> tuple[DocsFinding, ...]:
+    only_warned = "strict" in result.failure.lower() and result.failure.startswith("Aborted")
+    hint = "Fix the warning, or pass --no-strict to check the site anyway."
     if only_warned:
-        messages = notes.problems
+        messages = result.problems
     else:
-        hint = "Mend it; `mkdocs build` shows the whole output."
-        cause = "" if notes.failure.startswith("Aborted") else notes.failure
-        messages = [" ".join([*notes.problems[-1:], cause]).strip()]
+        hint = "Fix the error. Run `mkdocs build` to see the whole output."
+        cause = "" if result.failure.startswith("Aborted") else result.failure
+        messages = [" ".join([*result.problems[-1:], cause]).strip()]
     sources = SourceFinder(config, (), [])
     findings = []
-    for message in filter(None, messages) if any(messages) else [notes.failure]:
+    for message in filter(None, messages) if any(messages) else [result.failure]:
         names = _QUOTED.findall(message)
-        file = notes.docs_dir / names[0] if names and len(names[0]) < 250 else None
+        file = result.docs_dir / names[0] if names and len(names[0]) < 250 else None
         if file and file.is_file():
             place = sources.mention([file], names[1:2]) or sources.place(file, 1)
         elif line := re.search(rf'in "{re.escape(str(config))}", line (\d+)', message):

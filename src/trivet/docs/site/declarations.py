@@ -1,4 +1,4 @@
-"""The file that lists each covered page's diagrams, with labels that each must paint."""
+"""Reads and writes the declarations: each page's diagrams, with labels that each must show."""
 
 import re
 import unicodedata
@@ -17,8 +17,8 @@ from trivet.renderers.mermaid.rules import align, problem_in
 
 SIZE_LIMIT = 5_000_000
 _LABELS_WRITTEN = 4
-_DEEPEST = 3
-_SHAPE = "Each diagram is one list of labels, on a line such as `  - [Basket, Order]`."
+_MAX_DEPTH = 4
+_FORMAT_HINT = "Each diagram is one list of labels, on a line such as `  - [Basket, Order]`."
 # Every scalar stays the text that was typed: `No`, `1.10` and `2026` are labels like any other.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -31,53 +31,52 @@ class PageDeclaration:
 
 
 def page_key(page: str) -> str:
-    """What the spellings of one page have in common."""
+    """Normalise a page's path, so that `/a b/`, `a%20b` and `a b/index.html` are equal."""
     typed = unicodedata.normalize("NFC", unquote(page.strip().replace("\\", "/")))
     return page_path(typed.lstrip("/")).strip("/")
 
 
 def read_declarations(file: Path) -> dict[str, PageDeclaration]:
-    """By the bare name of each page."""
+    """Return the file's declarations, keyed by `page_key`."""
     try:
         if file.stat().st_size > SIZE_LIMIT:
             raise ConfigError(f"{file} is larger than {SIZE_LIMIT:,} bytes, which is the limit.")
         content = file.read_bytes()
-        _refuse_intricacy(file, content)
+        _reject_aliases_and_deep_nesting(file, content)
         root = yaml.compose(content, _LOADER)
     except FileNotFoundError:
-        raise ConfigError(f"There is no {file}. `trivet docs --update` writes it.") from None
+        raise ConfigError(f"There is no {file}. Create it with `trivet docs --update`.") from None
     except OSError as error:
         raise ConfigError(f"Cannot read {file}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        advice = "Indent with spaces, and quote a label that holds punctuation."
-        raise ConfigError(f"{file}:{line}: this is not YAML: {error.problem}. {advice}") from None
+        advice = "Indent with spaces, and quote a label that contains punctuation."
+        raise ConfigError(f"{file}:{line}: invalid YAML: {error.problem}. {advice}") from None
     except yaml.YAMLError:
-        raise ConfigError(f"{file} is not text in UTF-8. Save it in that encoding.") from None
+        raise ConfigError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     if root is None or root.value == "":
         return {}
     if not isinstance(root, yaml.MappingNode):
-        raise ConfigError(f"{file}:1: each page is a key, such as `/orders/:`. {_SHAPE}")
+        raise ConfigError(f"{file}:1: expected a page, such as `/orders/:`. {_FORMAT_HINT}")
     declared: dict[str, PageDeclaration] = {}
     for key, value in root.value:
         entry = _entry(file, key, value)
         if earlier := declared.get(page_key(entry.page)):
-            raise ConfigError(
-                f"{file}:{entry.line}: {entry.page}: line {earlier.line} declares this page too."
-            )
+            reason = f"line {earlier.line} already declares this page"
+            raise ConfigError(f"{file}:{entry.line}: {entry.page}: {reason}.")
         declared[page_key(entry.page)] = entry
     return declared
 
 
-def _refuse_intricacy(file: Path, content: bytes) -> None:
-    """Aliases can make a small file stand for a huge one, and deep nesting overflows the parser."""
+def _reject_aliases_and_deep_nesting(file: Path, content: bytes) -> None:
+    """Aliases can expand a small file into a huge one, and deep nesting overflows the parser."""
     depth = 0
     for event in yaml.parse(content, _LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > _DEEPEST + 1 or isinstance(event, yaml.AliasEvent):
+        if depth > _MAX_DEPTH or isinstance(event, yaml.AliasEvent):
             line = event.start_mark.line + 1 if event.start_mark else 1
-            raise ConfigError(f"{file}:{line}: aliases and deeper lists are not read. {_SHAPE}")
+            raise ConfigError(f"{file}:{line}: remove the alias or the nested list. {_FORMAT_HINT}")
 
 
 def _entry(file: Path, key: yaml.Node, value: yaml.Node) -> PageDeclaration:
@@ -86,15 +85,15 @@ def _entry(file: Path, key: yaml.Node, value: yaml.Node) -> PageDeclaration:
         return ConfigError(f"{file}:{node.start_mark.line + 1}:{page} {reason}")
 
     if not isinstance(key, yaml.ScalarNode):
-        raise mistake(key, "a page is a path, such as `/orders/`.")
+        raise mistake(key, "a page must be a path, such as `/orders/`.")
     if not isinstance(value, yaml.SequenceNode) and value.value != "":
-        raise mistake(value, f"should be a list of diagrams. {_SHAPE}")
+        raise mistake(value, f"should be a list of diagrams. {_FORMAT_HINT}")
     for diagram in value.value:
         if not isinstance(diagram, yaml.SequenceNode):
-            raise mistake(diagram, _SHAPE)
+            raise mistake(diagram, _FORMAT_HINT)
         for label in diagram.value:
             if not isinstance(label, yaml.ScalarNode):
-                raise mistake(label, "quote a label that holds a colon or brackets.")
+                raise mistake(label, "quote a label that contains a colon or brackets.")
     diagrams = tuple(tuple(label.value for label in diagram.value) for diagram in value.value)
     return PageDeclaration(key.value, diagrams, key.start_mark.line + 1)
 
@@ -104,7 +103,7 @@ def updated(
     drawn: Mapping[str, Sequence[Diagram]],
     existing: Collection[str],
 ) -> dict[str, PageDeclaration]:
-    """`drawn` has the pages that were checked. Other pages that exist keep what they had."""
+    """Return new declarations for the pages in `drawn`. Other existing pages keep theirs."""
     names = set(map(page_key, existing))
     new = {name: entry for name, entry in old.items() if name in names}
     for page, diagrams in sorted(drawn.items()):
@@ -119,18 +118,18 @@ def updated(
     return new
 
 
-def _labels(diagram: Diagram, chosen: tuple[str, ...] | None) -> tuple[str, ...]:
+def _labels(diagram: Diagram, declared: tuple[str, ...] | None) -> tuple[str, ...]:
     if problem_in(diagram):
-        return chosen or ()
-    # Axes paint numbers and dates of their own, some of which move with the day.
-    written = [text for text in diagram.texts if text in (diagram.source or "")]
-    worded = [text for text in written if re.search(r"[^\W\d]", text)]
-    fresh = (worded or written or diagram.texts)[:_LABELS_WRITTEN]
-    return tuple(filter(diagram.paints, chosen or ())) or tuple(fresh)
+        return declared or ()
+    # Prefer words from the source: an axis generates numbers and dates, which may change daily.
+    in_source = [text for text in diagram.texts if text in (diagram.source or "")]
+    with_letters = [text for text in in_source if re.search(r"[^\W\d]", text)]
+    fresh = (with_letters or in_source or diagram.texts)[:_LABELS_WRITTEN]
+    return tuple(filter(diagram.shows, declared or ())) or tuple(fresh)
 
 
 def write_declarations(file: Path, declared: Mapping[str, PageDeclaration]) -> None:
-    """The comments that stood above each page stay there."""
+    """Write the file, keeping the comments above each page."""
     old = read_declarations(file) if file.exists() else {}
     if file.exists() and old == declared:
         return
@@ -143,13 +142,13 @@ def write_declarations(file: Path, declared: Mapping[str, PageDeclaration]) -> N
     out = list(heading)
     for name, entry in declared.items():
         out += comments.get(name, [])
-        out.append(f"{_flow([entry.page])[1:-1]}:" + ("" if entry.diagrams else " []"))
-        out += [f"  - {_flow(labels)}" for labels in entry.diagrams]
+        out.append(f"{_flow_list([entry.page])[1:-1]}:" + ("" if entry.diagrams else " []"))
+        out += [f"  - {_flow_list(labels)}" for labels in entry.diagrams]
     out += [] if declared else ["{}"]
     out += [line for line in lines[start:] if old and line.startswith("#")]
     write_file(file, "\n".join(out) + "\n")
 
 
-def _flow(texts: Sequence[str]) -> str:
+def _flow_list(texts: Sequence[str]) -> str:
     style = {"default_flow_style": True, "allow_unicode": True, "width": SIZE_LIMIT}
     return str(yaml.safe_dump(list(texts), **style)).strip()  # type: ignore[call-overload]

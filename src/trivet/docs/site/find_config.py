@@ -1,4 +1,4 @@
-"""What a path names: a MkDocs configuration, or a built site."""
+"""Finds the MkDocs configuration or the built site that a path refers to."""
 
 import re
 from pathlib import Path
@@ -11,25 +11,22 @@ _SITE_NAME = re.compile(rb"^(?:\xef\xbb\xbf)?(?:site_name|INHERIT)\s*:", re.MULT
 
 
 def config_in(folder: Path) -> Path | None:
-    """The folder's MkDocs configuration: the one with the usual name, or else the only one."""
+    """Return the folder's mkdocs.yml, or else its only MkDocs configuration of another name."""
     for name in _USUAL_NAMES:
         if (folder / name).is_file():
             return folder / name
     if (folder / "index.html").is_file():
         return None
-    candidates = [
-        file
-        for file in sorted(folder.glob("*.[yY]*[mM][lL]"))
-        if file.is_file() and _SITE_NAME.search(file.read_bytes())
-    ]
+    yaml_files = filter(Path.is_file, sorted(folder.glob("*.[yY]*[mM][lL]")))
+    candidates = [file for file in yaml_files if _SITE_NAME.search(file.read_bytes())]
     if len(candidates) > 1:
         names = ", ".join(file.name for file in candidates)
-        raise ConfigError(f"{folder} has several MkDocs configurations. Name one of: {names}.")
+        raise ConfigError(f"{folder} has several MkDocs configurations. Pass one of: {names}.")
     return candidates[0] if candidates else None
 
 
 def resolve_target(path: Path) -> Path:
-    """A configuration file, or the folder of a built site."""
+    """Return the configuration file, or the folder of a built site, that `path` refers to."""
     path = path.resolve()
     if not path.exists():
         siblings = [other.name for other in path.parent.glob("*")][:200]
@@ -37,11 +34,11 @@ def resolve_target(path: Path) -> Path:
     target = config_in(path) or path if path.is_dir() else path
     if target.name == "zensical.toml" or (target / "zensical.toml").is_file():
         raise ConfigError(
-            f"{path} is a Zensical project. Run `zensical build`, then name the folder it wrote."
+            f"{path} is a Zensical project. Run `zensical build`, then pass its output folder."
         )
     if target.suffix.lower() in (".md", ".html", ".toml") and target.is_file():
         raise ConfigError(
-            f"{path} is not a MkDocs configuration. Name one, its folder, or a built site's "
-            "folder. `trivet mermaid FILE` checks a Markdown file."
+            f"{path} is not a MkDocs configuration. Pass one, its folder, or a built site's "
+            "folder. To check a Markdown file, run `trivet mermaid FILE`."
         )
     return target

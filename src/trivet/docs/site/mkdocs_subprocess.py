@@ -1,6 +1,6 @@
-"""`mkdocs build` in a process of its own, noting where each page's text came from.
+"""Runs `mkdocs build` in a subprocess, and records which files each page's text came from.
 
-It is also a Markdown extension, to see each page after snippets have been pasted in.
+The module is also a Markdown extension, so that it sees each page with its snippets included.
 """
 
 import json
@@ -25,18 +25,18 @@ from mkdocs.structure.pages import Page
 from trivet.errors import SetupError
 from trivet.renderers.mermaid.markdown_fences import fences_in
 
-# Snippets are pasted at 32, and fences are taken out at 25.
+# A preprocessor priority: snippets are included at 32, and fences are removed at 25.
 _AFTER_SNIPPETS = 29
-_notes: dict[str, Any] = {"pages": {}, "problems": []}
+_result: dict[str, Any] = {"pages": {}, "problems": []}
 _rendering: list[dict[str, Any]] = []
 
 
-class _Problems(logging.Handler):
+class _WarningRecorder(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        _notes["problems"].append(record.getMessage())
+        _result["problems"].append(record.getMessage())
 
 
-class _Fences(Preprocessor):
+class _FenceRecorder(Preprocessor):
     def run(self, lines: list[str]) -> list[str]:
         for page in _rendering:
             page["fences"] += [fence.text for fence in fences_in("\n".join(lines))]
@@ -45,7 +45,7 @@ class _Fences(Preprocessor):
 
 class _FenceExtension(Extension):
     def extendMarkdown(self, md: Markdown) -> None:
-        md.preprocessors.register(_Fences(md), "trivet", _AFTER_SNIPPETS)
+        md.preprocessors.register(_FenceRecorder(md), "trivet", _AFTER_SNIPPETS)
 
 
 makeExtension = _FenceExtension
@@ -63,32 +63,32 @@ class _Recorder(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         custom = config.mdx_configs.get("pymdownx.superfences", {}).get("custom_fences", ())
         has_fence = any(fence.get("name") in ("mermaid", "*") for fence in custom)
         _rendering[:] = [{"fences": [], "files": [], "has_custom_fence": has_fence}]
-        _note_file(page.file.abs_src_path)
+        _record_file(page.file.abs_src_path)
 
     @event_priority(-1000)
     def on_page_content(self, html: str, /, *, page: Page, **_: Any) -> None:
         if _rendering:
-            _notes["pages"][page.file.dest_uri] = _rendering.pop()
+            _result["pages"][page.file.dest_uri] = _rendering.pop()
 
     def on_build_error(self, *, error: Exception) -> None:
         if isinstance(error.__cause__, SetupError):
-            _notes["cannot_run"] = str(error.__cause__)
+            _result["cannot_run"] = str(error.__cause__)
 
 
-def _note_file(path: object) -> None:
+def _record_file(path: object) -> None:
     if isinstance(path, str | Path) and _rendering:
         file = Path(path).absolute()
         if not file.is_relative_to(sys.prefix) and not file.is_relative_to(sys.base_prefix):
             _rendering[0]["files"].append(str(file))
 
 
-def _note_opened(event: str, args: tuple[Any, ...]) -> None:
-    """Whatever is read while a page is rendered may hold its text: snippets, macros, includes."""
+def _record_opened_file(event: str, args: tuple[Any, ...]) -> None:
+    """Record each file opened while a page renders, since it may be a snippet or an include."""
     if event == "open":
-        _note_file(args[0])
+        _record_file(args[0])
 
 
-def _keep_out_of_the_tree(config: MkDocsConfig, caches: Path) -> None:
+def _move_caches_out_of_project(config: MkDocsConfig, caches: Path) -> None:
     for name, plugin in config.plugins.items():
         settings = getattr(plugin, "config", None)
         own = settings.get("cache_dir") if isinstance(settings, Mapping) else None
@@ -100,7 +100,7 @@ def _keep_out_of_the_tree(config: MkDocsConfig, caches: Path) -> None:
 
 
 def _find_snippets_from(config: MkDocsConfig, started_in: Path) -> None:
-    """Their paths start where `mkdocs build` is run: beside the configuration, or above it."""
+    """Also look for snippets from `started_in`, where the user may normally run `mkdocs build`."""
     if "pymdownx.snippets" in config.markdown_extensions and started_in in Path.cwd().parents:
         settings = config.mdx_configs.setdefault("pymdownx.snippets", {})
         bases = settings.get("base_path", ["."])
@@ -109,39 +109,39 @@ def _find_snippets_from(config: MkDocsConfig, started_in: Path) -> None:
         settings["base_path"] = [*bases, *above]
 
 
-def _build(order: dict[str, Any]) -> None:
-    config = load_config(order["config"], site_dir=order["site_dir"], strict=order["strict"])
-    _keep_out_of_the_tree(config, Path(order["caches"]))
-    _find_snippets_from(config, Path(order["started_in"]))
+def _build(request: dict[str, Any]) -> None:
+    config = load_config(request["config"], site_dir=request["site_dir"], strict=request["strict"])
+    _move_caches_out_of_project(config, Path(request["caches"]))
+    _find_snippets_from(config, Path(request["started_in"]))
     config.plugins["trivet-recorder"] = _Recorder()
-    _notes["docs_dir"] = config.docs_dir
+    _result["docs_dir"] = config.docs_dir
     config.plugins.on_startup(command="build", dirty=False)
     try:
         build(config)
     finally:
         config.plugins.on_shutdown()
-    _notes["site_url"] = config.site_url or None
-    hooks: Any = config.hooks  # typed as a list, and in fact a mapping from each path
-    _notes["hooks"] = [hook.__file__ for hook in hooks.values()]
-    _notes["is_built"] = True
+    _result["site_url"] = config.site_url or None
+    hooks: Any = config.hooks  # typed as a list, but really a mapping from path to module
+    _result["hooks"] = [hook.__file__ for hook in hooks.values()]
+    _result["is_built"] = True
 
 
 def main() -> None:
-    order = json.loads(sys.argv[1])
-    sys.argv = ["mkdocs", "build", "-f", order["config"]]
+    request = json.loads(sys.argv[1])
+    sys.argv = ["mkdocs", "build", "-f", request["config"]]
     sys.path.append(str(Path.cwd()))  # for `!!python/name:` of a module beside the configuration
-    sys.addaudithook(_note_opened)
+    sys.addaudithook(_record_opened_file)
     logger = logging.getLogger("mkdocs")
     logger.setLevel(logging.INFO)
-    logger.addHandler(_Problems(logging.WARNING))
+    logger.addHandler(_WarningRecorder(logging.WARNING))
     logger.addHandler(logging.StreamHandler())
     try:
-        _build(order)
+        _build(request)
     except MkDocsException as error:
-        _notes["failure"] = error.message
+        _result["failure"] = error.message
         print(error.message, file=sys.stderr)
     except Exception as error:
-        _notes["failure"] = f"{type(error).__name__}: {error}"
+        _result["failure"] = f"{type(error).__name__}: {error}"
         traceback.print_exc()
     _rendering.clear()
-    Path(order["notes"]).write_text(json.dumps(_notes, default=os.fspath), encoding="utf-8")
+    Path(request["notes"]).write_text(json.dumps(_result, default=os.fspath), encoding="utf-8")

@@ -1,10 +1,11 @@
-"""The pages of a built site, and the address that it was built for."""
+"""Lists the pages of a built site, and works out the URL where the site is published."""
 
 import html
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
@@ -14,7 +15,7 @@ from trivet.errors import ConfigError
 
 PAGE_LIMIT = 50_000
 _HEAD_BYTES = 16_000
-# A page that stays for ten seconds or more is there to be read.
+# A page that refreshes after ten seconds or more is meant to be read, so it is not a redirect.
 _REFRESH = re.compile(
     r"<meta\b(?=[^>]*http-equiv=[\"']?refresh)(?![^>]*content=[\"']?\s*[1-9]\d)"
     r"[^>]*?url=['\"]?([^\"'>]+)",
@@ -30,25 +31,23 @@ LOCATION = re.compile(r"(?<=<loc>)[^<]+")
 @dataclass(frozen=True)
 class SitePage:
     path: str
-    """Below the site's root, decoded: `/orders/`, `/orders.html`."""
+    """The decoded URL path below the site's root, such as `/orders/` or `/orders.html`."""
     file: Path
     written: PageSource = field(default_factory=PageSource)
     redirect: str | None = None
-    """Where it sends the reader, if that is all that it does."""
+    """The target URL, if the page is only a redirect."""
 
     def url(self, site: str) -> str:
         return site + quote(self.path[1:])
 
 
 def list_pages(build: Build) -> list[SitePage]:
-    files = []
-    for file in _html_files(build.folder):
-        files.append(file)
-        if len(files) > PAGE_LIMIT:
-            raise ConfigError(
-                f"{build.config or build.folder} has more than {PAGE_LIMIT:,} pages, which is "
-                "the limit. Check its parts one at a time."
-            )
+    files = list(islice(_html_files(build.folder), PAGE_LIMIT + 1))
+    if len(files) > PAGE_LIMIT:
+        raise ConfigError(
+            f"{build.config or build.folder} has more than {PAGE_LIMIT:,} pages, which is "
+            "the limit. Check its parts one at a time."
+        )
     pages = []
     for file in files:
         name = file.relative_to(build.folder).as_posix()
@@ -85,7 +84,7 @@ def sitemap_of(folder: Path) -> str:
 
 
 def published_at(build: Build, pages: list[SitePage]) -> str:
-    """The site's own address with its last slash, or only its path where no more is known."""
+    """Return the site's URL with a trailing slash, or only its path if the host is unknown."""
     if build.site_url:
         return build.site_url.rstrip("/") + "/"
     shown = [page for page in pages if not page.redirect]
@@ -93,22 +92,22 @@ def published_at(build: Build, pages: list[SitePage]) -> str:
         return "/"
     locations = [html.unescape(url).strip() for url in LOCATION.findall(sitemap_of(build.folder))]
     prefix = _asset_prefix(build.folder, shown[0])
-    # The deepest page says most: every address ends with the home page's path.
+    # Try the longest paths first, because a short one such as `/` matches almost any URL.
     for page in sorted(shown, key=lambda page: -len(page.path))[:20]:
         for url in (*locations, *_CANONICAL.findall(_head(page.file))):
-            root = _less_page(unquote(url), page.path)
+            root = _site_root(unquote(url), page.path)
             if root and urlsplit(root).hostname and prefix in (None, urlsplit(root).path):
                 return root
     return prefix or "/"
 
 
-def _less_page(url: str, path: str) -> str | None:
+def _site_root(url: str, path: str) -> str | None:
     endings = (path, f"{path}index.html", path.removesuffix(".html"), path.rstrip("/") or "/")
     return next((url.removesuffix(end) + "/" for end in endings if url.endswith(end)), None)
 
 
 def _asset_prefix(folder: Path, page: SitePage) -> str | None:
-    """Generators that link assets from the host's root show in each link where the site lives."""
+    """Infer the site's path prefix from a link such as `/prefix/js/app.js`, if the page has one."""
     for asset in _ROOTED_ASSET.findall(_head(page.file)):
         parts = unquote(asset).split("/")
         for depth in range(1, len(parts)):

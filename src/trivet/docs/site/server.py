@@ -1,4 +1,4 @@
-"""Serving a build on loopback so that it behaves as it will where it is published."""
+"""Serves a built site on loopback, so that it behaves as it will once it is published."""
 
 import html
 import json
@@ -18,12 +18,12 @@ _SEARCH_INDEXES = {"search/search_index.json": "docs", "search.json": "items"}
 @dataclass(frozen=True)
 class ServedSite:
     url: str
-    """Of the site's root, with its last slash."""
+    """The local URL of the site's root, with a trailing slash."""
     published: str
     site: StaticSite
 
     def local(self, url: str) -> str | None:
-        """The served address of a URL that is under the site's own, whatever its scheme."""
+        """Return the local form of a URL inside the site, whatever its scheme, or else None."""
         if url.startswith(self.url):
             return url
         home, rest = self.published_root, url.partition("://")[2]
@@ -31,24 +31,21 @@ class ServedSite:
 
     @property
     def published_root(self) -> str:
-        """Host and path, as a browser spells them; empty where the host is not known."""
+        """The published host and path, as a browser writes them. Empty if the host is unknown."""
         parts = urlsplit(self.published)
         return parts.netloc and parts.netloc.lower() + quote(unquote(parts.path), safe="/@+,=:")
 
 
 def static_site(folder: Path, published: str, overlay: Path) -> StaticSite:
     overlay.mkdir(exist_ok=True)
-    return StaticSite(
-        root=folder,
-        prefix=unquote(urlsplit(published).path),
-        overlay=overlay,
-        # A request for the published address is answered from here, as is one for Mermaid.
-        headers={"Access-Control-Allow-Origin": "*"},
-    )
+    prefix = unquote(urlsplit(published).path)
+    # This server also responds to cross-origin requests for the published URL and for Mermaid.
+    headers = {"Access-Control-Allow-Origin": "*"}
+    return StaticSite(root=folder, prefix=prefix, overlay=overlay, headers=headers)
 
 
 def move_sitemap(site: StaticSite, origin: str) -> None:
-    """Instant navigation takes only the links that the sitemap lists, port and all."""
+    """Point the sitemap at `origin`, since instant navigation handles only URLs listed there."""
     assert site.overlay
 
     def moved(url: str) -> str:
@@ -61,10 +58,10 @@ def move_sitemap(site: StaticSite, origin: str) -> None:
 
 
 def _trim_search_index(site: StaticSite) -> None:
-    """Every page indexes the whole site's text as it loads, which would make a scan quadratic."""
+    """Serve a one-entry search index. Every page loads it, which would make a scan quadratic."""
     assert site.overlay
     for name, key in _SEARCH_INDEXES.items():
-        # One that is absent or malformed is served as it is, and pages meet the real fault.
+        # A missing or malformed index is left alone, so that the scan sees the real error.
         with suppress(OSError, ValueError, TypeError, KeyError):
             index = json.loads((site.root / name).read_bytes())
             trimmed = {**index, key: index[key][:1]}

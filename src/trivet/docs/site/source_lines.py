@@ -1,4 +1,4 @@
-"""From what a page shows back to the file and line where it was written."""
+"""Finds the source file and line of something that a built page shows."""
 
 import html
 import os
@@ -19,18 +19,18 @@ _LARGEST_SOURCE = 5_000_000
 
 
 class PageSource(BaseModel, frozen=True):
-    """What MkDocs made one page from."""
+    """The files and Mermaid fences from which MkDocs built one page."""
 
     files: tuple[Path, ...] = ()
-    """Its own file first, then whatever was read while it was rendered."""
+    """The page's own file, followed by every file that was read while it was rendered."""
     fences: tuple[str, ...] = ()
     has_custom_fence: bool = True
-    """The configuration gives Mermaid's fences a format of their own."""
+    """Whether the configuration lists `mermaid` under `custom_fences`."""
 
 
 @dataclass(frozen=True)
 class SourceLine:
-    """False where nothing is known."""
+    """A location and the text of its line. It is falsy if the location is unknown."""
 
     source: Source | None = None
     excerpt: str = ""
@@ -42,14 +42,14 @@ class SourceLine:
         return finding.model_copy(update={"source": self.source, "excerpt": self.excerpt})
 
 
-def _keys(lines: Iterable[str]) -> list[tuple[int, str]]:
-    """The lines that say something, less what Markdown and the browser change on the way."""
+def _normalised_lines(lines: Iterable[str]) -> list[tuple[int, str]]:
+    """Return each non-empty line with its index, without the tags and spaces that builds alter."""
     keyed = ((i, _MARKUP.sub("", html.unescape(line))) for i, line in enumerate(lines))
     return [(i, key) for i, key in keyed if key]
 
 
 def _key(text: str) -> tuple[str, ...]:
-    return tuple(key for _, key in _keys(text.split("\n")))
+    return tuple(key for _, key in _normalised_lines(text.split("\n")))
 
 
 def _read_lines(file: Path) -> list[str]:
@@ -71,7 +71,7 @@ class SourceFinder:
         return SourceLine(Source(file=Path(name).as_posix(), line=line), excerpt)
 
     def mention(self, files: Iterable[Path | None], texts: Sequence[str]) -> SourceLine:
-        """The first line that holds a text, trying the texts in order."""
+        """Return the first line that contains one of the texts, trying the texts in order."""
         known = list(dict.fromkeys(filter(None, files)))
         for text in filter(None, texts):
             for file in known:
@@ -83,13 +83,13 @@ class SourceFinder:
     def diagram(
         self, page: PageSource, texts: Sequence[str | None], index: int, line: int | None = None
     ) -> SourceLine:
-        """Where the page's diagram `index` opens, or where its own `line` (from 0) stands."""
+        """Locate the start of the page's diagram `index`, or its `line` (counted from 0)."""
         text = texts[index] or ""
         key = _key(text)
-        said = [i for i, _ in _keys(text.split("\n"))]
-        nth_line = None if line is None else max(0, sum(i <= line for i in said) - 1)
+        lines = [i for i, _ in _normalised_lines(text.split("\n"))]
+        nth_line = None if line is None else max(0, sum(i <= line for i in lines) - 1)
         files = list(dict.fromkeys(page.files))
-        fences = [(file, fence) for file in files for fence in self._fences(file)]
+        fences = self._fences(files)
         same = [(file, fence) for file, fence in fences if _key(fence.text) == key]
         if same:
             earlier = sum(_key(other or "") == key for other in texts[:index])
@@ -99,37 +99,35 @@ class SourceFinder:
         if len(fences) == len(texts):  # a template or a hook changed the text
             return self._within(*fences[index], nth_line)
         # A blog's index repeats the diagrams of its posts.
-        for file in self._authors.get(key, ()):
-            for fence in self._fences(file):
-                if _key(fence.text) == key:
-                    return self._within(file, fence, nth_line)
+        for file, fence in self._fences(self._files_by_diagram.get(key, ())):
+            if _key(fence.text) == key:
+                return self._within(file, fence, nth_line)
         return self._unfenced(self._hooks, key, nth_line) or self.top_of(page)
 
     def top_of(self, page: PageSource) -> SourceLine:
-        return (
-            self.place(page.files[0], 1) if page.files and page.files[0].is_file() else SourceLine()
-        )
+        has_file = page.files and page.files[0].is_file()
+        return self.place(page.files[0], 1) if has_file else SourceLine()
 
     @cached_property
-    def _authors(self) -> dict[tuple[str, ...], tuple[Path, ...]]:
+    def _files_by_diagram(self) -> dict[tuple[str, ...], tuple[Path, ...]]:
         return {_key(text): page.files for page in self._pages for text in page.fences}
 
-    def _fences(self, file: Path) -> list[Fence]:
-        return fences_in("\n".join(self._lines(file)))
+    def _fences(self, files: Iterable[Path]) -> list[tuple[Path, Fence]]:
+        return [(file, f) for file in files for f in fences_in("\n".join(self._lines(file)))]
 
     def _within(self, file: Path, fence: Fence, nth_line: int | None) -> SourceLine:
-        said = _keys(fence.text.split("\n"))
-        if nth_line is None or not said:
+        lines = _normalised_lines(fence.text.split("\n"))
+        if nth_line is None or not lines:
             return self.place(file, fence.line)
-        return self.place(file, fence.line + 1 + said[min(nth_line, len(said) - 1)][0])
+        return self.place(file, fence.line + 1 + lines[min(nth_line, len(lines) - 1)][0])
 
     def _unfenced(
         self, files: Iterable[Path], key: tuple[str, ...], nth_line: int | None
     ) -> SourceLine:
-        """A diagram in raw HTML, or in a file of its own."""
+        """Locate a diagram that is written in raw HTML, or in a file of its own."""
         for file in files if key else ():
-            said = _keys(self._lines(file))
-            for start, (_, first) in enumerate(said):
-                if first == key[0] and tuple(k for _, k in said[start : start + len(key)]) == key:
-                    return self.place(file, said[start + (nth_line or 0)][0] + 1)
+            lines = _normalised_lines(self._lines(file))
+            for start, (_, first) in enumerate(lines):
+                if first == key[0] and tuple(k for _, k in lines[start : start + len(key)]) == key:
+                    return self.place(file, lines[start + (nth_line or 0)][0] + 1)
         return SourceLine()

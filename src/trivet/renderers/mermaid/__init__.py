@@ -1,1 +1,1 @@
-"""Getting the Mermaid library, and reading and checking the diagrams that it drew."""
+"""Gets the Mermaid library, and reads and checks the diagrams that it drew."""

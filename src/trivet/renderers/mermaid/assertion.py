@@ -1,4 +1,4 @@
-"""The diagram assertion, for any page that the caller has open."""
+"""`assert_diagrams`, which checks the Mermaid diagrams on any open page."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -16,22 +16,22 @@ _POLL_MS = 50
 
 
 def assert_diagrams(page: Page, expected: Sequence[Sequence[str]], *, timeout: float = 5) -> None:
-    """Assert that the page shows exactly these Mermaid diagrams, in order, each soundly drawn.
+    """Assert that the page shows exactly these Mermaid diagrams, in order and drawn correctly.
 
-    Each diagram is a list of labels that it must paint: `[["Basket", "Order"]]`.
-    It waits up to `timeout` seconds for that to hold.
+    Each diagram is a list of labels that it must show: `[["Basket", "Order"]]`.
+    The assertion retries for up to `timeout` seconds.
     """
     __tracebackhide__ = True
     if any(isinstance(labels, str) for labels in expected):
         raise TypeError(f"Give one list of labels for each diagram, such as [{list(expected)!r}].")
     deadline = time.monotonic() + timeout
     while True:
-        is_last_look = time.monotonic() >= deadline
-        diagrams = _read(page, explain=is_last_look)
+        is_last_attempt = time.monotonic() >= deadline
+        diagrams = _read(page, explain=is_last_attempt)
         problems = problems_in(diagrams) + differences(diagrams, expected)
         if not problems:
             return
-        if is_last_look:
+        if is_last_attempt:
             pages = (urlsplit(page.url).path,)
             raise CheckFailed(
                 Finding(code=problem.code, pages=pages, message=problem.message, hint=problem.hint)
@@ -44,24 +44,20 @@ def _read(page: Page, *, explain: bool) -> list[Diagram]:
     page.evaluate(reader_script())
     if page.context.browser and page.context.browser.browser_type.name == "chromium":
         session = page.context.new_cdp_session(page)
-        _hand_over_closed_roots(session)
+        _expose_closed_roots(session)
         session.detach()
     found = page.evaluate("explain => __trivet.read(explain)", explain)
     return [Diagram.model_validate(diagram) for diagram in found]
 
 
-def _hand_over_closed_roots(session: CDPSession) -> None:
-    """Material draws into closed shadow roots, which only the browser's own tools can open."""
+def _expose_closed_roots(session: CDPSession) -> None:
+    """Let the page script read Material's closed shadow roots, which only CDP can open."""
     document = session.send("DOM.getDocument", {"depth": -1, "pierce": True})["root"]
+    register = "function () { __trivet.roots.set(this.host, this) }"
     for root in _closed_roots(document):
         handle = session.send("DOM.resolveNode", {"backendNodeId": root["backendNodeId"]})
-        session.send(
-            "Runtime.callFunctionOn",
-            {
-                "objectId": handle["object"]["objectId"],
-                "functionDeclaration": "function () { __trivet.roots.set(this.host, this) }",
-            },
-        )
+        params = {"objectId": handle["object"]["objectId"], "functionDeclaration": register}
+        session.send("Runtime.callFunctionOn", params)
 
 
 def _closed_roots(node: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Recognising the addresses that sites load Mermaid from."""
+"""Recognises the CDN URLs that sites load Mermaid from."""
 
 import re
 from urllib.parse import unquote, urlsplit
@@ -12,7 +12,7 @@ PINNED_SHA256 = "581ed7d74bd9048d0e3a91363927d72ef22942d7722546b27f7cc29e35390eb
 
 _VERSION = r"[\w^~][\w.^~*+-]*"
 _PACKAGE = r"(?P<package>mermaid|@mermaid-js/[a-z][a-z0-9-]*)"
-# unpkg, jsDelivr and their mirrors lay a package out as it was published.
+# unpkg, jsDelivr and their mirrors use the same paths as the npm package.
 _PUBLISHED = re.compile(rf"/{_PACKAGE}(?:@(?P<version>{_VERSION}))?(?:/(?P<file>.*))?$")
 # cdnjs and its mirrors serve the contents of `dist`.
 _LIBRARY = re.compile(r"/mermaid/v?(?P<version>\d+\.\d+\.\d+[\w.-]*)/(?:dist/)?(?P<file>.+\.m?js)$")
@@ -29,7 +29,7 @@ def published(version: str, file: str = CLASSIC, package: str = "mermaid") -> Pa
 
 
 def mermaid_file_at(url: str) -> PackageFile | None:
-    """What `url` asks for, if that is Mermaid or a part of it."""
+    """Return the package file that `url` requests, if it is Mermaid or a part of Mermaid."""
     parts = urlsplit(url)
     host, path = parts.hostname or "", unquote(parts.path)
     if ".." in path.split("/") or "\\" in path:

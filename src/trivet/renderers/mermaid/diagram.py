@@ -15,22 +15,22 @@ class Diagram(BaseModel, frozen=True):
     size: tuple[float, float] = (0, 0)
     view_box: tuple[float, float] | None = None
     labels: tuple[tuple[str, ...], ...] = ()
-    """Each label's lines, where Mermaid paints them apart."""
+    """The lines of each label. There are several only if Mermaid draws each line separately."""
     has_nodes: bool = False
 
     @property
     def texts(self) -> list[str]:
-        """Each distinct label, in the order painted."""
+        """Each distinct label, in the order drawn."""
         return list(dict.fromkeys(" ".join(lines) for lines in self.labels))
 
-    def paints(self, label: str) -> bool:
+    def shows(self, label: str) -> bool:
         wanted = " ".join(label.split())
         return any(wanted in lines or wanted == " ".join(lines) for lines in self.labels)
 
 
 @cache
 def reader_script() -> str:
-    """Defines `__trivet` in a page. It sees most when it runs before the page's own scripts."""
+    """Return the script that defines `__trivet`. It records most if it runs before the page's."""
     folder = files(__package__)
     names = ("record_sources.js", "measure_svg.js", "find_diagrams.js")
     return "\n".join((folder / name).read_text(encoding="utf-8") for name in names)

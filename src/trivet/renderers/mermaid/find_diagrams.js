@@ -4,15 +4,15 @@
   const rootOf = (element) => element.shadowRoot ?? trivet.roots.get(element);
   const isContainer = (element) => element.classList.contains("mermaid") || trivet.containers.has(element);
   const isError = (svg) => svg.ariaRoleDescription === "error" || !!svg.querySelector("path.error-icon");
-  // Mermaid draws inside a scratch element, and leaves its error picture there.
+  // Mermaid draws inside a scratch element, and leaves its error image there.
   const isScratch = (svg) => svg.parentElement?.id === `d${svg.id}`;
-  // Every Mermaid picture scopes a style sheet to its own id; icons do not.
+  // Every Mermaid SVG scopes a style sheet to its own id; icons do not.
   const isMermaids = (svg) =>
     !!svg.id &&
     [...svg.querySelectorAll("style")].some((style) => style.textContent.includes(`#${svg.id}`)) &&
     (svg.hasAttribute("aria-roledescription") || svg.id.includes("mermaid"));
 
-  function picturesIn(element) {
+  function graphicsIn(element) {
     if (element.localName === "svg") return [element];
     const scopes = [element, ...element.querySelectorAll(":not(svg *)")].map(rootOf).filter(Boolean);
     return [...scopes, element].flatMap((scope) => [...scope.querySelectorAll("svg:not(svg *), iframe")]);
@@ -26,18 +26,18 @@
   }
 
   function inspect(element) {
-    const pictures = picturesIn(element);
-    const picture =
-      pictures.find((found) => found.localName === "iframe" || isMermaids(found)) ??
-      pictures.find((found) => !found.closest("button, a, nav"));
-    const svg = picture?.localName === "iframe" ? sandboxed(picture) : picture;
+    const graphics = graphicsIn(element);
+    const graphic =
+      graphics.find((found) => found.localName === "iframe" || isMermaids(found)) ??
+      graphics.find((found) => !found.closest("button, a, nav"));
+    const svg = graphic?.localName === "iframe" ? sandboxed(graphic) : graphic;
     const source = trivet.sources.get(element)?.text ?? null;
-    const error = source === null ? undefined : trivet.refusals.get(trivet.key(source));
+    const error = source === null ? undefined : trivet.errors.get(trivet.key(source));
     let state = "drawn";
     if (svg ? isError(svg) : error) state = "refused";
-    else if (!svg) state = picture ? "drawing" : "undrawn";
+    else if (!svg) state = graphic ? "drawing" : "undrawn";
     else if (isScratch(svg) || !svg.childElementCount) state = "drawing";
-    return { element, picture, svg, source, state, error: state === "refused" ? error : undefined };
+    return { element, graphic, svg, source, state, error: state === "refused" ? error : undefined };
   }
 
   function collect(parent, found) {
@@ -45,7 +45,7 @@
       const name = element.localName;
       if (isContainer(element) && name !== "body" && !element.querySelector(".mermaid:not(svg *)")) {
         const diagram = inspect(element);
-        const isImage = !diagram.picture && (element.matches("img, object") || element.querySelector("img[src]:only-child") && !element.textContent.trim());
+        const isImage = !diagram.graphic && (element.matches("img, object") || element.querySelector("img[src]:only-child") && !element.textContent.trim());
         if (!isImage) found.push(diagram);
       } else if (name === "svg") {
         if (isMermaids(element) && !(isScratch(element) && parent.parentElement === document.body)) {
@@ -69,12 +69,12 @@
   }
 
   // Highlighters drop a block's language, so the Markdown's own fences say which text is a diagram.
-  // A listing beside the diagram that it draws is no fault: each fence is accounted for once.
+  // Each fence is matched only once, so a code listing next to its drawn diagram is not reported.
   function keepFencesShownAsCode(found, fences) {
-    const open = fences.map((text) => ({ text, key: trivet.key(text) }));
+    const unmatched = fences.map((text) => ({ text, key: trivet.key(text) }));
     const take = (matches) => {
-      const index = open.findIndex(matches);
-      return index < 0 ? null : open.splice(index, 1)[0].text;
+      const index = unmatched.findIndex(matches);
+      return index < 0 ? null : unmatched.splice(index, 1)[0].text;
     };
     const diagrams = found.filter(({ state }) => state !== "code");
     for (const { source } of diagrams) if (source) take(({ key }) => key === trivet.key(source));
@@ -83,11 +83,11 @@
       if (entry.state !== "code") return true;
       const { element } = entry;
       const isMarked = element.closest(".language-mermaid, .lang-mermaid, [data-lang=mermaid]");
-      if (!isMarked && !open.length) return false;
+      if (!isMarked && !unmatched.length) return false;
       const text = trivet.key(element.textContent);
       // A fence that Markdown did not recognise becomes inline code, or a paragraph.
       const isLoose = !element.closest("pre") && /^[`~{.]*mermaid/i.test(text);
-      // One in a tab or admonition that Markdown did not recognise is listed, marks and all.
+      // In a tab or admonition that Markdown did not recognise, it is shown with its fence markers.
       const isListed = (key) => text.includes(`\`mermaid${key}\``) || text.includes(`~mermaid${key}~`);
       const isShown = (key) => text === key || isListed(key) || (isLoose && (text.includes(key) || element.localName === "p"));
       entry.source = take(({ key }) => key && isShown(key));
@@ -109,15 +109,15 @@
   trivet.find = (fences = []) =>
     keepFencesShownAsCode(dropHiddenSources(collect(document.documentElement, [])), fences);
 
-  trivet.describe = ({ element, picture, svg, source, state, error }) => ({
+  trivet.describe = ({ element, graphic, svg, source, state, error }) => ({
     state: state === "drawing" ? "undrawn" : state,
     source,
     error: error ?? null,
     was_hidden: state === "refused" && trivet.whileRevealed(element, (wasHidden) => wasHidden),
-    ...(state === "drawn" && trivet.measure(element, picture, svg)),
+    ...(state === "drawn" && trivet.measure(element, graphic, svg)),
   });
 
-  // Mermaid swallows its errors when it starts by itself, so ask the page's own copy again.
+  // Mermaid swallows its errors when it starts by itself, so parse again with the page's own copy.
   trivet.explain = async (found, moduleUrl) => {
     const silent = found.filter(({ state, error, source }) => /refused|undrawn|drawing/.test(state) && !error && source);
     if (!silent.length) return;

@@ -12,7 +12,7 @@ from trivet.renderers.mermaid.cdn_urls import PINNED_SHA256, PINNED_VERSION, pub
 
 
 def pinned_mermaid() -> Path:
-    """Trivet's pinned `mermaid.min.js`, fetched on first use and checked against its SHA-256."""
+    """Return the path of the pinned `mermaid.min.js`, downloaded and verified on first use."""
     return MermaidLibrary().pinned().file
 
 
@@ -29,8 +29,8 @@ class MermaidLibrary:
         except (Unavailable, OSError) as reason:
             raise SetupError(
                 f"Cannot get {wanted.spec} ({wanted.file}): {reason}.\n"
-                "Run once with a network (npm is used if installed, and is not required), "
-                f"copy a filled cache to {cache_folder()}, or supply one with --mermaid PATH."
+                "Run once with network access (npm is used if installed, but is not required), "
+                f"copy another machine's cache to {cache_folder()}, or pass --mermaid PATH."
             ) from None
 
     def pinned(self, url: str | None = None) -> CachedFile:
@@ -39,7 +39,7 @@ class MermaidLibrary:
 
 
 def _supplied(path: Path, wanted: PackageFile) -> CachedFile:
-    """`path` is a script, a `dist` folder or an unpacked package."""
+    """Find the wanted file in `path`, which is a script, a `dist` folder or an unpacked package."""
     if not path.exists():
         raise SetupError(f"--mermaid: there is no {path}.")
     folder = path if path.is_dir() else path.parent
@@ -50,8 +50,8 @@ def _supplied(path: Path, wanted: PackageFile) -> CachedFile:
     file = next((candidate for candidate in candidates if candidate.is_file()), None)
     if not file:
         raise SetupError(
-            f"--mermaid: the site asks for {wanted.file}, which {path} does not provide. "
-            "Name the folder of the unpacked package."
+            f"--mermaid: the site requests {wanted.file}, which {path} does not provide. "
+            "Pass the folder of the unpacked npm package."
         )
     for manifest in (file.parent / "package.json", file.parent.parent / "package.json"):
         about = json.loads(manifest.read_bytes()) if manifest.is_file() else {}

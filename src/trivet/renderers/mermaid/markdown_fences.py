@@ -1,7 +1,7 @@
-"""Finding the Mermaid fences of a Markdown text.
+"""Finds the Mermaid fences in Markdown text.
 
 MkDocs nests fences in tabs and admonitions by indentation, which CommonMark parsers take for
-indented code. So this reads fences at any depth, and passes over what other fences quote.
+indented code. So this reads fences at any depth, and skips those quoted inside other fences.
 """
 
 import re
@@ -17,7 +17,7 @@ _CONTAINER = re.compile(r"[\s>]*(?:[-*+:]\s|\d+[.)]\s|!!!|\?\?\?|===|///|:::|\[\
 @dataclass(frozen=True)
 class Fence:
     line: int
-    """Of its opening, counted from 1."""
+    """The line of the opening marker, counted from 1."""
     text: str
 
 
@@ -53,7 +53,7 @@ def _depth(line: str) -> int:
 
 
 def _is_indented_code(line: str, parents: list[str]) -> bool:
-    """Four spaces more than the content of the list item, tab or admonition around it."""
+    """Whether the line is four spaces deeper than the content of its list, tab or admonition."""
     if containers := [parent for parent in parents if _CONTAINER.match(parent)]:
         return _depth(line) - _depth(containers[-1]) >= 8
     return _depth(line) - 2 * line[: _depth(line)].count(">") >= 4

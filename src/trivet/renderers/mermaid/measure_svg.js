@@ -1,4 +1,4 @@
-// What one drawn SVG paints, once a reader has opened the tabs and details around it.
+// Measures a drawn SVG and reads its labels, with the tabs and details around it opened.
 (() => {
   const trivet = globalThis.__trivet;
   const tidy = (text) => text.replace(/\s+/g, " ").trim();
@@ -7,7 +7,7 @@
     while ((element = element.parentElement ?? element.getRootNode().host)) yield element;
   };
 
-  // Gives the steps that hide it again.
+  // Makes an element visible, and returns the functions that undo this.
   trivet.reveal = (element) => {
     const undo = [];
     for (const ancestor of [...trivet.ancestors(element)].reverse()) {
@@ -26,10 +26,10 @@
     return undo;
   };
 
-  trivet.whileRevealed = (element, look) => {
+  trivet.whileRevealed = (element, callback) => {
     const undo = trivet.reveal(element);
     try {
-      return look(undo.length > 0);
+      return callback(undo.length > 0);
     } finally {
       undo.forEach((step) => step());
     }
@@ -45,17 +45,17 @@
     return breaks ? ` ${text} ` : text;
   }
 
-  // The elements that paint a label. A sandboxed diagram is parsed, not laid out: all of them count.
+  // Returns the visible label elements. A sandboxed diagram has no layout, so all of its labels count.
   trivet.labelsIn = (svg) =>
     [...svg.querySelectorAll("text, foreignObject")].filter((element) => {
       if (!element.textContent.trim()) return false;
       if (svg.ownerDocument !== document) return true;
       const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
       while (walker.nextNode()) {
-        const holder = walker.currentNode.parentElement;
+        const parent = walker.currentNode.parentElement;
         if (!walker.currentNode.data.trim()) continue;
-        if (!holder.checkVisibility({ visibilityProperty: true })) continue;
-        if (holder.getBoundingClientRect().height > 0) return true;
+        if (!parent.checkVisibility({ visibilityProperty: true })) continue;
+        if (parent.getBoundingClientRect().height > 0) return true;
       }
       return false;
     });
@@ -81,9 +81,9 @@
     return labels;
   }
 
-  function sizeOnScreen(container, picture) {
-    let { width, height } = picture.getBoundingClientRect();
-    for (const element of [picture, ...trivet.ancestors(picture)]) {
+  function sizeOnScreen(container, graphic) {
+    let { width, height } = graphic.getBoundingClientRect();
+    for (const element of [graphic, ...trivet.ancestors(graphic)]) {
       const style = getComputedStyle(element);
       if (style.opacity === "0" || style.visibility !== "visible") return [0, 0];
       if (style.overflow !== "visible" && !/^(inline|contents)$/.test(style.display)) {
@@ -95,10 +95,10 @@
     return [width, height];
   }
 
-  // `picture` is the SVG itself, or the frame that holds a sandboxed one.
-  trivet.measure = (container, picture, svg) =>
+  // `graphic` is the SVG itself, or the frame that holds a sandboxed one.
+  trivet.measure = (container, graphic, svg) =>
     trivet.whileRevealed(container, () => ({
-      size: sizeOnScreen(container, picture),
+      size: sizeOnScreen(container, graphic),
       view_box: svg.hasAttribute("viewBox") ? [svg.viewBox.baseVal.width, svg.viewBox.baseVal.height] : null,
       labels: labelsOf(svg),
       has_nodes: svg.querySelector(".node, .commit, .architecture-service, image") !== null,

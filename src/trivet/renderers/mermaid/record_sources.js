@@ -1,11 +1,11 @@
-// Keeps what drawing destroys: each container's source, closed shadow roots, and Mermaid's errors.
+// Records what cannot be read after drawing: each container's source, closed shadow roots, and Mermaid's errors.
 (() => {
   if (globalThis.__trivet) return;
   const trivet = {
     roots: new WeakMap(), // host -> its shadow root, closed or not
     containers: new WeakSet(),
     sources: new WeakMap(), // container -> { text, markup, tag }
-    refusals: new Map(), // key of a source -> Mermaid's message
+    errors: new Map(), // key of a source -> Mermaid's message
     drawing: 0,
     // Markup in a label survives in some containers and not in others.
     key: (text) => text.replace(/<\/?[a-z][^<>]*>/gi, "").replace(/\s+/g, ""),
@@ -43,7 +43,7 @@
       trivet.drawing++;
       return result
         .catch((error) => {
-          trivet.refusals.set(trivet.key(String(source)), trivet.messageOf(error));
+          trivet.errors.set(trivet.key(String(source)), trivet.messageOf(error));
           throw error;
         })
         .finally(() => trivet.drawing--);

@@ -1,4 +1,4 @@
-"""Deciding whether diagrams are sound, and are the ones declared."""
+"""Decides whether diagrams are drawn correctly, and whether they match their declarations."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,11 +9,11 @@ from trivet.renderers.mermaid.syntax_errors import hint_for, summary_of
 
 # An empty graph, or one laid out while hidden, is nothing but Mermaid's padding: 16 by 16.
 _PADDING = 20
-# Mermaid reports these by drawing an ordinary diagram that holds them.
+# Mermaid reports these errors by drawing an ordinary diagram with the notice as a label.
 _NOTICES = {
     "Maximum text size in diagram exceeded": "Split the diagram, or raise `maxTextSize`.",
     "Unsupported markdown": "A label is read as Markdown. Reword one that begins like a list "
-    "item or heading (`1. `, `- `, `# `) or holds a link or code.",
+    "item or heading (`1. `, `- `, `# `) or contains a link or code.",
     "MathML is unsupported in this environment": "Set `legacyMathML` in `mermaid.initialize`.",
     "Katex is not supported in @mermaid-js/tiny": "Load the full Mermaid library.",
 }
@@ -29,7 +29,7 @@ class DiagramProblem:
     message: str
     hint: str = ""
     diagram: int | None = None
-    """Which of the page's diagrams it is about."""
+    """The index of the diagram on its page."""
 
 
 def problems_in(diagrams: Sequence[Diagram]) -> list[DiagramProblem]:
@@ -47,7 +47,7 @@ def problem_in(diagram: Diagram) -> DiagramProblem | None:
         case "refused" if error := diagram.error:
             return DiagramProblem(Code.DIAGRAM_SYNTAX, summary_of(error), hint_for(error))
         case "refused" if diagram.was_hidden:
-            message = "Mermaid failed to draw it while hidden"
+            message = "Mermaid failed to draw this diagram while it was hidden"
             return DiagramProblem(Code.DIAGRAM_DEGENERATE, message, _DRAW_WHEN_SHOWN)
         case "refused":
             message = "Mermaid drew its error image in place of this diagram"
@@ -61,26 +61,23 @@ def _degeneracy(diagram: Diagram) -> tuple[str, str] | None:
     for notice, hint in _NOTICES.items():
         shown = next((text for text in diagram.texts if notice in text), None)
         if shown and notice not in (diagram.source or ""):
-            return f"Mermaid drew a notice in it: '{shown}'", hint
+            return f"Mermaid drew a notice in this diagram: '{shown}'", hint
     width, height = _drawn_size(diagram)
     is_shown = min(width, height) >= 2 and max(width, height) > _PADDING
-    is_laid_out = not diagram.view_box or (
-        min(diagram.view_box) > 0 and max(diagram.view_box) > _PADDING
-    )
+    box = diagram.view_box
+    is_laid_out = not box or (min(box) > 0 and max(box) > _PADDING)
     if not (diagram.labels or diagram.has_nodes) and (is_shown or not is_laid_out):
         return "the diagram is drawn empty", "Give it some content, or remove it."
     if not is_laid_out:
         return "the diagram is collapsed: it was laid out with no size", _DRAW_WHEN_SHOWN
     if not is_shown:
-        return (
-            f"the diagram is collapsed to {width:.0f} by {height:.0f} pixels",
-            "Look for a style rule that hides or shrinks it.",
-        )
+        message = f"the diagram is collapsed to {width:.0f} by {height:.0f} pixels"
+        return message, "Look for a style rule that hides or shrinks it."
     return None
 
 
 def _drawn_size(diagram: Diagram) -> tuple[float, float]:
-    """A picture keeps its proportions, so in a box that is only low it is narrow too."""
+    """Return the size of the drawing, which keeps its proportions inside the SVG element's box."""
     (width, height), box = diagram.size, diagram.view_box
     if not box or min(box) <= 0:
         return width, height
@@ -91,18 +88,17 @@ def _drawn_size(diagram: Diagram) -> tuple[float, float]:
 def differences(
     diagrams: Sequence[Diagram], declared: Sequence[Sequence[str]]
 ) -> list[DiagramProblem]:
-    """How a page differs from its declaration. A broken diagram is not also a wrong one."""
+    """Compare a page's diagrams with its declaration. A broken diagram's labels are not checked."""
     pairs = align(diagrams, declared)
     problems = []
     for index, diagram in enumerate(diagrams):
-        painted = _listed(diagram.texts)
+        shown = _listed(diagram.texts)
         if index not in pairs:
-            message = (
-                f"diagram {index + 1} is not declared{f': {painted}' if diagram.texts else ''}"
-            )
+            suffix = f": {shown}" if diagram.texts else ""
+            message = f"diagram {index + 1} is not declared{suffix}"
             problems.append(DiagramProblem(Code.DIAGRAM_UNDECLARED, message, diagram=index))
-        elif absent := _unpainted(diagram, declared[pairs[index]]):
-            message = f"diagram {index + 1} does not paint {_listed(absent)}; it paints {painted}"
+        elif absent := _missing_labels(diagram, declared[pairs[index]]):
+            message = f"diagram {index + 1} does not show {_listed(absent)}; it shows {shown}"
             problems.append(DiagramProblem(Code.DIAGRAM_LABEL, message, diagram=index))
     for position, labels in enumerate(declared):
         if position not in pairs.values():
@@ -112,20 +108,20 @@ def differences(
 
 
 def align(diagrams: Sequence[Diagram], declared: Sequence[Sequence[str]]) -> dict[int, int]:
-    """Pair as many diagrams with declarations as can be, in order, by the best fit of labels.
+    """Map diagram indexes to declaration indexes, keeping their order and matching labels best.
 
-    So one diagram added at the top of a page is one finding, not one for each below it.
+    A diagram added at the top of a page then gives one finding, not one for each diagram below it.
     """
 
     def fit(index: int, position: int) -> float:
         diagram, labels = diagrams[index], declared[position]
         if problem_in(diagram):
             return sum(label in (diagram.source or "") for label in labels) / (len(labels) or 1)
-        return 1 - len(_unpainted(diagram, labels)) / (len(labels) or 1)
+        return 1 - len(_missing_labels(diagram, labels)) / (len(labels) or 1)
 
     has_extra = len(diagrams) > len(declared)
     spare = abs(len(diagrams) - len(declared))
-    # best[skipped]: the best pairing so far that passes over that many of the longer list.
+    # best[skipped]: the best pairing so far that skips that many entries of the longer list.
     best: list[tuple[float, tuple[tuple[int, int], ...]]] = [(0, ())] * (spare + 1)
     for step in range(min(len(diagrams), len(declared))):
         leader = best[0]
@@ -136,8 +132,8 @@ def align(diagrams: Sequence[Diagram], declared: Sequence[Sequence[str]]) -> dic
     return dict(max(best, key=lambda pairing: pairing[0])[1])
 
 
-def _unpainted(diagram: Diagram, labels: Sequence[str]) -> list[str]:
-    return [] if problem_in(diagram) else [label for label in labels if not diagram.paints(label)]
+def _missing_labels(diagram: Diagram, labels: Sequence[str]) -> list[str]:
+    return [] if problem_in(diagram) else [label for label in labels if not diagram.shows(label)]
 
 
 def _listed(labels: Sequence[str]) -> str:

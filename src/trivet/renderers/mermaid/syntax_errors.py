@@ -1,4 +1,4 @@
-"""Mermaid's parse errors, put in terms of the author's file."""
+"""Turns a Mermaid parse error into a line of the author's source, a short message and a hint."""
 
 import re
 
@@ -18,17 +18,17 @@ _TOKENS = {
     "PS": "(", "PE": ")", "SQS": "[", "SQE": "]", "DIAMOND_START": "{", "DIAMOND_STOP": "}",
     "PIPE": "|", "STR": '"', "LINK_ID": "@",
 }  # fmt: skip
+_ENDINGS = {"EOF": "end of diagram", "NEWLINE": "end of line", "NL": "end of line"}
+_POSITION = re.compile(r"Parsing failed:\s*|\w+ error on line [\d?]+(, column [\d?]+)?[:.]\s*")
 
 
 def line_of(error: str, source: str) -> int | None:
-    """The line of `source`, counted from 0, that Mermaid's message names."""
+    """Return the line of `source`, counted from 0, that Mermaid's message refers to."""
     named = _LINE.search(error)
     if not named:
         return None
     text = source
-    line_at = [
-        number for number, line in enumerate(source.split("\n")) for _ in range(len(line) + 1)
-    ]
+    line_at = [index for index, line in enumerate(source.split("\n")) for _ in f"{line}\n"]
     for pattern in _REMOVED:
         for match in reversed(list(pattern.finditer(text))):
             text = text[: match.start()] + text[match.end() :]
@@ -38,29 +38,25 @@ def line_of(error: str, source: str) -> int | None:
 
 
 def summary_of(error: str) -> str:
-    """One line, without Mermaid's own line number, which is not the file's."""
+    """Return the error as one line, without Mermaid's line number, which is not the file's."""
     lines = [line.strip() for line in error.strip().splitlines()] or [""]
     if "No diagram type detected" in error:
         word = error.partition("for text:")[2].split()[:1]
-        return f"Mermaid knows no diagram type '{word[0]}'" if word else "the diagram is empty"
+        return f"Mermaid has no diagram type '{word[0]}'" if word else "the diagram is empty"
     if got := re.search(r"(?:Expecting (.*), got|Unexpected) '(.*)'$", lines[-1]):
         expected = re.findall(r"'([^']+)'", got[1] or "")
-        found = {"EOF": "end of diagram", "NEWLINE": "end of line", "NL": "end of line"}.get(
-            got[2], f"'{_TOKENS.get(got[2], got[2])}'"
-        )
+        found = _ENDINGS.get(got[2], f"'{_TOKENS.get(got[2], got[2])}'")
         listed = f", expecting {', '.join(expected)}" if 0 < len(expected) <= 4 else ""
         return f"Mermaid cannot parse this: unexpected {found}{listed}"
-    reason = re.sub(
-        r"Parsing failed:\s*|\w+ error on line [\d?]+(, column [\d?]+)?[:.]\s*", "", error
-    )
+    reason = _POSITION.sub("", error)
     first = (reason.strip().splitlines() or [""])[0]
-    return f"Mermaid refused this: {shortened(first, 200)}"
+    return f"Mermaid rejected this diagram: {shortened(first, 200)}"
 
 
 def hint_for(error: str) -> str:
     if "for text: <code" in error:
         return (
-            "This theme hands Mermaid the <code> tag too. Give the custom fence "
+            "This theme passes the <code> tag to Mermaid too. Give the custom fence "
             "`format: !!python/name:pymdownx.superfences.fence_div_format`."
         )
     if "No diagram type detected" in error:

@@ -1,4 +1,4 @@
-"""Pictures of the pages that a failed test has open."""
+"""Takes screenshots of the pages that a failed test has open."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,14 +13,14 @@ _TIMEOUT_MS = 3000
 
 
 def pictures_of(pages: Iterable[Page]) -> list[Picture]:
-    """A page that cannot be both read and photographed has no picture."""
+    """Take a screenshot of each page, skipping any whose text cannot be checked for secrets."""
     script = files(__package__).joinpath("shown_text.js").read_text(encoding="utf-8")
-    pictures = []
+    screenshots = []
     for page in pages:
         with suppress(Error):
             png = page.screenshot(timeout=_TIMEOUT_MS, scale="css")
             roots = (frame.locator(":root") for frame in page.frames if frame.url)
             shows = "\n".join(root.evaluate(script, timeout=_TIMEOUT_MS) for root in roots)
             if shows.strip() or page.url != "about:blank":
-                pictures.append(Picture(caption=page.url, png=png, shows=shows))
-    return pictures
+                screenshots.append(Picture(caption=page.url, png=png, shows=shows))
+    return screenshots

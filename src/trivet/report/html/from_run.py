@@ -1,4 +1,4 @@
-"""A whole pytest run as a report: its tests, and the scans of its docs suites."""
+"""Builds the HTML report of a pytest run, from its tests and the scans of its docs suites."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,17 +14,17 @@ def report_of(
     scans: Sequence[ScanResult],
     run: Invocation,
 ) -> Report:
-    """A test that failed for a scan's findings is shown as those, each with its own picture."""
+    """Build the report. If a scan's findings alone failed a test, they are shown in its place."""
     scanned = {from_scan.identity(finding) for scan in scans for finding in scan.findings}
     commands: dict[object, str] = {}
     report = Report(subject=subject, passed=False, counts={})
     # Workers finish in any order.
-    for name, (reports, scene) in sorted(tests.items(), key=lambda test: _place(test[1][0][0])):
+    for name, (reports, details) in sorted(tests.items(), key=lambda test: _order(test[1][0][0])):
         report.tests.append(from_tests.outcome_of(name, reports))
         if not (failures := sum(part.failed for part in reports)):
             continue
-        problem = from_tests.problem_of(name, reports, scene, run)
-        causes = set(map(from_scan.identity, scene.findings))
+        problem = from_tests.problem_of(name, reports, details, run)
+        causes = set(map(from_scan.identity, details.findings))
         if failures == 1 and causes and causes <= scanned:
             commands = dict.fromkeys(causes, problem.command) | commands
         else:
@@ -36,6 +36,6 @@ def report_of(
     return report
 
 
-def _place(report: AnyReport) -> tuple[str, int, str]:
+def _order(report: AnyReport) -> tuple[str, int, str]:
     line = report.location[1] if report.location else None
     return report.fspath, line or 0, report.nodeid

@@ -1,4 +1,4 @@
-"""A docs scan, as the parts of the HTML report."""
+"""Converts a docs scan into the parts of the HTML report."""
 
 import io
 from collections.abc import Mapping
@@ -35,12 +35,12 @@ def write_scan(result: ScanResult, file: Path) -> None:
 
 
 def identity(finding: Finding) -> tuple[object, ...]:
-    """The same for a scan's finding and for a test's copy, which may list fewer pages."""
+    """Return a key that matches a scan's finding to a test's copy, which may list fewer pages."""
     return finding.code, finding.source, finding.message
 
 
 def problems_for_tests(result: ScanResult, commands: Mapping[object, str]) -> list[Problem]:
-    """The warnings, and each error that failed a test, repeated by that test's command."""
+    """Return the warnings, and each error that failed a test, with that test's command."""
     return [
         problem_of(finding, result, commands.get(identity(finding)))
         for finding in result.findings
@@ -70,23 +70,20 @@ def problem_of(finding: DocsFinding, result: ScanResult, command: str | None = N
 
 
 def gallery_of(result: ScanResult) -> list[Picture]:
-    return [
-        Picture(
-            caption=f"Diagram {diagram.position} on {diagram.page}",
-            png=_trimmed(diagram.png),
-            shows="\n".join(diagram.labels),
-        )
-        for diagram in result.gallery
-    ]
+    gallery = []
+    for diagram in result.gallery:
+        caption, labels = f"Diagram {diagram.position} on {diagram.page}", "\n".join(diagram.labels)
+        gallery.append(Picture(caption=caption, png=_trimmed(diagram.png), shows=labels))
+    return gallery
 
 
 def _trimmed(png: bytes) -> bytes:
-    """A diagram's container is as wide as the page's column, however small the diagram."""
+    """Crop the blank margins, since even a small diagram's container is as wide as the column."""
     image = Image.open(io.BytesIO(png)).convert("RGB")
-    paper = cast("tuple[int, ...]", image.getpixel((0, 0)))
-    inked = ImageChops.difference(image, Image.new("RGB", image.size, paper)).getbbox()
+    background = cast("tuple[int, ...]", image.getpixel((0, 0)))
+    content_box = ImageChops.difference(image, Image.new("RGB", image.size, background)).getbbox()
     trimmed = io.BytesIO()
-    ImageOps.expand(image.crop(inked), _MARGIN, paper).save(trimmed, "PNG")
+    ImageOps.expand(image.crop(content_box), _MARGIN, background).save(trimmed, "PNG")
     return trimmed.getvalue()
 
 

@@ -1,4 +1,4 @@
-"""A pytest run's reports, as the parts of the HTML report."""
+"""Converts pytest's test reports into the parts of the HTML report."""
 
 import linecache
 import re
@@ -17,13 +17,13 @@ from trivet.report.html.model import Comparison, Excerpt, Outcome, Picture, Prob
 AnyReport = pytest.TestReport | pytest.CollectReport
 _SCREENSHOT = "trivet_screenshot_"
 _MESSAGE_LINES = 16
-_NEIGHBOURS = 2
+_CONTEXT_LINES = 2
 _FAILURE_TYPE = re.compile(r"^(Failed|trivet\.errors\.CheckFailed): ")
 _VERDICTS = ("failed", "error", "passed", "skipped", "xfailed")
 
 
 class FailureDetails(BaseModel):
-    """What only the worker can see of a failed test."""
+    """The details of a failed test that only the process that ran it can collect."""
 
     source: Source | None = None
     findings: list[Finding] = []
@@ -33,7 +33,7 @@ class FailureDetails(BaseModel):
 
 @dataclass(frozen=True)
 class Invocation:
-    """How pytest was started, for paths and commands that work from the same place."""
+    """How pytest was started, so that the report's paths and commands work from that folder."""
 
     root: Path
     folder: Path
@@ -60,12 +60,12 @@ def counts_of(outcomes: Sequence[Outcome]) -> dict[str, str]:
 
 
 def problem_of(
-    name: str, reports: Sequence[AnyReport], scene: FailureDetails, run: Invocation
+    name: str, reports: Sequence[AnyReport], failure: FailureDetails, run: Invocation
 ) -> Problem:
-    """`name` is the test's id as the command line takes it, and one of its reports has failed."""
+    """Describe a failed test. `name` is its node id, as it would be typed on the command line."""
     failed = [report for report in reports if report.failed]
     properties = [(key, str(value)) for key, value in getattr(reports[-1], "user_properties", ())]
-    source = _source(failed[0], scene, run.root)
+    source = _source(failed[0], failure, run.root)
     traces = (path for key, path in properties if key == "playwright_trace")
     message = _message(failed[0])
     details = [(f"Full report ({r.when})".replace("???", "crash"), r.longreprtext) for r in failed]
@@ -74,23 +74,23 @@ def problem_of(
         title=name,
         message=message,
         excerpt=excerpt_of(run.root, source.file, source.line) if source else None,
-        pictures=scene.pictures,
-        comparisons=list(_comparisons(properties, scene, run.folder)),
-        blocked=scene.blocked,
+        pictures=failure.pictures,
+        comparisons=list(_comparisons(properties, failure, run.folder)),
+        blocked=failure.blocked,
         traces=[path for path in traces if (run.folder / path).is_file()],
         command=shlex.join(["pytest", name, *run.options]),
         details=[(h, text) for h, text in (*details, *reports[-1].sections) if text != message],
     )
 
 
-def _source(report: AnyReport, scene: FailureDetails, root: Path) -> Source | None:
-    """A story's failed step is in no traceback: only its report names the line."""
+def _source(report: AnyReport, failure: FailureDetails, root: Path) -> Source | None:
+    """Return the failing line. A story's step is in no traceback, so only the report has it."""
     if not isinstance(report, pytest.TestReport) or report.location[1] is None:
-        return scene.source
+        return failure.source
     file, crash = report.location[0], getattr(report.longrepr, "reprcrash", None)
     if crash and Path(crash.path) == root / file:
         return Source(file=file, line=crash.lineno)
-    return scene.source or Source(file=file, line=report.location[1] + 1)
+    return failure.source or Source(file=file, line=report.location[1] + 1)
 
 
 def _message(report: AnyReport) -> str:
@@ -100,10 +100,10 @@ def _message(report: AnyReport) -> str:
 
 
 def _comparisons(
-    properties: list[tuple[str, str]], scene: FailureDetails, folder: Path
+    properties: list[tuple[str, str]], failure: FailureDetails, folder: Path
 ) -> Iterator[Comparison]:
-    """A comparison's files come in the order expected, actual, difference. Only actual is sure."""
-    shows = "\n".join(picture.shows for picture in scene.pictures)
+    """Group the files, which come as expected, actual, difference. Only actual is always there."""
+    shows = "\n".join(picture.shows for picture in failure.pictures)
     groups: list[dict[str, Picture]] = []
     for key, path in properties:
         if not key.startswith(_SCREENSHOT) or not (file := folder / path).is_file():
@@ -116,8 +116,8 @@ def _comparisons(
 
 
 def excerpt_of(root: Path, file: str, line: int) -> Excerpt:
-    """A file that cannot be read gives the place alone."""
+    """Return the line and its neighbours, or only the location if the file cannot be read."""
     linecache.checkcache(str(root / file))
-    numbers = range(line - _NEIGHBOURS, line + _NEIGHBOURS + 1)
+    numbers = range(line - _CONTEXT_LINES, line + _CONTEXT_LINES + 1)
     texts = {number: linecache.getline(str(root / file), number) for number in numbers}
     return Excerpt(file=file, line=line, lines={n: t.rstrip() for n, t in texts.items() if t})

@@ -1,4 +1,4 @@
-"""What the HTML report shows, whether a docs scan or a pytest run gave it."""
+"""The data that the HTML report shows, for both docs scans and pytest runs."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ class Picture(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     caption: str
     png: bytes
     shows: str = ""
-    """The text in the picture. Pixels cannot be scrubbed, so one with a secret is left out."""
+    """The text in the image. Pixels cannot be redacted, so an image with a secret is omitted."""
 
 
 class Comparison(BaseModel):

@@ -1,4 +1,4 @@
-"""A report as one HTML file that loads nothing."""
+"""Renders a report as one self-contained HTML file."""
 
 import hashlib
 import io
@@ -17,10 +17,10 @@ from trivet.report.html.model import Picture, Report
 from trivet.text import printable
 
 
-def render(report: Report, scrub: Callable[[str], str] = str) -> str:
+def render(report: Report, redact: Callable[[str], str] = str) -> str:
     def as_text(value: object) -> object:
         is_text = isinstance(value, str) and not isinstance(value, Markup)
-        return printable(scrub(str(value))) if is_text else value
+        return printable(redact(str(value))) if is_text else value
 
     # Each value in a template passes through `as_text` and is then escaped.
     templates = jinja2.Environment(
@@ -36,7 +36,7 @@ def render(report: Report, scrub: Callable[[str], str] = str) -> str:
         "size": _size,
         "quoted": shlex.quote,
     }
-    templates.tests["secret"] = lambda picture: scrub(picture.shows) != picture.shows
+    templates.tests["secret"] = lambda picture: redact(picture.shows) != picture.shows
     script = _asset("report.js")
     return templates.get_template("report.html.jinja").render(
         report=report,

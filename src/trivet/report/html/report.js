@@ -1,4 +1,4 @@
-// The slider, the enlarged picture and the copy buttons. The rest reads without a script.
+// Drives the slider, the zoom dialog and the copy buttons. The rest of the report needs no script.
 for (const slider of document.querySelectorAll(".slider")) {
   const range = slider.querySelector("input");
   const layers = slider.querySelector(".layers");

@@ -1,4 +1,4 @@
-// The text that a picture of this frame may show, read so that a secret in it can be noticed.
+// Returns the text that a screenshot of this frame may show, so that it can be searched for secrets.
 (root) => {
   const textOf = (node) => {
     if (node.nodeType === Node.TEXT_NODE) return node.data;
