@@ -1,4 +1,4 @@
-"""`trivet stories`: the catalog, read without running anything."""
+"""`trivet stories`: checks or lists the stories without running them."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -24,37 +24,37 @@ class Format(StrEnum):
 
 @stories.command()
 def check() -> None:
-    """Check every .feature file in the suites' folders. It starts nothing.
+    """Check every .feature file in the suites' folders. No server or browser is started.
 
     Example: trivet stories check
     """
-    found = _sound_stories(to_stderr=False)
+    found = _valid_stories(to_stderr=False)
     rules = sum(len(story.rules) for story in found)
     cases = sum(1 for story in found for _ in story.cases())
-    typer.echo(f"The catalog is sound. Stories: {len(found)}, rules: {rules}, cases: {cases}.")
+    typer.echo(f"The catalog is valid. Stories: {len(found)}, rules: {rules}, cases: {cases}.")
 
 
 @stories.command("list")
 def list_stories(
     output: Annotated[
-        Format, typer.Option("--format", case_sensitive=False, help="How to print it.")
+        Format, typer.Option("--format", case_sensitive=False, help="The output format.")
     ] = Format.MARKDOWN,
 ) -> None:
-    """Print the catalog.
+    """Print every story, with its rules, cases and steps.
 
     Example: trivet stories list --format json
     """
     from trivet.stories.catalog.model import Listing
     from trivet.stories.output.markdown_listing import as_markdown
 
-    found = _sound_stories(to_stderr=True)
+    found = _valid_stories(to_stderr=True)
     if output is Format.JSON:
         typer.echo(Listing(stories=found).model_dump_json(indent=2))
     else:
         typer.echo(printable(as_markdown(found)), nl=False)
 
 
-def _sound_stories(*, to_stderr: bool) -> list["Story"]:
+def _valid_stories(*, to_stderr: bool) -> list["Story"]:
     from trivet.config.project import require_project
     from trivet.stories.catalog.find_files import require_stories
 

@@ -127,9 +127,9 @@ def test_each_way_of_missing_a_capture_fails_its_case(project, user_project):
 
     outcome.assert_passed("passes")
     assert 'no step called capture("forgotten", ...)' in outcome.failure("forgets")
-    assert "'lost' was not taken. /nowhere answered 404." in outcome.failure("loses")
+    assert "'lost' was not taken. /nowhere responded with status 404." in outcome.failure("loses")
     assert "Did you mean 'phone'?" in outcome.failure("odd-size")
     assert "Did you mean 'forgotten'?" in outcome.failure("unknown")
-    assert "declares its address" in outcome.failure("twice")
-    assert "an address or a Page, not ''" in outcome.failure("blank")
+    assert "already sets `address`" in outcome.failure("twice")
+    assert "a URL or a Page, not ''" in outcome.failure("blank")
     assert contents(project.root / "out") == before

@@ -116,7 +116,7 @@ BROKEN = [
     ("Scenario Outline", "@case:cards\nScenario Outline", 16, "@case:cards is on an Outline"),
     ("Examples:", "@case:cards\nExamples:", 19, "ids in the case_id column"),
     ("<price ($)> by", "by", 20, "column 'price ($)' that no step uses"),
-    ("@needs:till", "@wip", 12, "@wip is not in the registry"),
+    ("@needs:till", "@wip", 12, "@wip is not registered"),
     ("@needs:till", "@onwer:sales", 12, "Did you mean 'owner'?"),
     ("Examples:", "@risk:hihg\nExamples:", 19, "Did you mean 'high'?"),
     ("@owner:sales", "", 2, "exactly one @owner: tag, and has 0"),
@@ -125,10 +125,10 @@ BROKEN = [
     ("@edition:free", "", 2, "at least one @edition:"),
     ("When I pay\n", "given cash\nWhen I pay\n", 14, "reads 'given cash' as description"),
     ("is free.\n", "is free.\n\nscenario : Lost\nGiven it\n", 12, "reads 'scenario : Lost' as"),
-    ("When I pay\n", "When I pay\nthen it is mine\n", 15, "This is not Gherkin"),
+    ("When I pay\n", "When I pay\nthen it is mine\n", 15, "This is not valid Gherkin"),
     ("| 5         |", "|", 21, "inconsistent cell count"),
     ("@story", "# language: xx\n@story", 1, "Language not supported: xx"),
-    (SOUND, "\n", 1, "holds no Feature"),
+    (SOUND, "\n", 1, "has no Feature"),
 ]
 
 
@@ -158,7 +158,7 @@ def test_an_id_used_in_two_files_concerns_both(read, tmp_path):
     catalog = read({"a.feature": feature(steps, "a"), "sub/b.feature": feature(steps, "b")}, "")
     [finding] = catalog.findings
     assert str(finding).startswith("journeys/sub/b.feature:7: story-id The id 'same' is already")
-    assert catalog.concerning(tmp_path / "journeys/a.feature") == [finding]
+    assert catalog.findings_for(tmp_path / "journeys/a.feature") == [finding]
 
 
 def test_a_column_may_be_used_in_a_table_or_doc_string_alone(read):

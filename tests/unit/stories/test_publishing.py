@@ -47,7 +47,7 @@ def test_a_failure_at_the_last_moment_leaves_the_old_whole(tmp_path, monkeypatch
     [
         ("out/assets/logo.png", "logo.png is not evidence"),
         ("out/assets", "assets is not evidence"),
-        ("out/manifest.json", "is not a manifest of evidence"),
+        ("out/manifest.json", "is not an evidence manifest"),
         ("out", "is not a folder"),
     ],
 )

@@ -115,8 +115,8 @@ def test_the_type_says_how_a_table_is_read(rows, hint, value):
         ([["item", "cuont"], ["tea", "2"]], list[Line], "row 2, cuont: Extra inputs"),
         ([["count"], ["2"]], list[Line], "row 2, item: Field required"),
         ([["item", "item"], ["a", "b"]], list[Line], "names 'item' twice"),
-        ([["a", "b", "c"]], Line, "has two columns"),
-        ([["1", "2"]], list[int], "has one column"),
+        ([["a", "b", "c"]], Line, "must have two columns"),
+        ([["1", "2"]], list[int], "must have one column"),
     ],
 )
 def test_a_table_is_refused(rows, hint, reason):
@@ -132,9 +132,9 @@ def test_doc_strings_and_values_are_validated():
     assert from_text("day", "2025-03-01", date) == DAY
     with pytest.raises(InvalidArgument, match="Invalid JSON"):
         from_doc_string("item: tea", None, Line)
-    with pytest.raises(InvalidArgument, match="is not YAML"):
+    with pytest.raises(InvalidArgument, match="is not valid YAML"):
         from_doc_string("item: [", "yaml", Line)
-    with pytest.raises(InvalidArgument, match=r"(?s)`size` does not fit.*'S' or 'M'"):
+    with pytest.raises(InvalidArgument, match=r"(?s)`size` does not match.*'S' or 'M'"):
         from_text("size", "XL", Literal["S", "M"])
 
 
@@ -154,8 +154,8 @@ def test_parameters_may_stand_in_any_order():
         ("def step(page): ...", ["int"], "gives: 1. Parameters for them: none. Fixtures: page"),
         ("def step(world, a, b): ...", ["int"], "gives: 1. Parameters for them: a, b"),
         ("def step(pgae): ...", [], "gives: 0. Parameters for them: pgae"),
-        ("def step(n: str): ...", ["int"], "is a number, and `n` a str"),
-        ("def step(n: 'Nothing'): ...", ["int"], "a type that is unknown"),
+        ("def step(n: str): ...", ["int"], "is a number, but `n` is a str"),
+        ("def step(n: 'Nothing'): ...", ["int"], "an unknown type for `n`"),
         ("def step(*values): ...", ["int"], "passed by name"),
         ("async def step(): ...", [], "is async"),
         ("def step(): yield", [], "is a generator"),
@@ -194,7 +194,7 @@ def test_an_expression_that_cucumber_refuses():
         ("@given\ndef step(): ...", "takes a Cucumber expression"),
         ("@given('x')\nclass Step: ...", "plain function"),
         ("parameter_type('a b', 'x')", "with letters"),
-        ("parameter_type('a', '(')", "no regular expression"),
+        ("parameter_type('a', '(')", "not a valid regex"),
         ("parameter_type('a', '(?P<x>y)')", "named groups"),
     ],
 )

@@ -1,4 +1,4 @@
-"""A story's case as a pytest test: how it runs, and how its failure reads."""
+"""The pytest item that runs one case of a story, and reports which step failed."""
 
 import inspect
 from collections.abc import Callable
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from trivet.stories.steps.runner import BoundCase
 
 STEP_JOURNAL = "story-steps"
-NO_SKIPS = "A story can be skipped only by @needs:CAPABILITY, on a surface that lacks it."
+NO_SKIPS = "A story can be skipped only by @needs:CAPABILITY, on a surface without that capability."
 
 
 class CaseTest(pytest.Function):
@@ -38,13 +38,13 @@ class CaseTest(pytest.Function):
         return self.path, case.line - 1, printable(f"{self.name}: {case.name}")
 
     def place(self) -> str:
-        """The step that failed, or else the case, with its line."""
+        """Return the file, line and text of the step that failed, or else of the case."""
         step, case = self._failed_step, self.bound_case.case
         return printable(f"{self.bound_case.story.file}:{(step or case).line}: {step or case.name}")
 
-    def perform(self) -> None:
+    def run_steps(self) -> None:
         __tracebackhide__ = True
-        self.bound_case.perform(compat.fixture_values(self), self._today(), self._note_step)
+        self.bound_case.run(compat.fixture_values(self), self._today(), self._record_step)
 
     def _today(self) -> date:
         suite = suite_of(self)
@@ -52,7 +52,7 @@ class CaseTest(pytest.Function):
             return suite.clock_start.astimezone(ZoneInfo(suite.timezone)).date()
         return date.today()
 
-    def _note_step(self, index: int, status: str, began: int, ended: int) -> None:
+    def _record_step(self, index: int, status: str, began: int, ended: int) -> None:
         if status != "PASSED":
             self._failed_step = self.bound_case.case.steps[index]
         if self.config.getoption("messages"):
@@ -76,11 +76,11 @@ class CaseTest(pytest.Function):
 
 
 def function_for(bound_case: "BoundCase", more_fixtures: list[str]) -> Callable[..., None]:
-    """pytest reads a test's fixtures, and so its browsers, from a function's signature."""
+    """Build a test function, since pytest reads a test's fixtures and browsers from a signature."""
 
     def case(request: pytest.FixtureRequest, **_: Any) -> None:
         __tracebackhide__ = True
-        request.node.perform()
+        request.node.run_steps()
 
     names = dict.fromkeys(["request", *bound_case.fixtures, *more_fixtures])
     parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]

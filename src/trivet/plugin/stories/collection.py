@@ -1,4 +1,4 @@
-"""Stories in a pytest run. Cucumber's libraries load only once a `.feature` file is met."""
+"""Collects and selects stories. Cucumber's libraries are imported only when they are needed."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -15,7 +15,8 @@ from trivet.plugin.stories.case_item import CaseTest
 from trivet.stories.catalog.find_files import is_feature, require_stories
 
 _TAGS = pytest.StashKey[Any]()
-_FOCUSING = ("tags", "keyword", "collectonly", "setuponly", "setupplan")
+_PARTIAL_RUN_OPTIONS = ("tags", "keyword", "collectonly", "setuponly", "setupplan")
+_require_extra_once = cache(require_extra)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -42,11 +43,6 @@ def _prepare(config: pytest.Config, flag: str) -> None:
         config.pluginmanager.register(MessagesWriter(config))
 
 
-@cache
-def _require_extra_once() -> None:
-    require_extra("stories")
-
-
 class _Unreadable(pytest.File):
     reason = ""
 
@@ -58,7 +54,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     if not is_feature(file_path) or not project_of(parent.config).suite_holding(file_path):
         return None
     try:
-        _require_extra_once()
+        _require_extra_once("stories")
     except SetupError as error:
         unreadable = _Unreadable.from_parent(parent, path=file_path)
         unreadable.reason = str(error)
@@ -70,13 +66,13 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     if _TAGS in config.stash:
-        chosen = {i for i in items if isinstance(i, CaseTest) and _is_chosen(i)}
-        config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
-        items[:] = [item for item in items if item in chosen]
+        selected = {i for i in items if isinstance(i, CaseTest) and _matches_tags(i)}
+        config.hook.pytest_deselected(items=[item for item in items if item not in selected])
+        items[:] = [item for item in items if item in selected]
 
 
-def _is_chosen(test: CaseTest) -> bool:
-    # Also without '@': before any plugin loads, pytest takes an argument so begun for a file.
+def _matches_tags(test: CaseTest) -> bool:
+    # Tags also match without '@', because pytest reads an argument that begins with it as a file.
     tags = test.bound_case.case.tags
     return bool(test.config.stash[_TAGS].evaluate([*tags, *(tag[1:] for tag in tags)]))
 
@@ -84,9 +80,10 @@ def _is_chosen(test: CaseTest) -> bool:
 def pytest_collection_finish(session: pytest.Session) -> None:
     config = session.config
     bound_cases = [item.bound_case for item in session.items if isinstance(item, CaseTest)]
-    if bound_cases and not session.testsfailed and not any(map(config.getoption, _FOCUSING)):
+    is_partial_run = any(map(config.getoption, _PARTIAL_RUN_OPTIONS))
+    if bound_cases and not session.testsfailed and not is_partial_run:
         from trivet.plugin.stories.feature_file import unused_definitions
 
-        # Each worker collects everything, so each can tell. The verdict says it once.
+        # Every xdist worker finds the same definitions. The summary prints each of them once.
         for finding in unused_definitions(config, bound_cases):
             fail_run(config, str(finding))

@@ -1,4 +1,4 @@
-"""`--messages FILE`: one stream of Cucumber Messages for the whole run."""
+"""`--messages FILE`: writes one stream of Cucumber Messages for the whole run."""
 
 import json
 import time
@@ -23,7 +23,7 @@ _STATUS = {"passed": "PASSED", "skipped": "SKIPPED"}
 
 
 class MessagesWriter:
-    """Workers put the plan and each step on record. The controller has every report, and writes."""
+    """Workers record the plan and each step. The xdist controller writes the file at the end."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config, self._began = config, time.time_ns()
@@ -32,7 +32,7 @@ class MessagesWriter:
         self._collection_errors: list[str] = []
         self._is_writing = not (is_worker(config) or config.getoption("collectonly"))
         if self._is_writing:
-            write_file(self._file, "")  # so that a run which dies leaves no earlier run's stream
+            write_file(self._file, "")  # so that a crash does not leave an earlier run's output
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -42,11 +42,11 @@ class MessagesWriter:
         bound_cases = {i.nodeid: i.bound_case for i in session.items if isinstance(i, CaseTest)}
         run = run_of(self._config)
 
-        def put_on_record() -> None:
+        def record_plan() -> None:
             known, cases = cucumber_messages.plan(bound_cases)
             run.journal(_PLAN).append({"known": known, "cases": cases})
 
-        run.once(_PLAN, put_on_record)
+        run.once(_PLAN, record_plan)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._is_writing:
@@ -59,24 +59,21 @@ class MessagesWriter:
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
         if not self._is_writing:
             return (yield)
-        # The run's files are gone by the time that its verdict is known.
+        # Read the run's files now, because they are deleted before the exit status is final.
         run = run_of(self._config)
         plan = (run.journal(_PLAN).read() or [{"known": [], "cases": {}}])[0]
         steps = defaultdict(list)
         for entry in run.journal(STEP_JOURNAL).read():
             steps[entry["test"], entry["attempt"]].append(Result(**entry["result"]))
-        scrub = known_secrets(self._config).hide
+        redact = known_secrets(self._config).hide
         yield
         reasons = [text for text, is_failure in summary_lines(self._config) if is_failure]
-        whole = Result(
-            "PASSED" if session.exitstatus == pytest.ExitCode.OK else "FAILED",
-            self._began,
-            time.time_ns(),
-            "\n".join([*self._collection_errors, *reasons]) or None,
-        )
+        status = "PASSED" if session.exitstatus == pytest.ExitCode.OK else "FAILED"
+        message = "\n".join([*self._collection_errors, *reasons])
+        overall = Result(status, self._began, time.time_ns(), message or None)
         attempts = [each for test in plan["cases"] for each in self._attempts(test, steps)]
-        stream = cucumber_messages.stream(plan["known"], plan["cases"], attempts, whole)
-        lines = (json.dumps(cucumber_messages.redacted(each, scrub)) + "\n" for each in stream)
+        stream = cucumber_messages.stream(plan["known"], plan["cases"], attempts, overall)
+        lines = (json.dumps(cucumber_messages.redacted(each, redact)) + "\n" for each in stream)
         try:
             write_file(self._file, "".join(lines))
         except SetupError as error:
@@ -85,21 +82,21 @@ class MessagesWriter:
     def _attempts(
         self, test: str, steps: dict[tuple[str, int], list[Result]]
     ) -> Iterator[CaseAttempt]:
-        every = self._reports[test]
-        for number, reports in enumerate(every):
+        attempts = self._reports[test]
+        for number, reports in enumerate(attempts):
             attempt = _attempt(test, number, reports, steps[test, number])
-            yield replace(attempt, is_retried=number < len(every) - 1)
+            yield replace(attempt, is_retried=number < len(attempts) - 1)
 
 
 def _attempt(
     test: str, number: int, reports: list[pytest.TestReport], steps: list[Result]
 ) -> CaseAttempt:
     now = steps[0].began if steps else time.time_ns()
-    before = Result("PASSED", now, now)  # stands when a crashed worker sent no report of it
+    before = Result("PASSED", now, now)  # used if a worker crashed before reporting the set-up
     if reports[0].when == "setup":
         before = _result(reports[0])
     later = [report for report in reports if report.when != "setup"]
-    # A rerun is neither passed nor failed to pytest.
+    # Not `report.failed`, because pytest counts a rerun as neither passed nor failed.
     failures = [report for report in later if not report.passed]
     if failures and steps and steps[-1].status != "PASSED":
         steps = [*steps[:-1], replace(steps[-1], message=failures.pop(0).longreprtext)]

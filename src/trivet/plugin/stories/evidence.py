@@ -24,19 +24,19 @@ _OUTCOME = pytest.StashKey[str]()
 
 
 def fixtures_for(config: pytest.Config, case: str) -> list[str]:
-    """What a case needs for its captures, beyond what its steps ask for."""
+    """Return the fixtures that a case needs for its captures, besides those of its steps."""
     captures = project_of(config).stories.captures.values()
-    is_shot = config.getoption("evidence") and any(each.case == case for each in captures)
-    return ["new_context"] if is_shot else []
+    has_captures = config.getoption("evidence") and any(each.case == case for each in captures)
+    return ["new_context"] if has_captures else []
 
 
 @pytest.fixture
 def capture(request: pytest.FixtureRequest) -> Callable[[str, str | Page], None]:
-    """`capture(id, address)` hands a declared capture its address; a Page is taken as it stands."""
+    """Call `capture(id, url)` to give a declared capture its URL, or pass a Page to capture now."""
     captures: CaseCaptures | None = request.node.stash.get(_CAPTURES, None)
     if captures is None:
-        pytest.fail("The `capture` fixture is for the steps of a story.", pytrace=False)
-    return captures.hand_over
+        pytest.fail("The `capture` fixture works only in the steps of a story.", pytrace=False)
+    return captures.set_target
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -72,7 +72,7 @@ def pytest_sessionfinish(session: pytest.Session) -> Generator[None, None, None]
         return (yield)
     from trivet.stories.output.evidence_folder import MANIFEST, publish
 
-    # The run's files are gone by the time that its verdict is known.
+    # Read the run's files now, because they are deleted before the exit status is final.
     manifest, images = _gather(config)
     if session.exitstatus == pytest.ExitCode.OK:
         taken = {capture.id for capture in manifest.captures}
@@ -81,7 +81,7 @@ def pytest_sessionfinish(session: pytest.Session) -> Generator[None, None, None]
                 fail_run(config, f"The capture '{name}' was not taken: {capture.case} did not run.")
     yield
     folder = config.stash[_FOLDER]
-    config.stash[_OUTCOME] = f"The run did not pass, so {folder} is as it was."
+    config.stash[_OUTCOME] = f"The run did not pass, so {folder} was not changed."
     if session.exitstatus == pytest.ExitCode.OK:
         try:
             publish(folder, manifest, images)
@@ -96,19 +96,15 @@ def _gather(config: pytest.Config) -> tuple["Manifest", dict[str, bytes]]:
     from trivet.stories.output.evidence_manifest import Manifest
 
     run = run_of(config)
-    scrub = known_secrets(config).hide
+    redact = known_secrets(config).hide
     latest = {entry["image"]["path"]: entry for entry in run.journal(IMAGE_JOURNAL).read()}
     captures: dict[str, dict[str, Any]] = {}
     for _, entry in sorted(latest.items()):
-        blank = {**entry["ids"], "steps": list(map(scrub, entry["steps"])), "images": []}
-        captures.setdefault(blank["id"], blank)["images"].append(entry["image"])
-    manifest = Manifest.model_validate(
-        {
-            "version": 1,
-            "commit": commit_of(project_of(config).root),
-            "captures": [captures[name] for name in sorted(captures)],
-        }
-    )
+        fields = {**entry["ids"], "steps": list(map(redact, entry["steps"])), "images": []}
+        captures.setdefault(fields["id"], fields)["images"].append(entry["image"])
+    commit = commit_of(project_of(config).root)
+    by_id = [captures[name] for name in sorted(captures)]
+    manifest = Manifest.model_validate({"version": 1, "commit": commit, "captures": by_id})
     return manifest, {p: run.file(e["image"]["sha256"]).read_bytes() for p, e in latest.items()}
 
 

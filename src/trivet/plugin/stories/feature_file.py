@@ -1,4 +1,4 @@
-"""Collecting a `.feature` file: the catalog's rules, then one test for each case."""
+"""Collects a `.feature` file as one test for each case, and finds unused step definitions."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -45,8 +45,9 @@ class Feature(compat.GeneratedModule):
         if is_first:
             self.config.stash[_CATALOG] = Catalog(project_of(self.config))
         catalog = self.config.stash[_CATALOG]
-        catalog.include(self.path, suite.name)  # named on the command line, in a hidden folder
-        self._refuse(catalog.concerning(self.path) + (catalog.orphans if is_first else []))
+        catalog.include(self.path, suite.name)  # the catalog skips hidden folders; pytest may not
+        about_settings = catalog.settings_findings if is_first else []
+        self._fail_on(catalog.findings_for(self.path) + about_settings)
         return catalog.stories[self.path.resolve()]
 
     def _bound_cases(self, story: Story, suite: Suite) -> list[BoundCase]:
@@ -60,18 +61,18 @@ class Feature(compat.GeneratedModule):
         binder = StepBinder(matcher, self._is_fixture)
         bound_cases = [binder.bound_case(story, case) for case in story.cases()]
         if is_new:
-            # Each of the others is judged with the fixtures of a story that uses it.
+            # Check the unused definitions here. The rest are checked by a story that uses them.
             used = _used(matcher, _stories_of(self.config, suite.name))
             for definition in matcher.expressions:
                 if definition not in used and definition.file.is_relative_to(suite.folder):
                     binder.signature(definition)
-        self._refuse(binder.findings)
+        self._fail_on(binder.findings)
         return bound_cases
 
     def _is_fixture(self, name: str) -> bool:
         return name == "request" or compat.has_fixture(name, self)
 
-    def _refuse(self, findings: list[Finding]) -> None:
+    def _fail_on(self, findings: list[Finding]) -> None:
         if findings:
             raise self.CollectError("\n".join(map(str, findings)))
 
@@ -86,28 +87,25 @@ def _used(matcher: StepMatcher, stories: Iterable[Story]) -> set[Definition]:
 
 
 def unused_definitions(config: pytest.Config, bound_cases: list[BoundCase]) -> list[Finding]:
-    """Judged from the stories' text, so a case that fails early or is left out still counts."""
+    """Report definitions that match no step, even in a case that fails early or is skipped."""
     project, selected = project_of(config), {bound_case.case.id for bound_case in bound_cases}
-    whole = {
+    run_in_full = {
         name
         for name, suite in project.suites.items()
         if all(c.id in selected for story in _stories_of(config, name) for c in story.cases())
         and (is_asked_for_whole(config, suite) or not _stories_of(config, name))
     }
 
-    def is_decided(definition: Definition) -> bool:
+    def can_be_checked(definition: Definition) -> bool:
         if suite := project.suite_holding(definition.file):
-            return suite.name in whole and bool(_stories_of(config, suite.name))
-        return whole == set(project.suites) and "site-packages" not in definition.file.parts
+            return suite.name in run_in_full and bool(_stories_of(config, suite.name))
+        return run_in_full == set(project.suites) and "site-packages" not in definition.file.parts
 
     matchers = dict.fromkeys(bound_case.matcher for bound_case in bound_cases)
     declared = [each for matcher in matchers for each in matcher.expressions]
-    # A conftest file with no story below it is in no glossary.
-    declared += [
-        each
-        for each in declared_in(module for module, _ in plugin_modules(config))
-        if isinstance(each, Definition)
-    ]
+    # No matcher has the steps of a conftest file that has no story below it.
+    in_plugins = declared_in(module for module, _ in plugin_modules(config))
+    declared += [each for each in in_plugins if isinstance(each, Definition)]
     used = {m.definition for case in bound_cases for step in case.steps for m in step.matches}
     return [
         Finding(
@@ -116,5 +114,5 @@ def unused_definitions(config: pytest.Config, bound_cases: list[BoundCase]) -> l
             message=f"No step uses {each.function.__name__}: {each.expression!r}.",
         )
         for each in dict.fromkeys(declared)
-        if each not in used and is_decided(each)
+        if each not in used and can_be_checked(each)
     ]

@@ -1,4 +1,4 @@
-"""Importing a suite's step files as pytest imports tests, with their asserts rewritten."""
+"""Imports a suite's step files as pytest imports tests, with their asserts rewritten."""
 
 from pathlib import Path
 from types import ModuleType
@@ -15,7 +15,7 @@ _IMPORTED = pytest.StashKey[dict[str, list[ModuleType]]]()
 
 
 def step_modules(feature: pytest.Collector, suite: Suite) -> list[ModuleType]:
-    """The suite's step files, the conftest files above the feature, and plugin modules."""
+    """Return the suite's step files, the conftest files above the feature, and plugin modules."""
     config = feature.config
     imported = config.stash.setdefault(_IMPORTED, {})
     if suite.name not in imported:

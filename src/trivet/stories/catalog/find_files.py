@@ -1,4 +1,4 @@
-"""Which files of a suite hold stories and steps. It imports none of Cucumber's libraries."""
+"""Finds a suite's `.feature` files and step files, without importing Cucumber's libraries."""
 
 import os
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ def features_in(folder: Path) -> list[Path]:
 
 
 def step_files_in(folder: Path) -> list[Path]:
-    """All but the conftest files, which pytest imports itself."""
+    """Return the step files, except conftest files, which pytest imports itself."""
     return [
         path
         for path in _walk(folder)
@@ -36,15 +36,15 @@ def step_files_in(folder: Path) -> list[Path]:
 
 
 def require_stories(project: Project) -> None:
-    """Refuse a project that has no story, or cannot read one."""
+    """Raise an error if the project has no story, or the `stories` extra is not installed."""
     if not any(features_in(suite.folder) for suite in project.suites.values()):
         folders = ", ".join(suite.tests for suite in project.suites.values()) or "none declared"
         raise ConfigError(f"There is no .feature file in the suites' folders ({folders}).")
     require_extra("stories")
 
 
-def shown(path: Path, root: Path) -> str:
-    """A path as messages and stored formats spell it."""
+def display_path(path: Path, root: Path) -> str:
+    """Return the relative path, with forward slashes, that messages and stored formats use."""
     return Path(os.path.relpath(path, root)).as_posix()
 
 

@@ -1,4 +1,4 @@
-"""Ways about the tree that Cucumber's parser returns, and what is wrong with it."""
+"""Helpers for reading the syntax tree that Cucumber's parser returns."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -30,9 +30,14 @@ def children(node: Node, kind: str) -> list[Node]:
     return [child[kind] for child in node["children"] if kind in child]
 
 
-def descendants(feature: Node, kind: str) -> list[Node]:
-    holders = [feature, *children(feature, "rule")]
-    return [each for holder in holders for each in children(holder, kind)]
+def descendants(feature: Node, *kinds: str) -> list[Node]:
+    parents = [feature, *children(feature, "rule")]
+    return [each for kind in kinds for parent in parents for each in children(parent, kind)]
+
+
+def steps_by_id(feature: Node) -> dict[str, Node]:
+    parents = descendants(feature, "background", "scenario")
+    return {step["id"]: step for parent in parents for step in parent["steps"]}
 
 
 def tagged(node: Node, kind: str) -> list[Node]:
@@ -58,7 +63,7 @@ def rows_with_ids(scenario: Node) -> Iterator[tuple[Node, str]]:
 
 
 def keywords(feature: Node, *kinds: str) -> list[str]:
-    """In the Feature's own language."""
+    """Return the keywords of these kinds in the Feature's own language."""
     dialect: Any = DIALECTS[feature["language"]]
     return [word for kind in kinds for word in dialect[kind]]
 

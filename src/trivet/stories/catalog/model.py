@@ -1,4 +1,4 @@
-"""The catalog, as `trivet stories list --format json` prints it."""
+"""The models of the catalog, which `trivet stories list --format json` prints."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 
 class Step(BaseModel, frozen=True):
-    keyword: str = Field(description="As written, with its trailing space if it has one.")
+    keyword: str = Field(description="The keyword as written, with any trailing space.")
     text: str
     line: int
     table: list[list[str]] | None = None
@@ -21,9 +21,9 @@ class Step(BaseModel, frozen=True):
 class Case(BaseModel, frozen=True):
     id: str
     name: str
-    line: int = Field(description="Of the Scenario, or of the Outline's row.")
-    tags: list[str] = Field(description="Its own, and those that it inherits.")
-    steps: list[Step] = Field(description="Backgrounds first.")
+    line: int = Field(description="The line of the Scenario, or of the Outline's row.")
+    tags: list[str] = Field(description="The case's own tags, and those that it inherits.")
+    steps: list[Step] = Field(description="The Background steps, then the case's own steps.")
     pickle: dict[str, Any] = Field(exclude=True, repr=False)
 
     @property
@@ -45,7 +45,7 @@ class Story(BaseModel, frozen=True):
     name: str
     description: str
     suite: str
-    file: str = Field(description="From the folder of `pyproject.toml`.")
+    file: str = Field(description="The path, relative to the folder of `pyproject.toml`.")
     line: int
     language: str
     tags: list[str]

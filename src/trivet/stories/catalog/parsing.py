@@ -1,10 +1,9 @@
-"""From a file's text to a story, by Cucumber's parser and compiler."""
+"""Turns a `.feature` file into a Story, using Cucumber's parser and compiler."""
 
 import copy
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from trivet.stories.catalog import gherkin_tree as tree
 from trivet.stories.catalog.gherkin_tree import Node, RuleViolation, line_of
 from trivet.stories.catalog.model import Case, Rule, Step, Story
 
-LARGEST = 1_000_000
+_MAX_SIZE = 1_000_000
 _MARK = "\ud800"  # no UTF-8 file can contain it
 
 
@@ -30,8 +29,8 @@ class UnreadableFeature(Exception):
 
 def read_source(path: Path) -> str:
     try:
-        if path.stat().st_size > LARGEST:
-            raise UnreadableFeature(1, f"The file is over {LARGEST:,} bytes.", "Split the story.")
+        if path.stat().st_size > _MAX_SIZE:
+            raise UnreadableFeature(1, f"The file is over {_MAX_SIZE:,} bytes.", "Split the story.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
@@ -47,21 +46,19 @@ def parse(source: str, uri: str, ids: IdGenerator) -> Node:
         # The parser's later errors mostly follow from its first.
         first = error.errors[0] if isinstance(error, CompositeParserException) else error
         reason = str(first).partition("): ")[2]
-        hint = "Keywords are case-sensitive. Another language needs a first line `# language: es`."
-        line, message = first.location["line"], f"This is not Gherkin: {reason}"
+        hint = "Keywords are case-sensitive. For another language, begin with `# language: CODE`."
+        line, message = first.location["line"], f"This is not valid Gherkin: {reason}"
         raise UnreadableFeature(line, message, hint if "got '" in reason else "") from None
     if "feature" not in document:
-        raise UnreadableFeature(1, "The file holds no Feature.", "Write one, or remove the file.")
+        raise UnreadableFeature(1, "The file has no Feature.", "Write one, or remove the file.")
     return {**document, "uri": uri}
 
 
 def compile_pickles(document: Node, ids: IdGenerator | None = None) -> Any:
-    """Cucumber reads a column name such as `price ($)` as a regular expression, and fills in
-    a `<name>` inside a cell's value. It is given a copy in which both are only text."""
+    """Compile an escaped copy, because Cucumber would read a column name such as `price ($)` as
+    a regular expression, and would substitute a `<name>` inside a cell's value."""
     escaped: Any = copy.deepcopy(document)
-    for scenario in (
-        tree.descendants(escaped["feature"], "scenario") if "feature" in escaped else ()
-    ):
+    for scenario in tree.descendants(escaped["feature"], "scenario"):
         for examples in scenario["examples"]:
             for cell in examples.get("tableHeader", {}).get("cells", ()):
                 cell["value"] = re.escape(cell["value"])
@@ -71,29 +68,27 @@ def compile_pickles(document: Node, ids: IdGenerator | None = None) -> Any:
 
 
 def compile_story(document: Node, source: str, suite: str, ids: IdGenerator) -> Story:
-    """The document must have passed the catalog's rules."""
+    """Build the Story for a document that has already passed the catalog's rules."""
     feature = document["feature"]
-    with_steps = [*tree.descendants(feature, "background"), *tree.descendants(feature, "scenario")]
-    steps = {step["id"]: step for node in with_steps for step in node["steps"]}
+    steps = tree.steps_by_id(feature)
     pickles = defaultdict(list)
     for pickle in compile_pickles(document, ids):
         pickles[pickle["astNodeIds"][0]].append(pickle)
 
-    def cases_of(rule: Node) -> Iterable[Case]:
+    def compile_rule(rule: Node) -> Rule:
+        cases = []
         for scenario in tree.children(rule, "scenario"):
             names = [name for _, name in tree.rows_with_ids(scenario)] or [_id(scenario, "case")]
             for name, pickle in zip(names, pickles[scenario["id"]], strict=True):
-                yield _case(name, pickle, steps)
+                cases.append(_case(name, pickle, steps))
+        return Rule(**_common_fields(rule, "rule"), cases=cases)
 
     return Story(
-        **_heading(feature, "story"),
+        **_common_fields(feature, "story"),
         suite=suite,
         file=document["uri"],
         language=feature["language"],
-        rules=[
-            Rule(**_heading(rule, "rule"), cases=list(cases_of(rule)))
-            for rule in tree.children(feature, "rule")
-        ],
+        rules=[compile_rule(rule) for rule in tree.children(feature, "rule")],
         source=source,
         document=document,
     )
@@ -103,7 +98,7 @@ def _id(node: Node, kind: str) -> str:
     return tree.value_of(tree.tagged(node, kind)[0])
 
 
-def _heading(node: Node, kind: str) -> dict[str, Any]:
+def _common_fields(node: Node, kind: str) -> dict[str, Any]:
     return {
         "id": _id(node, kind),
         "name": node["name"],

@@ -1,4 +1,4 @@
-"""The catalog's rules on how a Feature is built."""
+"""Checks the structure of a Feature: its Rules, Scenarios, descriptions and Examples."""
 
 import re
 from collections import Counter
@@ -27,20 +27,19 @@ def structure_violations(feature: Node, source: str) -> Iterator[RuleViolation]:
         if not scenario["steps"]:
             yield _empty("Scenario", scenario, "steps")
         if tree.is_outline(feature, scenario):
-            yield from _outline_faults(scenario)
+            yield from _outline_violations(scenario)
     yield from _mistyped_keywords(feature, source.split("\n"))
 
 
-def _empty(kind: str, node: Node, lacks: str) -> RuleViolation:
-    message = f"{tree.title(kind, node)} is empty: it has no {lacks}."
+def _empty(kind: str, node: Node, missing: str) -> RuleViolation:
+    message = f"{tree.title(kind, node)} is empty: it has no {missing}."
     return RuleViolation(line_of(node), Code.STORY_STRUCTURE, message, "Finish it, or remove it.")
 
 
-def _outline_faults(outline: Node) -> Iterator[RuleViolation]:
+def _outline_violations(outline: Node) -> Iterator[RuleViolation]:
     def violation(node: Node, reason: str, hint: str = "") -> RuleViolation:
-        return RuleViolation(
-            line_of(node), Code.STORY_EXAMPLES, f"{tree.title('Outline', outline)} {reason}", hint
-        )
+        message = f"{tree.title('Outline', outline)} {reason}"
+        return RuleViolation(line_of(node), Code.STORY_EXAMPLES, message, hint)
 
     texts = [text for step in outline["steps"] for text in _texts_of(step)]
     if not outline["examples"]:
@@ -54,7 +53,7 @@ def _outline_faults(outline: Node) -> Iterator[RuleViolation]:
             yield violation(header, "has Examples without rows.", "Add a row for each case.")
         for name, count in names.items():
             if count > 1:
-                yield violation(header, f"repeats the column '{name}'.", "Only the first is used.")
+                yield violation(header, f"repeats the column '{name}'.", "Rename or remove one.")
             elif name != CASE_ID and not any(f"<{name}>" in text for text in texts):
                 hint = f"Use <{name}> in a step, or remove the column."
                 yield violation(header, f"has a column '{name}' that no step uses.", hint)
@@ -67,13 +66,11 @@ def _texts_of(step: Node) -> list[str]:
 
 
 def _mistyped_keywords(feature: Node, lines: list[str]) -> Iterator[RuleViolation]:
-    """Gherkin takes `scenario:` or `given` for description, and what they begin never runs."""
+    """Find keywords such as `scenario:` or `given`, which Gherkin reads as description text."""
     headings = tree.keywords(feature, "rule", "background", "scenario", "scenarioOutline")
-    steps = tuple(
-        word.casefold() for word in tree.keywords(feature, "given", "when", "then", "and")
-    )
-    with_steps = [*tree.descendants(feature, "background"), *tree.descendants(feature, "scenario")]
-    for node in [feature, *tree.children(feature, "rule"), *with_steps]:
+    step_keywords = tree.keywords(feature, "given", "when", "then", "and")
+    steps = tuple(word.casefold() for word in step_keywords)
+    for node in [feature, *tree.descendants(feature, "rule", "background", "scenario")]:
         number = line_of(node)
         # Outside a Scenario, "Examples:" can only be prose.
         words = headings + tree.keywords(feature, "examples") if "examples" in node else headings

@@ -1,4 +1,4 @@
-"""Cucumber Messages: what is known before a run, and what each attempt at a case came to."""
+"""Builds Cucumber Messages: the plan of a run, and the result of each attempt at a case."""
 
 import platform
 from collections.abc import Callable, Iterator, Mapping
@@ -11,13 +11,13 @@ import cucumber_messages as cm
 from trivet.dependencies.install_command import DISTRIBUTION
 from trivet.redaction.masking import map_strings
 from trivet.stories.steps.decorators import Declaration
-from trivet.stories.steps.matching import StepMatcher
+from trivet.stories.steps.matching import Match, StepMatcher
 from trivet.stories.steps.runner import BoundCase, BoundStep
 
 Envelope = dict[str, Any]
 _RUN = "run"
 _BEFORE, _AFTER = "set-up", "tear-down"
-_WORDS = {"data", "text", "value", "content", "name", "description", "message", "code", "source"}
+_TEXTS = {"data", "text", "value", "content", "name", "description", "message", "code", "source"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Result:
 
 @dataclass
 class CaseAttempt:
-    """One run of one test. What it lacks a result for was skipped."""
+    """One run of one test. A step that has no result was skipped."""
 
     test: str
     number: int
@@ -42,74 +42,61 @@ class CaseAttempt:
 
 
 def plan(bound_cases: Mapping[str, BoundCase]) -> tuple[list[Envelope], dict[str, Envelope]]:
-    """The stories and their definitions, and each test's `testCase` by the test's id."""
-    return _Plan(bound_cases).build()
+    """Return the envelopes for stories and definitions, and each `testCase` by its test's id."""
+    by_file: dict[str, dict[str, BoundCase]] = {}
+    for bound_case in bound_cases.values():
+        by_file.setdefault(bound_case.story.file, {})[bound_case.case.id] = bound_case
+    preamble = [each for cases in by_file.values() for each in _story(list(cases.values()))]
+    ids: dict[Declaration, str] = {}
+    for matcher in dict.fromkeys(bound_case.matcher for bound_case in bound_cases.values()):
+        preamble += _declarations(matcher, ids)
+    for name, kind in ((_BEFORE, "BEFORE_TEST_CASE"), (_AFTER, "AFTER_TEST_CASE")):
+        where = cm.SourceReference()
+        hook = cm.Hook(id=name, name=name, source_reference=where, type=cm.HookType(kind))
+        preamble.append(_wrap(hook=hook))
+    for cases in by_file.values():
+        for bound in cases.values():
+            preamble += [_suggestion(bound, step) for step in bound.steps if not step.matches]
+    return preamble, {test: _test_case(test, each, ids) for test, each in bound_cases.items()}
 
 
-class _Plan:
-    def __init__(self, bound_cases: Mapping[str, BoundCase]) -> None:
-        self._bound_cases = bound_cases
-        self._ids: dict[Declaration, str] = {}
+def _declarations(matcher: StepMatcher, ids: dict[Declaration, str]) -> Iterator[Envelope]:
+    """Yield an envelope for each declaration that is not in `ids` yet, and add it to `ids`."""
 
-    def build(self) -> tuple[list[Envelope], dict[str, Envelope]]:
-        by_file: dict[str, dict[str, BoundCase]] = {}
-        for bound_case in self._bound_cases.values():
-            by_file.setdefault(bound_case.story.file, {})[bound_case.case.id] = bound_case
-        known = [each for cases in by_file.values() for each in _story(list(cases.values()))]
-        for matcher in dict.fromkeys(
-            bound_case.matcher for bound_case in self._bound_cases.values()
-        ):
-            known += self._declarations(matcher)
-        for name, kind in ((_BEFORE, "BEFORE_TEST_CASE"), (_AFTER, "AFTER_TEST_CASE")):
-            where = cm.SourceReference()
-            hook = cm.Hook(id=name, name=name, source_reference=where, type=cm.HookType(kind))
-            known.append(_wrap(hook=hook))
-        known += [
-            _suggestion(bound_case, step)
-            for cases in by_file.values()
-            for bound_case in cases.values()
-            for step in bound_case.steps
-            if not step.matches
-        ]
-        return known, {test: self._case(test, each) for test, each in self._bound_cases.items()}
+    def register(declared: Declaration) -> dict[str, Any]:
+        ids[declared] = f"declared-{len(ids)}"
+        source = matcher.source(declared)
+        where = cm.SourceReference(uri=source.file, location=cm.Location(line=source.line))
+        return {"id": ids[declared], "source_reference": where}
 
-    def _declarations(self, matcher: StepMatcher) -> Iterator[Envelope]:
-        def name(declared: Declaration) -> dict[str, Any]:
-            self._ids[declared] = f"declared-{len(self._ids)}"
-            source = matcher.source(declared)
-            where = cm.SourceReference(uri=source.file, location=cm.Location(line=source.line))
-            return {"id": self._ids[declared], "source_reference": where}
+    for kind in (each for each in matcher.custom_types if each not in ids):
+        described = cm.ParameterType(
+            **register(kind),
+            name=kind.name,
+            regular_expressions=[kind.pattern],
+            prefer_for_regular_expression_match=False,
+            use_for_snippets=False,
+        )
+        yield _wrap(parameter_type=described)
+    language = cm.StepDefinitionPatternType.cucumber_expression
+    for step in (each for each in matcher.expressions if each not in ids):
+        pattern = cm.StepDefinitionPattern(source=step.expression, type=language)
+        yield _wrap(step_definition=cm.StepDefinition(**register(step), pattern=pattern))
 
-        for kind in (each for each in matcher.custom_types if each not in self._ids):
-            described = cm.ParameterType(
-                **name(kind),
-                name=kind.name,
-                regular_expressions=[kind.pattern],
-                prefer_for_regular_expression_match=False,
-                use_for_snippets=False,
-            )
-            yield _wrap(parameter_type=described)
-        language = cm.StepDefinitionPatternType.cucumber_expression
-        for step in (each for each in matcher.expressions if each not in self._ids):
-            pattern = cm.StepDefinitionPattern(source=step.expression, type=language)
-            yield _wrap(step_definition=cm.StepDefinition(**name(step), pattern=pattern))
 
-    def _case(self, test: str, bound_case: BoundCase) -> Envelope:
-        steps = [
-            cm.TestStep(
-                id=f"{test}#{index}",
-                pickle_step_id=step.pickled["id"],
-                step_definition_ids=[self._ids[match.definition] for match in step.matches],
-                step_match_arguments_lists=[
-                    cm.StepMatchArgumentsList([_argument(each) for each in match.arguments])
-                    for match in step.matches
-                ],
-            )
-            for index, step in enumerate(bound_case.steps)
-        ]
-        before, after = (cm.TestStep(id=f"{test}#{h}", hook_id=h) for h in (_BEFORE, _AFTER))
-        case = cm.TestCase(test, bound_case.case.pickle["id"], [before, *steps, after], _RUN)
-        return _wrap(test_case=case)
+def _test_case(test: str, bound_case: BoundCase, ids: dict[Declaration, str]) -> Envelope:
+    steps = [
+        cm.TestStep(
+            id=f"{test}#{index}",
+            pickle_step_id=step.pickled["id"],
+            step_definition_ids=[ids[match.definition] for match in step.matches],
+            step_match_arguments_lists=[_arguments(match) for match in step.matches],
+        )
+        for index, step in enumerate(bound_case.steps)
+    ]
+    before, after = (cm.TestStep(id=f"{test}#{h}", hook_id=h) for h in (_BEFORE, _AFTER))
+    case = cm.TestCase(test, bound_case.case.pickle["id"], [before, *steps, after], _RUN)
+    return _wrap(test_case=case)
 
 
 def _story(bound_cases: list[BoundCase]) -> list[Envelope]:
@@ -128,19 +115,20 @@ def _suggestion(bound_case: BoundCase, step: BoundStep) -> Envelope:
     return _wrap(suggestion=cm.Suggestion(f"suggestion-{about}", about, [snippet]))
 
 
-def _argument(argument: Any) -> Any:
+def _arguments(match: Match) -> Any:
     def group(found: Any) -> Any:
         start = None if found.value is None else found.start
         return cm.Group([group(each) for each in found.children or ()], start, found.value)
 
-    return cm.StepMatchArgument(group(argument.group), argument.parameter_type.name)
+    found = [cm.StepMatchArgument(group(a.group), a.parameter_type.name) for a in match.arguments]
+    return cm.StepMatchArgumentsList(found)
 
 
 def stream(
-    known: list[Envelope],
+    preamble: list[Envelope],
     cases: Mapping[str, Envelope],
     attempts: list[CaseAttempt],
-    whole: Result,
+    overall: Result,
 ) -> Iterator[Envelope]:
     meta = cm.Meta(
         protocol_version=version("cucumber-messages"),
@@ -150,15 +138,15 @@ def stream(
         cpu=cm.Product(platform.machine()),
     )
     yield _wrap(meta=meta)
-    yield from known
-    yield _wrap(test_run_started=cm.TestRunStarted(_time(whole.began), _RUN))
+    yield from preamble
+    yield _wrap(test_run_started=cm.TestRunStarted(_time(overall.began), _RUN))
     yield from cases.values()
     for serial, attempt in enumerate(attempts):
         yield from _attempt(f"attempt-{serial}", attempt, cases[attempt.test]["testCase"])
     finished = cm.TestRunFinished(
-        success=whole.status == "PASSED",
-        timestamp=_time(whole.ended),
-        message=whole.message,
+        success=overall.status == "PASSED",
+        timestamp=_time(overall.ended),
+        message=overall.message,
         test_run_started_id=_RUN,
     )
     yield _wrap(test_run_finished=finished)
@@ -173,21 +161,21 @@ def _attempt(name: str, attempt: CaseAttempt, case: Envelope) -> Iterator[Envelo
         results[len(case["testSteps"]) - 1] = attempt.after
     for index, step in enumerate(case["testSteps"]):
         result = results.get(index) or Result("SKIPPED", now, now)
-        status, now = result.status, result.ended
+        status, now = cm.TestStepResultStatus(result.status), result.ended
         definitions = step.get("stepDefinitionIds")
         if definitions is not None and len(definitions) != 1 and attempt.before.status == "PASSED":
-            status = "AMBIGUOUS" if definitions else "UNDEFINED"
+            status = cm.TestStepResultStatus("AMBIGUOUS" if definitions else "UNDEFINED")
         yield _wrap(test_step_started=cm.TestStepStarted(name, step["id"], _time(result.began)))
         seconds, nanos = divmod(max(now - result.began, 0), 10**9)
         duration = cm.Duration(seconds=seconds, nanos=nanos)
-        told = cm.TestStepResult(duration, cm.TestStepResultStatus(status), message=result.message)
-        yield _wrap(test_step_finished=cm.TestStepFinished(name, step["id"], told, _time(now)))
+        outcome = cm.TestStepResult(duration, status, message=result.message)
+        yield _wrap(test_step_finished=cm.TestStepFinished(name, step["id"], outcome, _time(now)))
     yield _wrap(test_case_finished=cm.TestCaseFinished(name, _time(now), attempt.is_retried))
 
 
 def redacted(envelope: Envelope, hide: Callable[[str], str]) -> Any:
-    """Hide secrets in what people wrote. Ids and the protocol's own words must not change."""
-    return map_strings(envelope, hide, keys=_WORDS)
+    """Hide secrets in free text only, because ids and the protocol's enums must not change."""
+    return map_strings(envelope, hide, keys=_TEXTS)
 
 
 def _time(nanoseconds: int) -> Any:

@@ -1,4 +1,4 @@
-"""Replacing a folder's evidence with a run's, whole or not at all."""
+"""Replaces the evidence in a folder. If any part of that fails, the old evidence stays."""
 
 import os
 import tempfile
@@ -16,8 +16,8 @@ MANIFEST, ASSETS = "manifest.json", "assets"
 
 
 def check_replaceable(folder: Path) -> None:
-    """Refuse a folder in which publishing would remove something that is not evidence."""
-    manifest, ours = folder / MANIFEST, set()
+    """Raise ConfigError if publishing to the folder would delete a file that is not evidence."""
+    manifest, listed = folder / MANIFEST, set()
     advice = "Move it, or give the evidence a folder of its own."
     nearest_existing = next(each for each in (folder, *folder.parents) if each.exists())
     if not nearest_existing.is_dir():
@@ -26,11 +26,11 @@ def check_replaceable(folder: Path) -> None:
         try:
             captures = Manifest.model_validate_json(manifest.read_text("utf-8-sig")).captures
         except (ValidationError, OSError, UnicodeDecodeError):
-            raise ConfigError(f"{manifest} is not a manifest of evidence. {advice}") from None
-        ours = {folder / image.path for capture in captures for image in capture.images}
+            raise ConfigError(f"{manifest} is not an evidence manifest. {advice}") from None
+        listed = {folder / image.path for capture in captures for image in capture.images}
     assets = folder / ASSETS
     for path in sorted(assets.glob("[!.]*")) if assets.is_dir() else filter(Path.exists, [assets]):
-        if path not in ours:
+        if path not in listed:
             raise ConfigError(f"{path} is not evidence, and would be removed. {advice}")
 
 

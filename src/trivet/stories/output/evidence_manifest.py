@@ -11,17 +11,17 @@ _ID = f"^{ID_PATTERN}$"
 
 class Viewport(BaseModel, extra="forbid"):
     name: str
-    width: int = Field(gt=0, description="In CSS pixels.")
-    height: int = Field(gt=0, description="In CSS pixels. A whole page's image may be taller.")
+    width: int = Field(gt=0, description="The width in CSS pixels.")
+    height: int = Field(gt=0, description="The height in CSS pixels. An image may be taller.")
 
 
 class Image(BaseModel, extra="forbid"):
-    path: str = Field(pattern=r"^assets/[^/]+$", description="From the manifest's folder.")
+    path: str = Field(pattern=r"^assets/[^/]+$", description="Relative to the manifest's folder.")
     media_type: Literal["image/png"]
-    sha256: str = Field(pattern="^[0-9a-f]{64}$", description="Of the file, in hexadecimal.")
-    size: int = Field(gt=0, description="Of the file, in bytes.")
+    sha256: str = Field(pattern="^[0-9a-f]{64}$", description="The file's hexadecimal digest.")
+    size: int = Field(gt=0, description="The file's size in bytes.")
     viewport: Viewport
-    browser: str = Field(description="Playwright's name for it, such as `chromium`.")
+    browser: str = Field(description="Playwright's name for the browser, such as `chromium`.")
 
 
 class Capture(BaseModel, extra="forbid"):
@@ -30,15 +30,15 @@ class Capture(BaseModel, extra="forbid"):
     rule: str = Field(pattern=_ID, description="The id of the Rule.")
     case: str = Field(pattern=_ID, description="The id of the Scenario or the Outline's row.")
     steps: list[str] = Field(description="The case's steps with their keywords, in order.")
-    images: list[Image] = Field(min_length=1, description="Sorted by path.")
+    images: list[Image] = Field(min_length=1, description="The screenshots, sorted by path.")
 
 
 class Manifest(BaseModel, extra="forbid", title="Trivet evidence"):
     """What one passing run of the stories captured."""
 
     version: Literal[1]
-    commit: str | None = Field(description="Git's HEAD at the run, or null where there is none.")
-    captures: list[Capture] = Field(description="Sorted by id.")
+    commit: str | None = Field(description="Git's HEAD during the run, or null if there was none.")
+    captures: list[Capture] = Field(description="The captures, sorted by id.")
 
 
 def json_schema() -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Photographing a capture's page at each of its viewports."""
+"""Takes a capture's screenshots, one for each of its viewports."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -9,33 +9,33 @@ from trivet.checks.screenshots.stable_capture import stable_capture
 from trivet.config.fixed import Viewport
 from trivet.config.stories import Capture
 
-_QUIET_WITHIN = 5_000
+_NETWORK_IDLE_TIMEOUT_MS = 5_000
 
 
-def visit(
-    context: BrowserContext, address: str, capture: Capture, viewports: Mapping[str, Viewport]
+def capture_url(
+    context: BrowserContext, url: str, capture: Capture, viewports: Mapping[str, Viewport]
 ) -> Iterator[tuple[str, bytes]]:
-    """Load the address afresh at each size, as a visitor with that window would."""
+    """Load the URL in a new page for each viewport, as a visitor with that window size would."""
     for name in dict.fromkeys(capture.viewports):
         with context.new_page() as page:
             _resize(page, viewports[name])
-            answer = page.goto(address)
-            if answer and answer.status >= 400:
-                raise AssertionError(f"{address} answered {answer.status}.")
+            response = page.goto(url)
+            if response and response.status >= 400:
+                raise AssertionError(f"{url} responded with status {response.status}.")
             if not capture.wait_for:
-                # A page that keeps a request open never falls quiet, and is taken as it is.
+                # A page that keeps a request open never becomes idle, so capture it as it is.
                 with suppress(TimeoutError):
-                    page.wait_for_load_state("networkidle", timeout=_QUIET_WITHIN)
-            yield name, _shoot(page, capture)
+                    page.wait_for_load_state("networkidle", timeout=_NETWORK_IDLE_TIMEOUT_MS)
+            yield name, _screenshot(page, capture)
 
 
-def as_it_stands(
+def capture_page(
     page: Page, capture: Capture, viewports: Mapping[str, Viewport]
 ) -> Iterator[tuple[str, bytes]]:
     before = page.viewport_size
     for name in dict.fromkeys(capture.viewports):
         _resize(page, viewports[name])
-        yield name, _shoot(page, capture)
+        yield name, _screenshot(page, capture)
     if before:
         page.set_viewport_size(before)
 
@@ -44,7 +44,7 @@ def _resize(page: Page, viewport: Viewport) -> None:
     page.set_viewport_size({"width": viewport.width, "height": viewport.height})
 
 
-def _shoot(page: Page, capture: Capture) -> bytes:
+def _screenshot(page: Page, capture: Capture) -> bytes:
     if capture.wait_for:
         expect(page.locator(capture.wait_for).first).to_be_visible()
     mask = [page.locator(selector) for selector in capture.mask]

@@ -1,4 +1,4 @@
-"""The catalog as Markdown. What authors wrote stays text."""
+"""Renders the catalog as Markdown, escaping any markup in the stories' own text."""
 
 import html
 import re
@@ -14,15 +14,15 @@ def as_markdown(stories: Iterable[Story]) -> str:
 
 
 def _blocks(story: Story) -> Iterator[str]:
-    yield f"## {_text(story.name or story.id)}"
+    yield f"## {_escaped(story.name or story.id)}"
     yield f"{_tags(story.tags)} in {markdown_code(story.file)}"
-    yield _text(story.description)
+    yield _escaped(story.description)
     for rule in story.rules:
-        yield f"### {_text(rule.name or rule.id)}"
+        yield f"### {_escaped(rule.name or rule.id)}"
         yield _tags(rule.tags)
-        yield _text(rule.description)
+        yield _escaped(rule.description)
         for case in rule.cases:
-            yield f"#### {_text(case.name or case.id)}"
+            yield f"#### {_escaped(case.name or case.id)}"
             yield _tags(tag for tag in case.tags if tag not in (*story.tags, *rule.tags))
             steps = "\n".join(line for step in case.steps for line in _lines(step))
             fence = backticks_around(steps, at_least=3)
@@ -39,10 +39,10 @@ def _lines(step: Step) -> Iterator[str]:
         yield from (f"  {line}" for line in quoted)
 
 
-def _text(text: str) -> str:
+def _escaped(text: str) -> str:
     lines = "\n".join(line.strip() for line in text.split("\n"))
     escaped = re.sub(r"[\\`*_\[\]{}#]", r"\\\g<0>", html.escape(lines, quote=False))
-    # Not every Markdown lets a backslash escape these.
+    # Not every Markdown dialect lets a backslash escape these.
     return re.sub(r"[~|]|^[-=+!?:]", lambda sign: f"&#{ord(sign[0])};", escaped, flags=re.MULTILINE)
 
 

@@ -1,4 +1,4 @@
-"""Validating what a step's text, table and doc string hold, by the types in its signature."""
+"""Validates and converts a step's values, table and doc string, using its function's type hints."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
@@ -12,23 +12,23 @@ from pydantic.errors import PydanticSchemaGenerationError
 
 
 class InvalidArgument(Exception):
-    """The story holds something that its step's signature refuses."""
+    """A value in the story does not match the type of the step function's parameter."""
 
 
 def from_text(name: str, value: object, hint: Any) -> object:
-    with _explained(f"`{name}`"):
+    with _as_invalid_argument(f"`{name}`"):
         return _adapter(hint).validate_python(value)
 
 
 def from_table(rows: list[list[str]], hint: Any) -> object:
-    """The type says how the table is read: records under a header, one record, cells or a list."""
-    item = next(iter(get_args(_bare(hint))), Any)
+    """Read a table as one record, a list of records, a list of values or rows, as `hint` says."""
+    item = next(iter(get_args(_unwrap(hint))), Any)
     data: object = rows
     first_row = 1
     if _is_record(hint):
         if len(rows[0]) != 2:
             raise InvalidArgument(
-                "A table for one record has two columns: names and values. "
+                "A table for one record must have two columns: names and values. "
                 "For rows under a header, annotate `table` as a list."
             )
         data, item = _record([row[0] for row in rows], [row[1] for row in rows], hint), hint
@@ -37,30 +37,30 @@ def from_table(rows: list[list[str]], hint: Any) -> object:
         data, first_row = [_record(rows[0], row, item) for row in rows[1:]], 2
     elif item is not Any and not _is_sequence(item):
         if len(rows[0]) != 1:
-            raise InvalidArgument("A table for a list of plain values has one column.")
+            raise InvalidArgument("A table for a list of plain values must have one column.")
         data = [row[0] for row in rows]
-    with _explained("The table", first_row):
-        # Every cell is text, so a strict model could take no number.
-        return _adapter(hint).validate_python(data, strict=False, extra=_extra(item))
+    with _as_invalid_argument("The table", first_row):
+        # Every cell is text, so strict validation would reject every number.
+        return _adapter(hint).validate_python(data, strict=False, extra=_extra_policy(item))
 
 
 def from_doc_string(text: str, media_type: str | None, hint: Any) -> object:
-    """A record or a list is read as JSON, or as YAML where the doc string is marked so."""
-    with _explained("The doc string"):
+    """For a record or a list, parse the text as JSON, or as YAML if its media type says so."""
+    with _as_invalid_argument("The doc string"):
         if not (_is_record(hint) or _is_sequence(hint)):
             return _adapter(hint).validate_python(text)
         if not (media_type or "").lower().endswith(("yaml", "yml")):
-            return _adapter(hint).validate_json(text, extra=_extra(hint))
+            return _adapter(hint).validate_json(text, extra=_extra_policy(hint))
         try:
-            return _adapter(hint).validate_python(yaml.safe_load(text), extra=_extra(hint))
+            return _adapter(hint).validate_python(yaml.safe_load(text), extra=_extra_policy(hint))
         except yaml.YAMLError as error:
-            raise InvalidArgument(f"The doc string is not YAML: {error}") from None
+            raise InvalidArgument(f"The doc string is not valid YAML: {error}") from None
 
 
 def _record(names: list[str], values: list[str], hint: Any) -> dict[str, str]:
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InvalidArgument(f"The table names '{repeated[0]}' twice.")
-    fields = getattr(_bare(hint), "model_fields", {})
+    fields = getattr(_unwrap(hint), "model_fields", {})
     optional = {
         spelling
         for name, each in fields.items()
@@ -71,21 +71,21 @@ def _record(names: list[str], values: list[str], hint: Any) -> dict[str, str]:
     return {name: value for name, value in pairs if value or name not in optional}
 
 
-def _bare(hint: Any) -> Any:
-    """Without `Annotated`, `| None`, a `type` alias or a `RootModel`."""
+def _unwrap(hint: Any) -> Any:
+    """Return the type inside `Annotated`, `| None`, a `type` alias or a `RootModel`."""
     if isinstance(hint, type) and issubclass(hint, RootModel):
-        return _bare(hint.model_fields["root"].annotation)
+        return _unwrap(hint.model_fields["root"].annotation)
     if hasattr(hint, "__value__"):
-        return _bare(hint.__value__)
+        return _unwrap(hint.__value__)
     inner = [each for each in get_args(hint) if each is not NoneType]
     origin = get_origin(hint)
     if origin is Annotated or (origin in (Union, UnionType) and len(inner) == 1):
-        return _bare(inner[0])
+        return _unwrap(inner[0])
     return hint
 
 
 def _class_of(hint: Any) -> type:
-    kind = get_origin(_bare(hint)) or _bare(hint)
+    kind = get_origin(_unwrap(hint)) or _unwrap(hint)
     return kind if isinstance(kind, type) else object
 
 
@@ -98,9 +98,9 @@ def _is_sequence(hint: Any) -> bool:
     return issubclass(kind, Sequence | Set) and not issubclass(kind, str | bytes)
 
 
-def _extra(hint: Any) -> Literal["forbid"] | None:
-    """A misspelt column would otherwise be dropped in silence."""
-    return None if "extra" in getattr(_bare(hint), "model_config", {}) else "forbid"
+def _extra_policy(hint: Any) -> Literal["forbid"] | None:
+    """Forbid unknown fields unless the model says otherwise, so a misspelt column is an error."""
+    return None if "extra" in getattr(_unwrap(hint), "model_config", {}) else "forbid"
 
 
 def _adapter(hint: Any) -> TypeAdapter[Any]:
@@ -111,11 +111,11 @@ def _adapter(hint: Any) -> TypeAdapter[Any]:
 
 
 @contextmanager
-def _explained(what: str, first_row: int | None = None) -> Iterator[None]:
+def _as_invalid_argument(what: str, first_row: int | None = None) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        lines = [f"{what} does not fit its type in the step's signature:"]
+        lines = [f"{what} does not match its type in the step's signature:"]
         for each in error.errors():
             place = list(map(str, each["loc"]))
             if first_row and place and isinstance(row := each["loc"][0], int):

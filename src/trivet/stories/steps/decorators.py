@@ -1,4 +1,4 @@
-"""How step files declare steps and parameter types. It imports none of Cucumber's libraries."""
+"""`given`, `when`, `then` and `parameter_type`, which work without Cucumber's libraries."""
 
 import inspect
 import re
@@ -17,7 +17,7 @@ _DECLARED = "__trivet_declared__"
 
 @dataclass(frozen=True)
 class Definition:
-    """Equal to itself imported a second time, under another module name."""
+    """A step definition. It stays equal to itself if its file is imported under a second name."""
 
     expression: str
     file: Path
@@ -37,19 +37,19 @@ Declaration = Definition | CustomType
 
 
 def given(expression: str) -> Callable[[F], F]:
-    """Define a step that sets the scene, by a Cucumber expression."""
+    """Define a step that sets up a precondition. It matches a Cucumber expression."""
     __tracebackhide__ = True
     return _define(expression, sys._getframe(1))
 
 
 def when(expression: str) -> Callable[[F], F]:
-    """Define a step that acts, by a Cucumber expression."""
+    """Define a step that performs an action. It matches a Cucumber expression."""
     __tracebackhide__ = True
     return _define(expression, sys._getframe(1))
 
 
 def then(expression: str) -> Callable[[F], F]:
-    """Define a step that checks an outcome, by a Cucumber expression."""
+    """Define a step that checks an outcome. It matches a Cucumber expression."""
     __tracebackhide__ = True
     return _define(expression, sys._getframe(1))
 
@@ -66,22 +66,22 @@ def parameter_type(name: str, pattern: str) -> None:
         compiled = re.compile(pattern)
         re.compile(f"({compiled.pattern})")
     except re.error as error:
-        raise ConfigError(f"The pattern of {{{name}}} is no regular expression: {error}.") from None
+        raise ConfigError(f"The pattern of {{{name}}} is not a valid regex: {error}.") from None
     if compiled.groupindex or compiled.flags != re.UNICODE:
         raise ConfigError(f"The pattern of {{{name}}} cannot have named groups or flags.")
     caller = sys._getframe(1)
-    _record(caller, CustomType(name, compiled.pattern, *_place(caller)))
+    _record(caller, CustomType(name, compiled.pattern, *_location(caller)))
 
 
 def declared_in(modules: Iterable[ModuleType]) -> list[Declaration]:
-    """What the modules declare, and what they import: single steps, or modules of them."""
+    """Return what the modules declare, with the steps and step modules that they import."""
     return list(dict.fromkeys(each for module in modules for each in _visible_in(module)))
 
 
 def _visible_in(module: ModuleType) -> Iterator[Declaration]:
     yield from vars(module).get(_DECLARED, ())
     for value in list(vars(module).values()):
-        # Not isinstance, which would wake lazy objects such as Django's settings.
+        # Not isinstance, which would evaluate lazy objects such as Django's settings.
         if type(value) is ModuleType:
             yield from vars(value).get(_DECLARED, ())
         elif type(value) is FunctionType and _DECLARED in vars(value):
@@ -94,20 +94,20 @@ def _define(expression: str, caller: FrameType) -> Callable[[F], F]:
     __tracebackhide__ = True
     if not isinstance(expression, str):
         raise ConfigError('A step takes a Cucumber expression, as in @given("{int} apples").')
-    place = _place(caller)
+    location = _location(caller)
 
     def decorate(function: F) -> F:
         __tracebackhide__ = True
         if not inspect.isfunction(function):
             raise ConfigError(f"The step {expression!r} must be a plain function.")
-        # Kept in a list, so that a later function of the same name hides nothing.
-        vars(function)[_DECLARED] = _record(caller, Definition(expression, *place, function))
+        # The module keeps a list, so a later function of the same name does not hide this one.
+        vars(function)[_DECLARED] = _record(caller, Definition(expression, *location, function))
         return function
 
     return decorate
 
 
-def _place(caller: FrameType) -> tuple[Path, int]:
+def _location(caller: FrameType) -> tuple[Path, int]:
     return Path(caller.f_code.co_filename).resolve(), caller.f_lineno
 
 

@@ -1,4 +1,4 @@
-"""The step definitions that a story can see, and which of them match a step."""
+"""Matches a step's text to step definitions, and suggests a definition where there is none."""
 
 import json
 import keyword
@@ -15,7 +15,7 @@ from cucumber_expressions.parameter_type import ParameterType
 from cucumber_expressions.parameter_type_registry import ParameterTypeRegistry
 
 from trivet.findings import Code, Finding, Source
-from trivet.stories.catalog.find_files import shown
+from trivet.stories.catalog.find_files import display_path
 from trivet.stories.steps.decorators import CustomType, Declaration, Definition
 
 _DECORATORS = {"Action": "when", "Outcome": "then"}
@@ -26,7 +26,7 @@ _SNIPPET_PARAMETERS = {"string": "text: str", "int": "number: int", "float": "am
 class Match:
     definition: Definition
     arguments: list[Any]
-    """Cucumber's own, each with its group in the step's text."""
+    """Cucumber's Argument objects, each with the group that it matched in the step's text."""
 
 
 class StepMatcher:
@@ -41,15 +41,9 @@ class StepMatcher:
             try:
                 self._add(each)
             except (CucumberExpressionError, re.error) as error:
-                reason = (
-                    str(error)
-                    .strip()
-                    .replace(
-                        "Please register a ParameterType",
-                        "Call trivet.parameter_type(name, pattern)",
-                    )
-                )
-                self.findings.append(self.finding(each, reason))
+                advice = "Call trivet.parameter_type(name, pattern)"
+                reason = str(error).replace("Please register a ParameterType", advice)
+                self.findings.append(self.finding(each, reason.strip()))
 
     def _add(self, declared: Declaration) -> None:
         if isinstance(declared, Definition):
@@ -61,7 +55,7 @@ class StepMatcher:
             self.custom_types.append(declared)
 
     def source(self, declared: Declaration) -> Source:
-        return Source(file=shown(declared.file, self.root), line=declared.line)
+        return Source(file=display_path(declared.file, self.root), line=declared.line)
 
     def describe(self, definition: Definition) -> str:
         source = self.source(definition)
@@ -73,7 +67,7 @@ class StepMatcher:
         return Finding(code=Code.STEP_DEFINITION, source=source, message=message, hint=hint)
 
     def matches(self, text: str) -> list[Match]:
-        """As in Cucumber, a step's keyword plays no part."""
+        """Return the definitions that match. As in Cucumber, the step's keyword is ignored."""
         if text not in self._matches:
             tried = ((each, pattern.match(text)) for each, pattern in self.expressions.items())
             self._matches[text] = [Match(each, found) for each, found in tried if found is not None]
@@ -87,7 +81,7 @@ class StepMatcher:
         ]
 
     def snippet(self, step: dict[str, Any]) -> str:
-        """A definition to paste, for one of a pickle's steps."""
+        """Return the code of a definition that the user can paste, for one of a pickle's steps."""
         expression, kinds = self._expression_for(step["text"])
         parameters = [
             _SNIPPET_PARAMETERS[kind].replace(":", f"_{place}:" if kinds.count(kind) > 1 else ":")
@@ -107,7 +101,7 @@ class StepMatcher:
         )
 
     def _expression_for(self, text: str) -> tuple[str, list[str]]:
-        if "\\" in text:  # which Cucumber's generator does not escape
+        if "\\" in text:  # Cucumber's generator does not escape backslashes
             return re.sub(r"[\\({/]", r"\\\g<0>", text), []
-        made = CucumberExpressionGenerator(self._registry).generate_expressions(text)[0]
-        return made.source, [kind.name for kind in made.parameter_types]
+        generated = CucumberExpressionGenerator(self._registry).generate_expressions(text)[0]
+        return generated.source, [kind.name for kind in generated.parameter_types]

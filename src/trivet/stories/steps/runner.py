@@ -1,9 +1,8 @@
-"""A case with its steps bound to definitions, and the performing of it."""
+"""Binds a case's steps to their definitions, and runs them."""
 
 import inspect
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -17,6 +16,8 @@ from trivet.stories.steps.matching import Match, StepMatcher
 from trivet.stories.steps.signatures import DOC_STRING, TABLE, Signature, SignatureMismatch, fit
 from trivet.stories.steps.world import World, new_world
 
+StepListener = Callable[[int, str, int, int], None]
+"""Receives a step's index, its Cucumber status, and the times at which it began and ended."""
 _HINT = (
     "A step takes fixtures by name, a World by its type, then one parameter for each {value}, "
     f"in order, then `{TABLE}` or `{DOC_STRING}`."
@@ -24,7 +25,7 @@ _HINT = (
 
 
 class StepFailed(Exception):
-    """The step could not be put to its definition, or the definition decided nothing."""
+    """The step is undefined or ambiguous, has a bad argument, or returned instead of asserting."""
 
 
 @dataclass(frozen=True)
@@ -50,44 +51,43 @@ class BoundCase:
     def _signatures(self) -> list[Signature]:
         return [each.signature for each in self.steps if each.signature]
 
-    def perform(
-        self,
-        fixtures: Mapping[str, object],
-        today: date,
-        tell: Callable[[int, str, int, int], None],
-    ) -> None:
-        """`tell` hears each step's index, its Cucumber status, and when it began and ended."""
+    def run(self, fixtures: Mapping[str, object], today: date, on_step: StepListener) -> None:
         __tracebackhide__ = True
         kinds = (kind for each in self._signatures() for kind in each.worlds.values())
         world = new_world(kinds, today)
         for index, bound in enumerate(self.steps):
-            with _told(index, tell):
-                self._take(bound, fixtures, world)
+            began, status = time.time_ns(), "FAILED"
+            try:
+                self._run_step(bound, fixtures, world)
+                status = "PASSED"
+            except NotImplementedError:
+                status = "PENDING"
+                raise
+            finally:
+                on_step(index, status, began, time.time_ns())
 
-    def _take(self, bound: BoundStep, fixtures: Mapping[str, object], world: World) -> None:
+    def _run_step(self, bound: BoundStep, fixtures: Mapping[str, object], world: World) -> None:
         __tracebackhide__ = True
         if bound.signature is None:
-            raise StepFailed(self._ambiguity(bound) if bound.matches else self._absence())
+            raise StepFailed(self._ambiguous(bound) if bound.matches else self._undefined())
         [match], signature = bound.matches, bound.signature
+        where = f"Defined at {self.matcher.describe(match.definition)}"
         try:
-            given = _validated(bound.step, self.matcher.values(match), signature)
+            kwargs = _validated(bound.step, self.matcher.values(match), signature)
         except arguments.InvalidArgument as error:
-            defined = self.matcher.describe(match.definition)
-            raise StepFailed(f"{error}\nDefined at {defined}") from None
-        given |= {name: fixtures[name] for name in signature.fixtures}
-        given |= dict.fromkeys(signature.worlds, world)
-        result = match.definition.function(**given)
+            raise StepFailed(f"{error}\n{where}") from None
+        kwargs |= {name: fixtures[name] for name in signature.fixtures}
+        kwargs |= dict.fromkeys(signature.worlds, world)
+        result = match.definition.function(**kwargs)
         if result is False or inspect.isawaitable(result) or inspect.isgenerator(result):
-            raise StepFailed(
-                f"The step returned {result!r}, and a result is never looked at. Use `assert`.\n"
-                f"Defined at {self.matcher.describe(match.definition)}"
-            )
+            reason = f"The step returned {result!r}, but return values are ignored. Use `assert`."
+            raise StepFailed(f"{reason}\n{where}")
 
-    def _ambiguity(self, bound: BoundStep) -> str:
+    def _ambiguous(self, bound: BoundStep) -> str:
         places = [f"  {self.matcher.describe(match.definition)}" for match in bound.matches]
         return "\n".join([f"This step is ambiguous: it has {len(places)} definitions.", *places])
 
-    def _absence(self) -> str:
+    def _undefined(self) -> str:
         snippets = [self.matcher.snippet(each.pickled) for each in self.steps if not each.matches]
         decorators = sorted({snippet[1:].partition("(")[0] for snippet in snippets})
         return (
@@ -96,33 +96,19 @@ class BoundCase:
         ) + "\n\n\n".join(dict.fromkeys(snippets))
 
 
-@contextmanager
-def _told(index: int, tell: Callable[[int, str, int, int], None]) -> Iterator[None]:
-    __tracebackhide__ = True
-    began, status = time.time_ns(), "FAILED"
-    try:
-        yield
-        status = "PASSED"
-    except NotImplementedError:
-        status = "PENDING"
-        raise
-    finally:
-        tell(index, status, began, time.time_ns())
-
-
 def _validated(step: Step, values: list[object], signature: Signature) -> dict[str, object]:
     pairs = zip(signature.values.items(), values, strict=True)
-    given = {name: arguments.from_text(name, value, hint) for (name, hint), value in pairs}
+    kwargs = {name: arguments.from_text(name, value, hint) for (name, hint), value in pairs}
     if step.table is not None:
-        given[TABLE] = arguments.from_table(step.table, signature.attachments[TABLE])
+        kwargs[TABLE] = arguments.from_table(step.table, signature.attachments[TABLE])
     if step.doc_string is not None:
         hint = signature.attachments[DOC_STRING]
-        given[DOC_STRING] = arguments.from_doc_string(step.doc_string, step.media_type, hint)
-    return given
+        kwargs[DOC_STRING] = arguments.from_doc_string(step.doc_string, step.media_type, hint)
+    return kwargs
 
 
 class StepBinder:
-    """Binds the steps of one story, and gathers the definitions that do not fit."""
+    """Binds the steps of one story, and reports each definition with a wrong signature."""
 
     def __init__(self, matcher: StepMatcher, is_fixture: Callable[[str], bool]) -> None:
         self.findings: list[Finding] = list(matcher.findings)
@@ -140,7 +126,7 @@ class StepBinder:
             try:
                 self._signatures[definition] = fit(definition.function, kinds, self._is_fixture)
             except SignatureMismatch as reason:
-                self._refuse(definition, str(reason))
+                self._report(definition, str(reason))
         return self._signatures[definition]
 
     def _bind(self, story: Story, step: Step, pickled: dict[str, Any]) -> BoundStep:
@@ -151,10 +137,10 @@ class StepBinder:
             if signature:
                 signature.check_against(step)
         except SignatureMismatch as reason:
-            self._refuse(matches[0].definition, f"{reason} at {story.file}:{step.line}")
+            self._report(matches[0].definition, f"{reason} at {story.file}:{step.line}")
         return BoundStep(step, pickled, matches, signature)
 
-    def _refuse(self, definition: Definition, reason: str) -> None:
+    def _report(self, definition: Definition, reason: str) -> None:
         message = f"{definition.function.__name__}, for {definition.expression!r}, {reason}."
         if (finding := self._matcher.finding(definition, message, _HINT)) not in self.findings:
             self.findings.append(finding)

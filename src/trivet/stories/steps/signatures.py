@@ -1,4 +1,4 @@
-"""Fitting a step function's parameters to its expression, the World and fixtures."""
+"""Works out whether each parameter of a step function is a value, a World or a fixture."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -14,12 +14,12 @@ _NUMBERS = {"int", "float", "double", "byte", "short", "long", "biginteger", "bi
 
 
 class SignatureMismatch(Exception):
-    """Why a function cannot be a step's definition."""
+    """A function cannot be used as a step definition. The message says why."""
 
 
 @dataclass
 class Signature:
-    """Where each parameter's argument comes from. Values and attachments carry their types."""
+    """A function's parameters, grouped by source. `values` and `attachments` map to type hints."""
 
     values: dict[str, Any] = field(default_factory=dict)
     attachments: dict[str, Any] = field(default_factory=dict)
@@ -39,9 +39,9 @@ class Signature:
 def fit(
     function: Callable[..., Any], kinds: Sequence[str], is_fixture: Callable[[str], bool]
 ) -> Signature:
-    """`kinds` names the expression's parameter types, in order."""
-    _refuse_what_cannot_run(function)
-    signature, free = Signature(), []
+    """Classify a function's parameters. `kinds` are its expression's parameter types, in order."""
+    _check_callable(function)
+    signature, others = Signature(), []
     for name, parameter in inspect.signature(function).parameters.items():
         is_optional = parameter.default is not parameter.empty
         wants_fixture = not is_optional and is_fixture(name)
@@ -53,30 +53,29 @@ def fit(
         elif name == "world":
             signature.worlds[name] = World
         else:
-            free.append((name, hint))
+            others.append((name, hint))
         if is_optional:
             signature.optional.add(name)
 
-    signature.values = dict(free[: len(kinds)])
-    rest = dict(free[len(kinds) :])
+    signature.values = dict(others[: len(kinds)])
+    rest = dict(others[len(kinds) :])
     signature.attachments = {name: rest.pop(name) for name in (TABLE, DOC_STRING) if name in rest}
-    spare = [name for name in rest if name not in signature.optional]
-    if spare or len(signature.values) < len(kinds):
-        takers = ", ".join([*signature.values, *spare])
+    unfilled = [name for name in rest if name not in signature.optional]
+    if unfilled or len(signature.values) < len(kinds):
+        names = ", ".join([*signature.values, *unfilled])
         raise SignatureMismatch(
             f"does not fit its expression. Values that the expression gives: {len(kinds)}. "
-            f"Parameters for them: {takers or 'none'}. "
+            f"Parameters for them: {names or 'none'}. "
             f"Fixtures: {', '.join(signature.fixtures) or 'none'}"
         )
     for (name, hint), kind in zip(signature.values.items(), kinds, strict=True):
         if kind in _NUMBERS and hint is str:
-            raise SignatureMismatch(
-                f"does not fit its expression: {{{kind}}} is a number, and `{name}` a str"
-            )
+            reason = f"{{{kind}}} is a number, but `{name}` is a str"
+            raise SignatureMismatch(f"does not fit its expression: {reason}")
     return signature
 
 
-def _refuse_what_cannot_run(function: Callable[..., Any]) -> None:
+def _check_callable(function: Callable[..., Any]) -> None:
     inner = inspect.unwrap(function)
     if inspect.iscoroutinefunction(inner) or inspect.isasyncgenfunction(inner):
         raise SignatureMismatch("is async, so its body would never run")
@@ -84,7 +83,7 @@ def _refuse_what_cannot_run(function: Callable[..., Any]) -> None:
         raise SignatureMismatch("is a generator, so its body would never run")
     for each in inspect.signature(function).parameters.values():
         if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
-            raise SignatureMismatch(f"takes `{each}`, and a step's arguments are passed by name")
+            raise SignatureMismatch(f"takes `{each}`, but a step's arguments are passed by name")
 
 
 def _type_of(
@@ -92,14 +91,12 @@ def _type_of(
 ) -> Any:
     if parameter.annotation is parameter.empty:
         return Any
-    # One at a time, since a fixture's type may be imported for type checkers alone.
-    alone = SimpleNamespace(__annotations__={"it": parameter.annotation})
+    # Resolve each hint separately, as a fixture's type may be imported only for type checkers.
+    holder = SimpleNamespace(__annotations__={"it": parameter.annotation})
     try:
         scope = inspect.unwrap(function).__globals__
-        return get_type_hints(alone, scope, include_extras=True)["it"]
+        return get_type_hints(holder, scope, include_extras=True)["it"]
     except (NameError, AttributeError) as error:
         if may_be_unknown:
             return Any
-        raise SignatureMismatch(
-            f"gives `{parameter.name}` a type that is unknown: {error}"
-        ) from None
+        raise SignatureMismatch(f"has an unknown type for `{parameter.name}`: {error}") from None

@@ -53,7 +53,7 @@ def _undeclared(kind: type[World], name: str) -> str:
 
 
 def new_world(kinds: Iterable[type[World]], today: date) -> World:
-    """One World that is of every kind that the case's steps ask for."""
+    """Create one World that is an instance of every subclass that the case's steps ask for."""
     wanted: list[type[World]] = list(dict.fromkeys([*kinds, World]))
     leaves = [k for k in wanted if not any(o is not k and issubclass(o, k) for o in wanted)]
     joined = "+".join(kind.__name__ for kind in leaves)
