@@ -1,1 +1,1 @@
-"""What a change to the tests stopped proving."""
+"""`trivet claims`: finds the assertions that a change removed or altered."""

@@ -1,4 +1,4 @@
-"""Telling the calls that assert something from the calls that do not."""
+"""Decides whether a call is an assertion, following it into the project's own helpers."""
 
 import ast
 import re
@@ -22,11 +22,11 @@ _DEFINES_HELPER = re.compile(rb"def _*(assert|expect|check|verify|ensure|should|
 
 
 class FileTree:
-    """A repository's files at one moment. Each is parsed when it is first needed."""
+    """One version of a repository's files. Each is parsed when it is first needed."""
 
     def __init__(self, files: Mapping[str, bytes], changed: list[str]) -> None:
         self.files = files
-        self.layout = FileClassifier(files)
+        self.classifier = FileClassifier(files)
         self._changed = [path for path in changed if path in files]
         self._modules: dict[str, Module] = {}
         self._asserts: dict[Definition, bool] = {}
@@ -39,11 +39,11 @@ class FileTree:
     @cached_property
     def test_files(self) -> set[str]:
         python = (path for path in self.files if path.endswith(".py"))
-        return {path for path in python if self.layout.serves_tests(path, self.files[path])}
+        return {path for path in python if self.classifier.is_test_code(path, self.files[path])}
 
     @cached_property
     def mentions(self) -> Counter[bytes]:
-        """How often each word stands in the test files."""
+        """Count how often each word occurs in the test files."""
         words = (re.findall(rb"[\w\x80-\xff]+", self.files[path]) for path in self.test_files)
         return Counter(word for some in words for word in some)
 
@@ -51,7 +51,7 @@ class FileTree:
         return path in self.test_files or _DEFINES_HELPER.search(self.files[path]) is not None
 
     def definitions(self, path: str) -> list[Definition]:
-        """Outside the tests, only what is named as an assertion helper and used by a test."""
+        """Return a test file's functions, or another file's assertion helpers that tests use."""
         return [
             found
             for found in self.module(path).definitions
@@ -84,26 +84,21 @@ class FileTree:
             package = origin.rpartition(".")[0]
             candidates = [c for c in candidates if not package or _is_within(c, package)]
         else:
-            # Another file's function comes unimported only as a fixture, or by `import *`.
-            is_open = "*" in module.imports
-            candidates = [
-                c
-                for c in candidates
-                if not c.classes and (c.module is module or c.node.decorator_list or is_open)
-            ]
+            # A function from another file needs no import if it is a fixture, or after `import *`.
+            candidates = [c for c in candidates if not c.classes]
+            if "*" not in module.imports:
+                candidates = [c for c in candidates if c.module is module or c.node.decorator_list]
         return min(candidates, key=lambda c: c.module is not module, default=None)
 
     def _does_assert(self, definition: Definition) -> bool:
+        def asserts(node: ast.AST) -> bool:
+            if isinstance(node, ast.Call):
+                return self.is_assertion(node, definition.module, is_statement=False)
+            return is_assert_statement(node)
+
         if definition not in self._asserts:
-            self._asserts[definition] = False  # for a helper that calls itself
-            self._asserts[definition] = any(
-                is_assert_statement(node)
-                or (
-                    isinstance(node, ast.Call)
-                    and self.is_assertion(node, definition.module, is_statement=False)
-                )
-                for node in ast.walk(definition.node)
-            )
+            self._asserts[definition] = False  # ends the recursion if the helper calls itself
+            self._asserts[definition] = any(map(asserts, ast.walk(definition.node)))
         return self._asserts[definition]
 
     @cached_property
@@ -114,9 +109,9 @@ class FileTree:
                 imported |= {*".".join(self.module(path).imports.values()).split(".")}
         index = defaultdict(list)
         for path in self.files:
-            is_support = path in self.test_files and not self.layout.is_collected(path)
-            is_near = is_support or path in self._changed or PurePosixPath(path).stem in imported
-            if is_near and path.endswith(".py") and self.may_hold_claims(path):
+            is_support = path in self.test_files and not self.classifier.is_collected(path)
+            is_used = is_support or path in self._changed or PurePosixPath(path).stem in imported
+            if is_used and path.endswith(".py") and self.may_hold_claims(path):
                 with suppress(ParseError):
                     for definition in self.definitions(path):
                         index[definition.node.name].append(definition)

@@ -1,4 +1,4 @@
-"""What surrounds an assertion: its test's cases, and whatever can keep it from counting."""
+"""Tracks an assertion's context: its test's parameters, and what can skip or silence it."""
 
 import ast
 from collections.abc import Iterator, Mapping
@@ -9,9 +9,9 @@ from trivet.claims.claim import Condition, Value
 from trivet.claims.fingerprints import Names, fingerprint
 from trivet.claims.parsed_module import Definition, Function, assignments, callee
 
-MOST_CASES = 1000
-"""A test with more cases is taken as one case, which any edit to its table alters."""
-_MUTING_MARKS = ("skip", "skipif", "skipIf", "skipUnless", "xfail", "expectedFailure")
+_MAX_CASES = 1000
+"""A test with more cases counts as one case, so any edit to its parameters alters it."""
+_SKIP_MARKS = ("skip", "skipif", "skipIf", "skipUnless", "xfail", "expectedFailure")
 _EXITS = ("pytest.skip", "pytest.xfail", "pytest.importorskip", "skipTest")
 _CATCHERS = ("suppress", "pytest.raises")
 _CATCHES_ASSERTIONS = {"AssertionError", "Exception", "BaseException"}
@@ -25,7 +25,7 @@ class AssertionContext:
     conditions: tuple[Condition, ...] = ()
 
     def under(self, text: str, code: ast.AST | None = None) -> "AssertionContext":
-        """In `text`, `{}` stands for the code."""
+        """Return this context with one more condition. In `text`, `{}` stands for the code."""
         meanings = (self.names.written, self.names.resolved)
         keys = frozenset((text, fingerprint(code, meaning)) for meaning in meanings)
         condition = Condition(text.format(ast.unparse(code)) if code else text, keys)
@@ -34,7 +34,7 @@ class AssertionContext:
     def marked(self, marks: list[ast.expr]) -> "AssertionContext":
         context = self
         for mark in marks:
-            if callee(mark) in _MUTING_MARKS:
+            if callee(mark) in _SKIP_MARKS:
                 test = mark.args[0] if isinstance(mark, ast.Call) and mark.args else None
                 is_reason = test is None or isinstance(getattr(test, "value", None), str)
                 label = f"@{callee(mark)}"
@@ -42,16 +42,15 @@ class AssertionContext:
         return context
 
     def each(self, targets: list[str], source: ast.expr) -> Iterator["AssertionContext"]:
-        """One context for each row of a `parametrize` table, or each turn of a loop."""
+        """Yield a context for each row of a `parametrize` mark, or each iteration of a loop."""
         rows = self.names.items(source)
-        if rows is None or len(rows) * self.cases > MOST_CASES:
+        if rows is None or len(rows) * self.cases > _MAX_CASES:
             meanings = self.names.resolved if rows else self.names.written
             whole = Value(f"each of {ast.unparse(source):.80}", fingerprint(source, meanings))
             for place, target in enumerate(targets):
                 self.names.forget(target)
-                self.names.resolved[target] = hash(
-                    (fingerprint(source, self.names.resolved), place)
-                )
+                source_key = fingerprint(source, self.names.resolved)
+                self.names.resolved[target] = hash((source_key, place))
             yield replace(self, case={**self.case, **dict.fromkeys(targets, whole)})
             return
         for row in rows:
@@ -68,7 +67,7 @@ class AssertionContext:
             yield replace(context, case=case)
 
     def after(self, statement: ast.stmt) -> "AssertionContext":
-        """The context of what follows a statement that may end the test early."""
+        """Return the context for the code after a statement, which may end the test early."""
         if _is_exit(statement):
             return self.under("after {}", statement)
         if isinstance(statement, ast.If) and any(map(_is_exit, statement.body)):
@@ -81,7 +80,7 @@ class AssertionContext:
 
 
 def contexts_of(definition: Definition) -> list[AssertionContext]:
-    """One context for each case of a test."""
+    """Return one context for each case of a test."""
     names = definition.module.names.copy()
     marks = list(definition.node.decorator_list)
     owners: list[ast.Module | ast.ClassDef] = [definition.module.tree, *definition.classes]
@@ -99,10 +98,8 @@ def contexts_of(definition: Definition) -> list[AssertionContext]:
             given = dict(zip(("argnames", "argvalues"), mark.args, strict=False))
             given |= {option.arg or "": option.value for option in mark.keywords}
             if "argnames" in given and "argvalues" in given:
-                targets = _argument_names(given["argnames"])
-                contexts = [
-                    c for outer in contexts for c in outer.each(targets, given["argvalues"])
-                ]
+                targets, rows = _argument_names(given["argnames"]), given["argvalues"]
+                contexts = [inner for outer in contexts for inner in outer.each(targets, rows)]
     return contexts
 
 

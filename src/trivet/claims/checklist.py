@@ -1,11 +1,11 @@
-"""A review as Markdown, for a pull request."""
+"""Renders a review as a Markdown checklist for a pull request."""
 
 from trivet.claims.claim import Location
 from trivet.claims.removed_or_altered import Loss
 from trivet.claims.review import Review
 from trivet.text import markdown_code, printable
 
-_MOST_CASES_SHOWN = 10
+_MAX_CASES_SHOWN = 10
 
 
 def checklist(review: Review, merge_base: str) -> str:
@@ -20,20 +20,20 @@ def checklist(review: Review, merge_base: str) -> str:
         return f"No assertion was removed or altered {since}."
     altered = sum(loss.successor is not None for loss in review.losses)
     heading = f"Assertions {since}: {len(review.losses) - altered} removed, {altered} altered."
-    advice = "Tick each one that is proved elsewhere, or is no longer wanted."
+    advice = "Tick each one that is tested elsewhere, or is no longer needed."
     return "\n".join([heading, advice, "", *items])
 
 
 def _item(loss: Loss) -> list[str]:
     verb = "Altered" if loss.successor else "Removed"
-    notes = [f"for the case {_code(case)}" for case in loss.cases[:_MOST_CASES_SHOWN]]
-    if more := loss.cases[_MOST_CASES_SHOWN:]:
+    notes = [f"for the case {_code(case)}" for case in loss.cases[:_MAX_CASES_SHOWN]]
+    if more := loss.cases[_MAX_CASES_SHOWN:]:
         notes.append(f"and for {len(more)} more cases")
     if now := loss.successor:
         changes = [] if loss.changes and now.text == loss.site.text else [now.text]
         notes.append(f"now {', '.join(map(_code, [*changes, *loss.changes]))} at {_place(now)}")
-    if loss.twin:
-        notes.append(f"an equal assertion stands at {_place(loss.twin)}")
+    if loss.duplicate:
+        notes.append(f"an identical assertion remains at {_place(loss.duplicate)}")
     head = f"- [ ] {verb}: {_code(loss.site.text)} at {_place(loss.site)}"
     return [head, *(f"  - {note}" for note in notes)]
 

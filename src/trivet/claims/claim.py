@@ -1,4 +1,4 @@
-"""One assertion, for one case of its test."""
+"""The Claim type: one assertion, for one case of its test."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +14,10 @@ class Location:
     line: int
     scope: str
     text: str
+
+    @property
+    def function(self) -> tuple[str, str]:
+        return self.path, self.scope
 
 
 @dataclass(frozen=True)
@@ -36,19 +40,19 @@ class Condition:
 class Claim:
     site: Location
     written: int
-    """The same for assertions that differ only in layout."""
+    """A fingerprint that is the same for assertions that differ only in formatting."""
     resolved: int
-    """As `written`, with each name replaced by what was assigned to it."""
-    setting: int = 0
-    """Stands for the test's whole body, and so tells a renamed test from its neighbours."""
+    """Like `written`, but with each name replaced by what was assigned to it."""
+    test_body: int = 0
+    """A fingerprint of the test's whole body, which identifies the test after it is renamed."""
     case: str = ""
     values: Mapping[str, Value] = field(default_factory=dict)
     conditions: tuple[Condition, ...] = ()
     is_in_test: bool = True
     helper: tuple[str, str] | None = None
-    """For a call to a helper of the project's own: the helper's path and scope."""
+    """The path and scope of the project's helper function, if the claim is a call to one."""
     inlined: Callable[[], list["Claim"]] = list
-    """The helper's assertions, as if they were written in place of the call."""
+    """Returns the helper's assertions, as if they were written in place of the call."""
 
     def conflicts(self, other: "Claim") -> list[str]:
         shared = self.values.keys() & other.values.keys()

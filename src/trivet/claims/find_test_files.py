@@ -1,4 +1,4 @@
-"""Which of a repository's files are tests, or serve them."""
+"""Decides which of a repository's files are tests or test helpers."""
 
 import configparser
 import posixpath
@@ -21,7 +21,7 @@ class FileClassifier:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._patterns = ["test_*.py", "*_test.py", "tests.py"]
         self._suites: list[str] = []
-        self._names_its_classes = any(
+        self._sets_python_classes = any(
             b"python_classes" in content for path, content in files.items() if path[-3:] != ".py"
         )
         for path, content in files.items():
@@ -38,9 +38,9 @@ class FileClassifier:
         return any(PurePosixPath(path).match(pattern) for pattern in self._patterns)
 
     def may_collect_class(self, name: str) -> bool:
-        return self._names_its_classes or name.startswith("Test")
+        return self._sets_python_classes or name.startswith("Test")
 
-    def serves_tests(self, path: str, content: bytes) -> bool:
+    def is_test_code(self, path: str, content: bytes) -> bool:
         *folders, name = path.split("/")
         return (
             name == "conftest.py"

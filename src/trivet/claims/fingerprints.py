@@ -1,4 +1,4 @@
-"""What the names in a test stand for, and fingerprints of code that ignore its layout."""
+"""Fingerprints code regardless of its formatting, and tracks the values of a test's variables."""
 
 import ast
 from collections.abc import Iterable, Mapping
@@ -12,7 +12,7 @@ _LOCATORS = ("get_by_", "locator", "frame_locator")
 
 
 def fingerprint(node: object, meanings: Mapping[str, int]) -> int:
-    """Equal for equal code. A name in `meanings` stands for the code that it was given."""
+    """Hash a syntax tree. A name that is in `meanings` is hashed as the code assigned to it."""
     match node:
         case ast.Name(id=name):
             return meanings.get(name) or hash(("name", name))
@@ -38,7 +38,7 @@ def names_in(nodes: Iterable[ast.AST]) -> set[str]:
 @dataclass
 class Names:
     written: dict[str, int] = field(default_factory=dict)
-    """A helper's parameters, as its caller wrote them."""
+    """The fingerprints of a helper's arguments, as its caller wrote them."""
     resolved: dict[str, int] = field(default_factory=dict)
     values: dict[str, Value] = field(default_factory=dict)
     """The names whose value is part of any assertion that mentions them."""
@@ -56,13 +56,14 @@ class Names:
                     self.resolved[part.id] = hash((key, place))
             return
         name, items = target.id, self.items(value)
-        is_stated = name.isupper() or name.startswith(("expect", "want")) or self._is_stated(value)
+        is_expected = name.isupper() or name.startswith(("expect", "want"))
+        is_part_of_claim = is_expected or self._is_locator_or_constant(value)
         self.forget(name)
-        # An empty container is there to be filled, and so says nothing about what it will hold.
+        # An empty container is filled later, so its initial value says nothing.
         if items == [] or (isinstance(value, ast.Dict) and not value.keys):
             return
         self.resolved[name] = key
-        if is_stated:
+        if is_part_of_claim:
             self.values[name] = Value(ast.unparse(value), key)
         if items:
             self.lists[name] = items
@@ -72,13 +73,13 @@ class Names:
             known.pop(name, None)
 
     def items(self, node: ast.expr) -> list[ast.expr] | None:
-        """The items of a list that is written out, here or under a name."""
+        """Return the items of a literal list, tuple or set, or of a name that was assigned one."""
         if isinstance(node, ast.List | ast.Tuple | ast.Set):
-            is_open = any(isinstance(item, ast.Starred) for item in node.elts)
-            return None if is_open else node.elts
+            has_starred = any(isinstance(item, ast.Starred) for item in node.elts)
+            return None if has_starred else node.elts
         return self.lists.get(node.id) if isinstance(node, ast.Name) else None
 
-    def _is_stated(self, value: ast.expr) -> bool:
+    def _is_locator_or_constant(self, value: ast.expr) -> bool:
         parts = list(ast.walk(value))
         if any(isinstance(p, ast.Attribute) and p.attr.startswith(_LOCATORS) for p in parts):
             return True

@@ -1,4 +1,4 @@
-"""The test files at the merge base and in the working tree, read through git."""
+"""Uses git to read the test files at the merge base and in the working tree."""
 
 import io
 import os
@@ -22,9 +22,9 @@ class Change:
 
 
 def read_change(start: Path, base: str) -> Change:
-    """`after` is the working tree, so it has uncommitted edits and untracked files."""
+    """Read both versions of the files. `after` includes uncommitted edits and untracked files."""
     if not shutil.which("git"):
-        raise SetupError("git is not on PATH, and the old tests are read with it.")
+        raise SetupError("git is not on PATH. Install it, so that Trivet can read the old tests.")
     root = Path(os.fsdecode(_git(start, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
     commit = _merge_base(root, base)
     before = _files_at(root, commit)
@@ -54,15 +54,15 @@ def _merge_base(root: Path, base: str) -> str:
     if not (commit := _commit(root, base)):
         if _commit(root, f"origin/{base}"):
             advice = f" Did you mean 'origin/{base}'?{advice}"
-        raise ConfigError(f"--base: '{base}' is no branch, tag or commit here.{advice}")
+        raise ConfigError(f"--base: '{base}' is not a branch, tag or commit here.{advice}")
     if not (shared := _git(root, "merge-base", commit, "HEAD", may_fail=True)):
         raise SetupError(f"'{base}' and HEAD have no commit in common.{advice}")
     return shared.decode().strip()
 
 
 def _commit(root: Path, name: str) -> str:
-    words = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-    return _git(root, *words, may_fail=True).decode().strip()
+    args = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+    return _git(root, *args, may_fail=True).decode().strip()
 
 
 def _files_at(root: Path, commit: str) -> dict[str, bytes]:
@@ -72,19 +72,19 @@ def _files_at(root: Path, commit: str) -> dict[str, bytes]:
         mode, kind, blob = about.split()
         if kind == b"blob" and mode != _SYMBOLIC_LINK and _is_wanted(os.fsdecode(name)):
             blobs[os.fsdecode(name)] = blob + b"\n"
-    stream = io.BytesIO(_git(root, "cat-file", "--batch", given=b"".join(blobs.values())))
+    stream = io.BytesIO(_git(root, "cat-file", "--batch", stdin=b"".join(blobs.values())))
     files = {}
     for path in blobs:
         size = stream.readline().split()[-1]
         if not size.isdigit():
-            raise SetupError(f"This clone lacks {path} as of {commit[:7]}. Run `git fetch`.")
+            raise SetupError(f"This clone does not have {path} at {commit[:7]}. Run `git fetch`.")
         files[path] = stream.read(int(size) + 1)[:-1]
     return files
 
 
-def _git(folder: Path, *words: str, given: bytes = b"", may_fail: bool = False) -> bytes:
-    done = subprocess.run(["git", *words], cwd=folder, input=given, capture_output=True)
+def _git(folder: Path, *args: str, stdin: bytes = b"", may_fail: bool = False) -> bytes:
+    done = subprocess.run(["git", *args], cwd=folder, input=stdin, capture_output=True)
     if done.returncode and not may_fail:
-        said = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-        raise SetupError(f"git, in {folder}: {said}")
+        reason = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
+        raise SetupError(f"git failed in {folder}: {reason}")
     return b"" if done.returncode else done.stdout

@@ -1,4 +1,4 @@
-"""One parsed Python file."""
+"""Parses a Python file, and indexes its functions, imports and module-level names."""
 
 import ast
 import warnings
@@ -44,7 +44,7 @@ class Module:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 package = f"{node.module or ''}." if isinstance(node, ast.ImportFrom) else ""
                 self.imports |= {a.asname or a.name: package + a.name for a in node.names}
-        self._spell_callees_one_way()
+        self._normalise_callees()
         self.definitions = list(self._definitions(self.tree, ()))
 
     @cached_property
@@ -56,17 +56,14 @@ class Module:
         return names
 
     def text(self, node: ast.stmt | ast.expr) -> str:
-        """On one line: as it was typed, where it was typed on one."""
+        """Return a node's source text. A node that spans several lines is reformatted onto one."""
         if node.lineno == node.end_lineno:
-            return (
-                self._lines[node.lineno - 1]
-                .encode()[node.col_offset : node.end_col_offset]
-                .decode()
-            )
+            line = self._lines[node.lineno - 1].encode()  # the offsets count bytes
+            return line[node.col_offset : node.end_col_offset].decode()
         return " ".join(line.strip() for line in ast.unparse(node).splitlines())
 
-    def _spell_callees_one_way(self) -> None:
-        """`raises`, `pt.raises` and `pytest.raises` are one function, as are `expect`'s aliases."""
+    def _normalise_callees(self) -> None:
+        """Give aliases such as `raises`, `pt.raises` and `pytest.raises` the same name."""
         for call in ast.walk(self.tree):
             if not isinstance(call, ast.Call):
                 continue
@@ -105,7 +102,7 @@ def assignments(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
 
 
 def callee(node: ast.AST) -> str:
-    """The last name in what a call or a decorator invokes."""
+    """Return the name that a call or decorator invokes, such as `click` for `page.click()`."""
     invoked = node.func if isinstance(node, ast.Call) else node
     if isinstance(invoked, ast.Attribute):
         return invoked.attr

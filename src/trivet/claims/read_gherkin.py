@@ -1,6 +1,5 @@
-"""Reading the claims that a Gherkin file makes: its outcome steps, for each row of examples."""
+"""Reads a Gherkin file's claims, which are its `Then` steps for each row of examples."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from trivet.claims.claim import Claim, Location, ParseError
@@ -12,33 +11,30 @@ def read_feature(path: str, content: bytes) -> list[Claim]:
     from gherkin import Parser
     from gherkin.errors import ParserError
 
+    from trivet.stories.catalog.gherkin_tree import steps_by_id
     from trivet.stories.catalog.parsing import compile_pickles
 
     try:
         document: Any = {**Parser().parse(content.decode("utf-8-sig")), "uri": path}
     except (ParserError, UnicodeDecodeError) as error:
         raise ParseError(" ".join(str(error).splitlines()[:2])) from None
-    written = {step["id"]: step for step in _steps(document.get("feature", {}))}
+    if "feature" not in document:
+        return []
+    written = steps_by_id(document["feature"])
     claims = []
     for pickle in compile_pickles(document):
-        setting = hash(tuple(step["text"] for step in pickle["steps"]))
+        test_body = hash(tuple(step["text"] for step in pickle["steps"]))
         kind = None
         for step in pickle["steps"]:
-            kind = kind if step["type"] == "Unknown" else step["type"]  # `*` goes on, as `And` does
+            if step["type"] != "Unknown":  # `*` continues the previous kind of step, like `And`
+                kind = step["type"]
             if kind == "Outcome":
                 source = written[step["astNodeIds"][0]]
                 text = f"{source['keyword']}{step['text']}{_argument(step)}"
                 site = Location(path, source["location"]["line"], pickle["name"], text)
                 key = hash((step["text"], _argument(step)))
-                claims.append(Claim(site, written=key, resolved=key, setting=setting))
+                claims.append(Claim(site, written=key, resolved=key, test_body=test_body))
     return claims
-
-
-def _steps(holder: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    yield from holder.get("steps", ())
-    for child in holder.get("children", ()):
-        for inner in child.values():
-            yield from _steps(inner)
 
 
 def _argument(step: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Reading the claims that a Python file makes."""
+"""Reads the claims in a Python file."""
 
 import ast
 import re
@@ -17,8 +17,9 @@ from trivet.claims.claim import NEVER_RUN, Claim, Location, Value
 from trivet.claims.fingerprints import Names, fingerprint, names_in
 from trivet.claims.parsed_module import Definition, Function, Module, assignments, callee
 
-_DEEPEST_HELPER = 4
-_ABOUT_ITS_BLOCK = re.compile(r"raises|warns|deprecated_call", re.IGNORECASE)
+_MAX_HELPER_DEPTH = 4
+_CAUGHT = "where a failure is caught"
+_ASSERTS_ON_BLOCK = re.compile(r"raises|warns|deprecated_call", re.IGNORECASE)
 _MARK = re.compile(r"(\w+\.)?mark\.")
 _CALLED_BY_RUNNER = re.compile(r"test|pytest_|set_?up|tear_?down|__", re.IGNORECASE)
 
@@ -27,8 +28,8 @@ def read_python(tree: FileTree, path: str) -> list[Claim]:
     module = tree.module(path)
     claims: list[Claim] = []
     if path in tree.test_files:
-        loose = [line for line in module.tree.body if not isinstance(line, Function | ast.ClassDef)]
-        claims += _Reader(tree, module, "(module)").block(loose, AssertionContext(Names()))
+        code = [line for line in module.tree.body if not isinstance(line, Function | ast.ClassDef)]
+        claims += _Reader(tree, module, "(module)").block(code, AssertionContext(Names()))
     for definition in tree.definitions(path):
         node = definition.node
         reader = _Reader(tree, module, definition.scope, fingerprint(node.body, {}))
@@ -64,9 +65,9 @@ def _why_not_collected(tree: FileTree, test: Definition) -> str | None:
             return "a later class has the same name"
         if tree.mentions[owner.name.encode()] > 1:
             return None  # another class may inherit it
-        if not (owner.bases or tree.layout.may_collect_class(owner.name)):
+        if not (owner.bases or tree.classifier.may_collect_class(owner.name)):
             return "pytest does not collect a class of this name"
-    is_collected = tree.layout.is_collected(module.path)
+    is_collected = tree.classifier.is_collected(module.path)
     return None if is_collected else "pytest does not collect a file of this name"
 
 
@@ -75,7 +76,7 @@ class _Reader:
     tree: FileTree
     module: Module
     scope: str
-    setting: int = 0
+    test_body: int = 0
     depth: int = 0
 
     def block(self, statements: Sequence[ast.stmt], context: AssertionContext) -> Iterator[Claim]:
@@ -94,7 +95,7 @@ class _Reader:
         if isinstance(node, ast.Call) and self._asserts(node, is_statement=is_statement):
             claim = self._claim(node, [node], context)
             helper = self.tree.definition_of(node, self.module)
-            if helper and self.depth < _DEEPEST_HELPER:
+            if helper and self.depth < _MAX_HELPER_DEPTH:
                 caller = replace(context, names=context.names.copy())
                 inlined = partial(self._inlined, claim, node, helper, caller)
                 claim = replace(claim, helper=(helper.module.path, helper.scope), inlined=inlined)
@@ -128,14 +129,14 @@ class _Reader:
             case ast.For() | ast.AsyncFor():
                 yield from self.expression(node.iter, context)
                 targets = [ast.unparse(t) for t in getattr(node.target, "elts", [node.target])]
-                for turn in context.each(targets, node.iter):
-                    yield from self.block(node.body, turn)
+                for iteration in context.each(targets, node.iter):
+                    yield from self.block(node.body, iteration)
                 yield from self.block(node.orelse, context)
             case ast.With() | ast.AsyncWith():
                 yield from self._with(node, context)
             case ast.Try():
-                is_muted = any(map(swallows_failures, node.handlers))
-                yield from self.block(node.body, _muted(context) if is_muted else context)
+                is_caught = any(map(swallows_failures, node.handlers))
+                yield from self.block(node.body, context.under(_CAUGHT) if is_caught else context)
                 for handler in node.handlers:
                     caught = handler.type or ast.Name("BaseException")
                     yield from self.block(handler.body, context.under("except {}", caught))
@@ -149,7 +150,7 @@ class _Reader:
         for item in node.items:
             manager = item.context_expr
             is_claim = isinstance(manager, ast.Call) and self._asserts(manager)
-            if is_claim and _ABOUT_ITS_BLOCK.search(callee(manager)):
+            if is_claim and _ASSERTS_ON_BLOCK.search(callee(manager)):
                 claim = self._claim(manager, [manager, *node.body], context)
                 body = "; ".join(map(self.module.text, node.body))
                 text = f"with {claim.site.text}: {body}"
@@ -157,7 +158,7 @@ class _Reader:
             else:
                 yield from self.expression(manager, context)
             if swallows_failures(manager):
-                context = _muted(context)
+                context = context.under(_CAUGHT)
             if item.optional_vars:
                 context.names.assign(item.optional_vars, manager)
         yield from self.block(node.body, context)
@@ -174,7 +175,7 @@ class _Reader:
             site=Location(self.module.path, node.lineno, self.scope, self.module.text(node)),
             written=fingerprint(code, names.written),
             resolved=fingerprint(code, names.resolved),
-            setting=self.setting,
+            test_body=self.test_body,
             case=", ".join(f"{name} = {value.text}" for name, value in context.case.items()),
             values=stated | dict(context.case),
             conditions=context.conditions,
@@ -215,7 +216,3 @@ def _conjuncts(test: ast.expr) -> list[ast.expr]:
     if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
         return [part for value in test.values for part in _conjuncts(value)]
     return [test]
-
-
-def _muted(context: AssertionContext) -> AssertionContext:
-    return context.under("where a failure is caught")

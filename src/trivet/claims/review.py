@@ -1,4 +1,4 @@
-"""Comparing the tests at the merge base with those in the working tree."""
+"""Compares the tests at the merge base with those in the working tree."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Review:
 
 
 def review_repository(start: Path, base: str, within: Sequence[Path]) -> tuple[str, Review]:
-    """The merge base, and what was lost since under `within`. A move out of it is still no loss."""
+    """Return the merge base, and the losses under `within`. A move out of it is not a loss."""
     change = read_change(start, base)
     folders = tuple(_prefix(change, path) for path in within) or ("",)
     return change.merge_base, review(change.before, change.after, folders)
@@ -38,7 +38,7 @@ def review(
     def is_asked_for(path: str) -> bool:
         return f"{path}/".startswith(folders)
 
-    # What a file that cannot be parsed still claims is unknown, which is not the same as nothing.
+    # If a file can no longer be parsed, its claims are unknown, so do not list them as removed.
     found = losses([claim for claim in old if claim.site.path not in unreadable_after], new)
     return Review(
         [loss for loss in found if is_asked_for(loss.site.path)],

@@ -1,4 +1,4 @@
-"""`trivet claims`: what a change to the tests stopped proving."""
+"""`trivet claims`: lists the assertions that a change removed or altered."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,12 +9,10 @@ from trivet.errors import SetupError
 
 
 def claims(
-    base: Annotated[
-        str, typer.Option(metavar="REF", help="The branch, tag or commit that the change is for.")
-    ],
+    base: Annotated[str, typer.Option(metavar="REF", help="The git revision to compare with.")],
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(help="List only what these files or folders lost. By default, all."),
+        typer.Argument(help="List only the assertions that were in these files or folders."),
     ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Exit with 1 if anything is listed.")
@@ -22,7 +20,7 @@ def claims(
 ) -> None:
     """List the assertions that a change removed or altered, as a Markdown checklist.
 
-    It compares the working tree with the merge base. Moving or reformatting one is no loss.
+    It compares the working tree with the merge base. Moved or reformatted ones are not listed.
 
     Example: trivet claims --base origin/main
     """

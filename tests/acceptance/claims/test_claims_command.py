@@ -37,7 +37,7 @@ def test_a_rewrite_is_listed_against_the_merge_base_from_any_folder(project):
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines() == [
         f"Assertions since the merge base, {merge_base}: 1 removed, 1 altered.",
-        "Tick each one that is proved elsewhere, or is no longer wanted.",
+        "Tick each one that is tested elsewhere, or is no longer needed.",
         "",
         "- [ ] Altered: `assert cart.total == 3` at `tests/test_año 1.py:2` in `test_total`",
         "  - now `assert cart.total > 0` at `tests/test_sum.py:2` in `test_total`",
@@ -60,8 +60,8 @@ def test_a_broken_working_file_is_an_error(project):
 @pytest.mark.parametrize(
     ("words", "reason"),
     [
-        (["--base", "mian"], "'mian' is no branch, tag or commit here"),
-        (["--base=--all"], "'--all' is no branch, tag or commit here"),
+        (["--base", "mian"], "'mian' is not a branch, tag or commit here"),
+        (["--base=--all"], "'--all' is not a branch, tag or commit here"),
         (["--base", "main", "tset"], "tset is not in this repository"),
     ],
 )

@@ -240,7 +240,7 @@ def test_a_skipped_row_is_altered():
 def test_of_two_equal_assertions_the_one_that_went_is_listed():
     pays, ships = case("pay()", CLAIM, name="test_pay"), case("ship()", CLAIM, name="test_ship")
     [loss] = listed(pays + ships, ships.replace("test_ship", "test_send"))
-    assert (loss.site.scope, loss.twin.scope) == ("test_pay", "test_send")
+    assert (loss.site.scope, loss.duplicate.scope) == ("test_pay", "test_send")
 
 
 def test_one_call_to_a_new_helper_answers_for_one_assertion():
