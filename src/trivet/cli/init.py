@@ -16,18 +16,18 @@ class Ci(StrEnum):
 def init(
     serve: Annotated[
         str | None,
-        typer.Option(metavar="DIR", help="A built front end to serve: a fixed-data suite."),
+        typer.Option(metavar="DIR", help="Add a fixed suite that serves this built front end."),
     ] = None,
     start: Annotated[
         str | None,
-        typer.Option(metavar="COMMAND", help="A command that serves on {port}: a live suite."),
+        typer.Option(metavar="COMMAND", help="Add a live suite whose command serves on {port}."),
     ] = None,
     url: Annotated[
         str | None,
         typer.Option(
             "--url",
             metavar="URL",
-            help="A running application: a live suite. With --start, the address that it serves.",
+            help="Add a live suite for a running application. With --start, where it will serve.",
         ),
     ] = None,
     build: Annotated[
@@ -36,18 +36,18 @@ def init(
     ] = None,
     ready: Annotated[
         str | None,
-        typer.Option(metavar="PATH", help="The path that answers once the application is up."),
+        typer.Option(metavar="PATH", help="The path that responds once the application is ready."),
     ] = None,
     mkdocs: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The MkDocs config, where it is not found by itself."),
+        typer.Option(metavar="FILE", help="The MkDocs config, if it is not found automatically."),
     ] = None,
     ci: Annotated[
         Ci | None,
         typer.Option(case_sensitive=False, help="Write a workflow with one job for each suite."),
     ] = None,
 ) -> None:
-    """Add suites to this project: their tables, starter tests and declarations.
+    """Add suites to this project: their settings, starter tests and declarations.
 
     A MkDocs site gets a docs suite. Nothing is overwritten, so it is safe to run again.
 
@@ -56,8 +56,6 @@ def init(
     from trivet.scaffold.init import initialise
     from trivet.scaffold.init_options import InitOptions
 
-    options = InitOptions(
-        Path.cwd(), serve, build, start, url, ready, mkdocs, github=ci is Ci.GITHUB
-    )
+    options = InitOptions(Path.cwd(), serve, build, start, url, ready, mkdocs, ci is Ci.GITHUB)
     for line in initialise(options):
         typer.echo(printable(line))

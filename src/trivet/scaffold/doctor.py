@@ -1,4 +1,4 @@
-"""Checking the machine and the project, with the command that mends each fault."""
+"""Checks the machine and the project, and gives the command that fixes each error."""
 
 import os
 import shlex
@@ -27,13 +27,13 @@ from trivet.scaffold.project_layout import mkdocs_config_in, mkdocs_config_of
 
 @dataclass(frozen=True)
 class Diagnosis:
-    state: Literal["ok", "note", "fault"]
+    state: Literal["ok", "note", "error"]
     subject: str
     message: str
     fix: str = ""
 
 
-def examine(folder: Path) -> Iterator[Diagnosis]:
+def diagnose(folder: Path) -> Iterator[Diagnosis]:
     yield _browser()
     yield _npm()
     try:
@@ -43,11 +43,11 @@ def examine(folder: Path) -> Iterator[Diagnosis]:
         found = [mkdocs_config_of(suite) for suite in sites] or [mkdocs_config_in(folder)]
     except ConfigError as error:
         yield from _extras(needed=set())
-        yield Diagnosis("fault", "configuration", str(error), "edit the file that is named above")
+        yield Diagnosis("error", "configuration", str(error), "edit the file that is named above")
         return
     configs = [config for config in found if config]
     needs = {
-        # Another theme needs MkDocs alone; Material is then named with the site's own packages.
+        # Only MkDocs itself counts here. A missing theme is reported with the site's packages.
         "docs": bool(configs) and not find_spec("mkdocs"),
         "stories": any(any(suite.folder.rglob("*.feature")) for suite in suites),
     }
@@ -66,7 +66,7 @@ def _browser() -> Diagnosis:
             fix = f"unset TRIVET_BROWSER; {fix}"
         elif "did not start" in message:
             fix = f"{shlex.quote(sys.executable)} -m playwright install --with-deps chromium"
-        return Diagnosis("fault", "browser", message, fix)
+        return Diagnosis("error", "browser", message, fix)
 
 
 def _npm() -> Diagnosis:
@@ -82,7 +82,7 @@ def _extras(needed: set[str]) -> Iterator[Diagnosis]:
         subject = f"extra '{extra}'"
         if absent := missing_packages(extra):
             message = f"Not installed. It is needed {purpose}."
-            state: Literal["note", "fault"] = "fault" if extra in needed else "note"
+            state: Literal["note", "error"] = "error" if extra in needed else "note"
             yield Diagnosis(state, subject, message, install_line(absent))
         else:
             yield Diagnosis("ok", subject, "Installed")
@@ -90,28 +90,28 @@ def _extras(needed: set[str]) -> Iterator[Diagnosis]:
 
 def _configuration(project: Project | None) -> Iterator[Diagnosis]:
     if not project or not project.suites:
-        message = "No suite is configured. `trivet docs` needs none."
+        message = "No suite is configured. `trivet docs` works without one."
         yield Diagnosis("note", "configuration", message, "trivet init")
         return
     if has_bom(project.file):
-        message = f"{project.file} begins with a byte order mark, which pytest refuses."
+        message = f"{project.file} begins with a byte order mark, which pytest cannot parse."
         fix = shlex.join(["perl", "-i", "-pe", r"s/^\xEF\xBB\xBF//", str(project.file)])
-        yield Diagnosis("fault", "configuration", message, fix)
+        yield Diagnosis("error", "configuration", message, fix)
     else:
         yield Diagnosis("ok", "configuration", str(project.file))
     try:
         project.require_folders()
     except ConfigError as error:
-        yield Diagnosis("fault", "configuration", str(error), "correct it, or run `trivet init`")
+        yield Diagnosis("error", "configuration", str(error), "correct it, or run `trivet init`")
     for suite in project.suites.values():
         subject = f"suite '{suite.name}'"
-        faults = [Diagnosis("fault", subject, *fault) for fault in _faults_of(suite)]
-        yield from faults
-        if not faults and suite.folder.is_dir():
+        errors = [Diagnosis("error", subject, *problem) for problem in _problems_of(suite)]
+        yield from errors
+        if not errors and suite.folder.is_dir():
             yield Diagnosis("ok", subject, f"{suite.kind}, in {suite.tests}")
 
 
-def _faults_of(suite: Suite) -> Iterator[tuple[str, str]]:
+def _problems_of(suite: Suite) -> Iterator[tuple[str, str]]:
     def edit(key: str) -> str:
         return f"edit '{key}' under {suite.heading}"
 
@@ -130,16 +130,16 @@ def _faults_of(suite: Suite) -> Iterator[tuple[str, str]]:
     if suite.serve and not is_made_later and not (suite.root / suite.serve).is_dir():
         yield f"There is no folder {suite.serve}.", f"build it, or {edit('serve')}"
     for key in ("build", "setup", "start"):
-        if program := _absent_program(suite, getattr(suite, key) or ""):
+        if program := _missing_program(suite, getattr(suite, key) or ""):
             yield f"'{key}' runs {program}, which is not on PATH.", f"install it, or {edit(key)}"
 
 
-def _absent_program(suite: AppSuite, command: str) -> str | None:
-    """Only for a plain first word: what the shell or an earlier step may supply is not judged."""
+def _missing_program(suite: AppSuite, command: str) -> str | None:
+    """Return the command's first word, if it is a plain program name that is not on PATH."""
     word = next(iter(command.split()), "")
     is_builtin = word in ("cd", "eval", "exec", "export", "for", "if", "set", "source", "trap")
     if is_builtin or not word.replace("-", "_").isidentifier() or "PATH" in suite.env:
-        return None
+        return None  # the shell or an earlier step may supply it
     search = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     return None if shutil.which(word, path=search) else word
 
@@ -148,10 +148,10 @@ def _site(config: Path) -> Diagnosis:
     try:
         settings_in(config)
     except ConfigError as error:
-        # MkDocs itself takes more of YAML's tags than can be read without running them.
+        # MkDocs accepts some YAML tags that Trivet cannot read without running code.
         if isinstance(error.__cause__, ConstructorError):
             return Diagnosis("note", "MkDocs", str(error), "trivet docs")
-        return Diagnosis("fault", "MkDocs", str(error), f"edit {config}")
+        return Diagnosis("error", "MkDocs", str(error), f"edit {config}")
     if absent := absent_from(config):
-        return Diagnosis("fault", "MkDocs", *absent)
-    return Diagnosis("ok", "MkDocs", f"Nothing that {config.name} names is missing")
+        return Diagnosis("error", "MkDocs", *absent)
+    return Diagnosis("ok", "MkDocs", f"Everything that {config.name} names is installed")

@@ -1,4 +1,4 @@
-"""Adding suites to `pyproject.toml`, at its end, so that every byte already there stays."""
+"""Appends suites to `pyproject.toml`, leaving its existing text unchanged."""
 
 import tomllib
 from codecs import BOM_UTF8
@@ -11,7 +11,7 @@ import tomlkit
 from trivet.config.project import Project, parse_project
 from trivet.errors import ConfigError
 
-Keys = dict[str, str | bool]
+SuiteSettings = dict[str, str | bool]
 
 
 @dataclass(frozen=True)
@@ -26,31 +26,30 @@ class Pyproject:
             text = file.read_bytes().decode("utf-8-sig") if file.exists() else ""
             return cls(file, text, tomllib.loads(text))
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-            raise ConfigError(f"{file}: not TOML in UTF-8: {error}") from None
+            raise ConfigError(f"{file} is not valid TOML in UTF-8: {error}") from None
 
     @property
     def project(self) -> Project:
-        return parse_project(self.file, self.settings.get("tool", {}).get(self._spelling, {}))
+        return parse_project(self.file, self.settings.get("tool", {}).get(self._section_name, {}))
 
-    def with_suites(self, suites: dict[str, Keys]) -> Self:
+    def with_suites(self, suites: dict[str, SuiteSettings]) -> Self:
         if not suites:
             return self
-        tables = tomlkit.dumps({"tool": {self._spelling: {"suites": suites}}})
+        sections = tomlkit.dumps({"tool": {self._section_name: {"suites": suites}}})
         gap = "\n" if self.text.endswith("\n") else "\n\n"
         newline = "\r\n" if "\r\n" in self.text else "\n"
-        text = self.text + (gap + tables if self.text else tables).replace("\n", newline)
+        text = self.text + (gap + sections if self.text else sections).replace("\n", newline)
         try:
             return type(self)(self.file, text, tomllib.loads(text))
         except tomllib.TOMLDecodeError:
-            raise ConfigError(
-                f"{self.file}: an inline table cannot be added to. Add these keys to it:\n{tables}"
-            ) from None
+            reason = f"Trivet cannot add to an inline table in {self.file}."
+            raise ConfigError(f"{reason} Add these settings yourself:\n{sections}") from None
 
     @property
-    def _spelling(self) -> str:
+    def _section_name(self) -> str:
         return next((n for n in self.settings.get("tool", {}) if n.lower() == "trivet"), "trivet")
 
 
 def has_bom(file: Path) -> bool:
-    """pytest refuses a `pyproject.toml` that begins with a byte order mark."""
+    """Whether the file begins with a byte order mark, which pytest cannot parse."""
     return file.is_file() and file.read_bytes().startswith(BOM_UTF8)

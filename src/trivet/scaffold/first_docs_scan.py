@@ -1,4 +1,4 @@
-"""A site's first scan, which declares the diagrams that it draws today."""
+"""Scans a site for the first time, to declare the diagrams that it has now."""
 
 from dataclasses import dataclass
 
@@ -15,19 +15,19 @@ class FirstScan:
 
 
 def declare_diagrams(suite: DocsSuite) -> FirstScan:
-    """Write the suite's declarations. Raises TrivetError where the site cannot be scanned."""
+    """Write the suite's declarations. Raises TrivetError if the site cannot be scanned."""
     notes = []
     result = check_site(suite, ScanOptions(update=True))
     if not result.built and suite.strict:
         result = check_site(suite.model_copy(update={"strict": False}), ScanOptions(update=True))
         notes.append(
-            "The site's build warns, which fails the suite. Mend the warnings that it lists, "
+            "The site's build prints warnings, which will fail the suite. Fix them, "
             f"or add `strict = false` to {suite.heading}."
         )
     if not result.checked:
         raise SetupError("\n".join(finding.message for finding in result.errors))
     if result.errors:
         codes = ", ".join(sorted({finding.code for finding in result.errors}))
-        notes.append(f"The site has faults, which the suite will show: {codes}.")
+        notes.append(f"The site has errors, which the suite will report: {codes}.")
     summary = f"pages: {result.pages}, diagrams: {result.diagrams.found}"
     return FirstScan(min(result.checked, key=len), summary, notes)

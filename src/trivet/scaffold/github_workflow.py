@@ -1,4 +1,4 @@
-"""A GitHub Actions workflow with one job for each suite."""
+"""Generates a GitHub Actions workflow with one job for each suite."""
 
 import re
 import shlex
@@ -28,10 +28,10 @@ class Workflow:
     pyproject: Pyproject
     repository: Path
     source: str | None
-    """Where the jobs get Trivet. None leaves that to a repository variable."""
+    """The URL that the jobs install Trivet from. If None, they use a repository variable."""
 
     @property
-    def lacks_source(self) -> bool:
+    def needs_source_variable(self) -> bool:
         return self.source is None and not self._is_locked
 
     def text(self) -> str:
@@ -63,54 +63,53 @@ class Workflow:
             f"{run}trivet install-browser",
             run + shlex.join(["pytest", suite.tests, f"--trivet-html={report}"]),
         ]
-        lines = f"{getattr(suite, 'build', '')} {getattr(suite, 'start', '')}"
-        if re.search(r"\bnp[mx] ", lines) and (self._root / "package.json").is_file():
+        suite_commands = f"{getattr(suite, 'build', '')} {getattr(suite, 'start', '')}"
+        if re.search(r"\bnp[mx] ", suite_commands) and (self._root / "package.json").is_file():
             is_locked = (self._root / "package-lock.json").is_file()
             commands.insert(0, "npm ci" if is_locked else "npm install")
         setup = "astral-sh/setup-uv@v7" if self._uses_uv else "actions/setup-python@v6"
-        kept = {"name": f"trivet-{name}", "path": self._in_repository("reports")}
+        artifact = {"name": f"trivet-{name}", "path": self._in_repository("reports")}
         steps = [
             {"uses": "actions/checkout@v5"},
             {"uses": setup, "with": python},
             *({"run": command} for command in commands),
-            {"uses": "actions/upload-artifact@v5", "if": "failure()", "with": kept},
+            {"uses": "actions/upload-artifact@v5", "if": "failure()", "with": artifact},
         ]
         return {"runs-on": "ubuntu-latest", "timeout-minutes": 20, "steps": steps}
 
     def _install_project(self) -> list[str]:
         settings = self.pyproject.settings
-        about = settings.get("project", {})
-        extras = [e for e in about.get("optional-dependencies", {}) if e in _FOR_TESTING]
-        groups = [
-            f"--group={g}" for g in settings.get("dependency-groups", {}) if g in _FOR_TESTING
-        ]
-        if self._uses_uv and (about or self._lock.is_file()):
+        project = settings.get("project", {})
+        extras = [e for e in project.get("optional-dependencies", {}) if e in _FOR_TESTING]
+        declared_groups = settings.get("dependency-groups", {})
+        groups = [f"--group={group}" for group in declared_groups if group in _FOR_TESTING]
+        if self._uses_uv and (project or self._lock.is_file()):
             locked = ["--locked"] if self._lock.is_file() else []
             return [shlex.join(["uv", "sync", *locked, *groups, *(f"--extra={e}" for e in extras)])]
-        words = [*groups]
+        args = [*groups]
         for file in sorted(f for pattern in _REQUIREMENTS for f in self._root.glob(pattern)):
             if set(re.split(r"[-_.]", file.stem)) <= {"requirements", *_FOR_TESTING}:
-                words += ["-r", file.relative_to(self._root).as_posix()]
+                args += ["-r", file.relative_to(self._root).as_posix()]
         if "build-system" in settings or (self._root / "setup.py").is_file():
-            words.append(f".[{','.join(extras)}]" if extras else ".")
+            args.append(f".[{','.join(extras)}]" if extras else ".")
         else:
-            words += about.get("dependencies", [])
-            words += [each for extra in extras for each in about["optional-dependencies"][extra]]
-        # pip has known dependency groups only since 25.1.
+            args += project.get("dependencies", [])
+            args += [each for extra in extras for each in project["optional-dependencies"][extra]]
+        # Dependency groups need pip 25.1 or later.
         upgrade_pip = ["pip install --upgrade pip"] if groups else []
         first = ["uv venv"] if self._uses_uv else upgrade_pip
-        return [*first, f"{self._pip} install {shlex.join(words)}"] if words else first
+        return [*first, f"{self._pip} install {shlex.join(args)}"] if args else first
 
     def _install_trivet(self, suite: Suite) -> list[str]:
         extras = ["docs"] if isinstance(suite, DocsSuite) else []
         extras += ["stories"] if any(suite.folder.rglob("*.feature")) else []
         name = f"{DISTRIBUTION}[{','.join(extras)}]" if extras else DISTRIBUTION
-        words = [] if self._is_locked else [f'"{name} @ ${{TRIVET_SOURCE:?{_UNSET}}}"']
+        args = [] if self._is_locked else [f'"{name} @ ${{TRIVET_SOURCE:?{_UNSET}}}"']
         config = mkdocs_config_of(suite) if isinstance(suite, DocsSuite) else None
         if config and find_spec("mkdocs_get_deps"):
             packages = {need.package for need in needs_of(config)}
-            words += sorted(filter(None, packages - {DISTRIBUTION, "Markdown"}))
-        return [f"{self._pip} install {' '.join(words)}"] if words else []
+            args += sorted(filter(None, packages - {DISTRIBUTION, "Markdown"}))
+        return [f"{self._pip} install {' '.join(args)}"] if args else []
 
     def _in_repository(self, path: str) -> str:
         return (self._root / path).relative_to(self.repository).as_posix()
@@ -121,7 +120,7 @@ class Workflow:
 
     @property
     def _lock(self) -> Path:
-        """A workspace keeps one lock, at its top."""
+        """The project's `uv.lock`, or else the one at the top of its workspace."""
         own = self._root / "uv.lock"
         return own if own.is_file() else self.repository / "uv.lock"
 

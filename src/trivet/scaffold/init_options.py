@@ -1,18 +1,18 @@
-"""The suites that `trivet init` was asked for, as tables."""
+"""Validates the options of `trivet init`, and turns them into suites' settings."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from trivet.errors import ConfigError
-from trivet.scaffold.edit_pyproject import Keys
+from trivet.scaffold.edit_pyproject import SuiteSettings
 from trivet.scaffold.project_layout import mkdocs_config_in
 
 
 @dataclass(frozen=True)
 class InitOptions:
     folder: Path
-    """Where the command was typed."""
+    """The folder in which the command was run."""
     serve: str | None = None
     build: str | None = None
     start: str | None = None
@@ -22,7 +22,7 @@ class InitOptions:
     github: bool = False
 
 
-def wanted_suites(options: InitOptions, root: Path) -> dict[str, Keys]:
+def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
     _check(options)
 
     def from_root(path: str | Path) -> str:
@@ -60,9 +60,9 @@ def _check(options: InitOptions) -> None:
     if options.start and "{port}" not in options.start and not options.url:
         raise ConfigError(
             "--start: Trivet cannot tell where this command serves. Write {port} where it takes "
-            "its port, or give its fixed address with --url."
+            "its port, or give its fixed URL with --url."
         )
     if options.build and not (options.serve or options.start):
-        raise ConfigError("--build goes with --serve or --start.")
+        raise ConfigError("--build can only be used with --serve or --start.")
     if options.ready and not (options.start or options.url):
-        raise ConfigError("--ready goes with --start or --url.")
+        raise ConfigError("--ready can only be used with --start or --url.")

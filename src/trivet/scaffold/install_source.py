@@ -1,4 +1,4 @@
-"""Where another machine can get this copy of Trivet. It is on no index, so a name will not do."""
+"""Finds a URL from which CI can install this copy of Trivet, which is not on a package index."""
 
 import json
 import re
@@ -17,7 +17,7 @@ def installed_from() -> str | None:
 
 
 def shareable_source(record: dict[str, Any]) -> str | None:
-    """`record` is the installer's `direct_url.json`. A local clone stands for its origin."""
+    """Return the URL from an installer's `direct_url.json`. For a local clone, use its origin."""
     url, revision = record["url"], record.get("vcs_info", {}).get("commit_id")
     is_archive = "archive_info" in record
     if url.startswith("file:"):
@@ -25,7 +25,7 @@ def shareable_source(record: dict[str, Any]) -> str | None:
     url = re.sub(r"^([\w.-]+@[\w.-]+):/?", r"ssh://\1/", url)
     if not url.startswith(("https://", "http://", "ssh://")):
         return None
-    url = re.sub(r"^(https?://)[^/]*@", r"\1", url)  # a token has no place in a committed file
+    url = re.sub(r"^(https?://)[^/]*@", r"\1", url)  # keep credentials out of a committed file
     if is_archive:
         return str(url)
     subdirectory = f"#subdirectory={record['subdirectory']}" if "subdirectory" in record else ""
@@ -33,6 +33,6 @@ def shareable_source(record: dict[str, Any]) -> str | None:
 
 
 def _origin_of(folder: str) -> str:
-    # With --git-dir, a copy inside the user's repository is not taken for a clone of that.
+    # With --git-dir, a copy inside the user's repository is not mistaken for a clone of it.
     args = [f"--git-dir={folder}/.git", "config", "--local", "remote.origin.url"]
     return git_output(None, *args).decode().strip()

@@ -1,4 +1,4 @@
-"""What a project already has: its root, its repository and its MkDocs site."""
+"""Finds a project's root folder, its repository and its MkDocs config."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ def repository_of(folder: Path) -> Path | None:
 
 
 def root_of(start: Path) -> Path:
-    """The nearest folder with a `pyproject.toml`, within the repository; else `start`."""
+    """Return the nearest folder in the repository that has a `pyproject.toml`, or else `start`."""
     top = repository_of(start)
     if top is None:
         found = find_settings(start)
@@ -24,7 +24,7 @@ def root_of(start: Path) -> Path:
 
 
 def mkdocs_config_in(*folders: Path) -> Path | None:
-    """In one of these folders, or else under its usual name in a folder just below."""
+    """Find a MkDocs config in these folders, or else a `mkdocs.yml` one level below them."""
     for folder in folders:
         if config := config_in(folder):
             return config
@@ -33,7 +33,7 @@ def mkdocs_config_in(*folders: Path) -> Path | None:
 
 
 def mkdocs_config_of(suite: DocsSuite) -> Path | None:
-    """None where the suite takes a site that is already built."""
+    """Return the suite's MkDocs config, or None if it tests a site that is already built."""
     path = suite.root / suite.config
     if path.is_dir():
         return config_in(path)

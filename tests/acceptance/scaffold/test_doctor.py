@@ -46,7 +46,7 @@ def test_every_fault_comes_with_its_fix(user_project):
     done = project.trivet("doctor")
 
     assert done.returncode == 1
-    assert fix_after(done.stdout, "fault browser: No Chromium") == "trivet install-browser"
+    assert fix_after(done.stdout, "error browser: No Chromium") == "trivet install-browser"
     assert " install " in fix_after(done.stdout, "note  npm: Not found")
     assert "'serve' under [tool.trivet.suites.det]" in fix_after(done.stdout, "no folder dist")
     assert "edit 'start'" in fix_after(done.stdout, "runs no-such-server")
@@ -64,7 +64,7 @@ def test_a_file_that_cannot_be_read_is_not_called_sound(user_project):
     project.env["TRIVET_BROWSER"] = "no-such-browser"
     said = project.trivet("doctor").stdout
     assert fix_after(said, "d.yml:1: /a/: should be a list") == "edit site/d.yml"
-    assert fix_after(said, "fault MkDocs: mkdocs.yml could not be read").endswith("mkdocs.yml")
+    assert fix_after(said, "error MkDocs: mkdocs.yml could not be read").endswith("mkdocs.yml")
     assert fix_after(said, "note  MkDocs: old.yml could not be read") == "trivet docs"
 
 

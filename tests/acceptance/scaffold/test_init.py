@@ -18,7 +18,7 @@ def test_the_starters_pass_on_a_sound_project_and_fail_on_a_broken_one(user_proj
 
     first = project.trivet(*command)
     assert first.returncode == 0, first.stderr
-    assert "Took the byte order mark off" in first.stdout
+    assert "Removed a byte order mark" in first.stdout
     assert first.stdout.endswith("\nNext: pytest browser_det browser_live docs_site\n")
     assert (project.root / "pyproject.toml").read_bytes().startswith(own)
     declared = yaml.safe_load((project.root / "docs_site/diagrams.yml").read_text())
@@ -62,7 +62,7 @@ def test_a_site_that_warns_or_is_broken_is_declared_and_stays_strict(user_projec
     project = user_project.write(SHOP | {"docs/index.md": "[gone](gone.md) ![gone](gone.png)"})
     said = project.trivet("init").stdout
     assert "add `strict = false` to [tool.trivet.suites.docs]" in said
-    assert "faults, which the suite will show: missing-resource." in said
+    assert "errors, which the suite will report: missing-resource." in said
     assert "Kettle" in (project.root / "docs_site/diagrams.yml").read_text()
     assert "strict" not in (project.root / "pyproject.toml").read_text()
 

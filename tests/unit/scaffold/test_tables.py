@@ -33,7 +33,7 @@ def test_a_suite_is_added_after_all_that_was_there(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "reason"),
-    [("[project", "not TOML"), ("[tool]\ntrivet = {suites = {}}", "Add these keys to it")],
+    [("[project", "not valid TOML"), ("[tool]\ntrivet = {suites = {}}", "Add these settings")],
 )
 def test_a_file_that_cannot_be_added_to_is_refused(tmp_path, text, reason):
     with pytest.raises(ConfigError, match=reason):
@@ -47,8 +47,8 @@ def test_a_file_that_cannot_be_added_to_is_refused(tmp_path, text, reason):
         ({"serve": "index.html"}, "index.html is a file"),
         ({"url": "localhost:8000"}, "must begin with http"),
         ({"start": "npm start"}, "Write {port} where it takes its port"),
-        ({"url": "http://127.0.0.1:1", "build": "make"}, "--build goes with"),
-        ({"serve": "dist", "ready": "/up"}, "--ready goes with"),
+        ({"url": "http://127.0.0.1:1", "build": "make"}, "--build can only be used with"),
+        ({"serve": "dist", "ready": "/up"}, "--ready can only be used with"),
         ({"mkdocs": "site.yml"}, "no file site.yml"),
     ],
 )

@@ -1,4 +1,4 @@
-"""The front end over fixed data.
+"""Tests of the front end, with fixed data.
 
 Each test here also fails on an uncaught error, a missing file or a request to another origin.
 """

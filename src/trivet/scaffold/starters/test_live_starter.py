@@ -1,6 +1,6 @@
-"""Journeys through the running application.
+"""Tests of the running application.
 
-Each test here also fails on an uncaught error, a 404 or 5xx answer or a request to another origin.
+Each test also fails on an uncaught error, a 404 or 5xx response, or a request to another origin.
 """
 
 import re
