@@ -1,4 +1,4 @@
-"""The `trivet` command. Each command's file imports its engine only when it runs."""
+"""The `trivet` command. Each subcommand imports what it needs when it runs, for a fast start."""
 
 import sys
 
@@ -24,16 +24,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(init)
-app.command()(docs)
-app.command()(mermaid)
-app.command()(report)
+for command in (init, docs, mermaid, report, claims, doctor, ready, clean, install_browser):
+    app.command()(command)
 app.add_typer(stories, name="stories")
-app.command()(claims)
-app.command()(doctor)
-app.command()(ready)
-app.command()(clean)
-app.command()(install_browser)
 
 
 @app.callback()

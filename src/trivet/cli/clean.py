@@ -1,4 +1,4 @@
-"""`trivet clean`: removing what killed runs left."""
+"""`trivet clean` removes the processes and leases that killed runs left behind."""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +12,7 @@ from trivet.text import printable
 def clean(
     forget: Annotated[
         str | None,
-        typer.Option(metavar="RUN", help="Drop the leases of a run whose deployment is gone."),
+        typer.Option(metavar="RUN", help="Forget the leases of a run whose deployment is gone."),
     ] = None,
 ) -> None:
     """Remove the processes and leased slots that this project's killed runs left.

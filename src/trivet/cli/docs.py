@@ -1,4 +1,4 @@
-"""`trivet docs`: check a documentation site in a browser, with no tests written."""
+"""`trivet docs` checks a documentation site in a browser, without any test files."""
 
 from functools import partial
 from pathlib import Path
@@ -20,11 +20,11 @@ def docs(
         ),
     ] = None,
     only: Annotated[
-        list[str] | None, Option(metavar="GLOB", help="Check these pages. Repeatable.")
+        list[str] | None, Option(metavar="GLOB", help="Check only these pages. Repeatable.")
     ] = None,
     ignore: Annotated[
         list[str] | None,
-        Option(metavar="CODE[:GLOB]", help="Leave a code out, or on some pages. Repeatable."),
+        Option(metavar="CODE[:GLOB]", help="Ignore a code, on all pages or on some. Repeatable."),
     ] = None,
     check: Annotated[
         list[str] | None,
@@ -32,7 +32,7 @@ def docs(
     ] = None,
     self_contained: Annotated[
         bool | None,
-        Option("--self-contained/--no-self-contained", help="Make cross-origin requests errors."),
+        Option("--self-contained/--no-self-contained", help="Fail on requests to other origins."),
     ] = None,
     strict: Annotated[
         bool | None, Option("--strict/--no-strict", help="Fail on build warnings (the default).")
@@ -41,21 +41,23 @@ def docs(
         Path | None, Option(metavar="FILE", help="Compare the diagrams with those declared here.")
     ] = None,
     update: Annotated[
-        bool, Option("--update", help="Write the declarations from what is drawn.")
+        bool, Option("--update", help="Declare the diagrams that the site renders.")
     ] = False,
     navigation: Annotated[
         str | None,
         Option(metavar="sample|all", help="Which diagram pages to reach by instant navigation."),
     ] = None,
     jobs: Annotated[
-        int | None, Option(metavar="N", help="Tabs at work. By default one a core, up to four.")
+        int | None,
+        Option(metavar="N", help="Pages to check at once. By default one per core, up to four."),
     ] = None,
     shard: Annotated[
-        str | None, Option(metavar="K/N", help="Check one part; `trivet report` merges them.")
+        str | None,
+        Option(metavar="K/N", help="Check part K of N. `trivet report` merges the parts."),
     ] = None,
     page_timeout: Annotated[
         float | None,
-        Option(metavar="SECONDS", help="When a silent page counts as hung. By default, 30."),
+        Option(metavar="SECONDS", help="When an unresponsive page counts as hung. By default, 30."),
     ] = None,
     offline: Offline = False,
     mermaid: MermaidPath = None,
@@ -63,7 +65,7 @@ def docs(
         str | None, Option(metavar="URL", help="Where a built site is published.")
     ] = None,
     suite: Annotated[
-        str | None, Option(metavar="NAME", help="Take the options from this docs suite's table.")
+        str | None, Option(metavar="NAME", help="Use this docs suite's settings.")
     ] = None,
     json: JsonFile = None,
     junit: JunitFile = None,

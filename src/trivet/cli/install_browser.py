@@ -1,4 +1,4 @@
-"""`trivet install-browser`."""
+"""`trivet install-browser` installs Chromium."""
 
 import os
 
@@ -8,7 +8,7 @@ from trivet.errors import SetupError
 def install_browser() -> None:
     """Install Chromium, unless one is found.
 
-    As root on Debian that is Debian's headless shell, and elsewhere Playwright's own build.
+    As root on Debian, it installs Debian's headless shell; elsewhere, Playwright's own build.
 
     Example: trivet install-browser
     """

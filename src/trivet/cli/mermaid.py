@@ -1,10 +1,11 @@
-"""`trivet mermaid`: the syntax gate."""
+"""`trivet mermaid` checks the syntax of the diagrams in Markdown files."""
 
 import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Option
 
 from trivet.cli.outputs import Format, JsonFile, JunitFile, MermaidPath, Offline, Outputs
 from trivet.errors import ConfigError
@@ -18,9 +19,7 @@ def mermaid(
     ] = None,
     version: Annotated[
         str | None,
-        typer.Option(
-            "--mermaid-version", metavar="VERSION", help="Parse with this, not the pinned one."
-        ),
+        Option("--mermaid-version", metavar="VERSION", help="The Mermaid version to parse with."),
     ] = None,
     offline: Offline = False,
     mermaid: MermaidPath = None,
@@ -39,11 +38,11 @@ def mermaid(
     outputs = Outputs(style, json, junit)
     if version and not re.fullmatch(r"latest|\d+(\.\d+){0,2}(-[\w.]+)?", version):
         raise ConfigError(f"--mermaid-version: '{version}' is not a version such as 11 or 10.9.1.")
-    gated = check_syntax(markdown_files(files or ()), MermaidLibrary(offline, mermaid), version)
-    for place in gated.unread:
+    syntax = check_syntax(markdown_files(files or ()), MermaidLibrary(offline, mermaid), version)
+    for place in syntax.unread:
         note = "not parsed: a snippet fills this diagram, which `trivet docs` checks"
         typer.echo(printable(f"{place.file}:{place.line}: {note}"))
-    result = gated.result
+    result = syntax.result
     parser = "".join(f" with Mermaid {used.version}" for used in result.mermaid)
     parsed = f"{counted(result.diagrams.found, 'diagram')} in {counted(result.pages, 'file')}"
     last_line = f"Parsed {parsed}{parser}: {counted(len(result.errors), 'error')}."

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
+from typer import Option
 
 from trivet.errors import ConfigError
 from trivet.text import did_you_mean
@@ -16,20 +17,15 @@ if TYPE_CHECKING:
 
 _FORMATS = ("text", "github")
 
-Format = Annotated[
-    str, typer.Option("--format", metavar="NAME", help="text, or github to add annotations.")
-]
-JsonFile = Annotated[
-    Path | None, typer.Option("--json", metavar="FILE", help="Write the JSON report.")
-]
-JunitFile = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML.")]
+Format = Annotated[str, Option("--format", metavar="NAME", help="text, or github for annotations.")]
+JsonFile = Annotated[Path | None, Option("--json", metavar="FILE", help="Write the JSON report.")]
+JunitFile = Annotated[Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML.")]
 HtmlFile = Annotated[
-    Path | None, typer.Option("--html", metavar="FILE", help="Write a self-contained HTML report.")
+    Path | None, Option("--html", metavar="FILE", help="Write a self-contained HTML report.")
 ]
-Offline = Annotated[bool, typer.Option("--offline", help="Download no copy of Mermaid.")]
+Offline = Annotated[bool, Option("--offline", help="Never download Mermaid.")]
 MermaidPath = Annotated[
-    Path | None,
-    typer.Option("--mermaid", metavar="PATH", help="A copy of Mermaid: a script or its package."),
+    Path | None, Option("--mermaid", metavar="PATH", help="A local Mermaid script or package.")
 ]
 
 
@@ -42,15 +38,14 @@ class Outputs:
 
     def __post_init__(self) -> None:
         if self.style.lower() not in _FORMATS:
-            raise ConfigError(
-                f"--format: unknown value '{self.style}'. {did_you_mean(self.style, _FORMATS)}"
-            )
+            advice = did_you_mean(self.style, _FORMATS)
+            raise ConfigError(f"--format: unknown value '{self.style}'. {advice}")
         for file in filter(None, (self.json, self.junit, self.html)):
             if file.is_dir():
                 raise ConfigError(f"Cannot write a report to {file}: it is a folder.")
 
     def finish(self, result: "ScanResult", base: Path, last_line: str | None = None) -> NoReturn:
-        """`base` is the folder that the findings' files are relative to."""
+        """Print and write the reports, then exit. The findings' files are relative to `base`."""
         from trivet.files import write_file
         from trivet.report import github_annotations, json_report, junit, terminal
 

@@ -1,4 +1,4 @@
-"""`trivet ready`: the readiness gate alone."""
+"""`trivet ready` runs the readiness gate without running any tests."""
 
 import json
 from collections import Counter
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Option
 
 from trivet.errors import ConfigError
 from trivet.files import write_file
@@ -18,19 +19,17 @@ def ready(
         str | None, typer.Argument(help="A live suite. By default, the project's only one.")
     ] = None,
     keys: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the keys here, as JSON.")
+        Path | None, Option(metavar="FILE", help="Write the keys here, as JSON.")
     ] = None,
     surface: Annotated[
-        str | None, typer.Option(metavar="NAME", envvar="TRIVET_SURFACE", help="The surface.")
+        str | None, Option(metavar="NAME", envvar="TRIVET_SURFACE", help="The surface to check.")
     ] = None,
     base_url: Annotated[
         str | None,
-        typer.Option(
-            metavar="URL", envvar="PYTEST_BASE_URL", help="Attach to this, and start nothing."
-        ),
+        Option(metavar="URL", envvar="PYTEST_BASE_URL", help="Check this URL, and start nothing."),
     ] = None,
 ) -> None:
-    """Wait until a live suite's deployment shows every fact. Exits 1 if some stay unmet.
+    """Wait until every fact holds on a live suite's deployment. Exits 1 if some never do.
 
     Example: trivet ready live --base-url https://staging.example.com --keys keys.json
     """
@@ -40,25 +39,25 @@ def ready(
     from trivet.live.readiness.gate import GateTimeout
     from trivet.redaction.run_secrets import redacted_run
 
-    table = live_suite(require_project(Path.cwd()), suite)
-    check_surface_is_known(surface, [table])
-    plan = Plan.choose(table, surface, base_url)
+    settings = live_suite(require_project(Path.cwd()), suite)
+    check_surface_is_known(surface, [settings])
+    plan = Plan.choose(settings, surface, base_url)
     if plan.suite.fixture:
-        raise ConfigError(f"{table.heading} gets its address from a fixture. Give --base-url.")
+        raise ConfigError(f"{settings.heading} gets its URL from a fixture. Give --base-url.")
     if keys:
         plan.discover()
     try:
-        with redacted_run(table) as (run, hide):
+        with redacted_run(settings) as (run, hide):
             plan.check()
             app = DeployedApp(plan, run, plan.deploy(run))
-            discovery = app.discover(partial(print, flush=True)) if table.discover else None
+            discovery = app.discover(partial(print, flush=True)) if settings.discover else None
             if discovery and keys:
-                document = discovery.document(table.name, plan.surface.name, hide)
+                document = discovery.document(settings.name, plan.surface.name, hide)
                 write_file(keys, json.dumps(document, indent=2) + "\n")
     except GateTimeout as error:
         typer.echo(printable(str(error)), err=True)
         raise typer.Exit(1) from None
-    lacks = Counter(needs for _, needs in (discovery.left_out if discovery else ()))
-    for capability, count in lacks.items():
-        typer.echo(f"{plan.surface.lack(capability)}, so facts were left out: {count}")
-    typer.echo(f"Suite '{table.name}' is ready on surface '{plan.surface.name}'.")
+    skipped = Counter(needs for _, needs in (discovery.left_out if discovery else ()))
+    for capability, count in skipped.items():
+        typer.echo(f"{plan.surface.lack(capability)}, so facts were skipped: {count}")
+    typer.echo(f"Suite '{settings.name}' is ready on surface '{plan.surface.name}'.")

@@ -1,4 +1,4 @@
-"""`trivet report`: one report from those of a site's shards."""
+"""`trivet report` merges the reports of a site's shards."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,1 +1,1 @@
-"""The `[tool.trivet]` table. This file imports nothing, so that `locate` stays cheap."""
+"""The settings in `[tool.trivet]`. This file imports nothing, so that `locate` loads quickly."""

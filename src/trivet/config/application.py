@@ -1,4 +1,4 @@
-"""The keys that say how an application is built, started and reached."""
+"""The settings that say how an application is built, started and reached."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -10,7 +10,7 @@ from trivet.config.base import Name, Section, SuiteBase, matching
 from trivet.text import did_you_mean
 
 APP = "app"
-"""The application's own name in `{app.url}` and `{app.port}`."""
+"""The name that stands for the application itself in `{app.url}` and `{app.port}`."""
 
 
 def _as_text(value: Any) -> Any:
@@ -22,14 +22,12 @@ Env = dict[Annotated[str, AfterValidator(_variable)], Annotated[str, BeforeValid
 
 
 class ServiceSettings(Section):
-    start: str = Field(description="A command. In it, `{port}` is this service's own.")
+    start: str = Field(description="The command that starts it. `{port}` is this service's port.")
     stop: str | None = Field(None, description="A command that runs once at the end.")
-    url: str = Field(
-        "http://127.0.0.1:{port}", pattern=r"^https?://[^/\s]", description="Its address."
-    )
+    url: str = Field("http://127.0.0.1:{port}", pattern=r"^https?://[^/\s]", description="Its URL.")
     ready: str | Literal[False] | None = Field(
         None,
-        description="The path that answers once it is up. By default its port must accept a "
+        description="The path that responds once it is up. By default its port must accept a "
         "connection; `false` is for a service that has no port.",
     )
     ready_timeout: float = Field(60, gt=0, description="Seconds to wait for `ready`.")
@@ -38,7 +36,7 @@ class ServiceSettings(Section):
 
 
 def _by_name(services: Any) -> Any:
-    """`[[services]]` with a `name` in each says the same as `[services.NAME]`."""
+    """Convert a `[[services]]` list, with a `name` in each entry, to the `[services.NAME]` form."""
     if not isinstance(services, list):
         return services
     named = {}
@@ -60,57 +58,52 @@ class AppSuite(SuiteBase):
     setup: str | None = Field(
         None, description="A command that runs once, after the services and before the server."
     )
-    serve: str | None = Field(None, description="A folder for Trivet's static server.")
+    serve: str | None = Field(None, description="A folder of static files for Trivet to serve.")
     fallback: str | None = Field(
-        None, description="With `serve`: the file that answers unknown navigations."
+        None, description="With `serve`: the file to serve when a page's path does not exist."
     )
-    start: str | None = Field(None, description="A command that serves on `{port}`.")
+    start: str | None = Field(None, description="A command that starts the server on `{port}`.")
     stop: str | None = Field(None, description="With `start`: a command that runs once at the end.")
     url: str | None = Field(
-        None, description="A running deployment; with `start`, the address that it serves."
+        None, description="The URL of a running deployment, or of the server that `start` runs."
     )
     fixture: str | None = Field(
-        None, description="A session-scoped pytest fixture that gives the address."
+        None, description="A session-scoped pytest fixture that returns the server's URL."
     )
     env: Env = Field({}, description="Environment variables for the suite's own commands.")
-    ready: str = Field("/", description="The path that answers once the server is up.")
+    ready: str = Field("/", description="The path that responds once the server is up.")
     ready_timeout: float = Field(60, gt=0, description="Seconds to wait for `ready`.")
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
-        self._check_target()
-        return self
-
-    def _check_target(self) -> None:
+    def _check_server(self) -> Self:
         if not (self.serve or self.start or self.url or self.fixture):
             raise ValueError("needs one of 'serve', 'start' or 'url', or a 'fixture'.")
-        self._check_keys_agree()
+        self._check_conflicts()
+        return self
 
-    def _check_keys_agree(self) -> None:
+    def _check_conflicts(self) -> None:
         self._check_placeholders()
         if self.serve and (self.start or self.url):
             raise ValueError("'serve' starts its own server: remove 'start' and 'url', or 'serve'.")
         if self.fixture and (self.serve or self.start or self.url):
-            raise ValueError("'fixture' gives the address: remove 'serve', 'start' and 'url'.")
+            raise ValueError("'fixture' provides the URL: remove 'serve', 'start' and 'url'.")
         if self.url and not re.match(r"https?://|\{[\w-]+\.url\}", self.url, re.IGNORECASE):
             raise ValueError(f"'url' must begin with http:// or https://, not {self.url!r}.")
         if self.stop and not self.start:
-            raise ValueError("'stop' goes with 'start'.")
+            raise ValueError("'stop' needs 'start': add 'start', or remove 'stop'.")
         if self.fallback and not self.serve:
-            raise ValueError("'fallback' goes with 'serve'.")
+            raise ValueError("'fallback' needs 'serve': add 'serve', or remove 'fallback'.")
 
     def _check_placeholders(self) -> None:
         servers = [*self.services] if self.fixture else [APP, *self.services]
-        addresses = [f"{name}.{part}" for name in servers for part in ("url", "port")]
+        known = [f"{name}.{part}" for name in servers for part in ("url", "port")]
         texts = [self.build, self.setup, self.serve, self.start, self.stop, self.url, self.ready]
         texts += self.env.values()
         for service in self.services.values():
             texts += [service.start, service.stop, service.url, service.cwd, *service.env.values()]
             texts.append(service.ready or None)
         for text in filter(None, texts):
-            placeholders.check(text, [*placeholders.NAMES, "surface", *addresses])
+            placeholders.check(text, [*placeholders.NAMES, "surface", *known])
             for name in re.findall(r"(?<!\$)\{([\w-]+\.(?:url|port))\}", text):
-                if name not in addresses:
-                    raise ValueError(
-                        f"{{{name}}} names no service. {did_you_mean(name, addresses)}"
-                    )
+                if name not in known:
+                    raise ValueError(f"{{{name}}} names no service. {did_you_mean(name, known)}")

@@ -1,4 +1,4 @@
-"""The keys that every kind of suite has."""
+"""The settings that every kind of suite has, and the validators that the other models share."""
 
 import os
 import re
@@ -12,12 +12,12 @@ from trivet.origins import OriginPattern
 from trivet.text import did_you_mean
 
 
-def matching(pattern: str, complaint: str) -> Callable[[str], str]:
-    """A validator of text. In `complaint`, `{text}` stands for the value that does not match."""
+def matching(pattern: str, message: str) -> Callable[[str], str]:
+    """Return a validator that requires `pattern`. In `message`, `{text}` is the rejected value."""
 
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
-            raise ValueError(complaint.format(text=repr(text)))
+            raise ValueError(message.format(text=repr(text)))
         return text
 
     return check
@@ -32,7 +32,7 @@ check_reference = matching(
     r"\w+(\.\w+)*:\w+(\.\w+)*", "write {text} as 'module:name', such as 'tests.live.support:name'."
 )
 _name = matching(r"(?a)[\w-]+", "{text} is not a name: use letters, digits, '-' and '_'.")
-# This message leaves the value out, since it may be the secret itself.
+# This message does not quote the value, since it may be the secret itself.
 _variable_name = matching(
     r"(?!\d)\w+", "should be the name of an environment variable, such as 'API_TOKEN'."
 )
@@ -43,17 +43,17 @@ VariableName = Annotated[str, AfterValidator(_variable_name)]
 
 
 class Section(BaseModel):
-    """A TOML table that refuses keys it does not know."""
+    """A section of `pyproject.toml`, in which an unknown key is an error."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, table: Any) -> Any:
-        for key in table if isinstance(table, dict) else ():
+    def _refuse_unknown_keys(cls, section: Any) -> Any:
+        for key in section if isinstance(section, dict) else ():
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'. {did_you_mean(key, cls.model_fields)}")
-        return table
+        return section
 
 
 class SuiteBase(Section):
@@ -62,7 +62,7 @@ class SuiteBase(Section):
     block: tuple[OriginText, ...] = Field(
         (), description="Origins whose requests are aborted without failing a test."
     )
-    guard: bool = Field(True, description="`false` lets pages reach any origin, and says so.")
+    guard: bool = Field(True, description="`false` turns off the network guard, with a notice.")
     allow_skips: bool = Field(False, description="Count skips and xfails instead of failing them.")
     secrets: tuple[VariableName, ...] = Field(
         (), description="Environment variables whose values must appear in no output."

@@ -1,4 +1,4 @@
-"""`kind = "docs"`: a strictly built documentation site."""
+"""The settings of a docs suite (`kind = "docs"`)."""
 
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
@@ -12,7 +12,7 @@ from trivet.text import did_you_mean
 
 
 def page_matches(page: str, glob: str) -> bool:
-    """A glob, like a page, may be typed with or without its slashes."""
+    """Whether a page's path matches `glob`, with or without its leading and trailing slashes."""
     bare = glob.strip().replace("\\", "/").lstrip("/")
     spellings = (page.strip("/"), page.lstrip("/"))
     return any(
@@ -21,7 +21,7 @@ def page_matches(page: str, glob: str) -> bool:
     )
 
 
-def _folded(value: Any) -> Any:
+def _lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
@@ -32,17 +32,17 @@ def _known_code(code: str) -> str:
     return code
 
 
-def _web_address(url: str) -> str:
+def _site_url(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError(f"{url!r} is not an address such as 'https://example.com/docs/'.")
+        raise ValueError(f"{url!r} is not a URL such as 'https://example.com/docs/'.")
     return url.rstrip("/") + "/"
 
 
 class Ignore(Section):
-    """A code to leave out: `Code.PAGE_ERROR`, `"page-error:/old/*"`, or a table."""
+    """A finding code to ignore: `"page-error"`, `"page-error:/old/*"` or `{code, pages}`."""
 
-    code: Annotated[str, BeforeValidator(_folded), AfterValidator(_known_code)] = Field(
+    code: Annotated[str, BeforeValidator(_lower_case), AfterValidator(_known_code)] = Field(
         description="The finding's code."
     )
     pages: tuple[str, ...] = Field((), description="Globs of the pages; by default, all.")
@@ -60,7 +60,7 @@ class Ignore(Section):
         return code == self.code and (on_page or not self.pages)
 
 
-Check = Annotated[Literal["axe", "overflow", "dark"], BeforeValidator(_folded)]
+Check = Annotated[Literal["axe", "overflow", "dark"], BeforeValidator(_lower_case)]
 
 
 class DocsSuite(SuiteBase):
@@ -69,29 +69,29 @@ class DocsSuite(SuiteBase):
         ".", description="A MkDocs configuration file, a folder that holds one, or a built site."
     )
     build: str | None = Field(
-        None, description="A command that builds the site which `config` names, once a run."
+        None, description="A command that builds the site which `config` names, once per run."
     )
     declarations: str | None = Field(None, description="The file that declares the diagrams.")
-    self_contained: bool = Field(False, description="Make cross-origin requests errors.")
+    self_contained: bool = Field(False, description="Report requests to other origins as errors.")
     strict: bool = Field(True, description="Fail on the warnings of the MkDocs build.")
     ignore: tuple[Ignore, ...] = Field(
-        (), description="Codes to leave out, each a name or `{code, pages}`."
+        (), description="Finding codes to ignore, each a code or `{code, pages}`."
     )
     only: tuple[str, ...] = Field((), description="Globs of the pages to check; by default, all.")
     checks: tuple[Check, ...] = Field((), description="Opt-in checks: `axe`, `overflow`, `dark`.")
-    navigation: Annotated[Literal["sample", "all"], BeforeValidator(_folded)] = Field(
-        "sample", description="Reach `all` diagram pages by instant navigation, or a `sample`."
+    navigation: Annotated[Literal["sample", "all"], BeforeValidator(_lower_case)] = Field(
+        "sample", description="Test instant navigation to `all` diagram pages, or to a `sample`."
     )
     jobs: int | None = Field(
-        None, ge=1, le=64, description="Browser tabs at work; by default one a core, up to four."
+        None, ge=1, le=64, description="Pages checked at once; by default one per core, up to four."
     )
     page_timeout: float = Field(
-        30, gt=0, le=3600, description="Seconds after which a silent page counts as hung."
+        30, gt=0, le=3600, description="Seconds after which an unresponsive page counts as hung."
     )
-    offline: bool = Field(False, description="Download no copy of Mermaid.")
+    offline: bool = Field(False, description="Never download Mermaid.")
     mermaid: str | None = Field(
-        None, description="A copy of Mermaid to stand in for a CDN's: a script or its package."
+        None, description="A local Mermaid script or package to serve in place of a CDN's."
     )
-    site_url: Annotated[str, AfterValidator(_web_address)] | None = Field(
+    site_url: Annotated[str, AfterValidator(_site_url)] | None = Field(
         None, description="Where a built site is published, if its pages do not say."
     )

@@ -1,4 +1,4 @@
-"""`kind = "fixed"`: the real front end over fixed data."""
+"""The settings of a fixed suite (`kind = "fixed"`)."""
 
 import re
 from dataclasses import dataclass
@@ -12,9 +12,6 @@ from trivet.config.application import AppSuite
 from trivet.config.base import Section
 from trivet.text import did_you_mean
 
-_NOON = time(12)
-
-
 Scheme = Literal["light", "dark"]
 
 
@@ -27,7 +24,7 @@ class Variant:
 
     @property
     def id(self) -> str:
-        """As in the test's id: `phone-dark`."""
+        """The variant's name in a test's id, such as `phone-dark`."""
         return "-".join(filter(None, (self.viewport, self.scheme)))
 
 
@@ -44,21 +41,20 @@ BUILT_IN_VIEWPORTS = {
 
 
 class ScreenshotSettings(Section):
-    folder: str = Field("screenshots", description="Where baselines lie, in the suite's folder.")
+    folder: str = Field("screenshots", description="The baselines' folder, inside the suite's.")
     failures: str = Field(
-        "reports/screenshots",
-        description="Where a failure's images are kept, from the folder of `pyproject.toml`.",
+        "reports/screenshots", description="Where a failure's images go, from the project's root."
     )
     tolerance: float = Field(
         0, ge=0, lt=1, description="The share of pixels that may differ: 0.001 is one in 1,000."
     )
     threshold: int = Field(
-        4, ge=0, lt=255, description="How far, of 255, a colour channel may move in an equal pixel."
+        4, ge=0, lt=255, description="By how much (of 255) a pixel's colour channels may differ."
     )
     leave_out_new_builds: bool = Field(
         False,
-        description="On a platform or browser build that has no baselines, leave the comparisons "
-        "out and count them in the summary, instead of failing.",
+        description="On a platform or browser build that has no baselines, skip the comparisons "
+        "and count them in the summary, instead of failing.",
     )
 
 
@@ -66,13 +62,13 @@ class FixedSuite(AppSuite):
     kind: Literal["fixed"] = "fixed"
     clock: datetime | Literal[False] = Field(
         datetime(2025, 1, 15, 12, tzinfo=UTC),
-        description="The date and time at which each test's clock starts; `false` is the real one.",
+        description="The date and time at which each test's clock starts; `false` keeps real time.",
     )
     timezone: str = Field("UTC", description="The browser's time zone, such as `Europe/Paris`.")
     locale: str = Field("en-US", description="The browser's language and formats.")
     reduced_motion: bool = Field(True, description="Whether the browser asks for reduced motion.")
     viewports: dict[str, Viewport] = Field(
-        {}, description="More named viewports for the `matrix` marker, or other sizes for its own."
+        {}, description="Named viewports for the `matrix` marker. They may replace built-in ones."
     )
     screenshots: ScreenshotSettings = Field(
         default_factory=ScreenshotSettings, description="How screenshots are kept and compared."
@@ -90,8 +86,8 @@ class FixedSuite(AppSuite):
         if value is False or isinstance(value, datetime):
             return value
         if isinstance(value, date):
-            # Far from midnight, so that the day stays the same however long a test takes.
-            return datetime.combine(value, _NOON)
+            # Noon, so that the day stays the same however long a test takes.
+            return datetime.combine(value, time(12))
         raise ValueError(f"should be a date such as 2025-01-15T12:00:00Z, or false, not {value!r}.")
 
     @field_validator("timezone")
@@ -115,7 +111,7 @@ class FixedSuite(AppSuite):
 
     @property
     def clock_start(self) -> datetime | None:
-        """A `clock` without an offset is a time in the suite's own zone."""
+        """The time at which the clock starts. Without an offset, it is in the suite's time zone."""
         if not self.clock:
             return None
         if self.clock.tzinfo:

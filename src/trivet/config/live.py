@@ -1,4 +1,4 @@
-"""`kind = "live"`: a running deployment, its surfaces, its roles and its pools."""
+"""The settings of a live suite (`kind = "live"`), including its surfaces, roles and pools."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -11,13 +11,13 @@ from trivet.errors import ConfigError
 from trivet.text import did_you_mean
 
 ATTACH, COMMANDS = "attach", "commands"
-_TARGET_KEYS = {"driver", "start", "stop", "url", "serve", "fallback", "fixture"}
-_STARTING_KEYS = (_TARGET_KEYS - {"driver", "url"}) | {"build", "setup", "services", "env"}
+_SERVER_KEYS = {"driver", "start", "stop", "url", "serve", "fallback", "fixture"}
+_START_UP_KEYS = (_SERVER_KEYS - {"driver", "url"}) | {"build", "setup", "services", "env"}
 
 
 class PoolSettings(Section):
     slots: Reference = Field(description="`module:Class`, a subclass of `trivet.Pool`.")
-    size: int = Field(4, ge=1, le=1000, description="How many slots: `NAME-1` and onwards.")
+    size: int = Field(4, ge=1, le=1000, description="The number of slots, named from `NAME-1`.")
     wait: float = Field(120, ge=0, le=86_400, description="Seconds to wait for a free slot.")
     expires_after: float = Field(
         900, gt=0, le=31_536_000, description="Seconds after which any run may reclaim a slot."
@@ -25,7 +25,7 @@ class PoolSettings(Section):
     group_size: int | None = Field(
         None, ge=1, description="How many slots share one resource. By default, all of them."
     )
-    role: str | None = Field(None, description="Whose credentials its `api` has.")
+    role: str | None = Field(None, description="The role that the pool's `api` is signed in as.")
 
 
 def _driver(text: str) -> str:
@@ -41,23 +41,23 @@ DriverName = Annotated[str, AfterValidator(_driver)]
 
 
 class SurfaceSettings(Section):
-    """Beside `capabilities`, each key that is set stands in for the suite's own."""
+    """One surface. Each setting other than `capabilities` overrides the suite's."""
 
     capabilities: tuple[Name, ...] = Field((), description="What this surface provides.")
     driver: DriverName | None = Field(None, description="This surface's driver.")
     build: str | None = Field(None, description="This surface's `build` command.")
     setup: str | None = Field(None, description="This surface's `setup` command.")
     start: str | None = Field(
-        None, description="Its own command. The suite's `stop`, `url` and `driver` then lapse."
+        None, description="Its `start` command. The suite's `stop`, `url` and `driver` are ignored."
     )
     stop: str | None = Field(None, description="This surface's `stop` command.")
     url: str | None = Field(
-        None, description="Its own address. The suite's `start`, `stop` and `driver` then lapse."
+        None, description="Its URL. The suite's `start`, `stop` and `driver` are ignored."
     )
-    ready: str | None = Field(None, description="The path that answers once this surface is up.")
+    ready: str | None = Field(None, description="The path that responds once it is up.")
     ready_timeout: float | None = Field(None, gt=0, description="Seconds to wait for `ready`.")
     env: Env = Field({}, description="Added to the suite's `env`.")
-    services: Services = Field({}, description="In place of the suite's `services`.")
+    services: Services = Field({}, description="Replaces the suite's `services`.")
 
 
 class LiveSuite(AppSuite):
@@ -70,12 +70,10 @@ class LiveSuite(AppSuite):
         {}, description="The ways of deploying the application. The first is the default."
     )
     driver: DriverName | None = Field(
-        None, description="`attach`, `commands` or `module:Class`. By default, as the keys imply."
+        None, description="`attach`, `commands` or `module:Class`. By default, it is inferred."
     )
-    pools: dict[Name, PoolSettings] = Field({}, description="State that tests lease.")
-    ignore_https_errors: bool = Field(
-        False, description="Accept any certificate, in pages and in `api`."
-    )
+    pools: dict[Name, PoolSettings] = Field({}, description="The pools of slots that tests lease.")
+    ignore_https_errors: bool = Field(False, description="Pages and `api` accept any certificate.")
 
     @property
     def driver_class(self) -> str | None:
@@ -86,7 +84,7 @@ class LiveSuite(AppSuite):
         return next(iter(self.login), None)
 
     @model_validator(mode="after")
-    def _check_live(self) -> Self:
+    def _check_pools(self) -> Self:
         for name, pool in self.pools.items():
             if pool.role and pool.role not in self.login:
                 advice = did_you_mean(pool.role, self.login)
@@ -95,30 +93,32 @@ class LiveSuite(AppSuite):
             raise ValueError("'pools' cannot go with 'fixture': each worker has its own server.")
         return self
 
-    def _check_target(self) -> None:
+    @model_validator(mode="after")
+    def _check_server(self) -> Self:
         if self.surfaces:
-            return  # `on` checks the keys once a surface has added its own
+            return self  # `on` checks the settings after it has applied a surface's
         if self.driver == COMMANDS and not self.start:
             raise ValueError("the driver 'commands' needs 'start'.")
         if not self.driver and not (self.serve or self.start or self.url or self.fixture):
             raise ValueError("needs one of 'start', 'url', 'serve', 'fixture' or 'driver'.")
-        self._check_keys_agree()
+        self._check_conflicts()
+        return self
 
     def on(self, surface: str | None, driver: str | None = None, url: str | None = None) -> Self:
-        """This suite with one surface's keys filled in. `driver` or `url` overrules the table."""
+        """Return this suite with a surface's settings applied. `driver` and `url` override them."""
         keys: dict[str, Any] = self.model_dump(exclude_unset=True, exclude={"surfaces"})
         if surface in self.surfaces:
             own = self.surfaces[surface].model_dump(exclude_unset=True, exclude={"capabilities"})
             if own.keys() & {"start", "url"}:
                 # Another deployment: the suite's `stop` or `url` would not fit it.
-                keys = {key: value for key, value in keys.items() if key not in _TARGET_KEYS}
+                keys = {key: value for key, value in keys.items() if key not in _SERVER_KEYS}
             keys |= own | {"env": self.env | own.get("env", {})}
         if url:
             keys |= {"driver": ATTACH, "url": url}
         elif driver:
             keys["driver"] = driver
         if is_attached := str(keys.get("driver")).lower() == ATTACH:
-            keys = {key: value for key, value in keys.items() if key not in _STARTING_KEYS}
+            keys = {key: value for key, value in keys.items() if key not in _START_UP_KEYS}
         place = self.heading + (f" on surface '{surface}'" if self.surfaces else "")
         if is_attached and not keys.get("url"):
             raise ConfigError(f"{place}: the driver 'attach' needs 'url', or the flag --base-url.")
@@ -127,4 +127,4 @@ class LiveSuite(AppSuite):
         except ValidationError as error:
             cause = f" with TRIVET_DRIVER={driver}" if driver else ""
             cause = " with --base-url" if url else cause
-            raise explain(error, place + cause, ["its table"]) from None
+            raise explain(error, place + cause, ["its settings"]) from None

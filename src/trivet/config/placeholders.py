@@ -1,4 +1,4 @@
-"""`{port}` and its kin in commands and paths."""
+"""Checks and expands placeholders, such as `{port}`, in commands and paths."""
 
 import re
 import shlex
@@ -25,7 +25,7 @@ def expand(text: str, values: Mapping[str, str]) -> str:
 
 
 def expand_command(command: str, values: Mapping[str, str]) -> str:
-    """Fill in a shell command so that each value stays text, inside the user's quotes or not."""
+    """Expand a shell command, quoting each value whether or not the user put quotes around it."""
     open_quote = ""
     escaped_at = -1
 

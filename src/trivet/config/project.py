@@ -1,4 +1,4 @@
-"""The whole `[tool.trivet]` table, validated."""
+"""Loads and validates the whole `[tool.trivet]` section of `pyproject.toml`."""
 
 from dataclasses import dataclass
 from itertools import permutations
@@ -40,13 +40,13 @@ class Project:
         return [value for suite in self.suites.values() for value in suite.secret_values()]
 
     def require_folders(self) -> None:
-        """With a misspelt folder, the suite's tests would run as ordinary ones, unguarded."""
+        """Reject a misspelt folder, since the suite's tests would run without Trivet's checks."""
         for suite in self.suites.values():
             if not suite.folder.is_dir():
-                beside = suite.folder.parent.glob("[!.]*/")
+                others = suite.folder.parent.glob("[!.]*/")
                 raise ConfigError(
                     f"{self.file}: tool.trivet.suites.{suite.name}.tests: there is no folder "
-                    f"'{suite.tests}'. {did_you_mean(suite.folder.name, (p.name for p in beside))}"
+                    f"'{suite.tests}'. {did_you_mean(suite.folder.name, (p.name for p in others))}"
                 )
 
     def suite_named(self, name: str) -> Suite:
@@ -55,7 +55,7 @@ class Project:
         return self.suites[name]
 
     def suite_holding(self, path: Path) -> Suite | None:
-        # A test linked into a suite's folder belongs to it, as does one reached through a link.
+        # A test linked into a suite's folder belongs to it, as does one reached by a symlink.
         for spelling in (path, path.resolve()):
             for suite in self.suites.values():
                 if spelling.is_relative_to(suite.folder):
@@ -64,7 +64,7 @@ class Project:
 
 
 def load_project(start: Path) -> Project | None:
-    """The nearest project at or above `start`; None where no file has the table."""
+    """Return the nearest project at or above `start`, or None if there is none."""
     found = find_settings(start.resolve())
     return parse_project(*found) if found else None
 
@@ -72,12 +72,12 @@ def load_project(start: Path) -> Project | None:
 def require_project(start: Path) -> Project:
     if project := load_project(start):
         return project
-    raise ConfigError(f"No pyproject.toml at or above {start} has a [tool.trivet] table.")
+    raise ConfigError(f"No pyproject.toml at or above {start} has a [tool.trivet] section.")
 
 
-def parse_project(file: Path, table: Any) -> Project:
+def parse_project(file: Path, section: Any) -> Project:
     try:
-        top = _TrivetSection.model_validate(table)
+        top = _TrivetSection.model_validate(section)
     except ValidationError as error:
         raise explain(error, file, ["tool", "trivet"]) from None
     suites = {name: _parse_suite(file, name, keys) for name, keys in top.suites.items()}
@@ -96,9 +96,8 @@ def _parse_suite(file: Path, name: str, keys: dict[str, Any]) -> Suite:
     if kind not in KINDS:
         reason = f"unknown kind {keys['kind']!r}" if "kind" in keys else "this key is required"
         raise ConfigError(f"{file}: {'.'.join(within)}.kind: {reason}. {did_you_mean(kind, KINDS)}")
+    context = {"name": name, "root": file.parent}
     try:
-        return KINDS[kind].model_validate(
-            {**keys, "kind": kind}, context={"name": name, "root": file.parent}
-        )
+        return KINDS[kind].model_validate({**keys, "kind": kind}, context=context)
     except ValidationError as error:
         raise explain(error, file, within) from None

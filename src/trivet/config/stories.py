@@ -1,4 +1,4 @@
-"""`[tool.trivet.stories]`: the registry of tags, and the captures that make the evidence."""
+"""The settings in `[tool.trivet.stories]`: the allowed tags, and the captures for the evidence."""
 
 from typing import Annotated
 
@@ -15,7 +15,7 @@ _tag_value = matching(r"[^\s@]+", "{text} cannot be part of a tag: write it with
 
 def _tag_kind(text: str) -> str:
     if text in OWN_KINDS:
-        raise ValueError(f"@{text}: is Trivet's own tag, and is not registered.")
+        raise ValueError(f"@{text}: is Trivet's own tag, and is not registered. Remove it.")
     if ":" in text:
         raise ValueError(f"write the kind {text!r} without ':'.")
     return _tag_value(text)
@@ -31,7 +31,7 @@ class Capture(Section):
     address: str | None = Field(
         None,
         min_length=1,
-        description="The page to visit after the last step. Without it, a step hands one over.",
+        description="The page to visit after the last step. Without it, a step provides one.",
     )
     viewports: tuple[str, ...] = Field(
         ("desktop",), min_length=1, description="The named viewports. Each gives one image."
@@ -39,12 +39,12 @@ class Capture(Section):
     wait_for: str | None = Field(
         None, description="A Playwright selector for something that the page must show."
     )
-    mask: tuple[str, ...] = Field((), description="Playwright selectors for what to paint over.")
-    full_page: bool = Field(True, description="Whether an image goes on below the viewport.")
+    mask: tuple[str, ...] = Field((), description="Playwright selectors for elements to cover.")
+    full_page: bool = Field(True, description="Capture the whole page, not only the viewport.")
 
 
 class StoriesSettings(Section):
     tags: dict[TagKind, tuple[TagValue, ...]] = Field(
-        {}, description="The registry: each kind of tag, with the values that it may have."
+        {}, description="Each kind of tag that stories may use, with its allowed values."
     )
     captures: dict[Id, Capture] = Field({}, description="The captures of the evidence, by id.")

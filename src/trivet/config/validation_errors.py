@@ -1,4 +1,4 @@
-"""Turning a validation error into one message: the file, the key and the nearest valid name."""
+"""Turns a pydantic error into one message: the file, the setting and what is wrong with it."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from trivet.text import did_you_mean, printable
 
 
 def explain(error: ValidationError, file: object, within: Sequence[str] = ()) -> ConfigError:
-    """`within` is the path of keys from the top of `file` to the value that was validated."""
+    """Describe the first error. `within` is the path of keys to the validated value in `file`."""
     first = error.errors()[0]
     key = ".".join(map(str, [*within, *first["loc"]]))
     return ConfigError(printable(f"{file}: {key}: {_reason(first)}"))
