@@ -16,36 +16,34 @@ _MODULES = """
 _MARKERS = [
     "matrix(viewports, schemes): run this test for each named viewport and colour scheme",
     "login(role, fresh=False): sign in as this role; None is signed out",
-    "needs(*capabilities): leave this test out on a surface that lacks one of these",
+    "needs(*capabilities): skip this test unless the surface provides all of these",
     "allow_origins(*origins): let this test's pages reach these origins",
     "block_origins(*origins): abort requests to these origins without failing this test",
     "expect_page_error(text): an uncaught error that contains this text must happen",
-    "expect_status(status, path): a 404 or 5xx answer for a path that matches must happen",
+    "expect_status(status, path): a 404 or 5xx response for a path that matches must happen",
 ]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("trivet", "Trivet")
-    group.addoption(
+    add_flag = parser.getgroup("trivet", "Trivet").addoption
+    add_flag(
         "--surface",
         metavar="NAME",
         default=os.environ.get("TRIVET_SURFACE"),
-        help="The surface that live suites test. By default, the first in the table.",
+        help="The surface that live suites test. By default, the first in the suite's settings.",
     )
-    group.addoption("--update-screenshots", action="store_true", help="Write screenshot baselines.")
-    group.addoption(
+    add_flag("--update-screenshots", action="store_true", help="Write screenshot baselines.")
+    add_flag(
         "--tags",
         metavar="EXPRESSION",
         help="Run the stories that match a Cucumber tag expression. Write --tags=@a:b or "
         "--tags a:b, since pytest takes a lone @name for a file.",
     )
-    group.addoption(
+    add_flag(
         "--messages", metavar="FILE", help="Write the stories' run as Cucumber Messages (NDJSON)."
     )
-    group.addoption(
-        "--evidence", metavar="FOLDER", help="Write the stories' captures and their manifest."
-    )
-    group.addoption("--trivet-html", metavar="FILE", help="Write a self-contained HTML report.")
+    add_flag("--evidence", metavar="FOLDER", help="Write the stories' captures and their manifest.")
+    add_flag("--trivet-html", metavar="FILE", help="Write a self-contained HTML report.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -64,8 +62,11 @@ def pytest_configure(config: pytest.Config) -> None:
         state.activate(config, *found)
     except ConfigError as error:
         raise pytest.UsageError(str(error)) from None
-    # Not `import_plugin`, which warns of a module that an earlier one has imported.
+    wants_html = config.getoption("trivet_html") and not config.getoption("collectonly")
     for module in _MODULES.split():
+        if module == "core.html_report" and not wants_html:
+            continue  # it imports Jinja and Pillow, which are slow to load
+        # Not `import_plugin`, which warns about a module that an earlier one has imported.
         config.pluginmanager.register(import_module(f"trivet.plugin.{module}"))
 
 

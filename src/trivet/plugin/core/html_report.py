@@ -1,4 +1,4 @@
-"""`--trivet-html`. Workers record each failure's scene, and the controller writes the file."""
+"""Writes the HTML report. This module is registered only when `--trivet-html` is given."""
 
 import os
 import re
@@ -6,12 +6,12 @@ import time
 from collections import defaultdict
 from collections.abc import Generator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pytest
 from playwright.sync_api import Page
 
 from trivet.config.project import Suite
+from trivet.docs.result import ScanResult
 from trivet.errors import CheckFailed, SetupError
 from trivet.files import write_file
 from trivet.findings import Finding, Source
@@ -21,32 +21,25 @@ from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import summary_lines
 from trivet.plugin.state import ReportHook, project_of, run_of
 from trivet.redaction.credentials import hide_headers
+from trivet.report.html.failure_screenshots import pictures_of
+from trivet.report.html.from_run import report_of
+from trivet.report.html.from_tests import AnyReport, FailureDetails, Invocation
+from trivet.report.html.model import Problem, Report
+from trivet.report.html.render import render
 from trivet.text import printable
 
-if TYPE_CHECKING:
-    from trivet.docs.result import ScanResult
-    from trivet.report.html.from_tests import AnyReport, FailureDetails
-    from trivet.report.html.model import Report
-
-_SCENE: "pytest.StashKey[FailureDetails]" = pytest.StashKey()
-_SCENES, _SCANS = "html-scenes", "html-scans"
+_DETAILS = pytest.StashKey[FailureDetails]()
+_FAILURES, _SCANS = "html-failures", "html-scans"
 _REPEATED_OPTIONS = ("--surface", "--base-url", "--browser", "--browser-channel", "--device")
 
 
-def is_wanted(config: pytest.Config) -> bool:
-    return bool(config.getoption("trivet_html")) and not config.getoption("collectonly")
-
-
-def add_scan(config: pytest.Config, suite: Suite, result: "ScanResult") -> None:
-    """Show a docs suite's findings and diagrams. Call it once a run for each suite."""
+def add_scan(config: pytest.Config, suite: Suite, result: ScanResult) -> None:
+    """Add a docs suite's findings and diagrams to the report. Call this once per suite."""
     entry = {"suite": suite.name, "result": result.model_dump(mode="json")}
     run_of(config).journal(_SCANS).append(entry)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if not is_wanted(config):
-        return
-    config.pluginmanager.register(_FailureRecorder())
     if not is_worker(config):
         file = config.invocation_params.dir / Path(config.getoption("trivet_html")).expanduser()
         if file.is_dir():
@@ -54,27 +47,22 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(_Writer(config, file))
 
 
-class _FailureRecorder:
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> ReportHook:
-        from trivet.report.html.failure_screenshots import pictures_of
-        from trivet.report.html.from_tests import FailureDetails
-
-        report = yield
-        if report.failed and _SCENE not in item.stash:
-            item.stash[_SCENE] = FailureDetails(
-                source=_failing_line(item, call),
-                findings=_findings(call),
-                pictures=pictures_of(_pages(item)),
-            )
-        if report.when == "teardown" and (scene := item.stash.get(_SCENE, None)):
-            del item.stash[_SCENE]
-            scene.blocked = blocked_requests(item)
-            entry = {"test": item.nodeid, "scene": scene.model_dump(mode="json")}
-            run_of(item.config).journal(_SCENES).append(entry)
-        return report
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> ReportHook:
+    """Record each failure's details in the worker, for the controller to put in the report."""
+    report = yield
+    if report.failed and _DETAILS not in item.stash:
+        item.stash[_DETAILS] = FailureDetails(
+            source=_failing_line(item, call),
+            findings=_findings(call),
+            pictures=pictures_of(_pages(item)),
+        )
+    if report.when == "teardown" and (details := item.stash.get(_DETAILS, None)):
+        del item.stash[_DETAILS]
+        details.blocked = blocked_requests(item)
+        entry = {"test": item.nodeid, "details": details.model_dump(mode="json")}
+        run_of(item.config).journal(_FAILURES).append(entry)
+    return report
 
 
 def _pages(item: pytest.Item) -> list[Page]:
@@ -84,7 +72,7 @@ def _pages(item: pytest.Item) -> list[Page]:
 
 
 def _failing_line(item: pytest.Item, call: pytest.CallInfo[None]) -> Source | None:
-    """The innermost line of the test's own file, or else of a conftest.py."""
+    """Return the innermost line of the test's own file, or else of a conftest.py."""
     frames = [(Path(e.path), e.lineno + 1) for e in call.excinfo.traceback] if call.excinfo else []
     in_test = [frame for frame in frames if frame[0] == item.path]
     if not (own := in_test or [frame for frame in frames if frame[0].name == "conftest.py"]):
@@ -114,13 +102,11 @@ class _Writer:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
-        from trivet.report.html.render import render
-
-        # The run's verdict is reached during the yield, and its journals go with it.
+        # Read the journals first: the run ends during the yield, which deletes them.
         report = self._report_of_tests()
         secrets = known_secrets(self._config)
         yield
-        _add_verdict(report, session)
+        _add_outcome(report, session)
         try:
             write_file(self._file, render(report, lambda text: secrets.hide(hide_headers(text))))
             self._summary = f"HTML report: {self._file}"
@@ -131,21 +117,14 @@ class _Writer:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         terminalreporter.write_sep("-", printable(self._summary))
 
-    def _report_of_tests(self) -> "Report":
-        from trivet.docs.result import ScanResult
-        from trivet.report.html.from_run import report_of
-        from trivet.report.html.from_tests import FailureDetails, Invocation
-
+    def _report_of_tests(self) -> Report:
         config, run = self._config, run_of(self._config)
-        scenes = {entry["test"]: entry["scene"] for entry in run.journal(_SCENES).read()}
+        failures = {entry["test"]: entry["details"] for entry in run.journal(_FAILURES).read()}
         scans = sorted(run.journal(_SCANS).read(), key=lambda entry: entry["suite"])
-        tests = {
-            _argument(config, nodeid): (
-                reports,
-                FailureDetails.model_validate(scenes.get(nodeid, {})),
-            )
-            for nodeid, reports in self._reports.items()
-        }
+        tests = {}
+        for nodeid, reports in self._reports.items():
+            details = FailureDetails.model_validate(failures.get(nodeid, {}))
+            tests[_argument(config, nodeid)] = (reports, details)
         report = report_of(
             project_of(config).root.name,
             tests,
@@ -157,7 +136,7 @@ class _Writer:
 
 
 def _argument(config: pytest.Config, nodeid: str) -> str:
-    """A test's id as the command line takes it, in the folder where pytest was started."""
+    """Return a test's id as the command line takes it, in the folder where pytest was started."""
     path, mark, names = nodeid.partition("::")
     relative = Path(os.path.relpath(config.rootpath / path, config.invocation_params.dir))
     # `--dist loadgroup` appends `@group`.
@@ -172,9 +151,7 @@ def _repeated_options(config: pytest.Config) -> list[str]:
     return options
 
 
-def _add_verdict(report: "Report", session: pytest.Session) -> None:
-    from trivet.report.html.model import Problem
-
+def _add_outcome(report: Report, session: pytest.Session) -> None:
     lines = summary_lines(session.config)
     reasons = [text.removeprefix("FAILED ") for text, is_failure in lines if is_failure]
     report.notices += [text for text, is_failure in lines if not is_failure]
