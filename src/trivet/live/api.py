@@ -1,4 +1,4 @@
-"""The client for a Product API: httpx, with typed and paged reads and a bound on answers."""
+"""An httpx client for the Product API, with typed and paged reads and a limit on response size."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -17,11 +17,11 @@ MAX_PAGES = 10_000
 
 
 class _ListEndedEarly(SetupError, LookupError):
-    """To the gate this means not yet, since a list can grow between its pages."""
+    """A LookupError, so that the readiness gate retries: a list can grow while it is read."""
 
 
 def next_link(answer: httpx.Response) -> str | None:
-    """The address that an answer's `Link` header gives as `rel="next"`, if any."""
+    """Return the URL that a response's `Link` header gives as `rel="next"`, if any."""
     for link in answer.links.values():
         if "next" in link.get("rel", "").lower().split():
             return link["url"]
@@ -34,30 +34,30 @@ class Api(httpx.Client):
     def send(
         self, request: httpx.Request, *, stream: bool = False, **options: Any
     ) -> httpx.Response:
-        """Send a request, and refuse an answer of more than 32 MiB unless it is streamed."""
-        answer = super().send(request, stream=True, **options)
+        """Send a request, and refuse a response of more than 32 MiB unless it is streamed."""
+        response = super().send(request, stream=True, **options)
         if stream:
-            return answer
-        chunks = answer.iter_bytes()
+            return response
+        chunks = response.iter_bytes()
 
         def limited_chunks() -> Iterator[bytes]:
             size = 0
             for chunk in chunks:
-                self._while_reading(request, size := size + len(chunk))
+                self._check_while_reading(request, size := size + len(chunk))
                 yield chunk
 
         # Response.read() has no limit of its own, but it reads through this method.
-        vars(answer)["iter_bytes"] = limited_chunks
-        with closing(answer):
-            self._while_reading(request, len(answer.read()))
-        del vars(answer)["iter_bytes"]
-        return answer
+        vars(response)["iter_bytes"] = limited_chunks
+        with closing(response):
+            self._check_while_reading(request, len(response.read()))
+        del vars(response)["iter_bytes"]
+        return response
 
-    def _while_reading(self, request: httpx.Request, size: int) -> None:
+    def _check_while_reading(self, request: httpx.Request, size: int) -> None:
         if size > MAX_RESPONSE_BYTES:
             raise SetupError(
-                f"The answer to {request.method} {request.url.path} is larger than "
-                f"{MAX_RESPONSE_BYTES >> 20} MiB. Ask for it in pages."
+                f"The response to {request.method} {request.url.path} is larger than "
+                f"{MAX_RESPONSE_BYTES >> 20} MiB. Request it in pages."
             )
 
     @overload
@@ -87,27 +87,27 @@ class Api(httpx.Client):
         """Read a paged list to its end, validating each item as `model`.
 
         `items` names the field that holds a page's items, unless the page is itself a list.
-        `next_page` names the field that holds the next page's address, or is a function from
-        an answer to that address. By default the `Link` header gives it.
+        `next_page` names the field that holds the next page's URL, or is a function from
+        a response to that URL. By default the `Link` header gives it.
         """
         page_of = TypeAdapter(list[model])
         found: list[Any] = []
-        answer = self.get(path)
-        visited = {answer.url}
+        response = self.get(path)
+        visited = {response.url}
         while True:
-            body = answer.raise_for_status().json()
+            body = response.raise_for_status().json()
             found += page_of.validate_python(field(body, items) if items else body)
-            address = field(body, next_page) if isinstance(next_page, str) else next_page(answer)
-            if not address:
+            link = field(body, next_page) if isinstance(next_page, str) else next_page(response)
+            if not link:
                 if next_page is next_link:
-                    _check_total(answer, path, len(found))
+                    _check_total(response, path, len(found))
                 return found
-            url = _on_the_same_origin(answer.url, address)
+            url = _on_the_same_origin(response.url, link)
             if url in visited or len(visited) >= MAX_PAGES:
                 why = "lead back to one already read" if url in visited else f"pass {MAX_PAGES}"
                 raise SetupError(f"The pages of {path} never end: they {why}.")
             visited.add(url)
-            answer = self.get(url)
+            response = self.get(url)
 
 
 def _check_total(last: httpx.Response, path: str, count: int) -> None:
@@ -120,12 +120,12 @@ def _check_total(last: httpx.Response, path: str, count: int) -> None:
 
 
 def field(body: Any, path: str) -> Any:
-    """The value at a dotted path in JSON, or None."""
+    """Return the value at a dotted path in JSON, or None."""
     for name in path.split("."):
         body = body.get(name) if isinstance(body, dict) else None
     return body
 
 
-def _on_the_same_origin(current: httpx.URL, address: str | httpx.URL) -> httpx.URL:
-    # Behind a proxy or a port-forward, a server links to its public name. Credentials stay here.
-    return current.copy_with(raw_path=current.join(address).raw_path)
+def _on_the_same_origin(current: httpx.URL, link: str | httpx.URL) -> httpx.URL:
+    # A server behind a proxy links to its public name, which must not receive our credentials.
+    return current.copy_with(raw_path=current.join(link).raw_path)

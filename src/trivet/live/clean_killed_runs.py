@@ -1,4 +1,4 @@
-"""Removing what killed runs left, from their own records."""
+"""Removes the processes and leases that killed runs left behind, using their run records."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,11 +18,11 @@ from trivet.run.journal import Entry
 from trivet.run.record import VERSION, Record
 
 Line = tuple[str, bool]
-"""What happened to one thing, and whether it is dealt with."""
+"""A line of output, and whether the item that it describes has been cleaned up."""
 
 
 def ended_runs(root: Path) -> list[Record]:
-    """This project's records whose owner has gone. A run in progress is never touched."""
+    """Return the records of this project's runs whose main process no longer exists."""
     return [
         record
         for record in Record.on_this_machine()
@@ -34,17 +34,17 @@ def ended_runs(root: Path) -> list[Record]:
 
 def remove_leftovers(project: Project, record: Record) -> Iterator[Line]:
     processes = len(record.outstanding("process"))
-    # First, since a worker that outlived its run could still take a lease.
     hide = Secrets(project.secret_values()).hide
+    # End the processes first, since a worker that outlived its run could still take a lease.
     yield from ((hide(problem), False) for problem in clean_up(record))
     if processes:
         yield f"Supervised commands ended: {processes}.", True
     by_deployment: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
     for entry in unreleased(record):
         by_deployment[entry["suite"], entry["surface"], entry["url"], entry["driver"]].append(entry)
-    for (name, *how), entries in by_deployment.items():
+    for (name, *options), entries in by_deployment.items():
         try:
-            yield from _reclaim(Plan.choose(live_suite(project, name), *how), record, entries)
+            yield from _reclaim(Plan.choose(live_suite(project, name), *options), record, entries)
         except TrivetError as error:
             yield str(error), False
             yield from ((f"{describe(entry)} may still exist.", False) for entry in entries)

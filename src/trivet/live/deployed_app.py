@@ -1,14 +1,12 @@
-"""A live suite's deployment as one process sees it: its clients, its roles and its keys."""
+"""A live suite's running deployment, with its API clients, its sign-ins and its keys."""
 
-from __future__ import annotations
-
-import ssl
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import httpx
+from playwright.sync_api import Browser
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.errors import SetupError
@@ -23,8 +21,7 @@ from trivet.redaction.credentials import in_model, in_sign_in
 from trivet.redaction.run_secrets import client_hooks, declare
 from trivet.run.run import Run
 
-if TYPE_CHECKING:
-    from playwright.sync_api import Browser
+_default_ssl_context = cache(httpx.create_ssl_context)
 
 
 @dataclass(frozen=True)
@@ -37,20 +34,17 @@ class DeployedApp:
         return Api(base_url=self.deployment.url, **self._client_args(credentials))
 
     def credentials(self, role: str | None, browser: Browser | None = None) -> Credentials:
-        """What this role's one sign-in of the run left."""
+        """Return a role's credentials. Each role signs in only once per run."""
         if role is None:
             return Credentials()
-        self.plan.login(role)
+        self.plan.login(role)  # rejects an unknown role
         shared = self._once(f"login.{role}", lambda: self.sign_in(role, browser).model_dump())
         return Credentials.model_validate(shared)
 
     def sign_in(
-        self,
-        role: str,
-        browser: Browser | None,
-        extras: Mapping[str, object] | None = None,
+        self, role: str, browser: Browser | None, extras: Mapping[str, object] | None = None
     ) -> Credentials:
-        """Sign in anew. The function may also ask for anything in `extras`."""
+        """Sign in again. The login function may also ask for anything in `extras`."""
         suite, deployment = self.plan.suite, self.deployment
         policy = OriginPolicy.of(deployment.url, [*deployment.origins, *suite.allow], suite.block)
         args = {"base_url": deployment.url, "ignore_https_errors": suite.ignore_https_errors}
@@ -63,7 +57,7 @@ class DeployedApp:
         return credentials
 
     def discover(self, progress: Callable[[str], None] = lambda line: None) -> Discovery:
-        """Wait at the gate, once a run, and return what it published."""
+        """Call the suite's `discover` function, once per run, and return its result."""
 
         def work() -> Any:
             code = self.plan.discover()
@@ -82,7 +76,7 @@ class DeployedApp:
         return Discovery.model_validate(self._once("discover", work))
 
     def arguments(self) -> dict[str, object]:
-        """What all of the user's code may ask for."""
+        """Return the arguments that `discover`, login functions and pools may all ask for."""
         return {
             "base_url": self.deployment.url,
             "services": self.deployment.services,
@@ -105,11 +99,6 @@ class DeployedApp:
             "cookies": credentials.jar(),
             "event_hooks": client_hooks(self.run),
             "timeout": 30,
-            "verify": False if self.plan.suite.ignore_https_errors else _trusted(),
+            "verify": False if self.plan.suite.ignore_https_errors else _default_ssl_context(),
             "trust_env": False,  # the browser reaches the deployment without a proxy too
         }
-
-
-@cache
-def _trusted() -> ssl.SSLContext:
-    return httpx.create_ssl_context()

@@ -1,4 +1,4 @@
-"""What a run will do with a live suite: which surface, which driver, and whose code."""
+"""Chooses a live suite's surface and driver, loads the user's code and starts the deployment."""
 
 import os
 from collections.abc import Iterable
@@ -19,29 +19,29 @@ from trivet.live.user_code import UserCode
 from trivet.run.run import Run
 from trivet.text import did_you_mean
 
-_FOR_ALL = ("api", "base_url", "services", "surface")
-DISCOVER_ARGUMENTS = ("gate", *_FOR_ALL)
-LOGIN_ARGUMENTS = ("page", "context", *_FOR_ALL)
-POOL_ARGUMENTS = ("keys", *_FOR_ALL)
+_COMMON_ARGUMENTS = ("api", "base_url", "services", "surface")
+DISCOVER_ARGUMENTS = ("gate", *_COMMON_ARGUMENTS)
+LOGIN_ARGUMENTS = ("page", "context", *_COMMON_ARGUMENTS)
+POOL_ARGUMENTS = ("keys", *_COMMON_ARGUMENTS)
 
 
 @dataclass(frozen=True)
 class Plan:
     suite: LiveSuite
-    """With the surface's keys filled in."""
+    """The suite's settings, with the surface's applied."""
     surface: Surface
 
     @classmethod
     def choose(
         cls, suite: LiveSuite, surface: str | None, url: str | None, driver: str | None = None
     ) -> Self:
-        """`surface` and `url` come from flags, and TRIVET_DRIVER from the environment."""
+        """Apply --surface and --base-url. `driver` defaults to the variable TRIVET_DRIVER."""
         chosen = surface_of(suite, surface)
         driver = driver or os.environ.get("TRIVET_DRIVER")
         return cls(suite.on(chosen.name, driver, url), chosen)
 
     def check(self, *, prerequisites: bool = True) -> None:
-        """Find the mistakes in the user's code that need no deployment to be seen."""
+        """Raise for any mistake in the user's code that can be found without a deployment."""
         if self.suite.discover:
             self.discover().wants(DISCOVER_ARGUMENTS, "base_url")
         for role in self.suite.login:
@@ -54,7 +54,7 @@ class Plan:
             code = self._load(self.suite.driver_class, "driver", Driver)
             code.wants(process.ARGUMENTS)
             if prerequisites:
-                with code.blamed():
+                with code.explaining_errors():
                     code.target.check()  # type: ignore[attr-defined]
 
     def discover(self) -> UserCode:
@@ -77,11 +77,12 @@ class Plan:
         return self._load(self.suite.pools[name].slots, f"pools.{name}", Pool)
 
     def deploy(self, run: Run) -> Deployment:
-        """Bring the surface up with its driver. Call it under `run.once`."""
+        """Start the surface with its driver. Call this inside `run.once`."""
         suite = self.suite
         if not suite.driver_class:
             return deploy(suite, run, self.surface.name)
         stack = prepare(suite, run, self.surface.name)
+        name = f"{suite.name}'s driver"
         spec = process.DriverSpec(
             reference=suite.driver_class,
             setting=f"{suite.heading} driver",
@@ -90,12 +91,10 @@ class Plan:
             run_id=run.id,
             workdir=run.workdir,
             surface=self.surface,
-            news_file=run.file(f"{suite.name}'s driver.news"),
+            news_file=run.file(f"{name}.news"),
         )
-        url, holder = process.start(
-            run, f"{suite.name}'s driver", spec, stack.env, suite.ready_timeout
-        )
-        deployment = stack.deployment(url, holder)
+        url, driver = process.start(run, name, spec, stack.env, suite.ready_timeout)
+        deployment = stack.deployment(url, driver)
         ready = ready_url(url, expand(suite.ready, stack.values))
         wait_for_response(ready, suite.ready_timeout, deployment.processes)
         return deployment
@@ -105,16 +104,15 @@ class Plan:
 
 
 def surface_of(suite: LiveSuite, name: str | None) -> Surface:
-    """The named surface, or else the first. A suite that lists none has only its default."""
+    """Return the named surface, or else the first. A suite that lists none has a default one."""
     if not suite.surfaces:
         return Surface()
     name = name or next(iter(suite.surfaces))
     if name not in suite.surfaces:
-        raise ConfigError(
-            f"{suite.heading} has no surface '{name}'. {did_you_mean(name, suite.surfaces)}"
-        )
+        advice = did_you_mean(name, suite.surfaces)
+        raise ConfigError(f"{suite.heading} has no surface '{name}'. {advice}")
     provided = frozenset(suite.surfaces[name].capabilities)
-    known = {each for table in suite.surfaces.values() for each in table.capabilities}
+    known = {each for surface in suite.surfaces.values() for each in surface.capabilities}
     return Surface(name, provided, frozenset(known - provided))
 
 
@@ -129,11 +127,11 @@ def live_suites(project: Project) -> list[LiveSuite]:
 
 
 def live_suite(project: Project, name: str | None) -> LiveSuite:
-    """The live suite of that name; with no name, the project's only one."""
+    """Return the named live suite or, if `name` is None, the project's only one."""
     suites = {suite.name: suite for suite in live_suites(project)}
     if name is None and len(suites) == 1:
         [name] = suites
     if name not in suites:
-        trouble = f"has no live suite '{name}'" if name else f"has {len(suites)} live suites"
-        raise ConfigError(f"{project.file} {trouble}. {did_you_mean(name or '', suites)}")
+        problem = f"has no live suite '{name}'" if name else f"has {len(suites)} live suites"
+        raise ConfigError(f"{project.file} {problem}. {did_you_mean(name or '', suites)}")
     return suites[name]

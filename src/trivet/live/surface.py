@@ -12,10 +12,10 @@ class Surface:
     name: str = "default"
     capabilities: frozenset[str] = frozenset()
     lacks: frozenset[str] = frozenset()
-    """What another surface of the suite provides and this one does not."""
+    """The capabilities that another surface of the suite provides and this one does not."""
 
     def provides(self, capability: str) -> bool:
-        """Whether this surface has a capability. One that no surface names is a mistake."""
+        """Whether this surface has a capability. Raises if no surface declares it."""
         known = self.capabilities | self.lacks
         if capability not in known:
             raise ConfigError(
@@ -25,5 +25,5 @@ class Surface:
         return capability in self.capabilities
 
     def lack(self, capability: str) -> str:
-        """How every message says that this surface does not provide a capability."""
-        return f"Surface '{self.name}' lacks {capability}"
+        """Return the sentence that says that this surface does not provide a capability."""
+        return f"Surface '{self.name}' does not provide {capability}"

@@ -1,4 +1,4 @@
-"""Importing the functions and classes that a table names, and calling them as pytest would."""
+"""Imports the functions and classes that the settings name, and passes them arguments by name."""
 
 import inspect
 import pkgutil
@@ -13,91 +13,80 @@ from typing import Any, Self
 from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.text import did_you_mean, printable
 
-_BY_ANNOTATION = {
-    "Gate": "gate",
-    "Api": "api",
-    "Client": "api",
-    "Surface": "surface",
-    "Page": "page",
-}
+_BY_TYPE = {"Gate": "gate", "Api": "api", "Client": "api", "Surface": "surface", "Page": "page"}
 _SYNONYMS = {"client": "api"}
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
 @dataclass(frozen=True)
 class UserCode:
-    """What a `module:name` setting refers to."""
+    """The function or class that a `module:name` setting refers to."""
 
     target: Callable[..., Any]
     setting: str
-    """How messages name it, such as `[tool.trivet.suites.live] discover`."""
+    """The setting's name in messages, such as `[tool.trivet.suites.live] discover`."""
     root: Path
 
     @classmethod
     def load(cls, reference: str, setting: str, root: Path, base: type | None = None) -> Self:
-        """Import from the project's folder. With `base`, it must be a complete subclass of it."""
+        """Import `reference` from `root`. With `base`, it must be a concrete subclass of that."""
         if str(root) not in sys.path:
             sys.path.insert(0, str(root))
         try:
             target = pkgutil.resolve_name(reference)
         except Exception as error:
-            reason = _account(error, root)
-            raise ConfigError(
-                f"{setting}: cannot import {reference} from {root}: {reason}"
-            ) from None
+            reason = f"cannot import {reference} from {root}: {_describe(error, root)}"
+            raise ConfigError(f"{setting}: {reason}") from None
+        subject = f"{setting}: {reference}"
         if base and not (inspect.isclass(target) and issubclass(target, base)):
-            raise ConfigError(
-                f"{setting}: {reference} is not a subclass of trivet.{base.__name__}."
-            )
+            raise ConfigError(f"{subject} is not a subclass of trivet.{base.__name__}.")
         if missing := sorted(getattr(target, "__abstractmethods__", ())):
-            raise ConfigError(f"{setting}: {reference} must define {', '.join(missing)}.")
+            raise ConfigError(f"{subject} must define {', '.join(missing)}.")
         if not callable(target) or inspect.iscoroutinefunction(target):
-            raise ConfigError(f"{setting}: {reference} is not a plain, synchronous function.")
+            raise ConfigError(f"{subject} is not a plain, synchronous function.")
         return cls(target, setting, root)
 
-    def wants(self, offered: Collection[str], lone: str | None = None) -> dict[str, str]:
-        """For each parameter, the name of the offered value that it gets.
+    def wants(self, offered: Collection[str], fallback: str | None = None) -> dict[str, str]:
+        """Return, for each parameter, the name of the offered value that it receives.
 
-        A parameter goes by its name, else by its annotation; if it is the only one, it gets `lone`.
+        Parameters match by name, then by annotation. A sole unmatched parameter gets `fallback`.
         """
-        parameters = [
-            each
-            for each in inspect.signature(self.target).parameters.values()
-            if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-        ]
+        declared = inspect.signature(self.target).parameters.values()
+        parameters = [each for each in declared if each.kind not in _VARIADIC]
         wanted = {}
         for each in parameters:
             annotation = getattr(each.annotation, "__name__", str(each.annotation))
-            by_annotation = _BY_ANNOTATION.get(annotation.rpartition(".")[2])
+            by_annotation = _BY_TYPE.get(annotation.rpartition(".")[2])
             names = (each.name, _SYNONYMS.get(each.name), by_annotation)
             if name := next((name for name in names if name in offered), None):
                 wanted[each.name] = name
             elif each.default is not each.empty:
                 continue
-            elif lone and len(parameters) == 1:
-                wanted[each.name] = lone
+            elif fallback and len(parameters) == 1:
+                wanted[each.name] = fallback
             else:
                 advice = did_you_mean(each.name, offered)
                 raise ConfigError(f"{self.setting}: unknown parameter '{each.name}'. {advice}")
         return wanted
 
-    def call(self, offered: Mapping[str, object], lone: str | None = None) -> Any:
-        """Call it with those of the offered values that it asks for."""
-        arguments = {each: offered[name] for each, name in self.wants(offered, lone).items()}
-        with self.blamed():
+    def call(self, offered: Mapping[str, object], fallback: str | None = None) -> Any:
+        """Call the target with the offered values that its parameters ask for."""
+        arguments = {each: offered[name] for each, name in self.wants(offered, fallback).items()}
+        with self.explaining_errors():
             return self.target(**arguments)
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def explaining_errors(self) -> Iterator[None]:
         """Turn an exception into a message that names the setting and the user's own line."""
         try:
             yield
         except TrivetError:
             raise
         except Exception as error:
-            raise SetupError(f"{self.setting} raised {_account(error, self.root)}") from None
+            raise SetupError(f"{self.setting} raised {_describe(error, self.root)}") from None
 
 
-def _account(error: Exception, root: Path) -> str:
+def _describe(error: Exception, root: Path) -> str:
     lines = [f"{type(error).__name__}: {error}"]
     for frame in traceback.extract_tb(error.__traceback__):
         file = Path(frame.filename)

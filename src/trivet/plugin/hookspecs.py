@@ -1,4 +1,4 @@
-"""How the plugin's own modules extend one another. They are not part of the public API."""
+"""The hooks through which the plugin's modules extend one another. They are not public."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from trivet.hosting.deployment import Deployment
 
 @pytest.hookspec(firstresult=True)
 def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | None:
-    """Bring up what a suite tests. It is called once a run, in whichever worker asks first."""
+    """Start a suite's deployment. This is called once per run, in whichever worker asks first."""
 
 
 @pytest.hookspec(firstresult=True)
@@ -21,7 +21,7 @@ def pytest_trivet_base_url(request: pytest.FixtureRequest, suite: Suite) -> Depl
 
 @pytest.hookspec
 def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
-    """Amend the arguments of a context that is about to be made for a suite's test."""
+    """Change the arguments of a browser context that is about to be created for a suite's test."""
 
 
 @pytest.hookspec

@@ -1,4 +1,4 @@
-"""What the plugin's modules look up: the project, a test's suite, the run and its deployments."""
+"""The state that the plugin's modules share: the project, its suites, the run and its servers."""
 
 import os
 import signal
@@ -25,8 +25,8 @@ _PROJECT = pytest.StashKey[Project]()
 _SUITE_BY_PATH = pytest.StashKey[dict[Path, Suite | None]]()
 
 
-def activate(config: pytest.Config, file: Path, table: Any) -> None:
-    config.stash[_PROJECT] = parse_project(file, table)
+def activate(config: pytest.Config, file: Path, section: Any) -> None:
+    config.stash[_PROJECT] = parse_project(file, section)
     project_of(config).require_folders()
     config.stash[_SUITE_BY_PATH] = {}
     config.stash[DEPLOYMENTS] = {}
@@ -45,7 +45,7 @@ def suite_of(node: pytest.Item | pytest.Collector) -> Suite | None:
 
 
 def suite_at(collector: pytest.Collector) -> Suite | None:
-    """The suite whose top folder this is."""
+    """Return the suite whose top folder is `collector`, if any."""
     parent = collector.parent
     is_nested = isinstance(parent, pytest.Directory) and suite_of(parent) is not None
     is_top = isinstance(collector, pytest.Directory) and not is_nested
@@ -53,7 +53,7 @@ def suite_at(collector: pytest.Collector) -> Suite | None:
 
 
 def named_paths(config: pytest.Config) -> list[Path]:
-    """The files and folders in pytest's arguments."""
+    """Return the files and folders in pytest's arguments."""
     return [config.invocation_params.dir / arg.partition("::")[0] for arg in config.args]
 
 
@@ -63,13 +63,13 @@ def owns_a_run(config: pytest.Config) -> bool:
 
 
 def is_asked_for_whole(config: pytest.Config, suite: Suite) -> bool:
-    """One of pytest's arguments is the suite's folder, or a folder above it."""
+    """Whether one of pytest's arguments is the suite's folder, or a folder above it."""
     start = config.invocation_params.dir
     return any(suite.folder.is_relative_to((start / arg).resolve()) for arg in config.args)
 
 
 def run_of(config: pytest.Config) -> Run:
-    """The run begins on first use, so that tests outside the suites do not pay for it."""
+    """Return the run. It begins on first use, so that it does not slow tests outside the suites."""
     if RUN not in config.stash:
         if compat.is_worker(config):
             config.stash[RUN] = Run.join(Path(compat.worker_input(config)[RECORD_INPUT]))
@@ -81,7 +81,7 @@ def run_of(config: pytest.Config) -> Run:
 
 
 def deployment_of(config: pytest.Config, suite: Suite) -> Deployment:
-    """The suite's server, brought up by whichever worker asks first."""
+    """Return the suite's deployment. Whichever worker asks first starts it."""
     known = config.stash[DEPLOYMENTS]
     if suite.name not in known:
 
@@ -95,8 +95,8 @@ def deployment_of(config: pytest.Config, suite: Suite) -> Deployment:
 
 
 def _end_with_pytest(config: pytest.Config, run: Run) -> None:
-    def end_then_die(number: int, _frame: object) -> None:
-        # The clean-up process would do it a moment later; this way it is done when pytest has gone.
+    def on_sigterm(number: int, _frame: object) -> None:
+        # Clean up now, so that nothing is left by the time that pytest has exited.
         run.end()
         signal.signal(number, signal.SIG_DFL)
         os.kill(os.getpid(), number)
@@ -106,4 +106,4 @@ def _end_with_pytest(config: pytest.Config, run: Run) -> None:
     undo.callback(run.end)
     is_main = threading.current_thread() is threading.main_thread()
     if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
-        undo.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, end_then_die))
+        undo.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, on_sigterm))

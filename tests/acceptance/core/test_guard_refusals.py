@@ -31,7 +31,7 @@ def overriding(fixture, value):
 def test_a_browser_that_cannot_be_guarded_stops_the_run(user_project, fixture, value, reason):
     outcome = user_project.write({**FILES, "conftest.py": overriding(fixture, value)}).pytest()
 
-    assert f"The network guard cannot hold: {reason}" in outcome.failure("test_first", "error")
+    assert f"The network guard cannot work: {reason}" in outcome.failure("test_first", "error")
     assert WAY_OUT in outcome.output
     assert "test_next" not in outcome.tests
 
@@ -40,7 +40,7 @@ def test_another_engine_is_refused_before_anything_starts(user_project):
     outcome = user_project.write(FILES).pytest("--browser", "firefox")
 
     assert outcome.code == pytest.ExitCode.USAGE_ERROR
-    assert f"proved on Chromium only, not on firefox. {WAY_OUT}" in outcome.output
+    assert f"supports Chromium only, not firefox. {WAY_OUT}" in outcome.output
 
 
 def test_catching_the_refusal_does_not_help(user_project):
@@ -53,7 +53,7 @@ def test_catching_the_refusal_does_not_help(user_project):
     """
     outcome = user_project.write({**FILES, "e2e/test_app.py": test}).pytest()
 
-    assert (outcome.code, "cannot hold: a persistent context" in outcome.output) == (1, True)
+    assert (outcome.code, "cannot work: a persistent context" in outcome.output) == (1, True)
 
 
 def test_a_browser_that_was_launched_outside_the_suite_is_refused(user_project):

@@ -58,8 +58,8 @@ def test_lite_leaves_out_what_needs_the_reconciler_and_counts_it(fleet):
 
     assert outcome.code == 0, outcome.output
     outcome.assert_passed("test_from_the_overview_to_a_revision")
-    lack = "Surface 'lite' lacks operational-target"
-    assert f"{lack}, so journeys were left out: 1\n" in outcome.output
-    assert f"{lack}, so facts were left out: 12\n" in outcome.output
+    lack = "Surface 'lite' does not provide operational-target"
+    assert f"{lack}, so tests were skipped: 1\n" in outcome.output
+    assert f"{lack}, so facts were skipped: 12\n" in outcome.output
     count = len(facts_on("lite"))
     assert f"{count} of {count} facts" in outcome.output

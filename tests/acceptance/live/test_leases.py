@@ -39,7 +39,7 @@ def test_more_workers_than_slots_warns_and_waits_and_a_crash_frees_its_slot(proj
     outcome.assert_passed(*(f"test_turn[{turn}]" for turn in range(5)))
     assert "Warning: 2 workers share pool 'desk' of size 1, so tests wait" in outcome.output
     holder = "journeys/test_it.py::test_crash"
-    assert f"still out. The slot desk-1, leased by {holder}, was removed." in outcome.output
+    assert f"never released. The slot desk-1, leased by {holder}, was removed." in outcome.output
     assert (outcome.code, product.slots) == (1, {})
 
 
@@ -130,5 +130,5 @@ def test_an_interrupted_run_reclaims_its_leases(project, product):
             output, _ = run.communicate(timeout=30)
         finally:
             run.kill()
-    assert "A lease was still out. The slot desk-2" in output
+    assert "A lease was never released. The slot desk-2" in output
     assert product.slots == {}

@@ -170,7 +170,7 @@ def test_no_cookie_token_or_secret_key_is_shown(run):
         ("idle", "login.idle left no cookie, storage or header"),
         ("wrong", "login.wrong must return None, or headers for the API, not str"),
         ("foreign", "were aborted: add it to `allow`"),
-        ("tracked", "login.tracked met another origin.\nRequests to http://localhost:"),
+        ("tracked", "login.tracked tried to reach another origin.\nRequests to http://localhost:"),
         ("marker", "Write the marker as @pytest.mark.login(role, fresh=False)"),
     ],
 )

@@ -59,7 +59,7 @@ def test_it_writes_the_keys_with_their_surface_and_without_secrets(project):
     assert done.stdout.splitlines() == [
         "The password is ***",
         "1 of 1 facts",
-        "Surface 'lite' lacks mail, so facts were left out: 1",
+        "Surface 'lite' does not provide mail, so facts were skipped: 1",
         "Suite 'live' is ready on surface 'lite'.",
     ]
     assert json.loads((here.root / "journeys/out/k.json").read_text()) == {
@@ -79,7 +79,7 @@ def test_unmet_facts_exit_1_and_their_last_answer_hides_the_token(project):
     assert done.returncode == 1
     assert done.stderr.splitlines()[1:] == [
         "  unmet: it is the admin: KeyError: 'admin'",
-        '    last answer: GET /me -> 200 {"user": "robot", "token": "***"}',
+        '    last response: GET /me -> 200 {"user": "robot", "token": "***"}',
     ]
     assert not (here.root / "keys.json").exists()
 
@@ -92,7 +92,9 @@ def test_a_refusal_exits_2(project):
 
 def test_no_journey_starts_behind_a_shut_gate_even_one_that_wants_no_keys(project, product):
     outcome = project("discover").pytest()
-    assert "unmet: mail arrives: the API answered 404" in outcome.failure("test_journey", "error")
+    assert "unmet: mail arrives: the API responded with 404" in outcome.failure(
+        "test_journey", "error"
+    )
     assert product.events == []
 
 

@@ -76,7 +76,7 @@ def test_the_environment_chooses_a_surface_and_a_class_that_starts_and_stops_onc
     outcome = project.pytest("-n2")
     assert outcome.code == 0, outcome.output
     outcome.assert_passed("test_search")
-    assert "Surface 'lite' lacks mail, so journeys were left out: 2\n" in outcome.output
+    assert "Surface 'lite' does not provide mail, so tests were skipped: 2\n" in outcome.output
     assert project.lines("log") == ["driver lite", "driver stopped"]
 
 

@@ -78,22 +78,22 @@ def test_a_time_out_lists_every_unmet_fact_with_its_last_answer():
     with pytest.raises(SetupError) as failure:
         gate_on(answers).wait(facts, timeout=0)
     assert re.sub(r"line \d+", "line N", str(failure.value)).splitlines() == [
-        "The gate did not open within 0 s at http://product.test: 1 of 6 facts.",
+        "The readiness gate timed out after 0 s at http://product.test: 1 of 6 facts.",
         "  unmet: a has a key: not a valid Order: key: Input should be a valid string",
-        '    last answer: GET /a -> 200 {"key":1}',
-        "  unmet: b has a key: the API answered 404",
-        "    last answer: GET /b -> 404 no [2Jsuch order",
-        "  unmet: d has a key: no answer to GET /d: refused",
-        "  unmet: f has a key: the answer is not JSON",
-        "    last answer: GET /f -> 200 <html>",
+        '    last response: GET /a -> 200 {"key":1}',
+        "  unmet: b has a key: the API responded with 404",
+        "    last response: GET /b -> 404 no [2Jsuch order",
+        "  unmet: d has a key: no response to GET /d: refused",
+        "  unmet: f has a key: the response is not JSON",
+        "    last response: GET /f -> 200 <html>",
         "  unmet: c is healthy: AssertionError at line N: raise AssertionError",
-        '    last answer: GET /c -> 200 {"healthy":false}',
+        '    last response: GET /c -> 200 {"healthy":false}',
     ]
 
 
 def test_the_last_answer_is_kept_when_the_server_then_goes_away():
     answers = script(a=[ok(state="loading"), httpx.ConnectError("refused")])
-    with pytest.raises(SetupError, match=r'(?s)refused.*last answer: GET /a -> 200 {"state"'):
+    with pytest.raises(SetupError, match=r'(?s)refused.*last response: GET /a -> 200 {"state"'):
         gate_on(answers).wait([key_of("a")], timeout=0.05, interval=0)
 
 
@@ -114,7 +114,7 @@ def test_not_yet_even_for_a_check_that_ignores_the_status(early):
 
 def test_retry_after_is_honoured_up_to_the_deadline():
     answers = script(a=[httpx.Response(429, headers={"Retry-After": "3600"})])
-    with pytest.raises(SetupError, match="answered 429"):
+    with pytest.raises(SetupError, match="responded with 429"):
         gate_on(answers).wait([key_of("a")], timeout=0.1, interval=0)
     assert len(answers.asked) <= 2
 
@@ -167,7 +167,7 @@ def test_a_snapshot_that_never_changes_is_named_as_the_cause():
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ({"snapshot_field": "misspelt"}, "No answer carried the snapshot id 'misspelt'"),
+        ({"snapshot_field": "misspelt"}, "No response carried the snapshot id 'misspelt'"),
         ({"snapshots": 2}, "needs snapshot_field or snapshot_header"),
         ({"snapshots": 0}, "snapshots=1 or more"),
         ({"snapshot_field": "a", "snapshot_header": "b"}, "not both"),

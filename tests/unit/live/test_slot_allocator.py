@@ -177,7 +177,7 @@ def test_a_delete_that_does_nothing_is_noticed(allocator, server):
 
 def test_a_server_that_cuts_the_stamp_is_refused_and_left_clean(allocator, server):
     server.create = lambda name, stamp: server.plant(name, stamp[:20])
-    with pytest.raises(SetupError, match="must keep each slot's stamp whole"):
+    with pytest.raises(SetupError, match="must store each slot's stamp unchanged"):
         allocator().take("a")
     assert server.slots == {}
 

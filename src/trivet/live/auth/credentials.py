@@ -1,4 +1,4 @@
-"""What signing in leaves behind, for a browser and for an API client."""
+"""The cookies, storage and headers of a signed-in user, for a browser and for an API client."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 
 class Credentials(BaseModel, frozen=True):
-    """With nothing set, a visitor who is signed out."""
+    """Empty credentials stand for a visitor who is signed out."""
 
     cookies: list[dict[str, Any]] = []
     origins: list[dict[str, Any]] = []
@@ -29,7 +29,7 @@ class Credentials(BaseModel, frozen=True):
 
 
 def browser_cookies(client: httpx.Client) -> Iterator[dict[str, Any]]:
-    """A client's cookies, as Playwright takes them."""
+    """Yield an API client's cookies in Playwright's format."""
     host = client.base_url.host
     for cookie in client.cookies.jar:
         yield {

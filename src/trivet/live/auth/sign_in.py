@@ -1,4 +1,4 @@
-"""Running a role's login function, in a context that no trace or video records."""
+"""Runs a role's login function, in a browser context that no trace or video records."""
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -28,21 +28,21 @@ class SignIn:
     """What the function may ask for beside `page`, `context` and `api`."""
 
     def run(self, browser: Browser | None) -> Credentials:
-        """Without a browser to borrow, launch one if the function asks for a page."""
+        """Call the login function. If it asks for a page and `browser` is None, launch one."""
         wanted = self.code.wants(["page", "context", "api", *self.offered], "page")
         if not {"page", "context"} & set(wanted.values()):
             return self._call(None)
         if browser:
-            return self._in(browser)
+            return self._in_browser(browser)
         # Where Playwright or asyncio already runs, another Playwright needs a thread of its own.
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(self._in_own_browser).result()
 
     def _in_own_browser(self) -> Credentials:
         with sync_playwright() as playwright, launch(playwright) as browser:
-            return self._in(browser)
+            return self._in_browser(browser)
 
-    def _in(self, browser: Browser) -> Credentials:
+    def _in_browser(self, browser: Browser) -> Credentials:
         if self.policy is None:
             with unpatched_new_context(browser, **self.context_args) as context:
                 return self._call(context)
@@ -51,9 +51,10 @@ class SignIn:
             with closing(guard), guard.new_context(browser, **self.context_args) as context:
                 credentials = self._call(context)
         except SetupError as error:
-            raise SetupError("\n".join([str(error), *_leaks(guard)])) from None
-        if leaks := _leaks(guard):
-            raise SetupError("\n".join([f"{self.code.setting} met another origin.", *leaks]))
+            raise SetupError("\n".join([str(error), *_aborted_origins(guard)])) from None
+        if aborted := _aborted_origins(guard):
+            headline = f"{self.code.setting} tried to reach another origin."
+            raise SetupError("\n".join([headline, *aborted]))
         return credentials
 
     def _call(self, context: BrowserContext | None) -> Credentials:
@@ -67,7 +68,7 @@ class SignIn:
                 f"not {type(headers).__name__}."
             )
         state: Any = context.storage_state(indexed_db=True) if context else {}
-        with self.code.blamed():
+        with self.code.explaining_errors():
             credentials = Credentials(
                 cookies=[*browser_cookies(self.api), *state.get("cookies", ())],
                 origins=state.get("origins", []),
@@ -81,9 +82,8 @@ class SignIn:
         return credentials
 
 
-def _leaks(guard: Guard) -> list[str]:
-    origins = {
-        str(each.origin) for each in guard.take() if not guard.policy.blocks_quietly(each.origin)
-    }
+def _aborted_origins(guard: Guard) -> list[str]:
+    requested = (request.origin for request in guard.take())
+    origins = {str(origin) for origin in requested if not guard.policy.blocks_quietly(origin)}
     advice = "add it to `allow`, or to `block`"
     return [f"Requests to {origin} were aborted: {advice}." for origin in sorted(origins)]

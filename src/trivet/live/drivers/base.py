@@ -1,4 +1,4 @@
-"""A deployment that the user's own class brings up."""
+"""The base class for a driver that the user writes."""
 
 from abc import ABC, abstractmethod
 

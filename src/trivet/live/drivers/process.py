@@ -1,4 +1,4 @@
-"""The process that holds a user's `Driver` from its `start` to its `stop`."""
+"""Runs a user's `Driver` in a separate process, which lives from its `start` to its `stop`."""
 
 import os
 import shlex
@@ -35,18 +35,18 @@ class DriverSpec(BaseModel):
     surface: Surface
     news_file: Path
 
-    def tell(self, **news: object) -> None:
-        Journal(self.news_file).append(news)
+    def report(self, **status: object) -> None:
+        Journal(self.news_file).append(status)
 
-    def news(self, subject: str) -> Any:
+    def reported(self, key: str) -> Any:
         lines = Journal(self.news_file).read()
-        return next((line[subject] for line in lines if subject in line), None)
+        return next((line[key] for line in lines if key in line), None)
 
 
 def start(
     run: Run, name: str, spec: DriverSpec, env: dict[str, str], timeout: float
 ) -> tuple[str, Process]:
-    """Start the driver's process, and wait for the URL that it gives."""
+    """Start the driver's process, and wait for the URL that `Driver.start` returns."""
     spec_file = run.file(f"{name}.order")
     spec_file.write_text(spec.model_dump_json())
 
@@ -56,11 +56,11 @@ def start(
 
     process = processes.start(run, name, command("hold"), command("stop"))
 
-    def why_not(_: float) -> str | None:
-        return None if spec.news("url") else "its start() has not returned"
+    def why_not_ready(_: float) -> str | None:
+        return None if spec.reported("url") else "its start() has not returned"
 
-    wait_until_ready(f"{spec.reference} to start", why_not, timeout, [process])
-    return str(spec.news("url")), process
+    wait_until_ready(f"{spec.reference} to start", why_not_ready, timeout, [process])
+    return str(spec.reported("url")), process
 
 
 def _hold(spec: DriverSpec) -> None:
@@ -68,30 +68,31 @@ def _hold(spec: DriverSpec) -> None:
     driver = code.call({name: getattr(spec, name) for name in ARGUMENTS})
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     try:
-        spec.tell(process=process_identity.identify(os.getpid()))
-        with code.blamed():
+        spec.report(process=process_identity.identify(os.getpid()))
+        with code.explaining_errors():
             url = driver.start()
         if not str(url).startswith(("http://", "https://")):
             raise SetupError(f"{spec.setting}: start() must return a URL, not {url!r}.")
-        spec.tell(url=str(url))
+        spec.report(url=str(url))
         while True:
             signal.pause()
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         try:
-            with code.blamed():
+            with code.explaining_errors():
                 driver.stop()
         except TrivetError as error:
-            spec.tell(stop_failed=str(error))
+            spec.report(stop_failed=str(error))
 
 
 def _stop(spec: DriverSpec) -> None:
-    # The run gives a stop command time, and would give the holder itself only a few seconds.
-    if (who := spec.news("process")) and (holder := process_identity.find(who)):
-        holder.terminate()
-        while process_identity.is_running(holder):
+    # This runs as a `stop` command, since a process that is only signalled gets just a few seconds.
+    identity = spec.reported("process")
+    if identity and (process := process_identity.find(identity)):
+        process.terminate()
+        while process_identity.is_running(process):
             time.sleep(0.02)
-    if reason := spec.news("stop_failed"):
+    if reason := spec.reported("stop_failed"):
         raise SetupError(str(reason))
 
 

@@ -1,1 +1,1 @@
-"""Sole holds on server-side state, across workers and across machines."""
+"""Leases give one test exclusive use of something on the server, across workers and machines."""

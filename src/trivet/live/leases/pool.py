@@ -1,4 +1,4 @@
-"""What a user tells Trivet about one kind of server-side state."""
+"""The base class for a pool that the user writes, and the slots that it returns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -14,7 +14,7 @@ class Slot(Generic[T]):
 
     name: str
     identity: str | int
-    """What the server never gives twice, even to a later slot of the same name."""
+    """An id that the server never reuses, even for a later slot of the same name."""
     stamp: str
     """The text that `Pool.create` was given, as the server now holds it."""
     value: T
@@ -31,22 +31,22 @@ class Pool(ABC, Generic[T]):
 
     @abstractmethod
     def create(self, name: str, stamp: str) -> Slot[T] | None:
-        """Create the slot with its stamp in one atomic request. None if the name is taken."""
+        """Create the slot with its stamp in one atomic request. Return None if it exists."""
 
     @abstractmethod
     def find(self, name: str) -> Slot[T] | None:
-        """The slot that has this name now, whoever made it. None if there is none."""
+        """Return the slot that has this name now, whoever created it, or None."""
 
     @abstractmethod
     def delete(self, slot: Slot[T]) -> None:
         """Delete the slot, and return once it is gone."""
 
     def cleanup_steps(self, slot: Slot[T]) -> Iterable[Callable[[], object]]:
-        """What must happen before `delete`. The slot's identity is confirmed before each step."""
+        """Return the steps to run before `delete`. The slot's identity is checked before each."""
         return ()
 
     def diagnose(self, slot: Slot[T]) -> str:
-        """Text for a failed test's report, gathered while the slot still exists."""
+        """Return text for a failed test's report. This is called while the slot still exists."""
         return ""
 
     def deploy_shared(self, group: str) -> Any:

@@ -1,7 +1,7 @@
-"""Taking and returning the slots of one pool.
+"""Leases and releases the slots of one pool.
 
-Only the server decides who holds a name. Every claim is in the run's record before the server
-hears of it, so that whatever a crash leaves can be found again.
+Only the server decides who holds a name. Each lease is written to the run record before the
+request that creates it, so that `trivet clean` can find whatever a crash leaves.
 """
 
 import time
@@ -40,46 +40,43 @@ class Lease:
 @dataclass(frozen=True)
 class SlotAllocator:
     name: str
-    table: PoolSettings
+    settings: PoolSettings
     pool: Pool[Any]
     record: Record
-    about: Mapping[str, str]
-    """What else each entry in the record needs, for another process to find this pool."""
+    where: Mapping[str, str]
+    """Added to each entry in the run record, so that another process can find this pool."""
 
     def slot_names(self) -> list[str]:
-        return [f"{self.name}-{number}" for number in range(1, self.table.size + 1)]
+        return [f"{self.name}-{number}" for number in range(1, self.settings.size + 1)]
 
     def take(self, holder: str) -> Lease:
         """Lease the first free slot, waiting for one if need be."""
-        deadline = time.monotonic() + self.table.wait
+        deadline = time.monotonic() + self.settings.wait
         while True:
             taken = {}
             for name in self.slot_names():
                 occupant = self.pool.find(name)
                 if occupant and self._has_expired(occupant) and self._evict(name, occupant, holder):
                     occupant = None
-                if occupant is None and (lease := self._claim(name, holder)):
+                if occupant is None and (lease := self._try_to_lease(name, holder)):
                     return lease
                 taken[name] = occupant
             if time.monotonic() > deadline:
-                raise SetupError(self._exhausted(taken))
+                raise SetupError(self._timeout_message(taken))
             time.sleep(_PAUSE)
 
     def release(self, entry: Entry) -> ReleaseResult:
-        """Remove a claim's slot if it is still that very slot. On any doubt, this raises."""
-        name, stamp = entry["name"], entry["stamp"]
-        # A claim that was cut short has no identity yet, but no other slot was given its stamp.
-        identity = entry["identity"]
-        is_contested = has_expired(stamp, self.name, time.time() + _CLOCK_MARGIN)
+        """Delete a lease's slot, unless another has replaced it. Raise if that is uncertain."""
+        is_contested = has_expired(entry["stamp"], self.name, time.time() + _CLOCK_MARGIN)
         if is_contested and not entry["is_lock"]:
             outcome = self._remove_expired(entry)
         else:
-            outcome = self._remove(name, stamp, identity)
+            outcome = self._remove(entry["name"], entry["stamp"], entry["identity"])
         self.record.settle(entry["id"])
         return outcome
 
     def _remove_expired(self, entry: Entry) -> ReleaseResult:
-        deadline = time.monotonic() + self.table.wait
+        deadline = time.monotonic() + self.settings.wait
         while True:
             with self._lock(entry["name"], entry["holder"]) as is_ours:
                 if is_ours:
@@ -88,22 +85,22 @@ class SlotAllocator:
                 raise SetupError(f"{entry['name']} has expired, and another run is reclaiming it.")
             time.sleep(_PAUSE)
 
-    def _claim(self, name: str, holder: str, *, is_lock: bool = False) -> Lease | None:
-        stamp = new_stamp(self.name, time.time() + self.table.expires_after)
-        claim = {**self.about, "pool": self.name, "name": name, "stamp": stamp}
-        facts: Entry = {**claim, "holder": holder, "is_lock": is_lock, "identity": None}
-        intent = self.record.add(LEASE, **facts)
+    def _try_to_lease(self, name: str, holder: str, *, is_lock: bool = False) -> Lease | None:
+        stamp = new_stamp(self.name, time.time() + self.settings.expires_after)
+        claim = {**self.where, "pool": self.name, "name": name, "stamp": stamp}
+        fields: Entry = {**claim, "holder": holder, "is_lock": is_lock, "identity": None}
+        intent = self.record.add(LEASE, **fields)
         slot = self.pool.create(name, stamp)
         if slot is None:
             self.record.settle(intent)
             return None
-        facts |= {"identity": str(slot.identity), "stamp": slot.stamp}
-        lease = Lease(slot, {**facts, "kind": LEASE, "id": self.record.add(LEASE, **facts)})
+        fields |= {"identity": str(slot.identity), "stamp": slot.stamp}
+        lease = Lease(slot, {**fields, "kind": LEASE, "id": self.record.add(LEASE, **fields)})
         self.record.settle(intent)
         if slot.stamp != stamp:
             self.release(lease.entry)
             raise SetupError(
-                f"Pool '{self.name}' must keep each slot's stamp whole: create() was given "
+                f"Pool '{self.name}' must store each slot's stamp unchanged: create() was given "
                 f"{stamp!r} and returned {slot.stamp!r}."
             )
         return lease
@@ -116,7 +113,7 @@ class SlotAllocator:
 
     @contextmanager
     def _lock(self, name: str, holder: str) -> Iterator[bool]:
-        """The sole right to remove an expired slot, held by creating one more slot.
+        """Yield whether this run may remove an expired slot. The lock is one more slot.
 
         Servers delete by name. Without this, two runs could both confirm an expired slot, and
         the slower would delete the one that the faster had just created in its place.
@@ -124,7 +121,7 @@ class SlotAllocator:
         lock_name = f"{name}-reclaim"
         if (stale := self.pool.find(lock_name)) and self._has_expired(stale):
             self._remove(lock_name, stale.stamp, str(stale.identity))
-        lock = self._claim(lock_name, holder, is_lock=True)
+        lock = self._try_to_lease(lock_name, holder, is_lock=True)
         try:
             yield lock is not None
         finally:
@@ -150,13 +147,14 @@ class SlotAllocator:
         slot = self.pool.find(name)
         if slot is None:
             return ReleaseResult.GONE
+        # An interrupted lease has no identity yet, but its stamp is unique.
         is_same = slot.stamp == stamp and identity in (None, str(slot.identity))
         return slot if is_same else ReleaseResult.CHANGED_HANDS
 
     def _has_expired(self, slot: Slot[Any]) -> bool:
         return has_expired(slot.stamp, self.name, time.time())
 
-    def _exhausted(self, taken: Mapping[str, Slot[Any] | None]) -> str:
+    def _timeout_message(self, taken: Mapping[str, Slot[Any] | None]) -> str:
         lines = [f"  {name}: {slot.stamp if slot else 'refused'!r}" for name, slot in taken.items()]
-        headline = f"No slot of pool '{self.name}' came free within {self.table.wait:g} s."
+        headline = f"No slot of pool '{self.name}' came free within {self.settings.wait:g} s."
         return "\n".join([f"{headline} Raise its `size` or `wait`. The stamps:", *lines])

@@ -1,4 +1,4 @@
-"""A suite's pools: leasing from them, and removing what a record says is still out."""
+"""Leases slots from a suite's pools, and removes those that a run record lists as unreleased."""
 
 from __future__ import annotations
 
@@ -36,11 +36,11 @@ class SuitePools:
         self._allocators: dict[str, SlotAllocator] = {}
         self._clients = ExitStack()
         suite = app.plan.suite
-        self._about = {
+        self._where = {
             "suite": suite.name,
             "surface": app.plan.surface.name,
             "driver": suite.driver or "",
-            # What the run started ends with it, so a later clean-up must start it again.
+            # A deployment that the run started ends with it, so `trivet clean` starts it again.
             "url": "" if app.deployment.processes else app.deployment.url,
             "worker": worker,
         }
@@ -50,7 +50,7 @@ class SuitePools:
 
     def take(self, name: str, holder: str) -> Lease:
         allocator = self._allocator(name)
-        with self._app.plan.pool(name).blamed():
+        with self._app.plan.pool(name).explaining_errors():
             lease = allocator.take(holder)
         declare(self._app.run, *in_model(lease.slot.value))
         try:
@@ -62,18 +62,18 @@ class SuitePools:
     def diagnose(self, lease: Lease) -> str:
         name = lease.entry["pool"]
         try:
-            with self._app.plan.pool(name).blamed():
+            with self._app.plan.pool(name).explaining_errors():
                 return str(self._allocator(name).pool.diagnose(lease.slot))
         except TrivetError as error:
             return str(error)
 
     def release(self, entry: Entry) -> ReleaseResult:
-        with self._app.plan.pool(entry["pool"]).blamed():
+        with self._app.plan.pool(entry["pool"]).explaining_errors():
             return self._allocator(entry["pool"]).release(entry)
 
     def reclaim(self, entries: Iterable[Entry]) -> Iterator[Reclaimed]:
-        """Remove each entry's slot or shared resource. One that is in doubt stays on record."""
-        # A lock goes before the expired slot that it guards; what slots share goes last.
+        """Remove each entry's slot or shared resource. Any that fails stays in the record."""
+        # Remove a lock before the expired slot that it guards, and shared resources last.
         for entry in sorted(entries, key=lambda e: (e["kind"] == SHARED, not e.get("is_lock"))):
             try:
                 outcome = self.release(entry) if entry["kind"] == LEASE else self._unshare(entry)
@@ -84,20 +84,20 @@ class SuitePools:
     def _shared(self, allocator: SlotAllocator, lease: Lease) -> Any:
         if type(allocator.pool).deploy_shared is Pool.deploy_shared:
             return None
-        place = allocator.slot_names().index(lease.entry["name"])
-        number = place // (allocator.table.group_size or allocator.table.size) + 1
+        index = allocator.slot_names().index(lease.entry["name"])
+        number = index // (allocator.settings.group_size or allocator.settings.size) + 1
         run, code = self._app.run, self._app.plan.pool(allocator.name)
         group = f"{allocator.name}-group-{number}-{run.id}"
 
         def deploy() -> Any:
-            self._record.add(SHARED, **self._about, pool=allocator.name, name=group)
-            with code.blamed():
+            self._record.add(SHARED, **self._where, pool=allocator.name, name=group)
+            with code.explaining_errors():
                 return json.loads(json.dumps(allocator.pool.deploy_shared(group)))
 
         return run.once(f"{code.setting}: {group}", deploy)
 
     def _unshare(self, entry: Entry) -> ReleaseResult:
-        with self._app.plan.pool(entry["pool"]).blamed():
+        with self._app.plan.pool(entry["pool"]).explaining_errors():
             self._allocator(entry["pool"]).pool.remove_shared(entry["name"])
         self._record.settle(entry["id"])
         return ReleaseResult.REMOVED
@@ -105,16 +105,15 @@ class SuitePools:
     def _allocator(self, name: str) -> SlotAllocator:
         if name not in self._allocators:
             app, code = self._app, self._app.plan.pool(name)
-            table = app.plan.suite.pools[name]
-            role = table.role or app.plan.suite.default_role
+            settings = app.plan.suite.pools[name]
+            role = settings.role or app.plan.suite.default_role
             offered, wanted = app.arguments(), code.wants(POOL_ARGUMENTS).values()
             if "api" in wanted:
                 offered["api"] = self._clients.enter_context(app.api(app.credentials(role)))
             if "keys" in wanted:
                 offered["keys"] = app.discover().keys()
-            self._allocators[name] = SlotAllocator(
-                name, table, code.call(offered), self._record, self._about
-            )
+            pool = code.call(offered)
+            self._allocators[name] = SlotAllocator(name, settings, pool, self._record, self._where)
         return self._allocators[name]
 
 

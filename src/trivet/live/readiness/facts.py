@@ -1,4 +1,4 @@
-"""What a user states about the Product API, and what the gate found for it."""
+"""A fact that the readiness gate waits for, and the values that the facts' checks found."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,11 +12,11 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Fact(Generic[T]):
-    """Something that the Product API must show before a journey starts.
+    """Something that the Product API must show before any test starts.
 
     `check` returns what it found. The fact is not met yet while that is false, empty or None,
-    or while `check` fails an assertion, a look-up or a validation. On a surface that lacks the
-    capability in `needs`, the fact is left out.
+    or while `check` fails an assertion, a look-up or a validation. On a surface without the
+    capability in `needs`, the fact is skipped.
     """
 
     name: str
@@ -25,7 +25,7 @@ class Fact(Generic[T]):
 
 
 class Found:
-    """What each fact's check returned in the round that opened the gate: `found[fact]`."""
+    """What each fact's check returned when the readiness gate passed. Read it as `found[fact]`."""
 
     def __init__(self, values: Mapping[Fact[Any], Any]) -> None:
         self._values = values
@@ -34,10 +34,10 @@ class Found:
         if fact not in self._values:
             raise SetupError(
                 f"The gate did not wait for the fact {fact.name!r}. For a fact that needs a "
-                "capability, use found.get(fact), which is None where the fact is left out."
+                "capability, use found.get(fact), which is None where the fact is skipped."
             )
         return cast(T, self._values[fact])
 
     def get(self, fact: Fact[T]) -> T | None:
-        """The fact's value, or None if this surface left the fact out."""
+        """Return the fact's value, or None if the fact was skipped on this surface."""
         return self._values.get(fact)

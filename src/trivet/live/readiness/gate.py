@@ -1,4 +1,4 @@
-"""The wait until the Product API shows every stated fact."""
+"""The readiness gate, which polls the Product API until every fact holds."""
 
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -15,11 +15,11 @@ from trivet.live.surface import Surface
 
 
 class GateTimeout(SetupError):
-    """The time ran out with facts unmet."""
+    """The readiness gate timed out before every fact held."""
 
 
 class Gate:
-    """What a `discover` function waits at. Trivet makes one; ask for it as `gate`."""
+    """The readiness gate. A `discover` function receives it as its `gate` parameter."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class Gate:
         self.met: list[str] = []
         """The names of the facts that have been seen to hold."""
         self.left_out: list[tuple[str, str]] = []
-        """Each fact that this surface cannot meet, with the capability that it needs."""
+        """Each fact that was skipped on this surface, with the capability that it needs."""
 
     def wait(
         self,
@@ -53,39 +53,38 @@ class Gate:
     ) -> Found:
         """Check the facts in rounds until all hold, and return what their checks found.
 
-        Where answers carry a snapshot id, name its JSON field or its header. A round that mixes
+        Where responses carry a snapshot id, name its JSON field or its header. A round that mixes
         snapshots is then discarded, and the facts must hold on `snapshots` distinct ones.
-        `role` lends the gate the credentials of one of the suite's `login` roles.
+        `role` signs the gate's requests in as one of the suite's `login` roles.
         """
         snapshot_id = _snapshot_reader(snapshot_field, snapshot_header, snapshots)
         wanted = self._on_this_surface(list(facts))
         if not wanted:
             return Found({})
-        tally = GateProgress(len(wanted), snapshots if snapshot_id else None)
+        progress = GateProgress(len(wanted), snapshots if snapshot_id else None)
         with GateApi(base_url=self._base_url, **self._client_args(role)) as api:
             api.headers.update(headers)
             deadline = time.monotonic() + timeout
             shown = ""
             while True:
-                played = api.play(wanted, snapshot_id, deadline)
-                if snapshot_id and not played.unmet and not played.snapshots:
-                    raise SetupError(
-                        f"No answer carried the snapshot id {snapshot_field or snapshot_header!r}."
-                    )
-                is_open = tally.add(played)
-                if shown != (shown := tally.progress()):
+                result = api.run_round(wanted, snapshot_id, deadline)
+                if snapshot_id and not result.unmet and not result.snapshots:
+                    name = snapshot_field or snapshot_header
+                    raise SetupError(f"No response carried the snapshot id {name!r}.")
+                has_passed = progress.add(result)
+                if shown != (shown := progress.summary()):
                     self._progress(shown)
-                if is_open:
+                if has_passed:
                     self.met += [fact.name for fact in wanted]
-                    return Found(played.met)
+                    return Found(result.met)
                 self._check_alive()
                 left = deadline - time.monotonic()
                 if left <= 0:
                     raise GateTimeout(
-                        f"The gate did not open within {timeout:g} s at {self._base_url}: "
-                        f"{shown}.\n{tally.explanation()}"
+                        f"The readiness gate timed out after {timeout:g} s at {self._base_url}: "
+                        f"{shown}.\n{progress.explanation()}"
                     )
-                time.sleep(min(max(interval, played.retry_after), left))
+                time.sleep(min(max(interval, result.retry_after), left))
 
     def _on_this_surface(self, facts: list[Fact[Any]]) -> list[Fact[Any]]:
         if not facts:
@@ -105,16 +104,16 @@ def _snapshot_reader(path: str | None, header: str | None, snapshots: int) -> Sn
     if path and header:
         raise SetupError("Give the gate snapshot_field or snapshot_header, not both.")
     if header:
-        return lambda answer: answer.headers.get(header)
+        return lambda response: response.headers.get(header)
     if path:
-        return lambda answer: _json_field(answer, path)
+        return lambda response: _json_field(response, path)
     if snapshots > 1:
         raise SetupError(f"snapshots={snapshots} needs snapshot_field or snapshot_header.")
     return None
 
 
-def _json_field(answer: httpx.Response, path: str) -> object:
+def _json_field(response: httpx.Response, path: str) -> object:
     try:
-        return field(answer.json(), path)
+        return field(response.json(), path)
     except ValueError:
         return None

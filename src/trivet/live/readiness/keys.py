@@ -1,4 +1,4 @@
-"""What the gate publishes: the keys, with the surface and the facts that they came from."""
+"""The result of a suite's `discover` function: its keys, and the facts that held."""
 
 import base64
 import pickle
@@ -18,7 +18,7 @@ class Discovery(BaseModel, frozen=True):
     """The outcome of `discover`, in a form that can pass between a run's workers."""
 
     pickled: str
-    """JSON would mask secrets, drop excluded fields and run validators a second time."""
+    """Not JSON, which would mask secrets, drop excluded fields and run validators a second time."""
     facts: list[str]
     left_out: list[tuple[str, str]]
 
@@ -40,7 +40,7 @@ class Discovery(BaseModel, frozen=True):
         return keys
 
     def document(self, suite: str, surface: str, hide: Callable[[str], str]) -> dict[str, Any]:
-        """What `trivet ready --keys` writes. Secrets stay masked."""
+        """Return the JSON that `trivet ready --keys` writes, with secrets masked."""
         try:
             keys = self.keys().model_dump(mode="json")
         except ValueError as error:

@@ -1,4 +1,4 @@
-"""One round of the gate: every fact checked once, against one set of answers."""
+"""One round of the readiness gate, in which every fact is checked against the same responses."""
 
 import json
 import time
@@ -16,7 +16,7 @@ from trivet.live.readiness.facts import Fact
 
 SnapshotId = Callable[[httpx.Response], object]
 
-_NOT_YET = (
+_RETRIED_ERRORS = (
     AssertionError,
     LookupError,
     StopIteration,
@@ -24,42 +24,35 @@ _NOT_YET = (
     json.JSONDecodeError,
     httpx.HTTPError,
 )
-_EXCERPT = 300
-_LEAST_PATIENCE = 1.0
-
-
-@dataclass(frozen=True)
-class Unmet:
-    """Why a fact does not hold, and the last answer that its check saw."""
-
-    reason: str
-    answer: str | None
+_EXCERPT_LENGTH = 300
+_MIN_ROUND_SECONDS = 1.0
 
 
 @dataclass
 class Round:
-    """What one pass over the facts observed."""
+    """The value of each met fact, and the reason and last response for each unmet one."""
 
     met: dict[Fact[Any], Any] = field(default_factory=dict)
-    unmet: dict[Fact[Any], Unmet] = field(default_factory=dict)
+    unmet: dict[Fact[Any], str] = field(default_factory=dict)
+    last_responses: dict[Fact[Any], str] = field(default_factory=dict)
     snapshots: set[str] = field(default_factory=set)
     retry_after: float = 0
-    cut_at: str | None = None
-    """The question that was still unanswered when the gate's time ran out."""
+    timed_out_at: str | None = None
+    """The request that was still waiting for a response when the gate timed out."""
 
 
 class GateApi(Api):
-    """The client that checks are given. It asks each question once a round, and keeps notes."""
+    """The client that a fact's check receives. It sends each distinct request once per round."""
 
-    def play(
+    def run_round(
         self, facts: Sequence[Fact[Any]], snapshot_id: SnapshotId | None, deadline: float
     ) -> Round:
         """Check every fact, whether or not those before it hold."""
         self._round = Round()
-        self._answers: dict[object, httpx.Response | httpx.TransportError] = {}
+        self._responses: dict[object, httpx.Response | httpx.TransportError] = {}
         self._snapshot_id = snapshot_id
-        # A round that begins at the deadline may still finish, so that its report is true.
-        self._deadline = max(deadline, time.monotonic() + _LEAST_PATIENCE)
+        # A round that begins at the deadline may still finish, so that its report is accurate.
+        self._deadline = max(deadline, time.monotonic() + _MIN_ROUND_SECONDS)
         for fact in facts:
             self._check(fact)
         return self._round
@@ -71,46 +64,48 @@ class GateApi(Api):
                 self._round.met[fact] = value
                 return
             reason = f"its check returned {value!r}"
-        except _NOT_YET as error:
+        except _RETRIED_ERRORS as error:
             reason = _reason(error)
-        self._round.unmet[fact] = Unmet(reason, self._last and _describe(self._last))
+        self._round.unmet[fact] = reason
+        if self._last is not None:
+            self._round.last_responses[fact] = _describe(self._last)
 
     def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
-        """Answer from this round's notes where the same question was already asked."""
-        question = (request.method, request.url, tuple(request.headers.raw), request.read())
-        if question not in self._answers:
+        """Send a request, or reuse the response if this round has already sent the same one."""
+        key = (request.method, request.url, tuple(request.headers.raw), request.read())
+        if key not in self._responses:
             try:
-                self._answers[question] = self._ask(request, **options)
+                self._responses[key] = self._fetch(request, **options)
             except httpx.TransportError as error:
-                self._answers[question] = error
-                if time.monotonic() >= self._deadline and not self._round.cut_at:
-                    self._round.cut_at = _question(request)
-        answer = self._answers[question]
-        if isinstance(answer, httpx.TransportError):
-            raise answer
-        self._last = answer
-        if answer.status_code in (401, 403):
+                self._responses[key] = error
+                if time.monotonic() >= self._deadline and not self._round.timed_out_at:
+                    self._round.timed_out_at = _label(request)
+        response = self._responses[key]
+        if isinstance(response, httpx.TransportError):
+            raise response
+        self._last = response
+        if response.status_code in (401, 403):
             raise SetupError(
-                f"The Product API refused the gate, and waiting will not help: {_describe(answer)}"
-                "\nGive it credentials: gate.wait(..., role=ROLE), or gate.wait(..., headers=...)."
+                f"The Product API refused access, and waiting will not help: {_describe(response)}"
+                "\nGive credentials with gate.wait(..., role=ROLE) or gate.wait(..., headers=...)."
             )
-        if answer.status_code == 429 or answer.is_server_error:
-            answer.raise_for_status()
-        return answer
+        if response.status_code == 429 or response.is_server_error:
+            response.raise_for_status()
+        return response
 
-    def _ask(self, request: httpx.Request, **options: Any) -> httpx.Response:
+    def _fetch(self, request: httpx.Request, **options: Any) -> httpx.Response:
         request.extensions["timeout"] = httpx.Timeout(min(self._time_left(request), 30)).as_dict()
-        answer = super().send(request, **options | {"stream": False})
-        if self._snapshot_id and not answer.is_server_error:
-            snapshot = self._snapshot_id(answer)
+        response = super().send(request, **options | {"stream": False})
+        if self._snapshot_id and not response.is_server_error:
+            snapshot = self._snapshot_id(response)
             if snapshot is not None:
                 self._round.snapshots.add(str(snapshot))
-        if (seconds := answer.headers.get("Retry-After", "")).isdecimal():
+        if (seconds := response.headers.get("Retry-After", "")).isdecimal():
             self._round.retry_after = max(self._round.retry_after, float(seconds))
-        return answer
+        return response
 
-    def _while_reading(self, request: httpx.Request, size: int) -> None:
-        super()._while_reading(request, size)
+    def _check_while_reading(self, request: httpx.Request, size: int) -> None:
+        super()._check_while_reading(request, size)
         self._time_left(request)
 
     def _time_left(self, request: httpx.Request) -> float:
@@ -121,7 +116,7 @@ class GateApi(Api):
 
 
 def _evaluated(fact: Fact[Any], value: object) -> object:
-    """Some results are true whatever the API said."""
+    """Return a check's result, rejecting those that would be true whatever the API returned."""
     if isinstance(value, httpx.Response):
         return value.raise_for_status()
     if isinstance(value, Coroutine):
@@ -137,16 +132,16 @@ def _evaluated(fact: Fact[Any], value: object) -> object:
 def _reason(error: Exception) -> str:
     match error:
         case httpx.HTTPStatusError():
-            return f"the API answered {error.response.status_code}"
+            return f"the API responded with {error.response.status_code}"
         case httpx.RequestError():
-            return f"no answer to {_question(error.request)}: {str(error) or type(error).__name__}"
+            return f"no response to {_label(error.request)}: {str(error) or type(error).__name__}"
         case SetupError():
             return str(error)
         case json.JSONDecodeError():
-            return "the answer is not JSON"
+            return "the response is not JSON"
         case ValidationError():
             first = error.errors()[0]
-            place = ".".join(map(str, first["loc"])) or "the answer"
+            place = ".".join(map(str, first["loc"])) or "the response"
             return f"not a valid {error.title}: {place}: {first['msg']}"
     return _one_line(f"{type(error).__name__}: {error}" if str(error) else _failing_line(error))
 
@@ -156,15 +151,15 @@ def _failing_line(error: Exception) -> str:
     return f"{type(error).__name__} at line {frame.lineno}: {frame.line}"
 
 
-def _question(request: httpx.Request) -> str:
+def _label(request: httpx.Request) -> str:
     return f"{request.method} {request.url.raw_path.decode()}"
 
 
-def _describe(answer: httpx.Response) -> str:
-    text = f"to {answer.headers['Location']}" if answer.has_redirect_location else answer.text
-    return f"{_question(answer.request)} -> {answer.status_code} {_one_line(text)}".rstrip()
+def _describe(response: httpx.Response) -> str:
+    text = f"to {response.headers['Location']}" if response.has_redirect_location else response.text
+    return f"{_label(response.request)} -> {response.status_code} {_one_line(text)}".rstrip()
 
 
 def _one_line(text: str) -> str:
-    shown = "".join(char if char.isprintable() else " " for char in text[:_EXCERPT])
-    return " ".join(shown.split()) + ("…" if len(text) > _EXCERPT else "")
+    shown = "".join(char if char.isprintable() else " " for char in text[:_EXCERPT_LENGTH])
+    return " ".join(shown.split()) + ("…" if len(text) > _EXCERPT_LENGTH else "")

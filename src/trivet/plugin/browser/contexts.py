@@ -1,4 +1,4 @@
-"""While a suite's test runs, every context is pointed at the suite's server, and watched."""
+"""Points each browser context of a suite's test at the suite's server, and reports its errors."""
 
 from collections.abc import Generator
 from typing import Any
@@ -14,18 +14,18 @@ from trivet.plugin.compat import run_without_reporting
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.state import suite_of
 
-_WATCH = pytest.StashKey[PageFindings]()
+_MONITOR = pytest.StashKey[PageFindings]()
 _OPEN = pytest.StashKey[list[WatchedContext]]()
 _CURRENT = pytest.StashKey[PageFindings]()
 
 
 @pytest.fixture
 def faults(request: pytest.FixtureRequest) -> Faults:
-    """Say which page errors and 404 or 5xx answers this test expects."""
-    watch: PageFindings | None = request.node.stash.get(_WATCH, None)
-    if watch is None:
+    """Say which page errors and 404 or 5xx responses this test expects."""
+    monitor: PageFindings | None = request.node.stash.get(_MONITOR, None)
+    if monitor is None:
         pytest.fail("The `faults` fixture is for tests in a Trivet suite.", pytrace=False)
-    return watch.expected
+    return monitor.expected
 
 
 def open_contexts(config: pytest.Config) -> list[BrowserContext]:
@@ -37,14 +37,14 @@ def open_pages(config: pytest.Config) -> list[Page]:
 
 
 def blocked_requests(item: pytest.Item) -> list[str]:
-    """The URLs that the guard has aborted for this test, those in `block` too."""
-    return item.stash[_WATCH].aborted() if _WATCH in item.stash else []
+    """Return the URLs that the network guard aborted in this test, including those in `block`."""
+    return item.stash[_MONITOR].aborted() if _MONITOR in item.stash else []
 
 
 @pytest.hookimpl(wrapper=True, specname="pytest_runtest_protocol")
 def pytest_runtest_protocol_patched(item: pytest.Item) -> Generator[None, object, object]:
     def new_context(browser: Browser, **args: Any) -> BrowserContext:
-        return item.stash[_WATCH].open(browser, args)
+        return item.stash[_MONITOR].open(browser, args)
 
     def new_page(browser: Browser, **args: Any) -> Page:
         context = new_context(browser, **args)
@@ -62,8 +62,8 @@ def pytest_runtest_protocol_patched(item: pytest.Item) -> Generator[None, object
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
     if suite := suite_of(item):
-        watch = PageFindings(item, suite, item.config.stash.setdefault(_OPEN, []))
-        item.stash[_WATCH] = item.config.stash[_CURRENT] = watch
+        monitor = PageFindings(item, suite, item.config.stash.setdefault(_OPEN, []))
+        item.stash[_MONITOR] = item.config.stash[_CURRENT] = monitor
         OPEN_PAGES.set(lambda: open_pages(item.config))
         if not suite.guard:
             text = f"Tests of suite '{suite.name}' that ran unguarded (guard = false)"
@@ -74,25 +74,25 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 def pytest_fixture_setup(
     fixturedef: pytest.FixtureDef[object], request: pytest.FixtureRequest
 ) -> Generator[None, object, object]:
-    watch = request.config.stash.get(_CURRENT, None)
-    if not watch or fixturedef.scope == "function":
+    monitor = request.config.stash.get(_CURRENT, None)
+    if not monitor or fixturedef.scope == "function":
         return (yield)
-    with watch.sharing():
+    with monitor.sharing():
         return (yield)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     __tracebackhide__ = True
-    if not (watch := item.stash.get(_WATCH, None)):
+    if not (monitor := item.stash.get(_MONITOR, None)):
         return (yield)
     try:
         yield
     except (Exception, pytest.fail.Exception) as failure:
-        if findings := watch.after_call():
+        if findings := monitor.after_call():
             failure.add_note(f"\nWhile the test ran:\n{CheckFailed(findings)}")
         raise
-    if findings := watch.after_call():
+    if findings := monitor.after_call():
         pytest.fail(str(CheckFailed(findings)), pytrace=False)
 
 
@@ -101,21 +101,21 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
     try:
         yield
     finally:
-        watch = item.stash.get(_WATCH, None)
-        findings = watch.after_teardown() if watch else []
+        monitor = item.stash.get(_MONITOR, None)
+        findings = monitor.after_teardown() if monitor else []
     if findings:
         pytest.fail(str(CheckFailed(findings)), pytrace=False)
 
 
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-    """Hold the reports back, so that a fault seen on closing is one failure and no pass."""
+    """Delay the reports, so that an error found as a page closes fails the test itself."""
     may_rerun = item.get_closest_marker("flaky") or item.config.getoption("reruns", None)
     if not suite_of(item) or may_rerun:
         return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     reports = run_without_reporting(item, nextitem)
     call, teardown = reports[-2:]
-    if call.when == "call" and call.passed and teardown.failed and item.stash[_WATCH].failed_late:
+    if call.when == "call" and call.passed and teardown.failed and item.stash[_MONITOR].failed_late:
         call.outcome, call.longrepr = "failed", teardown.longrepr
         teardown.outcome, teardown.longrepr = "passed", None
     for report in reports:

@@ -1,4 +1,4 @@
-"""While a suite's test runs, Chromium is launched so that the guard can hold, or it is refused."""
+"""Launches Chromium so that the network guard works, and stops the run where it cannot work."""
 
 import os
 from collections.abc import Callable, Generator, Iterator
@@ -16,7 +16,8 @@ from trivet.plugin.compat import parameters_of
 from trivet.plugin.core.summary import fail_run
 from trivet.plugin.state import suite_at, suite_of
 
-OWN_PROXY = "it is a proxy itself, and yours would take its place"
+OWN_PROXY = "it is a proxy itself, and your proxy would replace it"
+_CHROMIUM_ONLY = "it supports Chromium only"
 _REMOTE = "a remote browser cannot reach the guard's proxy"
 _UNGUARDABLE_METHODS = {
     "connect": _REMOTE,
@@ -31,7 +32,7 @@ _launch = BrowserType.launch
 def refuse(item: pytest.Item, suite: Suite, reason: str) -> NoReturn:
     """Stop the run, even if the test catches the exception."""
     fail_run(item.config, _refusal(suite, reason))
-    item.session.shouldfail = "The network guard cannot hold."
+    item.session.shouldfail = "The network guard cannot work."
     raise SetupError(_refusal(suite, reason))
 
 
@@ -42,13 +43,9 @@ def require_guardable(item: pytest.Item, suite: Suite, browser: Browser) -> None
 
 def _refusal(suite: Suite, reason: str) -> str:
     return (
-        f"The network guard cannot hold: {reason}. "
+        f"The network guard cannot work: {reason}. "
         f"To run unguarded, add guard = false to {suite.heading}."
     )
-
-
-def _unproved(engine: str) -> str:
-    return f"it is proved on Chromium only, not on {engine}"
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
@@ -57,7 +54,7 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
 
 
 def _browser(browser: Browser, launch_browser: Callable[[], Browser]) -> Iterator[Browser]:
-    """pytest-playwright's browser, or a second if tests outside the suites launched the first."""
+    """pytest-playwright's browser, or a new one if a test outside the suites launched that one."""
     if browser in _guardable:
         yield browser
     else:
@@ -69,7 +66,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     for item in session.items:
         engine = parameters_of(item).get("browser_name")
         if engine not in (None, "chromium") and (suite := suite_of(item)) and suite.guard:
-            raise pytest.UsageError(_refusal(suite, _unproved(str(engine))))
+            raise pytest.UsageError(_refusal(suite, f"{_CHROMIUM_ONLY}, not {engine}"))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -78,13 +75,13 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
         return (yield)
 
     def launch(engine: BrowserType, **options: Any) -> Browser:
-        obstacle = _obstacle(engine.name, options)
-        if obstacle and suite.guard:
-            refuse(item, suite, obstacle)
+        problem = _why_unguardable(engine.name, options)
+        if problem and suite.guard:
+            refuse(item, suite, problem)
         if engine.name != "chromium":
             return _launch(engine, **options)
         browser = launch_with(partial(_launch, engine), engine.executable_path, **options)
-        if not obstacle:
+        if not problem:
             _guardable.add(browser)
         return browser
 
@@ -97,9 +94,9 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
         return (yield)
 
 
-def _obstacle(engine: str, options: dict[str, Any]) -> str | None:
+def _why_unguardable(engine: str, options: dict[str, Any]) -> str | None:
     if engine != "chromium":
-        return _unproved(engine)
+        return f"{_CHROMIUM_ONLY}, not {engine}"
     if os.environ.get("SELENIUM_REMOTE_URL"):
         return f"SELENIUM_REMOTE_URL is set, and {_REMOTE}"
     if options.get("proxy") or any(a.startswith(_PROXY_FLAGS) for a in options.get("args") or ()):

@@ -1,4 +1,4 @@
-"""One test's view of the guarded contexts: what they tried to reach, and what went wrong."""
+"""Opens a test's browser contexts, and collects their page errors and aborted requests."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -27,22 +27,20 @@ from trivet.plugin.state import DEPLOYMENTS, deployment_of
 class WatchedContext:
     context: BrowserContext
     guard: Guard | None
-    faults: PageErrorListener
+    errors: PageErrorListener
     is_shared: bool
-    """Made by a fixture of wider scope, so that it outlives the test."""
+    """Whether a fixture of wider scope created it, so that it outlives the test."""
     is_closed: bool = False
 
 
 class PageFindings:
-    def __init__(
-        self, item: pytest.Item, suite: Suite, open_contexts: list[WatchedContext]
-    ) -> None:
+    def __init__(self, item: pytest.Item, suite: Suite, contexts: list[WatchedContext]) -> None:
         self.expected = Faults()
         self.failed_late = False
-        self._item, self._suite, self._open = item, suite, open_contexts
+        self._item, self._suite, self._open = item, suite, contexts
         self._origins: dict[str, list[str]] = {"allow_origins": [], "block_origins": []}
-        self._faults: list[Seen] = []
-        self._attempts: list[ExternalRequest] = []
+        self._errors: list[Seen] = []
+        self._aborted: list[ExternalRequest] = []
         self._sharing = False
         for marker in item.iter_markers():
             try:
@@ -71,7 +69,7 @@ class PageFindings:
     def open(self, browser: Browser, args: dict[str, Any]) -> BrowserContext:
         config = self._item.config
         deployment = deployment_of(config, self._suite)
-        # A session-scoped fixture may still hold another suite's address, or the ini file's.
+        # A session-scoped fixture may still hold another suite's URL, or the ini file's.
         stale = [None, config.getoption("base_url")]
         if args.get("base_url") in [*stale, *(d.url for d in config.stash[DEPLOYMENTS].values())]:
             args["base_url"] = deployment.url
@@ -97,20 +95,20 @@ class PageFindings:
         return self._findings()
 
     def after_teardown(self) -> list[Finding]:
-        """Closing a page sends requests too, so this is the last word."""
+        """Close the test's contexts and check once more, since closing a page can send requests."""
         for watched in self._open:
             if not watched.is_shared and not watched.is_closed:
                 with suppress(Error):
                     watched.context.close()
             if watched.is_closed and watched.guard:
                 watched.guard.close()
-        findings = self._findings() + absent(self.expected, self._faults)
+        findings = self._findings() + absent(self.expected, self._errors)
         self._open[:] = [watched for watched in self._open if not watched.is_closed]
         self.failed_late = bool(findings) and has_passed(self._item)
         return findings if self.failed_late else []
 
     def aborted(self) -> list[str]:
-        return list(dict.fromkeys(attempt.url for attempt in self._attempts))
+        return list(dict.fromkeys(request.url for request in self._aborted))
 
     def _policy(self, *, with_markers: bool = True) -> OriginPolicy:
         deployment = deployment_of(self._item.config, self._suite)
@@ -121,20 +119,20 @@ class PageFindings:
 
     def _findings(self) -> list[Finding]:
         for watched in self._open:
-            self._attempts += watched.guard.take() if watched.guard else []
-            self._faults += watched.faults.take()
-        # A docs suite's scan reports other origins, at the severity that its table chooses.
-        attempts = [] if isinstance(self._suite, DocsSuite) else self._attempts
-        by_url = {a.url: a for a in attempts if not self._policy().blocks_quietly(a.origin)}
-        return [*map(self._leak, by_url.values()), *unexpected(self.expected, self._faults)]
+            self._aborted += watched.guard.take() if watched.guard else []
+            self._errors += watched.errors.take()
+        # A docs suite's scan reports other origins, at the severity that its settings choose.
+        requests = [] if isinstance(self._suite, DocsSuite) else self._aborted
+        by_url = {a.url: a for a in requests if not self._policy().blocks_quietly(a.origin)}
+        return [*map(self._finding_for, by_url.values()), *unexpected(self.expected, self._errors)]
 
-    def _leak(self, attempt: ExternalRequest) -> Finding:
-        origin = attempt.origin
-        where = "" if origin.address in attempt.url else f" ({origin.address})"
+    def _finding_for(self, request: ExternalRequest) -> Finding:
+        origin = request.origin
+        where = "" if origin.address in request.url else f" ({origin.address})"
         can_pass = origin.scheme in ("", "http", "https")
         allow = f'allow = ["{origin}"] to let it through, or ' if can_pass else ""
         return Finding(
             code=Code.EXTERNAL_REQUEST,
-            message=f"A request to another origin was aborted: {attempt.url}{where}",
+            message=f"A request to another origin was aborted: {request.url}{where}",
             hint=f'In {self._suite.heading}, add {allow}block = ["{origin}"] to abort it quietly.',
         )

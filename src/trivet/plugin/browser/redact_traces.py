@@ -1,8 +1,7 @@
-"""Cleaning the traces that a suite's test leaves, pytest-playwright's and its own."""
+"""Removes secrets from the Playwright traces that a suite's tests write."""
 
 from collections.abc import Callable, Generator, Iterable
 from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -23,15 +22,14 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) -> None:
-    def stop_and_note(stop: Callable[..., None], **options: Any) -> None:
+    def record_path_and_stop(stop: Callable[..., None], **options: Any) -> None:
         if options.get("path"):
             item.config.stash[_WRITTEN].append(Path(options["path"]).absolute())
         stop(**options)
 
-    for tracing, name in product(
-        {context.tracing, context.request.tracing}, ("stop", "stop_chunk")
-    ):
-        setattr(tracing, name, partial(stop_and_note, getattr(tracing, name)))
+    for tracing in {context.tracing, context.request.tracing}:
+        for name in ("stop", "stop_chunk"):
+            setattr(tracing, name, partial(record_path_and_stop, getattr(tracing, name)))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -39,10 +37,9 @@ def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     if report.when == "teardown" and suite_of(item):
         start = item.config.invocation_params.dir
-        kept = {
-            start / str(v): (k, v) for k, v in report.user_properties if k == "playwright_trace"
-        }
-        for path, reason in _clean(item.config, kept).items():
+        traces = [entry for entry in report.user_properties if entry[0] == "playwright_trace"]
+        kept = {start / str(path): (name, path) for name, path in traces}
+        for path, reason in _redact(item.config, kept).items():
             add_notice(item.config, f"A trace of {item.nodeid} was not kept, because {reason}")
             if path in kept:
                 report.user_properties.remove(kept[path])
@@ -61,11 +58,11 @@ def pytest_fixture_setup(
 
 def pytest_unconfigure(config: pytest.Config) -> None:
     # After Ctrl-C there is no report, and the trace is written as the fixtures are torn down.
-    _clean(config, ())
+    _redact(config, ())
 
 
-def _clean(config: pytest.Config, traces: Iterable[Path]) -> dict[Path, str]:
-    """Returns why each of those that were deleted could not be cleaned."""
+def _redact(config: pytest.Config, traces: Iterable[Path]) -> dict[Path, str]:
+    """Redact the traces. Return the reason for each one that had to be deleted instead."""
     written, config.stash[_WRITTEN] = config.stash[_WRITTEN], []
     folder, config.stash[_OUTPUT_FOLDER] = config.stash.get(_OUTPUT_FOLDER, None), None
     written += folder.glob("trace*.zip") if folder else []

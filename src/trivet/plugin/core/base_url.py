@@ -12,7 +12,7 @@ from trivet.plugin.state import DEPLOYMENTS, RECORD_INPUT, deployment_of, run_of
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
-    # One definition a suite, because pytest keeps one value for each session-scoped definition.
+    # One definition per suite, because pytest keeps one value for each session-scoped definition.
     if suite := suite_at(collector):
         func = _base_url_fixture(suite)
         pytest.register_fixture(name="base_url", func=func, node=collector, scope="session")
@@ -20,7 +20,7 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
 
 def _base_url_fixture(suite: Suite) -> Callable[[pytest.FixtureRequest], str]:
     def base_url(request: pytest.FixtureRequest) -> str:
-        """The address of this suite's server."""
+        """The URL of this suite's server."""
         config = request.config
         if own := config.hook.pytest_trivet_base_url(request=request, suite=suite):
             config.stash[DEPLOYMENTS][suite.name] = own

@@ -1,4 +1,4 @@
-"""The run fails if a suite ran no test, if selected tests never ran, or if a worker crashed."""
+"""Fails the run if a suite ran no test, if selected tests never ran, or if a worker crashed."""
 
 from collections import Counter
 from typing import Any
@@ -19,7 +19,7 @@ from trivet.plugin.state import (
 
 _COLLECTED = pytest.StashKey[Counter[str]]()
 _CRASHED = pytest.StashKey[list[str]]()
-_LOOKS_ONLY = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test")
+_DRY_RUNS = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -38,7 +38,7 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     config = session.config
-    if not config.stash[_COLLECTED] or any(config.getoption(o, False) for o in _LOOKS_ONLY):
+    if not config.stash[_COLLECTED] or any(config.getoption(o, False) for o in _DRY_RUNS):
         return
     tests = {item.nodeid: suite.name for item in session.items if (suite := suite_of(item))}
     plan = {"collected": config.stash[_COLLECTED], "selected": Counter(tests.values())}
@@ -78,18 +78,18 @@ def _reasons_incomplete(
     config: pytest.Config, collected: dict[str, int], selected: dict[str, int]
 ) -> list[str]:
     entries = run_of(config).journal("finished").read()
-    judged = Counter({entry["test"]: entry["suite"] for entry in entries}.values())
+    finished = Counter({entry["test"]: entry["suite"] for entry in entries}.values())
     ran = {entry["suite"] for entry in entries if entry["ran"]}
     reasons = []
     for name, found in collected.items():
         suite, chosen = project_of(config).suites[name], selected.get(name, 0)
         none_ran = f"No test ran in suite '{name}'"
-        if judged[name] < chosen:
-            reasons.append(f"{chosen - judged[name]} of {chosen} tests of '{name}' never ran.")
+        if finished[name] < chosen:
+            reasons.append(f"{chosen - finished[name]} of {chosen} tests of '{name}' never ran.")
         elif chosen and name not in ran:
             reasons.append(f"{none_ran}: every one was skipped.")
         elif config.getoption("lf", False):
-            continue  # it leaves whole files uncollected
+            continue  # --last-failed leaves whole files uncollected
         elif not found:
             reasons.append(f"{none_ran}: pytest found none in {suite.tests}.")
         elif not selected and name in _named_on_command_line(config):

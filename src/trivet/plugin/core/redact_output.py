@@ -1,4 +1,4 @@
-"""Keeping secrets, and a page's control characters, out of the terminal and the reports."""
+"""Keeps secrets, and control characters from a page, out of the terminal and the reports."""
 
 import os
 import re
@@ -20,6 +20,7 @@ from trivet.redaction.masking import SHORTEST, Secrets
 from trivet.redaction.run_secrets import declare, declared
 from trivet.text import printable
 
+_Report = pytest.TestReport | pytest.CollectReport
 _KNOWN = pytest.StashKey[Secrets]()
 _SEEN = pytest.StashKey[set[str]]()
 _COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
@@ -27,7 +28,7 @@ _WORKFLOW_COMMAND = re.compile(r"(?m)^([ \t]*:):(?=[\w-]+(?: .*)?::)")
 
 
 def known_secrets(config: pytest.Config) -> Secrets:
-    """They are remembered here, because the summary is printed after the run has ended."""
+    """Return the run's secrets. They are cached, since the summary is printed after it ends."""
     known = config.stash[_KNOWN]
     if RUN in config.stash:
         known.add(declared(run_of(config)))
@@ -51,12 +52,12 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
     if config.pluginmanager.has_plugin("terminalreporter"):
         filter_writes(config.get_terminal_writer(), lambda: config.stash[_KNOWN])
-    if _prints_at_once(config):
+    if _is_uncaptured(config):
         for stream in (sys.stdout, sys.stderr):
             filter_writes(stream, lambda: known_secrets(config))
 
 
-def _prints_at_once(config: pytest.Config) -> bool:
+def _is_uncaptured(config: pytest.Config) -> bool:
     return config.getoption("capture", "no") in ("no", "tee-sys")
 
 
@@ -78,21 +79,21 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
             raise ConfigError(f"{suite.heading} secrets: {reason}")
 
 
-def _note(config: pytest.Config, values: Iterable[str]) -> None:
+def _remember(config: pytest.Config, values: Iterable[str]) -> None:
     config.stash[_SEEN].update(values)
-    if _prints_at_once(config):
+    if _is_uncaptured(config):
         config.stash[_KNOWN].add(config.stash[_SEEN])
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
-    _note(item.config, credentials.in_context_args(args))
+    _remember(item.config, credentials.in_context_args(args))
 
 
 def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) -> None:
     def on_request(request: Request) -> None:
         if value := request.headers.get("authorization"):
-            _note(item.config, credentials.in_header("authorization", value))
+            _remember(item.config, credentials.in_header("authorization", value))
 
     context.on("request", on_request)
 
@@ -100,40 +101,37 @@ def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) ->
 @pytest.hookimpl(wrapper=True, trylast=True)
 def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
-    # A test that passes in silence shows nothing, and need not lengthen the run's list.
+    # A test that passes without output cannot leak a secret, so its secrets are not recorded.
     if suite_of(item) and (report.longrepr or report.sections or report.user_properties):
         for context in open_contexts(item.config):
             with suppress(Error):
                 for cookie in context.cookies():
-                    _note(item.config, credentials.in_cookie(cookie["name"], cookie["value"]))
-        _note(item.config, credentials.in_log(report.longreprtext))
+                    _remember(item.config, credentials.in_cookie(cookie["name"], cookie["value"]))
+        _remember(item.config, credentials.in_log(report.longreprtext))
         declare(run_of(item.config), *item.config.stash[_SEEN])
     report.in_suite = suite_of(item) is not None  # type: ignore[attr-defined]
     return report
 
 
 class _ReportFilter:
-    """An object, because these hooks are not given the configuration."""
+    """Redacts reports. It is a class because these hooks do not receive the configuration."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
-        self._scrub(report)
+    def pytest_runtest_logreport(self, report: _Report) -> Generator[None, None, None]:
+        self._redact(report)
         return (yield)
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_collectreport(self, report: pytest.CollectReport) -> Generator[None, None, None]:
-        self._scrub(report)
-        return (yield)
+    pytest_collectreport = pytest_runtest_logreport
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self) -> Generator[None, None, None]:
-        known_secrets(self._config)
+        known_secrets(self._config)  # cache them before the run ends
         return (yield)
 
-    def _scrub(self, report: pytest.TestReport | pytest.CollectReport) -> None:
+    def _redact(self, report: _Report) -> None:
         secrets, in_suite = known_secrets(self._config), getattr(report, "in_suite", False)
 
         def hide(text: str) -> str:
@@ -146,10 +144,10 @@ class _ReportFilter:
         if report.failed and secrets.appear_in(report.longreprtext):
             report.longrepr = hide(report.longreprtext)
         if in_suite and not is_worker(self._config):
-            report.longrepr = change_strings(report.longrepr, self._as_text)
+            report.longrepr = change_strings(report.longrepr, self._escape)
 
-    def _as_text(self, text: str) -> str:
-        """Playwright's failures quote a page as it is. pytest's own colours stay."""
+    def _escape(self, text: str) -> str:
+        """Escape the control characters that Playwright quotes from a page, but keep colours."""
         config = self._config
         has_terminal = config.pluginmanager.has_plugin("terminalreporter")
         is_coloured = has_terminal and config.get_terminal_writer().hasmarkup

@@ -1,4 +1,4 @@
-"""`fixture = "live_server"`: a suite whose address comes from a pytest fixture."""
+"""Gets a suite's URL from a pytest fixture, for settings such as `fixture = "live_server"`."""
 
 import os
 
@@ -14,11 +14,11 @@ from trivet.plugin.core.servers import attached_url
 from trivet.plugin.live.surfaces import plan_for
 from trivet.plugin.state import run_of, suite_of
 
-_VARIABLE = "DJANGO_ALLOW_ASYNC_UNSAFE"
+_ALLOW_ASYNC = "DJANGO_ALLOW_ASYNC_UNSAFE"
 
 
 def _with_fixture(config: pytest.Config, suite: Suite | None) -> tuple[AppSuite, str] | None:
-    """The suite's settings and its fixture's name, unless this run finds the server otherwise."""
+    """Return the suite's settings and its fixture's name, if this run gets its URL from one."""
     if not isinstance(suite, AppSuite) or not suite.fixture or attached_url(config):
         return None
     settings = plan_for(config, suite).suite if isinstance(suite, LiveSuite) else suite
@@ -37,9 +37,9 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 def pytest_runtest_setup(item: pytest.Item) -> None:
     # Django mistakes Playwright's event loop for async code, until the last fixture is torn down.
     has_django = item.config.pluginmanager.has_plugin("django")
-    if has_django and _VARIABLE not in os.environ and _with_fixture(item.config, suite_of(item)):
+    if has_django and _ALLOW_ASYNC not in os.environ and _with_fixture(item.config, suite_of(item)):
         patch = pytest.MonkeyPatch()
-        patch.setenv(_VARIABLE, "1")
+        patch.setenv(_ALLOW_ASYNC, "1")
         item.config.add_cleanup(patch.undo)
 
 
@@ -54,10 +54,10 @@ def pytest_trivet_base_url(request: pytest.FixtureRequest, suite: Suite) -> Depl
         f"The deployment of suite '{suite.name}'",
         lambda: prepare(settings, run, surface).deployment("").model_dump(mode="json"),
     )
-    return Deployment.model_validate({**rest, "url": _address(request, suite, name)})
+    return Deployment.model_validate({**rest, "url": _url_from_fixture(request, suite, name)})
 
 
-def _address(request: pytest.FixtureRequest, suite: Suite, name: str) -> str:
+def _url_from_fixture(request: pytest.FixtureRequest, suite: Suite, name: str) -> str:
     setting = f"{suite.heading} fixture"
     try:
         server = request.getfixturevalue(name)
@@ -68,9 +68,8 @@ def _address(request: pytest.FixtureRequest, suite: Suite, name: str) -> str:
     except pytest.fail.Exception as error:
         if "ScopeMismatch" not in str(error):
             raise
-        raise ConfigError(
-            f"{setting}: '{name}' needs scope=\"session\", as base_url has."
-        ) from None
+        advice = 'needs scope="session", as base_url has.'
+        raise ConfigError(f"{setting}: '{name}' {advice}") from None
     url = getattr(server, "url", server)
     url = str(url() if callable(url) else url)
     if Origin.of(url) is None:

@@ -1,4 +1,4 @@
-"""Bringing a suite's server up for its first test, and noticing when it dies."""
+"""Starts a suite's server for its first test, and fails the remaining tests if it dies."""
 
 from collections.abc import Generator
 
@@ -12,7 +12,7 @@ from trivet.plugin.state import DEPLOYMENTS, run_of, suite_of
 
 
 def attached_url(config: pytest.Config) -> str | None:
-    """`--base-url`. The ini file's `base_url` is for the tests outside the suites."""
+    """Return `--base-url`. The ini file's `base_url` applies only to tests outside the suites."""
     url: str | None = config.getoption("base_url")
     return url if url != config.getini("base_url") else None
 
@@ -43,8 +43,8 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     suite = suite_of(item)
     if suite and run_of(item.config).journal(f"{suite.name} died").read():
         pytest.fail(f"Not run: the server of suite '{suite.name}' has died.", pytrace=False)
-    if death := _death(item, check_port=False):
-        pytest.fail(death, pytrace=False)
+    if reason := _why_server_died(item, check_port=False):
+        pytest.fail(reason, pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True, specname="pytest_runtest_setup")
@@ -52,9 +52,9 @@ def pytest_runtest_setup_failed(item: pytest.Item) -> Generator[None, None, None
     try:
         return (yield)
     except Exception:
-        if not (death := _death(item, check_port=True)):
+        if not (reason := _why_server_died(item, check_port=True)):
             raise
-    pytest.fail(death, pytrace=False)
+    pytest.fail(reason, pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -62,15 +62,15 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     try:
         yield
     except Exception:
-        if not (death := _death(item, check_port=True)):
+        if not (reason := _why_server_died(item, check_port=True)):
             raise
     else:
-        death = _death(item, check_port=False)
-    if death:
-        pytest.fail(death, pytrace=False)
+        reason = _why_server_died(item, check_port=False)
+    if reason:
+        pytest.fail(reason, pytrace=False)
 
 
-def _death(item: pytest.Item, *, check_port: bool) -> str | None:
+def _why_server_died(item: pytest.Item, *, check_port: bool) -> str | None:
     suite = suite_of(item)
     deployment = item.config.stash[DEPLOYMENTS].get(suite.name) if suite else None
     if suite and deployment and (cause := deployment.why_it_died(check_port=check_port)):

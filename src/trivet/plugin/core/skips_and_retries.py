@@ -1,4 +1,4 @@
-"""A suite's test cannot get by unrun or on a second try: skips, async tests and retries fail."""
+"""Fails a suite's test if it is skipped, is async, or passes only on a retry."""
 
 import inspect
 from collections.abc import Generator
@@ -8,7 +8,7 @@ import pytest
 from trivet.config.project import Suite
 from trivet.plugin import compat
 from trivet.plugin.core.summary import add_notice, fail_run
-from trivet.plugin.live.surfaces import LACKS
+from trivet.plugin.live.surfaces import MISSING_CAPABILITIES
 from trivet.plugin.state import CollectReportHook, ReportHook, suite_of
 from trivet.plugin.stories.case_item import NO_SKIPS, CaseTest
 
@@ -36,7 +36,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     if not (suite := suite_of(item)):
         return report
-    if report.skipped and LACKS not in item.stash:
+    if report.skipped and MISSING_CAPABILITIES not in item.stash:
         if isinstance(item, CaseTest):
             compat.turn_into_failure(report, f"{item.place()}\n{_how_skipped(report)} {NO_SKIPS}")
         elif suite.allow_skips:
@@ -54,7 +54,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_logreport(report: pytest.TestReport) -> Generator[None, None, None]:
-    # Not before now, or the plugin that retries would take it for a cause to try again.
+    # Failing it any earlier would make the retrying plugin run the test again.
     if reason := vars(report).pop("passed_on_retry", None):
         report.outcome, report.longrepr = "failed", reason
     return (yield)

@@ -9,7 +9,7 @@ import pytest
 from trivet.plugin import compat
 from trivet.plugin.state import project_of, suite_of
 
-_FINISHERS = pytest.StashKey[dict[str, list[Callable[[], None]]]]()
+_TEARDOWNS = pytest.StashKey[dict[str, list[Callable[[], None]]]]()
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -24,9 +24,9 @@ def pytest_collection_modifyitems(
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_fixture_setup(fixturedef: pytest.FixtureDef[object], request: Any) -> None:
-    finishers = request.config.stash.setdefault(_FINISHERS, {"base_url": [], "playwright": []})
-    if fixturedef.argname in finishers:
-        finishers[fixturedef.argname].append(partial(compat.tear_down, fixturedef, request))
+    teardowns = request.config.stash.setdefault(_TEARDOWNS, {"base_url": [], "playwright": []})
+    if fixturedef.argname in teardowns:
+        teardowns[fixturedef.argname].append(partial(compat.tear_down, fixturedef, request))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -37,13 +37,13 @@ def pytest_runtest_teardown(
         return (yield)
     finally:
         if nextitem and suite_of(nextitem) is not suite_of(item):
-            # Or a session-scoped fixture made from it would keep the address for the next suite.
-            _finish(item.config, "base_url")
+            # Otherwise a session-scoped fixture that uses it would keep this suite's URL.
+            _tear_down(item.config, "base_url")
             if not suite_of(nextitem):  # some of xdist's modes do not keep our order
-                _finish(item.config, "playwright")
+                _tear_down(item.config, "playwright")
 
 
-def _finish(config: pytest.Config, fixture: str) -> None:
-    finishers = config.stash.get(_FINISHERS, {}).get(fixture, [])
-    while finishers:
-        finishers.pop()()
+def _tear_down(config: pytest.Config, fixture: str) -> None:
+    teardowns = config.stash.get(_TEARDOWNS, {}).get(fixture, [])
+    while teardowns:
+        teardowns.pop()()

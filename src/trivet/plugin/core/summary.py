@@ -1,4 +1,4 @@
-"""The run's last word: reasons why it fails as a whole, and notices for its summary."""
+"""Prints Trivet's part of the terminal summary: notices, and the reasons why the run fails."""
 
 from collections import Counter
 
@@ -11,7 +11,7 @@ _LINES = pytest.StashKey[list[tuple[str, bool]]]()
 
 
 def add_notice(config: pytest.Config, text: str, about: str | None = None) -> None:
-    """Say `text` in the terminal summary, with a count. Each `about` is counted only once."""
+    """Show `text` in the terminal summary, with a count. Each `about` is counted only once."""
     run_of(config).journal("notices").append({"text": text, "about": about})
 
 
@@ -21,7 +21,7 @@ def fail_run(config: pytest.Config, reason: str) -> None:
 
 
 def summary_lines(config: pytest.Config) -> list[tuple[str, bool]]:
-    """Once the session has finished: each line of the summary, and whether it fails the run."""
+    """Return each line of the finished session's summary, and whether it fails the run."""
     return config.stash.get(_LINES, [])
 
 
@@ -31,8 +31,8 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     if not owns_a_run(config):
         return
     run = run_of(config)
-    said = enumerate(run.journal("notices").read())
-    distinct = dict.fromkeys((entry["text"], entry["about"] or index) for index, entry in said)
+    entries = enumerate(run.journal("notices").read())
+    distinct = dict.fromkeys((entry["text"], entry["about"] or index) for index, entry in entries)
     notices = Counter(text for text, _ in distinct)
     reasons = [entry["text"] for entry in run.journal("failures").read()]
     if not run.file("failures").parent.is_dir():

@@ -1,4 +1,4 @@
-"""The `lease` fixture, and reclaiming the leases that their tests did not return."""
+"""Provides the `lease` fixture, and reclaims the leases that tests did not release."""
 
 from collections.abc import Callable, Generator
 from typing import Any
@@ -63,7 +63,7 @@ def _pools(config: pytest.Config, suite: str) -> SuitePools:
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
-    # After every fixture, so that no open page sees its slot vanish.
+    # Release after every fixture's teardown, so that no page is still using the slot.
     needs_diagnosis = True
     try:
         yield
@@ -83,13 +83,13 @@ def _release(item: pytest.Item, lease: Lease, needs_diagnosis: bool) -> None:
         if (outcome := pools.release(entry)) == ReleaseResult.CHANGED_HANDS:
             add_notice(item.config, f"{describe(entry)} {outcome}")
     except TrivetError as error:
-        # It stays on record, and the end of the run tries once more.
+        # It stays in the run record, so it is tried again at the end of the run.
         fail_run(item.config, f"{describe(entry)} could not be released: {error}")
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node: Any, error: object) -> None:
-    # At once, because the other workers may be waiting for these very slots.
+    # Reclaim a crashed worker's leases now, because other workers may be waiting for the slots.
     if error:
         worker = worker_input(node)["workerid"]
         leases = run_of(node.config).record.outstanding(LEASE)
@@ -109,4 +109,4 @@ def _reclaim(config: pytest.Config, entries: list[Entry]) -> None:
             if not each.is_settled:
                 fail_run(config, f"{each.text}\nRun `trivet clean` to try again.")
             elif each.entry["kind"] == LEASE:
-                fail_run(config, f"A lease was still out. {each.text}")
+                fail_run(config, f"A lease was never released. {each.text}")

@@ -1,4 +1,4 @@
-"""Signing a live suite's tests in: the `login` marker, and the `page_as` and `api` fixtures."""
+"""Signs a live suite's tests in, with the `login` marker and the `page_as` and `api` fixtures."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from trivet.live.auth.credentials import Credentials
     from trivet.live.deployed_app import DeployedApp
 
-_OWN = pytest.StashKey["Credentials"]()
-_FOR_THIS_TEST = pytest.StashKey[dict[str, "Credentials"]]()
+_CREDENTIALS = pytest.StashKey["Credentials"]()
+_CREDENTIALS_BY_ROLE = pytest.StashKey[dict[str, "Credentials"]]()
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
@@ -56,9 +56,9 @@ def _page_as(
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    if _OWN in item.stash:  # from an earlier attempt at this test
-        del item.stash[_OWN]
-    item.stash[_FOR_THIS_TEST] = {}
+    if _CREDENTIALS in item.stash:  # from an earlier attempt at this test
+        del item.stash[_CREDENTIALS]
+    item.stash[_CREDENTIALS_BY_ROLE] = {}
 
 
 def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
@@ -81,16 +81,15 @@ def _own_credentials(item: pytest.Item) -> Credentials:
     def login(role: str | None = default, *, fresh: bool = False) -> tuple[str | None, bool]:
         return role, fresh
 
-    if _OWN not in item.stash:
+    if _CREDENTIALS not in item.stash:
         marker = item.get_closest_marker("login") or pytest.mark.login.mark
         try:
             role, fresh = login(*marker.args, **marker.kwargs)
         except TypeError:
-            raise ConfigError(
-                "Write the marker as @pytest.mark.login(role, fresh=False)."
-            ) from None
-        item.stash[_OWN] = _credentials(item, role, fresh)
-    return item.stash[_OWN]
+            usage = "@pytest.mark.login(role, fresh=False)"
+            raise ConfigError(f"Write the marker as {usage}.") from None
+        item.stash[_CREDENTIALS] = _credentials(item, role, fresh)
+    return item.stash[_CREDENTIALS]
 
 
 def _credentials(item: pytest.Item, role: str | None, fresh: bool) -> Credentials:
@@ -103,7 +102,7 @@ def _credentials(item: pytest.Item, role: str | None, fresh: bool) -> Credential
         # pytest-django empties the database, with its users and sessions, after each test.
         if wanted or "transactional_db" in request_of(item).fixturenames:
             fixtures = {name: request_of(item).getfixturevalue(name) for name in wanted}
-            known = {} if fresh else item.stash[_FOR_THIS_TEST]
+            known = {} if fresh else item.stash[_CREDENTIALS_BY_ROLE]
             if role not in known:
                 known[role] = app.sign_in(role, browser, fixtures)
             return known[role]

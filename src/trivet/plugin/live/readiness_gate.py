@@ -1,4 +1,4 @@
-"""The gate, which every test of a live suite waits behind, and the `keys` that it publishes."""
+"""Makes a live suite's tests wait for the readiness gate, and provides `keys` and `services`."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
         return app_of(pytestconfig, suite).discover().keys()
 
     def services(pytestconfig: pytest.Config, base_url: str) -> dict[str, str]:
-        """The address of each of the suite's services, by name."""
+        """The URL of each of the suite's services, by name."""
         return dict(deployment_of(pytestconfig, suite).services)
 
     pytest.register_fixture(
@@ -52,11 +52,11 @@ def _wait(config: pytest.Config, app: DeployedApp) -> None:
     plan = app.plan
     discovery = app.discover(lambda line: _show(config, f"{plan.suite.name}: {line}"))
 
-    def count_left_out() -> None:
+    def count_skipped() -> None:
         for _, capability in discovery.left_out:
-            add_notice(config, f"{plan.surface.lack(capability)}, so facts were left out")
+            add_notice(config, f"{plan.surface.lack(capability)}, so facts were skipped")
 
-    app.run.once(f"{plan.suite.heading} facts left out", count_left_out)
+    app.run.once(f"{plan.suite.heading} skipped facts", count_skipped)
 
 
 def _show(config: pytest.Config, line: str) -> None:

@@ -1,4 +1,4 @@
-"""Giving a live suite's folder its fixtures, without hiding a project's own of the same name."""
+"""Registers fixtures for a live suite's folder, unless the project has its own of the same name."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -11,7 +11,7 @@ from trivet.plugin.state import suite_at
 
 
 def live_suite_at(collector: pytest.Collector) -> LiveSuite | None:
-    """The live suite whose top folder this is."""
+    """Return the live suite whose top folder is `collector`, if any."""
     suite = suite_at(collector)
     return suite if isinstance(suite, LiveSuite) else None
 
@@ -22,6 +22,6 @@ def register_unless_defined(
     func: Callable[..., object],
     scope: Literal["function", "session"] = "function",
 ) -> None:
-    """A conftest.py above the folder wins, as it would over any plugin's fixture."""
+    """Register a fixture, unless a conftest.py above overrides it, as it would any plugin's."""
     if not has_fixture(name, folder):
         pytest.register_fixture(name=name, func=func, node=folder, scope=scope)

@@ -1,4 +1,4 @@
-"""Choosing a live suite's surface and driver, and leaving out the tests that need more."""
+"""Chooses a live suite's surface and driver, and skips tests that need a missing capability."""
 
 from collections.abc import Generator
 
@@ -15,8 +15,8 @@ from trivet.plugin.core.summary import add_notice
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
 from trivet.plugin.state import project_of, run_of, suite_of
 
-LACKS = pytest.StashKey[list[str]]()
-"""On a test that is left out: the capabilities that it needs and the surface lacks."""
+MISSING_CAPABILITIES = pytest.StashKey[list[str]]()
+"""Set on a skipped test: the capabilities that it needs and the surface does not provide."""
 _PLANS = pytest.StashKey[dict[str, Plan]]()
 
 
@@ -28,7 +28,7 @@ def plan_for(config: pytest.Config, suite: LiveSuite) -> Plan:
 
 
 def plan_of(node: pytest.Item | pytest.Collector) -> Plan | None:
-    """None outside the live suites."""
+    """Return the plan of a node's live suite, or None if the node is not in one."""
     suite = suite_of(node)
     return plan_for(node.config, suite) if isinstance(suite, LiveSuite) else None
 
@@ -60,29 +60,29 @@ def pytest_collection_modifyitems(
         for plan in {plan.suite.name: plan for _, plan in planned}.values():
             plan.check(prerequisites=not config.getoption("collectonly"))
         for item, plan in planned:
-            _leave_out_if_lacking(item, plan.surface)
+            _skip_if_unsupported(item, plan.surface)
     except TrivetError as error:
         raise pytest.UsageError(str(error)) from None
 
 
-def _leave_out_if_lacking(item: pytest.Item, surface: Surface) -> None:
-    lacks = set()
+def _skip_if_unsupported(item: pytest.Item, surface: Surface) -> None:
+    missing = set()
     try:
         for marker in item.iter_markers("needs"):
             if not marker.args or not all(isinstance(name, str) for name in marker.args):
                 raise ConfigError('Name capabilities, as in @pytest.mark.needs("mail").')
-            lacks |= {name for name in marker.args if not surface.provides(name)}
+            missing |= {name for name in marker.args if not surface.provides(name)}
     except ConfigError as error:
         raise ConfigError(f"{item.nodeid}: {error}") from None
-    if lacks:
-        item.stash[LACKS] = sorted(lacks)
-        item.add_marker(pytest.mark.skip(reason=surface.lack(", ".join(sorted(lacks)))))
+    if missing:
+        item.stash[MISSING_CAPABILITIES] = sorted(missing)
+        item.add_marker(pytest.mark.skip(reason=surface.lack(", ".join(sorted(missing)))))
 
 
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
-    if call.when == "setup" and LACKS in item.stash and (plan := plan_of(item)):
-        for capability in item.stash[LACKS]:
-            add_notice(item.config, f"{plan.surface.lack(capability)}, so journeys were left out")
+    if call.when == "setup" and MISSING_CAPABILITIES in item.stash and (plan := plan_of(item)):
+        for capability in item.stash[MISSING_CAPABILITIES]:
+            add_notice(item.config, f"{plan.surface.lack(capability)}, so tests were skipped")
 
 
 def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | None:
