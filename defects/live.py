@@ -12,7 +12,7 @@ DEFECTS = (
         file="demo/fleet/reconciler.py",
         old='fleet.put("/api/report"',
         new='fleet.post("/api/report"',
-        reason="gate did not open.*it has 0 targets",
+        reason="gate timed out.*it has 0 targets",
     ),
     fault(
         "server-does-not-start",

@@ -107,7 +107,7 @@ def test_the_wheel_names_its_missing_extra_and_works_once_that_line_is_run(
     line = re.search(r"uv pip install .*", run("trivet", "docs", **here, status=2))[0]
     assert "trivet" not in " ".join(shlex.split(line)[5:])
     checkup = run("trivet", "doctor", **here, status=1)
-    assert "fault extra 'docs': Not installed. It is needed to build MkDocs sites." in checkup
+    assert "error extra 'docs': Not installed. It is needed to build MkDocs sites." in checkup
     assert f"fix: {line}\n" in checkup
     assert "gherkin-official" in checkup
 

@@ -4,7 +4,7 @@ import io
 
 from PIL import Image
 
-from trivet.report.html.model import Comparison, Excerpt, Outcome, Picture, Problem, Report
+from trivet.report.html.model import Comparison, Excerpt, Outcome, Problem, Report, Screenshot
 
 
 def png(colour, size=(320, 200)):
@@ -17,7 +17,7 @@ def report_saying(text, shows=""):
     """Each use of `text` follows the name of its place, such as `hint:`."""
 
     def picture(place, colour):
-        return Picture(caption=f"{place}:{text}", png=png(colour), shows=shows)
+        return Screenshot(caption=f"{place}:{text}", png=png(colour), shows=shows)
 
     comparison = Comparison(
         expected=picture("expected", "blue"),

@@ -77,7 +77,7 @@ def test_a_killed_workers_repository_is_reclaimed_and_named(server, machine):
     code, output = machine("killed").pytest("-n1")
     assert code == 1
     holder = "tests/test_holders.py::test_killed"
-    assert f"still out. The slot repositories-1, leased by {holder}, was removed." in output
+    assert f"never released. The slot repositories-1, leased by {holder}, was removed." in output
     assert left_on(server) == {}
 
 

@@ -7,19 +7,19 @@ from urllib.parse import unquote
 from trivet.browser.page_errors import ErrorResponse, PageError, is_error_status
 from trivet.findings import Code, Finding
 
-Seen = PageError | ErrorResponse
+PageProblem = PageError | ErrorResponse
 
 
 class Faults:
     """The page errors and error responses that a test expects. Each must happen; no other may."""
 
     def __init__(self) -> None:
-        self._expected: list[tuple[str, Callable[[Seen], bool]]] = []
+        self._expected: list[tuple[str, Callable[[PageProblem], bool]]] = []
 
     def expect_page_error(self, text: str = "") -> None:
         """Expect an uncaught error or rejection whose text contains `text`."""
 
-        def matches(seen: Seen) -> bool:
+        def matches(seen: PageProblem) -> bool:
             return isinstance(seen, PageError) and text in seen.text
 
         self._expected.append((f"a page error containing {text!r}", matches))
@@ -29,7 +29,7 @@ class Faults:
         if not isinstance(status, int) or not is_error_status(status):
             raise ValueError(f"only a 404 or 5xx status can be expected, not {status!r}")
 
-        def matches(seen: Seen) -> bool:
+        def matches(seen: PageProblem) -> bool:
             if not isinstance(seen, ErrorResponse) or seen.status != status:
                 return False
             return any(p == path or fnmatchcase(p, path) for p in (seen.path, unquote(seen.path)))
@@ -37,18 +37,18 @@ class Faults:
         self._expected.append((f"a {status} response for {path!r}", matches))
 
 
-def unexpected(faults: Faults, seen: Sequence[Seen]) -> list[Finding]:
+def unexpected_problems(faults: Faults, seen: Sequence[PageProblem]) -> list[Finding]:
     others = (each for each in seen if not any(matches(each) for _, matches in faults._expected))
     return list(dict.fromkeys(map(_finding, dict.fromkeys(others))))
 
 
-def absent(faults: Faults, seen: Sequence[Seen]) -> list[Finding]:
+def unmet_expectations(faults: Faults, seen: Sequence[PageProblem]) -> list[Finding]:
     missed = (what for what, matches in faults._expected if not any(map(matches, seen)))
     messages = (f"The test expected {what}, which never happened." for what in missed)
     return [Finding(code=Code.EXPECTED_FAULT_ABSENT, message=message) for message in messages]
 
 
-def _finding(seen: Seen) -> Finding:
+def _finding(seen: PageProblem) -> Finding:
     if isinstance(seen, ErrorResponse):
         code = Code.MISSING_RESOURCE if seen.status == 404 else Code.SERVER_ERROR
         message = f"The server responded with {seen.status} for {seen.url}"

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from trivet.claims.claim import ParseError
 from trivet.claims.find_test_files import FileClassifier
-from trivet.claims.parsed_module import Definition, Module, callee
+from trivet.claims.parsed_module import Module, ParsedFunction, callee
 
 _ASSERTING = re.compile(
     r"_*(assert|expect)($|_\w*|[A-Z]\w*)|eventually"
@@ -29,7 +29,7 @@ class FileTree:
         self.classifier = FileClassifier(files)
         self._changed = [path for path in changed if path in files]
         self._modules: dict[str, Module] = {}
-        self._asserts: dict[Definition, bool] = {}
+        self._asserts: dict[ParsedFunction, bool] = {}
 
     def module(self, path: str) -> Module:
         if path not in self._modules:
@@ -50,7 +50,7 @@ class FileTree:
     def may_hold_claims(self, path: str) -> bool:
         return path in self.test_files or _DEFINES_HELPER.search(self.files[path]) is not None
 
-    def definitions(self, path: str) -> list[Definition]:
+    def definitions(self, path: str) -> list[ParsedFunction]:
         """Return a test file's functions, or another file's assertion helpers that tests use."""
         return [
             found
@@ -71,7 +71,7 @@ class FileTree:
         raises = is_check and any(isinstance(node, ast.Raise) for node in ast.walk(found.node))
         return raises or self._does_assert(found)
 
-    def definition_of(self, call: ast.Call, module: Module) -> Definition | None:
+    def definition_of(self, call: ast.Call, module: Module) -> ParsedFunction | None:
         candidates = self._index.get(callee(call), [])
         if isinstance(call.func, ast.Attribute):
             owner = ast.unparse(call.func.value) if candidates else ""
@@ -90,7 +90,7 @@ class FileTree:
                 candidates = [c for c in candidates if c.module is module or c.node.decorator_list]
         return min(candidates, key=lambda c: c.module is not module, default=None)
 
-    def _does_assert(self, definition: Definition) -> bool:
+    def _does_assert(self, definition: ParsedFunction) -> bool:
         def asserts(node: ast.AST) -> bool:
             if isinstance(node, ast.Call):
                 return self.is_assertion(node, definition.module, is_statement=False)
@@ -102,7 +102,7 @@ class FileTree:
         return self._asserts[definition]
 
     @cached_property
-    def _index(self) -> dict[str, list[Definition]]:
+    def _index(self) -> dict[str, list[ParsedFunction]]:
         imported = set()
         for path in self.test_files.intersection(self._changed):
             with suppress(ParseError):
@@ -135,5 +135,5 @@ def _is_helper_name(name: str) -> bool:
     return bool(_ASSERTING.fullmatch(name) or _CHECKING.fullmatch(name))
 
 
-def _is_within(definition: Definition, dotted: str) -> bool:
+def _is_within(definition: ParsedFunction, dotted: str) -> bool:
     return dotted.rpartition(".")[2] in definition.module.path.removesuffix(".py").split("/")

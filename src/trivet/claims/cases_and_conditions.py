@@ -7,7 +7,7 @@ from functools import reduce
 
 from trivet.claims.claim import Condition, Value
 from trivet.claims.fingerprints import Names, fingerprint
-from trivet.claims.parsed_module import Definition, Function, assignments, callee
+from trivet.claims.parsed_module import Function, ParsedFunction, assignments, callee
 
 _MAX_CASES = 1000
 """A test with more cases counts as one case, so any edit to its parameters alters it."""
@@ -79,7 +79,7 @@ class AssertionContext:
         return self
 
 
-def contexts_of(definition: Definition) -> list[AssertionContext]:
+def contexts_of(definition: ParsedFunction) -> list[AssertionContext]:
     """Return one context for each case of a test."""
     names = definition.module.names.copy()
     marks = list(definition.node.decorator_list)

@@ -16,7 +16,7 @@ _FLAT = ("pytest", "trivet")
 
 
 @dataclass(frozen=True, eq=False)
-class Definition:
+class ParsedFunction:
     module: "Module"
     node: Function
     classes: tuple[ast.ClassDef, ...]
@@ -80,10 +80,10 @@ class Module:
 
     def _definitions(
         self, node: ast.AST, classes: tuple[ast.ClassDef, ...]
-    ) -> Iterator[Definition]:
+    ) -> Iterator[ParsedFunction]:
         for child in ast.iter_child_nodes(node):
             if isinstance(child, Function):
-                yield Definition(self, child, classes)
+                yield ParsedFunction(self, child, classes)
             elif isinstance(child, ast.ClassDef):
                 yield from self._definitions(child, (*classes, child))
             elif not isinstance(child, ast.expr):

@@ -15,7 +15,7 @@ from trivet.claims.cases_and_conditions import (
 )
 from trivet.claims.claim import NEVER_RUN, Claim, Location, Value
 from trivet.claims.fingerprints import Names, fingerprint, names_in
-from trivet.claims.parsed_module import Definition, Function, Module, assignments, callee
+from trivet.claims.parsed_module import Function, Module, ParsedFunction, assignments, callee
 
 _MAX_HELPER_DEPTH = 4
 _CAUGHT = "where a failure is caught"
@@ -43,7 +43,7 @@ def read_python(tree: FileTree, path: str) -> list[Claim]:
     return claims
 
 
-def _why_never_run(tree: FileTree, definition: Definition) -> str | None:
+def _why_never_run(tree: FileTree, definition: ParsedFunction) -> str | None:
     name = definition.node.name
     if name.startswith("test"):
         return _why_not_collected(tree, definition)
@@ -55,7 +55,7 @@ def _why_never_run(tree: FileTree, definition: Definition) -> str | None:
     return None if is_used_from_tests else "it is not a test, and nothing calls it"
 
 
-def _why_not_collected(tree: FileTree, test: Definition) -> str | None:
+def _why_not_collected(tree: FileTree, test: ParsedFunction) -> str | None:
     module = test.module
     if next(d for d in reversed(module.definitions) if d.scope == test.scope) is not test:
         return "a later test has the same name"
@@ -134,7 +134,7 @@ class _Reader:
                 yield from self.block(node.orelse, context)
             case ast.With() | ast.AsyncWith():
                 yield from self._with(node, context)
-            case ast.Try():
+            case ast.Try() | ast.TryStar():
                 is_caught = any(map(swallows_failures, node.handlers))
                 yield from self.block(node.body, context.under(_CAUGHT) if is_caught else context)
                 for handler in node.handlers:
@@ -183,7 +183,7 @@ class _Reader:
         )
 
     def _inlined(
-        self, claim: Claim, call: ast.Call, helper: Definition, caller: AssertionContext
+        self, claim: Claim, call: ast.Call, helper: ParsedFunction, caller: AssertionContext
     ) -> list[Claim]:
         names, values = helper.module.names.copy(), dict(claim.values)
         for name, argument in _arguments(call, helper).items():
@@ -197,7 +197,7 @@ class _Reader:
         return [replace(each, site=claim.site, values=values) for each in found]
 
 
-def _arguments(call: ast.Call, helper: Definition) -> dict[str, ast.expr]:
+def _arguments(call: ast.Call, helper: ParsedFunction) -> dict[str, ast.expr]:
     signature = helper.node.args
     positional = [each.arg for each in (*signature.posonlyargs, *signature.args)]
     given = list(call.args)

@@ -39,7 +39,7 @@ def mermaid(
     if version and not re.fullmatch(r"latest|\d+(\.\d+){0,2}(-[\w.]+)?", version):
         raise ConfigError(f"--mermaid-version: '{version}' is not a version such as 11 or 10.9.1.")
     syntax = check_syntax(markdown_files(files or ()), MermaidLibrary(offline, mermaid), version)
-    for place in syntax.unread:
+    for place in syntax.unparsed:
         note = "not parsed: a snippet fills this diagram, which `trivet docs` checks"
         typer.echo(printable(f"{place.file}:{place.line}: {note}"))
     result = syntax.result

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from trivet.config.application import AppSuite, Env, Services
 from trivet.config.base import Name, Reference, Section, check_reference
-from trivet.config.validation_errors import explain
+from trivet.config.validation_errors import as_config_error
 from trivet.errors import ConfigError
 from trivet.text import did_you_mean
 
@@ -127,4 +127,4 @@ class LiveSuite(AppSuite):
         except ValidationError as error:
             cause = f" with TRIVET_DRIVER={driver}" if driver else ""
             cause = " with --base-url" if url else cause
-            raise explain(error, place + cause, ["its settings"]) from None
+            raise as_config_error(error, place + cause, ["its settings"]) from None

@@ -13,7 +13,7 @@ from trivet.config.fixed import FixedSuite
 from trivet.config.live import LiveSuite
 from trivet.config.locate import find_settings
 from trivet.config.stories import StoriesSettings
-from trivet.config.validation_errors import explain
+from trivet.config.validation_errors import as_config_error
 from trivet.errors import ConfigError
 from trivet.text import did_you_mean
 
@@ -79,7 +79,7 @@ def parse_project(file: Path, section: Any) -> Project:
     try:
         top = _TrivetSection.model_validate(section)
     except ValidationError as error:
-        raise explain(error, file, ["tool", "trivet"]) from None
+        raise as_config_error(error, file, ["tool", "trivet"]) from None
     suites = {name: _parse_suite(file, name, keys) for name, keys in top.suites.items()}
     for inner, outer in permutations(suites.values(), 2):
         if inner.folder.is_relative_to(outer.folder):
@@ -100,4 +100,4 @@ def _parse_suite(file: Path, name: str, keys: dict[str, Any]) -> Suite:
     try:
         return KINDS[kind].model_validate({**keys, "kind": kind}, context=context)
     except ValidationError as error:
-        raise explain(error, file, within) from None
+        raise as_config_error(error, file, within) from None

@@ -8,13 +8,13 @@ from trivet.config.base import Section, matching
 
 ID_PATTERN = r"[a-z0-9]+([.-][a-z0-9]+)*"
 ID_FORM = "lower-case words joined by '.' or '-'"
-OWN_KINDS = ("story", "rule", "case", "needs")
+BUILT_IN_KINDS = ("story", "rule", "case", "needs")
 _id = matching(ID_PATTERN, f"the id {{text}} is not {ID_FORM}.")
 _tag_value = matching(r"[^\s@]+", "{text} cannot be part of a tag: write it without spaces or '@'.")
 
 
 def _tag_kind(text: str) -> str:
-    if text in OWN_KINDS:
+    if text in BUILT_IN_KINDS:
         raise ValueError(f"@{text}: is Trivet's own tag, and is not registered. Remove it.")
     if ":" in text:
         raise ValueError(f"write the kind {text!r} without ':'.")

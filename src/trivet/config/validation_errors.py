@@ -10,7 +10,9 @@ from trivet.errors import ConfigError
 from trivet.text import did_you_mean, printable
 
 
-def explain(error: ValidationError, file: object, within: Sequence[str] = ()) -> ConfigError:
+def as_config_error(
+    error: ValidationError, file: object, within: Sequence[str] = ()
+) -> ConfigError:
     """Describe the first error. `within` is the path of keys to the validated value in `file`."""
     first = error.errors()[0]
     key = ".".join(map(str, [*within, *first["loc"]]))

@@ -60,7 +60,7 @@ class Requirement:
     package: str | None
 
 
-def settings_in(config: Path) -> dict[str, Any]:
+def read_config(config: Path) -> dict[str, Any]:
     """Read a MkDocs configuration and what it inherits, without importing anything it names."""
     from mkdocs_get_deps.yaml_util import yaml_load  # comes with MkDocs
 
@@ -72,10 +72,10 @@ def settings_in(config: Path) -> dict[str, Any]:
         raise ConfigError(f"{config.name} could not be read: {reason}") from error
 
 
-def needs_of(config: Path) -> list[Requirement]:
+def requirements_of(config: Path) -> list[Requirement]:
     """List what a site requires. An unreadable file gives nothing, since the build reports it."""
     try:
-        settings = settings_in(config)
+        settings = read_config(config)
     except ConfigError:
         return []
     theme = settings.get("theme")
@@ -91,9 +91,9 @@ def needs_of(config: Path) -> list[Requirement]:
     return needs
 
 
-def absent_from(config: Path) -> tuple[str, str] | None:
+def missing_requirements(config: Path) -> tuple[str, str] | None:
     """Return a sentence that names the site's missing packages, and the install command."""
-    absent = [need for need in needs_of(config) if not need.is_installed]
+    absent = [need for need in requirements_of(config) if not need.is_installed]
     if not absent:
         return None
     names = ", ".join(f"the {need.kind} '{need.name}'" for need in absent)
@@ -105,7 +105,7 @@ def absent_from(config: Path) -> tuple[str, str] | None:
 
 def mkdocs_install_hint(config: Path, output: str = "") -> str | None:
     """If a missing package explains a failed build's `output`, say so and how to install it."""
-    found = absent_from(config)
+    found = missing_requirements(config)
     if not found and "No module named 'mkdocstrings_handlers'" in output:
         line = Environment.current().install_line(["mkdocstrings-python"])
         found = "The plugin 'mkdocstrings' has no handler installed.", line

@@ -57,7 +57,7 @@ def _fetch(wanted: PackageFile, sha256: str | None, offline: bool) -> CachedFile
         if npm := shutil.which("npm"):
             version = npm_download.with_npm(npm, wanted, download)
         else:
-            version = npm_download.from_address(wanted, download)
+            version = npm_download.from_url(wanted, download)
         if not (download / wanted.file).is_file():
             raise NoSuchFile(f"{wanted.package} {version} has no file {wanted.file}")
         if sha256 and _digest(download / wanted.file) != sha256:

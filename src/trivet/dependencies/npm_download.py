@@ -60,7 +60,7 @@ def with_npm(npm: str, wanted: PackageFile, folder: Path) -> str:
     return str(json.loads((folder / "package.json").read_bytes())["version"])
 
 
-def from_address(wanted: PackageFile, folder: Path) -> str:
+def from_url(wanted: PackageFile, folder: Path) -> str:
     """Download the file and each module that it imports, and return the version."""
     import httpx  # slow to import, and rarely needed
 

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from trivet.config.docs import DocsSuite
 from trivet.config.project import load_project, require_project
-from trivet.config.validation_errors import explain
+from trivet.config.validation_errors import as_config_error
 from trivet.docs.result import Shard
 from trivet.docs.site.find_config import config_in, resolve_target
 from trivet.errors import ConfigError
@@ -35,7 +35,7 @@ def settings_for(path: Path | None, name: str | None, flags: dict[str, Any]) -> 
     try:
         return DocsSuite.model_validate(settings, context=context)
     except ValidationError as error:
-        reason = str(explain(error, "")).split(": ", 2)[2]
+        reason = str(as_config_error(error, "")).split(": ", 2)[2]
         raise ConfigError(f"{_flag(str(error.errors()[0]['loc'][0]))}: {reason}") from None
 
 

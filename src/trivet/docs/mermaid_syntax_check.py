@@ -29,7 +29,7 @@ _SECONDS_PER_DIAGRAM = 30
 @dataclass(frozen=True)
 class SyntaxCheckResult:
     result: ScanResult
-    unread: list[Source]
+    unparsed: list[Source]
     """The fences that were not parsed, because they include a snippet that only a build expands."""
 
 
@@ -70,18 +70,18 @@ def _read(file: Path) -> str:
 def check_syntax(
     files: Sequence[Path], library: MermaidLibrary, version: str | None
 ) -> SyntaxCheckResult:
-    fences, unread = [], []
+    fences, unparsed = [], []
     for file in files:
         text = _read(file)
         is_diagram = file.suffix.lower() in _DIAGRAM_SUFFIXES
         for fence in [Fence(0, text)] if is_diagram else fences_in(text):
             if "--8<--" in fence.text:
-                unread.append(Source(file=file.as_posix(), line=fence.line))
+                unparsed.append(Source(file=file.as_posix(), line=fence.line))
             else:
                 fences.append((file, fence))
     checked = tuple(file.as_posix() for file in files)
     if not fences:
-        return SyntaxCheckResult(ScanResult(pages=len(files), checked=checked), unread)
+        return SyntaxCheckResult(ScanResult(pages=len(files), checked=checked), unparsed)
     try:
         copy = library.get(published(version)) if version else library.pinned()
     except NoSuchFile as error:
@@ -99,7 +99,7 @@ def check_syntax(
     result = ScanResult(
         pages=len(files), checked=checked, diagrams=counts, findings=findings, mermaid=(used,)
     )
-    return SyntaxCheckResult(result, unread)
+    return SyntaxCheckResult(result, unparsed)
 
 
 def _parse(script: Path, texts: Sequence[str]) -> list[str | None]:

@@ -33,7 +33,7 @@ class StandIn(BaseModel, frozen=True):
     version: str
 
 
-class Picture(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
+class DiagramImage(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
     page: str
     position: int
     labels: tuple[str, ...]
@@ -54,7 +54,7 @@ class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes
     mermaid: tuple[StandIn, ...] = ()
     checked: tuple[str, ...] = ()
     shard: Shard | None = None
-    gallery: tuple[Picture, ...] = ()
+    gallery: tuple[DiagramImage, ...] = ()
     blocked: dict[str, tuple[str, ...]] = {}
 
     @property

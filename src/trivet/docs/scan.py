@@ -14,7 +14,7 @@ from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import inspect_page
 from trivet.docs.crawl.tab import Tab
-from trivet.docs.result import Counts, DocsFinding, Picture, ScanResult, Shard, grouped
+from trivet.docs.result import Counts, DiagramImage, DocsFinding, ScanResult, Shard, grouped
 from trivet.docs.rules.diagrams import diagram_findings, unresponsive
 from trivet.docs.rules.requests_and_errors import RequestAndErrorRules
 from trivet.docs.site import declarations
@@ -27,7 +27,7 @@ from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code
 from trivet.redaction import docs_scan
 from trivet.redaction.masking import Secrets
-from trivet.redaction.run_secrets import declare, secrets_of
+from trivet.redaction.run_secrets import add_secrets, secrets_of
 from trivet.renderers.mermaid.library import MermaidLibrary
 from trivet.renderers.mermaid.rules import problem_in
 from trivet.run.run import Run
@@ -53,7 +53,7 @@ def check_site(suite: DocsSuite, options: ScanOptions) -> ScanResult:
     """Start a run, then build and scan the site."""
     declared_in(suite, may_be_absent=options.update)  # report a mistake there before the build
     with Run.begin(suite.root) as run:
-        declare(run, *suite.secret_values())
+        add_secrets(run, *suite.secret_values())
         try:
             return scan(suite, build_site(suite, run), run, options)
         except (ConfigError, SetupError) as error:
@@ -211,7 +211,9 @@ class _Scan:
             findings=self._finish([f for f in self.findings if not self._is_ignored(f)]),
             checked=checked,
             gallery=tuple(
-                Picture(page=page.path, position=i + 1, labels=(*seen.diagrams[i].texts,), png=png)
+                DiagramImage(
+                    page=page.path, position=i + 1, labels=(*seen.diagrams[i].texts,), png=png
+                )
                 for page, seen in self.seen.items()
                 for i, png in seen.diagram_screenshots.items()
                 if seen.diagrams[i].state == "drawn"

@@ -62,5 +62,5 @@ def _reclaim(plan: Plan, record: Record, entries: list[Entry]) -> Iterator[Line]
 def forget_leases(record: Record) -> int:
     entries = unreleased(record)
     for entry in entries:
-        record.settle(entry["id"])
+        record.mark_done(entry["id"])
     return len(entries)

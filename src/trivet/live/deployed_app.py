@@ -18,7 +18,7 @@ from trivet.live.plan import Plan
 from trivet.live.readiness.gate import Gate
 from trivet.live.readiness.keys import Discovery
 from trivet.redaction.credentials import in_model, in_sign_in
-from trivet.redaction.run_secrets import client_hooks, declare
+from trivet.redaction.run_secrets import add_secrets, client_hooks
 from trivet.run.run import Run
 
 _default_ssl_context = cache(httpx.create_ssl_context)
@@ -53,7 +53,7 @@ class DeployedApp:
             code = self.plan.login(role)
             signing_in = SignIn(code, api, policy if suite.guard else None, args, offered)
             credentials = signing_in.run(browser)
-        declare(self.run, *in_sign_in(**credentials.model_dump()))
+        add_secrets(self.run, *in_sign_in(**credentials.model_dump()))
         return credentials
 
     def discover(self, progress: Callable[[str], None] = lambda line: None) -> Discovery:
@@ -70,7 +70,7 @@ class DeployedApp:
             )
             with self.api(Credentials()) as api:
                 keys = code.call({**self.arguments(), "gate": gate, "api": api}, "base_url")
-            declare(self.run, *in_model(keys))
+            add_secrets(self.run, *in_model(keys))
             return Discovery.of(keys, gate, code.setting).model_dump()
 
         return Discovery.model_validate(self._once("discover", work))

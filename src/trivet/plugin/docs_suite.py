@@ -121,7 +121,6 @@ def _scan_of(config: pytest.Config, suite: DocsSuite) -> "ScanResult":
     from trivet.docs.command_settings import repeat_command
     from trivet.docs.result import ScanResult
     from trivet.docs.scan import ScanOptions, scan
-    from trivet.plugin.core import html_report
 
     def run_scan() -> str:
         if attached_url(config):
@@ -134,7 +133,9 @@ def _scan_of(config: pytest.Config, suite: DocsSuite) -> "ScanResult":
         options = ScanOptions(pictures=wants_html, repeat=repeat)
         result = scan(suite, _build_of(config, suite), run_of(config), options)
         if wants_html:
-            html_report.add_scan(config, suite, result)
+            from trivet.plugin.core.html_report import add_scan
+
+            add_scan(config, suite, result)
         _summarise(config, suite, result)
         return result.model_dump_json(exclude={"gallery", "blocked"})
 

@@ -13,7 +13,7 @@ import pytest
 from trivet.config.project import Project, Suite, parse_project
 from trivet.hosting.deployment import Deployment
 from trivet.plugin import compat, hookspecs
-from trivet.redaction.run_secrets import declare
+from trivet.redaction.run_secrets import add_secrets
 from trivet.run.run import Run
 
 ReportHook = Generator[None, pytest.TestReport, pytest.TestReport]
@@ -62,7 +62,7 @@ def owns_a_run(config: pytest.Config) -> bool:
     return RUN in config.stash and not compat.is_worker(config)
 
 
-def is_asked_for_whole(config: pytest.Config, suite: Suite) -> bool:
+def is_whole_suite_selected(config: pytest.Config, suite: Suite) -> bool:
     """Whether one of pytest's arguments is the suite's folder, or a folder above it."""
     start = config.invocation_params.dir
     return any(suite.folder.is_relative_to((start / arg).resolve()) for arg in config.args)
@@ -76,7 +76,7 @@ def run_of(config: pytest.Config) -> Run:
         else:
             config.stash[RUN] = Run.begin(project_of(config).root)
             _end_with_pytest(config, config.stash[RUN])
-            declare(config.stash[RUN], *project_of(config).secret_values())
+            add_secrets(config.stash[RUN], *project_of(config).secret_values())
     return config.stash[RUN]
 
 

@@ -14,7 +14,7 @@ from trivet.run.run import Run
 _JOURNAL = "secrets"
 
 
-def declare(run: Run, *values: str) -> None:
+def add_secrets(run: Run, *values: str) -> None:
     """Make values secret for every worker of the run."""
     if new := {value for value in values if len(value) >= SHORTEST} - declared(run):
         run.journal(_JOURNAL).append({"values": sorted(new)})
@@ -35,7 +35,7 @@ def client_hooks(run: Run) -> dict[str, list[Callable[[Any], None]]]:
     def declare_from(message: Any) -> None:
         if new := set(in_headers(message.headers.multi_items())) - seen:
             seen.update(new)
-            declare(run, *new)
+            add_secrets(run, *new)
 
     return {"request": [declare_from], "response": [declare_from]}
 

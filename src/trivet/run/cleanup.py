@@ -46,7 +46,7 @@ def _clean_up_locked(record: Record) -> list[str]:
     for entry in record.outstanding("worker"):
         if worker := process_identity.find(entry):
             _kill_with_descendants(worker)
-        record.settle(entry["id"])
+        record.mark_done(entry["id"])
     for entry in reversed(record.outstanding("process")):
         problems += end_process(record, entry)
     if workdir := record.header.get("workdir"):
@@ -60,7 +60,7 @@ def end_process(record: Record, entry: Entry) -> list[str]:
     problems = _run_stop(Command(**entry["stop"])) if entry["stop"] else []
     if supervisor := process_identity.find(entry):
         _end_descendants(supervisor)
-    record.settle(entry["id"])
+    record.mark_done(entry["id"])
     return problems
 
 

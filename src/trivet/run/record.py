@@ -41,7 +41,7 @@ class Record:
         self._journal.append({**data, "kind": kind, "id": entry_id})
         return entry_id
 
-    def settle(self, entry_id: str) -> None:
+    def mark_done(self, entry_id: str) -> None:
         self._journal.append({"settled": entry_id})
 
     def outstanding(self, kind: str | None = None) -> list[Entry]:

@@ -18,11 +18,12 @@ from trivet.config.docs import DocsSuite
 from trivet.config.project import Project, Suite, load_project
 from trivet.dependencies.extras import missing_packages
 from trivet.dependencies.install_command import install_line
-from trivet.dependencies.mkdocs_packages import absent_from, settings_in
+from trivet.dependencies.mkdocs_packages import missing_requirements, read_config
 from trivet.docs.site.declarations import read_declarations
 from trivet.errors import ConfigError, SetupError
 from trivet.scaffold.edit_pyproject import has_bom
 from trivet.scaffold.project_layout import mkdocs_config_in, mkdocs_config_of
+from trivet.stories.catalog.find_files import features_in
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def diagnose(folder: Path) -> Iterator[Diagnosis]:
     needs = {
         # Only MkDocs itself counts here. A missing theme is reported with the site's packages.
         "docs": bool(configs) and not find_spec("mkdocs"),
-        "stories": any(any(suite.folder.rglob("*.feature")) for suite in suites),
+        "stories": any(features_in(suite.folder) for suite in suites),
     }
     yield from _extras(needed={extra for extra, is_needed in needs.items() if is_needed})
     yield from _configuration(project)
@@ -146,12 +147,12 @@ def _missing_program(suite: AppSuite, command: str) -> str | None:
 
 def _site(config: Path) -> Diagnosis:
     try:
-        settings_in(config)
+        read_config(config)
     except ConfigError as error:
         # MkDocs accepts some YAML tags that Trivet cannot read without running code.
         if isinstance(error.__cause__, ConstructorError):
             return Diagnosis("note", "MkDocs", str(error), "trivet docs")
         return Diagnosis("error", "MkDocs", str(error), f"edit {config}")
-    if absent := absent_from(config):
+    if absent := missing_requirements(config):
         return Diagnosis("error", "MkDocs", *absent)
     return Diagnosis("ok", "MkDocs", f"Everything that {config.name} names is installed")

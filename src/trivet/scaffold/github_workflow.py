@@ -13,9 +13,10 @@ import yaml
 from trivet.config.docs import DocsSuite
 from trivet.config.project import Suite
 from trivet.dependencies.install_command import DISTRIBUTION
-from trivet.dependencies.mkdocs_packages import needs_of
+from trivet.dependencies.mkdocs_packages import requirements_of
 from trivet.scaffold.edit_pyproject import Pyproject
 from trivet.scaffold.project_layout import mkdocs_config_of
+from trivet.stories.catalog.find_files import features_in
 
 PATH = ".github/workflows/trivet.yml"
 _FOR_TESTING = ("dev", "doc", "docs", "test", "tests", "testing")
@@ -102,12 +103,12 @@ class Workflow:
 
     def _install_trivet(self, suite: Suite) -> list[str]:
         extras = ["docs"] if isinstance(suite, DocsSuite) else []
-        extras += ["stories"] if any(suite.folder.rglob("*.feature")) else []
+        extras += ["stories"] if features_in(suite.folder) else []
         name = f"{DISTRIBUTION}[{','.join(extras)}]" if extras else DISTRIBUTION
         args = [] if self._is_locked else [f'"{name} @ ${{TRIVET_SOURCE:?{_UNSET}}}"']
         config = mkdocs_config_of(suite) if isinstance(suite, DocsSuite) else None
         if config and find_spec("mkdocs_get_deps"):
-            packages = {need.package for need in needs_of(config)}
+            packages = {need.package for need in requirements_of(config)}
             args += sorted(filter(None, packages - {DISTRIBUTION, "Markdown"}))
         return [f"{self._pip} install {' '.join(args)}"] if args else []
 

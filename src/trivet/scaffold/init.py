@@ -18,6 +18,7 @@ from trivet.scaffold.first_docs_scan import FirstScan, declare_diagrams
 from trivet.scaffold.init_options import InitOptions, wanted_suites
 from trivet.scaffold.install_source import installed_from
 from trivet.scaffold.project_layout import repository_of, root_of
+from trivet.stories.catalog.find_files import features_in
 
 _SETTINGS_WITH_FLAGS = ("serve", "build", "start", "url", "ready")
 
@@ -75,7 +76,7 @@ def _add_starter_files(suite: Suite, *, is_new: bool) -> Iterator[str]:
         # Not every site has a page at its root.
         starter = starter.replace('"./"', json.dumps(f".{quote(scan.first_page)}"))
     # A starter that the user has replaced with tests of their own does not come back.
-    has_tests = any(suite.folder.rglob("*.py")) or any(suite.folder.rglob("*.feature"))
+    has_tests = any(suite.folder.rglob("*.py")) or features_in(suite.folder)
     if is_new or not has_tests or (suite.folder / name).exists():
         yield _write(suite.folder / name, starter)
     if isinstance(suite, FixedSuite) and suite.serve and not suite.build:

@@ -160,7 +160,7 @@ def test_each_suite_has_its_own_steps_and_needs_is_the_one_skip(user_project):
     outcome = shop(user_project, files, live).pytest("--messages", "run.ndjson")
     assert outcome.code == 0, outcome.output
     outcome.assert_passed("here", "there")
-    assert "Surface 'lite' lacks mail" in outcome.failure("mail", "skipped")
+    assert "Surface 'lite' does not provide mail" in outcome.failure("mail", "skipped")
     assert json.loads(user_project.lines("run.ndjson")[-1])["testRunFinished"]["success"]
 
 

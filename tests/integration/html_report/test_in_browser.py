@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from support.html_report import PLACES, report_saying
 
 from trivet import assert_accessible, assert_keyboard, assert_layout
-from trivet.report.html.failure_screenshots import pictures_of
+from trivet.report.html.failure_screenshots import screenshots_of
 from trivet.report.html.render import render
 
 HOSTILE = "\"'></title></pre></script><img src=x onerror=alert(1)><b id=injected>{{ 7*7 }}&amp;<!--"
@@ -114,14 +114,14 @@ def test_a_command_is_copied_as_a_shell_takes_it(reader):
 
 def test_a_picture_knows_the_text_that_it_shows(tab):
     tab.goto("about:blank")
-    assert pictures_of([tab]) == []
+    assert screenshots_of([tab]) == []
     tab.set_content("""
         <p>in-<b>parts</b></p> <input id=field> <iframe srcdoc="in-frame"></iframe>
         <div><template shadowrootmode="open">in-shadow</template></div>
         <input type=password value=unseen> <input type=hidden value=unseen> <p hidden>unseen</p>
     """)
     tab.fill("#field", "in-field")
-    (picture,) = pictures_of([tab])
+    (picture,) = screenshots_of([tab])
     assert set(re.findall(r"in-[a-z]+|unseen", picture.shows)) == {
         *("in-parts", "in-field", "in-frame", "in-shadow")
     }

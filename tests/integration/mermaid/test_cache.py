@@ -54,8 +54,8 @@ def no_npm(monkeypatch):
 
 def test_without_npm_a_module_comes_with_its_chunks_once_for_all_callers(host, no_npm, monkeypatch):
     wanted = mermaid_file_at(host(PACKAGE, "mermaid@10.1.0") + "/dist/mermaid.esm.min.mjs")
-    downloads, real = [], npm_download.from_address
-    monkeypatch.setattr(npm_download, "from_address", lambda *a: downloads.append(a) or real(*a))
+    downloads, real = [], npm_download.from_url
+    monkeypatch.setattr(npm_download, "from_url", lambda *a: downloads.append(a) or real(*a))
     with ThreadPoolExecutor(4) as pool:
         [copy] = set(pool.map(MermaidLibrary().get, [wanted] * 4))
 
@@ -66,7 +66,7 @@ def test_without_npm_a_module_comes_with_its_chunks_once_for_all_callers(host, n
 
 @pytest.mark.parametrize(
     ("name", "reason"),
-    [("absent/mermaid.js", "404"), ("page/mermaid.js", "answered with a web page")],
+    [("absent/mermaid.js", "404"), ("page/mermaid.js", "responded with a web page")],
 )
 def test_a_failed_download_names_its_cause_and_the_ways_out(host, no_npm, name, reason):
     origin = host({"page/mermaid.js.html": "<h1>Sign in</h1>"})

@@ -103,3 +103,14 @@ def test_a_clone_stands_for_its_origin_and_a_folder_within_one_does_not(tmp_path
     (tmp_path / "copy").mkdir()
     assert shareable_source({"url": tmp_path.as_uri()}) == "git+ssh://git@example.com/us/t.git"
     assert shareable_source({"url": (tmp_path / "copy").as_uri()}) is None
+
+
+@pytest.mark.parametrize(
+    ("file", "is_story"), [("Shop.FEATURE", True), ("node_modules/a/b.feature", False)]
+)
+def test_the_stories_extra_is_installed_for_the_files_that_pytest_collects(
+    tmp_path, file, is_story
+):
+    document = workflow(tmp_path, {f"ui tests/{file}": ""})
+
+    assert ("pytest-trivet[stories]" in commands(document["jobs"]["det"])[-3]) == is_story

@@ -200,6 +200,11 @@ def test_an_assertion_that_may_no_longer_count_is_altered(change):
     assert loss.changes == (change,)
 
 
+def test_an_assertion_whose_failure_an_exception_group_handler_catches_is_altered():
+    [loss] = listed(case(CLAIM), case(f"try:\n  {CLAIM}\nexcept* AssertionError:\n  pass"))
+    assert loss.changes == ("where a failure is caught",)
+
+
 @pytest.mark.parametrize(
     ("after", "change"),
     [

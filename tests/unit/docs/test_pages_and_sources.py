@@ -4,11 +4,13 @@ from support.docs import chart, fence
 from trivet import ConfigError
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.page_errors import PageError
-from trivet.docs.rules.ignored_errors import explained_by
+from trivet.docs.crawl.observation import Observation
+from trivet.docs.rules.ignored_errors import explained_by, is_mermaid_parse_error
 from trivet.docs.site import pages
 from trivet.docs.site.build import Build
 from trivet.docs.site.source_lines import PageSource, SourceFinder
 from trivet.origins import Origin
+from trivet.renderers.mermaid.diagram import Diagram
 
 
 def built(project, files):
@@ -90,3 +92,18 @@ def test_only_some_errors_are_explained_by_an_aborted_request(error, url, kind, 
         bool(explained_by(PageError(error), [ExternalRequest(Origin.of(url), url, kind)]))
         == is_explained
     )
+
+
+@pytest.mark.parametrize(
+    ("error", "state", "is_mermaids"),
+    [
+        ("[object Object]", "refused", True),
+        ("Error: Lexical error on line 2", "refused", True),
+        ("TypeError: cart is undefined", "refused", False),
+        ("[object Object]", "drawn", False),
+    ],
+)
+def test_mermaids_own_error_is_left_to_its_diagrams_finding(error, state, is_mermaids):
+    seen = Observation(diagrams=[Diagram(state=state)])
+
+    assert is_mermaid_parse_error(PageError(error), seen) == is_mermaids

@@ -57,7 +57,7 @@ def test_flags_win_and_ignores_add_up(project):
         ({"checks": ["ax"]}, "--check: unknown value 'ax'. Did you mean 'axe'"),
         ({"navigation": "al"}, "--navigation: .* Did you mean 'all'"),
         ({"jobs": 0}, "--jobs: should be greater than or equal to 1"),
-        ({"site_url": "docs"}, "--site-url: 'docs' is not an address"),
+        ({"site_url": "docs"}, "--site-url: 'docs' is not a URL"),
         ({"mermaid": Path("absent.js")}, "--mermaid: there is no absent.js"),
     ],
 )

@@ -2,7 +2,7 @@ import io
 
 from PIL import Image
 
-from trivet.docs.result import Counts, Picture, ScanResult, Shard, StandIn
+from trivet.docs.result import Counts, DiagramImage, ScanResult, Shard, StandIn
 from trivet.report.html.from_scan import gallery_of, write_scan
 
 
@@ -23,6 +23,6 @@ def test_the_gallery_trims_a_diagrams_margins_to_ten_pixels():
     container, file = Image.new("RGB", (700, 100), "ivory"), io.BytesIO()
     container.paste("navy", (10, 20, 110, 60))
     container.save(file, "PNG")
-    diagram = Picture(page="/a/", position=2, labels=(), png=file.getvalue())
+    diagram = DiagramImage(page="/a/", position=2, labels=(), png=file.getvalue())
     (picture,) = gallery_of(ScanResult(gallery=(diagram,)))
     assert Image.open(io.BytesIO(picture.png)).size == (120, 60)

@@ -58,7 +58,7 @@ class Guard:
 
         def close_pages_first(*, reason: str | None = None) -> None:
             # The headless shell skips `pagehide` for pages that are closed with their context.
-            self.settle()
+            self.wait_for_pending_requests()
             for page in context.pages:
                 _try_to_close(page)
             close(reason=reason)
@@ -66,7 +66,7 @@ class Guard:
         context.close = close_pages_first  # type: ignore[method-assign]
         return context
 
-    def settle(self) -> None:
+    def wait_for_pending_requests(self) -> None:
         """Wait for pending cross-origin requests to reach the proxy or the test's own route."""
         deadline = time.monotonic() + _SETTLE_SECONDS
         while self._in_flight and self._context and time.monotonic() < deadline:

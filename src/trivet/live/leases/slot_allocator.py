@@ -72,7 +72,7 @@ class SlotAllocator:
             outcome = self._remove_expired(entry)
         else:
             outcome = self._remove(entry["name"], entry["stamp"], entry["identity"])
-        self.record.settle(entry["id"])
+        self.record.mark_done(entry["id"])
         return outcome
 
     def _remove_expired(self, entry: Entry) -> ReleaseResult:
@@ -92,11 +92,11 @@ class SlotAllocator:
         intent = self.record.add(LEASE, **fields)
         slot = self.pool.create(name, stamp)
         if slot is None:
-            self.record.settle(intent)
+            self.record.mark_done(intent)
             return None
         fields |= {"identity": str(slot.identity), "stamp": slot.stamp}
         lease = Lease(slot, {**fields, "kind": LEASE, "id": self.record.add(LEASE, **fields)})
-        self.record.settle(intent)
+        self.record.mark_done(intent)
         if slot.stamp != stamp:
             self.release(lease.entry)
             raise SetupError(

@@ -13,7 +13,7 @@ from trivet.live.leases.pool import Pool
 from trivet.live.leases.slot_allocator import LEASE, Lease, ReleaseResult, SlotAllocator
 from trivet.live.plan import POOL_ARGUMENTS
 from trivet.redaction.credentials import in_model
-from trivet.redaction.run_secrets import declare
+from trivet.redaction.run_secrets import add_secrets
 from trivet.run.journal import Entry
 from trivet.run.record import Record
 
@@ -52,7 +52,7 @@ class SuitePools:
         allocator = self._allocator(name)
         with self._app.plan.pool(name).explaining_errors():
             lease = allocator.take(holder)
-        declare(self._app.run, *in_model(lease.slot.value))
+        add_secrets(self._app.run, *in_model(lease.slot.value))
         try:
             return replace(lease, slot=replace(lease.slot, shared=self._shared(allocator, lease)))
         except TrivetError:
@@ -99,7 +99,7 @@ class SuitePools:
     def _unshare(self, entry: Entry) -> ReleaseResult:
         with self._app.plan.pool(entry["pool"]).explaining_errors():
             self._allocator(entry["pool"]).pool.remove_shared(entry["name"])
-        self._record.settle(entry["id"])
+        self._record.mark_done(entry["id"])
         return ReleaseResult.REMOVED
 
     def _allocator(self, name: str) -> SlotAllocator:

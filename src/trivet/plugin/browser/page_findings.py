@@ -8,7 +8,12 @@ from typing import Any
 import pytest
 from playwright.sync_api import Browser, BrowserContext, Error
 
-from trivet.browser.expected_errors import Faults, Seen, absent, unexpected
+from trivet.browser.expected_errors import (
+    Faults,
+    PageProblem,
+    unexpected_problems,
+    unmet_expectations,
+)
 from trivet.browser.launch import unpatched_new_context
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
 from trivet.browser.network_guard.guard import Guard
@@ -39,7 +44,7 @@ class PageFindings:
         self.failed_late = False
         self._item, self._suite, self._open = item, suite, contexts
         self._origins: dict[str, list[str]] = {"allow_origins": [], "block_origins": []}
-        self._errors: list[Seen] = []
+        self._errors: list[PageProblem] = []
         self._aborted: list[ExternalRequest] = []
         self._sharing = False
         for marker in item.iter_markers():
@@ -91,7 +96,7 @@ class PageFindings:
     def after_call(self) -> list[Finding]:
         for watched in self._open:
             if watched.guard:
-                watched.guard.settle()
+                watched.guard.wait_for_pending_requests()
         return self._findings()
 
     def after_teardown(self) -> list[Finding]:
@@ -102,7 +107,7 @@ class PageFindings:
                     watched.context.close()
             if watched.is_closed and watched.guard:
                 watched.guard.close()
-        findings = self._findings() + absent(self.expected, self._errors)
+        findings = self._findings() + unmet_expectations(self.expected, self._errors)
         self._open[:] = [watched for watched in self._open if not watched.is_closed]
         self.failed_late = bool(findings) and has_passed(self._item)
         return findings if self.failed_late else []
@@ -124,7 +129,10 @@ class PageFindings:
         # A docs suite's scan reports other origins, at the severity that its settings choose.
         requests = [] if isinstance(self._suite, DocsSuite) else self._aborted
         by_url = {a.url: a for a in requests if not self._policy().blocks_quietly(a.origin)}
-        return [*map(self._finding_for, by_url.values()), *unexpected(self.expected, self._errors)]
+        return [
+            *map(self._finding_for, by_url.values()),
+            *unexpected_problems(self.expected, self._errors),
+        ]
 
     def _finding_for(self, request: ExternalRequest) -> Finding:
         origin = request.origin

@@ -21,7 +21,7 @@ from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import summary_lines
 from trivet.plugin.state import ReportHook, project_of, run_of
 from trivet.redaction.credentials import hide_headers
-from trivet.report.html.failure_screenshots import pictures_of
+from trivet.report.html.failure_screenshots import screenshots_of
 from trivet.report.html.from_run import report_of
 from trivet.report.html.from_tests import AnyReport, FailureDetails, Invocation
 from trivet.report.html.model import Problem, Report
@@ -55,7 +55,7 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
         item.stash[_DETAILS] = FailureDetails(
             source=_failing_line(item, call),
             findings=_findings(call),
-            pictures=pictures_of(_pages(item)),
+            pictures=screenshots_of(_pages(item)),
         )
     if report.when == "teardown" and (details := item.stash.get(_DETAILS, None)):
         del item.stash[_DETAILS]

@@ -17,7 +17,7 @@ from trivet.plugin.core.summary import add_notice
 from trivet.plugin.state import RUN, ReportHook, project_of, run_of, suite_of
 from trivet.redaction import credentials
 from trivet.redaction.masking import SHORTEST, Secrets
-from trivet.redaction.run_secrets import declare, declared
+from trivet.redaction.run_secrets import add_secrets, declared
 from trivet.text import printable
 
 _Report = pytest.TestReport | pytest.CollectReport
@@ -108,7 +108,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
                 for cookie in context.cookies():
                     _remember(item.config, credentials.in_cookie(cookie["name"], cookie["value"]))
         _remember(item.config, credentials.in_log(report.longreprtext))
-        declare(run_of(item.config), *item.config.stash[_SEEN])
+        add_secrets(run_of(item.config), *item.config.stash[_SEEN])
     report.in_suite = suite_of(item) is not None  # type: ignore[attr-defined]
     return report
 

@@ -38,7 +38,9 @@ def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
         return report
     if report.skipped and MISSING_CAPABILITIES not in item.stash:
         if isinstance(item, CaseTest):
-            compat.turn_into_failure(report, f"{item.place()}\n{_how_skipped(report)} {NO_SKIPS}")
+            compat.turn_into_failure(
+                report, f"{item.failure_location()}\n{_how_skipped(report)} {NO_SKIPS}"
+            )
         elif suite.allow_skips:
             add_notice(item.config, _allowed(suite), about=item.nodeid)
         else:

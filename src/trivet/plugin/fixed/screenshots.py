@@ -18,7 +18,7 @@ from trivet.plugin.core.summary import add_notice
 from trivet.plugin.fixed.matrix import variant_of
 from trivet.plugin.state import (
     ReportHook,
-    is_asked_for_whole,
+    is_whole_suite_selected,
     owns_a_run,
     project_of,
     run_of,
@@ -133,7 +133,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     config.stash[_UNUSED] = [
         file
         for suite in project_of(config).suites.values()
-        if is_asked_for_whole(config, suite)
+        if is_whole_suite_selected(config, suite)
         for file in _unused(suite, {Path(e["key"]) for e in entries if e["suite"] == suite.name})
     ]
 

@@ -37,7 +37,7 @@ class CaseTest(pytest.Function):
         case = self.bound_case.case
         return self.path, case.line - 1, printable(f"{self.name}: {case.name}")
 
-    def place(self) -> str:
+    def failure_location(self) -> str:
         """Return the file, line and text of the step that failed, or else of the case."""
         step, case = self._failed_step, self.bound_case.case
         return printable(f"{self.bound_case.story.file}:{(step or case).line}: {step or case.name}")
@@ -63,7 +63,7 @@ class CaseTest(pytest.Function):
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
         from trivet.stories.steps.runner import StepFailed
 
-        error, heading = excinfo.value, f"{self.place()}\n"
+        error, heading = excinfo.value, f"{self.failure_location()}\n"
         if isinstance(error, NotImplementedError):
             heading += "This step is unfinished.\n"
         is_from_user = not isinstance(error, StepFailed)

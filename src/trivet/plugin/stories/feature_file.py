@@ -9,7 +9,7 @@ from trivet.config.project import Suite
 from trivet.errors import TrivetError
 from trivet.findings import Code, Finding
 from trivet.plugin import compat
-from trivet.plugin.state import is_asked_for_whole, project_of, suite_of
+from trivet.plugin.state import is_whole_suite_selected, project_of, suite_of
 from trivet.plugin.stories.case_item import CaseTest, function_for
 from trivet.plugin.stories.evidence import fixtures_for
 from trivet.plugin.stories.step_files import plugin_modules, step_modules
@@ -93,7 +93,7 @@ def unused_definitions(config: pytest.Config, bound_cases: list[BoundCase]) -> l
         name
         for name, suite in project.suites.items()
         if all(c.id in selected for story in _stories_of(config, name) for c in story.cases())
-        and (is_asked_for_whole(config, suite) or not _stories_of(config, name))
+        and (is_whole_suite_selected(config, suite) or not _stories_of(config, name))
     }
 
     def can_be_checked(definition: Definition) -> bool:

@@ -6,13 +6,13 @@ from importlib.resources import files
 
 from playwright.sync_api import Error, Page
 
-from trivet.report.html.model import Picture
+from trivet.report.html.model import Screenshot
 
 # A failed test's page may be stuck, and must not hold up the run.
 _TIMEOUT_MS = 3000
 
 
-def pictures_of(pages: Iterable[Page]) -> list[Picture]:
+def screenshots_of(pages: Iterable[Page]) -> list[Screenshot]:
     """Take a screenshot of each page, skipping any whose text cannot be checked for secrets."""
     script = files(__package__).joinpath("shown_text.js").read_text(encoding="utf-8")
     screenshots = []
@@ -22,5 +22,5 @@ def pictures_of(pages: Iterable[Page]) -> list[Picture]:
             roots = (frame.locator(":root") for frame in page.frames if frame.url)
             shows = "\n".join(root.evaluate(script, timeout=_TIMEOUT_MS) for root in roots)
             if shows.strip() or page.url != "about:blank":
-                screenshots.append(Picture(caption=page.url, png=png, shows=shows))
+                screenshots.append(Screenshot(caption=page.url, png=png, shows=shows))
     return screenshots

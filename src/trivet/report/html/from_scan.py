@@ -10,7 +10,7 @@ from PIL import Image, ImageChops, ImageOps
 from trivet.docs.result import DocsFinding, ScanResult
 from trivet.files import write_file
 from trivet.findings import Finding
-from trivet.report.html.model import Excerpt, Picture, Problem, Report
+from trivet.report.html.model import Excerpt, Problem, Report, Screenshot
 from trivet.report.html.render import render
 
 _MARGIN = 10
@@ -65,15 +65,15 @@ def problem_of(finding: DocsFinding, result: ScanResult, command: str | None = N
         lines = {source.line: finding.excerpt} if finding.excerpt else {}
         problem.excerpt = Excerpt(file=source.file, line=source.line, lines=lines)
     if finding.picture:
-        problem.pictures = [Picture(caption="".join(finding.pages[:1]), png=finding.picture)]
+        problem.pictures = [Screenshot(caption="".join(finding.pages[:1]), png=finding.picture)]
     return problem
 
 
-def gallery_of(result: ScanResult) -> list[Picture]:
+def gallery_of(result: ScanResult) -> list[Screenshot]:
     gallery = []
     for diagram in result.gallery:
         caption, labels = f"Diagram {diagram.position} on {diagram.page}", "\n".join(diagram.labels)
-        gallery.append(Picture(caption=caption, png=_trimmed(diagram.png), shows=labels))
+        gallery.append(Screenshot(caption=caption, png=_trimmed(diagram.png), shows=labels))
     return gallery
 
 

@@ -12,7 +12,7 @@ import pytest
 from pydantic import BaseModel
 
 from trivet.findings import Finding, Source
-from trivet.report.html.model import Comparison, Excerpt, Outcome, Picture, Problem
+from trivet.report.html.model import Comparison, Excerpt, Outcome, Problem, Screenshot
 
 AnyReport = pytest.TestReport | pytest.CollectReport
 _SCREENSHOT = "trivet_screenshot_"
@@ -27,7 +27,7 @@ class FailureDetails(BaseModel):
 
     source: Source | None = None
     findings: list[Finding] = []
-    pictures: list[Picture] = []
+    pictures: list[Screenshot] = []
     blocked: list[str] = []
 
 
@@ -104,14 +104,14 @@ def _comparisons(
 ) -> Iterator[Comparison]:
     """Group the files, which come as expected, actual, difference. Only actual is always there."""
     shows = "\n".join(picture.shows for picture in failure.pictures)
-    groups: list[dict[str, Picture]] = []
+    groups: list[dict[str, Screenshot]] = []
     for key, path in properties:
         if not key.startswith(_SCREENSHOT) or not (file := folder / path).is_file():
             continue
         role = key.removeprefix(_SCREENSHOT)
         if not groups or role == "expected" or (role == "actual" and role in groups[-1]):
             groups.append({})
-        groups[-1][role] = Picture(caption=file.name, png=file.read_bytes(), shows=shows)
+        groups[-1][role] = Screenshot(caption=file.name, png=file.read_bytes(), shows=shows)
     return (Comparison(**group) for group in groups if "actual" in group)
 
 

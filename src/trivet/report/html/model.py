@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 
-class Picture(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
+class Screenshot(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     caption: str
     png: bytes
     shows: str = ""
@@ -15,9 +15,9 @@ class Picture(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
 class Comparison(BaseModel):
     """A screenshot that differs from its baseline, or has none."""
 
-    actual: Picture
-    expected: Picture | None = None
-    difference: Picture | None = None
+    actual: Screenshot
+    expected: Screenshot | None = None
+    difference: Screenshot | None = None
 
 
 class Excerpt(BaseModel):
@@ -37,7 +37,7 @@ class Problem(BaseModel):
     hint: str = ""
     excerpt: Excerpt | None = None
     pages: list[str] = []
-    pictures: list[Picture] = []
+    pictures: list[Screenshot] = []
     comparisons: list[Comparison] = []
     blocked: list[str] = []
     traces: list[str] = []
@@ -58,5 +58,5 @@ class Report(BaseModel):
     counts: dict[str, str]
     problems: list[Problem] = []
     notices: list[str] = []
-    gallery: list[Picture] = []
+    gallery: list[Screenshot] = []
     tests: list[Outcome] = []

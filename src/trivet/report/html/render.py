@@ -13,7 +13,7 @@ import jinja2
 from markupsafe import Markup
 from PIL import Image
 
-from trivet.report.html.model import Picture, Report
+from trivet.report.html.model import Report, Screenshot
 from trivet.text import printable
 
 
@@ -54,6 +54,6 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _size(picture: Picture) -> tuple[int, int]:
+def _size(picture: Screenshot) -> tuple[int, int]:
     with Image.open(io.BytesIO(picture.png)) as image:
         return image.size

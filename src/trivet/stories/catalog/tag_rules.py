@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from trivet.config.stories import ID_FORM, ID_PATTERN, OWN_KINDS
+from trivet.config.stories import BUILT_IN_KINDS, ID_FORM, ID_PATTERN
 from trivet.findings import Code
 from trivet.stories.catalog import gherkin_tree as tree
 from trivet.stories.catalog.gherkin_tree import CASE_ID, Node, RuleViolation, line_of
@@ -86,6 +86,6 @@ def _check_tag(element: str, tag: Node, registry: Registry) -> RuleViolation | N
     elif kind in registry:
         hint = did_you_mean(value, registry[kind])
     else:
-        hint = f"The kind '{kind}' is unknown. {did_you_mean(kind, [*registry, *OWN_KINDS])}"
+        hint = f"The kind '{kind}' is unknown. {did_you_mean(kind, [*registry, *BUILT_IN_KINDS])}"
     message = f"The tag {name} is not registered in [tool.trivet.stories.tags]."
     return RuleViolation(line, Code.STORY_TAG, message, hint)
