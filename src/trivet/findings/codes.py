@@ -105,7 +105,7 @@ class Code(StrEnum):
         "Let it shrink or wrap (max-width: 100%, min-width: 0, overflow-wrap: anywhere), or put "
         "it in a box with overflow-x: auto.")
     DIAGRAM_UNREADABLE = ("diagram-unreadable", Group.OPT_IN, "error",
-        "A diagram's label has too little contrast in the dark palette.",
+        "In the dark palette, a label has too little contrast, or a diagram is not drawn.",
         "Where a style sets `fill`, set `color` too, or give Mermaid a dark theme.")
 
     SERVER_ERROR = ("server-error", Group.TESTS, "error",
@@ -203,7 +203,7 @@ class Code(StrEnum):
         "Say what it is for, on the lines below its name.")
     STORY_ID = ("story-id", Group.STORIES, "error",
         "An id is missing, malformed, misplaced or used twice.",
-        "Tag each Feature, Rule and Scenario with one id, such as @case:pay.by-card.")
+        "Give each Feature, Rule and case one id of its own, in the form @case:pay.by-card.")
     STORY_TAG = ("story-tag", Group.STORIES, "error",
         "A tag is not registered, is repeated, or is required and missing.",
         "Correct the tag, or register it under [tool.trivet.stories.tags].")

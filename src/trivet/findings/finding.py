@@ -1,8 +1,8 @@
 """The result that every check returns."""
 
-from typing import Any, NewType
+from typing import Annotated, Any, NewType
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, WithJsonSchema, model_validator
 
 from trivet.findings.codes import Code, Severity
 from trivet.text import printable
@@ -22,7 +22,7 @@ class Source(BaseModel, frozen=True):
 class Finding(BaseModel, frozen=True, use_enum_values=True):
     """One problem: its stable code, where it was found, what is wrong, and how to fix it."""
 
-    code: Code | StoredCode
+    code: Annotated[Code | StoredCode, WithJsonSchema({"type": "string"})]
     severity: Severity = "error"
     pages: tuple[str, ...] = ()
     source: Source | None = None

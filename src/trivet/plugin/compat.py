@@ -19,6 +19,7 @@ import pytest
 from xdist import is_xdist_worker
 
 Test = TypeVar("Test", bound=pytest.Function)
+REPORT_TEXTS = ("longrepr", "sections", "user_properties", "wasxfail")
 
 
 def _unsupported(package: str, reason: object) -> pytest.UsageError:

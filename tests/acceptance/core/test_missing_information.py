@@ -169,4 +169,4 @@ def test_the_dark_check_fails_a_page_whose_diagram_it_cannot_read(user_project):
     result = scan(user_project, ".", "--check", "dark")
 
     assert result.errors() == {("diagram-unreadable", "/gone.html")}
-    assert "Basket" in result.finding("diagram-unreadable")["message"]
+    assert "not in the dark one" in result.finding("diagram-unreadable")["message"]

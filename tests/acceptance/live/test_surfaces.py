@@ -59,6 +59,10 @@ DRIVER = """
         def stop(self):
             note("undone")
 
+    class Exiting(Failing):
+        def start(self):
+            raise SystemExit(0)
+
     class Stuck(Own):
         def stop(self):
             raise RuntimeError("still up")
@@ -94,6 +98,7 @@ def test_attaching_starts_and_stops_nothing(project, product):
     ("driver", "reason", "log"),
     [
         ("Failing", "driver raised RuntimeError: no cluster", ["undone"]),
+        ("Exiting", "own:Exiting exited before its start() returned", ["undone"]),
         ("Stuck", "driver raised RuntimeError: still up", ["driver full"]),
     ],
 )

@@ -30,7 +30,7 @@ def problem_with(folder, longrepr="Wrong.", properties=(), name="t.py::t"):
         ([phase("call", "failed"), phase("teardown", "failed")], "failed"),
         ([phase("call"), phase("teardown", "failed")], "error"),
         ([phase("setup"), phase("???", "failed")], "failed"),
-        ([phase("setup", "skipped")], "skipped"),
+        ([phase("setup", "skipped", ("t.py", 1, "Skipped: later"))], "skipped"),
         ([phase("call", "skipped", wasxfail="")], "xfailed"),
         ([phase("setup")], "unfinished"),
     ],

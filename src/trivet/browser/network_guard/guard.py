@@ -80,10 +80,8 @@ class Guard:
     def take(self) -> list[ExternalRequest]:
         """Return the requests to other origins since the last call, including blocked ones."""
         if self._observers.misses_prefetches:
-            raise SetupError(
-                "The network guard cannot watch prefetches in this browser. Use a later Chromium, "
-                "or add guard = false to the suite's settings."
-            )
+            self._observers.misses_prefetches = False  # so that it fails only this test
+            raise SetupError("The network guard cannot watch prefetches. Use a later Chromium.")
         certain, self._certain = self._certain, []
         possible, self._possible = self._possible, []
         return _merge(certain, possible, self._proxy.take())

@@ -26,21 +26,21 @@ class Control(BaseModel):
     form: int
     """A number that all the controls of one form share."""
     type: str
-    name: str = ""
-    labels: list[str] = []
-    group: str = ""
+    name: str
+    labels: list[str]
+    group: str
     """The legend of the group that a radio button or checkbox belongs to."""
-    value: str = ""
-    shown: bool = True
-    disabled: bool = False
-    readonly: bool = False
-    multiple: bool = False
-    checked: bool = False
-    maxlength: int = -1
-    options: list[Option] = []
-    validation_message: str = ""
+    value: str
+    shown: bool
+    disabled: bool
+    readonly: bool
+    multiple: bool
+    checked: bool
+    maxlength: int
+    options: list[Option]
+    validation_message: str
     """The browser's reason for refusing to submit the current value."""
-    novalidate: bool = False
+    novalidate: bool
 
     def is_in_group(self, label: str) -> bool:
         return bool(self.group) and normalise(self.group) == normalise(label)

@@ -180,7 +180,8 @@ class _Form:
 
     def _upload(self, field: Control, label: str, files: list[Path]) -> None:
         if missing := [str(file) for file in files if not file.exists()]:
-            raise FormError(Code.FORM_CONSTRAINT, f"For {label!r}, there is no file {missing[0]}.")
+            message = f"For {label!r}, there is no file {missing[0]}."
+            raise FormError(Code.FORM_CONSTRAINT, message, "Give the path of a file that exists.")
         self._element(field).set_input_files(files)
 
     def _type(self, field: Control, label: str, text: str) -> None:

@@ -26,6 +26,6 @@ class Observation:
     """How the page hung or crashed."""
     optional_findings: list[Finding] = field(default_factory=list)
     unreadable: dict[int, list[str]] = field(default_factory=dict)
-    """The labels with too little contrast in the dark palette, by the index of their diagram."""
+    """By diagram, the labels with too little dark-palette contrast; none if it was not drawn."""
     screenshot: bytes | None = None
     diagram_screenshots: dict[int, bytes] = field(default_factory=dict)

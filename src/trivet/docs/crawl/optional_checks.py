@@ -74,11 +74,10 @@ def _check_dark(tab: Tab, page: SitePage, seen: Observation) -> None:
     with suppress(Navigated):  # some sites reload to draw again
         is_dark = tab.call("goDark")
     again = tab.read_again(page) if is_dark else Observation()
-    seen.failure = again.failure
     for index, light in enumerate(seen.diagrams if is_dark else []):
         is_drawn = index < len(again.diagrams) and not problem_in(again.diagrams[index])
         if not is_drawn and not problem_in(light):
-            seen.unreadable[index] = light.texts
+            seen.unreadable[index] = []
         png = _screenshot_of(tab, index) if is_drawn else None
         if png and (labels := _unreadable_labels(png, tab.call("labelColours", index))):
             seen.unreadable[index] = labels

@@ -25,8 +25,11 @@ def diagram_findings(
 ) -> Iterator[DocsFinding]:
     problems = problems_in(seen.diagrams)
     for index, labels in seen.unreadable.items():
-        message = f"labels are unreadable in the dark palette: {', '.join(labels[:5])}"
-        problems.append(DiagramProblem(Code.DIAGRAM_UNREADABLE, message, diagram=index))
+        message, hint = f"labels are unreadable in the dark palette: {', '.join(labels[:5])}", ""
+        if not labels:
+            message = "the diagram is drawn in the light palette, but not in the dark one"
+            hint = "Open the page in the dark palette, and check the script that redraws diagrams."
+        problems.append(DiagramProblem(Code.DIAGRAM_UNREADABLE, message, hint, index))
     if declared is not None:
         problems += differences(seen.diagrams, declared)
     texts = [diagram.source for diagram in seen.diagrams]

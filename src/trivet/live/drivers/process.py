@@ -57,6 +57,8 @@ def start(
     process = processes.start(run, name, command("hold"), command("stop"))
 
     def why_not_ready(_: float) -> str | None:
+        if process.exit_code() == 0:  # which the wait allows, for a command that has a `stop`
+            raise SetupError(f"{spec.reference} exited before its start() returned a URL.")
         return None if spec.reported("url") else "its start() has not returned"
 
     wait_until_ready(f"{spec.reference} to start", why_not_ready, timeout, [process])

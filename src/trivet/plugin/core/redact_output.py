@@ -12,7 +12,7 @@ from playwright.sync_api import BrowserContext, Error, Request
 
 from trivet.errors import ConfigError
 from trivet.plugin.browser.contexts import open_contexts
-from trivet.plugin.compat import change_strings, is_worker
+from trivet.plugin.compat import REPORT_TEXTS, change_strings, is_worker
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.state import RUN, ReportHook, project_of, run_of, suite_of
 from trivet.redaction import credentials
@@ -137,7 +137,7 @@ class _ReportFilter:
         def hide(text: str) -> str:
             return secrets.hide(credentials.hide_headers(text) if in_suite else text)
 
-        for name in ("longrepr", "sections", "user_properties", "wasxfail"):
+        for name in REPORT_TEXTS:
             if (in_suite or secrets.values) and hasattr(report, name):
                 setattr(report, name, change_strings(getattr(report, name), hide))
         # Another plugin may describe the failure with an object whose parts we cannot reach.

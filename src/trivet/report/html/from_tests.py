@@ -46,7 +46,7 @@ def outcome_of(name: str, reports: Sequence[AnyReport]) -> Outcome:
     if failed:
         verdict = "error" if failed[0].when in ("collect", "setup", "teardown") else "failed"
     elif skipped:
-        verdict = "xfailed" if hasattr(skipped[0], "wasxfail") else "skipped"
+        verdict = "skipped" if isinstance(skipped[0].longrepr, tuple) else "xfailed"
     else:
         verdict = "passed" if any(report.when == "call" for report in reports) else "unfinished"
     seconds = sum(getattr(report, "duration", 0) for report in reports)

@@ -36,7 +36,8 @@ def read_source(path: Path) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UnreadableFeature(line, "The file is not in UTF-8.", "Save it as UTF-8.") from None
     except OSError as error:
-        raise UnreadableFeature(1, f"The file cannot be read: {error.strerror}.") from None
+        message = f"The file cannot be read: {error.strerror}."
+        raise UnreadableFeature(1, message, "Make it readable, or remove it.") from None
 
 
 def parse(source: str, uri: str, ids: IdGenerator) -> Node:

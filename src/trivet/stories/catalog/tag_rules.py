@@ -73,7 +73,7 @@ def _check_tag(element: str, tag: Node, registry: Registry) -> RuleViolation | N
             return None
         where = "an Outline" if element == "Outline" else f"this {element}"
         is_row = kind == "case" and element in ("Outline", "Examples")
-        hint = f"Its rows have their ids in the {CASE_ID} column." if is_row else ""
+        hint = f"Its rows have their ids in the {CASE_ID} column." if is_row else "Move the tag."
         message = f"{name} is on {where}, but belongs on a {_ELEMENT_OF_ID[kind]}."
         return RuleViolation(line, Code.STORY_ID, message, hint)
     if kind == "needs":
