@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from playwright.sync_api import Browser, BrowserContext, Error, Page, Request, Response
+from playwright.sync_api import Browser, BrowserContext, CDPSession, Error, Page, Request, Response
 
 from trivet.browser.launch import unpatched_new_context
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
@@ -60,7 +60,7 @@ class Guard:
             # The headless shell skips `pagehide` for pages that are closed with their context.
             self.wait_for_pending_requests()
             for page in context.pages:
-                _try_to_close(page)
+                _try_to_close(page, self._observers.sessions.get(page))
             close(reason=reason)
 
         context.close = close_pages_first  # type: ignore[method-assign]
@@ -112,13 +112,13 @@ class Guard:
         self._certain += self._if_external(url, kind)
 
 
-def _try_to_close(page: Page) -> None:
+def _try_to_close(page: Page, session: CDPSession | None) -> None:
     """Chromium may never close a page that is changing its document (Chromium bug 536385539).
 
     `Page.close` has no time-out, so it would hang. Closing the context ends such a page.
     """
     with suppress(Error), page.expect_event("close", timeout=_CLOSE_SECONDS * 1000):
-        session = page.context.new_cdp_session(page)
+        session = session or page.context.new_cdp_session(page)
         target = session.send("Target.getTargetInfo")["targetInfo"]["targetId"]
         with suppress(Error):  # the session may end with the page, before it responds
             session.send("Target.closeTarget", {"targetId": target})

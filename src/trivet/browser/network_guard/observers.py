@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from importlib.resources import files
 
-from playwright.sync_api import BrowserContext, Error, Page
+from playwright.sync_api import BrowserContext, CDPSession, Error, Page
 
 _SCRIPT = files(__package__).joinpath("observer.js").read_text(encoding="utf-8")
 _REPORT = re.compile(r'trivet-attempt \["(?P<url>[^"]*)","(?P<kind>[a-z-]+)"\]')
@@ -17,6 +17,7 @@ class Observers:
         """`report` is called with each URL and its channel, even if the origin is allowed."""
         self._report = report
         self.misses_prefetches = False
+        self.sessions: dict[Page, CDPSession] = {}
 
     def attach(self, context: BrowserContext) -> None:
         context.add_init_script(_SCRIPT)
@@ -26,7 +27,7 @@ class Observers:
     def _on_page(self, page: Page) -> None:
         page.on("websocket", lambda socket: self._report(socket.url, "websocket"))
         try:
-            session = page.context.new_cdp_session(page)
+            session = self.sessions[page] = page.context.new_cdp_session(page)
             session.on(
                 "Preload.prefetchStatusUpdated",
                 lambda event: self._report(event["prefetchUrl"], "prefetch"),
