@@ -14,6 +14,6 @@ def test_a_click_leads_from_the_written_diagram_to_the_generated_one_without_a_r
     page.get_by_role("article").get_by_role("link", name="finding codes").first.click()
 
     expect(page.get_by_role("heading", level=1)).to_contain_text("Finding codes")
-    expect(page.get_by_role("cell", name="diagram-syntax")).to_be_visible()
+    expect(page.get_by_role("heading", name="diagram-syntax")).to_be_visible()
     trivet.assert_diagrams(page, [["Build", "Draw", "Navigate"]])
     assert page.evaluate("window.firstDocument") is True

@@ -41,8 +41,8 @@ def page() -> str:
     arrows = [f"  {first} --> {second}" for first, second in pairwise(stages)]
     lines = [_INTRODUCTION, "```mermaid", "flowchart LR", *arrows, "```"]
     for group in Group:
-        codes = (code for code in Code if code.group is group)
-        rows = ((f"`{code}`", code.severity, code.meaning, code.fix) for code in codes)
         lines += [f"\n## {group.value}\n", _NOTES.get(group, "")]
-        lines += public.markdown_table(["Code", "Severity", "Meaning", "Fix"], rows)
+        for code in (code for code in Code if code.group is group):
+            meaning, fix = public.as_markdown(code.meaning), public.as_markdown(code.fix)
+            lines += [f"\n### `{code}`\n", f"**{code.severity.title()}.** {meaning}\n", fix]
     return "\n".join(lines)

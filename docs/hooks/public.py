@@ -108,12 +108,12 @@ def in_pytest() -> InPytest:
 def markdown_table(heads: list[str], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
     yield ""
     for cells in (heads, ["---"] * len(heads), *rows):
-        yield "| " + " | ".join(" ".join(_prose(cell).split()) for cell in cells) + " |"
+        yield "| " + " | ".join(" ".join(as_markdown(cell).split()) for cell in cells) + " |"
     yield ""
 
 
-def _prose(text: str) -> str:
+def as_markdown(text: str) -> str:
     """Outside backticks, `<`, `[` and `|` are only text."""
-    parts = re.split(r"(`[^`]*`)", text)
-    parts[::2] = [re.sub(r"[\[|*]", r"\\\g<0>", html.escape(part, False)) for part in parts[::2]]
+    parts = re.split(r"((?<!`)`[^`]+`)", text)
+    parts[::2] = [re.sub(r"[\[|*`]", r"\\\g<0>", html.escape(part, False)) for part in parts[::2]]
     return "".join(parts)

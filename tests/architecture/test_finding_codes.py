@@ -37,14 +37,14 @@ def test_every_registered_code_is_reported_somewhere():
     assert {code.name for code in Code} - used == set()
 
 
-def test_the_manual_has_a_row_for_every_released_code(monkeypatch):
+def test_the_manual_explains_every_released_code(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "docs/hooks")
     page = import_module("finding_codes").page()
     record = (ROOT / "tests/architecture/surface.txt").read_text()
 
-    rows = re.findall(r"(?m)^\| `([a-z-]+)` \| (?:error|warning) \| .+\. \| .+ \|$", page)
+    explained = re.findall(r"### `([a-z-]+)`\n\n\*\*(?:Error|Warning)\.\*\* .+\.\n\n.+", page)
 
-    assert sorted(rows) == re.findall(r"(?m)^code (.+)$", record)
+    assert sorted(explained) == re.findall(r"(?m)^code (.+)$", record)
 
 
 def test_a_finding_takes_its_defaults_from_the_registry_and_keeps_its_code_as_text():
