@@ -14,6 +14,7 @@ from support.waiting import wait_until
 from trivet.browser.launch import launch_with
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.network_guard.guard import Guard
+from trivet.browser.network_guard.observers import Observers
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
 
@@ -203,3 +204,15 @@ def test_a_context_closes_although_its_page_is_changing_documents(chromium, tmp_
                 context.close()
 
             assert page.is_closed()
+
+
+def test_an_image_set_on_closing_is_noticed_even_if_it_never_reaches_the_proxy(chromium, other):
+    url, reported = f"http://127.0.0.1:{other.port}/pixel", []
+    with chromium.new_context(offline=True) as context:
+        Observers(lambda url, kind: reported.append(url)).attach(context)
+        page = context.new_page()
+        page.evaluate("url => { new Image().src = url + '?early' }", url)
+        page.evaluate("url => addEventListener('pagehide', () => new Image().src = url)", url)
+        page.evaluate("dispatchEvent(new Event('pagehide'))")
+
+    assert reported == [url]

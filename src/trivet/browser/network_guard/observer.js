@@ -49,6 +49,9 @@
   observeMethod(globalThis, "fetch", reportIfClosing);
   observeMethod(Navigator.prototype, "sendBeacon", reportIfClosing);
   observeMethod(globalThis, "fetchLater", reportTarget);
+  const imageSource = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, "src");
+  observeMethod(imageSource, "set", reportIfClosing);
+  Object.defineProperty(HTMLImageElement.prototype, "src", imageSource);
 
   const links = document.getElementsByTagName("link");
   const reported = new Set();
