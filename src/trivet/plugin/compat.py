@@ -1,7 +1,7 @@
 """The only file that uses private or undocumented names of pytest, its plugins or Playwright.
 
-A new release may rename any of them. A missing one stops the run as it starts, so that no check
-is skipped in silence.
+A new release may rename any of them, so a missing one stops the run as it starts. The exceptions
+are those that only some tests or reports have, such as `callspec`.
 """
 
 import dataclasses

@@ -26,6 +26,7 @@ class Observers:
 
     def _on_page(self, page: Page) -> None:
         page.on("websocket", lambda socket: self._report(socket.url, "websocket"))
+        page.on("close", self._on_close)
         try:
             session = self.sessions[page] = page.context.new_cdp_session(page)
             session.on(
@@ -35,6 +36,9 @@ class Observers:
             session.send("Preload.enable")
         except Error as error:  # usually because the page has closed already
             self.misses_prefetches |= "wasn't found" in error.message
+
+    def _on_close(self, page: Page) -> None:
+        self.sessions.pop(page, None)
 
     def _read_log(self, text: str) -> None:
         if match := _REPORT.match(text):

@@ -141,7 +141,7 @@ class _ReportFilter:
             if (in_suite or secrets.values) and hasattr(report, name):
                 setattr(report, name, change_strings(getattr(report, name), hide))
         # Another plugin may describe the failure with an object whose parts we cannot reach.
-        if report.failed and secrets.appear_in(report.longreprtext):
+        if report.failed and secrets.values and secrets.appear_in(report.longreprtext):
             report.longrepr = hide(report.longreprtext)
         if in_suite and not is_worker(self._config):
             report.longrepr = change_strings(report.longrepr, self._escape)
