@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from difflib import get_close_matches
 from typing import Any, TypeVar, overload
 
 import httpx
 from pydantic import TypeAdapter
 
-from trivet.errors import SetupError
+from trivet.errors import ConfigError, SetupError
 
 T = TypeVar("T")
 NextPage = Callable[[httpx.Response], "str | httpx.URL | None"]
@@ -101,6 +102,8 @@ class Api(httpx.Client):
             if not link:
                 if next_page is next_link:
                     _check_total(response, path, len(found))
+                elif isinstance(next_page, str) and len(visited) == 1:
+                    _check_spelling(body, path, next_page)
                 return found
             url = _on_the_same_origin(response.url, link)
             if url in visited or len(visited) >= MAX_PAGES:
@@ -116,6 +119,21 @@ def _check_total(last: httpx.Response, path: str, count: int) -> None:
         raise _ListEndedEarly(
             f"{path} ended after {count} of its {total} items, with no Link header to the next "
             "page. Give read_all a `next_page`."
+        )
+
+
+def _check_spelling(body: Any, path: str, next_page: str) -> None:
+    """A last page may leave the field out, so it is an error only if a similar one has a URL."""
+    names = []
+    for name in next_page.split("."):
+        keys = {key.casefold(): key for key in body} if isinstance(body, dict) else {}
+        if not (close := get_close_matches(name.casefold(), keys, n=1, cutoff=0.8)):
+            return
+        names.append(keys[close[0]])
+        body = body[names[-1]]
+    if body and isinstance(body, str):
+        raise ConfigError(
+            f"read_all: {path} has no field '{next_page}'. Did you mean '{'.'.join(names)}'?"
         )
 
 

@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from trivet.errors import SetupError
+from trivet.errors import ConfigError, SetupError
 from trivet.live.api import Api
 
 
@@ -55,3 +55,35 @@ def test_a_list_that_was_capped_without_a_link_is_not_taken_for_whole():
     with pytest.raises(SetupError, match="/n ended after 2 of its 3 items"):
         api.read_all("/n")
     assert api.read_all("/n", next_page=lambda answer: None) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("body", "given", "meant"),
+    [
+        ({"links": {"next": "/app/n?p=2"}}, "links.nxt", "links.next"),
+        ({"links": {"next": "/app/n?p=2"}}, "link.next", "links.next"),
+        ({"next_page": "/app/n?p=2"}, "nextPage", "next_page"),
+        ({"next": "/app/n?p=2"}, "Next", "next"),
+    ],
+)
+def test_a_misspelt_next_page_does_not_end_the_list(body, given, meant):
+    api = api_with({"/app/n": httpx.Response(200, json={"rows": [1], **body})})
+    with pytest.raises(ConfigError, match=f"/n has no field '{given}'. Did you mean '{meant}'"):
+        api.read_all("/n", items="rows", next_page=given)
+
+
+@pytest.mark.parametrize(
+    ("body", "next_page"),
+    [
+        ({}, "next"),
+        ({"text": "/about"}, "next"),
+        ({"_links": {"self": {"href": "/app/n"}, "last": {"href": "/app/n"}}}, "_links.next.href"),
+        ({"meta": {"pagination": {"last": "/app/n"}}}, "meta.pagination.next"),
+        ({"last_page_url": "/app/n", "prev_page_url": "/app/n"}, "next_page_url"),
+        ({"next_page": None, "next_pages": "/app/n"}, "next_page"),
+        ({"hasNextPage": False, "nextPages": []}, "nextPage"),
+    ],
+)
+def test_the_last_page_may_leave_the_next_page_out(body, next_page):
+    api = api_with({"/app/n": httpx.Response(200, json={"rows": [1], **body})})
+    assert api.read_all("/n", items="rows", next_page=next_page) == [1]
