@@ -89,6 +89,12 @@ def xfail_reason(report: object) -> str:
     return str(_read(report, "wasxfail"))
 
 
+def crash_of(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, int, str] | None:
+    """The file, line and message of a failure. One that is plain text has none."""
+    crash = getattr(report.longrepr, "reprcrash", None)
+    return (crash.path, crash.lineno, crash.message) if crash else None
+
+
 def parameters_of(item: pytest.Item) -> dict[str, Any]:
     return item.callspec.params if hasattr(item, "callspec") else {}
 

@@ -103,6 +103,10 @@ def test_a_failure_has_its_picture_line_requests_trace_and_command(reader, proje
     assert repeat == ["pytest", "det/test_shop.py::test_heading[chromium-a $b]"]
 
 
+def test_a_failure_s_message_is_the_error_without_its_traceback(reader):
+    expect(card(reader, "test_query").locator(".message")).to_have_text("RuntimeError: no database")
+
+
 def test_a_changed_screenshot_has_a_slider(reader):
     expect(card(reader, "test_looks").get_by_role("slider")).to_be_visible()
     expect(card(reader, "test_looks").locator(".slider img")).to_have_count(2)

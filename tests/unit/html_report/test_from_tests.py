@@ -1,9 +1,8 @@
-from types import SimpleNamespace
-
 import pytest
 from support.html_report import png
 
 from trivet.report.html.from_tests import (
+    Crash,
     FailureDetails,
     Invocation,
     counts_of,
@@ -16,10 +15,10 @@ def phase(when, outcome="passed", longrepr=None, **extra):
     return pytest.TestReport("t.py::t", ("t.py", 0, "t"), {}, outcome, longrepr, when, **extra)
 
 
-def problem_with(folder, longrepr="Wrong.", properties=(), name="t.py::t"):
+def problem_with(folder, longrepr="Wrong.", properties=(), name="t.py::t", crash=None):
     reports = [phase("call", "failed", longrepr), phase("teardown", user_properties=properties)]
     return problem_of(
-        name, reports, FailureDetails(), Invocation(folder, folder, ["--surface=lite"])
+        name, reports, FailureDetails(crash=crash), Invocation(folder, folder, ["--surface=lite"])
     )
 
 
@@ -78,6 +77,6 @@ def test_screenshot_files_are_grouped_by_comparison(tmp_path):
 
 @pytest.mark.parametrize(("crashed_in", "line"), [("t.py", 7), ("library.py", 1)])
 def test_the_source_line_is_the_crashs_only_in_the_tests_own_file(tmp_path, crashed_in, line):
-    crash = SimpleNamespace(path=str(tmp_path / crashed_in), lineno=7, message="Failed: No.")
-    problem = problem_with(tmp_path, SimpleNamespace(reprcrash=crash))
+    crash = Crash(path=str(tmp_path / crashed_in), line=7, message="Failed: No.")
+    problem = problem_with(tmp_path, crash=crash)
     assert (problem.excerpt.file, problem.excerpt.line, problem.message) == ("t.py", line, "No.")

@@ -16,7 +16,7 @@ from trivet.errors import CheckFailed, SetupError
 from trivet.files import write_file
 from trivet.findings import Finding, Source
 from trivet.plugin.browser.contexts import blocked_requests, open_pages
-from trivet.plugin.compat import fixture_values, is_worker
+from trivet.plugin.compat import crash_of, fixture_values, is_worker
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import summary_lines
 from trivet.plugin.state import ReportHook, project_of, run_of
@@ -123,7 +123,8 @@ class _Writer:
         scans = sorted(run.journal(_SCANS).read(), key=lambda entry: entry["suite"])
         tests = {}
         for nodeid, reports in self._reports.items():
-            details = FailureDetails.model_validate(failures.get(nodeid, {}))
+            crash = next((crash_of(report) for report in reports if report.failed), None)
+            details = FailureDetails.model_validate(failures.get(nodeid, {}) | {"crash": crash})
             tests[_argument(config, nodeid)] = (reports, details)
         report = report_of(
             project_of(config).root.name,

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from pydantic import BaseModel
@@ -22,9 +23,18 @@ _FAILURE_TYPE = re.compile(r"^(Failed|trivet\.errors\.CheckFailed): ")
 _VERDICTS = ("failed", "error", "passed", "skipped", "xfailed")
 
 
-class FailureDetails(BaseModel):
-    """The details of a failed test that only the process that ran it can collect."""
+class Crash(NamedTuple):
+    """Where pytest says that a test failed, and with what message."""
 
+    path: str
+    line: int
+    message: str
+
+
+class FailureDetails(BaseModel):
+    """The details of a failed test that the plugin collects for the report."""
+
+    crash: Crash | None = None
     source: Source | None = None
     findings: list[Finding] = []
     pictures: list[Screenshot] = []
@@ -67,7 +77,7 @@ def problem_of(
     properties = [(key, str(value)) for key, value in getattr(reports[-1], "user_properties", ())]
     source = _source(failed[0], failure, run.root)
     traces = (path for key, path in properties if key == "playwright_trace")
-    message = _message(failed[0])
+    message = _message(failed[0], failure.crash)
     details = [(f"Full report ({r.when})".replace("???", "crash"), r.longreprtext) for r in failed]
     return Problem(
         label=outcome_of(name, reports).verdict,
@@ -87,14 +97,13 @@ def _source(report: AnyReport, failure: FailureDetails, root: Path) -> Source | 
     """Return the failing line. A story's step is in no traceback, so only the report has it."""
     if not isinstance(report, pytest.TestReport) or report.location[1] is None:
         return failure.source
-    file, crash = report.location[0], getattr(report.longrepr, "reprcrash", None)
+    file, crash = report.location[0], failure.crash
     if crash and Path(crash.path) == root / file:
-        return Source(file=file, line=crash.lineno)
+        return Source(file=file, line=crash.line)
     return failure.source or Source(file=file, line=report.location[1] + 1)
 
 
-def _message(report: AnyReport) -> str:
-    crash = getattr(report.longrepr, "reprcrash", None)
+def _message(report: AnyReport, crash: Crash | None) -> str:
     lines = (_FAILURE_TYPE.sub("", crash.message) if crash else report.longreprtext).splitlines()
     return "\n".join([*lines[:_MESSAGE_LINES], "…"] if len(lines) > _MESSAGE_LINES else lines)
 
