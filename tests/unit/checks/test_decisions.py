@@ -46,7 +46,7 @@ def test_the_tolerance_is_a_share_of_the_pixels():
     difference = compare(png(), png(spot=(0, 0, 0)), threshold=4)
     assert difference.describe_beyond(0.01) is None
     assert difference.describe_beyond(0.009) == (
-        "1 pixels differ (1%; the tolerance is 0.9%), between (2, 3) and (3, 4)"
+        "1 pixel differs (1%; the tolerance is 0.9%), between (2, 3) and (3, 4)"
     )
 
 

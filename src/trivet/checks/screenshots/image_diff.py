@@ -30,8 +30,9 @@ class Difference:
             return "it is {}x{} px, not {}x{}".format(*self.actual.size, *self.expected.size)
         if self.fraction <= tolerance or not (box := self.changed.getbbox()):
             return None
+        count = "1 pixel differs" if self.pixels == 1 else f"{self.pixels} pixels differ"
         return (
-            f"{self.pixels} pixels differ ({self.fraction * 100:.3g}%; the tolerance is "
+            f"{count} ({self.fraction * 100:.3g}%; the tolerance is "
             f"{tolerance * 100:g}%), between {box[:2]} and {box[2:]}"
         )
 

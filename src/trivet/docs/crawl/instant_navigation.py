@@ -1,4 +1,4 @@
-"""Checks that diagrams are after drawn when a page is reached by instant navigation."""
+"""Checks that diagrams are still drawn when a page is reached by instant navigation."""
 
 import html
 import re
@@ -28,7 +28,7 @@ def _lost_diagrams(direct: Observation, arrived: Observation) -> list[int]:
 
 
 def _start_pages(pages: Sequence[SitePage]) -> list[SitePage]:
-    """Return pages to click from. Those with no diagram come first, as Mermaid is not direct."""
+    """Return pages to click from, starting with those that have no diagram to load Mermaid for."""
     nearest = sorted(pages, key=lambda page: page.path.count("/"))[:_MAX_START_PAGES]
     texts = {page: page.file.read_bytes() for page in nearest}
     instant = [page for page in nearest if b"navigation.instant" in texts[page]]
