@@ -9,7 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help setup acceptance test lint test-project lock \
+.PHONY: help setup acceptance test lint test-project test-slow lock \
 	test-browser test-browser-live test-browser-docs-site \
 	test-offline test-gitea test-defects test-lowest coverage evidence bench manual
 
@@ -37,7 +37,10 @@ lint: setup ## Run ruff, mypy, and Mermaid's parser over the Markdown files
 	$(BIN)/trivet mermaid
 
 test-project: setup ## Run the project's own tests, in tests/
-	$(PYTEST) tests -n $(WORKERS) --dist worksteal
+	$(PYTEST) tests -m "not slow" -n $(WORKERS) --dist worksteal
+
+test-slow: setup ## Run the tests in tests/ that take too long for `make test`
+	$(PYTEST) tests -m slow -n $(WORKERS) --dist worksteal
 
 test-browser: setup ## Run browser_det/ against Fleet's demo build
 	$(PYTEST) browser_det -n $(WORKERS) --dist worksteal

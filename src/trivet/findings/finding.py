@@ -28,6 +28,8 @@ class Finding(BaseModel, frozen=True, use_enum_values=True):
     source: Source | None = None
     message: str
     hint: str = ""
+    subject: str = ""
+    """What the finding is about, in words that survive edits: a URL, an element, a diagram."""
 
     @model_validator(mode="before")
     @classmethod
