@@ -14,13 +14,14 @@ Every problem that Trivet reports has one of these codes. A code never changes, 
 on it, whereas the wording of a message may change. An error fails the test or the command, and a
 warning does not.
 
-A [docs scan](docs-suite.md) works in these stages, and each of the first six sections lists the
+A [docs scan](docs-suite.md) works in these stages, and each of the first seven sections lists the
 codes of one stage. The later sections list the codes that only tests report.
 """
 _NOTES = {
     Group.LOAD: "`external-request`, `missing-resource` and `page-error` also fail any test of a "
     "suite, as the [guarantees](guarantees.md) describe.",
-    Group.DRAW: "`assert_diagrams` reports these codes too, and those of the next section.",
+    Group.DRAW: "`assert_diagrams` reports the codes about diagrams too, and those of the next "
+    "section.",
     Group.OPT_IN: "A scan reports these if you add the check with `--check`. In a test, "
     "`assert_accessible` and `assert_layout` report the first two.",
     Group.TESTS: "Any test of a suite can fail with these codes.",

@@ -28,7 +28,11 @@ def docs(
     ] = None,
     check: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Add a check: axe, overflow or dark. Repeatable."),
+        Option(
+            metavar="NAME",
+            help="Fail on links, math or charts, which otherwise only warn. "
+            "Or add a check: axe, overflow or dark. Repeatable.",
+        ),
     ] = None,
     self_contained: Annotated[
         bool | None,

@@ -60,7 +60,15 @@ class Ignore(Section):
         return code == self.code and (on_page or not self.pages)
 
 
-Check = Annotated[Literal["axe", "overflow", "dark"], BeforeValidator(_lower_case)]
+Check = Annotated[
+    Literal["links", "math", "charts", "axe", "overflow", "dark"], BeforeValidator(_lower_case)
+]
+WARNING_CHECKS = {
+    "links": (Code.DEAD_LINK, Code.DEAD_ANCHOR),
+    "math": (Code.MATH_NOT_RENDERED,),
+    "charts": (Code.CHART_NOT_RENDERED,),
+}
+"""The checks that always run, with their codes. These are warnings until `checks` names them."""
 
 
 class DocsSuite(SuiteBase):
@@ -78,7 +86,11 @@ class DocsSuite(SuiteBase):
         (), description="Finding codes to ignore, each a code or `{code, pages}`."
     )
     only: tuple[str, ...] = Field((), description="Globs of the pages to check; by default, all.")
-    checks: tuple[Check, ...] = Field((), description="Opt-in checks: `axe`, `overflow`, `dark`.")
+    checks: tuple[Check, ...] = Field(
+        (),
+        description="`links`, `math` and `charts` make those warnings errors. "
+        "`axe`, `overflow` and `dark` add a check.",
+    )
     navigation: Annotated[Literal["sample", "all"], BeforeValidator(_lower_case)] = Field(
         "sample", description="Test instant navigation to `all` diagram pages, or to a `sample`."
     )
@@ -95,3 +107,6 @@ class DocsSuite(SuiteBase):
     site_url: Annotated[str, AfterValidator(_site_url)] | None = Field(
         None, description="Where a built site is published, if its pages do not say."
     )
+
+    def makes_an_error_of(self, code: str) -> bool:
+        return any(code in WARNING_CHECKS.get(check, ()) for check in self.checks)

@@ -133,6 +133,10 @@ class _Scan:
         page = next(iter(finding.pages), None)  # before grouping, there is at most one
         return any(rule.covers(finding.code, page) for rule in self.suite.ignore)
 
+    def _with_severity(self, finding: DocsFinding) -> DocsFinding:
+        is_error = self.suite.makes_an_error_of(finding.code)
+        return finding.model_copy(update={"severity": "error"}) if is_error else finding
+
     def _visit(self, lanes: Lanes, pages: list[SitePage]) -> None:
         task = partial(inspect_page, checks=self.suite.checks, pictures=self.options.pictures)
         self.options.progress(0, len(pages))
@@ -195,7 +199,7 @@ class _Scan:
     def _finish(self, findings: Sequence[DocsFinding]) -> tuple[DocsFinding, ...]:
         screenshots = {page.path: seen.screenshot for page, seen in self.seen.items()}
         final = []
-        for finding in grouped(findings):
+        for finding in grouped(map(self._with_severity, findings)):
             page = next(iter(finding.pages), None)
             screenshot = finding.picture or screenshots.get(page or "")
             parts = {"repeat": self.options.repeat(page), "picture": screenshot}

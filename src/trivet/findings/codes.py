@@ -11,6 +11,7 @@ class Group(Enum):
     LOAD = "Load"
     DRAW = "Draw"
     COMPARE = "Compare"
+    LINKS = "Links"
     NAVIGATE = "Navigate"
     OPT_IN = "Opt in"
     TESTS = "Tests"
@@ -20,7 +21,15 @@ class Group(Enum):
     STORIES = "Stories"
 
 
-SCAN_STAGES = (Group.BUILD, Group.LOAD, Group.DRAW, Group.COMPARE, Group.NAVIGATE, Group.OPT_IN)
+SCAN_STAGES = (
+    Group.BUILD,
+    Group.LOAD,
+    Group.DRAW,
+    Group.COMPARE,
+    Group.LINKS,
+    Group.NAVIGATE,
+    Group.OPT_IN,
+)
 """The groups whose codes a docs scan can report."""
 
 
@@ -78,6 +87,12 @@ class Code(StrEnum):
     DIAGRAM_DEGENERATE = ("diagram-degenerate", Group.DRAW, "error",
         "A diagram is empty, has collapsed, or shows one of Mermaid's notices instead.",
         "Give it some content, and draw it only while it is visible.")
+    MATH_NOT_RENDERED = ("math-not-rendered", Group.DRAW, "warning",
+        "Readers see TeX source instead of a formula. With the check `math`, this is an error.",
+        "Load KaTeX or MathJax, and run it after each navigation.")
+    CHART_NOT_RENDERED = ("chart-not-rendered", Group.DRAW, "warning",
+        "A chart stays empty or shows an error. With the check `charts`, this is an error.",
+        "Correct the chart's specification, and load its library on this page.")
 
     DIAGRAM_UNDECLARED = ("diagram-undeclared", Group.COMPARE, "error",
         "A page has a diagram that its declaration does not list.",
@@ -88,6 +103,13 @@ class Code(StrEnum):
     DIAGRAM_LABEL = ("diagram-label", Group.COMPARE, "error",
         "A diagram does not show a label that is declared for it.",
         "Restore the label, or declare the new one. The whole label must match.")
+
+    DEAD_LINK = ("dead-link", Group.LINKS, "warning",
+        "A link leads to no page or file of the site. With the check `links`, this is an error.",
+        "Correct the link, or add the page or a redirect.")
+    DEAD_ANCHOR = ("dead-anchor", Group.LINKS, "warning",
+        "A link's anchor is not on its target page. With the check `links`, this is an error.",
+        "Correct the anchor, or give that id to an element of the page.")
 
     DIAGRAM_LOST_ON_NAVIGATION = ("diagram-lost-on-navigation", Group.NAVIGATE, "error",
         "A diagram is drawn when its page loads, but not after instant navigation.",

@@ -11,7 +11,7 @@ import tomlkit
 from trivet.config.project import Project, parse_project
 from trivet.errors import ConfigError
 
-SuiteSettings = dict[str, str | bool]
+SuiteSettings = dict[str, str | bool | list[str]]
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from trivet.config.docs import WARNING_CHECKS
 from trivet.errors import ConfigError
 from trivet.scaffold.edit_pyproject import SuiteSettings
 from trivet.scaffold.project_layout import mkdocs_config_in
@@ -28,7 +29,7 @@ def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
     def from_root(path: str | Path) -> str:
         return Path(os.path.relpath(options.folder / path, root)).as_posix()
 
-    suites: dict[str, dict[str, str | None]] = {}
+    suites: dict[str, dict[str, str | list[str] | None]] = {}
     if serve := options.serve:
         serve = serve if serve.startswith("{") else from_root(serve)
         suites["det"] = {"kind": "fixed", "tests": "browser_det"}
@@ -43,7 +44,7 @@ def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
         raise ConfigError(f"--mkdocs is needed: {error}") from None
     if config:
         suites["docs"] = {"kind": "docs", "tests": "docs_site", "config": from_root(config)}
-        suites["docs"] |= {"declarations": "docs_site/diagrams.yml"}
+        suites["docs"] |= {"declarations": "docs_site/diagrams.yml", "checks": [*WARNING_CHECKS]}
     return {name: {k: v for k, v in keys.items() if v} for name, keys in suites.items()}
 
 

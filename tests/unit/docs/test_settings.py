@@ -6,6 +6,7 @@ from trivet import ConfigError
 from trivet.config.docs import page_matches
 from trivet.docs.command_settings import parse_shard, repeat_command, settings_for
 from trivet.docs.site.find_config import resolve_target
+from trivet.findings import Code
 
 TABLE = """
 [tool.trivet.suites.docs]
@@ -64,6 +65,19 @@ def test_flags_win_and_ignores_add_up(project):
 def test_a_mistaken_flag_is_named(project, flags, reason):
     with pytest.raises(ConfigError, match=reason):
         settings_for(None, None, flags)
+
+
+@pytest.mark.parametrize(
+    ("checks", "errors"),
+    [
+        (["axe"], []),
+        (["Links"], ["dead-link", "dead-anchor"]),
+        (["math", "charts"], ["math-not-rendered", "chart-not-rendered"]),
+    ],
+)
+def test_a_check_makes_errors_of_its_own_codes(project, checks, errors):
+    settings = settings_for(None, None, {"checks": checks})
+    assert [code for code in Code if settings.makes_an_error_of(code)] == errors
 
 
 def test_two_docs_suites_need_a_name(project):
