@@ -62,12 +62,6 @@ def owns_a_run(config: pytest.Config) -> bool:
     return RUN in config.stash and not compat.is_worker(config)
 
 
-def is_whole_suite_selected(config: pytest.Config, suite: Suite) -> bool:
-    """Whether one of pytest's arguments is the suite's folder, or a folder above it."""
-    start = config.invocation_params.dir
-    return any(suite.folder.is_relative_to((start / arg).resolve()) for arg in config.args)
-
-
 def run_of(config: pytest.Config) -> Run:
     """Return the run. It begins on first use, so that it does not slow tests outside the suites."""
     if RUN not in config.stash:

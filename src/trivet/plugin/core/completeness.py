@@ -1,13 +1,20 @@
-"""Fails the run if a suite ran no test, if selected tests never ran, or if a worker crashed."""
+"""Tracks which of a suite's tests were collected, selected and run.
+
+It fails the run if a suite ran no test, if selected tests never ran, or if a worker crashed.
+"""
 
 from collections import Counter
+from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
 
+from trivet.config.project import Suite
 from trivet.plugin.compat import worker_input
 from trivet.plugin.core.summary import fail_run
 from trivet.plugin.state import (
+    CollectReportHook,
     ReportHook,
     named_paths,
     owns_a_run,
@@ -16,24 +23,83 @@ from trivet.plugin.state import (
     suite_at,
     suite_of,
 )
+from trivet.stories.catalog.find_files import is_feature
 
-_COLLECTED = pytest.StashKey[Counter[str]]()
+_COLLECTED = pytest.StashKey[dict[str, list[pytest.Item]]]()
+_UNCOLLECTED = pytest.StashKey[set[Path]]()
 _CRASHED = pytest.StashKey[list[str]]()
 _DRY_RUNS = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test")
 
 
+def ran_whole_suite(config: pytest.Config, suite: Suite) -> bool:
+    """Whether every test of the suite passed, failed or was skipped in this run.
+
+    Only then does it mean anything that no test used a baseline or made a finding. Ask in
+    `pytest_sessionfinish`. The answer is False in an xdist worker.
+    """
+    if not owns_a_run(config) or not (plans := run_of(config).journal("selection").read()):
+        return False
+    selected = plans[0]["selected"].get(suite.name, 0)
+    return suite.name in plans[0]["whole"] and 0 < selected <= _finished(config)[suite.name]
+
+
+def paths_left_out(session: pytest.Session, suite: Suite) -> set[Path]:
+    """Return the suite's files and folders that have tests which this run will not include.
+
+    A plugin may drop tests without calling `pytest_deselected`, so this compares what was
+    collected with what remains. Ask after collection, in the process that collected.
+    """
+    config = session.config
+    arguments = ((config.invocation_params.dir / arg).resolve() for arg in config.args)
+    is_named = any(map(suite.folder.is_relative_to, arguments))
+    # --last-failed drops tests before they count as collected.
+    if not is_named or suite.name not in config.stash[_COLLECTED] or config.getoption("lf", False):
+        return {suite.folder}
+    dropped = set(config.stash[_COLLECTED][suite.name]).difference(session.items)
+    holder = project_of(config).suite_holding
+    uncollected = {path for path in config.stash[_UNCOLLECTED] if holder(path) is suite}
+    return uncollected | {item.path for item in dropped}
+
+
 def pytest_configure(config: pytest.Config) -> None:
-    config.stash[_COLLECTED], config.stash[_CRASHED] = Counter(), []
+    config.stash[_COLLECTED], config.stash[_UNCOLLECTED], config.stash[_CRASHED] = {}, set(), []
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_ignore_collect(
+    collection_path: Path, config: pytest.Config
+) -> Generator[None, bool | None, bool | None]:
+    is_ignored = yield
+    is_in_suite = is_ignored and project_of(config).suite_holding(collection_path)
+    if is_in_suite and _holds_tests(collection_path, config):
+        config.stash[_UNCOLLECTED].add(collection_path)
+    return is_ignored
+
+
+def _holds_tests(path: Path, config: pytest.Config) -> bool:
+    if path.is_dir() and any(map(path.match, config.getini("norecursedirs"))):
+        return False
+    files = path.rglob("*") if path.is_dir() else [path]
+    patterns = config.getini("python_files")
+    return any(is_feature(file) or any(map(file.match, patterns)) for file in files)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> CollectReportHook:
+    report = yield
+    if not report.passed:
+        collector.config.stash[_UNCOLLECTED].add(collector.path)
+    return report
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
     if suite := suite_at(collector):
-        collector.config.stash[_COLLECTED][suite.name] += 0
+        collector.config.stash[_COLLECTED].setdefault(suite.name, [])
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
     if suite := suite_of(item):
-        item.config.stash[_COLLECTED][suite.name] += 1
+        item.config.stash[_COLLECTED].setdefault(suite.name, []).append(item)
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
@@ -41,7 +107,12 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     if not config.stash[_COLLECTED] or any(config.getoption(o, False) for o in _DRY_RUNS):
         return
     tests = {item.nodeid: suite.name for item in session.items if (suite := suite_of(item))}
-    plan = {"collected": config.stash[_COLLECTED], "selected": Counter(tests.values())}
+    suites = project_of(config).suites
+    plan = {
+        "collected": {name: len(items) for name, items in config.stash[_COLLECTED].items()},
+        "selected": Counter(tests.values()),
+        "whole": [name for name in suites if not paths_left_out(session, suites[name])],
+    }
     run_of(config).journal("selection").append(plan)
 
 
@@ -74,12 +145,16 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         fail_run(config, reason)
 
 
+def _finished(config: pytest.Config) -> Counter[str]:
+    entries = run_of(config).journal("finished").read()
+    return Counter({entry["test"]: entry["suite"] for entry in entries}.values())
+
+
 def _reasons_incomplete(
     config: pytest.Config, collected: dict[str, int], selected: dict[str, int]
 ) -> list[str]:
-    entries = run_of(config).journal("finished").read()
-    finished = Counter({entry["test"]: entry["suite"] for entry in entries}.values())
-    ran = {entry["suite"] for entry in entries if entry["ran"]}
+    finished = _finished(config)
+    ran = {entry["suite"] for entry in run_of(config).journal("finished").read() if entry["ran"]}
     reasons = []
     for name, found in collected.items():
         suite, chosen = project_of(config).suites[name], selected.get(name, 0)

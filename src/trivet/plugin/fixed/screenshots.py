@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -14,21 +14,14 @@ from trivet.config.fixed import FixedSuite, ScreenshotSettings
 from trivet.config.project import Suite
 from trivet.findings import Code, Finding
 from trivet.plugin.compat import fixture_values
+from trivet.plugin.core.completeness import ran_whole_suite
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.fixed.matrix import variant_of
-from trivet.plugin.state import (
-    ReportHook,
-    is_whole_suite_selected,
-    owns_a_run,
-    project_of,
-    run_of,
-    suite_of,
-)
+from trivet.plugin.state import ReportHook, project_of, run_of, suite_of
 from trivet.text import printable
 
 _JOURNAL = "screenshots"
 _UNUSED = pytest.StashKey[list[Path]]()
-_PARTIAL_RUN = ("lf", "stepwise", "ignore", "ignore_glob", "collectonly", "setuponly", "tags")
 
 
 def _settings(suite: Suite) -> ScreenshotSettings:
@@ -59,7 +52,7 @@ class _BaselineStore:
         key = _module(self._item, self._suite) / file_name(self._full_name(name))
         failures = self._suite.root / settings.failures / self._suite.name
         baseline = Baseline(_folder(self._suite), build, key, failures, settings, self._attach)
-        run_of(self._config).journal(_JOURNAL).append({"suite": self._suite.name, "key": str(key)})
+        _count_as_used(self._config, self._suite, key)
         tolerance = settings.tolerance if tolerance is None else tolerance
         if self._config.getoption("update_screenshots"):
             return self._update(baseline, capture(), tolerance)
@@ -107,44 +100,30 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     # A test that stopped early may not have reached its screenshots.
-    if not report.passed and (suite := suite_of(item)):
+    if not report.passed and (suite := suite_of(item)) and _folder(suite).is_dir():
         _count_as_used(item.config, suite, _module(item, suite))
     return report
 
 
-def pytest_deselected(items: Sequence[pytest.Item]) -> None:
-    suites = {suite.name: suite for item in items if (suite := suite_of(item))}
-    for suite in suites.values():
-        _count_as_used(items[0].config, suite, Path())
-
-
 def _count_as_used(config: pytest.Config, suite: Suite, part: Path) -> None:
-    if _folder(suite).is_dir():
-        run_of(config).journal(_JOURNAL).append({"suite": suite.name, "key": str(part)})
+    run_of(config).journal(_JOURNAL).append({"suite": suite.name, "key": str(part)})
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
     config = session.config
-    stopped_early = session.shouldstop or session.shouldfail or session.exitstatus not in (0, 1)
-    is_partial = any(config.getoption(name, None) for name in _PARTIAL_RUN)
-    if not owns_a_run(config) or stopped_early or is_partial:
-        return
+    suites = [each for each in project_of(config).suites.values() if ran_whole_suite(config, each)]
+    config.stash[_UNUSED] = [file for suite in suites for file in _unused(config, suite)]
+
+
+def _unused(config: pytest.Config, suite: Suite) -> list[Path]:
     entries = run_of(config).journal(_JOURNAL).read()
-    config.stash[_UNUSED] = [
-        file
-        for suite in project_of(config).suites.values()
-        if is_whole_suite_selected(config, suite)
-        for file in _unused(suite, {Path(e["key"]) for e in entries if e["suite"] == suite.name})
-    ]
-
-
-def _unused(suite: Suite, used: set[Path]) -> list[Path]:
+    used = {Path(entry["key"]) for entry in entries if entry["suite"] == suite.name}
     builds = [_folder(suite) / build for build in builds_in(_folder(suite))]
     return [
         file
         for build in builds
         for file in sorted(build.rglob("*.png"))
-        if used.isdisjoint([file.relative_to(build), file.parent.relative_to(build), Path()])
+        if used.isdisjoint([file.relative_to(build), file.parent.relative_to(build)])
     ]
 
 

@@ -85,5 +85,5 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         from trivet.plugin.stories.feature_file import unused_definitions
 
         # Every xdist worker finds the same definitions. The summary prints each of them once.
-        for finding in unused_definitions(config, bound_cases):
+        for finding in unused_definitions(session, bound_cases):
             fail_run(config, str(finding))

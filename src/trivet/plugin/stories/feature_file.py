@@ -9,11 +9,13 @@ from trivet.config.project import Suite
 from trivet.errors import TrivetError
 from trivet.findings import Code, Finding
 from trivet.plugin import compat
-from trivet.plugin.state import is_whole_suite_selected, project_of, suite_of
+from trivet.plugin.core.completeness import paths_left_out
+from trivet.plugin.state import project_of, suite_of
 from trivet.plugin.stories.case_item import CaseTest, function_for
 from trivet.plugin.stories.evidence import fixtures_for
 from trivet.plugin.stories.step_files import plugin_modules, step_modules
 from trivet.stories.catalog.catalog import Catalog
+from trivet.stories.catalog.find_files import is_feature
 from trivet.stories.catalog.model import Story
 from trivet.stories.steps.decorators import Declaration, Definition, declared_in
 from trivet.stories.steps.matching import StepMatcher
@@ -86,14 +88,14 @@ def _used(matcher: StepMatcher, stories: Iterable[Story]) -> set[Definition]:
     return {match.definition for text in texts for match in matcher.matches(text)}
 
 
-def unused_definitions(config: pytest.Config, bound_cases: list[BoundCase]) -> list[Finding]:
+def unused_definitions(session: pytest.Session, bound_cases: list[BoundCase]) -> list[Finding]:
     """Report definitions that match no step, even in a case that fails early or is skipped."""
-    project, selected = project_of(config), {bound_case.case.id for bound_case in bound_cases}
+    config, project = session.config, project_of(session.config)
     run_in_full = {
         name
         for name, suite in project.suites.items()
-        if all(c.id in selected for story in _stories_of(config, name) for c in story.cases())
-        and (is_whole_suite_selected(config, suite) or not _stories_of(config, name))
+        if not _stories_of(config, name)
+        or not any(is_feature(path) or path.is_dir() for path in paths_left_out(session, suite))
     }
 
     def can_be_checked(definition: Definition) -> bool:
