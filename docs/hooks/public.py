@@ -91,7 +91,7 @@ class InPytest:
 def in_pytest() -> InPytest:
     found = InPytest()
     with tempfile.TemporaryDirectory() as project, redirect_stdout(io.StringIO()) as output:
-        table = "[tool.pytest]\n"
+        table = "[tool.pytest.ini_options]\n"
         for kind in ("fixed", "live"):
             Path(project, kind).mkdir()
             table += f"[tool.trivet.suites.{kind}]\nkind='{kind}'\ntests='{kind}'\nserve='.'\n"

@@ -44,6 +44,12 @@ class Origin:
         return None
 
     @property
+    def socket_address(self) -> tuple[str, int]:
+        """Where to connect. Browsers take `*.localhost` for loopback, and many systems do not."""
+        is_local = self.host.removesuffix(".").endswith(".localhost")
+        return "localhost" if is_local else self.host, self.port
+
+    @property
     def address(self) -> str:
         return f"{_bracketed(self.host)}:{self.port}"
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from docs.hooks import public
 from trivet.docs.result import DocsFinding, ScanResult, Shard, StandIn
 from trivet.findings import Code
+from trivet.plugin.short_flags import SHORT_FLAGS
 from trivet.report.json_report import as_json
 from trivet.stories.catalog.model import Listing
 from trivet.stories.output.evidence_manifest import json_schema
@@ -56,7 +57,10 @@ def _pytest():
     for usage in found.markers:
         name, _, arguments = usage.removesuffix(")").partition("(")
         yield from (f"marker {name}: {n} {word}" for n, word in enumerate(arguments.split(", ")))
-    yield from (f"flag pytest {usage}" for usage in found.flags)
+    for usage in found.flags:
+        yield f"flag pytest {usage}"
+        if (short := usage.replace("--trivet-", "--")).split()[0] in SHORT_FLAGS:
+            yield f"flag pytest {short}"
 
 
 def _commands():

@@ -2,8 +2,12 @@
 
 import os
 from importlib import import_module
+from typing import Any
 
 import pytest
+
+from trivet.plugin import short_flags
+from trivet.plugin.short_flags import pytest_load_initial_conftests  # noqa: F401
 
 # In the order of registration, on which the order of their hooks depends.
 _MODULES = """
@@ -25,24 +29,36 @@ _MARKERS = [
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    add_flag = parser.getgroup("trivet", "Trivet").addoption
+    group = parser.getgroup("trivet", "Trivet")
+
+    def add_flag(flag: str, *, help: str, **details: Any) -> None:
+        if (short := flag.replace("--trivet-", "--")) in short_flags.SHORT_FLAGS:
+            help += f" Also {short}, unless the project has a flag of that name."
+        group.addoption(flag, help=help, **details)
+
     add_flag(
-        "--surface",
+        "--trivet-surface",
         metavar="NAME",
         default=os.environ.get("TRIVET_SURFACE"),
         help="The surface that live suites test. By default, the first in the suite's settings.",
     )
-    add_flag("--update-screenshots", action="store_true", help="Write screenshot baselines.")
+    add_flag("--trivet-update-screenshots", action="store_true", help="Write screenshot baselines.")
     add_flag(
-        "--tags",
+        "--trivet-tags",
         metavar="EXPRESSION",
-        help="Run the stories that match a Cucumber tag expression. Write --tags=@a:b or "
-        "--tags a:b, since pytest takes a lone @name for a file.",
+        help="Run the stories that match a Cucumber tag expression. Write --trivet-tags=@a:b or "
+        "--trivet-tags a:b, since pytest takes a lone @name for a file.",
     )
     add_flag(
-        "--messages", metavar="FILE", help="Write the stories' run as Cucumber Messages (NDJSON)."
+        "--trivet-messages",
+        metavar="FILE",
+        help="Write the stories' run as Cucumber Messages (NDJSON).",
     )
-    add_flag("--evidence", metavar="FOLDER", help="Write the stories' captures and their manifest.")
+    add_flag(
+        "--trivet-evidence",
+        metavar="FOLDER",
+        help="Write the stories' captures and their manifest.",
+    )
     add_flag("--trivet-html", metavar="FILE", help="Write a self-contained HTML report.")
 
 
@@ -50,8 +66,6 @@ def pytest_configure(config: pytest.Config) -> None:
     from trivet.config.locate import find_one_project
     from trivet.errors import ConfigError
 
-    for marker in _MARKERS:
-        config.addinivalue_line("markers", marker)
     named = (config.invocation_params.dir / arg.partition("::")[0] for arg in config.args)
     try:
         if not (found := find_one_project(named) or find_one_project([config.rootpath])):
@@ -62,6 +76,9 @@ def pytest_configure(config: pytest.Config) -> None:
         state.activate(config, *found)
     except ConfigError as error:
         raise pytest.UsageError(str(error)) from None
+    for marker in _MARKERS:
+        config.addinivalue_line("markers", marker)
+    config.pluginmanager.register(short_flags.ShortOptionNames(config))
     wants_html = config.getoption("trivet_html") and not config.getoption("collectonly")
     for module in _MODULES.split():
         if module == "core.html_report" and not wants_html:
@@ -71,6 +88,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _refuse_flags(config: pytest.Config) -> None:
-    for flag in ("--update-screenshots", "--tags", "--messages", "--evidence", "--trivet-html"):
-        if config.getoption(flag):
-            raise pytest.UsageError(f"{flag} needs a suite in pyproject.toml. Run `trivet init`.")
+    for name in ("update-screenshots", "tags", "messages", "evidence", "html"):
+        if config.getoption(flag := f"--trivet-{name}"):
+            typed = short_flags.as_typed(config, flag)
+            raise pytest.UsageError(f"{typed} needs a suite in pyproject.toml. Run `trivet init`.")

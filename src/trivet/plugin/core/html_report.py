@@ -19,6 +19,7 @@ from trivet.plugin.browser.contexts import blocked_requests, open_pages
 from trivet.plugin.compat import crash_of, fixture_values, is_worker
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import summary_lines
+from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import ReportHook, project_of, run_of
 from trivet.redaction.credentials import hide_headers
 from trivet.report.html.failure_screenshots import screenshots_of
@@ -30,7 +31,7 @@ from trivet.text import printable
 
 _DETAILS = pytest.StashKey[FailureDetails]()
 _FAILURES, _SCANS = "html-failures", "html-scans"
-_REPEATED_OPTIONS = ("--surface", "--base-url", "--browser", "--browser-channel", "--device")
+_REPEATED_OPTIONS = ("--trivet-surface", "--base-url", "--browser", "--browser-channel", "--device")
 
 
 def add_scan(config: pytest.Config, suite: Suite, result: ScanResult) -> None:
@@ -148,7 +149,8 @@ def _repeated_options(config: pytest.Config) -> list[str]:
     options = []
     for flag in _REPEATED_OPTIONS:
         given = config.getoption(flag, None) or []
-        options += [f"{flag}={value}" for value in (given if isinstance(given, list) else [given])]
+        values = given if isinstance(given, list) else [given]
+        options += [f"{as_typed(config, flag)}={value}" for value in values]
     return options
 
 

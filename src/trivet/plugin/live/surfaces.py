@@ -23,7 +23,9 @@ _PLANS = pytest.StashKey[dict[str, Plan]]()
 def plan_for(config: pytest.Config, suite: LiveSuite) -> Plan:
     plans = config.stash.setdefault(_PLANS, {})
     if suite.name not in plans:
-        plans[suite.name] = Plan.choose(suite, config.getoption("surface"), attached_url(config))
+        plans[suite.name] = Plan.choose(
+            suite, config.getoption("trivet_surface"), attached_url(config)
+        )
     return plans[suite.name]
 
 
@@ -35,7 +37,7 @@ def plan_of(node: pytest.Item | pytest.Collector) -> Plan | None:
 
 def pytest_configure(config: pytest.Config) -> None:
     try:
-        check_surface_is_known(config.getoption("surface"), live_suites(project_of(config)))
+        check_surface_is_known(config.getoption("trivet_surface"), live_suites(project_of(config)))
     except ConfigError as error:
         raise pytest.UsageError(str(error)) from None
 

@@ -44,7 +44,7 @@ class CaseCaptures:
             return
         self._urls.pop(name, None)
         self._from_pages.add(name)
-        if self._config.getoption("evidence"):
+        if self._config.getoption("trivet_evidence"):
             from trivet.stories.output.evidence_screenshots import capture_page
 
             self._save(name, capture_page(target, self._own[name], self._viewports))
@@ -56,7 +56,7 @@ class CaseCaptures:
                 reason = f'It has no `address` setting, and no step called capture("{name}", ...).'
                 self._fail(name, reason)
             self._check_viewports(name, capture.viewports)
-        if self._urls and self._config.getoption("evidence"):
+        if self._urls and self._config.getoption("trivet_evidence"):
             from trivet.stories.output.evidence_screenshots import capture_url
 
             context = self._context()

@@ -55,7 +55,7 @@ class CaseTest(pytest.Function):
     def _record_step(self, index: int, status: str, began: int, ended: int) -> None:
         if status != "PASSED":
             self._failed_step = self.bound_case.case.steps[index]
-        if self.config.getoption("messages"):
+        if self.config.getoption("trivet_messages"):
             entry = {"test": self.nodeid, "attempt": self._attempt}
             result = {"status": status, "began": began, "ended": ended}
             run_of(self.config).journal(STEP_JOURNAL).append(entry | {"result": result})

@@ -27,7 +27,7 @@ class MessagesWriter:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config, self._began = config, time.time_ns()
-        self._file = config.invocation_params.dir / config.getoption("messages")
+        self._file = config.invocation_params.dir / config.getoption("trivet_messages")
         self._reports: defaultdict[str, list[list[pytest.TestReport]]] = defaultdict(list)
         self._collection_errors: list[str] = []
         self._is_writing = not (is_worker(config) or config.getoption("collectonly"))

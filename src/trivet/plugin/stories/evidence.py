@@ -26,7 +26,9 @@ _OUTCOME = pytest.StashKey[str]()
 def fixtures_for(config: pytest.Config, case: str) -> list[str]:
     """Return the fixtures that a case needs for its captures, besides those of its steps."""
     captures = project_of(config).stories.captures.values()
-    has_captures = config.getoption("evidence") and any(each.case == case for each in captures)
+    has_captures = config.getoption("trivet_evidence") and any(
+        each.case == case for each in captures
+    )
     return ["new_context"] if has_captures else []
 
 
@@ -40,10 +42,12 @@ def capture(request: pytest.FixtureRequest) -> Callable[[str, str | Page], None]
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.getoption("evidence") and not (is_worker(config) or config.getoption("collectonly")):
+    if config.getoption("trivet_evidence") and not (
+        is_worker(config) or config.getoption("collectonly")
+    ):
         from trivet.stories.output.evidence_folder import check_replaceable
 
-        config.stash[_FOLDER] = config.invocation_params.dir / config.getoption("evidence")
+        config.stash[_FOLDER] = config.invocation_params.dir / config.getoption("trivet_evidence")
         try:
             check_replaceable(config.stash[_FOLDER])
         except (ConfigError, OSError) as error:
