@@ -53,11 +53,13 @@ def _finding(seen: PageProblem) -> Finding:
         code = Code.MISSING_RESOURCE if seen.status == 404 else Code.SERVER_ERROR
         message = f"The server responded with {seen.status} for {seen.url}"
         marker = f"expect_status({seen.status}, {seen.path!r})"
+        subject = unquote(seen.path)
     else:
         frames = [line.strip() for line in seen.stack.splitlines() if line.strip()[:3] == "at "]
         code = Code.PAGE_ERROR
         message = f"The page threw {seen.text}" + (f" ({frames[0]})" if frames else "")
         first_line = seen.text.partition("\n")[0]
         marker = f"expect_page_error({first_line[:80]!r})"
+        subject = seen.subject
     hint = f"If this is intended, mark the test with @pytest.mark.{marker}"
-    return Finding(code=code, message=message, hint=hint)
+    return Finding(code=code, message=message, hint=hint, subject=subject)

@@ -24,6 +24,10 @@ class PageError:
         return cls(": ".join(filter(None, (error.name, error.message))), error.stack or "")
 
     @property
+    def subject(self) -> str:
+        return self.text.strip().partition("\n")[0] or "an error with no message"
+
+    @property
     def location(self) -> tuple[str, int]:
         """The URL and line of the script that threw, if the stack has them."""
         frame = re.search(r"(https?://[^\s()]+?):(\d+):\d+", self.stack)

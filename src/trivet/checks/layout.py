@@ -43,4 +43,6 @@ def _violations(page: Page, selectors: list[str]) -> Iterator[Violation]:
 
 def _violation(raw: dict[str, Any], where: str = "") -> Violation:
     code = next(code for code in _MESSAGES if code == raw["code"])
-    return Violation(code, _MESSAGES[code].format(**raw, where=where), selectors=raw["selectors"])
+    message = _MESSAGES[code].format(**raw, where=where)
+    subject = raw.get("control") or raw.get("box") or raw["element"]
+    return Violation(code, message, selectors=raw["selectors"], subject=subject + where)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from trivet.checks.page_scripts import Target, page_of, place_of, script
 from trivet.errors import CheckFailed, ConfigError
 from trivet.findings import Code, Finding
+from trivet.findings.known import WITHOUT_KNOWN
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Violation:
     """The selectors of the `Accepted` entries that the element matches."""
     rule: str = ""
     """The name of axe's rule, since all of its rules share one code."""
+    subject: str = ""
+    """The element, named so that edits around it do not matter. It is empty for an assertion."""
 
     def matches(self, accepted: Accepted) -> bool:
         same_rule = accepted.rule.strip().lower() == (self.rule or self.code)
@@ -55,9 +58,9 @@ def to_findings(
 ) -> list[Finding]:
     found = list(violations)
     findings = [
-        Finding(code=violation.code, pages=pages, message=violation.message, hint=violation.hint)
-        for violation in found
-        if not any(map(violation.matches, accept))
+        Finding(code=one.code, pages=pages, message=one.message, hint=one.hint, subject=one.subject)
+        for one in found
+        if not any(map(one.matches, accept))
     ]
     findings = list(dict.fromkeys(findings))
     for accepted in accept:
@@ -72,5 +75,5 @@ def raise_findings(
     target: Target, violations: Iterable[Violation], accept: Sequence[Accepted]
 ) -> None:
     __tracebackhide__ = True
-    if findings := to_findings(violations, accept, place_of(target)):
+    if findings := WITHOUT_KNOWN.get()(to_findings(violations, accept, place_of(target))):
         raise CheckFailed(findings)

@@ -10,6 +10,9 @@ from typer import Option
 from trivet.cli.outputs import Format, HtmlFile, JsonFile, JunitFile, MermaidPath, Offline, Outputs
 from trivet.errors import ConfigError
 
+_NOT_ACCEPTED = "The errors below cannot be known findings, so they were not accepted."
+_NOTHING_ACCEPTED = "Nothing was accepted, because the build failed or no page was checked."
+
 
 def docs(
     path: Annotated[
@@ -46,6 +49,12 @@ def docs(
     ] = None,
     update: Annotated[
         bool, Option("--update", help="Declare the diagrams that the site renders.")
+    ] = False,
+    known: Annotated[
+        Path | None, Option(metavar="FILE", help="Findings listed here fail nothing.")
+    ] = None,
+    accept: Annotated[
+        bool, Option("--accept", help="Write today's findings into the file of known findings.")
     ] = False,
     navigation: Annotated[
         str | None,
@@ -94,6 +103,7 @@ def docs(
         "self_contained": self_contained,
         "strict": strict,
         "declarations": declarations,
+        "known": known,
         "navigation": navigation,
         "jobs": jobs,
         "page_timeout": page_timeout,
@@ -106,7 +116,11 @@ def docs(
     part = command_settings.parse_shard(shard) if shard is not None else None
     repeat = partial(command_settings.repeat_command, path, suite, flags)
     with progress() as report:
-        result = check_site(settings, ScanOptions(update, part, bool(html), report, repeat))
+        accepts = (lambda page: True) if accept else None
+        how = ScanOptions(update, part, bool(html), report, repeat, accepts)
+        result = check_site(settings, how)
+    if accept and result.errors:
+        typer.echo(_NOT_ACCEPTED if result.can_be_accepted else _NOTHING_ACCEPTED, err=True)
     if update and result.pages:
         typer.echo(f"The declarations in {settings.declarations} are up to date.", err=True)
     outputs.finish(result, command_settings.base_folder(settings))

@@ -51,7 +51,7 @@ class Outputs:
 
         if isinstance(sys.stdout, io.TextIOWrapper):  # a page's text may not fit the locale
             sys.stdout.reconfigure(errors="backslashreplace")
-        for finding in result.findings if self.style.lower() == "github" else ():
+        for finding in (*result.errors, *result.warnings) if self.style.lower() == "github" else ():
             typer.echo(github_annotations.annotation(finding, base))
         terminal.show(result, last_line)
         if self.json:

@@ -62,6 +62,9 @@ class SuiteBase(Section):
     block: tuple[OriginText, ...] = Field(
         (), description="Origins whose requests are aborted without failing a test."
     )
+    known: str | None = Field(
+        None, min_length=1, description="The file of known findings, which fail nothing."
+    )
     guard: bool = Field(True, description="`false` turns off the network guard, with a notice.")
     allow_skips: bool = Field(False, description="Count skips and xfails instead of failing them.")
     secrets: tuple[VariableName, ...] = Field(

@@ -87,6 +87,12 @@ def parse_project(file: Path, section: Any) -> Project:
                 f"{file}: tool.trivet.suites.{inner.name}.tests: '{inner.tests}' lies within "
                 f"the folder of suite '{outer.name}'. Give each suite a folder of its own."
             )
+        are_sites = isinstance(inner, DocsSuite) and isinstance(outer, DocsSuite)
+        if are_sites and inner.known and outer.known and Path(inner.known) == Path(outer.known):
+            raise ConfigError(
+                f"{file}: tool.trivet.suites.{inner.name}.known: suite '{outer.name}' uses "
+                f"'{inner.known}' too. Give each docs suite a file of its own."
+            )
     return Project(file, suites, top.stories)
 
 

@@ -6,6 +6,9 @@ from pydantic import BaseModel, field_validator
 
 from trivet.findings import Code, Finding
 
+NEVER_ACCEPTED = (Code.BUILD_FAILED, Code.NO_PAGES)
+"""After one of these, a scan's findings say too little about the site to become its known ones."""
+
 
 class DocsFinding(Finding, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
     cause: str = ""
@@ -16,7 +19,7 @@ class DocsFinding(Finding, frozen=True, ser_json_bytes="base64", val_json_bytes=
     """The command that reproduces the finding."""
     picture: bytes | None = None
 
-    @field_validator("message", "hint", "cause")
+    @field_validator("message", "hint", "subject", "cause")
     @classmethod
     def _encodable(cls, text: str) -> str:
         """Escape lone surrogates, which JavaScript leaves when it cuts an emoji in half."""
@@ -60,6 +63,18 @@ class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes
     @property
     def errors(self) -> list[DocsFinding]:
         return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def warnings(self) -> list[DocsFinding]:
+        return [finding for finding in self.findings if finding.severity == "warning"]
+
+    @property
+    def known(self) -> list[DocsFinding]:
+        return [finding for finding in self.findings if finding.severity == "known"]
+
+    @property
+    def can_be_accepted(self) -> bool:
+        return not any(finding.code in NEVER_ACCEPTED for finding in self.findings)
 
     @property
     def built(self) -> bool:

@@ -16,6 +16,7 @@ from trivet.docs.crawl.optional_checks import inspect_page
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.result import Counts, DiagramImage, DocsFinding, ScanResult, Shard, grouped
 from trivet.docs.rules.diagrams import diagram_findings, unresponsive
+from trivet.docs.rules.known_findings import Coverage, apply_known
 from trivet.docs.rules.requests_and_errors import RequestAndErrorRules
 from trivet.docs.site import declarations
 from trivet.docs.site.build import Build, build_site
@@ -25,6 +26,7 @@ from trivet.docs.site.server import serve_for_scan
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code
+from trivet.findings.known_file import read_known
 from trivet.redaction import docs_scan
 from trivet.redaction.masking import Secrets
 from trivet.redaction.run_secrets import add_secrets, secrets_of
@@ -47,11 +49,17 @@ class ScanOptions:
     progress: Callable[[int, int], None] = lambda done, total: None
     repeat: Callable[[str | None], str] = lambda page: ""
     """Returns the command that checks a page again, or the whole site for None."""
+    accept: Callable[[str], bool] | None = None
+    """Says of each page whether today's findings replace its known ones."""
 
 
 def check_site(suite: DocsSuite, options: ScanOptions) -> ScanResult:
     """Start a run, then build and scan the site."""
     declared_in(suite, may_be_absent=options.update)  # report a mistake there before the build
+    if suite.known:
+        read_known(suite.root / suite.known)
+    elif options.accept:
+        raise ConfigError("--accept needs a file to write: add --known FILE.")
     with Run.begin(suite.root) as run:
         add_secrets(run, *suite.secret_values())
         try:
@@ -137,6 +145,15 @@ class _Scan:
         is_error = self.suite.makes_an_error_of(finding.code)
         return finding.model_copy(update={"severity": "error"}) if is_error else finding
 
+    def _with_known(self, findings: list[DocsFinding]) -> list[DocsFinding]:
+        if not self.suite.known:
+            return findings
+        checked = {page.path for page, seen in self.seen.items() if not seen.failure}
+        is_whole = not (self.suite.only or self.options.shard) and len(checked) == len(self.seen)
+        coverage = Coverage(self.suite, checked, is_whole)
+        marked = apply_known(findings, coverage, self.secrets, self.options.accept)
+        return [finding for finding in marked if not self._is_ignored(finding)]
+
     def _visit(self, lanes: Lanes, pages: list[SitePage]) -> None:
         task = partial(inspect_page, checks=self.suite.checks, pictures=self.options.pictures)
         self.options.progress(0, len(pages))
@@ -199,7 +216,7 @@ class _Scan:
     def _finish(self, findings: Sequence[DocsFinding]) -> tuple[DocsFinding, ...]:
         screenshots = {page.path: seen.screenshot for page, seen in self.seen.items()}
         final = []
-        for finding in grouped(map(self._with_severity, findings)):
+        for finding in grouped(self._with_known(list(map(self._with_severity, findings)))):
             page = next(iter(finding.pages), None)
             screenshot = finding.picture or screenshots.get(page or "")
             parts = {"repeat": self.options.repeat(page), "picture": screenshot}

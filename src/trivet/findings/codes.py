@@ -3,7 +3,7 @@
 from enum import Enum, StrEnum
 from typing import Literal, Self
 
-Severity = Literal["error", "warning"]
+Severity = Literal["error", "warning", "known"]
 
 
 class Group(Enum):
@@ -103,6 +103,9 @@ class Code(StrEnum):
     DIAGRAM_LABEL = ("diagram-label", Group.COMPARE, "error",
         "A diagram does not show a label that is declared for it.",
         "Restore the label, or declare the new one. The whole label must match.")
+    KNOWN_FINDING_UNUSED = ("known-finding-unused", Group.COMPARE, "warning",
+        "The file of known findings lists a finding that no longer occurs.",
+        "Remove the entry, or accept again with `pytest --trivet-accept` or `--accept`.")
 
     DEAD_LINK = ("dead-link", Group.LINKS, "warning",
         "A link leads to no page or file of the site. With the check `links`, this is an error.",

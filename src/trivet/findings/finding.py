@@ -29,7 +29,8 @@ class Finding(BaseModel, frozen=True, use_enum_values=True):
     message: str
     hint: str = ""
     subject: str = ""
-    """What the finding is about, in words that survive edits: a URL, an element, a diagram."""
+    """What the finding is about, in words that survive edits: a URL, an element, a diagram.
+    A finding that has none can never be listed as known."""
 
     @model_validator(mode="before")
     @classmethod

@@ -15,7 +15,8 @@ _MODULES = """
     browser.contexts live.surfaces core.server_from_fixture live.readiness_gate live.login
     live.leases docs_suite fixed.clock_and_locale fixed.matrix fixed.screenshots
     stories.collection stories.evidence core.html_report core.redact_output
-    browser.redact_traces core.skips_and_retries core.completeness core.summary
+    browser.redact_traces core.skips_and_retries core.completeness core.known_findings
+    core.summary
 """
 _MARKERS = [
     "matrix(viewports, schemes): run this test for each named viewport and colour scheme",
@@ -59,6 +60,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="FOLDER",
         help="Write the stories' captures and their manifest.",
     )
+    add_flag(
+        "--trivet-accept",
+        action="store_true",
+        help="Write today's findings into each suite's file of known findings.",
+    )
     add_flag("--trivet-html", metavar="FILE", help="Write a self-contained HTML report.")
 
 
@@ -88,7 +94,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _refuse_flags(config: pytest.Config) -> None:
-    for name in ("update-screenshots", "tags", "messages", "evidence", "html"):
+    for name in ("update-screenshots", "tags", "messages", "evidence", "html", "accept"):
         if config.getoption(flag := f"--trivet-{name}"):
             typed = short_flags.as_typed(config, flag)
             raise pytest.UsageError(f"{typed} needs a suite in pyproject.toml. Run `trivet init`.")

@@ -1,6 +1,6 @@
 """Runs docs suites: builds and scans the site once, and generates a test for each declared page."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,28 +76,34 @@ class SiteScan(pytest.File):
 class PageCheck(pytest.Item):
     def __init__(self, *, page: str | None, declared: dict[str, Any], **arguments: Any) -> None:
         super().__init__(**arguments)
-        self._page, self._declared = page, declared
+        self.page, self._declared = page, declared
 
     def runtest(self) -> None:
-        from trivet.docs.site.declarations import page_key
         from trivet.report.terminal import describe
 
         suite = suite_of(self)
         assert isinstance(suite, DocsSuite)
         try:
-            result = _scan_of(self.config, suite)
+            result = _scan_of(self.session, suite)
         except TrivetError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
 
         def concerns(pages: tuple[str, ...]) -> bool:
-            names = set(map(page_key, pages))
-            if self._page is None:
-                return not names or not names <= self._declared.keys()
-            return self._page in names or not result.pages
+            return (
+                any(map(self.covers, pages))
+                or (not pages and self.page is None)
+                or not result.pages
+            )
 
         if errors := [finding for finding in result.errors if concerns(finding.pages)]:
             text = "\n\n".join(describe(finding).plain for finding in errors)
             raise pytest.fail.Exception(text, pytrace=False) from CheckFailed(errors)
+
+    def covers(self, page: str) -> bool:
+        from trivet.docs.site.declarations import page_key
+
+        name = page_key(page)
+        return name not in self._declared if self.page is None else name == self.page
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, pytest.fail.Exception):
@@ -105,7 +111,7 @@ class PageCheck(pytest.Item):
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, self._declared[self._page].line - 1 if self._page else 0, self.name
+        return self.path, self._declared[self.page].line - 1 if self.page else 0, self.name
 
 
 def _build_of(config: pytest.Config, suite: DocsSuite) -> "Build":
@@ -117,10 +123,12 @@ def _build_of(config: pytest.Config, suite: DocsSuite) -> "Build":
     return Build.model_validate_json(shared)
 
 
-def _scan_of(config: pytest.Config, suite: DocsSuite) -> "ScanResult":
+def _scan_of(session: pytest.Session, suite: DocsSuite) -> "ScanResult":
     from trivet.docs.command_settings import repeat_command
     from trivet.docs.result import ScanResult
     from trivet.docs.scan import ScanOptions, scan
+
+    config = session.config
 
     def run_scan() -> str:
         if attached_url(config):
@@ -130,7 +138,8 @@ def _scan_of(config: pytest.Config, suite: DocsSuite) -> "ScanResult":
             )
         repeat = partial(repeat_command, None, suite.name, {})
         wants_html = bool(config.getoption("trivet_html"))
-        options = ScanOptions(pictures=wants_html, repeat=repeat)
+        accept = _selected_pages(session, suite) if config.getoption("trivet_accept") else None
+        options = ScanOptions(pictures=wants_html, repeat=repeat, accept=accept)
         result = scan(suite, _build_of(config, suite), run_of(config), options)
         if wants_html:
             from trivet.plugin.core.html_report import add_scan
@@ -146,14 +155,27 @@ def _scan_of(config: pytest.Config, suite: DocsSuite) -> "ScanResult":
     return known[suite.name]
 
 
+def _selected_pages(session: pytest.Session, suite: DocsSuite) -> Callable[[str], bool]:
+    """The scan checks the whole site, but a run may accept only what its own tests cover."""
+    from trivet.docs.site.declarations import page_key
+
+    tests = [one for one in session.items if isinstance(one, PageCheck) and suite_of(one) is suite]
+    by_page = {test.page: test for test in tests}
+    return lambda page: any(
+        name in by_page and by_page[name].covers(page) for name in (page_key(page), None)
+    )
+
+
 def _summarise(config: pytest.Config, suite: DocsSuite, result: "ScanResult") -> None:
     used = "".join(f", Mermaid {m.version} standing in for {m.requested}" for m in result.mermaid)
     for page in result.checked:
         add_notice(config, f"{suite.name}: pages scanned{used}", page)
-    for finding in result.findings:
+    for finding in result.warnings:
         heading = f"{suite.name}: warning {finding.code} ({finding.message}), pages"
-        for page in finding.pages if finding.severity == "warning" else ():
+        for page in finding.pages:
             add_notice(config, heading, page)
+    for _ in result.known:
+        add_notice(config, f"Findings that {suite.known} lists as known")
 
 
 def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | None:

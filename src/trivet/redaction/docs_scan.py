@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from trivet.docs.result import DocsFinding
     from trivet.renderers.mermaid.diagram import Diagram
 
-_FREE_TEXT = ("message", "hint", "excerpt", "cause", "repeat")
+_FREE_TEXT = ("message", "hint", "subject", "excerpt", "cause", "repeat")
 
 
 def hide_in_finding(finding: "DocsFinding", secrets: Secrets) -> "DocsFinding":

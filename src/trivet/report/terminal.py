@@ -55,8 +55,8 @@ def describe(finding: DocsFinding) -> Text:
 
 
 def summary(result: ScanResult) -> str:
-    errors = len(result.errors)
-    totals = f"{counted(errors, 'error')}, {counted(len(result.findings) - errors, 'warning')}"
+    totals = f"{counted(len(result.errors), 'error')}, {counted(len(result.warnings), 'warning')}"
+    totals += f", {counted(len(result.known), 'known finding')}" if result.known else ""
     shard = f" in shard {result.shard.index}/{result.shard.count}" if result.shard else ""
     drawn = f"{result.diagrams.rendered:,} of {counted(result.diagrams.found, 'diagram')} drawn"
     return f"Checked {counted(result.pages, 'page')}{shard}, {drawn}: {totals}."
@@ -65,7 +65,7 @@ def summary(result: ScanResult) -> str:
 def show(result: ScanResult, last_line: str | None = None) -> None:
     console = Console(soft_wrap=True, highlight=False)
     # Errors come last, so that they stay on the screen.
-    for finding in sorted(result.findings, key=lambda finding: finding.severity == "error"):
+    for finding in (*result.warnings, *result.errors):
         console.print(describe(finding), end="\n\n")
     for used in () if last_line else result.mermaid:
         line = f"Mermaid: {used.version} stood in for {used.requested}."

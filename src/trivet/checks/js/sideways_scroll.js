@@ -46,6 +46,7 @@ function sidewaysScroll(selectors) {
   return [...causes].map(([element, pixels]) => ({
     code: "sideways-scroll",
     element: nameOf(element),
+    box: nameOf(element, { withText: false }),
     pixels: Math.round(pixels),
     width,
     selectors: matching(selectors, element),

@@ -78,7 +78,8 @@ def assert_tab_order(target: Page | Locator, names: Sequence[str | EllipsisType]
 def _unreachable(missed: dict[str, Any], where: str) -> Violation:
     why, hint = _UNREACHABLE[missed["why"]]
     message = f"Tab never reaches {missed['element']}{where}: {why}."
-    return Violation(Code.KEYBOARD_UNREACHABLE, message, hint, missed["selectors"])
+    subject = missed["element"] + where
+    return Violation(Code.KEYBOARD_UNREACHABLE, message, hint, missed["selectors"], subject=subject)
 
 
 def _trap_violations(loop: list[TabStop]) -> list[Violation]:
@@ -88,4 +89,4 @@ def _trap_violations(loop: list[TabStop]) -> list[Violation]:
     more = ", and more" if len(loop) > 5 else ""
     message = f"Tab cannot leave {elements}{more}, even after Escape."
     selectors = [selector for stop in loop for selector in stop.selectors]
-    return [Violation(Code.KEYBOARD_TRAP, message, selectors=selectors)]
+    return [Violation(Code.KEYBOARD_TRAP, message, selectors=selectors, subject=loop[0].element)]

@@ -46,7 +46,8 @@ class FocusVisibility:
         what, hint = _MESSAGES[stop.visibility["state"]]
         message = f"{what.format(**stop.visibility, element=stop.element)}{where}."
         selectors = [*stop.selectors, *stop.visibility.get("selectors", ())]
-        return [Violation(Code.FOCUS_INVISIBLE, message, hint, selectors)]
+        subject = stop.element + where
+        return [Violation(Code.FOCUS_INVISIBLE, message, hint, selectors, subject=subject)]
 
     def _screenshots_show_focus(self, stop: TabStop) -> bool:
         call = partial(self._walk.call, stop.frame)

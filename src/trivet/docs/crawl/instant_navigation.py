@@ -94,12 +94,14 @@ def _reload_finding(sources: SourceFinder, served: ServedSite) -> DocsFinding:
     message = "navigation.instant is switched on, but a click reloads the whole page"
     no_url = "Set `site_url`. The theme needs the links in sitemap.xml, which is empty without it."
     hint = "" if served.published_root else no_url
-    finding = DocsFinding(code=Code.INSTANT_NAVIGATION_INERT, message=message, hint=hint)
+    code, subject = Code.INSTANT_NAVIGATION_INERT, "navigation.instant"
+    finding = DocsFinding(code=code, message=message, hint=hint, subject=subject)
     return sources.mention([sources.config], ["navigation.instant"]).on(finding)
 
 
 def _lost(sources: SourceFinder, page: SitePage, direct: Observation, index: int) -> DocsFinding:
     message = "a diagram is drawn on a direct load, but not after instant navigation"
-    finding = DocsFinding(code=Code.DIAGRAM_LOST_ON_NAVIGATION, pages=(page.path,), message=message)
+    code, subject = Code.DIAGRAM_LOST_ON_NAVIGATION, direct.diagrams[index].subject
+    finding = DocsFinding(code=code, pages=(page.path,), message=message, subject=subject)
     texts = [diagram.source for diagram in direct.diagrams]
     return sources.diagram(page.written, texts, index).on(finding)

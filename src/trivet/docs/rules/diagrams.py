@@ -7,6 +7,7 @@ from trivet.docs.result import DocsFinding
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.findings import Code
+from trivet.findings.codes import Group
 from trivet.renderers.mermaid import syntax_errors
 from trivet.renderers.mermaid.rules import DiagramProblem, differences, problems_in
 
@@ -35,6 +36,7 @@ def diagram_findings(
     texts = [diagram.source for diagram in seen.diagrams]
     for problem in problems:
         place, identity, screenshot = declared_at or SourceLine(), page.path, None
+        subject = ""
         if problem.diagram is not None:
             diagram = seen.diagrams[problem.diagram]
             line = None
@@ -43,6 +45,8 @@ def diagram_findings(
             place = sources.diagram(page.written, texts, problem.diagram, line)
             identity = diagram.source or f"{page.path} {problem.diagram}"
             screenshot = seen.diagram_screenshots.get(problem.diagram)
+            # A declaration is the user's own assertion, so a difference from it is never known.
+            subject = diagram.subject if problem.code.group != Group.COMPARE else ""
         finding = DocsFinding(
             code=problem.code,
             pages=(page.path,),
@@ -50,6 +54,7 @@ def diagram_findings(
             or f"{place.source} {identity} {problem.message}",
             message=problem.message,
             hint=(problem.hint or problem.code.fix) + _blocked_script_hint(problem, seen),
+            subject=subject,
             picture=screenshot,
         )
         yield place.on(finding)

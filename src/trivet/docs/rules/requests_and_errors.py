@@ -62,7 +62,11 @@ class RequestAndErrorRules:
         hint = ""
         if path.startswith("/") and not path.startswith(prefix):
             hint = f"This path is outside the site's root, {prefix}. Use a relative URL."
-        finding = DocsFinding(code=Code.MISSING_RESOURCE, message=f"404 for {path}", hint=hint)
+        message = f"404 for {path}"
+        subject = path.partition("?")[0]
+        finding = DocsFinding(
+            code=Code.MISSING_RESOURCE, message=message, hint=hint, subject=subject
+        )
         parts = path.split("/")
         return self._finding(page, ["/".join(parts[i:]) for i in range(len(parts))], finding)
 
@@ -79,7 +83,8 @@ class RequestAndErrorRules:
             lines = page.file.read_text(encoding="utf-8", errors="replace").split("\n")
             code = "".join(lines[line - 1 : line]).strip()
             mentions = [code, *re.findall(r"<script[^>]*>(.+?)(?:</script>|$)", code)]
-        finding = DocsFinding(code=Code.PAGE_ERROR, message=f"the page threw {text}{where}")
+        message = f"the page threw {text}{where}"
+        finding = DocsFinding(code=Code.PAGE_ERROR, message=message, subject=error.subject)
         if blocked:
             hint = f"The likely cause is that the request for {blocked.url} was aborted."
             finding = finding.model_copy(update={"severity": "warning", "hint": hint})
@@ -91,7 +96,12 @@ class RequestAndErrorRules:
         def finding(code: Code, cause: str, url: str, message: str, hint: str = "") -> DocsFinding:
             bare = url.partition("://")[2].partition("?")[0]
             made = DocsFinding(
-                code=code, severity=severity, cause=cause, message=message, hint=hint
+                code=code,
+                severity=severity,
+                cause=cause,
+                message=message,
+                hint=hint,
+                subject=urlsplit(url).hostname or cause,
             )
             return self._finding(page, [f'src="{url}', f"({url}", bare], made)
 

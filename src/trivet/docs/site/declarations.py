@@ -14,13 +14,11 @@ from trivet.errors import ConfigError
 from trivet.files import write_file
 from trivet.renderers.mermaid.diagram import Diagram
 from trivet.renderers.mermaid.rules import align, problem_in
+from trivet.yaml_files import read_yaml
 
 SIZE_LIMIT = 5_000_000
 _LABELS_WRITTEN = 4
-_MAX_DEPTH = 4
 _FORMAT_HINT = "Each diagram is one list of labels, on a line such as `  - [Basket, Order]`."
-# Every scalar stays the text that was typed: `No`, `1.10` and `2026` are labels like any other.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 @dataclass(frozen=True)
@@ -39,22 +37,10 @@ def page_key(page: str) -> str:
 def read_declarations(file: Path) -> dict[str, PageDeclaration]:
     """Return the file's declarations, keyed by `page_key`."""
     try:
-        if file.stat().st_size > SIZE_LIMIT:
-            raise ConfigError(f"{file} is larger than {SIZE_LIMIT:,} bytes, which is the limit.")
-        content = file.read_bytes()
-        _reject_aliases_and_deep_nesting(file, content)
-        root = yaml.compose(content, _LOADER)
+        root = read_yaml(file, SIZE_LIMIT, _FORMAT_HINT)
     except FileNotFoundError:
         raise ConfigError(f"There is no {file}. Create it with `trivet docs --update`.") from None
-    except OSError as error:
-        raise ConfigError(f"Cannot read {file}: {error.strerror}.") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        advice = "Indent with spaces, and quote a label that contains punctuation."
-        raise ConfigError(f"{file}:{line}: invalid YAML: {error.problem}. {advice}") from None
-    except yaml.YAMLError:
-        raise ConfigError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-    if root is None or root.value == "":
+    if root is None:
         return {}
     if not isinstance(root, yaml.MappingNode):
         raise ConfigError(f"{file}:1: expected a page, such as `/orders/:`. {_FORMAT_HINT}")
@@ -66,17 +52,6 @@ def read_declarations(file: Path) -> dict[str, PageDeclaration]:
             raise ConfigError(f"{file}:{entry.line}: {entry.page}: {reason}.")
         declared[page_key(entry.page)] = entry
     return declared
-
-
-def _reject_aliases_and_deep_nesting(file: Path, content: bytes) -> None:
-    """Aliases can expand a small file into a huge one, and deep nesting overflows the parser."""
-    depth = 0
-    for event in yaml.parse(content, _LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > _MAX_DEPTH or isinstance(event, yaml.AliasEvent):
-            line = event.start_mark.line + 1 if event.start_mark else 1
-            raise ConfigError(f"{file}:{line}: remove the alias or the nested list. {_FORMAT_HINT}")
 
 
 def _entry(file: Path, key: yaml.Node, value: yaml.Node) -> PageDeclaration:

@@ -22,6 +22,7 @@ from trivet.config.docs import DocsSuite
 from trivet.config.project import Suite
 from trivet.errors import ConfigError
 from trivet.findings import Code, Finding
+from trivet.findings.known import WITHOUT_KNOWN
 from trivet.origins import OriginPattern
 from trivet.plugin.browser.launch import OWN_PROXY, refuse, require_guardable
 from trivet.plugin.core.outcomes import has_passed
@@ -46,6 +47,7 @@ class PageFindings:
         self._origins: dict[str, list[str]] = {"allow_origins": [], "block_origins": []}
         self._errors: list[PageProblem] = []
         self._aborted: list[ExternalRequest] = []
+        self._found: list[Finding] = []
         self._sharing = False
         for marker in item.iter_markers():
             try:
@@ -124,15 +126,19 @@ class PageFindings:
 
     def _findings(self) -> list[Finding]:
         for watched in self._open:
-            self._aborted += watched.guard.take() if watched.guard else []
-            self._errors += watched.errors.take()
-        # A docs suite's scan reports other origins, at the severity that its settings choose.
-        requests = [] if isinstance(self._suite, DocsSuite) else self._aborted
-        by_url = {a.url: a for a in requests if not self._policy().blocks_quietly(a.origin)}
-        return [
-            *map(self._finding_for, by_url.values()),
-            *unexpected_problems(self.expected, self._errors),
-        ]
+            aborted = watched.guard.take() if watched.guard else []
+            errors = watched.errors.take()
+            self._aborted += aborted
+            self._errors += errors
+            # A docs suite's scan reports other origins, at the severity that its settings choose.
+            requests = [] if isinstance(self._suite, DocsSuite) else aborted
+            by_url = {a.url: a for a in requests if not self._policy().blocks_quietly(a.origin)}
+            found = [
+                *map(self._finding_for, by_url.values()),
+                *unexpected_problems(self.expected, errors),
+            ]
+            self._found += WITHOUT_KNOWN.get()(found, shared=watched.is_shared)
+        return list(dict.fromkeys(self._found))
 
     def _finding_for(self, request: ExternalRequest) -> Finding:
         origin = request.origin
@@ -143,4 +149,5 @@ class PageFindings:
             code=Code.EXTERNAL_REQUEST,
             message=f"A request to another origin was aborted: {request.url}{where}",
             hint=f'In {self._suite.heading}, add {allow}block = ["{origin}"] to abort it quietly.',
+            subject=origin.host,
         )

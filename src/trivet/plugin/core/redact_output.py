@@ -35,6 +35,12 @@ def known_secrets(config: pytest.Config) -> Secrets:
     return known
 
 
+def secrets_in_use(config: pytest.Config) -> Secrets:
+    """Return the run's secrets, and the credentials that the running test has used so far."""
+    _remember_cookies(config)
+    return Secrets(known_secrets(config).values | config.stash[_SEEN])
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.stash[_KNOWN] = Secrets(project_of(config).secret_values())
     config.stash[_SEEN] = set()
@@ -85,6 +91,13 @@ def _remember(config: pytest.Config, values: Iterable[str]) -> None:
         config.stash[_KNOWN].add(config.stash[_SEEN])
 
 
+def _remember_cookies(config: pytest.Config) -> None:
+    for context in open_contexts(config):
+        with suppress(Error):
+            for cookie in context.cookies():
+                _remember(config, credentials.in_cookie(cookie["name"], cookie["value"]))
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
     _remember(item.config, credentials.in_context_args(args))
@@ -103,10 +116,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     # A test that passes without output cannot leak a secret, so its secrets are not recorded.
     if suite_of(item) and (report.longrepr or report.sections or report.user_properties):
-        for context in open_contexts(item.config):
-            with suppress(Error):
-                for cookie in context.cookies():
-                    _remember(item.config, credentials.in_cookie(cookie["name"], cookie["value"]))
+        _remember_cookies(item.config)
         _remember(item.config, credentials.in_log(report.longreprtext))
         add_secrets(run_of(item.config), *item.config.stash[_SEEN])
     report.in_suite = suite_of(item) is not None  # type: ignore[attr-defined]

@@ -23,6 +23,11 @@ class Diagram(BaseModel, frozen=True):
         """Each distinct label, in the order drawn."""
         return list(dict.fromkeys(" ".join(lines) for lines in self.labels))
 
+    @property
+    def subject(self) -> str:
+        """What identifies the diagram among known findings, wherever it moves on its page."""
+        return (self.source or "").strip() or " ".join(self.texts) or "a diagram"
+
     def shows(self, label: str) -> bool:
         wanted = " ".join(label.split())
         return any(wanted in lines or wanted == " ".join(lines) for lines in self.labels)

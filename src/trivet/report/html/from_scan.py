@@ -21,13 +21,14 @@ def write_scan(result: ScanResult, file: Path) -> None:
         "Pages": f"{result.pages:,}",
         "Diagrams drawn": f"{result.diagrams.rendered:,} of {result.diagrams.found:,}",
         "Errors": str(len(result.errors)),
-        "Warnings": str(len(result.findings) - len(result.errors)),
+        "Warnings": str(len(result.warnings)),
+        **({"Known findings": str(len(result.known))} if result.known else {}),
     }
     report = Report(
         subject="trivet docs",
         passed=not result.errors,
         counts=counts,
-        problems=[problem_of(finding, result) for finding in result.findings],
+        problems=[problem_of(finding, result) for finding in (*result.errors, *result.warnings)],
         notices=_notices(result),
         gallery=gallery_of(result),
     )
@@ -52,7 +53,7 @@ def problem_of(finding: DocsFinding, result: ScanResult, command: str | None = N
     title, _, rest = finding.message.partition("\n")
     blocked = (url for page in finding.pages for url in result.blocked.get(page, ()))
     problem = Problem(
-        severity=finding.severity,
+        severity="error" if finding.severity == "error" else "warning",
         label=finding.code,
         title=title,
         message=rest,
