@@ -169,6 +169,14 @@ def test_a_column_may_be_used_in_a_table_or_doc_string_alone(read):
     assert (table.table, doc.doc_string) == ([["<b>"]], "2")
 
 
+def test_a_column_may_be_used_in_the_title_alone(read):
+    outline = "Scenario Outline: Asking <why>\nGiven t\nExamples:\n|case_id|why|\n|one|twice|\n"
+    catalog = read({"a.feature": feature(outline)}, "")
+    [story] = catalog.stories.values()
+    assert [case.name for case in story.cases()] == ["Asking twice"]
+    assert catalog.findings == []
+
+
 def test_other_peoples_files_and_loops_of_links_are_not_read(read, tmp_path):
     (tmp_path / "journeys").mkdir()
     (tmp_path / "journeys/loop").symlink_to(tmp_path / "journeys")

@@ -41,7 +41,7 @@ def _outline_violations(outline: Node) -> Iterator[RuleViolation]:
         message = f"{tree.title('Outline', outline)} {reason}"
         return RuleViolation(line_of(node), Code.STORY_EXAMPLES, message, hint)
 
-    texts = [text for step in outline["steps"] for text in _texts_of(step)]
+    texts = [outline["name"], *(text for step in outline["steps"] for text in _texts_of(step))]
     if not outline["examples"]:
         yield violation(outline, f"has no Examples, and so no {CASE_ID} column.")
     for examples in outline["examples"]:
@@ -55,7 +55,7 @@ def _outline_violations(outline: Node) -> Iterator[RuleViolation]:
             if count > 1:
                 yield violation(header, f"repeats the column '{name}'.", "Rename or remove one.")
             elif name != CASE_ID and not any(f"<{name}>" in text for text in texts):
-                hint = f"Use <{name}> in a step, or remove the column."
+                hint = f"Use <{name}> in a step or in the title, or remove the column."
                 yield violation(header, f"has a column '{name}' that no step uses.", hint)
 
 
