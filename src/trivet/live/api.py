@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from difflib import get_close_matches
 from typing import Any, TypeVar, overload
 
 import httpx
 from pydantic import TypeAdapter
 
 from trivet.errors import ConfigError, SetupError
+from trivet.link_header import next_link as next_link
+from trivet.live import unread_pages
 
 T = TypeVar("T")
 NextPage = Callable[[httpx.Response], "str | httpx.URL | None"]
@@ -19,14 +20,6 @@ MAX_PAGES = 10_000
 
 class _ListEndedEarly(SetupError, LookupError):
     """A LookupError, so that the readiness gate retries: a list can grow while it is read."""
-
-
-def next_link(answer: httpx.Response) -> str | None:
-    """Return the URL that a response's `Link` header gives as `rel="next"`, if any."""
-    for link in answer.links.values():
-        if "next" in link.get("rel", "").lower().split():
-            return link["url"]
-    return None
 
 
 class Api(httpx.Client):
@@ -100,11 +93,17 @@ class Api(httpx.Client):
             found += page_of.validate_python(field(body, items) if items else body)
             link = field(body, next_page) if isinstance(next_page, str) else next_page(response)
             if not link:
-                if next_page is next_link:
+                if len(visited) == 1 and (next_page is next_link or isinstance(next_page, str)):
+                    fields = unread_pages.fields_beside(body, items)
+                    _check_only_page(response, fields, path, next_page, len(found))
+                elif next_page is next_link:
                     _check_total(response, path, len(found))
-                elif isinstance(next_page, str) and len(visited) == 1:
-                    _check_spelling(body, path, next_page)
                 return found
+            if not isinstance(link, str | httpx.URL):
+                raise ConfigError(
+                    f"read_all: `next_page` gave {link!r} for {path}, which is not a URL. Pass a "
+                    "function that takes the response and returns the next page's URL."
+                )
             url = _on_the_same_origin(response.url, link)
             if url in visited or len(visited) >= MAX_PAGES:
                 why = "lead back to one already read" if url in visited else f"pass {MAX_PAGES}"
@@ -122,26 +121,40 @@ def _check_total(last: httpx.Response, path: str, count: int) -> None:
         )
 
 
-def _check_spelling(body: Any, path: str, next_page: str) -> None:
-    """A last page may leave the field out, so it is an error only if a similar one has a URL."""
-    names = []
-    for name in next_page.split("."):
-        keys = {key.casefold(): key for key in body} if isinstance(body, dict) else {}
-        if not (close := get_close_matches(name.casefold(), keys, n=1, cutoff=0.8)):
-            return
-        names.append(keys[close[0]])
-        body = body[names[-1]]
-    if body and isinstance(body, str):
-        raise ConfigError(
-            f"read_all: {path} has no field '{next_page}'. Did you mean '{'.'.join(names)}'?"
-        )
+def _check_only_page(
+    response: httpx.Response, fields: dict[str, Any], path: str, next_page: object, count: int
+) -> None:
+    """A last page may leave `next_page` out, so only a sign of more pages makes that an error."""
+    if not isinstance(next_page, str):
+        cause = f"{path} has no Link header to a next page"
+    elif next_page not in fields:
+        cause = f"{path} has no field '{next_page}'"
+    elif "next" in next_page.lower():
+        return  # the server itself says that there is no next page
+    else:
+        cause = f"{path} has nothing in '{next_page}'"
+    fix = "Correct `next_page`, or pass `next_page=lambda response: None` to read only one page."
+    sign = unread_pages.field_for_next_page(fields)
+    if isinstance(next_page, str):
+        sign = sign or unread_pages.field_with_another_page(fields, response.url)
+        if not sign and next_link(response):
+            raise ConfigError(f"read_all: {cause}, but it has a Link header. Omit `next_page`.")
+    if sign:
+        raise ConfigError(f"read_all: {cause}, but '{sign}' shows that there are more pages. {fix}")
+    _check_total(response, path, count)
+    if sign := unread_pages.field_with_larger_total(fields, count):
+        total = f"'{sign}' is {fields[sign]}, and one page of {count} items was read"
+        raise _ListEndedEarly(f"read_all: {cause}, but {total}. {fix}")
 
 
 def field(body: Any, path: str) -> Any:
     """Return the value at a dotted path in JSON, or None."""
-    for name in path.split("."):
-        body = body.get(name) if isinstance(body, dict) else None
-    return body
+    if not isinstance(body, dict):
+        return None
+    if path in body:  # a name may have dots of its own, as `@odata.nextLink` does
+        return body[path]
+    name, dot, rest = path.partition(".")
+    return field(body.get(name), rest) if dot else None
 
 
 def _on_the_same_origin(current: httpx.URL, link: str | httpx.URL) -> httpx.URL:

@@ -1,7 +1,8 @@
 import httpx
 import pytest
 
-from trivet.errors import ConfigError, SetupError
+from trivet import next_link
+from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.live.api import Api
 
 
@@ -63,12 +64,15 @@ def test_a_list_that_was_capped_without_a_link_is_not_taken_for_whole():
         ({"links": {"next": "/app/n?p=2"}}, "links.nxt", "links.next"),
         ({"links": {"next": "/app/n?p=2"}}, "link.next", "links.next"),
         ({"next_page": "/app/n?p=2"}, "nextPage", "next_page"),
-        ({"next": "/app/n?p=2"}, "Next", "next"),
+        ({"next": "/app/n?p=2"}, "nxet", "next"),
+        ({"has_more": True, "next": "/app/n?p=2"}, "following", "next"),
+        ({"suivante": "https://public.test/app/n?p=2"}, "suivant", "suivante"),
+        ({"links": [{"rel": "next", "href": "/app/m"}]}, "next", "links.next"),
     ],
 )
 def test_a_misspelt_next_page_does_not_end_the_list(body, given, meant):
     api = api_with({"/app/n": httpx.Response(200, json={"rows": [1], **body})})
-    with pytest.raises(ConfigError, match=f"/n has no field '{given}'. Did you mean '{meant}'"):
+    with pytest.raises(ConfigError, match=f"/n has no field '{given}', but '{meant}' shows"):
         api.read_all("/n", items="rows", next_page=given)
 
 
@@ -81,9 +85,86 @@ def test_a_misspelt_next_page_does_not_end_the_list(body, given, meant):
         ({"meta": {"pagination": {"last": "/app/n"}}}, "meta.pagination.next"),
         ({"last_page_url": "/app/n", "prev_page_url": "/app/n"}, "next_page_url"),
         ({"next_page": None, "next_pages": "/app/n"}, "next_page"),
+        ({"href": "/app/n?p=1", "links": {"first": "/app/n?p=1", "find": "/app/n{?q}"}}, "next"),
+        ({"next": None, "next_cursor": "kept for later"}, "next"),
         ({"hasNextPage": False, "nextPages": []}, "nextPage"),
     ],
 )
 def test_the_last_page_may_leave_the_next_page_out(body, next_page):
     api = api_with({"/app/n": httpx.Response(200, json={"rows": [1], **body})})
     assert api.read_all("/n", items="rows", next_page=next_page) == [1]
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ({"next": "/app/n?p=2"}, "'next' shows that there are more pages"),
+        ({"_links": {"next": {"href": "/app/n?p=2"}}}, "'_links.next.href' shows"),
+        ({"nextPageToken": "abc"}, "'nextPageToken' shows"),
+        ({"@odata.nextLink": "/app/n?p=2"}, "'@odata.nextLink' shows"),
+        ({"pageInfo": {"hasNextPage": True}}, "'pageInfo.hasNextPage' shows"),
+        ({"total_count": 3}, "'total_count' is 3, and one page of 1 items"),
+        ({"total": 3, "offset": 0}, "'total' is 3"),
+        ({"meta": {"totalPages": 2}}, "'meta.totalPages' is 2"),
+    ],
+)
+def test_a_list_that_is_paged_in_its_body_needs_a_next_page(body, reason):
+    api = api_with({"/app/n": httpx.Response(200, json={"rows": [1], **body})})
+    with pytest.raises(TrivetError, match=f"/n has no Link header to a next page, but {reason}"):
+        api.read_all("/n", items="rows")
+    assert api.read_all("/n", items="rows", next_page=lambda response: None) == [1]
+
+
+def test_fields_that_are_not_about_paging_do_not_fail_a_whole_list():
+    rows = [{"rel": "next", "href": "/chapter/2", "next": 2}]
+    body = {"rows": rows, "total": 99, "total_count": 1, "next_invoice": "May", "next": None}
+    api = api_with({"/app/n": httpx.Response(200, json=body)})
+    assert api.read_all("/n", items="rows") == rows
+
+
+@pytest.mark.parametrize(
+    ("body", "link", "given", "reason"),
+    [
+        ({}, "<?p=2>; rel=next", "next", "has no field 'next', but it has a Link header"),
+        ({"previous": None, "next": "?p=2"}, "", "previous", "nothing in 'previous', but 'next'"),
+        ({"next": 2}, "", "next", "gave 2 for /n, which is not a URL"),
+    ],
+)
+def test_the_wrong_kind_of_next_page_is_explained(body, link, given, reason):
+    api = api_with({"/app/n": linking({"rows": [1], **body}, link)})
+    with pytest.raises(ConfigError, match=reason):
+        api.read_all("/n", items="rows", next_page=given)
+
+
+def test_a_fields_name_may_have_dots():
+    first = httpx.Response(200, json={"value": [1], "@odata.nextLink": "?p=2"})
+    api = api_with({"/app/n": first, "/app/n?p=2": httpx.Response(200, json={"value": [2]})})
+    assert api.read_all("/n", items="value", next_page="@odata.nextLink") == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("headers", "target"),
+    [
+        (['</2>; title="page=2"; rel="next"'], "/2"),
+        (['</2>; REL="NEXT"'], "/2"),
+        (['</2> ; hidden ; rel = "last next"'], "/2"),
+        (["</2?a=1;b=2,3>;rel=next"], "/2?a=1;b=2,3"),
+        ([r'</0>; title="a \"b\", </1>; rel=next"; rel=prev,, </2>; rel="n\ext"'], "/2"),
+        (["</2>; title*=UTF-8'de'n%c3%a4chste; rel=next"], "/2"),
+        (["</0>; rel=prev", "</2>; rel=next", "</3>; rel=next"], "/2"),
+        (["</0>; rel=prev; rel=next"], None),
+        (['</9>; rel=next; anchor="/other", </2>; rel=next; anchor="/1"'], "/2"),
+        (['</next>; rel="next-archive"; title=next'], None),
+        (["/2; rel='next'"], "/2"),
+        (["nonsense"], None),
+    ],
+)
+def test_link_headers_are_read_as_rfc_8288_defines_them(headers, target):
+    request = httpx.Request("GET", "http://product.test/1")
+    response = httpx.Response(200, headers=[("link", each) for each in headers], request=request)
+    assert next_link(response) == target
+
+
+def test_a_malformed_link_to_a_next_page_is_not_the_end_of_the_list():
+    with pytest.raises(SetupError, match="Link header is malformed"):
+        api_with({"/app/n": linking([1], '<?p=2; rel="next"')}).read_all("/n")
