@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from playwright.sync_api import Browser, Error, Playwright
 
@@ -26,6 +27,8 @@ _FLAGS = (
 
 unpatched_new_context = Browser.new_context
 """The original method. During a suite's test, the plugin patches it to guard each context."""
+LAUNCH_PROXIES: WeakKeyDictionary[Browser, Any] = WeakKeyDictionary()
+"""The `proxy` option that each browser was launched with, which Playwright does not tell."""
 
 
 def launch(playwright: Playwright, **options: Any) -> Browser:

@@ -73,6 +73,13 @@ class AppSuite(SuiteBase):
     env: Env = Field({}, description="Environment variables for the suite's own commands.")
     ready: str = Field("/", description="The path that responds once the server is up.")
     ready_timeout: float = Field(60, gt=0, description="Seconds to wait for `ready`.")
+    ignore_https_errors: bool = Field(False, description="Pages and `api` accept any certificate.")
+    pending_requests_timeout: float = Field(
+        5, ge=0, le=600, description="Seconds that a test's last requests may take after it ends."
+    )
+    long_polls: tuple[str, ...] = Field(
+        (), description="Globs for the paths of requests that the end of a test never waits for."
+    )
 
     @model_validator(mode="after")
     def _check_server(self) -> Self:

@@ -73,7 +73,9 @@ class LiveSuite(AppSuite):
         None, description="`attach`, `commands` or `module:Class`. By default, it is inferred."
     )
     pools: dict[Name, PoolSettings] = Field({}, description="The pools of slots that tests lease.")
-    ignore_https_errors: bool = Field(False, description="Pages and `api` accept any certificate.")
+    fail_on_login_errors: bool = Field(
+        False, description="An error in a sign-in page fails the sign-in, instead of a notice."
+    )
 
     @property
     def driver_class(self) -> str | None:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-import httpx
 from playwright.sync_api import Browser
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.connections import log, proxy_url_for, ssl_context
 from trivet.errors import SetupError
 from trivet.hosting.deployment import Deployment
 from trivet.live.api import Api
@@ -21,14 +20,13 @@ from trivet.redaction.credentials import in_model, in_sign_in
 from trivet.redaction.run_secrets import add_secrets, client_hooks
 from trivet.run.run import Run
 
-_default_ssl_context = cache(httpx.create_ssl_context)
-
 
 @dataclass(frozen=True)
 class DeployedApp:
     plan: Plan
     run: Run
     deployment: Deployment
+    warn: Callable[[str], None] = log.warning
 
     def api(self, credentials: Credentials) -> Api:
         return Api(base_url=self.deployment.url, **self._client_args(credentials))
@@ -49,11 +47,17 @@ class DeployedApp:
         policy = OriginPolicy.of(deployment.url, [*deployment.origins, *suite.allow], suite.block)
         args = {"base_url": deployment.url, "ignore_https_errors": suite.ignore_https_errors}
         offered = {**(extras or {}), **self.arguments()}
+        own = OriginPolicy.of(deployment.url, deployment.origins)
         with self.api(Credentials()) as api:
             code = self.plan.login(role)
-            signing_in = SignIn(code, api, policy if suite.guard else None, args, offered)
+            signing_in = SignIn(code, api, policy if suite.guard else None, args, offered, own)
             credentials = signing_in.run(browser)
         add_secrets(self.run, *in_sign_in(**credentials.model_dump()))
+        if signing_in.page_errors and suite.fail_on_login_errors:
+            headline = f"{code.setting} had errors in its page."
+            raise SetupError("\n".join([headline, *signing_in.page_errors]))
+        for error in signing_in.page_errors:
+            self.warn(f"{code.setting}: {error} (fail_on_login_errors = true makes this fail)")
         return credentials
 
     def discover(self, progress: Callable[[str], None] = lambda line: None) -> Discovery:
@@ -99,6 +103,7 @@ class DeployedApp:
             "cookies": credentials.jar(),
             "event_hooks": client_hooks(self.run),
             "timeout": 30,
-            "verify": False if self.plan.suite.ignore_https_errors else _default_ssl_context(),
-            "trust_env": False,  # the browser reaches the deployment without a proxy too
+            "verify": False if self.plan.suite.ignore_https_errors else ssl_context(),
+            "proxy": proxy_url_for(self.deployment.url),
+            "trust_env": False,  # httpx would send even loopback through the proxy
         }

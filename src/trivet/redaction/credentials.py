@@ -55,15 +55,18 @@ def in_header(name: str, value: str) -> Iterator[str]:
 
 
 def in_context_args(args: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in (args.get("extra_http_headers") or {}).items():
-        yield from in_header(name, value)
-    if basic := args.get("http_credentials"):
-        yield from in_basic_credentials(basic)
+    yield from in_headers((args.get("extra_http_headers") or {}).items())
+    given = args.get("http_credentials") or []
+    for basic in [*([given] if isinstance(given, Mapping) else given), args.get("proxy")]:
+        if isinstance(basic, Mapping) and basic.get("password") is not None:
+            yield from in_basic_credentials(basic)
+    for certificate in args.get("client_certificates") or ():
+        yield certificate.get("passphrase") or ""
 
 
 def in_basic_credentials(basic: Mapping[str, str]) -> Iterator[str]:
     yield basic["password"]
-    yield base64.b64encode(f"{basic['username']}:{basic['password']}".encode()).decode()
+    yield base64.b64encode(f"{basic.get('username')}:{basic['password']}".encode()).decode()
 
 
 def in_model(value: object) -> Iterator[str]:
@@ -81,7 +84,10 @@ def in_model(value: object) -> Iterator[str]:
 
 
 def in_sign_in(
-    cookies: Iterable[Any], headers: Mapping[str, str], origins: Iterable[Any]
+    cookies: Iterable[Any],
+    headers: Mapping[str, str],
+    origins: Iterable[Any],
+    session_storage: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Iterator[str]:
     for cookie in cookies:
         yield from in_cookie(cookie["name"], cookie["value"])
@@ -89,12 +95,19 @@ def in_sign_in(
         if not name.lower().startswith(_ORDINARY_HEADERS):
             yield from _in_secret_header(name, value)
     for origin in origins:
-        # Storage contains ordinary settings too, and hiding those would garble reports.
         stored = {item["name"]: item["value"] for item in origin.get("localStorage", ())}
-        for name in filter(_SECRET_NAME.search, stored):
-            yield from in_cookie(name, stored[name])
-        for text in [*stored.values(), json.dumps(origin.get("indexedDB"))]:
-            yield from (token for token in _TOKEN.findall(text) if re.search(r"\d", token))
+        yield from _in_storage(stored)
+        yield from _in_storage({"": json.dumps(origin.get("indexedDB"))})
+    for items in (session_storage or {}).values():
+        yield from _in_storage(items)
+
+
+def _in_storage(items: Mapping[str, str]) -> Iterator[str]:
+    """Storage contains ordinary settings too, and hiding those would garble reports."""
+    for name, value in items.items():
+        if _SECRET_NAME.search(name):
+            yield from in_cookie(name, value)
+        yield from (token for token in _TOKEN.findall(value) if re.search(r"\d", token))
 
 
 def in_headers(headers: Iterable[tuple[str, str]]) -> Iterator[str]:

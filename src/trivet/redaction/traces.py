@@ -83,8 +83,10 @@ def _take_credentials(node: Any, key: str = "") -> Iterator[str]:
             elif key == "cookies":
                 yield from credentials.in_cookie(name, value)
                 node["value"] = MASK
-        elif key == "httpCredentials" and "password" in node:
+        elif key in ("httpCredentials", "proxy") and "password" in node:
             yield from credentials.in_basic_credentials(node)
             node["password"] = MASK
+        elif key == "clientCertificates":
+            node.update(dict.fromkeys(node.keys() & {"key", "pfx", "passphrase"}, MASK))
         for child_key, child in node.items():
             yield from _take_credentials(child, child_key)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from trivet.connections import ProxyRules
 from trivet.origins import Origin, OriginPattern
 
 
@@ -45,14 +46,25 @@ class OriginPolicy:
     def blocks_quietly(self, origin: Origin) -> bool:
         return any(pattern.matches(origin) for pattern, allows in self.rules if not allows)
 
-    def bypass_list(self) -> str:
-        """Return what may bypass the proxy. A pattern with exceptions has to go through it."""
+    def bypass_list(self, upstream: ProxyRules | None = None) -> str:
+        """Return what may bypass the guard's proxy.
+
+        A pattern has to go through it if it has exceptions, or if it is behind another proxy.
+        """
         rules: list[str] = []
         blocked: list[OriginPattern] = []
         for pattern, allows in reversed(self.rules):
             if not allows:
                 blocked.append(pattern)
+            elif upstream and _is_behind_a_proxy(pattern, upstream):
+                continue
             elif not any(map(pattern.spans_host_of, blocked)):
                 rules += pattern.bypass_rules()
         # Chromium bypasses the proxy for every loopback address, unless this rule comes first.
         return ",".join(["<-loopback>", *rules])
+
+
+def _is_behind_a_proxy(pattern: OriginPattern, upstream: ProxyRules) -> bool:
+    # Port 0 is no exception's port, so an exception for one port is left to the guard's proxy.
+    schemes = [pattern.scheme] if pattern.scheme else ["http", "https"]
+    return any(upstream.proxy_for(Origin(scheme, pattern.host, 0)) for scheme in schemes)

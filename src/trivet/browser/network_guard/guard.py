@@ -10,10 +10,11 @@ from typing import Any
 
 from playwright.sync_api import Browser, BrowserContext, CDPSession, Error, Page, Request, Response
 
-from trivet.browser.launch import unpatched_new_context
+from trivet.browser.launch import LAUNCH_PROXIES, unpatched_new_context
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
 from trivet.browser.network_guard.observers import Observers
 from trivet.browser.network_guard.proxy import Proxy
+from trivet.connections import ProxyRules
 from trivet.errors import SetupError
 from trivet.origins import Origin
 
@@ -44,8 +45,12 @@ class Guard:
         self._observers = Observers(self._on_observed)
 
     def new_context(self, browser: Browser, **args: Any) -> BrowserContext:
-        proxy: Any = {"server": self._proxy.url, "bypass": self.policy.bypass_list()}
         try:
+            # The guard's proxy takes the place of any other, and then connects through it.
+            option = args.get("proxy") or LAUNCH_PROXIES.get(browser)
+            rules = ProxyRules.from_option(option) if option else ProxyRules.from_environment()
+            self._proxy.upstream = rules
+            proxy: Any = {"server": self._proxy.url, "bypass": self.policy.bypass_list(rules)}
             context = self._context = unpatched_new_context(browser, **args | {"proxy": proxy})
         except BaseException:
             self.close()

@@ -1,6 +1,6 @@
 """The network guard's proxy, which records each request to another origin and then drops it."""
 
-import select
+import selectors
 import socket
 import threading
 from contextlib import suppress
@@ -9,15 +9,18 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
+from trivet.connections import ProxyRules, UpstreamProxy, log, ssl_context
 from trivet.origins import Origin
 
 _TLS_HANDSHAKE = b"\x16"
-_LINE_LIMIT = 65536
+_LINE_LIMIT = _BLOCK = 65536
 
 
 class Proxy:
     def __init__(self, policy: OriginPolicy) -> None:
         self._policy = policy
+        self.upstream = ProxyRules()
+        """The proxies through which the allowed origins are reached."""
         self._seen: SimpleQueue[ExternalRequest] = SimpleQueue()
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=256)
         self._address = self._listener.getsockname()
@@ -56,7 +59,7 @@ class Proxy:
 
     def _handle(self, client: socket.socket) -> None:
         # Send no response, because even a 403 would let a no-cors fetch resolve.
-        with client, client.makefile("rb") as stream, suppress(OSError):
+        with client, client.makefile("rb") as stream, suppress(OSError, ValueError):
             method, _, rest = stream.readline(_LINE_LIMIT).decode("latin-1").partition(" ")
             target = rest.partition(" ")[0]
             origin = Origin.of(f"//{target}" if method == "CONNECT" else target)
@@ -67,7 +70,7 @@ class Proxy:
             elif method == "CONNECT":
                 self._tunnel(client, stream, origin)
             else:
-                _forward(client, stream, origin, f"{method} /{target.split('/', 3)[-1]}")
+                self._forward(client, stream, origin, method, target)
 
     def _tunnel(self, client: socket.socket, stream: BinaryIO, origin: Origin) -> None:
         """Relay a CONNECT to an allowed origin. `context.request` ignores the bypass list."""
@@ -80,35 +83,86 @@ class Proxy:
         if not self._policy.allows(origin):
             self._seen.put(ExternalRequest(origin, str(origin)))
             return
-        with _connect(origin) as server:
-            _relay(client, server)
+        proxy = self.upstream.proxy_for(origin)
+        with _connect(origin, proxy) as server:
+            if not proxy or _open_tunnel(server, origin, proxy):
+                _relay(client, server, both_ways=True)
+
+    def _forward(
+        self, client: socket.socket, stream: BinaryIO, origin: Origin, method: str, url: str
+    ) -> None:
+        """Forward one plain HTTP request to an allowed origin that is not in the bypass list."""
+        proxy = self.upstream.proxy_for(origin)
+        target = url if proxy else f"/{url.split('/', 3)[-1]}"
+        head = f"{method} {target} HTTP/1.1\r\n".encode("latin-1")
+        with _connect(origin, proxy) as server:
+            _send_request(stream, server, head + (proxy.authorization_line if proxy else b""))
+            # The client's next request may be for another origin, so it must connect again.
+            _relay(client, server, both_ways=False)
 
 
-def _connect(origin: Origin) -> socket.socket:
-    # Browsers resolve *.localhost themselves, and many systems do not.
-    host = "localhost" if origin.host.endswith(".localhost") else origin.host
-    return socket.create_connection((host, origin.port))
+def _connect(origin: Origin, proxy: UpstreamProxy | None) -> socket.socket:
+    """Connect to the proxy if there is one, and otherwise to the origin."""
+    if not proxy:
+        return socket.create_connection(origin.socket_address)
+    try:
+        server = socket.create_connection(proxy.origin.socket_address)
+        if proxy.origin.scheme == "https":
+            return ssl_context().wrap_socket(server, server_hostname=proxy.origin.host)
+    except OSError as error:
+        log.warning("The proxy %s, for %s, cannot be reached: %s", proxy.origin, origin, error)
+        raise
+    return server
 
 
-def _forward(client: socket.socket, stream: BinaryIO, origin: Origin, request: str) -> None:
-    """Forward one plain HTTP request to an allowed origin that is not in the bypass list."""
-    head, length = f"{request} HTTP/1.1\r\nConnection: close\r\n".encode("latin-1"), 0
+def _open_tunnel(server: socket.socket, origin: Origin, proxy: UpstreamProxy) -> bool:
+    head = f"CONNECT {origin.address} HTTP/1.1\r\nHost: {origin.address}\r\n".encode()
+    server.sendall(head + proxy.authorization_line + b"\r\n")
+    with server.makefile("rb", buffering=0) as stream:
+        status = stream.readline(_LINE_LIMIT).decode("latin-1").partition(" ")[2].strip()
+        while stream.readline(_LINE_LIMIT).strip():
+            pass
+    if not status.startswith("2"):
+        log.warning("The proxy %s refused a connection to %s: %r", proxy.origin, origin, status)
+    return status.startswith("2")
+
+
+def _send_request(stream: BinaryIO, server: socket.socket, head: bytes) -> None:
+    """Copy the rest of one request, whose first line has been read, and nothing after it."""
+    length, is_chunked = 0, False
     while (line := stream.readline(_LINE_LIMIT)).strip():
         name, _, value = line.lower().partition(b":")
         length = int(value) if name == b"content-length" else length
+        is_chunked |= name == b"transfer-encoding" and b"chunked" in value
         head += b"" if name in (b"connection", b"proxy-connection") else line
-    with _connect(origin) as server:
-        server.sendall(head + b"\r\n" + stream.read(length))
-        # The client's next request may be for another origin, so it must connect again.
-        while client not in select.select([client, server], [], [])[0]:
-            if not (data := server.recv(65536)):
-                return
-            client.sendall(data)
-
-
-def _relay(one: socket.socket, other: socket.socket) -> None:
+    server.sendall(head + b"Connection: close\r\n\r\n")
+    if not is_chunked:
+        _copy(stream, server, length)
+        return
     while True:
-        for source in select.select([one, other], [], [])[0]:
-            if not (data := source.recv(65536)):
-                return
-            (other if source is one else one).sendall(data)
+        server.sendall(line := stream.readline(_LINE_LIMIT))
+        if not (size := int(line.partition(b";")[0], 16)):
+            break
+        _copy(stream, server, size + len(b"\r\n"))
+    while line.strip():  # any trailers, and the empty line after them
+        server.sendall(line := stream.readline(_LINE_LIMIT))
+
+
+def _copy(stream: BinaryIO, server: socket.socket, length: int) -> None:
+    while length > 0 and (data := stream.read(min(length, _BLOCK))):
+        server.sendall(data)
+        length -= len(data)
+
+
+def _relay(client: socket.socket, server: socket.socket, *, both_ways: bool) -> None:
+    """Pass data on until either side closes or, unless `both_ways`, the client sends more."""
+    # Not `select.select`, which fails once a descriptor's number passes 1,023.
+    with selectors.DefaultSelector() as selector:
+        selector.register(client, selectors.EVENT_READ, (client, server))
+        selector.register(server, selectors.EVENT_READ, (server, client))
+        while True:
+            for key, _ in selector.select():
+                source, destination = key.data
+                if (source is client and not both_ways) or not (data := source.recv(_BLOCK)):
+                    return
+                destination.sendall(data)

@@ -3,17 +3,21 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from playwright.sync_api import Browser, BrowserContext, sync_playwright
 
+from trivet.browser.expected_errors import Faults, unexpected_problems
 from trivet.browser.launch import launch, unpatched_new_context
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.network_guard.guard import Guard
+from trivet.browser.page_errors import PageErrorListener
 from trivet.errors import SetupError
 from trivet.live.api import Api
-from trivet.live.auth.credentials import Credentials, browser_cookies
+from trivet.live.auth.cookies import browser_cookies
+from trivet.live.auth.credentials import Credentials
+from trivet.live.auth.session_storage import read_session_storage
 from trivet.live.user_code import UserCode
 
 
@@ -26,6 +30,10 @@ class SignIn:
     context_args: Mapping[str, Any]
     offered: Mapping[str, object]
     """What the function may ask for beside `page`, `context` and `api`."""
+    own_origins: OriginPolicy
+    """The origins whose 404 and 5xx responses are errors."""
+    page_errors: list[str] = field(default_factory=list)
+    """After `run`, a description of each error that the sign-in's pages had."""
 
     def run(self, browser: Browser | None) -> Credentials:
         """Call the login function. If it asks for a page and `browser` is None, launch one."""
@@ -45,16 +53,29 @@ class SignIn:
     def _in_browser(self, browser: Browser) -> Credentials:
         if self.policy is None:
             with unpatched_new_context(browser, **self.context_args) as context:
-                return self._call(context)
+                return self._call_and_watch(context)
         guard = Guard(self.policy)
         try:
             with closing(guard), guard.new_context(browser, **self.context_args) as context:
-                credentials = self._call(context)
+                credentials = self._call_and_watch(context)
         except SetupError as error:
             raise SetupError("\n".join([str(error), *_aborted_origins(guard)])) from None
         if aborted := _aborted_origins(guard):
             headline = f"{self.code.setting} tried to reach another origin."
             raise SetupError("\n".join([headline, *aborted]))
+        return credentials
+
+    def _call_and_watch(self, context: BrowserContext) -> Credentials:
+        listener = PageErrorListener(context, self.own_origins)
+
+        def errors() -> list[str]:
+            return [finding.message for finding in unexpected_problems(Faults(), listener.take())]
+
+        try:
+            credentials = self._call(context)
+        except SetupError as error:
+            raise SetupError("\n".join([str(error), *errors()])) from None
+        self.page_errors.extend(errors())
         return credentials
 
     def _call(self, context: BrowserContext | None) -> Credentials:
@@ -67,11 +88,14 @@ class SignIn:
                 f"{self.code.setting} must return None, or headers for the API, "
                 f"not {type(headers).__name__}."
             )
+        session_storage = read_session_storage(context) if context else {}
         state: Any = context.storage_state(indexed_db=True) if context else {}
         with self.code.explaining_errors():
+            from_api = browser_cookies(self.api.cookies.jar, str(self.api.base_url))
             credentials = Credentials(
-                cookies=[*browser_cookies(self.api), *state.get("cookies", ())],
+                cookies=[*from_api, *state.get("cookies", ())],
                 origins=state.get("origins", []),
+                session_storage=session_storage,
                 headers=dict(headers or {}),
             )
         if credentials == Credentials():

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 import pytest
 from playwright.sync_api import BrowserContext, Page
 
+from trivet.config.application import AppSuite
 from trivet.config.live import LiveSuite
 from trivet.errors import ConfigError, TrivetError
+from trivet.live.auth.session_storage import restore_session_storage
 from trivet.live.plan import LOGIN_ARGUMENTS
 from trivet.plugin.compat import fixture_values, request_of
 from trivet.plugin.live.readiness_gate import app_of
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from trivet.live.deployed_app import DeployedApp
 
 _CREDENTIALS = pytest.StashKey["Credentials"]()
+_FOR_NEXT_CONTEXT = pytest.StashKey["Credentials | None"]()
 _CREDENTIALS_BY_ROLE = pytest.StashKey[dict[str, "Credentials"]]()
 
 
@@ -49,7 +52,9 @@ def _page_as(
             credentials = _credentials(request.node, role, fresh)
         except TrivetError as error:
             raise error.with_traceback(None) from None
-        return new_context(storage_state=credentials.storage_state()).new_page()
+        context = new_context(storage_state=credentials.storage_state())
+        restore_session_storage(context, credentials.session_storage)
+        return context.new_page()
 
     return page_as
 
@@ -62,11 +67,19 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 
 
 def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
-    if isinstance(suite := suite_of(item), LiveSuite):
-        if suite.ignore_https_errors:
-            args.setdefault("ignore_https_errors", True)
-        if "storage_state" not in args and (suite.login or item.get_closest_marker("login")):
-            args["storage_state"] = _own_credentials(item).storage_state()
+    suite, credentials = suite_of(item), None
+    if isinstance(suite, AppSuite) and suite.ignore_https_errors:
+        args.setdefault("ignore_https_errors", True)
+    signs_in = isinstance(suite, LiveSuite) and (suite.login or item.get_closest_marker("login"))
+    if signs_in and "storage_state" not in args:
+        credentials = _own_credentials(item)
+        args["storage_state"] = credentials.storage_state()
+    item.stash[_FOR_NEXT_CONTEXT] = credentials
+
+
+def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) -> None:
+    if credentials := item.stash[_FOR_NEXT_CONTEXT]:
+        restore_session_storage(context, credentials.session_storage)
 
 
 def _app(item: pytest.Item) -> DeployedApp:
