@@ -54,7 +54,7 @@ class _BaselineStore:
         baseline = Baseline(_folder(self._suite), build, key, failures, settings, self._attach)
         _count_as_used(self._config, self._suite, key)
         tolerance = settings.tolerance if tolerance is None else tolerance
-        if self._config.getoption("update_screenshots"):
+        if self._config.getoption("trivet_update_screenshots"):
             return self._update(baseline, capture(), tolerance)
         if settings.leave_out_new_builds and baseline.other_builds():
             add_notice(self._config, f"Screenshot comparisons skipped, as {build} has no baselines")

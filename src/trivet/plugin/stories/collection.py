@@ -15,14 +15,14 @@ from trivet.plugin.stories.case_item import CaseTest
 from trivet.stories.catalog.find_files import is_feature, require_stories
 
 _TAGS = pytest.StashKey[Any]()
-_PARTIAL_RUN_OPTIONS = ("tags", "keyword", "collectonly", "setuponly", "setupplan")
+_PARTIAL_RUN_OPTIONS = ("trivet_tags", "keyword", "collectonly", "setuponly", "setupplan")
 _require_extra_once = cache(require_extra)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     for flag in ("tags", "messages", "evidence"):
         try:
-            if config.getoption(flag):
+            if config.getoption(f"trivet_{flag}"):
                 require_stories(project_of(config))
                 _prepare(config, flag)
         except TrivetError as error:
@@ -34,7 +34,7 @@ def _prepare(config: pytest.Config, flag: str) -> None:
         from cucumber_tag_expressions import TagExpressionError, parse
 
         try:
-            config.stash[_TAGS] = parse(config.getoption("tags"))
+            config.stash[_TAGS] = parse(config.getoption("trivet_tags"))
         except TagExpressionError as error:
             raise ConfigError(str(error)) from None
     elif flag == "messages":
