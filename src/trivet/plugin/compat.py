@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar, cast
 
@@ -20,6 +20,8 @@ from xdist import is_xdist_worker
 
 Test = TypeVar("Test", bound=pytest.Function)
 REPORT_TEXTS = ("longrepr", "sections", "user_properties", "wasxfail")
+# Before pytest 9.1, the text of a node id says where a fixture is visible.
+_FIXTURES_HAVE_NODES = hasattr(pytest, "register_fixture")
 
 
 def _unsupported(package: str, reason: object) -> pytest.UsageError:
@@ -51,6 +53,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         _read(pytest, name)
     for name in ("_fixturemanager.getfixturedefs", "_fixturemanager.parsefactories"):
         _read(session, name)
+    for name in () if _FIXTURES_HAVE_NODES else ("_register_fixture", "_arg2fixturedefs"):
+        _read(session, f"_fixturemanager.{name}")
     sample = pytest.Function.from_parent(session, name="sample", callobj=lambda: None)
     for name in ("_request", "_fixtureinfo", "funcargs"):
         _read(sample, name)
@@ -108,12 +112,39 @@ def request_of(test: pytest.Function) -> pytest.FixtureRequest:
     return test._request
 
 
-def has_fixture(name: str, node: pytest.Collector) -> bool:
-    return bool(node.session._fixturemanager.getfixturedefs(name, node))
+def has_fixture(name: str, folder: pytest.Collector) -> bool:
+    """Whether a plugin, or a conftest.py above the folder, defines the fixture."""
+    definitions = folder.session._fixturemanager.getfixturedefs(name, folder) or ()
+    return any(_FIXTURES_HAVE_NODES or not _is_within(each, folder) for each in definitions)
+
+
+def register_fixture(*, name: str, node: pytest.Collector, **details: Any) -> None:
+    """`pytest.register_fixture`. A conftest.py in the folder or below overrides the fixture."""
+    if _FIXTURES_HAVE_NODES:
+        pytest.register_fixture(name=name, node=node, **details)
+        return
+    manager: Any = node.session._fixturemanager
+    manager._register_fixture(name=name, nodeid=node.nodeid, **details)
+    # The last definition wins, and the conftest.py of a path on the command line is read early.
+    *earlier, new = definitions = manager._arg2fixturedefs[name]
+    within = [each for each in earlier if _is_within(each, node)]
+    definitions[:] = [*(each for each in earlier if each not in within), new, *within]
+
+
+def _is_within(fixture: Any, folder: pytest.Collector) -> bool:
+    return bool(fixture.has_location) and PurePosixPath(fixture.baseid).is_relative_to(
+        folder.nodeid
+    )
 
 
 def register_fixtures_of(module: ModuleType, node: pytest.Collector) -> None:
-    node.session._fixturemanager.parsefactories(holder=module, node=node)
+    manager: Any = node.session._fixturemanager
+    if _FIXTURES_HAVE_NODES:
+        manager.parsefactories(holder=module, node=node)
+        return
+    manager.parsefactories(module, node.nodeid)
+    for definitions in manager._arg2fixturedefs.values():  # so that a deeper folder's still wins
+        definitions.sort(key=lambda each: len(PurePosixPath(each.baseid).parts))
 
 
 def tear_down(fixture: pytest.FixtureDef[object], request: Any) -> None:

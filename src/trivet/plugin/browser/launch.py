@@ -12,7 +12,7 @@ from playwright.sync_api import Browser, BrowserType
 from trivet.browser.launch import launch_with
 from trivet.config.project import Suite
 from trivet.errors import SetupError
-from trivet.plugin.compat import parameters_of
+from trivet.plugin.compat import parameters_of, register_fixture
 from trivet.plugin.core.summary import fail_run
 from trivet.plugin.state import suite_at, suite_of
 
@@ -50,7 +50,7 @@ def _refusal(suite: Suite, reason: str) -> str:
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
     if (suite := suite_at(collector)) and suite.guard:
-        pytest.register_fixture(name="browser", func=_browser, node=collector, scope="session")
+        register_fixture(name="browser", func=_browser, node=collector, scope="session")
 
 
 def _browser(browser: Browser, launch_browser: Callable[[], Browser]) -> Iterator[Browser]:

@@ -27,7 +27,8 @@ def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) ->
             item.config.stash[_WRITTEN].append(Path(options["path"]).absolute())
         stop(**options)
 
-    for tracing in {context.tracing, context.request.tracing}:
+    # In older versions of Playwright, `request` has no tracing of its own.
+    for tracing in {context.tracing, getattr(context.request, "tracing", context.tracing)}:
         for name in ("stop", "stop_chunk"):
             setattr(tracing, name, partial(record_path_and_stop, getattr(tracing, name)))
 

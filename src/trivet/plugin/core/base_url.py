@@ -15,7 +15,7 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
     # One definition per suite, because pytest keeps one value for each session-scoped definition.
     if suite := suite_at(collector):
         func = _base_url_fixture(suite)
-        pytest.register_fixture(name="base_url", func=func, node=collector, scope="session")
+        compat.register_fixture(name="base_url", func=func, node=collector, scope="session")
 
 
 def _base_url_fixture(suite: Suite) -> Callable[[pytest.FixtureRequest], str]:

@@ -9,7 +9,7 @@ import pytest
 from pydantic import BaseModel
 
 from trivet.config.live import LiveSuite
-from trivet.plugin.compat import capture_disabled, is_worker
+from trivet.plugin.compat import capture_disabled, is_worker, register_fixture
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
 from trivet.plugin.live.surfaces import plan_for
@@ -41,9 +41,7 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
         """The URL of each of the suite's services, by name."""
         return dict(deployment_of(pytestconfig, suite).services)
 
-    pytest.register_fixture(
-        name="_trivet_gate", func=gate, node=collector, scope="session", autouse=True
-    )
+    register_fixture(name="_trivet_gate", func=gate, node=collector, scope="session", autouse=True)
     register_unless_defined(collector, "keys", keys, "session")
     register_unless_defined(collector, "services", services, "session")
 

@@ -6,7 +6,7 @@ from typing import Literal
 import pytest
 
 from trivet.config.live import LiveSuite
-from trivet.plugin.compat import has_fixture
+from trivet.plugin.compat import has_fixture, register_fixture
 from trivet.plugin.state import suite_at
 
 
@@ -24,4 +24,4 @@ def register_unless_defined(
 ) -> None:
     """Register a fixture, unless a conftest.py above overrides it, as it would any plugin's."""
     if not has_fixture(name, folder):
-        pytest.register_fixture(name=name, func=func, node=folder, scope=scope)
+        register_fixture(name=name, func=func, node=folder, scope=scope)
