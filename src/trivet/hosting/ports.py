@@ -20,7 +20,7 @@ def free_port() -> int:
 
 def is_listening(origin: Origin) -> bool:
     try:
-        socket.create_connection((origin.host, origin.port), timeout=2).close()
+        socket.create_connection(origin.socket_address, timeout=2).close()
     except OSError:
         return False
     return True

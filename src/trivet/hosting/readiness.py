@@ -1,11 +1,12 @@
 """Waits until a server responds. It avoids httpx, so that a fixed suite need not import it."""
 
+import socket
 import ssl
 import string
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import HTTPConnection, HTTPException
 from urllib.parse import quote, urlsplit
 
 from trivet.errors import SetupError
@@ -61,16 +62,17 @@ def origin_of(url: str) -> Origin:
 
 def _status(url: str, timeout: float) -> int:
     origin = origin_of(url)
-    if origin.scheme == "https":
-        # This only checks that the server is up. The browser verifies its certificate.
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
-        server: HTTPConnection = HTTPSConnection(origin.address, timeout=timeout, context=tls)
-    else:
-        server = HTTPConnection(origin.address, timeout=timeout)
     parts = urlsplit(url)
     target = quote(f"{parts.path}?{parts.query}" if parts.query else parts.path, string.punctuation)
-    with closing(server):
-        server.request("GET", target, headers={"Accept": "*/*", "User-Agent": "trivet"})
+    host = str(origin).partition("://")[2]  # without a default port, as a browser sends it
+    with closing(HTTPConnection(origin.address)) as server:
+        server.sock = socket.create_connection(origin.socket_address, timeout)
+        if origin.scheme == "https":
+            # This only checks that the server is up. The browser verifies its certificate.
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+            server.sock = tls.wrap_socket(server.sock, server_hostname=origin.host)
+        headers = {"Host": host, "Accept": "*/*", "User-Agent": "trivet"}
+        server.request("GET", target, headers=headers)
         with server.getresponse() as response:
             return response.status

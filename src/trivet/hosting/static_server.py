@@ -1,6 +1,5 @@
 """An HTTP server for a StaticSite that responds as a real static host does."""
 
-import mimetypes
 import re
 import sys
 import threading
@@ -8,34 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from socketserver import ThreadingTCPServer
 from typing import Any
 
 from trivet.hosting import LOOPBACK
+from trivet.hosting.media_types import media_type
 from trivet.hosting.static_site import ALIVE_PATH, StaticSite
 
-# Use Python's own list, not the machine's, so that every machine serves the same types.
-_TYPES = mimetypes.MimeTypes().types_map[True] | {
-    ".js": "text/javascript",
-    ".mjs": "text/javascript",
-    ".map": "application/json",
-    ".md": "text/markdown",
-    ".xml": "application/xml",
-    ".gz": "application/gzip",
-    ".webp": "image/webp",
-    ".ogg": "audio/ogg",
-    ".otf": "font/otf",
-    ".ttf": "font/ttf",
-    ".woff": "font/woff",
-    ".woff2": "font/woff2",
-}
 _RANGE = re.compile(r"bytes=(?:(?P<first>\d{1,18})-(?P<last>\d{0,18})|-(?P<suffix>\d{1,18}))")
-
-
-def media_type(file: Path) -> str:
-    found = _TYPES.get(file.suffix.lower(), "application/octet-stream")
-    return f"{found}; charset=utf-8" if found.startswith("text/") else found
 
 
 def requested_range(header: str, size: int) -> range | None:
@@ -119,7 +100,11 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-class _Server(ThreadingHTTPServer):
+class _Server(ThreadingTCPServer):
+    """Not an HTTPServer, which looks up its own name as it starts. On macOS, that can stall."""
+
+    daemon_threads = True
+    allow_reuse_address = sys.platform != "win32"  # where it would share a port that is in use
     request_queue_size = 128
 
     def handle_error(self, request: Any, client_address: Any) -> None:
@@ -134,7 +119,7 @@ def serve(site: StaticSite, port: int = 0, max_age: int = 600) -> Iterator[str]:
     with _Server((LOOPBACK, port), partial(_Handler, site, max_age)) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
-            yield f"http://{LOOPBACK}:{server.server_port}"
+            yield f"http://{LOOPBACK}:{server.server_address[1]}"
         finally:
             server.shutdown()
 

@@ -11,7 +11,7 @@ FILES = {
     "404.html": "lost",
     "guide/index.html": "guide",
     "clip.mp4": "0123456789",
-    **dict.fromkeys(["a.mjs", "a.wasm", "a.SVG", "a.woff2", "a.css"], ""),
+    **dict.fromkeys(["a.mjs", "a.wasm", "a.SVG", "a.woff2", "a.css", "a.xhtml", "a.avif"], ""),
 }
 
 
@@ -60,10 +60,36 @@ def test_ranges(client, asked, status, body, extent):
         ("a.wasm", "application/wasm"),
         ("a.SVG", "image/svg+xml"),
         ("a.woff2", "font/woff2"),
+        ("a.xhtml", "application/xhtml+xml"),
+        ("a.avif", "image/avif"),
     ],
 )
 def test_media_types(client, name, kind):
     assert client.head(name).headers["Content-Type"] == kind
+
+
+def test_a_browser_reads_each_file_in_its_own_encoding(tmp_path, chromium):
+    equiv = "<META HTTP-EQUIV=Content-Type CONTENT='text/html; Charset=ISO-8859-2'>"
+    pages = {
+        "undeclared.html": ("<title>año</title>", "utf-8", "año"),
+        "latin.html": ("<meta charset=windows-1252><script src=a.js></script>", "cp1252", "año"),
+        "equiv.html": (f"{equiv}<title>łódź</title>", "iso-8859-2", "łódź"),
+        # A page that declares the wrong encoding is garbled on a real host too.
+        "wrong.html": ('<meta charset="windows-1252"><title>año</title>', "utf-8", "aÃ±o"),
+    }
+    (tmp_path / "a.js").write_text("document.title = 'año'", "cp1252")
+    with serve(StaticSite(root=tmp_path)) as url, chromium.new_page() as page:
+        for name, (text, encoding, title) in pages.items():
+            (tmp_path / name).write_text(text, encoding)
+            page.goto(f"{url}/{name}")
+            assert page.title() == title, name
+
+
+def test_it_starts_without_looking_up_its_own_name(tmp_path, monkeypatch):
+    monkeypatch.delattr("socket.getfqdn")
+
+    with serve(StaticSite(root=tmp_path)) as url:
+        assert httpx.get(url, trust_env=False).status_code == 404
 
 
 def test_the_fallback_answers_a_navigation_and_never_an_asset(client):
