@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from trivet.errors import ConfigError
+from trivet.errors import ConfigError, TrivetError
 from trivet.files import write_file
 from trivet.text import printable
 
@@ -35,6 +35,7 @@ def ready(
     """
     from trivet.config.project import require_project
     from trivet.live.deployed_app import DeployedApp
+    from trivet.live.drivers import save_service_logs
     from trivet.live.plan import Plan, check_surface_is_known, live_suite
     from trivet.live.readiness.gate import GateTimeout
     from trivet.redaction.run_secrets import redacted_run
@@ -49,8 +50,13 @@ def ready(
     try:
         with redacted_run(settings) as (run, hide):
             plan.check()
-            app = DeployedApp(plan, run, plan.deploy(run))
-            discovery = app.discover(partial(print, flush=True)) if settings.discover else None
+            try:
+                app = DeployedApp(plan, run, plan.deploy(run))
+                discovery = app.discover(partial(print, flush=True)) if settings.discover else None
+            except TrivetError:
+                for notice, count in Counter(save_service_logs(run, hide)).items():
+                    typer.echo(f"{notice}: {count}", err=True)
+                raise
             if discovery and keys:
                 document = discovery.document(settings.name, plan.surface.name, hide)
                 write_file(keys, json.dumps(document, indent=2) + "\n")

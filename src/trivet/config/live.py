@@ -4,13 +4,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
+from trivet.config import placeholders
 from trivet.config.application import AppSuite, Env, Services
 from trivet.config.base import Name, Reference, Section, check_reference
+from trivet.config.containers import ClusterSettings, ComposeSettings
 from trivet.config.validation_errors import as_config_error
 from trivet.errors import ConfigError
 from trivet.text import did_you_mean
 
-ATTACH, COMMANDS = "attach", "commands"
+ATTACH, COMMANDS, COMPOSE, KIND = _BUILT_IN = ("attach", "commands", "compose", "kind")
 _SERVER_KEYS = {"driver", "start", "stop", "url", "serve", "fallback", "fixture"}
 _START_UP_KEYS = (_SERVER_KEYS - {"driver", "url"}) | {"build", "setup", "services", "env"}
 
@@ -31,8 +33,8 @@ class PoolSettings(Section):
 def _driver(text: str) -> str:
     if ":" in text:
         return check_reference(text)
-    if text.lower() not in (ATTACH, COMMANDS):
-        advice = did_you_mean(text, [ATTACH, COMMANDS, "module:Class"])
+    if text.lower() not in _BUILT_IN:
+        advice = did_you_mean(text, [*_BUILT_IN, "module:Class"])
         raise ValueError(f"unknown driver {text!r}. {advice}")
     return text.lower()
 
@@ -58,6 +60,8 @@ class SurfaceSettings(Section):
     ready_timeout: float | None = Field(None, gt=0, description="Seconds to wait for `ready`.")
     env: Env = Field({}, description="Added to the suite's `env`.")
     services: Services = Field({}, description="Replaces the suite's `services`.")
+    compose: ComposeSettings | None = Field(None, description="Replaces the suite's `compose`.")
+    cluster: ClusterSettings | None = Field(None, description="Replaces the suite's `cluster`.")
 
 
 class LiveSuite(AppSuite):
@@ -70,7 +74,15 @@ class LiveSuite(AppSuite):
         {}, description="The ways of deploying the application. The first is the default."
     )
     driver: DriverName | None = Field(
-        None, description="`attach`, `commands` or `module:Class`. By default, it is inferred."
+        None,
+        description="`attach`, `commands`, `compose`, `kind` or `module:Class`. "
+        "By default, it is `commands` if there is a `start`.",
+    )
+    compose: ComposeSettings = Field(
+        default_factory=ComposeSettings, description="The settings of the driver `compose`."
+    )
+    cluster: ClusterSettings = Field(
+        default_factory=ClusterSettings, description="The settings of the driver `kind`."
     )
     pools: dict[Name, PoolSettings] = Field({}, description="The pools of slots that tests lease.")
     fail_on_login_errors: bool = Field(
@@ -79,7 +91,7 @@ class LiveSuite(AppSuite):
 
     @property
     def driver_class(self) -> str | None:
-        return None if self.driver in (ATTACH, COMMANDS) else self.driver
+        return None if self.driver in _BUILT_IN else self.driver
 
     @property
     def default_role(self) -> str | None:
@@ -104,20 +116,38 @@ class LiveSuite(AppSuite):
         if not self.driver and not (self.serve or self.start or self.url or self.fixture):
             raise ValueError("needs one of 'start', 'url', 'serve', 'fixture' or 'driver'.")
         self._check_conflicts()
+        if self.driver in (COMPOSE, KIND):
+            self._check_containers()
         return self
+
+    def _check_containers(self) -> None:
+        driver, cluster = f"the driver '{self.driver}'", self.cluster
+        if self.fixture:
+            raise ValueError(f"{driver} provides the URL: remove 'fixture'.")
+        if self.url and "{port}" not in self.url:
+            # Otherwise the tests could pass on some other deployment.
+            raise ValueError(f"{driver} finds the port: use {{port}} in 'url', or remove 'url'.")
+        if self.driver == KIND and not cluster.manifests:
+            raise ValueError(f"{driver} needs 'cluster.manifests'.")
+        if cluster.name and cluster.config:
+            raise ValueError("'cluster.config' is for a new cluster: remove it or 'cluster.name'.")
+        for text in (*self.compose.file, *cluster.manifests, *cluster.images):
+            placeholders.check(text, [*placeholders.NAMES, "surface"])
 
     def on(self, surface: str | None, driver: str | None = None, url: str | None = None) -> Self:
         """Return this suite with a surface's settings applied. `driver` and `url` override them."""
         keys: dict[str, Any] = self.model_dump(exclude_unset=True, exclude={"surfaces"})
         if surface in self.surfaces:
             own = self.surfaces[surface].model_dump(exclude_unset=True, exclude={"capabilities"})
-            if own.keys() & {"start", "url"}:
+            if own.keys() & {"start", "url"} or own.get("driver") in (COMPOSE, KIND):
                 # Another deployment: the suite's `stop` or `url` would not fit it.
                 keys = {key: value for key, value in keys.items() if key not in _SERVER_KEYS}
             keys |= own | {"env": self.env | own.get("env", {})}
         if url:
             keys |= {"driver": ATTACH, "url": url}
         elif driver:
+            if driver.lower() in (COMPOSE, KIND) and driver.lower() != keys.get("driver"):
+                keys = {key: value for key, value in keys.items() if key not in _SERVER_KEYS}
             keys["driver"] = driver
         if is_attached := str(keys.get("driver")).lower() == ATTACH:
             keys = {key: value for key, value in keys.items() if key not in _START_UP_KEYS}

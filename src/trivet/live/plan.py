@@ -11,7 +11,7 @@ from trivet.config.project import Project
 from trivet.errors import ConfigError
 from trivet.hosting.deployment import Deployment, deploy, prepare, ready_url
 from trivet.hosting.readiness import wait_for_response
-from trivet.live.drivers import process
+from trivet.live.drivers import process, stack_class
 from trivet.live.drivers.base import Driver
 from trivet.live.leases.pool import Pool
 from trivet.live.surface import Surface
@@ -56,6 +56,8 @@ class Plan:
             if prerequisites:
                 with code.explaining_errors():
                     code.target.check()  # type: ignore[attr-defined]
+        if prerequisites and (containers := stack_class(self.suite.driver)):
+            containers.check_prerequisites(self.suite)
 
     def discover(self) -> UserCode:
         if self.suite.discover is None:
@@ -79,6 +81,8 @@ class Plan:
     def deploy(self, run: Run) -> Deployment:
         """Start the surface with its driver. Call this inside `run.once`."""
         suite = self.suite
+        if containers := stack_class(suite.driver):
+            return containers.deploy(run, prepare(suite, run, self.surface.name))
         if not suite.driver_class:
             return deploy(suite, run, self.surface.name)
         stack = prepare(suite, run, self.surface.name)

@@ -118,8 +118,8 @@ def test_attaching_runs_no_command(choose):
 
 
 def test_an_unknown_driver_in_the_environment_is_blamed_on_it(choose, monkeypatch):
-    monkeypatch.setenv("TRIVET_DRIVER", "compose")
-    with pytest.raises(ConfigError, match=r"TRIVET_DRIVER=compose.*unknown driver 'compose'"):
+    monkeypatch.setenv("TRIVET_DRIVER", "nomad")
+    with pytest.raises(ConfigError, match=r"TRIVET_DRIVER=nomad.*unknown driver 'nomad'"):
         choose(SURFACES)
 
 

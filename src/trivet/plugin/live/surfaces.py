@@ -8,12 +8,15 @@ from trivet.config.live import LiveSuite
 from trivet.config.project import Suite
 from trivet.errors import ConfigError, TrivetError
 from trivet.hosting.deployment import Deployment
+from trivet.live.drivers import save_service_logs
 from trivet.live.plan import Plan, check_surface_is_known, live_suites
 from trivet.live.surface import Surface
+from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.servers import attached_url
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
-from trivet.plugin.state import project_of, run_of, suite_of
+from trivet.plugin.state import owns_a_run, project_of, run_of, suite_of
+from trivet.redaction.credentials import hide_headers
 
 MISSING_CAPABILITIES = pytest.StashKey[list[str]]()
 """Set on a skipped test: the capabilities that it needs and the surface does not provide."""
@@ -85,6 +88,14 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     if call.when == "setup" and MISSING_CAPABILITIES in item.stash and (plan := plan_of(item)):
         for capability in item.stash[MISSING_CAPABILITIES]:
             add_notice(item.config, f"{plan.surface.lack(capability)}, so tests were skipped")
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    config = session.config
+    if session.testsfailed and owns_a_run(config):
+        hide = known_secrets(config).hide
+        for notice in save_service_logs(run_of(config), lambda text: hide(hide_headers(text))):
+            add_notice(config, notice)
 
 
 def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | None:

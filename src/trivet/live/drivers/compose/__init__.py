@@ -1,0 +1,1 @@
+"""The driver `compose`, which deploys with Docker Compose."""

@@ -1,0 +1,1 @@
+"""The driver `kind`, which deploys to Kubernetes in Docker."""
