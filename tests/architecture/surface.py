@@ -83,7 +83,11 @@ def _codes():
 def _formats():
     source = {"file": "a.md", "line": 1}
     finding = DocsFinding(code="page-error", pages=["/"], source=source, message="")
-    whole = ScanResult(findings=[finding], mermaid=[StandIn(requested="11", version="11.0.0")])
+    whole = ScanResult(
+        findings=[finding],
+        mermaid=[StandIn(requested="11", version="11.0.0")],
+        external_links=[{"url": "https://example.com/", "pages": ["/"]}],
+    )
     shard = whole.model_copy(update={"shard": Shard(index=1, count=2), "checked": ("/",)})
     for name, result in {"report": whole, "shard": shard}.items():
         leaves = _leaves(json.loads(as_json(result)))

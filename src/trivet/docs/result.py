@@ -43,6 +43,11 @@ class DiagramImage(BaseModel, frozen=True, ser_json_bytes="base64", val_json_byt
     png: bytes
 
 
+class ExternalLink(BaseModel, frozen=True):
+    url: str
+    pages: tuple[str, ...]
+
+
 class Shard(BaseModel, frozen=True):
     index: int
     count: int
@@ -55,6 +60,7 @@ class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes
     diagrams: Counts = Counts()
     findings: tuple[DocsFinding, ...] = ()
     mermaid: tuple[StandIn, ...] = ()
+    external_links: tuple[ExternalLink, ...] = ()
     checked: tuple[str, ...] = ()
     shard: Shard | None = None
     gallery: tuple[DiagramImage, ...] = ()
@@ -92,6 +98,13 @@ def grouped(findings: Iterable[DocsFinding]) -> tuple[DocsFinding, ...]:
         for group in groups.values()
     )
     return tuple(sorted(merged, key=_reading_order))
+
+
+def grouped_links(links: Iterable[ExternalLink]) -> tuple[ExternalLink, ...]:
+    pages: dict[str, set[str]] = {}
+    for link in links:
+        pages.setdefault(link.url, set()).update(link.pages)
+    return tuple(ExternalLink(url=url, pages=tuple(sorted(pages[url]))) for url in sorted(pages))
 
 
 def _reading_order(finding: DocsFinding) -> tuple[object, ...]:

@@ -14,16 +14,29 @@ from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import inspect_page
 from trivet.docs.crawl.tab import Tab
-from trivet.docs.result import Counts, DiagramImage, DocsFinding, ScanResult, Shard, grouped
-from trivet.docs.rules.diagrams import diagram_findings, unresponsive
+from trivet.docs.result import (
+    Counts,
+    DiagramImage,
+    DocsFinding,
+    ExternalLink,
+    ScanResult,
+    Shard,
+    grouped,
+    grouped_links,
+)
+from trivet.docs.rules.build_warnings import BuildWarnings
+from trivet.docs.rules.diagrams import altered_diagrams, diagram_findings, unresponsive
 from trivet.docs.rules.known_findings import Coverage, apply_known
+from trivet.docs.rules.links import LinkRules
 from trivet.docs.rules.requests_and_errors import RequestAndErrorRules
 from trivet.docs.site import declarations
 from trivet.docs.site.build import Build, build_site
 from trivet.docs.site.declarations import PageDeclaration, page_key
+from trivet.docs.site.link_targets import LinkTargets
 from trivet.docs.site.pages import SitePage, list_pages, published_at
 from trivet.docs.site.server import serve_for_scan
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
+from trivet.docs.site.url_lines import UrlFinder
 from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code
 from trivet.findings.known_file import read_known
@@ -95,9 +108,11 @@ class _Scan:
     seen: dict[SitePage, Observation] = field(default_factory=dict)
     redirects: list[SitePage] = field(default_factory=list)
     findings: list[DocsFinding] = field(default_factory=list)
+    external_links: list[ExternalLink] = field(default_factory=list)
+    build_warnings: BuildWarnings | None = None
 
     def run(self, run: Run) -> ScanResult:
-        if self.build.failures:
+        if not self.build.is_built:
             return ScanResult(findings=self._finish(self.build.failures), shard=self.options.shard)
         site = list_pages(self.build)
         shown = [page for page in site if not page.redirect]
@@ -116,19 +131,21 @@ class _Scan:
             policy = OriginPolicy.of(served.url, self.suite.allow, self.suite.block)
             stand_in = MermaidStandIn(mermaid_library_for(self.suite), served)
             open_tab = partial(Tab, served=served, stand_in=stand_in, policy=policy)
+            lines = UrlFinder(served, self.sources, site, self.build.docs_dir)
             count = self.suite.jobs or min(os.cpu_count() or 1, _MAX_LANES)
-            with Lanes(min(count, len(chosen)), open_tab, self.suite.page_timeout) as lanes:
+            with Lanes(min(count, len(chosen) or 1), open_tab, self.suite.page_timeout) as lanes:
                 self._visit(lanes, [page for page in chosen if not page.redirect])
                 everywhere = self.suite.navigation == "all"
                 self.findings += check_navigation(
                     lanes, served, self.sources, shown, self.seen, everywhere
                 )
+                self._check_links(lanes, LinkTargets(served, [*site, *self.redirects]), lines)
         # Some pages turn out to be redirects only when their scripts run.
         unvisited = {page for page in chosen if page not in self.seen}
         shown = [page for page in shown if page not in unvisited]
         if is_empty or unmatched or not shown:
             self.findings.append(self._no_pages(shown, unmatched or self.suite.only))
-        rules = RequestAndErrorRules(served, self.sources, policy, self.suite.self_contained)
+        rules = RequestAndErrorRules(served, self.sources, lines, policy, self.suite.self_contained)
         for page in (*chosen, *self.redirects):
             self.findings += rules.of_redirect(page) if page.redirect else ()
         self.findings += self._check(rules, shown)
@@ -138,8 +155,12 @@ class _Scan:
         return not self.suite.only or any(page_matches(path, glob) for glob in self.suite.only)
 
     def _is_ignored(self, finding: DocsFinding) -> bool:
-        page = next(iter(finding.pages), None)  # before grouping, there is at most one
-        return any(rule.covers(finding.code, page) for rule in self.suite.ignore)
+        return not self._is_wanted(finding, next(iter(finding.pages), None))
+
+    def _is_wanted(self, finding: DocsFinding, page: str | None) -> bool:
+        is_ignored = any(rule.covers(finding.code, page) for rule in self.suite.ignore)
+        warnings = self.build_warnings
+        return not (is_ignored or (page and warnings and warnings.already_report(finding, page)))
 
     def _with_severity(self, finding: DocsFinding) -> DocsFinding:
         is_error = self.suite.makes_an_error_of(finding.code)
@@ -169,8 +190,23 @@ class _Scan:
             self.options.progress(done, len(pages))
         self.seen = dict(sorted(self.seen.items(), key=lambda entry: entry[0].path))
 
+    def _check_links(self, lanes: Lanes, targets: LinkTargets, lines: UrlFinder) -> None:
+        self.build_warnings = BuildWarnings(self.build, lines, targets)
+        links = LinkRules(targets, self.seen, self.build_warnings.urls.values())
+        # A page that is loaded for its anchors may turn out to redirect to yet another.
+        while pages := links.pages_to_load():
+            for page, seen in lanes.each(Tab.visit, pages):
+                if isinstance(seen, Unresponsive):
+                    seen = Observation(failure=seen.reason)
+                links.add(page, seen)
+        self.findings += self.build_warnings.findings(links)
+        self.findings += links.findings(lines, self._is_wanted)
+        self.external_links += links.external_links()
+
     def _check(self, rules: RequestAndErrorRules, shown: list[SitePage]) -> Iterator[DocsFinding]:
         declared = self._declared(shown)
+        if not declared and self.suite.declarations:
+            yield from self._empty_declarations(self.suite.declarations)
         for page, seen in self.seen.items():
             if seen.failure:
                 yield self.sources.top_of(page.written).on(unresponsive(page, seen.failure))
@@ -203,6 +239,15 @@ class _Scan:
         declarations.write_declarations(self.suite.root / self.suite.declarations, fresh)
         return declared_in(self.suite)
 
+    def _empty_declarations(self, name: str) -> Iterator[DocsFinding]:
+        file = self.suite.root / name
+        has_diagrams = any(seen.diagrams for seen in self.seen.values())
+        # For a site without diagrams, --update writes `{}`.
+        if file.exists() and (has_diagrams or b"{}" not in file.read_bytes()):
+            message = f"{file.name} is empty, so no page's diagrams were compared with it"
+            finding = DocsFinding(code=Code.DECLARATIONS_EMPTY, message=message)
+            yield self.sources.place(file, 1).on(finding)
+
     def _place_of(self, entry: PageDeclaration) -> SourceLine:
         return self.sources.place(self.suite.root / (self.suite.declarations or ""), entry.line)
 
@@ -226,9 +271,19 @@ class _Scan:
     def _result(self) -> ScanResult:
         diagrams = [diagram for seen in self.seen.values() for diagram in seen.diagrams]
         checked = tuple(page.path for page, seen in self.seen.items() if not seen.failure)
+        altered = sum(
+            not problem_in(seen.diagrams[index])
+            for page, seen in self.seen.items()
+            for index in altered_diagrams(page, seen, self.sources)
+        )
+        rendered = sum(not problem_in(diagram) for diagram in diagrams) - altered
         return ScanResult(
             pages=len(checked),
-            diagrams=Counts(found=len(diagrams), rendered=sum(not problem_in(d) for d in diagrams)),
+            diagrams=Counts(found=len(diagrams), rendered=rendered),
+            external_links=grouped_links(
+                link.model_copy(update={"url": self.secrets.hide(link.url)})
+                for link in self.external_links
+            ),
             findings=self._finish([f for f in self.findings if not self._is_ignored(f)]),
             checked=checked,
             gallery=tuple(

@@ -87,6 +87,11 @@ class Code(StrEnum):
     DIAGRAM_DEGENERATE = ("diagram-degenerate", Group.DRAW, "error",
         "A diagram is empty, has collapsed, or shows one of Mermaid's notices instead.",
         "Give it some content, and draw it only while it is visible.")
+    DIAGRAM_ALTERED = ("diagram-altered", Group.DRAW, "error",
+        "The build joined a diagram's lines or removed their indentation, which changes its "
+        "meaning.",
+        "Make the minifier or hook keep the white space in Mermaid's elements. Most leave a <pre> "
+        "alone, which `fence_code_format` writes.")
     MATH_NOT_RENDERED = ("math-not-rendered", Group.DRAW, "warning",
         "Readers see TeX source instead of a formula. With the check `math`, this is an error.",
         "Load KaTeX or MathJax, and run it after each navigation.")
@@ -103,6 +108,9 @@ class Code(StrEnum):
     DIAGRAM_LABEL = ("diagram-label", Group.COMPARE, "error",
         "A diagram does not show a label that is declared for it.",
         "Restore the label, or declare the new one. The whole label must match.")
+    DECLARATIONS_EMPTY = ("declarations-empty", Group.COMPARE, "warning",
+        "The declarations file is empty, so no diagram is compared with it.",
+        "Fill it with `trivet docs --update`, or restore it.")
     KNOWN_FINDING_UNUSED = ("known-finding-unused", Group.COMPARE, "warning",
         "The file of known findings lists a finding that no longer occurs.",
         "Remove the entry, or accept again with `pytest --trivet-accept` or `--accept`.")

@@ -146,7 +146,7 @@ def _scan_of(session: pytest.Session, suite: DocsSuite) -> "ScanResult":
 
             add_scan(config, suite, result)
         _summarise(config, suite, result)
-        return result.model_dump_json(exclude={"gallery", "blocked"})
+        return result.model_dump_json(exclude={"gallery", "blocked", "external_links"})
 
     known = config.stash.setdefault(_SCANS, {})
     if suite.name not in known:
@@ -171,9 +171,11 @@ def _summarise(config: pytest.Config, suite: DocsSuite, result: "ScanResult") ->
     for page in result.checked:
         add_notice(config, f"{suite.name}: pages scanned{used}", page)
     for finding in result.warnings:
-        heading = f"{suite.name}: warning {finding.code} ({finding.message}), pages"
+        heading = f"{suite.name}: warning {finding.code} ({finding.message})"
+        if not finding.pages:
+            add_notice(config, heading)
         for page in finding.pages:
-            add_notice(config, heading, page)
+            add_notice(config, f"{heading}, pages", page)
     for _ in result.known:
         add_notice(config, f"Findings that {suite.known} lists as known")
 
@@ -188,7 +190,7 @@ def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | No
     from trivet.docs.site.server import move_sitemap, static_site
 
     run, build = run_of(config), _build_of(config, suite)
-    if build.failures:
+    if not build.is_built:
         raise SetupError(str(CheckFailed(build.failures)))
     published = published_at(build, list_pages(build))
     run.file(f"{suite.name}-published").write_text(published, encoding="utf-8")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from trivet.docs.result import Counts, ScanResult, grouped
+from trivet.docs.result import Counts, ScanResult, grouped, grouped_links
 from trivet.errors import ConfigError
 from trivet.findings import Finding
 
@@ -14,7 +14,8 @@ VERSION = 1
 def as_json(result: ScanResult) -> str:
     # A shard's report also holds what merging needs.
     keys = {*Finding.model_fields, *(("cause", "excerpt", "repeat") if result.shard else ())}
-    parts = {"pages", "diagrams", "mermaid", *(("shard", "checked") if result.shard else ())}
+    parts = {"pages", "diagrams", "mermaid", "external_links"}
+    parts |= {"shard", "checked"} if result.shard else set()
     report = {
         "version": VERSION,
         **result.model_dump(include=parts),
@@ -52,6 +53,7 @@ def merge_reports(files: Sequence[Path]) -> ScanResult:
         ),
         findings=grouped(finding for part in parts for finding in part.findings),
         mermaid=tuple(sorted(stand_ins, key=lambda used: (used.requested, used.version))),
+        external_links=grouped_links(link for part in parts for link in part.external_links),
         checked=tuple(sorted(page for part in parts for page in part.checked)),
     )
 

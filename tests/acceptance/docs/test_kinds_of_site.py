@@ -38,14 +38,15 @@ def test_instant_navigation_is_inert_without_site_url_and_a_fence_needs_its_form
 
     assert result.place("instant-navigation-inert") == "mkdocs.yaml:2"
     assert "Set `site_url`" in result.finding("instant-navigation-inert")["hint"]
-    assert result.finding("diagram-shown-as-code")["pages"] == ["/orders.html", "/refunds.html"]
+    assert result.place("diagram-shown-as-code", "/orders.html") == "docs/orders.md:1"
+    assert result.place("diagram-shown-as-code", "/refunds.html") == "docs/refunds.md:1"
 
 
 def test_a_warning_fails_the_build_unless_it_is_not_strict(user_project):
     settings = "site_name: Shop\nstrict: true\ntheme: readthedocs"
     user_project.write({"mkdocs.yml": settings, "docs/index.md": "# Shop\n\n[Orders](orders.md)"})
     strict = scan(user_project)
-    assert (strict.status, strict.report["pages"]) == (1, 0)
+    assert (strict.status, strict.report["pages"]) == (1, 2)  # the theme adds search.html
     assert strict.place("build-failed") == "docs/index.md:3"
 
     lenient = scan(user_project, "--no-strict", "--jobs", "1")

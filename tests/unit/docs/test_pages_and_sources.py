@@ -56,7 +56,6 @@ def test_a_built_site_shows_where_it_is_published(user_project, files, address):
         (f"````\n{fence(chart('A'))}````\n{fence(chart('A'))}", [chart("A")], 10),
         ('<div class="mermaid">\nflowchart LR\nA[A] --&gt; B[End]\n</div>', [chart("A")], 3),
         (fence(chart("{{ name }}")), [chart("A")], 3),
-        ("# Made by a hook\n", [chart("A")], 1),
     ],
 )
 def test_a_diagrams_second_line_is_found_in_its_file(tmp_path, markdown, texts, line):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.page_errors import ErrorResponse, PageError
 from trivet.dependencies.npm_download import PackageFile
+from trivet.docs.crawl.shared_lines import Blocks
 from trivet.findings import Finding
 from trivet.renderers.mermaid.diagram import Diagram
 
@@ -21,6 +22,9 @@ class Observation:
     has_instant_navigation: bool = False
     scripts: str = ""
     """A key that is equal for pages with the same scripts and kinds of diagram container."""
+    links: Blocks = ()
+    """Each link as the browser resolved it. One to the test server is only a path and fragment."""
+    anchors: Blocks = ()
     redirected_to: str = ""
     failure: str = ""
     """How the page hung or crashed."""

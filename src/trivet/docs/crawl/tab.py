@@ -15,6 +15,7 @@ from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
 from trivet.docs.crawl.network_recorder import NetworkRecorder
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.page_timeout import Watchdog
+from trivet.docs.crawl.shared_lines import to_blocks
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.renderers.mermaid.diagram import Diagram, reader_script
@@ -31,7 +32,8 @@ class Navigated(Exception):
 
 @cache
 def _script() -> str:
-    own = (files(__package__) / name for name in ("wait_for_page.js", "dark_mode.js"))
+    names = ("wait_for_page.js", "read_links.js", "dark_mode.js")
+    own = (files(__package__) / name for name in names)
     return "\n".join([reader_script(), *(file.read_text(encoding="utf-8") for file in own)])
 
 
@@ -171,6 +173,7 @@ class Tab:
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]
         seen.has_mermaid = reply["has_mermaid"] or bool(seen.mermaid_files)
         seen.has_instant_navigation, seen.scripts = reply["is_instant"], reply["scripts"]
+        seen.links, seen.anchors = to_blocks(reply["links"]), to_blocks(reply["anchors"])
         if not (seen.missing or reply["timers_had_effect"]):
             self._idle_timers.update(reply["timers"])
         elif reply["fast_forwarded"]:

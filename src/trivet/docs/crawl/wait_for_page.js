@@ -143,6 +143,7 @@
     await pause(0); // a rejection is reported a task later
     return {
       ...settled,
+      ...trivet.readLinks(),
       arrived_at: navigationEntry?.name ?? location.href,
       diagrams: found.map(trivet.describe),
       has_mermaid: !!(globalThis.mermaid?.render || module),

@@ -1,9 +1,7 @@
 """Creates the findings about one page's 404 responses, uncaught errors and external requests."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from posixpath import basename
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
@@ -13,7 +11,8 @@ from trivet.docs.result import DocsFinding
 from trivet.docs.rules.ignored_errors import explained_by, is_mermaid_parse_error
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
-from trivet.docs.site.source_lines import SourceFinder
+from trivet.docs.site.source_lines import SourceFinder, SourceLine
+from trivet.docs.site.url_lines import UrlFinder
 from trivet.findings import Code, Severity
 from trivet.origins import Origin
 from trivet.text import shortened
@@ -30,6 +29,7 @@ _HOST_HINTS = {
 class RequestAndErrorRules:
     served: ServedSite
     sources: SourceFinder
+    lines: UrlFinder
     policy: OriginPolicy
     self_contained: bool
 
@@ -48,8 +48,7 @@ class RequestAndErrorRules:
         if target and not self.served.site.locate(urlsplit(target).path):
             yield self._missing(page, target)
 
-    def _finding(self, page: SitePage, mentions: list[str], finding: DocsFinding) -> DocsFinding:
-        place = self.sources.mention([*page.written.files, self.sources.config], mentions)
+    def _finding(self, page: SitePage, place: SourceLine, finding: DocsFinding) -> DocsFinding:
         return place.on(finding.model_copy(update={"pages": (page.path,)}))
 
     def _display_url(self, url: str) -> str:
@@ -67,8 +66,7 @@ class RequestAndErrorRules:
         finding = DocsFinding(
             code=Code.MISSING_RESOURCE, message=message, hint=hint, subject=subject
         )
-        parts = path.split("/")
-        return self._finding(page, ["/".join(parts[i:]) for i in range(len(parts))], finding)
+        return self._finding(page, self.lines.load(page, url), finding)
 
     def _thrown(
         self, page: SitePage, error: PageError, blocked: ExternalRequest | None
@@ -78,23 +76,21 @@ class RequestAndErrorRules:
         is_inline = self._display_url(url) == self._display_url(page.url(self.served.url))
         is_script = urlsplit(url).path.endswith((".js", ".mjs"))
         where = f" ({self._display_url(url)}:{line})" if is_script else ""
-        mentions = [basename(self._display_url(url))]
+        place = self.lines.load(page, url) if url and not is_inline else SourceLine()
         if is_inline:
             lines = page.file.read_text(encoding="utf-8", errors="replace").split("\n")
-            code = "".join(lines[line - 1 : line]).strip()
-            mentions = [code, *re.findall(r"<script[^>]*>(.+?)(?:</script>|$)", code)]
+            place = self.sources.script_line(page.written, "".join(lines[line - 1 : line]))
         message = f"the page threw {text}{where}"
         finding = DocsFinding(code=Code.PAGE_ERROR, message=message, subject=error.subject)
         if blocked:
             hint = f"The likely cause is that the request for {blocked.url} was aborted."
             finding = finding.model_copy(update={"severity": "warning", "hint": hint})
-        return self._finding(page, mentions, finding)
+        return self._finding(page, place, finding)
 
     def _external(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
         severity: Severity = "error" if self.self_contained else "warning"
 
         def finding(code: Code, cause: str, url: str, message: str, hint: str = "") -> DocsFinding:
-            bare = url.partition("://")[2].partition("?")[0]
             made = DocsFinding(
                 code=code,
                 severity=severity,
@@ -103,7 +99,7 @@ class RequestAndErrorRules:
                 hint=hint,
                 subject=urlsplit(url).hostname or cause,
             )
-            return self._finding(page, [f'src="{url}', f"({url}", bare], made)
+            return self._finding(page, self.lines.load(page, url), made)
 
         first_urls: dict[str, str] = {}
         for url, wanted in seen.mermaid_files.items():

@@ -18,7 +18,7 @@ from trivet.dependencies.mkdocs_packages import mkdocs_install_hint
 from trivet.dependencies.npm_cache import cache_folder
 from trivet.docs.result import DocsFinding
 from trivet.docs.site.find_config import resolve_target
-from trivet.docs.site.source_lines import PageSource, SourceFinder
+from trivet.docs.site.source_lines import PageSource, SourceFinder, SourceLine
 from trivet.errors import SetupError
 from trivet.findings import Code
 from trivet.hosting import LOOPBACK, ports, processes
@@ -26,6 +26,7 @@ from trivet.run.command import Command
 from trivet.run.run import Run
 
 _QUOTED = re.compile(r"'([^'\n]+)'")
+_WARNED_LINK = re.compile(r"Doc file '(.+?)' contains an? (?:\w+ )*link '(.+?)', ")
 
 
 class Build(BaseModel, frozen=True):
@@ -37,7 +38,11 @@ class Build(BaseModel, frozen=True):
     written: dict[str, PageSource] = {}
     """The source of each page, by the path of its built file."""
     hooks: tuple[Path, ...] = ()
+    docs_dir: Path | None = None
+    """The folder of the pages' sources, if it is known."""
     failures: tuple[DocsFinding, ...] = ()
+    is_built: bool = True
+    """Whether there are pages to check. A strict build that only warned has written them all."""
 
     def sources(self) -> SourceFinder:
         return SourceFinder(self.config, self.hooks, list(self.written.values()))
@@ -49,6 +54,7 @@ class _MkDocsResult(BaseModel):
     failure: str = ""
     cannot_run: str = ""
     is_built: bool = False
+    has_warned: bool = False
     site_url: str | None = None
     docs_dir: Path = Path()
     hooks: tuple[Path, ...] = ()
@@ -65,7 +71,7 @@ def build_site(suite: DocsSuite, run: Run) -> Build:
         process = processes.run_to_end(run, f"{suite.name}'s build", command, check=False)
         if process.exit_code() != 0:
             failure = DocsFinding(code=Code.BUILD_FAILED, message=process.describe())
-            return Build(folder=run.workdir, port=port, failures=(failure,))
+            return Build(folder=run.workdir, port=port, failures=(failure,), is_built=False)
     target = resolve_target(suite.root / expand(suite.config, values))
     if target.is_dir():
         return Build(folder=target, port=port, site_url=suite.site_url)
@@ -78,7 +84,9 @@ def build_site(suite: DocsSuite, run: Run) -> Build:
         site_url=result.site_url or suite.site_url,
         written=result.pages,
         hooks=result.hooks,
-        failures=() if result.is_built else _failures(result, target),
+        docs_dir=result.docs_dir,
+        failures=_failures(result, target) if result.has_warned or not result.is_built else (),
+        is_built=result.is_built,
     )
 
 
@@ -114,25 +122,35 @@ def _run_mkdocs(
     return result
 
 
+def warned_link(message: str) -> tuple[str, str]:
+    """Return the file and the link that a MkDocs warning is about, or two empty strings."""
+    match = _WARNED_LINK.match(message)
+    return (match[1], match[2]) if match else ("", "")
+
+
 def _failures(result: _MkDocsResult, config: Path) -> tuple[DocsFinding, ...]:
-    only_warned = "strict" in result.failure.lower() and result.failure.startswith("Aborted")
-    hint = "Fix the warning, or pass --no-strict to check the site anyway."
-    if only_warned:
-        messages = result.problems
+    if result.is_built:
+        hint = "Fix the warning, or pass --no-strict to let the build warn."
+        messages = list(dict.fromkeys(filter(None, result.problems))) or ["the build gave warnings"]
     else:
         hint = "Fix the error. Run `mkdocs build` to see the whole output."
         cause = "" if result.failure.startswith("Aborted") else result.failure
-        messages = [" ".join([*result.problems[-1:], cause]).strip()]
+        messages = [" ".join([*result.problems[-1:], cause]).strip() or result.failure]
     sources = SourceFinder(config, (), [])
-    findings = []
-    for message in filter(None, messages) if any(messages) else [result.failure]:
-        names = _QUOTED.findall(message)
-        file = result.docs_dir / names[0] if names and len(names[0]) < 250 else None
-        if file and file.is_file():
-            place = sources.mention([file], names[1:2]) or sources.place(file, 1)
-        elif line := re.search(rf'in "{re.escape(str(config))}", line (\d+)', message):
-            place = sources.place(config, int(line[1]))
-        else:
-            place = sources.mention([config], names)
-        findings.append(place.on(DocsFinding(code=Code.BUILD_FAILED, message=message, hint=hint)))
-    return tuple(findings)
+    findings = (DocsFinding(code=Code.BUILD_FAILED, message=m, hint=hint) for m in messages)
+    return tuple(_place_of(f.message, result.docs_dir, sources).on(f) for f in findings)
+
+
+def _place_of(message: str, docs_dir: Path, sources: SourceFinder) -> SourceLine:
+    name, link = warned_link(message)
+    if name:
+        urls = sources.urls(docs_dir / name)
+        line = next((one.line for one in urls if one.url == link and not one.is_raw), None)
+        return sources.place(docs_dir / name, line) if line else SourceLine()
+    names = _QUOTED.findall(message)
+    if names and len(names[0]) < 250 and (docs_dir / names[0]).is_file():
+        return sources.mention([docs_dir / names[0]], names[1:2]) or sources.setting(names[:1])
+    assert sources.config
+    if found := re.search(rf'in "{re.escape(str(sources.config))}", line (\d+)', message):
+        return sources.place(sources.config, int(found[1]))
+    return sources.setting(names)

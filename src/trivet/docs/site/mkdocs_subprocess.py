@@ -9,7 +9,9 @@ import os
 import shutil
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,7 @@ from markdown.preprocessors import Preprocessor
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.exceptions import MkDocsException
+from mkdocs.exceptions import Abort, MkDocsException
 from mkdocs.plugins import BasePlugin, event_priority
 from mkdocs.structure.pages import Page
 
@@ -57,12 +59,8 @@ class _Recorder(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         config.markdown_extensions.append(__name__)
 
     @event_priority(1000)
-    def on_page_markdown(
-        self, _text: str, /, *, page: Page, config: MkDocsConfig, **_: Any
-    ) -> None:
-        custom = config.mdx_configs.get("pymdownx.superfences", {}).get("custom_fences", ())
-        has_fence = any(fence.get("name") in ("mermaid", "*") for fence in custom)
-        _rendering[:] = [{"fences": [], "files": [], "has_custom_fence": has_fence}]
+    def on_page_markdown(self, _text: str, /, *, page: Page, **_: Any) -> None:
+        _rendering[:] = [{"fences": [], "files": []}]
         _record_file(page.file.abs_src_path)
 
     @event_priority(-1000)
@@ -109,15 +107,34 @@ def _find_snippets_from(config: MkDocsConfig, started_in: Path) -> None:
         settings["base_path"] = [*bases, *above]
 
 
+@contextmanager
+def _continuing_after_warnings() -> Iterator[None]:
+    """Note that strict mode failed the build. The pages can be checked all the same."""
+    try:
+        yield
+    except Abort as error:
+        if "strict" not in error.message:
+            raise
+        _result["has_warned"] = True
+
+
+def _load(request: dict[str, Any]) -> MkDocsConfig:
+    load = partial(load_config, request["config"], site_dir=request["site_dir"])
+    with _continuing_after_warnings():
+        return load(strict=request["strict"])
+    return load(strict=False)
+
+
 def _build(request: dict[str, Any]) -> None:
-    config = load_config(request["config"], site_dir=request["site_dir"], strict=request["strict"])
+    config = _load(request)
     _move_caches_out_of_project(config, Path(request["caches"]))
     _find_snippets_from(config, Path(request["started_in"]))
     config.plugins["trivet-recorder"] = _Recorder()
     _result["docs_dir"] = config.docs_dir
     config.plugins.on_startup(command="build", dirty=False)
     try:
-        build(config)
+        with _continuing_after_warnings():
+            build(config)
     finally:
         config.plugins.on_shutdown()
     _result["site_url"] = config.site_url or None

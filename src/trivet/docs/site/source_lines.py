@@ -3,7 +3,7 @@
 import html
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from trivet.docs.result import DocsFinding
+from trivet.docs.site.written_urls import urls_in, without_samples
 from trivet.findings import Source
 from trivet.renderers.mermaid.markdown_fences import Fence, fences_in
 
@@ -19,13 +20,11 @@ _LARGEST_SOURCE = 5_000_000
 
 
 class PageSource(BaseModel, frozen=True):
-    """The files and Mermaid fences from which MkDocs built one page."""
+    """The files and Mermaid fences from which one page was built."""
 
     files: tuple[Path, ...] = ()
     """The page's own file, followed by every file that was read while it was rendered."""
     fences: tuple[str, ...] = ()
-    has_custom_fence: bool = True
-    """Whether the configuration lists `mermaid` under `custom_fences`."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +51,15 @@ def _key(text: str) -> tuple[str, ...]:
     return tuple(key for _, key in _normalised_lines(text.split("\n")))
 
 
-def _read_lines(file: Path) -> list[str]:
+def _flat(text: str) -> str:
+    """Return what is left of a diagram's text whether or not a build joins its lines."""
+    return "".join(_key(text))
+
+
+def read_source(file: Path) -> str:
     if not file.is_file() or file.stat().st_size > _LARGEST_SOURCE:
-        return []
-    return file.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+        return ""
+    return file.read_text(encoding="utf-8-sig", errors="replace")
 
 
 class SourceFinder:
@@ -63,7 +67,12 @@ class SourceFinder:
         self, config: Path | None, hooks: Sequence[Path], pages: Sequence[PageSource]
     ) -> None:
         self.config, self._hooks, self._pages = config, hooks, pages
-        self._lines = cache(_read_lines)
+        self._text = text = cache(read_source)
+        self._lines = cache(lambda file: text(file).split("\n"))
+        self._fences_in = cache(lambda file: fences_in(text(file)))
+        self.prose = cache(lambda file: without_samples(text(file), file.suffix.lower()))
+        """Returns a file's text with its code samples and comments blanked."""
+        self.urls = cache(lambda file: urls_in(self.prose(file)))
 
     def place(self, file: Path, line: int) -> SourceLine:
         name = os.path.relpath(file, self.config.parent if self.config else Path.cwd())
@@ -71,63 +80,97 @@ class SourceFinder:
         return SourceLine(Source(file=Path(name).as_posix(), line=line), excerpt)
 
     def mention(self, files: Iterable[Path | None], texts: Sequence[str]) -> SourceLine:
-        """Return the first line that contains one of the texts, trying the texts in order."""
+        """Return the first line that has one of the texts, outside code samples and comments."""
         known = list(dict.fromkeys(filter(None, files)))
-        for text in filter(None, texts):
-            for file in known:
-                for number, line in enumerate(self._lines(file), 1):
-                    if text in line:
-                        return self.place(file, number)
-        return SourceLine()
+        patterns = (re.escape(text) for text in texts if text)
+        found = (place for pattern in patterns for place in self._matches(known, pattern))
+        return next(found, SourceLine())
+
+    def setting(self, values: Sequence[str]) -> SourceLine:
+        """Return the line of the configuration that has one of these paths or URLs, whole."""
+        files = [self.config] if self.config else []
+        before, after = r"(?<![\w./-])(?:(?:https?:)?//|\./)?", r"(?![\w./-])"
+        patterns = (before + re.escape(value) + after for value in values if value)
+        found = (place for pattern in patterns for place in self._matches(files, pattern))
+        return next(found, SourceLine())
+
+    def script_line(self, page: PageSource, built_line: str) -> SourceLine:
+        """Locate a line of a page's inline script, if only one line of its source can be that."""
+        scripts = re.findall(r"<script[^>]*>(.+?)(?:</script>|$)", built_line)
+        codes = "|".join(re.escape(code.strip()) for code in (built_line, *scripts) if code.strip())
+        pattern = rf"(?:^|<script[^>]*>)[ \t]*(?:{codes})[ \t]*(?:$|</script>)"
+        found = set(self._matches(page.files, pattern)) if codes else set()
+        return found.pop() if len(found) == 1 else SourceLine()
+
+    def _matches(self, files: Iterable[Path], pattern: str) -> Iterator[SourceLine]:
+        for file in files:
+            prose = self.prose(file)
+            for match in re.finditer(pattern, prose, re.MULTILINE):
+                yield self.place(file, prose.count("\n", 0, match.start()) + 1)
 
     def diagram(
         self, page: PageSource, texts: Sequence[str | None], index: int, line: int | None = None
     ) -> SourceLine:
         """Locate the start of the page's diagram `index`, or its `line` (counted from 0)."""
         text = texts[index] or ""
-        key = _key(text)
+        key = _flat(text)
         lines = [i for i, _ in _normalised_lines(text.split("\n"))]
         nth_line = None if line is None else max(0, sum(i <= line for i in lines) - 1)
         files = list(dict.fromkeys(page.files))
         fences = self._fences(files)
-        same = [(file, fence) for file, fence in fences if _key(fence.text) == key]
-        if same:
-            earlier = sum(_key(other or "") == key for other in texts[:index])
+        if same := self._written(files, key):
+            earlier = sum(_flat(other or "") == key for other in texts[:index])
             return self._within(*same[min(earlier, len(same) - 1)], nth_line)
-        if place := self._unfenced(files, key, nth_line):
-            return place
         if len(fences) == len(texts):  # a template or a hook changed the text
             return self._within(*fences[index], nth_line)
         # A blog's index repeats the diagrams of its posts.
-        for file, fence in self._fences(self._files_by_diagram.get(key, ())):
-            if _key(fence.text) == key:
-                return self._within(file, fence, nth_line)
-        return self._unfenced(self._hooks, key, nth_line) or self.top_of(page)
+        elsewhere = self._written(self._files_by_diagram.get(key, ()), key)
+        elsewhere = elsewhere or self._written(self._hooks, key)
+        return self._within(*elsewhere[0], nth_line) if elsewhere else SourceLine()
+
+    def written_as(self, page: PageSource, text: str) -> list[str]:
+        """Return the diagrams that the author wrote which equal `text`, white space apart."""
+        key = _flat(text)
+        if fenced := [fence for fence in page.fences if _flat(fence) == key]:
+            return fenced
+        files = page.files or self._files_by_diagram.get(key, ())
+        return [fence.text for _, fence in self._written(list(dict.fromkeys(files)), key)]
 
     def top_of(self, page: PageSource) -> SourceLine:
         has_file = page.files and page.files[0].is_file()
         return self.place(page.files[0], 1) if has_file else SourceLine()
 
     @cached_property
-    def _files_by_diagram(self) -> dict[tuple[str, ...], tuple[Path, ...]]:
-        return {_key(text): page.files for page in self._pages for text in page.fences}
+    def _files_by_diagram(self) -> dict[str, tuple[Path, ...]]:
+        return {_flat(text): page.files for page in self._pages for text in page.fences}
 
     def _fences(self, files: Iterable[Path]) -> list[tuple[Path, Fence]]:
-        return [(file, f) for file in files for f in fences_in("\n".join(self._lines(file)))]
+        return [(file, fence) for file in files for fence in self._fences_in(file)]
+
+    def _written(self, files: Sequence[Path], key: str) -> list[tuple[Path, Fence]]:
+        fenced = [(file, fence) for file, fence in self._fences(files) if _flat(fence.text) == key]
+        return fenced or [(file, one) for file in files for one in self._unfenced(file, key)]
 
     def _within(self, file: Path, fence: Fence, nth_line: int | None) -> SourceLine:
         lines = _normalised_lines(fence.text.split("\n"))
-        if nth_line is None or not lines:
+        if not lines or (nth_line is None and not isinstance(fence, _Unfenced)):
             return self.place(file, fence.line)
-        return self.place(file, fence.line + 1 + lines[min(nth_line, len(lines) - 1)][0])
+        return self.place(file, fence.line + 1 + lines[min(nth_line or 0, len(lines) - 1)][0])
 
-    def _unfenced(
-        self, files: Iterable[Path], key: tuple[str, ...], nth_line: int | None
-    ) -> SourceLine:
-        """Locate a diagram that is written in raw HTML, or in a file of its own."""
-        for file in files if key else ():
-            lines = _normalised_lines(self._lines(file))
-            for start, (_, first) in enumerate(lines):
-                if first == key[0] and tuple(k for _, k in lines[start : start + len(key)]) == key:
-                    return self.place(file, lines[start + (nth_line or 0)][0] + 1)
-        return SourceLine()
+    def _unfenced(self, file: Path, key: str) -> Iterator[Fence]:
+        """Find a diagram that is written in raw HTML, in a directive, or in a file of its own."""
+        written = self._lines(file)
+        is_page = file.suffix.lower() in (".md", ".markdown", ".mdx", ".rst")
+        text = without_samples(self._text(file), file.suffix.lower(), keep_inline=True)
+        lines = _normalised_lines(text.split("\n") if is_page else written)
+        for start in range(len(lines) if key else 0):
+            end, length = start, 0
+            while end < len(lines) and key.startswith(lines[end][1], length):
+                end, length = end + 1, length + len(lines[end][1])
+            if length == len(key):
+                first, last = lines[start][0], lines[end - 1][0]
+                yield _Unfenced(first, "\n".join(written[first : last + 1]))
+
+
+class _Unfenced(Fence):
+    """A diagram that has no opening line. `line` is the line before its first."""

@@ -5,6 +5,7 @@ indented code. So this reads fences at any depth, and skips those quoted inside 
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 _OPENING = re.compile(
@@ -24,10 +25,28 @@ class Fence:
 def fences_in(markdown: str) -> list[Fence]:
     lines = re.split(r"\r\n?|\n", markdown)
     found = []
+    for start, end, opening in _code_blocks(lines):
+        if opening and _MERMAID.match(opening["info"]):
+            indent = r"[ \t>]" if ">" in opening["lead"] else r"[ \t]"
+            lead = re.compile(f"{indent}{{0,{len(opening['lead'])}}}")
+            body = (lead.sub("", inner, count=1) for inner in lines[start + 1 : end])
+            found.append(Fence(start + 1, "\n".join(body)))
+    return found
+
+
+def without_code_blocks(markdown: str) -> str:
+    """Blank the lines of every fence and of indented code."""
+    lines = re.split(r"\r\n?|\n", markdown)
+    code = {number for start, end, _ in _code_blocks(lines) for number in range(start, end + 1)}
+    return "\n".join("" if number in code else line for number, line in enumerate(lines))
+
+
+def _code_blocks(lines: list[str]) -> Iterator[tuple[int, int, re.Match[str] | None]]:
+    """Yield the first and last index of each fence, with its opening, and of indented code."""
     parents: list[str] = []
-    number = 0
+    number, in_paragraph = 0, False
     while number < len(lines):
-        line = lines[number]
+        start, line = number, lines[number]
         number += 1
         if line.lstrip().startswith("<!--"):
             while "-->" not in lines[number - 1] and number < len(lines):
@@ -35,16 +54,15 @@ def fences_in(markdown: str) -> list[Fence]:
         elif line.strip(" \t>"):
             while parents and _depth(parents[-1]) >= _depth(line):
                 parents.pop()
-            if (opening := _OPENING.fullmatch(line)) and not _is_indented_code(line, parents):
-                end = _closing(lines, number, opening)
-                if _MERMAID.match(opening["info"]):
-                    indent = r"[ \t>]" if ">" in opening["lead"] else r"[ \t]"
-                    lead = re.compile(f"{indent}{{0,{len(opening['lead'])}}}")
-                    body = (lead.sub("", inner, count=1) for inner in lines[number:end])
-                    found.append(Fence(number, "\n".join(body)))
-                number = end + 1
+            is_indented = _is_indented_code(line, parents)
+            if (opening := _OPENING.fullmatch(line)) and not is_indented:
+                number = _closing(lines, number, opening) + 1
+                yield start, number - 1, opening
+            elif is_indented and not in_paragraph:
+                yield start, start, None
+                continue
             parents.append(line)
-    return found
+        in_paragraph = bool(line.strip(" \t>")) and number == start + 1
 
 
 def _depth(line: str) -> int:

@@ -1,0 +1,217 @@
+"""Creates the findings about links and anchors, from what the browser saw on all the pages."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from urllib.parse import unquote, urljoin, urlsplit
+
+from trivet.docs.crawl.observation import Observation
+from trivet.docs.crawl.shared_lines import lines_of
+from trivet.docs.result import DocsFinding, ExternalLink
+from trivet.docs.site.link_targets import LinkTargets, Target, ids_in_file
+from trivet.docs.site.pages import SitePage
+from trivet.docs.site.url_lines import UrlFinder
+from trivet.findings import Code
+from trivet.text import did_you_mean, shortened
+
+# The top of the page, a script's route or parameters, and a range of a code block's lines.
+_NOT_AN_ANCHOR = re.compile(r"(top)?$|!|.*[/=?]|__codelineno-.*:", re.IGNORECASE)
+_VERSION_OR_LANGUAGE = re.compile(
+    r"latest|stable|dev|devel|development|main|master|next|nightly|prerelease"
+    r"|v?\d+(\.\w+)*|[a-z]{2}([-_][a-zA-Z]{2,4})?"
+)
+# These libraries write a page's headings or their ids. Without them, its anchors are unknown.
+_WRITES_ANCHORS = re.compile(r"redoc|swagger|rapidoc|scalar|stoplight|anchor|docsify", re.I)
+_MAX_IDS_TO_SUGGEST_FROM = 2000
+
+
+@dataclass(frozen=True)
+class _Link:
+    target: Target
+    holders: list[list[SitePage]]
+    """The pages that have the link. Each list is shared with the other links of its block."""
+
+
+class LinkRules:
+    """Judges the links of the pages in `seen`. Give it the `pages_to_load` before `findings`."""
+
+    def __init__(
+        self,
+        targets: LinkTargets,
+        seen: Mapping[SitePage, Observation],
+        also_wanted: Iterable[str] = (),
+    ) -> None:
+        self._targets = targets
+        self._loaded = {page.path: one for page, one in seen.items()}
+        pages_by_block = defaultdict(list)
+        for page, one in seen.items():
+            for block in one.links:
+                pages_by_block[block].append(page)
+        self._holders: dict[str, list[list[SitePage]]] = {url: [] for url in also_wanted}
+        for block, pages in pages_by_block.items():
+            for url in lines_of(block):
+                self._holders.setdefault(url, []).append(pages)
+        missing = (response.url for one in seen.values() for response in one.missing)
+        self._has_versions = any(url.endswith("/versions.json") for url in missing)
+
+    def pages_to_load(self) -> list[SitePage]:
+        """Return the pages outside this run that lack an anchor, unless their scripts add it."""
+        wanted = []
+        for page, links in self._links_by_page().items():
+            if page.path not in self._loaded:
+                ids = ids_in_file(page)
+                if not all(_has_anchor(ids, link.target) for link in links):
+                    wanted.append(page)
+        return wanted
+
+    def add(self, page: SitePage, seen: Observation) -> None:
+        self._loaded[page.path] = seen
+        if seen.redirected_to:
+            self._targets.add_redirect(replace(page, redirect=seen.redirected_to))
+
+    def has_working_anchor(self, url: str) -> bool:
+        target = self._targets.of(url)
+        if not (target and target.page and target.fragment):
+            return False
+        seen = self._loaded.get(target.page.path)
+        ids = set(lines_of(*seen.anchors)) if seen else ids_in_file(target.page)
+        return _has_anchor(ids, target)
+
+    def findings(
+        self, lines: UrlFinder, is_wanted: Callable[[DocsFinding, str], bool]
+    ) -> Iterator[DocsFinding]:
+        """Yield one finding for each broken target, with those of its pages that are wanted."""
+        for finding, links in (*self._dead_links(), *self._dead_anchors()):
+            held = {
+                (page.path, link.target.path, link.target.fragment): (page, link.target)
+                for link in links
+                for pages in link.holders
+                for page in pages
+                if is_wanted(finding, page.path) and not self._also_loads(page, link.target)
+            }
+            if held:
+                in_order = [held[key] for key in sorted(held)]
+                places = (lines.link(page, target) for page, target in in_order)
+                place = next(filter(None, places), None) or lines.setting(in_order[0][1])
+                paths = tuple(dict.fromkeys(page.path for page, _ in in_order))
+                yield place.on(finding.model_copy(update={"pages": paths}))
+
+    def external_links(self) -> Iterator[ExternalLink]:
+        """Yield the links that were not judged, because they lead out of this build."""
+        origin = urljoin(self._targets.served.published, "/")[:-1]
+        for url, holders in self._holders.items():
+            if holders and not self._target_of(url):
+                pages = tuple(page.path for some in holders for page in some)
+                yield ExternalLink(url=origin + url if url.startswith("/") else url, pages=pages)
+
+    def _target_of(self, url: str) -> Target | None:
+        target = self._targets.of(url)
+        if target and not target.exists and (self._has_versions or not url.startswith("/")):
+            # Other versions and languages are published under the same URL, but built separately.
+            site = self._targets.served.site
+            folder = target.path.removeprefix(site.prefix).partition("/")[0]
+            if _VERSION_OR_LANGUAGE.fullmatch(folder) and not (site.root / folder).exists():
+                return None
+        return target
+
+    def _links(self) -> Iterator[_Link]:
+        for url, holders in self._holders.items():
+            if target := self._target_of(url):
+                yield _Link(target, holders)
+
+    def _links_by_page(self) -> dict[SitePage, list[_Link]]:
+        """Return the links that name an anchor, by the page that must have it."""
+        by_page = defaultdict(list)
+        for link in self._links():
+            if link.target.page and not _NOT_AN_ANCHOR.match(_anchor_of(link.target)):
+                by_page[link.target.page].append(link)
+        return by_page
+
+    def _also_loads(self, page: SitePage, target: Target) -> bool:
+        """Whether the page reports the file as missing, as when an image links to itself."""
+        missing = self._loaded[page.path].missing
+        reported = (one for one in missing if not one.is_optional(in_docs=True))
+        return any(unquote(urlsplit(one.url).path) == target.path for one in reported)
+
+    def _dead_links(self) -> Iterator[tuple[DocsFinding, list[_Link]]]:
+        dead = defaultdict(list)
+        for link in self._links():
+            if not link.target.exists:
+                dead[subject_of(link.target)].append(link)
+        for subject, links in dead.items():
+            finding = DocsFinding(
+                code=Code.DEAD_LINK,
+                cause=subject,
+                subject=subject,
+                message=f"a link leads to {shortened(subject, 300)}, which does not exist",
+                hint=self._hint_for(subject),
+            )
+            yield finding, links
+
+    def _hint_for(self, path: str) -> str:
+        served = self._targets.served
+        alike = self._pages_by_name.get(_name_of(path), [])
+        if len(alike) != 1:
+            return ""
+        hint = f"Did you mean {served.site.prefix}{alike[0][1:]}?"
+        if served.published == "/" and f"{path}/".endswith(alike[0].rstrip("/") + "/"):
+            hint += " If the site is published under a sub-path, set `site_url`."
+        return hint
+
+    @cached_property
+    def _pages_by_name(self) -> dict[str, list[str]]:
+        by_name = defaultdict(list)
+        for page in self._targets.pages:
+            if not page.redirect:
+                by_name[_name_of(page.path)].append(page.path)
+        return by_name
+
+    def _dead_anchors(self) -> Iterator[tuple[DocsFinding, list[_Link]]]:
+        for page, links in self._links_by_page().items():
+            seen = self._loaded.get(page.path)
+            if not seen or seen.failure:
+                continue
+            aborted = [request.url for request in seen.blocked if request.kind == "script"]
+            if any(map(_WRITES_ANCHORS.search, aborted)):
+                continue
+            ids, dead = set(lines_of(*seen.anchors)), defaultdict(list)
+            for link in links:
+                if not _has_anchor(ids, link.target):
+                    dead[subject_of(link.target)].append(link)
+            for subject, same in dead.items():
+                yield _dead_anchor(subject, ids, aborted), same
+
+
+def subject_of(target: Target) -> str:
+    """Name a broken target in the same way, however a link spells it."""
+    if target.page:
+        return f"{target.page.path}#{_anchor_of(target)}"
+    return target.path.removesuffix("/index.html").rstrip("/") or "/"
+
+
+def _dead_anchor(subject: str, ids: set[str], aborted: list[str]) -> DocsFinding:
+    path, _, anchor = subject.partition("#")
+    candidates = sorted(ids) if len(ids) <= _MAX_IDS_TO_SUGGEST_FROM else []
+    hint = did_you_mean(anchor[:200], candidates, Code.DEAD_ANCHOR.fix)
+    if aborted:
+        hint += f" If {min(aborted)}, which was aborted, adds it, add that origin to `allow`."
+    message = f"a link leads to #{shortened(anchor, 200)}, but {path} has no such anchor"
+    return DocsFinding(
+        code=Code.DEAD_ANCHOR, cause=subject, subject=subject, message=message, hint=hint
+    )
+
+
+def _anchor_of(target: Target) -> str:
+    """Decode the fragment, without the text that `:~:text=` asks the browser to highlight."""
+    return unquote(target.fragment.partition(":~:")[0])
+
+
+def _has_anchor(ids: set[str], target: Target) -> bool:
+    # A browser looks for the fragment as it is spelt, and then for its decoded form.
+    return target.fragment.partition(":~:")[0] in ids or _anchor_of(target) in ids
+
+
+def _name_of(path: str) -> str:
+    return re.sub(r"\.(html?|mdx?|rst)$", "", path.rstrip("/").rpartition("/")[2]).casefold()

@@ -1,0 +1,77 @@
+"""Follows a link through a built site as its host would, without a browser."""
+
+import html
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from urllib.parse import unquote, urljoin, urlsplit
+
+from trivet.docs.site.pages import SitePage
+from trivet.docs.site.server import ServedSite
+
+_MAX_REDIRECTS = 20
+_NOT_ELEMENTS = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|template|noscript|textarea)\b.*?(?:</\1|\Z)", re.I | re.DOTALL
+)
+_ID = re.compile(r"""<[a-z][^<>]*?\sid=(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.I)
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where a link leads inside the site."""
+
+    path: str
+    """The decoded path that the link names, with the site's sub-path."""
+    fragment: str
+    """The part after `#`, as the URL spells it."""
+    exists: bool
+    page: SitePage | None = None
+    """The page on which the reader ends up, if that is one of the site's."""
+
+
+class LinkTargets:
+    def __init__(self, served: ServedSite, pages: Iterable[SitePage]) -> None:
+        self.served = served
+        self._pages = {page.file.resolve(): page for page in pages}
+        self._locate = cache(served.site.locate)
+
+    @property
+    def pages(self) -> Iterable[SitePage]:
+        return self._pages.values()
+
+    def add_redirect(self, page: SitePage) -> None:
+        """Record a page that turned out to be a redirect when its scripts ran."""
+        self._pages[page.file.resolve()] = page
+
+    def of(self, link: str) -> Target | None:
+        """Follow a URL, or a path from the host's root. Return None if it is outside the site."""
+        if (path := self._path_inside(link)) is None:
+            return None
+        fragment = link.partition("#")[2]
+        page = self._page_at(path)
+        for _ in range(_MAX_REDIRECTS):
+            if not (page and page.redirect):
+                break
+            onward = urljoin(page.url(self.served.url), page.redirect)
+            # A redirect that names an anchor of its own replaces the link's.
+            next_path = None if "#" in onward else self._path_inside(onward)
+            page = self._page_at(next_path) if next_path else None
+        arrived = None if page and page.redirect else page
+        return Target(unquote(path), fragment, bool(self._locate(path)), arrived)
+
+    def _path_inside(self, link: str) -> str | None:
+        origin = self.served.url.removesuffix(urlsplit(self.served.url).path)
+        url = origin + link if link.startswith("/") else self.served.local(link) or ""
+        path = re.split(r"[?#]", url.removeprefix(origin), maxsplit=1)[0]
+        return path if path and f"{unquote(path)}/".startswith(self.served.site.prefix) else None
+
+    def _page_at(self, path: str) -> SitePage | None:
+        found = self._locate(path)
+        return self._pages.get(found / "index.html" if found.is_dir() else found) if found else None
+
+
+def ids_in_file(page: SitePage) -> set[str]:
+    """Return the ids in a page's HTML. Its scripts may add more."""
+    markup = _NOT_ELEMENTS.sub("", page.file.read_text(encoding="utf-8", errors="replace"))
+    return {html.unescape("".join(spellings)) for spellings in _ID.findall(markup)}
