@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
+from trivet.dependencies.cdn_urls import package_file_at
 from trivet.origins import OriginPattern
 from trivet.text import did_you_mean
 
@@ -28,6 +29,16 @@ def _origin_pattern(text: str) -> str:
     return text
 
 
+def _package_url(url: str) -> str:
+    if not package_file_at(url := url.strip()):
+        raise ValueError(
+            f"{url!r} is not known to be a file of an npm package. Write the whole URL of a file "
+            "on unpkg, jsDelivr or cdnjs, such as 'https://unpkg.com/htmx.org@2/dist/htmx.js'. "
+            "For a file that the CDN bundles, or any other, add its origin to `allow`."
+        )
+    return url
+
+
 check_reference = matching(
     r"\w+(\.\w+)*:\w+(\.\w+)*", "write {text} as 'module:name', such as 'tests.live.support:name'."
 )
@@ -39,6 +50,7 @@ _variable_name = matching(
 Reference = Annotated[str, AfterValidator(check_reference)]
 Name = Annotated[str, AfterValidator(_name)]
 OriginText = Annotated[str, AfterValidator(_origin_pattern)]
+PackageUrl = Annotated[str, AfterValidator(_package_url)]
 VariableName = Annotated[str, AfterValidator(_variable_name)]
 
 
@@ -61,6 +73,9 @@ class SuiteBase(Section):
     allow: tuple[OriginText, ...] = Field((), description="Other origins that pages may reach.")
     block: tuple[OriginText, ...] = Field(
         (), description="Origins whose requests are aborted without failing a test."
+    )
+    stand_in: tuple[PackageUrl, ...] = Field(
+        (), description="URLs of npm files on a CDN, which are served from the package cache."
     )
     known: str | None = Field(
         None, min_length=1, description="The file of known findings, which fail nothing."

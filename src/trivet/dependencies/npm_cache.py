@@ -2,19 +2,24 @@
 
 import hashlib
 import os
-import re
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import platformdirs
 from filelock import FileLock
 
 from trivet.dependencies import npm_download
-from trivet.dependencies.npm_download import PackageFile
+from trivet.dependencies.npm_download import Unavailable
+from trivet.dependencies.npm_settings import NpmSettings
+from trivet.dependencies.npm_versions import newest_in_range
+from trivet.dependencies.package_file import PackageFile
 from trivet.errors import SetupError
+
+_COMPLETE = ".trivet-complete"
+"""Marks a folder that holds a whole package, not just the files that came from a CDN so far."""
 
 
 @dataclass(frozen=True)
@@ -23,59 +28,82 @@ class CachedFile:
     version: str
     folder: Path
     """The folder that contains the file and every module that it imports."""
+    is_substitute: bool = False
+    """Whether this is the source of a file that the CDN minifies, and so has another hash."""
+
+
+class NoSuchFile(Exception):
+    """The package was downloaded but does not contain the file, so the site's URL is wrong."""
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("TRIVET_CACHE") or platformdirs.user_cache_path("trivet")).absolute()
 
 
-def get(wanted: PackageFile, sha256: str | None, *, offline: bool) -> CachedFile:
-    """Return a cached or downloaded file. If the download fails, use the newest cached match."""
-    try:
-        copy = _cached(wanted) or _fetch(wanted, sha256, offline)
-    except (npm_download.Unavailable, OSError):
-        if not (newest := _newest_in_range(wanted)):
-            raise
-        copy = newest
-    if sha256 and _digest(copy.file) != sha256:
-        raise SetupError(f"{copy.file} does not have the pinned SHA-256. Delete {copy.folder}.")
-    return copy
+@dataclass(frozen=True)
+class PackageCache:
+    offline: bool = False
+    project: Path = field(default=Path(), kw_only=True)
+    """The folder whose `.npmrc` applies."""
 
+    def get(self, wanted: PackageFile, sha256: str | None = None) -> CachedFile:
+        """Return a cached or downloaded file, or failing that the newest cached match."""
+        try:
+            copy = _cached(wanted) or self._fetch(wanted, sha256)
+        except (Unavailable, OSError) as reason:
+            if not (newest := _newest_cached(wanted)):
+                raise SetupError(
+                    f"Cannot get {wanted.spec} ({wanted.file or 'its default file'}): {reason}.\n"
+                    "Run once with network access (npm is used if installed, but is not required), "
+                    f"or copy another machine's cache to {cache_folder()}.{self._advice(wanted)}"
+                ) from None
+            copy = newest
+        if sha256 and _digest(copy.file) != sha256:
+            raise SetupError(f"{copy.file} does not have the pinned SHA-256. Delete {copy.folder}.")
+        return copy
 
-def _fetch(wanted: PackageFile, sha256: str | None, offline: bool) -> CachedFile:
-    if offline:
-        raise npm_download.Unavailable("it is not in the cache, and the run is offline")
-    versions = _package_folder(wanted)
-    versions.mkdir(parents=True, exist_ok=True)
-    with (
-        FileLock(versions / "lock"),
-        tempfile.TemporaryDirectory(dir=versions, prefix=".") as temporary,
-    ):
+    def _advice(self, wanted: PackageFile) -> str:
+        return ""
+
+    def _fetch(self, wanted: PackageFile, sha256: str | None) -> CachedFile:
+        if self.offline:
+            raise Unavailable("it is not in the cache, and the run is offline")
+        versions = _package_folder(wanted)
+        versions.mkdir(parents=True, exist_ok=True)
+        with (
+            FileLock(versions / "lock"),
+            tempfile.TemporaryDirectory(dir=versions, prefix=".") as temporary,
+        ):
+            if copy := _cached(wanted):
+                return copy
+            download = Path(temporary)
+            version = self._download(replace(wanted, version=_resolved(wanted)), download)
+            if sha256 and _digest(download / wanted.file) != sha256:
+                raise Unavailable("the download does not have the pinned SHA-256")
+            folder = versions / quote(version, safe="")
+            # Readers take no lock, so the mark comes after the files, and the alias after that.
+            files = [file for file in download.rglob("*") if file.is_file()]
+            for file in sorted(files, key=lambda file: file.name == _COMPLETE):
+                target = folder / file.relative_to(download)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                if not target.exists():
+                    file.replace(target)
+            (download / "alias").write_text(folder.name, encoding="utf-8")
+            (download / "alias").replace(_alias(wanted))
         if copy := _cached(wanted):
             return copy
-        download = Path(temporary)
+        raise NoSuchFile(f"{wanted.package} {version} has no file {wanted.file}")
+
+    def _download(self, wanted: PackageFile, folder: Path) -> str:
+        settings = NpmSettings.of(self.project)
         if npm := shutil.which("npm"):
-            version = npm_download.with_npm(npm, wanted, download)
+            version = npm_download.with_npm(npm, wanted, folder, self.project)
+        elif registry := settings.registry_for(wanted.package):
+            version = npm_download.from_registry(registry, settings, wanted, folder)
         else:
-            version = npm_download.from_url(wanted, download)
-        if not (download / wanted.file).is_file():
-            raise NoSuchFile(f"{wanted.package} {version} has no file {wanted.file}")
-        if sha256 and _digest(download / wanted.file) != sha256:
-            raise npm_download.Unavailable("the download does not have the pinned SHA-256")
-        # Readers take no lock, so move an entry file after the modules that it imports.
-        folder = versions / quote(version, safe="")
-        files = [file for file in download.rglob("*") if file.is_file()]
-        for file in sorted(files, key=lambda f: (f.name.startswith(f"{wanted.package}."), f)):
-            target = folder / file.relative_to(download)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(target)
-        (download / "alias").write_text(folder.name, encoding="utf-8")
-        (download / "alias").replace(_alias(wanted))
-    return CachedFile(folder / wanted.file, version, folder)
-
-
-class NoSuchFile(Exception):
-    """The package was downloaded but does not contain the file, so the site's URL is wrong."""
+            return npm_download.from_url(wanted, folder)
+        (folder / _COMPLETE).touch()
+        return version
 
 
 def _package_folder(wanted: PackageFile) -> Path:
@@ -87,21 +115,31 @@ def _alias(wanted: PackageFile) -> Path:
     return _package_folder(wanted) / f"{quote(wanted.version, safe='')}.version"
 
 
-def _cached(wanted: PackageFile) -> CachedFile | None:
+def _resolved(wanted: PackageFile) -> str:
     alias = _alias(wanted)
-    version = alias.read_text(encoding="utf-8") if alias.exists() else wanted.version
-    folder = _package_folder(wanted) / version
-    file = folder / wanted.file
-    return CachedFile(file, version, folder) if file.is_file() else None
+    return unquote(alias.read_text(encoding="utf-8")) if alias.exists() else wanted.version
 
 
-def _newest_in_range(wanted: PackageFile) -> CachedFile | None:
-    copies = [
-        CachedFile(folder / wanted.file, folder.name, folder)
-        for folder in _package_folder(wanted).glob(f"{wanted.version}.[0-9]*")
-        if (folder / wanted.file).is_file()
+def _cached(wanted: PackageFile) -> CachedFile | None:
+    version = _resolved(wanted)
+    folder = _package_folder(wanted) / quote(version, safe="")
+    is_complete, name = (folder / _COMPLETE).exists(), wanted.name_in(folder)
+    if file := wanted.find_in(folder, is_complete=is_complete):
+        return CachedFile(file, version, folder, file != folder / name and not wanted.is_on_unpkg)
+    if is_complete:
+        raise NoSuchFile(f"{wanted.package} {version} has no file {name}")
+    return None
+
+
+def _newest_cached(wanted: PackageFile) -> CachedFile | None:
+    folders = _package_folder(wanted).glob("[0-9]*/")
+    having = [
+        folder.name
+        for folder in folders
+        if wanted.find_in(folder, is_complete=(folder / _COMPLETE).exists())
     ]
-    return max(copies, key=lambda c: [*map(int, re.findall(r"\d+", c.version))], default=None)
+    version = newest_in_range(wanted.version, having)
+    return _cached(replace(wanted, version=version)) if version else None
 
 
 def _digest(file: Path) -> str:

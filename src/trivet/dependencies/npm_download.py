@@ -1,45 +1,57 @@
-"""Downloads a published package into a folder, with npm or from the URL that a site uses."""
+"""Downloads a published package into a folder: with npm, from a registry, or from a CDN."""
 
+import base64
+import hashlib
+import io
 import json
+import os
 import posixpath
 import re
+import shutil
+import ssl
 import subprocess
 import tarfile
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Any
 from urllib.parse import urljoin
 
+from trivet.connections import ssl_context
+from trivet.dependencies.npm_settings import NpmSettings, project_npmrc
+from trivet.dependencies.npm_versions import newest_in_range
+from trivet.dependencies.package_file import PackageFile
+
+RELATIVE_IMPORT = re.compile(r"""(?:from|import)\s*\(?\s*["'](\.\.?/[\w./-]+\.m?js)["']""")
 _TIMEOUT = 300
-_IMPORT = re.compile(r"""(?:from|import)\s*\(?\s*["'](\.\.?/[\w./-]+\.m?js)["']""")
-
-
-@dataclass(frozen=True)
-class PackageFile:
-    """One file of a published package. `version` is as the site spelled it: `11`, `latest`."""
-
-    package: str
-    version: str
-    file: str
-    url: str
-
-    @property
-    def spec(self) -> str:
-        return f"{self.package}@{self.version}"
+# By default, npm takes over a minute to give up on a registry that it cannot reach.
+_QUICK_RETRIES = ["--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000"]
+_NEVER_REQUESTED = (".map", ".ts", ".mts", ".cts")
+_SHORT_LISTING = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*"
 
 
 class Unavailable(Exception):
     """A download failed. The message says why."""
 
 
-def with_npm(npm: str, wanted: PackageFile, folder: Path) -> str:
-    """Unpack the package's scripts, and return the version. npm honours the user's registry."""
+def with_npm(npm: str, wanted: PackageFile, folder: Path, project: Path) -> str:
+    """Unpack the package, and return its version.
+
+    npm runs in an empty project, since the `devEngines` of the user's own could refuse it.
+    """
     with tempfile.TemporaryDirectory() as temporary:
-        command = [npm, "pack", wanted.spec, "--json", "--ignore-scripts"]
+        Path(temporary, "package.json").write_text("{}", encoding="utf-8")
+        command = [npm, "pack", wanted.spec, "--json", "--ignore-scripts", *_QUICK_RETRIES]
+        if npmrc := project_npmrc(project):
+            shutil.copyfile(npmrc, Path(temporary, ".npmrc"))
+        # The copy's path to the certificates may be relative.
+        cafile = NpmSettings.of(project).values.get("cafile")
+        moved = {"npm_config_cafile": str(Path(cafile).absolute())} if cafile else {}
         try:
             done = subprocess.run(
                 [*command, "--pack-destination", temporary],
+                cwd=temporary,
+                env=os.environ | moved,
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
@@ -51,13 +63,68 @@ def with_npm(npm: str, wanted: PackageFile, folder: Path) -> str:
         if done.returncode or not archives:
             reason = " ".join(done.stderr.strip().splitlines()[:3])
             raise Unavailable(f"`npm pack {wanted.spec}` failed: {reason}")
-        with tarfile.open(archives[0], "r|gz") as archive:
+        with archives[0].open("rb") as archive:
+            return _unpack(archive, folder)
+
+
+def from_registry(registry: str, settings: NpmSettings, wanted: PackageFile, folder: Path) -> str:
+    """Do what `npm pack` does, over HTTP: unpack the package, and return its version."""
+    import httpx  # slow to import, and rarely needed
+
+    def fetch(url: str, accept: str) -> httpx.Response:
+        response = client.get(url, headers={"Accept": accept, **settings.authorization_for(url)})
+        if response.is_error:  # the URL may hold a password, so the message leaves it out
+            raise Unavailable(f"the npm registry responded with {response.status_code}")
+        return response
+
+    cafile, proxy = settings.values.get("cafile"), settings.values.get("https-proxy")
+    verify = ssl.create_default_context(cafile=cafile) if cafile else ssl_context()
+    try:
+        with httpx.Client(follow_redirects=True, timeout=60, verify=verify, proxy=proxy) as client:
+            listing = fetch(registry + wanted.package.replace("/", "%2f"), _SHORT_LISTING).json()
+            published = listing["versions"][_version_in(listing, wanted)]["dist"]
+            content = fetch(published["tarball"], "*/*").content
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise Unavailable(f"the npm registry could not be reached: {error}") from None
+    except (ValueError, KeyError, TypeError):
+        raise Unavailable("the npm registry did not respond with a list of versions") from None
+    if not _has_published_hash(content, published):
+        raise Unavailable("the download does not have the hash that the npm registry lists")
+    return _unpack(io.BytesIO(content), folder)
+
+
+def _version_in(listing: dict[str, Any], wanted: PackageFile) -> str:
+    """Like npm, prefer the version tagged `latest` to a newer one in the range."""
+    tags = listing.get("dist-tags", {})
+    version = (
+        tags.get(wanted.version)
+        or newest_in_range(wanted.version, [tags.get("latest", "")])
+        or newest_in_range(wanted.version, listing["versions"])
+    )
+    if not version:
+        raise Unavailable(f"the npm registry has no version that matches {wanted.version}")
+    return str(version)
+
+
+def _has_published_hash(content: bytes, published: dict[str, str]) -> bool:
+    listed = re.findall(r"(sha(?:512|384|256|1))-([\w+/=]+)", published.get("integrity", ""))
+    if not listed:  # a package from before 2017 has only this
+        return hashlib.sha1(content).hexdigest() == published.get("shasum")
+    name, expected = max(listed)  # the strongest sorts last
+    return bool(base64.b64encode(hashlib.new(name, content).digest()).decode() == expected)
+
+
+def _unpack(packed: IO[bytes], folder: Path) -> str:
+    try:
+        with tarfile.open(fileobj=packed, mode="r|gz") as archive:
             for member in archive:
                 name = member.name.partition("/")[2]
-                is_needed = name == "package.json" or name.endswith((".js", ".mjs"))
+                is_needed = member.isfile() and not name.endswith(_NEVER_REQUESTED)
                 if is_needed and (content := archive.extractfile(member)):
                     _save(folder, name, content.read())
-    return str(json.loads((folder / "package.json").read_bytes())["version"])
+        return str(json.loads((folder / "package.json").read_bytes())["version"])
+    except (tarfile.TarError, ValueError, KeyError):
+        raise Unavailable("the download is not an npm package") from None
 
 
 def from_url(wanted: PackageFile, folder: Path) -> str:
@@ -73,16 +140,19 @@ def from_url(wanted: PackageFile, folder: Path) -> str:
 
     try:
         with (
-            httpx.Client(follow_redirects=True, timeout=60) as client,
+            httpx.Client(follow_redirects=True, timeout=60, verify=ssl_context()) as client,
             ThreadPoolExecutor(8) as pool,
         ):
-            entry = fetch(wanted.file, wanted.url)
-            seen, fetched = {wanted.file}, {wanted.file: entry}
-            while wanted.file.endswith(".mjs") and fetched:
+            if not wanted.file:
+                fetch("package.json", wanted.url.partition("?")[0].rstrip("/") + "/package.json")
+            first = wanted.name_in(folder)
+            entry = fetch(first, wanted.url)
+            seen, fetched = {first}, {first: entry}
+            while first.endswith(".mjs") and fetched:
                 imports = {
                     name: urljoin(str(response.url), relative)
                     for importer, response in fetched.items()
-                    for relative in _IMPORT.findall(response.text)
+                    for relative in RELATIVE_IMPORT.findall(response.text)
                     if (name := posixpath.normpath(f"{importer}/../{relative}")) not in seen
                 }
                 seen |= imports.keys()

@@ -73,7 +73,7 @@ def _browser() -> Diagnosis:
 def _npm() -> Diagnosis:
     if npm := shutil.which("npm"):
         return Diagnosis("ok", "npm", npm)
-    message = "Not found. It is optional: without it, Mermaid is downloaded from its CDN."
+    message = "Not found. It is optional: packages then come from your registry or their CDN."
     fix = "brew install node" if sys.platform == "darwin" else "sudo apt-get install npm"
     return Diagnosis("note", "npm", message, fix)
 

@@ -1,9 +1,5 @@
-"""Getting Mermaid, from loopback servers that stand where a CDN and a registry would."""
+"""Getting Mermaid, from loopback servers that stand where a CDN would."""
 
-import io
-import json
-import shutil
-import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -11,10 +7,10 @@ import pytest
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
 from mkdocs.exceptions import Abort
+from support.npm import forget_npm_settings
 
 import trivet
 from trivet.dependencies import npm_download
-from trivet.dependencies.npm_cache import NoSuchFile
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
 from trivet.renderers.mermaid.cdn_urls import mermaid_file_at, published
@@ -48,8 +44,9 @@ def host(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def no_npm(monkeypatch):
+def no_npm(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", "")
+    forget_npm_settings(monkeypatch, tmp_path)
 
 
 def test_without_npm_a_module_comes_with_its_chunks_once_for_all_callers(host, no_npm, monkeypatch):
@@ -72,29 +69,6 @@ def test_a_failed_download_names_its_cause_and_the_ways_out(host, no_npm, name, 
     origin = host({"page/mermaid.js.html": "<h1>Sign in</h1>"})
     with pytest.raises(trivet.SetupError, match=f"(?s){reason}.*--mermaid PATH"):
         MermaidLibrary().get(mermaid_file_at(origin + name))
-
-
-@pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
-def test_npm_resolves_a_range_at_the_users_registry(host, monkeypatch, tmp_path):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        for name, text in PACKAGE.items():
-            member = tarfile.TarInfo(f"package/{name}")
-            member.size = len(text)
-            archive.addfile(member, io.BytesIO(text.encode()))
-    registry = host({"m.tgz": packed.getvalue()})
-    version = {"name": "mermaid", "version": "10.1.0", "dist": {"tarball": f"{registry}m.tgz"}}
-    host({"mermaid": json.dumps({"name": "mermaid", "versions": {"10.1.0": version}})})
-    for name in ("npm_config_registry", "NPM_CONFIG_REGISTRY"):
-        monkeypatch.setenv(name, registry)
-    monkeypatch.setenv("npm_config_cache", str(tmp_path / "npm"))
-
-    copy = MermaidLibrary().get(published("10"))
-    assert (copy.version, copy.file.read_text()) == ("10.1.0", "classic")
-    with pytest.raises(NoSuchFile, match=r"has no file dist/absent\.js"):
-        MermaidLibrary().get(published("10", "dist/absent.js"))
-    with pytest.raises(trivet.SetupError, match="`npm pack mermaid@99` failed"):
-        MermaidLibrary().get(published("99"))
 
 
 def test_a_supplied_copy_is_a_script_or_a_package(host, tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import BrowserContext, Route
 
 from trivet.dependencies.npm_cache import NoSuchFile
-from trivet.dependencies.npm_download import PackageFile
+from trivet.dependencies.package_file import PackageFile
 from trivet.docs.result import StandIn
 from trivet.docs.site.server import ServedSite
 from trivet.errors import SetupError

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.page_errors import ErrorResponse, PageError
-from trivet.dependencies.npm_download import PackageFile
+from trivet.dependencies.package_file import PackageFile
 from trivet.docs.crawl.shared_lines import Blocks
 from trivet.findings import Finding
 from trivet.renderers.mermaid.diagram import Diagram

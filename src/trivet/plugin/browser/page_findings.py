@@ -1,5 +1,6 @@
 """Opens a test's browser contexts, and collects their page errors and aborted requests."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,15 +19,20 @@ from trivet.browser.launch import unpatched_new_context
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
 from trivet.browser.network_guard.guard import Guard
 from trivet.browser.page_errors import PageErrorListener
+from trivet.browser.stand_ins import StandIns, urls_to_list
 from trivet.config.docs import DocsSuite
 from trivet.config.project import Suite
-from trivet.errors import ConfigError
+from trivet.dependencies.cdn_urls import package_file_at
+from trivet.dependencies.npm_cache import PackageCache
+from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code, Finding
 from trivet.findings.known import WITHOUT_KNOWN
 from trivet.origins import OriginPattern
 from trivet.plugin.browser.launch import OWN_PROXY, refuse, require_guardable
 from trivet.plugin.core.outcomes import has_passed
 from trivet.plugin.state import DEPLOYMENTS, deployment_of
+
+_STAND_INS = pytest.StashKey[dict[str, StandIns]]()
 
 
 @dataclass
@@ -49,6 +55,8 @@ class PageFindings:
         self._aborted: list[ExternalRequest] = []
         self._found: list[Finding] = []
         self._sharing = False
+        fresh = StandIns(suite.stand_in, PackageCache(project=suite.root))
+        self._stand_ins = item.config.stash.setdefault(_STAND_INS, {}).setdefault(suite.name, fresh)
         for marker in item.iter_markers():
             try:
                 self._apply(marker)
@@ -92,8 +100,16 @@ class PageFindings:
         watched = WatchedContext(context, guard, PageErrorListener(context, own), self._sharing)
         context.on("close", lambda _: setattr(watched, "is_closed", True))
         self._open.append(watched)
+        if self._suite.stand_in and not isinstance(self._suite, DocsSuite):  # see docs_suite.py
+            self._add_stand_ins(context)
         config.hook.pytest_trivet_context_created(item=self._item, context=context)
         return context
+
+    def _add_stand_ins(self, context: BrowserContext) -> None:
+        try:
+            self._stand_ins.add_route(context)
+        except SetupError as error:
+            raise pytest.fail.Exception(f"{self._suite.heading}: {error}", pytrace=False) from None
 
     def after_call(self) -> list[Finding]:
         for watched in self._open:
@@ -127,6 +143,8 @@ class PageFindings:
     def _findings(self) -> list[Finding]:
         for watched in self._open:
             aborted = watched.guard.take() if watched.guard else []
+            # The proxy sees only a host, so the guard lists every URL on it if it aborted one.
+            aborted = [a for a in aborted if a.url not in self._stand_ins.answered]
             errors = watched.errors.take()
             self._aborted += aborted
             self._errors += errors
@@ -145,6 +163,11 @@ class PageFindings:
         where = "" if origin.address in request.url else f" ({origin.address})"
         can_pass = origin.scheme in ("", "http", "https")
         allow = f'allow = ["{origin}"] to let it through, or ' if can_pass else ""
+        if package_file_at(request.url) and not self._stand_ins.listed_at(request.url):
+            policy = self._policy()
+            wanted = [a.url for a in self._aborted if not policy.blocks_quietly(a.origin)]
+            line = f"stand_in = {json.dumps(urls_to_list([*self._suite.stand_in, *wanted]))}"
+            allow = f"{line} to serve it from the package cache, {allow}"
         return Finding(
             code=Code.EXTERNAL_REQUEST,
             message=f"A request to another origin was aborted: {request.url}{where}",

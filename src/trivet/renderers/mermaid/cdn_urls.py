@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote, urlsplit
 
-from trivet.dependencies.npm_download import PackageFile
+from trivet.dependencies.package_file import PackageFile
 
 CLASSIC = "dist/mermaid.min.js"
 MODULE = "dist/mermaid.esm.min.mjs"

@@ -4,9 +4,8 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from trivet.dependencies import npm_cache
-from trivet.dependencies.npm_cache import CachedFile, cache_folder
-from trivet.dependencies.npm_download import PackageFile, Unavailable
+from trivet.dependencies.npm_cache import CachedFile, PackageCache
+from trivet.dependencies.package_file import PackageFile
 from trivet.errors import SetupError
 from trivet.renderers.mermaid.cdn_urls import PINNED_SHA256, PINNED_VERSION, published
 
@@ -17,21 +16,18 @@ def pinned_mermaid() -> Path:
 
 
 @dataclass(frozen=True)
-class MermaidLibrary:
-    offline: bool = False
+class MermaidLibrary(PackageCache):
+    """The package cache, except that the user may supply Mermaid itself."""
+
     supplied: Path | None = None
 
     def get(self, wanted: PackageFile, sha256: str | None = None) -> CachedFile:
         if self.supplied and wanted.package == "mermaid":
             return _supplied(self.supplied, wanted)
-        try:
-            return npm_cache.get(wanted, sha256, offline=self.offline)
-        except (Unavailable, OSError) as reason:
-            raise SetupError(
-                f"Cannot get {wanted.spec} ({wanted.file}): {reason}.\n"
-                "Run once with network access (npm is used if installed, but is not required), "
-                f"copy another machine's cache to {cache_folder()}, or pass --mermaid PATH."
-            ) from None
+        return super().get(wanted, sha256)
+
+    def _advice(self, wanted: PackageFile) -> str:
+        return " You can also pass --mermaid PATH." if wanted.package == "mermaid" else ""
 
     def pinned(self, url: str | None = None) -> CachedFile:
         wanted = published(PINNED_VERSION)

@@ -1,0 +1,93 @@
+"""Works out which file of which npm package a CDN serves at a URL."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+from trivet.dependencies.package_file import PackageFile
+
+_NAME = r"[a-zA-Z0-9][\w.-]*"
+_PUBLISHED = re.compile(
+    rf"/(?P<package>(?:@{_NAME}/)?{_NAME})"
+    r"(?:@(?P<version>[\w^~*][\w.^~*+-]*))?(?:/(?P<file>.*))?",
+    re.ASCII,
+)
+_EXACT = r"\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)\.?\d+)?"
+_CDNJS = re.compile(rf"/ajax/libs/(?P<library>[\w.-]+)/(?P<version>{_EXACT})/(?P<file>.+)")
+# cdnjs has its own names, and serves one folder of each package: name -> package, folder.
+_CDNJS_LIBRARIES = {
+    "alpinejs": ("alpinejs", "dist/"),
+    "axios": ("axios", "dist/"),
+    "bootstrap": ("bootstrap", "dist/"),
+    "bootstrap-icons": ("bootstrap-icons", ""),
+    "chart.js": ("chart.js", "dist/"),
+    "clipboard.js": ("clipboard", "dist/"),
+    "d3": ("d3", "dist/"),
+    "dayjs": ("dayjs", ""),
+    "echarts": ("echarts", "dist/"),
+    "font-awesome": ("@fortawesome/fontawesome-free", ""),
+    "highlight.js": ("@highlightjs/cdn-assets", ""),
+    "htmx": ("htmx.org", "dist/"),
+    "jquery": ("jquery", "dist/"),
+    "katex": ("katex", "dist/"),
+    "leaflet": ("leaflet", "dist/"),
+    "lodash.js": ("lodash", ""),
+    "mathjax": ("mathjax", ""),
+    "mermaid": ("mermaid", "dist/"),
+    "plotly.js": ("plotly.js", "dist/"),
+    "react": ("react", ""),
+    "react-dom": ("react-dom", ""),
+    "require.js": ("requirejs", ""),
+    "select2": ("select2", "dist/"),
+    "tablesort": ("tablesort", "dist/"),
+    "twitter-bootstrap": ("bootstrap", "dist/"),
+    "vega": ("vega", "build/"),
+    "vega-embed": ("vega-embed", "build/"),
+    "vega-lite": ("vega-lite", "build/"),
+    "vue": ("vue", "dist/"),
+}
+_PLOTLY = re.compile(rf"/plotly(?P<bundle>-[a-z\d]+)??-(?P<version>{_EXACT}|latest)(\.min)?\.js")
+_LAST_PLOTLY_CALLED_LATEST = "1.58.5"
+_JQUERY = re.compile(rf"/jquery-(?P<version>{_EXACT})(?P<build>(?:\.slim)?(?:\.min)?\.js)")
+
+
+def package_file_at(url: str) -> PackageFile | None:
+    """Return the file that `url` requests, or None if it is not known to be a file on npm."""
+    parts = urlsplit(url)
+    host, path = parts.hostname or "", unquote(parts.path)
+    is_unsafe = ".." in path.split("/") or re.search(r"[\\:\0]|//", path)
+    # These ask the CDN to bundle or rewrite the package.
+    is_converted = path.endswith("/+esm") or re.search(r"(^|&)(module|meta)\b", parts.query)
+    if is_unsafe or is_converted or parts.scheme not in ("http", "https"):
+        return None
+    if _is_at(host, "unpkg.com"):
+        match = _PUBLISHED.fullmatch(path)
+    else:
+        match = _PUBLISHED.fullmatch(path, len("/npm")) if path.startswith("/npm/") else None
+    # jsDelivr's mirrors have many hosts. On those, only a version shows that this is a package.
+    if match and (match["version"] or _is_at(host, "unpkg.com") or _is_at(host, "jsdelivr.net")):
+        return PackageFile(match["package"], match["version"] or "latest", match["file"] or "", url)
+    if match := _CDNJS.fullmatch(path):
+        package, folder = _CDNJS_LIBRARIES.get(match["library"].lower(), ("", ""))
+        if package:
+            return PackageFile(package, match["version"], folder + match["file"], url)
+    if host == "cdn.plot.ly" and (match := _PLOTLY.fullmatch(path)):
+        bundle, version = match["bundle"] or "", match["version"]
+        version = _LAST_PLOTLY_CALLED_LATEST if version == "latest" else version
+        package = f"plotly.js{bundle}-dist{'-min' if match[3] else ''}"
+        return PackageFile(package, version, f"plotly{bundle}{match[3] or ''}.js", url)
+    if host == "code.jquery.com" and (match := _JQUERY.fullmatch(path)):
+        return PackageFile("jquery", match["version"], f"dist/jquery{match['build']}", url)
+    return None
+
+
+def is_plain_copy(wanted: PackageFile) -> bool:
+    """Whether the CDN has only the package's files, so that one which it lacks is a real 404.
+
+    For a range, jsDelivr falls back to older versions. cdnjs builds some libraries from Git.
+    """
+    is_on_jsdelivr = _is_at(urlsplit(wanted.url).hostname or "", "jsdelivr.net")
+    return wanted.is_on_unpkg or (is_on_jsdelivr and bool(re.fullmatch(_EXACT, wanted.version)))
+
+
+def _is_at(host: str, domain: str) -> bool:
+    return f".{host}".endswith(f".{domain}")

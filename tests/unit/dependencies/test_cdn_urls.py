@@ -1,0 +1,69 @@
+import pytest
+
+from trivet.dependencies.cdn_urls import package_file_at
+from trivet.dependencies.npm_settings import NpmSettings
+from trivet.dependencies.npm_versions import newest_in_range
+
+CDNJS = "cdnjs.cloudflare.com/ajax/libs"
+
+
+@pytest.mark.parametrize(
+    ("url", "spec", "file"),
+    [
+        ("cdn.jsdelivr.net/npm/htmx.org@2.0.4/dist/htmx.js", "htmx.org@2.0.4", "dist/htmx.js"),
+        ("fastly.jsdelivr.net/npm/@a/b@%5E1.2/c.css?v=3", "@a/b@^1.2", "c.css"),
+        ("cdn.jsdelivr.net/npm/alpinejs@3.x.x", "alpinejs@3.x.x", ""),
+        ("unpkg.com/@a/b", "@a/b@latest", ""),
+        ("unpkg.com/npm/index.js", "npm@latest", "index.js"),
+        ("mirror.example/npm/vega@5/build/vega.js", "vega@5", "build/vega.js"),
+        (f"{CDNJS}/KaTeX/0.16.9/contrib/auto.js", "katex@0.16.9", "dist/contrib/auto.js"),
+        (f"{CDNJS}/mathjax/2.7.7/MathJax.js?config=TeX", "mathjax@2.7.7", "MathJax.js"),
+        ("cdn.plot.ly/plotly-2.35.2.min.js", "plotly.js-dist-min@2.35.2", "plotly.min.js"),
+        ("cdn.plot.ly/plotly-geo-latest.js", "plotly.js-geo-dist@1.58.5", "plotly-geo.js"),
+        ("code.jquery.com/jquery-3.7.1.slim.min.js", "jquery@3.7.1", "dist/jquery.slim.min.js"),
+    ],
+)
+def test_a_url_names_a_package_and_a_file(url, spec, file):
+    wanted = package_file_at(f"https://{url}")
+    assert (wanted.spec, wanted.file) == (spec, file)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "cdn.jsdelivr.net/gh/user/repo@1/a.js",
+        "cdn.jsdelivr.net/npm/d3@7/+esm",
+        "unpkg.com/lit@3?module",
+        "unpkg.com/a@1/%2e%2e/b.js",
+        "unpkg.com/a@1//etc/hosts",
+        "unpkg.com/--force",
+        "notunpkg.com/a@1/a.js",
+        f"{CDNJS}/unknown/1.0.0/a.js",
+    ],
+)
+def test_other_urls_name_none(url):
+    assert package_file_at(f"https://{url}") is None
+
+
+@pytest.mark.parametrize(
+    ("wanted", "chosen"),
+    [
+        ("1", "1.10.0"), ("1.2", "1.2.9"), ("1.x.x", "1.10.0"), ("~1.2.3", "1.2.9"),
+        ("^1.2.3", "1.10.0"), ("^0.16.2", "0.16.9"), ("*", "1.10.0"), ("1.2.3", "1.2.3"),
+        ("2.0.0-rc.1", "2.0.0-rc.1"), ("2", None), ("1.2.4", None), ("next", None),
+    ],
+)  # fmt: skip
+def test_a_range_means_what_it_does_to_npm(wanted, chosen):
+    versions = ["0.16.9", "0.17.0", "1.2.3", "1.10.0", "1.2.9", "2.0.0-rc.1"]
+    assert newest_in_range(wanted, versions) == chosen
+
+
+def test_credentials_go_only_to_the_registry_that_they_are_for():
+    own = "//packages.example/team/"
+    settings = NpmSettings({f"{own}:username": "ann", f"{own}:_password": "cHc="})
+
+    assert settings.authorization_for(f"https:{own}a/-/a.tgz") == {
+        "Authorization": "Basic YW5uOnB3"
+    }
+    assert settings.authorization_for("https://packages.example/other/a") == {}
+    assert settings.authorization_for("https://packages.example.net/team/a") == {}
