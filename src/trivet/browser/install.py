@@ -30,7 +30,8 @@ def install() -> None:
     is_debian = False
     with suppress(OSError):
         is_debian = platform.freedesktop_os_release()["ID"] == "debian"
-    for command in install_commands(is_debian=is_debian, is_root=os.geteuid() == 0):
+    is_root = sys.platform != "win32" and os.geteuid() == 0
+    for command in install_commands(is_debian=is_debian, is_root=is_root):
         print(f"$ {shlex.join(command)}", flush=True)
         environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
         if code := subprocess.run(command, env=environment, check=False).returncode:

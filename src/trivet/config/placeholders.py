@@ -1,10 +1,10 @@
 """Checks and expands placeholders, such as `{port}`, in commands and paths."""
 
 import re
-import shlex
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 
+from trivet import shell
 from trivet.text import did_you_mean
 
 NAMES = ("port", "run_id", "workdir")
@@ -32,7 +32,9 @@ def expand_command(command: str, values: Mapping[str, str]) -> str:
     def replace(match: re.Match[str]) -> str:
         nonlocal open_quote, escaped_at
         if match["name"] in values:
-            return open_quote + shlex.quote(values[match["name"]]) + open_quote
+            return shell.quote_inside(values[match["name"]], open_quote)
+        if shell.IS_CMD and match[0] == "'":  # only `sh` takes it for a quote
+            return match[0]
         if match["backslash"] and len(match[0]) % 2 and open_quote != "'":
             escaped_at = match.end()
         elif match["quote"] and match.start() != escaped_at and open_quote in ("", match[0]):

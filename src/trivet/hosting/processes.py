@@ -13,7 +13,7 @@ import psutil
 from pydantic import BaseModel
 
 from trivet.errors import SetupError
-from trivet.run import process_identity, supervisor
+from trivet.run import operating_system, process_identity, supervisor
 from trivet.run.command import Command
 from trivet.run.run import Run
 from trivet.text import printable
@@ -77,11 +77,16 @@ def start(
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
-            start_new_session=True,
+            **operating_system.DETACHED,
         )
     identity = process_identity.identify(parent.pid)
     entry_id = run.record.add("process", **identity, stop=asdict(stop) if stop else None)
-    order = {"line": command.line, "exit_file": str(exit_file), "is_server": is_server}
+    order = {
+        "line": command.line,
+        "exit_file": str(exit_file),
+        "is_server": is_server,
+        "adopts_orphans": operating_system.ADOPTS_ORPHANS,
+    }
     message = json.dumps(order).encode()
     threading.Thread(target=parent.communicate, args=[message], daemon=True).start()
     return Process(

@@ -10,6 +10,7 @@ from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.connections import log, proxy_url_for, ssl_context
 from trivet.errors import SetupError
 from trivet.hosting.deployment import Deployment
+from trivet.hosting.localhost_transport import LocalhostTransport
 from trivet.live.api import Api
 from trivet.live.auth.credentials import Credentials
 from trivet.live.auth.sign_in import SignIn
@@ -98,12 +99,14 @@ class DeployedApp:
         return self.run.once(f"{suite.heading} {setting}{where}", work)
 
     def _client_args(self, credentials: Credentials) -> dict[str, Any]:
+        verify = False if self.plan.suite.ignore_https_errors else ssl_context()
         return {
             "headers": credentials.headers,
             "cookies": credentials.jar(),
             "event_hooks": client_hooks(self.run),
             "timeout": 30,
-            "verify": False if self.plan.suite.ignore_https_errors else ssl_context(),
+            "verify": verify,
+            "mounts": {"all://*.localhost": LocalhostTransport(verify=verify)},
             "proxy": proxy_url_for(self.deployment.url),
             "trust_env": False,  # httpx would send even loopback through the proxy
         }

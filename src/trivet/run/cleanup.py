@@ -4,15 +4,13 @@ Each run starts this module as its clean-up process. Its standard input is a pip
 run's owner holds, so it wakes up when the owner ends, even by SIGKILL.
 """
 
-import fcntl
 import json
-import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +19,7 @@ import psutil
 from trivet.run import process_identity
 from trivet.run.command import Command
 from trivet.run.journal import Entry
+from trivet.run.operating_system import DETACHED, locked, started_by
 from trivet.run.record import Record
 
 GRACE_SECONDS = 5
@@ -31,8 +30,7 @@ def clean_up(record: Record) -> list[str]:
     """End the workers, then the processes, then remove the work folder. Return any problems."""
     # The clean-up process and `trivet clean` may both get here, and `stop` must run only once.
     try:
-        with record.path.open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(record.path):
             return _clean_up_locked(record)
     except OSError as error:
         if not record.path.exists():  # the other one has finished
@@ -75,13 +73,14 @@ def _run_stop(stop: Command) -> list[str]:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                start_new_session=True,
+                **DETACHED,
             )
             if process.wait(STOP_SECONDS) == 0:
                 return []
             outcome = f"exited with {process.returncode}"
         except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
+            _kill_with_descendants(psutil.Process(process.pid))
+            process.wait()
             outcome = f"did not finish in {STOP_SECONDS} s"
         except OSError as error:
             outcome = f"could not run: {error}"
@@ -93,38 +92,34 @@ def _end_descendants(supervisor: psutil.Process) -> None:
     """Terminate the descendants, then kill any that remain. The supervisor exits with the last."""
     deadline = time.monotonic() + GRACE_SECONDS
     terminated: set[psutil.Process] = set()
-    while process_identity.is_running(supervisor) and time.monotonic() < deadline:
-        for process in set(_descendants(supervisor)) - terminated:
+    while _any_running({supervisor, *terminated}) and time.monotonic() < deadline:
+        for process in started_by(supervisor) - terminated:
             terminated.add(process)
             with suppress(psutil.Error):
                 process.terminate()
         time.sleep(0.01)
-    _kill_with_descendants(supervisor)
-    # Where orphans are not adopted (macOS), the supervisor's process group still contains them.
-    if not psutil.LINUX:
-        with suppress(OSError):
-            os.killpg(supervisor.pid, signal.SIGKILL)
+    _kill([*terminated, *started_by(supervisor), supervisor])
 
 
 def _kill_with_descendants(parent: psutil.Process) -> None:
-    processes = [*_descendants(parent), parent]
+    _kill([*started_by(parent), parent])
+
+
+def _kill(processes: list[psutil.Process]) -> None:
     for process in processes:
         with suppress(psutil.Error):
             process.kill()
     deadline = time.monotonic() + GRACE_SECONDS
-    while any(map(process_identity.is_running, processes)) and time.monotonic() < deadline:
+    while _any_running(processes) and time.monotonic() < deadline:
         time.sleep(0.01)
 
 
-def _descendants(parent: psutil.Process) -> list[psutil.Process]:
-    try:
-        return parent.children(recursive=True)
-    except psutil.Error:
-        return []
+def _any_running(processes: Collection[psutil.Process]) -> bool:
+    return any(map(process_identity.is_running, processes))
 
 
 if __name__ == "__main__":
     sys.stdin.read()
     problems = clean_up(Record(Path(sys.argv[1])))
-    with suppress(BrokenPipeError):
+    with suppress(OSError):  # the owner may have gone
         print(json.dumps(problems), flush=True)

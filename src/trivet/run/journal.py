@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from trivet.run.operating_system import appending
+
 Entry = dict[str, Any]
 
 
@@ -16,7 +18,7 @@ class Journal:
     def append(self, entry: Entry) -> None:
         descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         # One unbuffered write, so that lines from different processes cannot interleave.
-        with os.fdopen(descriptor, "wb", buffering=0) as file:
+        with appending(self.path), os.fdopen(descriptor, "wb", buffering=0) as file:
             file.write(json.dumps(entry).encode() + b"\n")
 
     def read(self) -> list[Entry]:

@@ -3,13 +3,13 @@
 It is stored beside the work folder, and is kept for as long as anything remains to clean up.
 """
 
-import os
 import secrets
 import tempfile
 from pathlib import Path
 from typing import Any, Self
 
 from trivet.run.journal import Entry, Journal
+from trivet.run.operating_system import is_own_file
 
 VERSION = 1
 
@@ -58,6 +58,6 @@ class Record:
 
 def _is_ours(path: Path) -> bool:
     try:
-        return path.lstat().st_uid == os.getuid()
+        return is_own_file(path)
     except FileNotFoundError:
         return False

@@ -16,6 +16,7 @@ from filelock import FileLock
 from trivet.errors import SetupError, TrivetError
 from trivet.run.cleanup import clean_up
 from trivet.run.journal import Journal
+from trivet.run.operating_system import DETACHED, after_fork
 from trivet.run.process_identity import identify
 from trivet.run.record import Record
 
@@ -43,11 +44,11 @@ class Run:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            **DETACHED,
         )
         # A forked child that held the pipe, as multiprocessing's do, would keep the run alive.
         assert run._cleaner.stdin
-        os.register_at_fork(after_in_child=run._cleaner.stdin.close)
+        after_fork(run._cleaner.stdin.close)
         workdir.mkdir(mode=0o700)
         (workdir / ".trivet").mkdir()
         return run

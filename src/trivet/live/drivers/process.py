@@ -1,15 +1,16 @@
 """Runs a user's `Driver` in a separate process, which lives from its `start` to its `stop`."""
 
 import os
-import shlex
 import signal
 import sys
+import threading
 import time
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from trivet import shell
 from trivet.errors import SetupError, TrivetError
 from trivet.hosting import processes
 from trivet.hosting.processes import Process
@@ -17,12 +18,13 @@ from trivet.hosting.readiness import wait_until_ready
 from trivet.live.drivers.base import Driver
 from trivet.live.surface import Surface
 from trivet.live.user_code import UserCode
-from trivet.run import process_identity
+from trivet.run import operating_system, process_identity
 from trivet.run.command import Command
 from trivet.run.journal import Journal
 from trivet.run.run import Run
 
 ARGUMENTS = ("port", "run_id", "workdir", "surface")
+_POLL_SECONDS = 0.1
 
 
 class DriverSpec(BaseModel):
@@ -34,6 +36,7 @@ class DriverSpec(BaseModel):
     workdir: Path
     surface: Surface
     news_file: Path
+    stops_by_signal: bool = operating_system.HAS_SIGNALS
 
     def report(self, **status: object) -> None:
         Journal(self.news_file).append(status)
@@ -48,11 +51,11 @@ def start(
 ) -> tuple[str, Process]:
     """Start the driver's process, and wait for the URL that `Driver.start` returns."""
     spec_file = run.file(f"{name}.order")
-    spec_file.write_text(spec.model_dump_json())
+    spec_file.write_text(spec.model_dump_json(), encoding="utf-8")
 
     def command(verb: str) -> Command:
         words = [sys.executable, "-P", "-m", "trivet.live.driver_process", verb, str(spec_file)]
-        return Command(shlex.join(words), str(spec.root), env)
+        return Command(shell.join(words), str(spec.root), env)
 
     process = processes.start(run, name, command("hold"), command("stop"))
 
@@ -70,6 +73,8 @@ def _hold(spec: DriverSpec) -> None:
     driver = code.call({name: getattr(spec, name) for name in ARGUMENTS})
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     try:
+        if not spec.stops_by_signal:
+            threading.Thread(target=_signal_self_when_asked, args=[spec], daemon=True).start()
         spec.report(process=process_identity.identify(os.getpid()))
         with code.explaining_errors():
             url = driver.start()
@@ -77,7 +82,7 @@ def _hold(spec: DriverSpec) -> None:
             raise SetupError(f"{spec.setting}: start() must return a URL, not {url!r}.")
         spec.report(url=str(url))
         while True:
-            signal.pause()
+            time.sleep(_POLL_SECONDS)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         try:
@@ -87,11 +92,20 @@ def _hold(spec: DriverSpec) -> None:
             spec.report(stop_failed=str(error))
 
 
+def _signal_self_when_asked(spec: DriverSpec) -> None:
+    while not spec.reported("should_stop"):
+        time.sleep(_POLL_SECONDS)
+    signal.raise_signal(signal.SIGTERM)
+
+
 def _stop(spec: DriverSpec) -> None:
     # This runs as a `stop` command, since a process that is only signalled gets just a few seconds.
     identity = spec.reported("process")
     if identity and (process := process_identity.find(identity)):
-        process.terminate()
+        if spec.stops_by_signal:
+            process.terminate()
+        else:
+            spec.report(should_stop=True)
         while process_identity.is_running(process):
             time.sleep(0.02)
     if reason := spec.reported("stop_failed"):

@@ -1,0 +1,93 @@
+"""The code that macOS and Windows take, as far as it can run on any system."""
+
+import psutil
+import pytest
+from support.waiting import wait_until
+
+from trivet.hosting import ports, processes
+from trivet.live.drivers import process as driver_process
+from trivet.live.surface import Surface
+from trivet.origins import Origin
+from trivet.run import operating_system, process_identity
+from trivet.run.command import Command
+from trivet.run.run import Run
+
+SLOW_TO_STOP = """
+import os, signal, sys, time
+from pathlib import Path
+
+def finish(*_):
+    time.sleep(0.2)  # as a database does, while it writes its files
+    Path("finished").touch()
+    sys.exit()
+
+signal.signal(signal.SIGTERM, finish)
+print(os.getpid())
+signal.pause()
+"""
+DRIVER = """
+from pathlib import Path
+from trivet import Driver
+
+class Shop(Driver):
+    def start(self): return "http://127.0.0.1:1"
+    def stop(self): Path("stopped").touch()
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    with Run.begin(tmp_path) as run:
+        yield run
+
+
+def test_without_a_subreaper_a_background_server_is_alive_and_gets_its_grace_period(
+    run, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(operating_system, "ADOPTS_ORPHANS", False)
+    (tmp_path / "server.py").write_text(SLOW_TO_STOP)
+
+    launcher = processes.start(run, "server", Command("python server.py &", str(tmp_path)))
+    server = psutil.Process(int(wait_until(launcher.output, "the server")))
+    wait_until(lambda: launcher.exit_code() == 0, "the shell to exit")
+
+    assert server.ppid() != launcher.pid
+    assert not launcher.has_died()
+    assert run.end() == []
+    assert (tmp_path / "finished").exists()
+    assert not process_identity.is_running(server)
+
+
+def test_without_the_table_of_sockets_another_listener_is_still_named(run, tmp_path, monkeypatch):
+    def denied(kind):
+        raise psutil.AccessDenied
+
+    monkeypatch.setattr(psutil, "net_connections", denied)
+    origin = Origin("http", "127.0.0.1", ports.free_port())
+    line = f"python -m http.server --bind 127.0.0.1 {origin.port}"
+    server = processes.start(run, "server", Command(line, str(tmp_path)))
+    idle = processes.start(run, "idle", Command("cat", str(tmp_path)))
+    wait_until(lambda: ports.is_listening(origin), "the server")
+
+    assert ports.other_listener(origin, server) is None
+    assert ports.other_listener(origin, idle).startswith("python")
+
+
+def test_without_signals_a_driver_is_still_stopped(run, tmp_path):
+    (tmp_path / "deploy.py").write_text(DRIVER)
+    spec = driver_process.DriverSpec(
+        reference="deploy:Shop",
+        setting="driver",
+        root=tmp_path,
+        port=1,
+        run_id=run.id,
+        workdir=run.workdir,
+        surface=Surface(),
+        news_file=tmp_path / "news",
+        stops_by_signal=False,
+    )
+    driver_process.start(run, "driver", spec, {}, timeout=60)
+
+    assert run.end() == []
+    assert spec.reported("should_stop")
+    assert (tmp_path / "stopped").exists()
