@@ -79,6 +79,9 @@ class DocsSuite(SuiteBase):
     build: str | None = Field(
         None, description="A command that builds the site which `config` names, once per run."
     )
+    sources: str | None = Field(
+        None, description="The folder of a built site's sources, for findings to point into."
+    )
     declarations: str | None = Field(None, description="The file that declares the diagrams.")
     self_contained: bool = Field(False, description="Report requests to other origins as errors.")
     strict: bool = Field(True, description="Fail on the warnings of the MkDocs build.")

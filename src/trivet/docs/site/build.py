@@ -18,8 +18,9 @@ from trivet.dependencies.mkdocs_packages import mkdocs_install_hint
 from trivet.dependencies.npm_cache import cache_folder
 from trivet.docs.result import DocsFinding
 from trivet.docs.site.find_config import resolve_target
+from trivet.docs.site.source_folder import match_sources
 from trivet.docs.site.source_lines import PageSource, SourceFinder, SourceLine
-from trivet.errors import SetupError
+from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code
 from trivet.hosting import LOOPBACK, ports, processes
 from trivet.run.command import Command
@@ -74,7 +75,13 @@ def build_site(suite: DocsSuite, run: Run) -> Build:
             return Build(folder=run.workdir, port=port, failures=(failure,), is_built=False)
     target = resolve_target(suite.root / expand(suite.config, values))
     if target.is_dir():
-        return Build(folder=target, port=port, site_url=suite.site_url)
+        docs_dir = (suite.root / suite.sources).resolve() if suite.sources else None
+        written = match_sources(docs_dir, target) if docs_dir else {}
+        return Build(
+            folder=target, port=port, site_url=suite.site_url, docs_dir=docs_dir, written=written
+        )
+    if suite.sources:
+        raise ConfigError(f"sources: only a built site needs this. {target.name} names its own.")
     folder = run.file(f"{suite.name}-site")
     result = _run_mkdocs(suite, run, target, folder, env)
     return Build(

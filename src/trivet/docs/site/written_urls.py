@@ -15,7 +15,7 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.DOTALL)
 _SCRIPT_OR_STYLE = r"<(?P<tag>script|style)\b[^<>]*>(?P<body>.*?)(?:</(?P=tag)|\Z)"
 _INLINE_CODE = r"(?<![`\\])(?P<ticks>`{1,9})(?!`)[^\n]{1,2000}?(?<!`)(?P=ticks)(?!`)"
 _CODE_OR_SCRIPT = re.compile(f"{_INLINE_CODE}|{_SCRIPT_OR_STYLE}", re.DOTALL | re.IGNORECASE)
-_RST_INLINE_CODE = re.compile(r"``[^`]+``")
+_RST_INLINE_CODE = re.compile(r"``.{1,2000}?``")
 # A paragraph that ends in `::`, a code directive, or a comment.
 _RST_LITERAL = re.compile(
     r" *+(?:(?!\.\. ).*::\s*$|\.\. (?:code|sourcecode)|\.\.(?: (?![_\[|])(?!.*::)|$))"
