@@ -31,9 +31,18 @@ def _violations(target: Page | Locator, selectors: list[str]) -> Iterator[Violat
     top, root = root_of(target)
     for frame, where in shown_frames(top, root):
         load_axe(frame)
-        options = {"root": root if frame == top else None, "selectors": selectors}
+        options: dict[str, Any] = {"root": root if frame == top else None, "selectors": selectors}
+        options["focusable"] = _is_in_tab_order(frame)
         for result in frame.evaluate(script("dom", "axe", "accessibility"), options):
             yield _violation(result, where)
+
+
+def _is_in_tab_order(frame: Frame) -> bool:
+    """axe needs this from the frames above, to report controls that the keyboard cannot reach."""
+    if not frame.parent_frame:
+        return True
+    is_skipped = frame.frame_element().evaluate(script("accessibility", call="isSkippedByTab"))
+    return not is_skipped and _is_in_tab_order(frame.parent_frame)
 
 
 def _violation(result: dict[str, Any], where: str = "") -> Violation:
@@ -47,6 +56,7 @@ def _violation(result: dict[str, Any], where: str = "") -> Violation:
         message=f"{result['rule']}: {selector}{within}{where}: {result['help']}.",
         hint=f"In {result['html']}, fix this: {advice}. See {result['url'].partition('?')[0]}",
         selectors=result["selectors"],
+        subject=f"{result['rule']}: {result['name']}{where}",
     )
 
 

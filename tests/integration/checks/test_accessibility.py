@@ -34,6 +34,24 @@ PAGES = {
         "hidden",
         "button-name",
     ),
+    "frame that the keyboard cannot enter": (
+        '<iframe title="Ad" tabindex="-1" srcdoc="{}"></iframe>',
+        "<button>Buy</button>",
+        "Sale",
+        'frame-focusable-content: html in the frame iframe "Ad"',
+    ),
+    "frame that is too small to matter": (
+        'Hi<iframe title="Ad" tabindex="-1" width="{0}" height="{0}" srcdoc="<a href=/>A</a>">',
+        "99",
+        "1",
+        "frame-focusable-content",
+    ),
+    "frame inside one that the keyboard cannot enter": (
+        """<iframe title="Ad" {} srcdoc="<iframe title=In srcdoc='<button>Buy</button>'>">""",
+        'tabindex="-1"',
+        "",
+        "frame-focusable-content",
+    ),
     "colour at the end of an animation": (
         "<style>@keyframes in {{ from {{ color: #eee }} }}</style>"
         '<p style="animation: in 1.9s; color: {}">Total</p>',
@@ -54,6 +72,13 @@ def test_a_faulty_page_fails_and_its_healthy_twin_passes(show, kind):
 def test_a_failure_gives_the_rule_the_element_and_the_fix(show):
     findings = accessibility_findings(show(FAINT))
     assert_one(findings, "accessibility", "color-contrast", '<p class="note"', "ratio of 4.5:1")
+
+
+def test_a_subject_survives_edits_around_its_element(show):
+    image = '<img width="9" height="9" src="http://127.0.0.1:1/logo.png?v={}">'
+    before = accessibility_findings(show(f"<p>{image.format(1)}</p>"))
+    after = accessibility_findings(show(f'<p>New</p><p><img alt="">{image.format(2)}</p>'))
+    assert [each.subject for each in before + after] == ["image-alt: img [src=/logo.png]"] * 2
 
 
 def test_it_reaches_another_origins_frame_under_a_strict_policy(show_strictly):
