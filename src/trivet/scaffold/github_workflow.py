@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from dataclasses import dataclass
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,8 @@ class Workflow:
         commands = [
             *self._install_project(),
             *self._install_trivet(suite),
-            f"{run}trivet install-browser",
+            # Each Playwright has one Chromium. The runner's own Chrome changes every few weeks.
+            f"{run}playwright install --with-deps --only-shell chromium",
             run + shlex.join(["pytest", suite.tests, f"--trivet-html={report}"]),
         ]
         suite_commands = f"{getattr(suite, 'build', '')} {getattr(suite, 'start', '')}"
@@ -76,7 +78,7 @@ class Workflow:
             *({"run": command} for command in commands),
             {"uses": "actions/upload-artifact@v5", "if": "failure()", "with": artifact},
         ]
-        return {"runs-on": "ubuntu-latest", "timeout-minutes": 20, "steps": steps}
+        return {"runs-on": "ubuntu-24.04", "timeout-minutes": 20, "steps": steps}
 
     def _install_project(self) -> list[str]:
         settings = self.pyproject.settings
@@ -106,6 +108,8 @@ class Workflow:
         extras += ["stories"] if features_in(suite.folder) else []
         name = f"{DISTRIBUTION}[{','.join(extras)}]" if extras else DISTRIBUTION
         args = [] if self._is_locked else [f'"{name} @ ${{TRIVET_SOURCE:?{_UNSET}}}"']
+        if not self._locks("playwright"):
+            args.append(f"playwright=={version('playwright')}")
         config = mkdocs_config_of(suite) if isinstance(suite, DocsSuite) else None
         if config and find_spec("mkdocs_get_deps"):
             packages = {need.package for need in requirements_of(config)}
@@ -127,7 +131,10 @@ class Workflow:
 
     @property
     def _is_locked(self) -> bool:
-        entry = f'name = "{DISTRIBUTION}"'.encode()
+        return self._locks(DISTRIBUTION)
+
+    def _locks(self, package: str) -> bool:
+        entry = f'name = "{package}"'.encode()
         return self._lock.is_file() and entry in self._lock.read_bytes()
 
     @property

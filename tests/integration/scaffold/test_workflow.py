@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from importlib.metadata import version
 
 import pytest
 import yaml
@@ -64,16 +65,23 @@ def test_each_suite_has_a_job_that_follows_the_projects_installer(tmp_path, kind
     *project, trivet, browser, tests = commands(document["jobs"]["det"])
     assert project == expected
     assert trivet.startswith(f'{pip} install "pytest-trivet @ ${{TRIVET_SOURCE:?')
-    assert browser == f"{run}trivet install-browser"
+    assert browser == f"{run}playwright install --with-deps --only-shell chromium"
+    assert trivet.endswith(f'" playwright=={version("playwright")}')
+    assert document["jobs"]["det"]["runs-on"] == "ubuntu-24.04"
     assert tests == f"{run}pytest 'ui tests' --trivet-html=reports/det.html"
     for_docs = commands(document["jobs"]["_1_manual"])[-3]
     assert "pytest-trivet[docs] @" in for_docs
-    assert for_docs.endswith('" mkdocs-redirects')
+    assert for_docs.endswith(" mkdocs-redirects")
 
 
 def test_a_locked_trivet_is_not_installed_again(tmp_path):
     document = workflow(tmp_path, {"pyproject.toml": APP, "uv.lock": 'name = "pytest-trivet"'})
     assert "TRIVET_SOURCE" not in str(document)
+
+
+def test_a_locked_playwright_pins_the_browser_by_itself(tmp_path):
+    document = workflow(tmp_path, {"pyproject.toml": APP, "uv.lock": 'name = "playwright"'})
+    assert "playwright==" not in str(document)
 
 
 def test_a_project_in_a_sub_folder_with_a_local_trivet(tmp_path):
