@@ -32,8 +32,30 @@ CASES = """
         box = show(page, "red" if LATER else "green")
         assert_screenshot(box, "masked", mask=[page.locator("p")])
         assert_screenshot(box, "tolerated", tolerance=0.01)
-        assert_screenshot(box, "changed")
+        assert_screenshot(box, "changed", timeout=0.3)
         assert_screenshot(box, "after the failure")
+
+    def show_late(page, script):
+        '''Each response is held back until a timer in the page has fired.'''
+        held = []
+        picture = '<svg xmlns="http://www.w3.org/2000/svg"><rect width="99" height="99"/></svg>'
+        page.route("**/late", lambda route: held.append(route))
+        page.on("console", lambda _: held.pop().fulfill(body=picture, content_type="image/svg+xml"))
+        page.goto("/")
+        box = show(page)
+        box.evaluate(f"box => {{ {script}; setTimeout(console.log, 600, 'respond') }}")
+        return box
+
+    def test_late_background(page):
+        assert_screenshot(show_late(page, "box.style.background = 'url(late)'"), "background")
+
+    def test_late_data(page):
+        script = "fetch('late').then(r => r.text()).then(() => box.style.background = 'black')"
+        assert_screenshot(show_late(page, script), "data")
+
+    def test_late_regression(page):
+        script = "box.style.backgroundImage = 'url(late)'"
+        assert_screenshot(show_late(page, script) if LATER else show(page), "plain", timeout=2)
 
     def test_missing(page):
         assert_screenshot(show(page), "missing")
@@ -78,6 +100,7 @@ def later(project, written):
     (build / "test_ui/missing.png").unlink()
     (build / "test_ui/corrupt.png").write_text("version 1, a pointer")
     shutil.copy(build / "test_clash/box.png", build / "test_clash/stale.png")
+    build.rename(build.with_name(build.name + ".0.1.2"))  # as stored before a patch release
     for suite in ("strict", "lenient"):
         folder = project.root / suite / "screenshots"
         (folder / build.name).rename(folder / "plan9-chromium-1.0")
@@ -88,9 +111,9 @@ def later(project, written):
 def test_one_flag_writes_baselines_for_this_platform_and_build(written, chromium):
     outcome, build, files = written
     assert build.name.startswith(platform.system().lower())
-    assert build.name.endswith(chromium.version)
+    assert build.name.endswith("-" + chromium.version.partition(".")[0])
     assert {"test_same-dark.png", "test_same-dark-2.png", "named-dark.png"} < set(files)
-    assert "Screenshot baselines written: 12" in outcome.output
+    assert "Screenshot baselines written: 15" in outcome.output
     assert "unused" not in outcome.output
 
 
@@ -100,6 +123,17 @@ def test_two_images_cannot_take_one_name(written):
 
 def test_an_unchanged_page_passes(later):
     later.assert_passed("test_same[dark]", "test_clash")
+
+
+@pytest.mark.parametrize("name", ["background", "data"])
+def test_a_late_response_is_in_the_baseline_and_is_waited_for(project, later, name):
+    [baseline] = project.root.glob(f"ui/screenshots/*/test_ui/{name}.png")
+    assert Image.open(baseline).convert("RGB").getpixel((50, 50)) == (0, 0, 0)
+    later.assert_passed(f"test_late_{name}")
+
+
+def test_a_match_before_a_background_has_arrived_does_not_count(later):
+    assert "plain.png differs from its baseline" in later.failure("test_late_regression")
 
 
 def test_a_change_outside_mask_and_tolerance_fails_and_keeps_three_images(project, later):
@@ -115,7 +149,7 @@ def test_a_change_outside_mask_and_tolerance_fails_and_keeps_three_images(projec
 
 def test_a_missing_baseline_fails_and_is_not_written(written, later):
     assert "There is no baseline" in later.failure("test_missing")
-    assert not (written[1] / "test_ui/missing.png").exists()
+    assert not list(written[1].parent.rglob("missing.png"))
 
 
 def test_a_baseline_that_is_no_image_is_named(later):

@@ -42,7 +42,7 @@ def test_a_baseline_is_compared_and_evidence_is_replaced(project, chromium):
     [stored] = (V1 / "screenshots").iterdir()
     shutil.copytree(V1 / "evidence", project.root / "evidence")
     shutil.copytree(stored, project.root / "journeys/screenshots" / stored.name)
-    if stored.name != (build := folder_for(chromium)):
+    if stored.name.partition(".")[0] != (build := folder_for(chromium)).partition(".")[0]:
         shutil.copytree(stored, project.root / "journeys/screenshots" / build)
 
     same = project.pytest("journeys", "--evidence", "evidence")

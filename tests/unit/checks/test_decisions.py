@@ -5,7 +5,7 @@ from PIL import Image
 
 from trivet import Accepted, ConfigError
 from trivet.checks.keyboard.tab_order import order_violations
-from trivet.checks.screenshots.baselines import file_name
+from trivet.checks.screenshots.baselines import file_name, folder_for
 from trivet.checks.screenshots.image_diff import compare
 
 MET = ["Skip", "Home", "Search", "Home", "Save"]
@@ -77,3 +77,25 @@ def test_file_names_stay_in_their_folder_and_apart():
 def test_an_acceptance_needs_a_reason():
     with pytest.raises(ConfigError, match="as its reason"):
         Accepted("label", "#a", " ")
+
+
+@pytest.mark.parametrize(
+    ("build", "existing", "folder"),
+    [
+        ("chromium-shell-156.0.9.1", [], "chromium-shell-156"),
+        ("chromium-156.0.9.1-iphone-13", ["chromium-156.0.1.1"], "chromium-156-iphone-13"),
+        ("chromium-156.0.9.1", ["chromium-156", "chromium-156.0.9.1"], "chromium-156.0.9.1"),
+        ("chromium-156.0.9.1", ["chromium-156", "chromium-156.0.9.2"], "chromium-156"),
+        (
+            "chromium-156.0.9.1",
+            ["chromium-156.0.8.10", "chromium-156.0.8.9"],
+            "chromium-156.0.8.10",
+        ),
+        ("chromium-156.0.9.1", ["chromium-155.0.9.1", "chromium-shell-156"], "chromium-156"),
+        ("firefox-140.0.2", ["firefox-140.0"], "firefox-140.0"),
+        ("webkit-18.4", ["webkit-18.2"], "webkit-18.4"),
+    ],
+)
+def test_a_browsers_patch_releases_share_their_baselines(build, existing, folder):
+    stored = [f"linux-x86_64-{name}" for name in existing]
+    assert folder_for(f"linux-x86_64-{build}", stored) == f"linux-x86_64-{folder}"

@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from functools import partial
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
@@ -18,7 +19,7 @@ class BaselineStore(Protocol):
     """The baselines of the test that is running."""
 
     def check(
-        self, name: str | None, build: str, capture: Callable[[], bytes], tolerance: float | None
+        self, name: str | None, build: str, capture: Callable[..., bytes], tolerance: float | None
     ) -> Finding | None: ...
 
 
@@ -39,18 +40,14 @@ def assert_screenshot(
 
     `name` defaults to the test's name. `mask` lists elements to cover, because they may change.
     `tolerance` is the fraction of pixels that may differ, and defaults to the suite's setting.
-    The page has `timeout` seconds to stop changing.
+    The page has `timeout` seconds to match the baseline, or to finish loading for a new one.
     """
     __tracebackhide__ = True
     if not (store := BASELINE_STORE.get()):
         raise ConfigError("assert_screenshot works only in tests under a Trivet suite's folder.")
     if tolerance is not None and not 0 <= tolerance < 1:
         raise ConfigError(f"`tolerance` must be at least 0 and less than 1, not {tolerance!r}.")
-
-    def capture() -> bytes:
-        __tracebackhide__ = True
-        return stable_capture(target, mask=mask, full_page=full_page, timeout=timeout)
-
+    capture = partial(stable_capture, target, mask=mask, full_page=full_page, timeout=timeout)
     if finding := store.check(name, _build_of(page_of(target)), capture, tolerance):
         raise CheckFailed([finding.model_copy(update={"pages": place_of(target)})])
 

@@ -11,6 +11,7 @@ from trivet.findings import Code, Finding
 
 _LONGEST_NAME = 120
 _KINDS = ("expected", "actual", "difference")
+_PATCH = re.compile(r"(chromium(?:-shell)?-\d+|(?:firefox|webkit)-\d+\.\d+)[.\d]*")
 
 
 def file_name(name: str) -> str:
@@ -23,6 +24,17 @@ def file_name(name: str) -> str:
 
 def builds_in(folder: Path) -> list[str]:
     return sorted(build.name for build in folder.glob("*/") if any(build.rglob("*.png")))
+
+
+def folder_for(build: str, existing: list[str]) -> str:
+    """Name the folder of a build's baselines, which the browser's patch releases share.
+
+    A folder that is named after one patch release also serves the others, unless they have theirs.
+    """
+    shared = _PATCH.sub(r"\1", build)
+    patches = [name for name in existing if _PATCH.sub(r"\1", name) == shared]
+    patches.sort(key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
+    return next((name for name in (build, shared, *reversed(patches)) if name in existing), shared)
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,7 @@ class Baseline:
     def update(self, actual: bytes, tolerance: float) -> bool:
         """Write the baseline unless it still matches, and return whether it was written."""
         self._delete_failure_images()
-        if self.file.exists() and self._matches(actual, tolerance):
+        if self._matches(actual, tolerance):
             return False
         self.file.parent.mkdir(parents=True, exist_ok=True)
         self.file.write_bytes(actual)
@@ -73,13 +85,20 @@ class Baseline:
         message = f"{self.key} differs from its baseline: {problem}.{saved}"
         return Finding(code=Code.SCREENSHOT_DIFFERS, message=message)
 
-    def _matches(self, actual: bytes, tolerance: float) -> bool:
+    def differs(self, actual: bytes, tolerance: float) -> bool:
+        """Whether the baseline can be read and is unlike `actual`."""
+        return self._matches(actual, tolerance) is False
+
+    def _matches(self, actual: bytes, tolerance: float) -> bool | None:
+        """Return None if the baseline is missing or unreadable."""
         from trivet.checks.screenshots.image_diff import compare
 
         try:
-            diff = compare(self.file.read_bytes(), actual, self.settings.threshold)
+            if (expected := self.file.read_bytes()) == actual:
+                return True
+            diff = compare(expected, actual, self.settings.threshold)
         except OSError:
-            return False
+            return None
         return not diff.describe_beyond(tolerance)
 
     def _missing(self, saved: str) -> Finding:

@@ -1,14 +1,18 @@
 """Takes a screenshot once the page has stopped changing."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from playwright.sync_api import Locator, Page
 
+from trivet.browser.pending_requests import pending_requests
 from trivet.checks.page_scripts import page_of, place_of, script, shown_frames
 from trivet.errors import CheckFailed, ConfigError
 from trivet.findings import Code, Finding
+
+_DRAWN = ("image", "stylesheet", "font")
+_PAUSE_MS = 100
 
 
 def stable_capture(
@@ -17,8 +21,14 @@ def stable_capture(
     mask: Sequence[Locator] = (),
     full_page: bool = False,
     timeout: float = 5,
+    wait_for_data: bool = False,
+    retry_while: Callable[[bytes], bool] = lambda image: False,
 ) -> bytes:
-    """Return a PNG, taken once fonts and images have loaded and two screenshots in a row match."""
+    """Return a PNG, taken once two screenshots in a row match.
+
+    Until the time-out it also waits for fonts, images and style sheets, for all other requests if
+    `wait_for_data`, and for an image that `retry_while` does not reject.
+    """
     __tracebackhide__ = True
     if not isinstance(mask, Sequence) or not all(isinstance(one, Locator) for one in mask):
         raise ConfigError('`mask` takes a list of locators, such as [page.locator("time")].')
@@ -28,16 +38,28 @@ def stable_capture(
     elif full_page:
         raise ConfigError("`full_page` is only for a page. An element is always captured whole.")
     waiting = {"isWhole": full_page or isinstance(target, Locator), "timeout": timeout * 1000}
-    for frame, _ in shown_frames(page_of(target).main_frame):
+    page = page_of(target)
+    for frame, _ in shown_frames(page.main_frame):
         frame.evaluate(script("dom", "wait_for_images"), waiting)
-    previous = target.screenshot(**options)
+
+    def is_loading() -> bool:
+        return any(wait_for_data or one.resource_type in _DRAWN for one in pending_requests(page))
+
     deadline = time.monotonic() + timeout
+    previous, changes = target.screenshot(**options), 0
     # A busy machine may take too few screenshots before the deadline, so always try three.
-    attempts = 0
-    while attempts < 3 or time.monotonic() < deadline:
-        if (current := target.screenshot(**options)) == previous:
+    while changes < 3 or time.monotonic() < deadline:
+        was_loading = is_loading()
+        current = target.screenshot(**options)
+        if current != previous:
+            previous, changes = current, changes + 1
+        elif time.monotonic() >= deadline or not (
+            was_loading or is_loading() or retry_while(current)
+        ):
             return current
-        previous, attempts = current, attempts + 1
+        else:
+            changes = 0
+            page.wait_for_timeout(_PAUSE_MS)
     message = f"No two screenshots in a row were the same within {timeout:g} s."
     finding = Finding(code=Code.SCREENSHOT_UNSTABLE, pages=place_of(target), message=message)
     raise CheckFailed([finding])

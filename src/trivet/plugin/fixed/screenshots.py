@@ -7,9 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import BrowserContext
 
+from trivet.browser.pending_requests import watch_requests
 from trivet.checks.screenshots.assertion import BASELINE_STORE
-from trivet.checks.screenshots.baselines import Baseline, builds_in, file_name
+from trivet.checks.screenshots.baselines import Baseline, builds_in, file_name, folder_for
 from trivet.config.fixed import FixedSuite, ScreenshotSettings
 from trivet.config.project import Suite
 from trivet.findings import Code, Finding
@@ -43,23 +45,25 @@ class _BaselineStore:
         self._unnamed = 0
 
     def check(
-        self, name: str | None, build: str, capture: Callable[[], bytes], tolerance: float | None
+        self, name: str | None, build: str, capture: Callable[..., bytes], tolerance: float | None
     ) -> Finding | None:
         __tracebackhide__ = True
         settings = _settings(self._suite)
         if device := self._config.getoption("device", None):
             build += "-" + re.sub(r"\W+", "-", device).strip("-").lower()
+        build = folder_for(build, builds_in(_folder(self._suite)))
         key = _module(self._item, self._suite) / file_name(self._full_name(name))
         failures = self._suite.root / settings.failures / self._suite.name
         baseline = Baseline(_folder(self._suite), build, key, failures, settings, self._attach)
         _count_as_used(self._config, self._suite, key)
         tolerance = settings.tolerance if tolerance is None else tolerance
         if self._config.getoption("trivet_update_screenshots"):
-            return self._update(baseline, capture(), tolerance)
+            return self._update(baseline, capture(wait_for_data=True), tolerance)
         if settings.leave_out_new_builds and baseline.other_builds():
             add_notice(self._config, f"Screenshot comparisons skipped, as {build} has no baselines")
             return None
-        return baseline.check(capture(), tolerance)
+        actual = capture(retry_while=lambda image: baseline.differs(image, tolerance))
+        return baseline.check(actual, tolerance)
 
     def _update(self, baseline: Baseline, actual: bytes, tolerance: float) -> Finding | None:
         def write() -> str:
@@ -94,6 +98,10 @@ class _BaselineStore:
 def pytest_runtest_setup(item: pytest.Item) -> None:
     suite = suite_of(item)
     BASELINE_STORE.set(_BaselineStore(item, suite) if suite else None)
+
+
+def pytest_trivet_context_created(context: BrowserContext) -> None:
+    watch_requests(context)
 
 
 @pytest.hookimpl(wrapper=True)
