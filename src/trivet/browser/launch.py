@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from playwright.sync_api import Browser, Error, Playwright
 
+from trivet.browser.older_playwright import survive_ctrl_c
 from trivet.errors import SetupError
 
 INSTALL_HINT = "Install one with `trivet install-browser`, or set TRIVET_BROWSER to its executable."
@@ -40,6 +41,7 @@ def launch_with(launcher: Callable[..., Browser], own_path: str = "", **options:
     options["args"] = list(dict.fromkeys([*(options.get("args") or ()), *_FLAGS]))
     # Otherwise Ctrl-C ends Playwright's driver, which the caller still needs for its teardown.
     options.setdefault("handle_sigint", False)
+    survive_ctrl_c()
     if options.get("executable_path") or options.get("channel"):
         return launcher(**options)
     if named := os.environ.get("TRIVET_BROWSER"):

@@ -11,6 +11,7 @@ from playwright.sync_api import Browser, Error
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.network_guard.guard import Guard
+from trivet.browser.older_playwright import fail_calls_on_disconnect
 from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
 from trivet.docs.crawl.network_recorder import NetworkRecorder
 from trivet.docs.crawl.observation import Observation
@@ -67,6 +68,7 @@ class Tab:
         self.page.set_default_timeout(0)  # the watchdog enforces the timeout
         self.page.on("crash", lambda _: watchdog.kill_browser("crashed its tab"))
         self._session = self._context.new_cdp_session(self.page)
+        fail_calls_on_disconnect(self._session, browser)
         self._network = NetworkRecorder(
             self.page, self._session, self._guard, served, stand_in, watchdog.paused
         )

@@ -4,13 +4,13 @@ import hashlib
 import json
 import os
 import re
-import shlex
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from trivet import shell
 from trivet.config.docs import DocsSuite
 from trivet.config.placeholders import expand, expand_command
 from trivet.dependencies.extras import require_extra
@@ -115,7 +115,7 @@ def _run_mkdocs(
     script = "from trivet.docs.site.mkdocs_subprocess import main; main()"
     # Without -B, a hook's bytecode would be written into the user's project.
     argv = [sys.executable, "-B", "-P", "-c", script, json.dumps(request)]
-    command = Command(shlex.join(argv), str(config.parent), env)
+    command = Command(shell.join(argv), str(config.parent), env)
     process = processes.run_to_end(run, f"{suite.name}'s MkDocs build", command, check=False)
     if result_file.exists():
         result = _MkDocsResult.model_validate_json(result_file.read_bytes())

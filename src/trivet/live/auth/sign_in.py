@@ -12,6 +12,7 @@ from trivet.browser.expected_errors import Faults, unexpected_problems
 from trivet.browser.launch import launch, unpatched_new_context
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.network_guard.guard import Guard
+from trivet.browser.older_playwright import storage_state
 from trivet.browser.page_errors import PageErrorListener
 from trivet.errors import SetupError
 from trivet.live.api import Api
@@ -89,7 +90,7 @@ class SignIn:
                 f"not {type(headers).__name__}."
             )
         session_storage = read_session_storage(context) if context else {}
-        state: Any = context.storage_state(indexed_db=True) if context else {}
+        state: Any = storage_state(context) if context else {}
         with self.code.explaining_errors():
             from_api = browser_cookies(self.api.cookies.jar, str(self.api.base_url))
             credentials = Credentials(

@@ -1,5 +1,7 @@
 """Prints Trivet's part of the terminal summary: notices, and the reasons why the run fails."""
 
+from __future__ import annotations
+
 from collections import Counter
 
 import pytest

@@ -1,5 +1,7 @@
 """The `capture` fixture, and `--evidence FOLDER`, which only a passing run writes."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -95,7 +97,7 @@ def pytest_sessionfinish(session: pytest.Session) -> Generator[None, None, None]
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
-def _gather(config: pytest.Config) -> tuple["Manifest", dict[str, bytes]]:
+def _gather(config: pytest.Config) -> tuple[Manifest, dict[str, bytes]]:
     from trivet.stories.output.evidence_folder import commit_of
     from trivet.stories.output.evidence_manifest import Manifest
 
