@@ -3,6 +3,8 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 # One worker a core. `make test-browser WORKERS=0` runs in one process, for --pdb.
 WORKERS ?= auto
+LOWEST_PINS := $(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct \
+	pyproject.toml > .venv/lowest/pins.txt
 
 # Some images set it, and then each of the tests' many processes compiles Trivet again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -11,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .NOTPARALLEL:
 .PHONY: help setup acceptance test lint test-project test-slow lock \
 	test-browser test-browser-live test-browser-docs-site \
-	test-offline test-gitea test-defects test-lowest coverage evidence bench manual
+	test-offline test-gitea test-defects test-lowest test-smoke coverage evidence bench manual
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-24s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -30,10 +32,11 @@ acceptance: test-browser test-browser-live test-browser-docs-site ## Run the thr
 
 test: lint test-project acceptance ## Run every check: lint, the project's tests, the three suites
 
-lint: setup ## Run ruff, mypy, and Mermaid's parser over the Markdown files
+lint: setup ## Run ruff, mypy for each system, and Mermaid's parser over the Markdown files
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	printf 'win32\ndarwin\n' | xargs -P 2 -I {} $(BIN)/mypy --platform {} --cache-dir .mypy_cache/{} src
 	$(BIN)/trivet mermaid
 
 test-project: setup ## Run the project's own tests, in tests/
@@ -62,11 +65,22 @@ test-defects: setup ## Plant faults in scratch copies, and see each suite catch 
 
 test-lowest: setup ## Run tests/ on the lowest declared versions of the dependencies
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
-	$(BIN)/uv pip compile --quiet --resolution lowest-direct --all-extras pyproject.toml \
-		> .venv/lowest/pins.txt
+	$(LOWEST_PINS) --all-extras
 	$(BIN)/uv pip install --quiet --python .venv/lowest --compile-bytecode \
 		-r .venv/lowest/pins.txt --group dev -e . -e demo
 	.venv/lowest/bin/pytest tests -n $(WORKERS) --dist worksteal
+
+# An extra may raise a bound, so the first run has none.
+test-smoke: setup ## Run examples/smoke/ on the lowest declared versions of the dependencies
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(LOWEST_PINS)
+	$(BIN)/uv pip install --quiet --python .venv/lowest -r .venv/lowest/pins.txt -e .
+	cd examples/smoke && ../../.venv/lowest/bin/pytest -q fixed live -n 1 --tracing on \
+		--output ../../.venv/lowest/traces --trivet-html ../../.venv/lowest/report.html
+	$(LOWEST_PINS) --all-extras
+	$(BIN)/uv pip install --quiet --python .venv/lowest -r .venv/lowest/pins.txt
+	cd examples/smoke && ../../.venv/lowest/bin/pytest -q stories docs_site
+	.venv/lowest/bin/trivet stories --help > /dev/null
 
 coverage: setup ## Measure how much of src/trivet the project's own tests cover
 	$(BIN)/coverage erase

@@ -3,12 +3,12 @@
 import glob
 import os
 import re
-import shlex
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from trivet import shell
 from trivet.config.docs import DocsSuite
 from trivet.config.project import load_project, require_project
 from trivet.config.validation_errors import as_config_error
@@ -95,7 +95,7 @@ def repeat_command(
         elif key not in skipped:
             for one in value if isinstance(value, list) else [value]:
                 words += [_flag(key), str(one)]
-    return shlex.join([*words, *(["--only", glob.escape(page)] if page else [])])
+    return shell.join([*words, *(["--only", glob.escape(page)] if page else [])])
 
 
 def base_folder(suite: DocsSuite) -> Path:

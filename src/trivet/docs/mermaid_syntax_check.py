@@ -1,7 +1,6 @@
 """`trivet mermaid`: runs Mermaid's parser over the diagrams in Markdown files, with no build."""
 
 import os
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import Error, sync_playwright
 
+from trivet import shell
 from trivet.browser.launch import launch
 from trivet.dependencies.npm_cache import NoSuchFile
 from trivet.docs.crawl.page_timeout import Watchdog
@@ -133,5 +133,5 @@ def _finding(file: Path, fence: Fence, error: str, flags: list[str]) -> DocsFind
         message=syntax_errors.summary_of(error),
         hint=syntax_errors.hint_for(error),
         excerpt=_read(file).split("\n")[number - 1],
-        repeat=shlex.join(["trivet", "mermaid", *flags, str(file)]),
+        repeat=shell.join(["trivet", "mermaid", *flags, str(file)]),
     )

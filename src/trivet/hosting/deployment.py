@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
-from trivet import shell
 from trivet.config.application import APP, AppSuite
 from trivet.config.placeholders import expand, expand_command
 from trivet.errors import SetupError
@@ -148,7 +147,7 @@ def start_server(
 def host_folder(run: Run, name: str, site: StaticSite, port: int) -> Deployment:
     """Serve a folder from a separate process, which outlives the worker that started it."""
     python = [sys.executable, "-P", "-m", "trivet.hosting.static_server"]
-    command = Command(shell.join([*python, site.model_dump_json(), str(port)]), str(run.workdir))
+    command = Command.without_shell([*python, site.model_dump_json(), str(port)], str(run.workdir))
     origin = f"http://{LOOPBACK}:{port}"
     server = start_server(run, name, command, None, origin + ALIVE_PATH, timeout=60)
     url = origin if site.prefix == "/" else origin + site.prefix

@@ -83,6 +83,7 @@ def start(
     entry_id = run.record.add("process", **identity, stop=asdict(stop) if stop else None)
     order = {
         "line": command.line,
+        "words": command.words,
         "exit_file": str(exit_file),
         "is_server": is_server,
         "adopts_orphans": operating_system.ADOPTS_ORPHANS,

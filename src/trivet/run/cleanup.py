@@ -66,8 +66,8 @@ def _run_stop(stop: Command) -> list[str]:
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         try:
             process = subprocess.Popen(
-                stop.line,
-                shell=True,
+                stop.words or stop.line,
+                shell=not stop.words,
                 cwd=stop.cwd,
                 env=stop.environment(),
                 stdin=subprocess.DEVNULL,

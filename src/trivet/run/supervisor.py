@@ -20,7 +20,9 @@ _POLL_SECONDS = 0.05
 def _start(order: dict[str, Any], **options: Any) -> subprocess.Popen[bytes]:
     # Some servers quit when their input ends, whereas a build must not wait for input.
     stdin = subprocess.PIPE if order["is_server"] else subprocess.DEVNULL
-    return subprocess.Popen(order["line"], shell=True, stdin=stdin, **options)
+    return subprocess.Popen(
+        order["words"] or order["line"], shell=not order["words"], stdin=stdin, **options
+    )
 
 
 def _record_exit(order: dict[str, Any], code: int) -> None:

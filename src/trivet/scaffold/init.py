@@ -1,13 +1,13 @@
 """Adds suites to a project. Their settings are validated before anything is written."""
 
 import json
-import shlex
 from collections.abc import Generator, Iterator
 from importlib import resources
 from os.path import lexists, relpath
 from pathlib import Path
 from urllib.parse import quote
 
+from trivet import shell
 from trivet.config.docs import DocsSuite
 from trivet.config.fixed import FixedSuite
 from trivet.config.project import Project, Suite
@@ -135,4 +135,4 @@ def _next_command(project: Project) -> str:
         declarations = suite.declarations if isinstance(suite, DocsSuite) else None
         if declarations and not (suite.root / declarations).exists():
             return "fix the problem in the note above, and run `trivet init` again."
-    return shlex.join(["pytest", *(relpath(suite.folder) for suite in project.suites.values())])
+    return shell.join(["pytest", *(relpath(suite.folder) for suite in project.suites.values())])

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from trivet import shell
 from trivet.config.docs import DocsSuite
 from trivet.config.placeholders import expand, expand_command
 from trivet.dependencies.extras import require_extra
@@ -115,7 +114,7 @@ def _run_mkdocs(
     script = "from trivet.docs.site.mkdocs_subprocess import main; main()"
     # Without -B, a hook's bytecode would be written into the user's project.
     argv = [sys.executable, "-B", "-P", "-c", script, json.dumps(request)]
-    command = Command(shell.join(argv), str(config.parent), env)
+    command = Command.without_shell(argv, str(config.parent), env)
     process = processes.run_to_end(run, f"{suite.name}'s MkDocs build", command, check=False)
     if result_file.exists():
         result = _MkDocsResult.model_validate_json(result_file.read_bytes())

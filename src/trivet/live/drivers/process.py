@@ -10,7 +10,6 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from trivet import shell
 from trivet.errors import SetupError, TrivetError
 from trivet.hosting import processes
 from trivet.hosting.processes import Process
@@ -55,7 +54,7 @@ def start(
 
     def command(verb: str) -> Command:
         words = [sys.executable, "-P", "-m", "trivet.live.driver_process", verb, str(spec_file)]
-        return Command(shell.join(words), str(spec.root), env)
+        return Command.without_shell(words, str(spec.root), env)
 
     process = processes.start(run, name, command("hold"), command("stop"))
 

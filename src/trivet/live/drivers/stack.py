@@ -4,7 +4,6 @@ import json
 import os
 import re
 import secrets
-import shlex
 import shutil
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from trivet import shell
 from trivet.config.live import LiveSuite
 from trivet.errors import ConfigError, SetupError
 from trivet.hosting import processes
@@ -81,11 +81,11 @@ class Stack(BaseModel, ABC):
     def own_command(self, suite: LiveSuite, *words: str) -> Command:
         """Return a command that calls a method of this stack in a new process."""
         entry = [sys.executable, "-P", "-m", "trivet.live.drivers.stack_process"]
-        line = shlex.join([*entry, str(suite.driver), str(self.folder), *words])
-        return Command(line, str(self.folder))
+        arguments = [str(suite.driver), str(self.folder), *words]
+        return Command.without_shell([*entry, *arguments], str(self.folder))
 
     def command(self, *words: str) -> Command:
-        return Command(shlex.join(words), str(self.root), self.env)
+        return Command(shell.join(words), str(self.root), self.env)
 
     def step(self, run: Run, *words: str) -> None:
         """Run a command that creates something. It is supervised, so it cannot outlive the run."""
@@ -149,7 +149,7 @@ class Stack(BaseModel, ABC):
 
 
 def _failure(words: Sequence[str], outcome: str, output: str) -> SetupError:
-    return SetupError(f"`{shlex.join(words)}` {outcome}.{quoted(output)}")
+    return SetupError(f"`{shell.join(words)}` {outcome}.{quoted(output)}")
 
 
 def quoted(output: str) -> str:

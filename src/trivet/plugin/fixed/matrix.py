@@ -9,6 +9,7 @@ from playwright.sync_api import Page
 
 from trivet.config.fixed import BUILT_IN_VIEWPORTS, FixedSuite, Variant, Viewport
 from trivet.plugin.compat import fixture_values, parameters_of
+from trivet.plugin.own_markers import is_declared_by_project
 from trivet.plugin.state import suite_of
 from trivet.text import did_you_mean
 
@@ -19,6 +20,19 @@ _Names = Sequence[str] | None
 
 def variant_of(item: pytest.Item) -> Variant | None:
     return parameters_of(item).get(_PARAMETER)
+
+
+def _marker(item: pytest.Item) -> pytest.Mark | None:
+    marker = item.get_closest_marker("matrix")
+    if marker and is_declared_by_project(item.config, "matrix"):
+        if not suite_of(item):
+            return None
+        if not marker.kwargs.keys() & {"viewports", "schemes"}:
+            try:
+                _variants(viewports_of(item), marker)
+            except ValueError:
+                return None
+    return marker
 
 
 @pytest.fixture
@@ -32,7 +46,7 @@ def variant(request: pytest.FixtureRequest) -> Variant:
 @pytest.fixture(autouse=True)
 def _trivet_variant(request: pytest.FixtureRequest) -> Iterator[None]:
     """Apply the variant to pages from fixtures of wider scope, which were created without it."""
-    if request.node.get_closest_marker("matrix") and not variant_of(request.node):
+    if _marker(request.node) and not variant_of(request.node):
         advice = "Put it directly on a pytest function or class, not on a unittest.TestCase."
         pytest.fail(f"@pytest.mark.matrix had no effect on this test. {advice}", pytrace=False)
     # This fixture is the first of function scope, so any page that exists by now is shared.
@@ -53,7 +67,7 @@ def _trivet_variant(request: pytest.FixtureRequest) -> Iterator[None]:
 
 @pytest.hookimpl(trylast=True)
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if not (marker := metafunc.definition.get_closest_marker("matrix")):
+    if not (marker := _marker(metafunc.definition)):
         return
     try:
         if not suite_of(metafunc.definition):

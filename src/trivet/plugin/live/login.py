@@ -17,6 +17,7 @@ from trivet.live.plan import LOGIN_ARGUMENTS
 from trivet.plugin.compat import fixture_values, request_of
 from trivet.plugin.live.readiness_gate import app_of
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
+from trivet.plugin.own_markers import is_declared_by_project
 from trivet.plugin.state import suite_of
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
     suite, credentials = suite_of(item), None
     if isinstance(suite, AppSuite) and suite.ignore_https_errors:
         args.setdefault("ignore_https_errors", True)
-    signs_in = isinstance(suite, LiveSuite) and (suite.login or item.get_closest_marker("login"))
+    signs_in = isinstance(suite, LiveSuite) and (suite.login or _marker(item))
     if signs_in and "storage_state" not in args:
         credentials = _own_credentials(item)
         args["storage_state"] = credentials.storage_state()
@@ -88,6 +89,13 @@ def _app(item: pytest.Item) -> DeployedApp:
     return app_of(item.config, suite)
 
 
+def _marker(item: pytest.Item) -> pytest.Mark | None:
+    suite = suite_of(item)
+    has_roles = isinstance(suite, LiveSuite) and suite.login
+    is_ours = has_roles or not is_declared_by_project(item.config, "login")
+    return item.get_closest_marker("login") if is_ours else None
+
+
 def _own_credentials(item: pytest.Item) -> Credentials:
     default = _app(item).plan.suite.default_role
 
@@ -95,7 +103,7 @@ def _own_credentials(item: pytest.Item) -> Credentials:
         return role, fresh
 
     if _CREDENTIALS not in item.stash:
-        marker = item.get_closest_marker("login") or pytest.mark.login.mark
+        marker = _marker(item) or pytest.mark.login.mark
         try:
             role, fresh = login(*marker.args, **marker.kwargs)
         except TypeError:

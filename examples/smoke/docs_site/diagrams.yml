@@ -1,0 +1,2 @@
+/:
+  - [Basket, Payment]
