@@ -1,19 +1,16 @@
 from pydantic import BaseModel
 
-from forge import account, gitea
+from server import account
 from trivet import Fact
 
 
 class Keys(BaseModel):
-    owner: str
     label: str
 
 
 def discover(gate):
-    owner = Fact("the member has an organisation", gitea.first_organisation)
-    label = Fact("it has a label", gitea.first_label)
-    found = gate.wait([owner, label], role="member")
-    return Keys(owner=found[owner], label=found[label])
+    label = Fact("there is a label", lambda api: api.read("/api/v1/orgs/journeys/labels")[0])
+    return Keys(label=gate.wait([label], role="member")[label]["name"])
 
 
 def sign_in(page, api):
@@ -22,4 +19,4 @@ def sign_in(page, api):
     page.get_by_label("Password", exact=True).fill(account.PASSWORD)
     page.get_by_role("button", name="Sign In", exact=True).click()
     page.wait_for_url("/")
-    return gitea.authorization(api)
+    return account.authorization(api)

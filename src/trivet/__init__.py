@@ -17,14 +17,22 @@ if TYPE_CHECKING:
     from trivet.config.fixed import Variant as Variant
     from trivet.errors import CheckFailed as CheckFailed
     from trivet.errors import ConfigError as ConfigError
+    from trivet.errors import ForgeError as ForgeError
     from trivet.errors import SetupError as SetupError
     from trivet.errors import TrivetError as TrivetError
     from trivet.findings import Finding as Finding
+    from trivet.forge.ci import CI as CI
+    from trivet.forge.host import Forge as Forge
+    from trivet.forge.model import Commit as Commit
+    from trivet.forge.model import Issue as Issue
+    from trivet.forge.model import WorkflowRun as WorkflowRun
+    from trivet.forge.repository import Repository as Repository
     from trivet.live.api import Api as Api
     from trivet.live.api import next_link as next_link
     from trivet.live.drivers.base import Driver as Driver
     from trivet.live.leases.pool import Pool as Pool
     from trivet.live.leases.pool import Slot as Slot
+    from trivet.live.leases.repositories import Repositories as Repositories
     from trivet.live.readiness.facts import Fact as Fact
     from trivet.live.readiness.facts import Found as Found
     from trivet.live.readiness.gate import Gate as Gate
@@ -47,13 +55,18 @@ _EXPORTS = {
     "checks.eventually": ["eventually"],
     "checks.screenshots.assertion": ["assert_screenshot"],
     "config.fixed": ["Variant"],
-    "errors": ["CheckFailed", "ConfigError", "SetupError", "TrivetError"],
+    "errors": ["CheckFailed", "ConfigError", "ForgeError", "SetupError", "TrivetError"],
     "findings": ["Finding"],
+    "forge.ci": ["CI"],
+    "forge.host": ["Forge"],
+    "forge.model": ["Commit", "Issue", "WorkflowRun"],
+    "forge.repository": ["Repository"],
     "live.api": ["Api", "next_link"],
     "live.drivers.base": ["Driver"],
     "live.readiness.facts": ["Fact", "Found"],
     "live.readiness.gate": ["Gate"],
     "live.leases.pool": ["Pool", "Slot"],
+    "live.leases.repositories": ["Repositories"],
     "live.surface": ["Surface"],
     "renderers.mermaid.assertion": ["assert_diagrams"],
     "renderers.mermaid.library": ["pinned_mermaid"],

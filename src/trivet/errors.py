@@ -25,3 +25,7 @@ class CheckFailed(TrivetError, AssertionError):
     def __init__(self, findings: Iterable["Finding"]) -> None:
         self.findings = list(findings)
         super().__init__("\n".join(map(str, self.findings)))
+
+
+class ForgeError(TrivetError):
+    """A code host refused a request, or its response could not be used."""

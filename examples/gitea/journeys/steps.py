@@ -2,8 +2,7 @@
 
 from playwright.sync_api import expect
 
-from forge.scm import Issue, Repository
-from trivet import World, given, then, when
+from trivet import Issue, Repository, World, given, then, when
 
 
 class Discussion(World):

@@ -1,5 +1,15 @@
 from playwright.sync_api import expect
 
+WORKFLOW = """
+on: push
+jobs:
+  boil:
+    runs-on: example
+    steps:
+      - name: Boil the kettle
+        run: echo The kettle has boiled
+"""
+
 
 def test_a_member_opens_an_issue(page, repository):
     page.goto(f"{repository.url}/issues")
@@ -24,7 +34,8 @@ def test_a_member_labels_an_issue(page, repository, keys):
 
 
 def test_a_member_edits_a_file(page, repository):
-    page.goto(repository.add_file("notes.txt", "tea", "Add notes").url)
+    repository.commit_file("notes.txt", "tea", "Add notes")
+    page.goto(repository.file_url("notes.txt"))
     page.get_by_role("link", name="Edit File").click()
     page.locator(".monaco-editor .view-line").click()
     page.keyboard.press("End")
@@ -34,14 +45,25 @@ def test_a_member_edits_a_file(page, repository):
 
     expect(page.get_by_role("cell", name="tea and toast")).to_be_visible()
     assert repository.read_file("notes.txt") == "tea and toast"
-    assert repository.commit_messages() == ["Add toast", "Add notes"]
+    assert [commit.message for commit in repository.commits()] == ["Add toast", "Add notes"]
 
 
 def test_a_readme_has_its_diagram_drawn(page, repository):
     readme = "# Tea\n\n```mermaid\nflowchart LR\n  Kettle --> Teapot\n```\n"
-    repository.add_file("README.md", readme, "Add a README")
+    repository.commit_file("README.md", readme, "Add a README")
     page.goto(repository.url)
 
     diagram = page.frame_locator("#readme iframe").locator("svg")
     expect(diagram.locator(".node")).to_have_text(["Kettle", "Teapot"])
     expect(diagram).to_be_visible()
+
+
+def test_a_commit_leads_to_its_workflow_run(page, repository):
+    commit = repository.commit_file(".gitea/workflows/tea.yml", WORKFLOW, "Make tea")
+    run = repository.ci.wait_for_run(commit=commit, timeout=30)
+    page.goto(commit.url)
+    page.locator("a:has(.commit-status)").click()
+
+    expect(page).to_have_url(f"{run.url}/jobs/0")
+    page.get_by_text("Boil the kettle").click()
+    expect(page.get_by_text("The kettle has boiled")).to_be_visible()

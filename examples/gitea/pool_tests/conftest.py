@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from forge import account, gitea
+from server import account
 from trivet import Api
 
 EXAMPLE = Path(__file__).parents[1]
@@ -23,8 +23,9 @@ kind = "live"
 tests = "tests"
 url = "{url}"
 discover = "plumbing:discover"
-login.member = "forge.gitea:authorization"
-pools.repositories = {{ slots = "forge.gitea:Repositories", size = 2, wait = 60 }}
+login.member = "server.account:authorization"
+forges.gitea.owner = "journeys"
+pools.repositories = {{ slots = "trivet:Repositories", size = 2, wait = 60 }}
 """
 
 
@@ -42,7 +43,7 @@ def server(server_folder):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with ExitStack() as stack:
-        command = [sys.executable, "-m", "forge.server", str(port)]
+        command = [sys.executable, "-m", "server", str(port)]
         env = os.environ | {"TMPDIR": str(server_folder)}
         process = stack.enter_context(subprocess.Popen(command, cwd=EXAMPLE, env=env))
         stack.callback(process.terminate)
@@ -53,7 +54,7 @@ def server(server_folder):
             assert process.poll() is None, "Gitea ended"
             assert time.monotonic() < deadline, "Gitea was not seeded in 60 s"
             time.sleep(0.1)
-        api.headers.update(gitea.authorization(api))
+        api.headers.update(account.authorization(api))
         yield api
 
 

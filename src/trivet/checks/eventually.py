@@ -40,7 +40,7 @@ def eventually(
     if until and equals is not _UNSET:
         raise ConfigError("Give eventually() either `equals` or `until`, not both.")
     is_ready = until or (bool if equals is _UNSET else lambda value: value == equals)
-    deadline, pause = time.monotonic() + timeout, 0.01
+    deadline, interval = time.monotonic() + timeout, 0.01
     while True:
         try:
             value = read()
@@ -54,16 +54,16 @@ def eventually(
             last = f"The last attempt failed: {error}"
         if (left := deadline - time.monotonic()) <= 0:
             break
-        _wait(min(pause, left), page)
-        pause = min(pause * 2, _LONGEST_PAUSE)
+        pause(min(interval, left), page)
+        interval = min(interval * 2, _LONGEST_PAUSE)
     expected = shortened(repr(equals), _LONGEST_SHOWN)
     wanted = "become true" if equals is _UNSET else f"equal {expected}"
     message = f"The value did not {'satisfy `until`' if until else wanted} in {timeout:g} s. {last}"
     raise CheckFailed([Finding(code=Code.NEVER_HAPPENED, message=message)])
 
 
-def _wait(seconds: float, page: Page | None) -> None:
-    # Playwright runs listeners and routes only during one of its own calls.
+def pause(seconds: float, page: Page | None = None) -> None:
+    """Sleep inside Playwright, which runs listeners and routes only during one of its own calls."""
     for candidate in [page] if page else OPEN_PAGES.get()():
         with suppress(Error):
             return candidate.wait_for_timeout(seconds * 1000)

@@ -1,5 +1,6 @@
 """The settings of a live suite (`kind = "live"`), including its surfaces, roles and pools."""
 
+import os
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
@@ -8,6 +9,7 @@ from trivet.config import placeholders
 from trivet.config.application import AppSuite, Env, Services
 from trivet.config.base import Name, Reference, Section, check_reference
 from trivet.config.containers import ClusterSettings, ComposeSettings
+from trivet.config.forges import ForgeName, ForgeSettings
 from trivet.config.validation_errors import as_config_error
 from trivet.errors import ConfigError
 from trivet.text import did_you_mean
@@ -26,6 +28,9 @@ class PoolSettings(Section):
     )
     group_size: int | None = Field(
         None, ge=1, description="How many slots share one resource. By default, all of them."
+    )
+    group_bytes: int = Field(
+        5000, ge=1, description="The largest size of a group's `Pool.shared_value`, in bytes."
     )
     role: str | None = Field(None, description="The role that the pool's `api` is signed in as.")
 
@@ -85,6 +90,12 @@ class LiveSuite(AppSuite):
         default_factory=ClusterSettings, description="The settings of the driver `kind`."
     )
     pools: dict[Name, PoolSettings] = Field({}, description="The pools of slots that tests lease.")
+    forges: dict[ForgeName, ForgeSettings] = Field(
+        {}, description="The code hosts that tests can use: `gitea`, `github` or `gitlab`."
+    )
+    forge: ForgeName | None = Field(
+        None, description="The code host to use, unless TRIVET_FORGE is set. By default, the first."
+    )
     fail_on_login_errors: bool = Field(
         False, description="An error in a sign-in page fails the sign-in, instead of a notice."
     )
@@ -96,6 +107,20 @@ class LiveSuite(AppSuite):
     @property
     def default_role(self) -> str | None:
         return next(iter(self.login), None)
+
+    def secret_values(self) -> list[str]:
+        tokens = (os.environ.get(forge.token or "", "").strip() for forge in self.forges.values())
+        return [*super().secret_values(), *filter(None, tokens)]
+
+    @model_validator(mode="after")
+    def _check_forges(self) -> Self:
+        if self.forge and self.forge not in self.forges:
+            raise ValueError(f"forge = '{self.forge}' needs the settings 'forges.{self.forge}'.")
+        for name, forge in self.forges.items():
+            if forge.role and forge.role not in self.login:
+                advice = did_you_mean(forge.role, self.login)
+                raise ValueError(f"forges.{name} names the unknown role '{forge.role}'. {advice}")
+        return self
 
     @model_validator(mode="after")
     def _check_pools(self) -> Self:

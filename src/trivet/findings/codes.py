@@ -150,6 +150,15 @@ class Code(StrEnum):
     NEVER_HAPPENED = ("never-happened", Group.TESTS, "error",
         "`eventually` timed out before the value met its condition.",
         "Fix what should change the value, or raise `timeout`.")
+    WORKFLOW_TIMEOUT = ("workflow-timeout", Group.TESTS, "error",
+        "The CI run that a test waited for did not start, or was not completed, in time.",
+        "Check the workflow's triggers and that a runner is free, or raise `timeout`.")
+    WORKFLOW_CONCLUSION = ("workflow-conclusion", Group.TESTS, "error",
+        "A CI run was completed with another conclusion than the test expected.",
+        "Fix what its log shows, or pass the `conclusion` that you expect.")
+    WORKFLOW_UNEXPECTED = ("workflow-unexpected", Group.TESTS, "error",
+        "A CI run started where the test expected none, or several matched where it expected one.",
+        "Fix the workflow's triggers, or narrow the search with `workflow`, `event` or `after`.")
 
     PAGE_BLANK = ("page-blank", Group.CHECKS, "error",
         "The page or element shows nothing, so every check would pass.",

@@ -41,7 +41,8 @@ def remove_leftovers(project: Project, record: Record) -> Iterator[Line]:
         yield f"Supervised commands ended: {processes}.", True
     by_deployment: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
     for entry in unreleased(record):
-        by_deployment[entry["suite"], entry["surface"], entry["url"], entry["driver"]].append(entry)
+        where = entry["suite"], entry["surface"], entry["url"], entry["driver"]
+        by_deployment[*where, entry.get("forge", "")].append(entry)
     for (name, *options), entries in by_deployment.items():
         try:
             yield from _reclaim(Plan.choose(live_suite(project, name), *options), record, entries)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from trivet.config.forges import ForgeSettings
 from trivet.config.live import LiveSuite
 from trivet.config.placeholders import expand
 from trivet.config.project import Project
@@ -22,7 +23,7 @@ from trivet.text import did_you_mean
 _COMMON_ARGUMENTS = ("api", "base_url", "services", "surface")
 DISCOVER_ARGUMENTS = ("gate", *_COMMON_ARGUMENTS)
 LOGIN_ARGUMENTS = ("page", "context", *_COMMON_ARGUMENTS)
-POOL_ARGUMENTS = ("keys", *_COMMON_ARGUMENTS)
+POOL_ARGUMENTS = ("keys", "forge", *_COMMON_ARGUMENTS)
 
 
 @dataclass(frozen=True)
@@ -30,15 +31,22 @@ class Plan:
     suite: LiveSuite
     """The suite's settings, with the surface's applied."""
     surface: Surface
+    forge: str | None = None
+    """The code host that this run uses, if the suite has any."""
 
     @classmethod
     def choose(
-        cls, suite: LiveSuite, surface: str | None, url: str | None, driver: str | None = None
+        cls,
+        suite: LiveSuite,
+        surface: str | None,
+        url: str | None,
+        driver: str | None = None,
+        forge: str | None = None,
     ) -> Self:
-        """Apply --surface and --base-url. `driver` defaults to the variable TRIVET_DRIVER."""
+        """Apply --surface and --base-url. `driver` and `forge` default to their variables."""
         chosen = surface_of(suite, surface)
         driver = driver or os.environ.get("TRIVET_DRIVER")
-        return cls(suite.on(chosen.name, driver, url), chosen)
+        return cls(suite.on(chosen.name, driver, url), chosen, _forge_of(suite, forge))
 
     def check(self, *, prerequisites: bool = True) -> None:
         """Raise for any mistake in the user's code that can be found without a deployment."""
@@ -49,7 +57,10 @@ class Plan:
             if not self.suite.fixture:
                 code.wants(LOGIN_ARGUMENTS, "page")
         for pool in self.suite.pools:
-            self.pool(pool).wants(POOL_ARGUMENTS)
+            if "forge" in self.pool(pool).wants(POOL_ARGUMENTS).values():
+                self.require_forge()
+        if prerequisites and self.forge and (forge := self.suite.forges[self.forge]).token:
+            forge.read_token(f"{self.suite.heading} forges.{self.forge}")
         if self.suite.driver_class:
             code = self._load(self.suite.driver_class, "driver", Driver)
             code.wants(process.ARGUMENTS)
@@ -78,6 +89,12 @@ class Plan:
             raise ConfigError(f"{self.suite.heading} has no pool {name!r}. {advice}")
         return self._load(self.suite.pools[name].slots, f"pools.{name}", Pool)
 
+    def require_forge(self) -> tuple[str, ForgeSettings]:
+        if self.forge is None:
+            example = 'forges.gitea.owner = "ORGANISATION"'
+            raise ConfigError(f"{self.suite.heading} has no code host. Add one, as in {example}.")
+        return self.forge, self.suite.forges[self.forge]
+
     def deploy(self, run: Run) -> Deployment:
         """Start the surface with its driver. Call this inside `run.once`."""
         suite = self.suite
@@ -105,6 +122,16 @@ class Plan:
 
     def _load(self, reference: str, key: str, base: type | None = None) -> UserCode:
         return UserCode.load(reference, f"{self.suite.heading} {key}", self.suite.root, base)
+
+
+def _forge_of(suite: LiveSuite, name: str | None) -> str | None:
+    if not suite.forges:
+        return None
+    name = name or os.environ.get("TRIVET_FORGE", "").strip().lower() or suite.forge
+    if name and name not in suite.forges:
+        advice = did_you_mean(name, suite.forges)
+        raise ConfigError(f"TRIVET_FORGE: {suite.heading} has no forges.{name}. {advice}")
+    return name or next(iter(suite.forges))
 
 
 def surface_of(suite: LiveSuite, name: str | None) -> Surface:

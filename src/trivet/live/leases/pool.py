@@ -26,7 +26,7 @@ class Slot(Generic[T]):
 class Pool(ABC, Generic[T]):
     """How to create, find and delete the slots of one pool.
 
-    The constructor may ask for `api`, `base_url`, `services`, `surface` and `keys` by name.
+    The constructor may ask for `api`, `base_url`, `services`, `surface`, `keys` and `forge`.
     """
 
     @abstractmethod
@@ -49,8 +49,22 @@ class Pool(ABC, Generic[T]):
         """Return text for a failed test's report. This is called while the slot still exists."""
         return ""
 
+    def failure_logs(self, slot: Slot[T]) -> Iterable[tuple[str, str]]:
+        """Return the name and text of each log to save with a failed test's other files."""
+        return ()
+
+    def shared_value(self, slots: list[str]) -> str:
+        """Return the text that lists these slots in a shared resource, if its size is limited.
+
+        Trivet makes as few groups as it can while keeping this within `group_bytes`.
+        """
+        return ""
+
     def deploy_shared(self, group: str) -> Any:
-        """Deploy what a group's slots share, and return JSON about it. `group` is unique."""
+        """Deploy what a group's slots share, and return JSON about it. `group` is unique.
+
+        If it has a parameter `slots`, that receives the names of the group's slots.
+        """
         return None
 
     def remove_shared(self, group: str) -> None:

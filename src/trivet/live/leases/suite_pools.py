@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -9,6 +10,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from trivet.errors import TrivetError
+from trivet.live.forge_connection import connect_to_forge
+from trivet.live.leases.groups import pack
 from trivet.live.leases.pool import Pool
 from trivet.live.leases.slot_allocator import LEASE, Lease, ReleaseResult, SlotAllocator
 from trivet.live.plan import POOL_ARGUMENTS
@@ -42,6 +45,7 @@ class SuitePools:
             "driver": suite.driver or "",
             # A deployment that the run started ends with it, so `trivet clean` starts it again.
             "url": "" if app.deployment.processes else app.deployment.url,
+            "forge": app.plan.forge or "",
             "worker": worker,
         }
 
@@ -67,6 +71,11 @@ class SuitePools:
         except TrivetError as error:
             return str(error)
 
+    def failure_logs(self, lease: Lease) -> Iterator[tuple[str, str]]:
+        name = lease.entry["pool"]
+        with self._app.plan.pool(name).explaining_errors():
+            yield from self._allocator(name).pool.failure_logs(lease.slot)
+
     def release(self, entry: Entry) -> ReleaseResult:
         with self._app.plan.pool(entry["pool"]).explaining_errors():
             return self._allocator(entry["pool"]).release(entry)
@@ -84,15 +93,20 @@ class SuitePools:
     def _shared(self, allocator: SlotAllocator, lease: Lease) -> Any:
         if type(allocator.pool).deploy_shared is Pool.deploy_shared:
             return None
-        index = allocator.slot_names().index(lease.entry["name"])
-        number = index // (allocator.settings.group_size or allocator.settings.size) + 1
         run, code = self._app.run, self._app.plan.pool(allocator.name)
+        pool, settings = allocator.pool, allocator.settings
+        limits = settings.group_bytes, settings.group_size or settings.size
+        with code.explaining_errors():
+            groups = enumerate(pack(allocator.slot_names(), pool.shared_value, *limits), 1)
+        number, slots = next(each for each in groups if lease.entry["name"] in each[1])
+        wants_slots = "slots" in list(inspect.signature(pool.deploy_shared).parameters)[1:]
         group = f"{allocator.name}-group-{number}-{run.id}"
 
         def deploy() -> Any:
             self._record.add(SHARED, **self._where, pool=allocator.name, name=group)
             with code.explaining_errors():
-                return json.loads(json.dumps(allocator.pool.deploy_shared(group)))
+                shared = pool.deploy_shared(group, **({"slots": slots} if wants_slots else {}))
+                return json.loads(json.dumps(shared))
 
         return run.once(f"{code.setting}: {group}", deploy)
 
@@ -110,6 +124,8 @@ class SuitePools:
             offered, wanted = app.arguments(), code.wants(POOL_ARGUMENTS).values()
             if "api" in wanted:
                 offered["api"] = self._clients.enter_context(app.api(app.credentials(role)))
+            if "forge" in wanted:
+                offered["forge"] = self._clients.enter_context(connect_to_forge(app))
             if "keys" in wanted:
                 offered["keys"] = app.discover().keys()
             pool = code.call(offered)

@@ -8,6 +8,7 @@ import pytest
 from trivet.config.project import Suite
 from trivet.plugin import compat
 from trivet.plugin.core.summary import add_notice, fail_run
+from trivet.plugin.live.forges import EXCLUDED_FORGE
 from trivet.plugin.live.surfaces import MISSING_CAPABILITIES
 from trivet.plugin.state import CollectReportHook, ReportHook, suite_of
 from trivet.plugin.stories.case_item import NO_SKIPS, CaseTest
@@ -36,7 +37,8 @@ def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     if not (suite := suite_of(item)):
         return report
-    if report.skipped and MISSING_CAPABILITIES not in item.stash:
+    is_declared = MISSING_CAPABILITIES in item.stash or EXCLUDED_FORGE in item.stash
+    if report.skipped and not is_declared:
         if isinstance(item, CaseTest):
             compat.turn_into_failure(
                 report, f"{item.failure_location()}\n{_how_skipped(report)} {NO_SKIPS}"

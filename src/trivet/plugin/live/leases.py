@@ -1,27 +1,33 @@
 """Provides the `lease` fixture, and reclaims the leases that tests did not release."""
 
-from collections.abc import Callable, Generator
+import re
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from trivet.errors import TrivetError
+from trivet.files import write_file
 from trivet.live.leases.pool import Slot
 from trivet.live.leases.slot_allocator import LEASE, Lease, ReleaseResult
 from trivet.live.leases.suite_pools import SuitePools, describe, unreleased
 from trivet.live.plan import live_suite
 from trivet.plugin.compat import is_worker, worker_input
 from trivet.plugin.core.outcomes import has_failed
+from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import add_notice, fail_run
 from trivet.plugin.live.readiness_gate import app_of
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
 from trivet.plugin.live.surfaces import plan_of
 from trivet.plugin.state import owns_a_run, project_of, run_of
+from trivet.redaction.credentials import hide_headers
 from trivet.run.journal import Entry
 from trivet.text import printable
 
 _POOLS = pytest.StashKey[dict[str, SuitePools]]()
 _HELD = pytest.StashKey[list[Lease]]()
+_OUTPUT_FOLDER = pytest.StashKey[Path]()
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
@@ -29,11 +35,12 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
         register_unless_defined(collector, "lease", _lease)
 
 
-def _lease(request: pytest.FixtureRequest) -> Callable[[str], Slot[Any]]:
+def _lease(request: pytest.FixtureRequest, output_path: str) -> Callable[[str], Slot[Any]]:
     """`lease(pool)` gives this test a slot of its own, which is removed when the test ends."""
     item, config = request.node, request.config
     plan = plan_of(item)
     assert plan
+    item.stash[_OUTPUT_FOLDER] = Path(output_path)
 
     def lease(pool: str) -> Slot[Any]:
         __tracebackhide__ = True
@@ -77,14 +84,29 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
 def _release(item: pytest.Item, lease: Lease, needs_diagnosis: bool) -> None:
     entry = lease.entry
     pools = _pools(item.config, entry["suite"])
-    if needs_diagnosis and (diagnosis := pools.diagnose(lease)):
-        item.add_report_section("teardown", f"slot {entry['name']}", printable(diagnosis))
+    if needs_diagnosis:
+        lines = [pools.diagnose(lease), *_save_logs(item, pools, lease)]
+        if diagnosis := "\n".join(filter(None, lines)):
+            item.add_report_section("teardown", f"slot {entry['name']}", printable(diagnosis))
     try:
         if (outcome := pools.release(entry)) == ReleaseResult.CHANGED_HANDS:
             add_notice(item.config, f"{describe(entry)} {outcome}")
     except TrivetError as error:
         # It stays in the run record, so it is tried again at the end of the run.
         fail_run(item.config, f"{describe(entry)} could not be released: {error}")
+
+
+def _save_logs(item: pytest.Item, pools: SuitePools, lease: Lease) -> Iterator[str]:
+    """Write a slot's logs beside the test's trace, and yield a line about each."""
+    folder = item.stash[_OUTPUT_FOLDER] / lease.entry["name"]
+    try:
+        for number, (name, text) in enumerate(pools.failure_logs(lease), 1):
+            hide = known_secrets(item.config).hide
+            stem = re.sub(r"(?a)[^\w-]+", "-", hide(name))[:100]
+            write_file(file := folder / f"{number}-{stem}.log", hide(hide_headers(text)))
+            yield f"Saved {file}"
+    except TrivetError as error:
+        yield f"Its logs were not all saved: {error}"
 
 
 @pytest.hookimpl(optionalhook=True)

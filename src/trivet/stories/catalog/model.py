@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from trivet.config.forges import FORGES
+
 
 class Step(BaseModel, frozen=True):
     keyword: str = Field(description="The keyword as written, with any trailing space.")
@@ -29,6 +31,10 @@ class Case(BaseModel, frozen=True):
     @property
     def needs(self) -> list[str]:
         return [tag.removeprefix("@needs:") for tag in self.tags if tag.startswith("@needs:")]
+
+    @property
+    def excluded_forges(self) -> list[str]:
+        return [forge for forge in FORGES if f"@skip:{forge}" in self.tags]
 
 
 class Rule(BaseModel, frozen=True):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from trivet.config.forges import FORGES
 from trivet.config.stories import BUILT_IN_KINDS, ID_FORM, ID_PATTERN
 from trivet.findings import Code
 from trivet.stories.catalog import gherkin_tree as tree
@@ -79,8 +80,11 @@ def _check_tag(element: str, tag: Node, registry: Registry) -> RuleViolation | N
     if kind == "needs":
         message, hint = f"{name} names no capability.", "Write it as @needs:CAPABILITY."
         return None if value else RuleViolation(line, Code.STORY_TAG, message, hint)
-    if value in registry.get(kind, ()):
+    if value in registry.get(kind, ()) or (kind == "skip" and value in FORGES):
         return None
+    if kind == "skip" and kind not in registry:
+        message = f"{name} names no code host."
+        return RuleViolation(line, Code.STORY_TAG, message, did_you_mean(value, FORGES))
     if not colon:
         hint = "Write the tag as @kind:value, using a kind and a value that are registered there."
     elif kind in registry:

@@ -1,4 +1,4 @@
-"""`python -m forge.server PORT`: a throwaway Gitea on loopback, seeded, until it is ended."""
+"""`python -m server PORT [SETTINGS]`: a throwaway Gitea on loopback, seeded, until it is ended."""
 
 import os
 import pwd
@@ -12,10 +12,11 @@ from pathlib import Path
 
 import httpx
 
-from forge.account import PASSWORD, USER
+from server.account import PASSWORD, USER
+from server.runner import Runner
 
 
-def main(port: str) -> int:
+def main(port: str, more_settings: str = "") -> int:
     installed = shutil.which("gitea")
     if installed is None:
         sys.exit("gitea is not on PATH. `make test-gitea` installs it.")
@@ -23,7 +24,7 @@ def main(port: str) -> int:
     with tempfile.TemporaryDirectory(prefix="gitea-") as folder:
         home = Path(folder)
         settings = Path(__file__).with_name("app.ini").read_text()
-        (home / "app.ini").write_text(settings.format(home=home, port=port))
+        (home / "app.ini").write_text(settings.format(home=home, port=port) + more_settings)
         # A copy, since the unprivileged user may not be able to reach the installed one.
         gitea = [shutil.copy(installed, home), "--config", str(home / "app.ini")]
         how = {"cwd": home, "env": {"HOME": folder, "PATH": os.environ["PATH"]}, **owner_of(home)}
@@ -34,7 +35,8 @@ def main(port: str) -> int:
         subprocess.run([*gitea, *create], check=True, **how)
         with subprocess.Popen([*gitea, "web"], **how) as server:
             try:
-                seed(f"http://127.0.0.1:{port}", server)
+                with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as api:
+                    run_jobs(Runner(api, seed(str(api.base_url), server)), server)
                 return server.wait()
             finally:
                 server.kill()
@@ -50,7 +52,8 @@ def owner_of(home: Path) -> dict:
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
-def seed(url: str, server: subprocess.Popen) -> None:
+def seed(url: str, server: subprocess.Popen) -> str:
+    """Returns the token with which a runner registers."""
     with httpx.Client(base_url=url, auth=(USER, PASSWORD), trust_env=False, timeout=30) as api:
         while not is_healthy(api):
             if server.poll() is not None:
@@ -59,6 +62,16 @@ def seed(url: str, server: subprocess.Popen) -> None:
         api.post("/api/v1/orgs", json={"username": "journeys"}).raise_for_status()
         label = {"name": "needs triage", "color": "#d93f0b"}
         api.post("/api/v1/orgs/journeys/labels", json=label).raise_for_status()
+        return api.post("/api/v1/orgs/journeys/actions/runners/registration-token").json()["token"]
+
+
+def run_jobs(runner: Runner, server: subprocess.Popen) -> None:
+    while server.poll() is None:
+        try:
+            if not runner.run_next_job():
+                time.sleep(0.2)
+        except httpx.HTTPError as error:  # a job's repository can be deleted at any moment
+            print(error, file=sys.stderr)
 
 
 def is_healthy(api: httpx.Client) -> bool:
@@ -69,4 +82,4 @@ def is_healthy(api: httpx.Client) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(*sys.argv[1:]))

@@ -1,1 +1,0 @@
-"""Gitea's start-up, its seed data and its driver."""

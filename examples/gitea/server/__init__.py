@@ -1,0 +1,1 @@
+"""A throwaway Gitea, with its seed data and a runner for its workflows."""

@@ -1,0 +1,185 @@
+"""Sends a driver's requests: with the token only to the API's origin, in pages, and patiently."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from io import BytesIO
+from typing import IO, Any, Self
+from urllib.parse import quote
+
+import httpx
+
+from trivet.checks.eventually import pause
+from trivet.errors import ConfigError, ForgeError
+from trivet.forge.rate_limits import seconds_to_wait
+from trivet.link_header import next_link
+from trivet.origins import Origin
+from trivet.text import printable, shortened
+
+MAX_DOWNLOAD_BYTES = 2**30
+_MAX_PAGES = 10_000
+_MAX_REDIRECTS = 5
+_MAX_REFUSALS = 5
+_HINTS = {
+    401: "Check the token: it may be missing, mistyped or expired.",
+    403: "Check the token's scopes, and its account's permissions.",
+    404: "It does not exist, or the token may not see it.",
+}
+
+
+def segment(text: str) -> str:
+    """Quote text as one segment of a URL's path."""
+    if text in ("", ".", ".."):  # these would address something else
+        raise ConfigError(f"A name, or a part of a path, on a code host cannot be {text!r}.")
+    return quote(text, safe="")
+
+
+@dataclass(frozen=True)
+class Client:
+    http: httpx.Client
+    url: str
+    """What paths are appended to."""
+    headers: Mapping[str, str] = field(repr=False)
+    """The credentials, and whatever else only the API may be sent."""
+    rate_limit_wait: float = 300
+
+    def under(self, path: str) -> Self:
+        return replace(self, url=self._url(path))
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        json: object = None,
+        *,
+        allow: Collection[int] = (),
+        **query: Any,
+    ) -> httpx.Response:
+        """Return a response that is 2xx or in `allow`. Raise for any other."""
+        url = httpx.URL(self._url(path), params=query or None)
+        with self._exchange(method, url, json, allow) as response:
+            response.read()
+        return response
+
+    def json(self, method: str, path: str, json: object = None, **query: Any) -> Any:
+        return body_of(self.request(method, path, json, **query))
+
+    def items(
+        self, path: str, key: str | None = None, *, empty_if: int = 0, **query: Any
+    ) -> Iterator[Any]:
+        """Yield a paged list, reading each page when it is needed.
+
+        `key` names the field that holds a page's items, and `empty_if` a status that means none.
+        """
+        url, seen = httpx.URL(self._url(path), params=query or None), set[object]()
+        visited = set[httpx.URL]()
+        while url not in visited and len(visited) < _MAX_PAGES:
+            visited.add(url)
+            with self._exchange("GET", url, allow=[empty_if]) as response:
+                response.read()
+            if response.status_code == empty_if:
+                return
+            body = body_of(response)
+            # An item that is added between two requests pushes another onto the next page.
+            page = {item.get("id") or item["sha"]: item for item in (body[key] if key else body)}
+            new = [item for identity, item in page.items() if identity not in seen]
+            seen.update(page)
+            yield from new
+            total = int(body["total_count"] if key else response.headers.get("X-Total-Count", 0))
+            if link := next_link(response):
+                # Behind a proxy, a server links to its public name, which may not be this one.
+                url = url.copy_with(raw_path=url.join(link).raw_path)
+            elif len(seen) >= total:
+                return
+            elif new:  # Gitea's lists of runs have no Link header
+                url = url.copy_set_param("page", len(visited) + 1)
+            else:
+                raise ForgeError(f"{_shown(url)} ended after {len(seen)} of its {total} items.")
+        raise ForgeError(f"The pages of {_shown(url)} never end.")
+
+    def download(self, path: str, file: IO[bytes], *, accept: str = "*/*", **query: Any) -> None:
+        url, size = httpx.URL(self._url(path), params=query or None), 0
+        with self._exchange("GET", url, accept=accept) as response:
+            for chunk in response.iter_bytes():
+                if (size := size + len(chunk)) > MAX_DOWNLOAD_BYTES:
+                    raise ForgeError(f"{_shown(url)} is over {MAX_DOWNLOAD_BYTES >> 20} MiB.")
+                file.write(chunk)
+
+    def text(self, path: str, **options: Any) -> str:
+        self.download(path, content := BytesIO(), **options)
+        return content.getvalue().decode(errors="replace")
+
+    def _url(self, path: str) -> str:
+        return f"{self.url.rstrip('/')}/{path}".rstrip("/")
+
+    @contextmanager
+    def _exchange(
+        self,
+        method: str,
+        url: httpx.URL,
+        json: object = None,
+        allow: Collection[int] = (),
+        accept: str = "application/json",
+    ) -> Iterator[httpx.Response]:
+        redirects, pauses = 0, list[float]()
+        while True:
+            headers = {"User-Agent": "trivet", "Accept": accept}
+            if Origin.of(str(url)) == Origin.of(self.url):
+                headers |= self.headers
+            # Not `build_request`, whose cookies would also go to the host's other ports.
+            request = httpx.Request(method, url, json=json, headers=headers)
+            try:
+                with closing(self.http.send(request, stream=True)) as response:
+                    if response.is_success:
+                        yield response
+                        return
+                    response.read()
+            except httpx.RequestError as error:
+                reason = f"{type(error).__name__}: {error}"
+                raise ForgeError(f"{method} {_shown(url)} failed. {reason}") from None
+            if (seconds := seconds_to_wait(response, len(pauses))) is not None:
+                pauses.append(seconds)
+                self._wait_for_rate_limit(request, pauses)
+            elif response.status_code in allow:
+                yield response
+                return
+            elif response.next_request and method == "GET" and redirects < _MAX_REDIRECTS:
+                url, redirects = response.next_request.url, redirects + 1
+            else:
+                raise refusal(response)
+
+    def _wait_for_rate_limit(self, request: httpx.Request, pauses: list[float]) -> None:
+        problem = f"{request.method} {_shown(request.url)} is rate-limited"
+        if len(pauses) > _MAX_REFUSALS:
+            raise ForgeError(f"{problem}, even after {_MAX_REFUSALS} pauses.")
+        if sum(pauses) > self.rate_limit_wait:
+            raise ForgeError(
+                f"{problem} for another {pauses[-1]:.0f} s, and the setting `rate_limit_wait` "
+                f"allows {self.rate_limit_wait:g} s in all."
+            )
+        pause(pauses[-1])
+
+
+def body_of(response: httpx.Response) -> Any:
+    try:
+        return response.json()
+    except ValueError:
+        raise ForgeError(
+            f"The response to {response.request.method} {_shown(response.url)} is not JSON. "
+            "Check that the setting `url` is the root of the code host's API."
+        ) from None
+
+
+def refusal(response: httpx.Response) -> ForgeError:
+    status = response.status_code
+    lines = [
+        f"{response.request.method} {_shown(response.url)} got a {status} response.",
+        shortened(response.text.strip(), 500),
+        _HINTS.get(status, ""),
+    ]
+    return ForgeError(printable("\n".join(filter(None, lines))))
+
+
+def _shown(url: httpx.URL) -> str:
+    # The query of a redirect to a log or an artifact is a signature that grants access.
+    return f"{Origin.of(str(url))}{url.path}"

@@ -1,0 +1,189 @@
+"""The drivers for GitLab and its pipelines."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from trivet.errors import ConfigError, ForgeError
+from trivet.forge.ci import CI, RunFilter, polls
+from trivet.forge.client import body_of, refusal, segment
+from trivet.forge.host import Forge
+from trivet.forge.model import Commit, Issue, Job, WorkflowRun
+from trivet.forge.repository import Repository, quoted_path
+
+_SOURCE_OF = {"pull_request": "merge_request_event", "workflow_dispatch": "web"}
+_EVENT_OF = {source: event for event, source in _SOURCE_OF.items()}
+_OTHER_SOURCES = "api chat external parent_pipeline pipeline push schedule trigger webide"
+_CONCLUSIONS = {
+    "success": "success",
+    "failed": "failure",
+    "canceled": "cancelled",
+    "skipped": "skipped",
+}
+_DELETION_TIMEOUT = 60
+
+
+class GitLabPipelines(CI):
+    _EVENTS = frozenset([*_SOURCE_OF, *_OTHER_SOURCES.split()])
+
+    def _runs(self, wanted: RunFilter) -> Iterator[WorkflowRun]:
+        filters = {"sha": wanted.commit, "source": _SOURCE_OF.get(wanted.event or "", wanted.event)}
+        query: dict[str, Any] = {name: value for name, value in filters.items() if value}
+        for found in self._api.items("pipelines", per_page=100, **query):
+            conclusion = _CONCLUSIONS.get(found["status"])
+            has_begun = found["status"] in ("running", "canceling", "manual")
+            yield WorkflowRun(
+                id=found["id"],
+                url=found["web_url"],
+                workflow=found.get("name") or "",
+                commit=found["sha"],
+                event=_EVENT_OF.get(found["source"], found["source"]),
+                status="completed" if conclusion else "in_progress" if has_begun else "queued",
+                conclusion=conclusion,
+            )
+
+    def _jobs(self, run: WorkflowRun) -> list[Job]:
+        return [
+            Job(
+                id=job["id"],
+                name=job["name"],
+                has_begun=bool(job["started_at"]),
+                is_completed=job["status"] in _CONCLUSIONS,
+                has_failed=job["status"] == "failed",
+            )
+            for job in self._found_jobs(run)
+        ]
+
+    def _log(self, job: Job) -> str:
+        return self._api.text(f"jobs/{job.id}/trace")
+
+    def _artifact_paths(self, run: WorkflowRun) -> dict[str, str]:
+        # A job has at most one archive, so it goes by the job's name.
+        jobs = (job for job in self._found_jobs(run) if job.get("artifacts_file"))
+        return {job["name"]: f"jobs/{job['id']}/artifacts" for job in jobs}
+
+    def _found_jobs(self, run: WorkflowRun) -> list[Any]:
+        found = self._api.items(f"pipelines/{run.id}/jobs", per_page=100)
+        return sorted(found, key=lambda job: job["id"])
+
+    def _require_commit(self, sha: str) -> None:
+        self._api.request("GET", f"repository/commits/{sha}")
+
+    def _workflows(self) -> None:
+        return None
+
+
+class GitLabRepository(Repository):
+    def open_issue(self, title: str, body: str = "") -> Issue:
+        return _issue(self._api.json("POST", "issues", {"title": title, "description": body}))
+
+    def close_issue(self, issue: Issue) -> None:
+        self._api.request("PUT", f"issues/{issue.number}", {"state_event": "close"})
+
+    def issues(self) -> list[Issue]:
+        found = self._api.items("issues", per_page=100)
+        return sorted(map(_issue, found), key=lambda issue: issue.number)
+
+    def add_comment(self, issue: Issue, text: str) -> None:
+        self._api.request("POST", f"issues/{issue.number}/notes", {"body": text})
+
+    def comments(self, issue: Issue) -> list[str]:
+        found = self._api.items(f"issues/{issue.number}/notes", sort="asc", per_page=100)
+        return [note["body"] for note in found if not note["system"]]
+
+    def add_label(self, issue: Issue, label: str) -> None:
+        self._api.request("PUT", f"issues/{issue.number}", {"add_labels": _one_label(label)})
+
+    def remove_label(self, issue: Issue, label: str) -> None:
+        self._api.request("PUT", f"issues/{issue.number}", {"remove_labels": _one_label(label)})
+
+    def commit_file(self, path: str, text: str, message: str) -> Commit:
+        old = self._api.request("HEAD", _file(path), allow=[404], ref=self.default_branch)
+        action = "update" if old.is_success else "create"
+        change = {"action": action, "file_path": path, "content": text}
+        commit = {"branch": self.default_branch, "commit_message": message, "actions": [change]}
+        return _commit(self._api.json("POST", "repository/commits", commit))
+
+    def read_file(self, path: str) -> str:
+        return self._api.text(f"{_file(path)}/raw", ref=self.default_branch)
+
+    def file_url(self, path: str) -> str:
+        return f"{self.url}/-/blob/{quoted_path(f'{self.default_branch}/{path}')}"
+
+    def commits(self) -> list[Commit]:
+        return [_commit(each) for each in self._api.items("repository/commits", per_page=100)]
+
+
+class GitLab(Forge):
+    kind = "gitlab"
+    api_path = "api/v4"
+
+    def find_repository(self, name: str) -> Repository | None:
+        full_path = f"{self.owner}/{name}"
+        response = self._api.request("GET", f"projects/{segment(full_path)}", allow=[301, 404])
+        found = body_of(response) if response.is_success else {}
+        # A project that was moved, or marked for deletion, is still found by its old path.
+        is_here = found.get("path_with_namespace", "").lower() == full_path.lower()
+        return self._repository(found) if is_here else None
+
+    def create_repository(self, name: str, description: str = "") -> Repository | None:
+        group = self._api.json("GET", f"namespaces/{segment(self.owner)}")["id"]
+        wanted = {"path": name, "description": description, "visibility": "private"}
+        response = self._api.request(
+            "POST", "projects", wanted | {"namespace_id": group}, allow=[400]
+        )
+        if response.is_success:
+            return self._repository(body_of(response))
+        if not any(why in response.text for why in ("already been taken", "still being deleted")):
+            raise refusal(response)
+        return None
+
+    def delete_repository(self, repository: Repository) -> None:
+        project = self._api.under(f"projects/{repository.id}")
+        project.request("DELETE", "")
+        # GitLab may only have marked and renamed it. Not every server lets us finish the job.
+        left = project.request("GET", "", allow=[404])
+        if left.is_success and (marked := body_of(left)).get("marked_for_deletion_on"):
+            now = {"permanently_remove": True, "full_path": marked["path_with_namespace"]}
+            project.request("DELETE", "", allow=[400, 403, 404], **now)
+        for _ in polls(_DELETION_TIMEOUT):
+            found = self.find_repository(repository.name)
+            if found is None or found.id != repository.id:
+                return
+        raise ForgeError(f"{repository.url} still exists {_DELETION_TIMEOUT} s after its deletion.")
+
+    def _repository(self, found: Any) -> Repository:
+        api = self._api.under(f"projects/{found['id']}")
+        return GitLabRepository(
+            name=found["path"],
+            id=found["id"],
+            url=found["web_url"],
+            description=found["description"] or "",
+            default_branch=found.get("default_branch") or "main",
+            ci=GitLabPipelines(api),
+            _api=api,
+        )
+
+
+def _file(path: str) -> str:
+    return f"repository/files/{quoted_path(path).replace('/', '%2F')}"
+
+
+def _one_label(label: str) -> str:
+    if "," in label:
+        raise ConfigError(f"GitLab would take {label!r} for several labels. Leave out the comma.")
+    return label
+
+
+def _issue(found: Any) -> Issue:
+    return Issue(
+        number=found["iid"],
+        url=found["web_url"],
+        title=found["title"],
+        body=found["description"] or "",
+        labels=sorted(found["labels"]),
+        is_open=found["state"] == "opened",
+    )
+
+
+def _commit(found: Any) -> Commit:
+    return Commit(found["id"], found["message"].strip(), found["web_url"])

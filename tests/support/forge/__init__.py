@@ -1,0 +1,1 @@
+"""Loopback mocks of GitHub and GitLab."""

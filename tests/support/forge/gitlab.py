@@ -1,0 +1,182 @@
+"""A mock of GitLab's REST API, written from `doc/api/` and `lib/api/` in GitLab's repository."""
+
+import yaml
+
+from support.forge.mock import OWNER, Job, Mock, Repo, Run, route
+
+PROJECT = "/projects/{id}"
+ISSUE = PROJECT + "/issues/{issue_iid}"
+FILE = PROJECT + "/repository/files/{file_path}"
+GROUP_ID = 7
+
+
+class GitLabMock(Mock):
+    PREFIX = "/api/v4"
+
+    @route("GET", "/namespaces/{id}")
+    def namespace(self, request, path):
+        return 200, {"id": {OWNER: GROUP_ID}[path]}
+
+    @route("POST", "/projects")
+    def create(self, request):
+        assert request.body["namespace_id"] == GROUP_ID
+        if self.named(request.body["path"]):
+            return 400, {"message": {"path": ["has already been taken"]}}
+        repo = Repo(next(self.ids), request.body["path"], request.body["description"])
+        self.repos[repo.id] = repo
+        return 201, self._project(repo)
+
+    @route("GET", PROJECT)
+    def find(self, request, project):
+        if project.isdecimal():
+            return 200, self._project(self._get(project))
+        if repo := self.named(name := project.removeprefix(f"{OWNER}/")):
+            return 200, self._project(repo)
+        moved = next(repo for repo in self.repos.values() if repo.former_name == name)
+        return 301, b"Moved permanently", {"Location": f"{self.url}/projects/{moved.id}"}
+
+    @route("DELETE", PROJECT)
+    def delete(self, request, project):
+        repo = self._get(project)
+        if request.query.get("permanently_remove") != "true":
+            repo.former_name, repo.name = repo.name, f"{repo.name}-deletion_scheduled-{repo.id}"
+        elif request.query["full_path"] == f"{OWNER}/{repo.name}":
+            del self.repos[repo.id]
+        else:
+            return 400, {"message": "The full_path is wrong."}
+        return 202, {"message": "202 Accepted"}
+
+    @route("POST", PROJECT + "/issues")
+    def open_issue(self, request, project):
+        repo = self._get(project)
+        iid, page = len(repo.issues) + 1, self._project(repo)["web_url"]
+        issue = {"id": next(self.ids), "iid": iid, "web_url": f"{page}/-/issues/{iid}"}
+        issue |= {
+            "title": request.body["title"],
+            "description": request.body["description"] or None,
+        }
+        repo.issues.append({**issue, "state": "opened", "labels": [], "notes": []})
+        return 201, _issue(repo.issues[-1])
+
+    @route("GET", PROJECT + "/issues")
+    def issues(self, request, project):
+        return self.page(request, [_issue(each) for each in reversed(self._get(project).issues)])
+
+    @route("PUT", ISSUE)
+    def edit_issue(self, request, project, iid):
+        issue, change = self._get(project).issue(iid), request.body
+        if change.get("state_event") == "close":
+            issue["state"] = "closed"
+        labels = {*issue["labels"], *change.get("add_labels", "").split(",")}
+        issue["labels"] = sorted(labels - {"", *change.get("remove_labels", "").split(",")})
+        issue["notes"].append({"id": next(self.ids), "body": "changed the issue", "system": True})
+        return 200, _issue(issue)
+
+    @route("POST", ISSUE + "/notes")
+    def comment(self, request, project, iid):
+        note = {"id": next(self.ids), "body": request.body["body"], "system": False}
+        self._get(project).issue(iid)["notes"].append(note)
+        return 201, note
+
+    @route("GET", ISSUE + "/notes")
+    def notes(self, request, project, iid):
+        notes = self._get(project).issue(iid)["notes"]
+        return self.page(request, notes if request.query.get("sort") == "asc" else notes[::-1])
+
+    @route("HEAD", FILE)
+    def file(self, request, project, path):
+        assert request.query["ref"] == "main"
+        return 200 if path in self._get(project).files else 404, None
+
+    @route("GET", FILE + "/raw")
+    def raw(self, request, project, path):
+        return 200, self._get(project).files[path].encode()
+
+    @route("POST", PROJECT + "/repository/commits")
+    def commit(self, request, project):
+        repo, [change] = self._get(project), request.body["actions"]
+        assert request.body["branch"] == "main"
+        if change["action"] != ("update" if change["file_path"] in repo.files else "create"):
+            return 400, {"message": "The action does not fit the file."}
+        commit = repo.commit(change["file_path"], change["content"], request.body["commit_message"])
+        if pipeline := yaml.safe_load(repo.files.get(".gitlab-ci.yml", "")):
+            name = pipeline.pop("workflow")["name"]
+            jobs = [self._job(repo, *each) for each in pipeline.items()]
+            has_runner = all(job["tags"] != ["nobody"] for job in pipeline.values())
+            repo.runs.append(Run(next(self.ids), name, commit["sha"], "push", jobs, has_runner))
+        return 201, self._commit(repo, commit)
+
+    @route("GET", PROJECT + "/repository/commits")
+    def commits(self, request, project):
+        repo = self._get(project)
+        return self.page(request, [self._commit(repo, each) for each in repo.commits])
+
+    @route("GET", PROJECT + "/repository/commits/{sha}")
+    def one_commit(self, request, project, sha):
+        repo = self._get(project)
+        return 200, self._commit(repo, next(each for each in repo.commits if each["sha"] == sha))
+
+    @route("GET", PROJECT + "/pipelines")
+    def pipelines(self, request, project):
+        repo = self._get(project)
+        pipelines = [
+            {
+                "id": run.id,
+                "web_url": f"{self._project(repo)['web_url']}/-/pipelines/{run.id}",
+                "name": run.workflow,
+                "sha": run.sha,
+                "source": run.event,
+                "status": _status(run, run),
+            }
+            for run in repo.listed_runs(request.query.get("sha"), request.query.get("source"))
+        ]
+        return self.page(request, pipelines)
+
+    @route("GET", PROJECT + "/pipelines/{pipeline_id}/jobs")
+    def jobs(self, request, project, pipeline_id):
+        run = self._get(project).run(pipeline_id)
+        started = "2026-04-01T12:00:00.000Z" if run.stage else None
+        jobs = [
+            {"id": job.id, "name": job.name, "status": _status(run, job), "started_at": started}
+            | ({"artifacts_file": {"filename": "artifacts.zip"}} if job.files else {})
+            for job in reversed(run.jobs)
+        ]
+        return self.page(request, jobs)
+
+    @route("GET", PROJECT + "/jobs/{job_id}/trace")
+    def trace(self, request, project, job_id):
+        return 200, self._get(project).job(job_id).log.encode()
+
+    @route("GET", PROJECT + "/jobs/{job_id}/artifacts")
+    def artifact(self, request, project, job_id):
+        return self.redirect_to(self._get(project).job(job_id).archive)
+
+    def _get(self, project):
+        return self.repos[int(project)]
+
+    def _project(self, repo):
+        return {
+            "id": repo.id,
+            "path": repo.name,
+            "path_with_namespace": f"{OWNER}/{repo.name}",
+            "description": repo.description or None,
+            "web_url": f"{self.origin}/{OWNER}/{repo.name}",
+            "default_branch": "main" if repo.commits else None,
+            "marked_for_deletion_on": "2026-04-01" if repo.former_name else None,
+        }
+
+    def _commit(self, repo, commit):
+        page = f"{self._project(repo)['web_url']}/-/commit/{commit['sha']}"
+        return {"id": commit["sha"], "message": commit["message"], "web_url": page}
+
+    def _job(self, repo, name, written):
+        files = {path: repo.files[path] for path in written.get("artifacts", {}).get("paths", ())}
+        return Job(next(self.ids), name, written["script"], files=files)
+
+
+def _issue(issue):
+    return {key: value for key, value in issue.items() if key != "notes"}
+
+
+def _status(run, part):
+    return ["pending", "running", "failed" if part.has_failed else "success"][run.stage]
