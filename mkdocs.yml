@@ -67,6 +67,7 @@ nav:
   - Reference:
       - Glossary: glossary.md
       - Guarantees: guarantees.md
+      - Proxies and certificates: connections.md
       - The HTML report: reports.md
       - Settings: reference/keys.md
       - Commands: reference/commands.md

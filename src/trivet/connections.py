@@ -17,6 +17,7 @@ from trivet.origins import Origin
 
 log = logging.getLogger("trivet")
 """pytest shows its warnings beside a failed test, and a command prints them."""
+_SCHEMES = ("http", "https")
 NOT_HTTP = "it can connect through an HTTP or HTTPS proxy, but not through a SOCKS proxy"
 
 
@@ -57,7 +58,8 @@ class UpstreamProxy:
 class ProxyRules:
     """Which proxy, if any, stands between this machine and each origin."""
 
-    by_scheme: Mapping[str, UpstreamProxy] = field(default_factory=dict)
+    urls: Mapping[str, tuple[str, str]] = field(default_factory=dict, repr=False)
+    """For each scheme, the proxy's URL and the name of the variable or option that gave it."""
     exceptions: str = ""
     """Hosts, domains and networks to reach directly, as in `NO_PROXY`."""
     includes_loopback: bool = False
@@ -68,29 +70,27 @@ class ProxyRules:
             spellings = (each for name in names for each in (name, name.upper()))
             return next(((os.environ[s], s) for s in spellings if os.environ.get(s)), ("", ""))
 
-        urls = {scheme: variable(f"{scheme}_proxy", "all_proxy") for scheme in ("http", "https")}
-        proxies = {scheme: UpstreamProxy.parse(*url) for scheme, url in urls.items() if url[0]}
-        return cls({s: proxy for s, proxy in proxies.items() if proxy}, variable("no_proxy")[0])
+        urls = {scheme: variable(f"{scheme}_proxy", "all_proxy") for scheme in _SCHEMES}
+        return cls(urls, variable("no_proxy")[0])
 
     @classmethod
     def from_option(cls, option: Mapping[str, Any]) -> Self:
         """Read Playwright's `proxy` option, which applies to loopback too."""
-        if not (proxy := UpstreamProxy.parse(option.get("server", ""), "The `proxy` option")):
+        source = "The `proxy` option"
+        if not (proxy := UpstreamProxy.parse(option.get("server", ""), source)):
             raise SetupError(f"The network guard cannot work: {NOT_HTTP}.")
-        proxy = UpstreamProxy(
-            proxy.origin,
-            option.get("username") or proxy.username,
-            option.get("password") or proxy.password,
-        )
-        return cls({"http": proxy, "https": proxy}, option.get("bypass") or "", True)
+        if option.get("username"):
+            proxy = UpstreamProxy(proxy.origin, option["username"], option.get("password") or "")
+        return cls(dict.fromkeys(_SCHEMES, (proxy.url, source)), option.get("bypass") or "", True)
 
     def proxy_for(self, origin: Origin) -> UpstreamProxy | None:
-        if is_loopback(origin.host) and not self.includes_loopback:
+        url, source = self.urls.get(origin.scheme, ("", ""))
+        if not url or (is_loopback(origin.host) and not self.includes_loopback):
             return None
         entries = self.exceptions.lower().replace(",", " ").split()
         if any(_is_excepted(origin, entry) for entry in entries):
             return None
-        return self.by_scheme.get(origin.scheme)
+        return UpstreamProxy.parse(url, source)
 
 
 def proxy_url_for(url: str) -> str | None:

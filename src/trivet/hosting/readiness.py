@@ -1,4 +1,4 @@
-"""Waits until a server responds. It avoids httpx, so that a fixed suite need not import it."""
+"""Waits until a server responds. Only a proxy makes it import httpx, which is slow to load."""
 
 import socket
 import ssl
@@ -9,6 +9,7 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import quote, urlsplit
 
+from trivet.connections import proxy_url_for
 from trivet.errors import SetupError
 from trivet.hosting.ports import is_listening
 from trivet.hosting.processes import Process
@@ -60,7 +61,19 @@ def origin_of(url: str) -> Origin:
     return origin
 
 
+def _status_through(proxy: str, url: str, timeout: float) -> int:
+    import httpx
+
+    try:
+        with httpx.stream("GET", url, proxy=proxy, verify=False, timeout=timeout) as response:
+            return response.status_code
+    except httpx.HTTPError as error:
+        raise ConnectionError(f"through the proxy {Origin.of(proxy)}: {error}") from None
+
+
 def _status(url: str, timeout: float) -> int:
+    if proxy := proxy_url_for(url):
+        return _status_through(proxy, url, timeout)
     origin = origin_of(url)
     parts = urlsplit(url)
     target = quote(f"{parts.path}?{parts.query}" if parts.query else parts.path, string.punctuation)

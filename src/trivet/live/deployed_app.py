@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from playwright.sync_api import Browser
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.system_certificates import browser_environment
 from trivet.connections import log, proxy_url_for, ssl_context
 from trivet.errors import SetupError
 from trivet.hosting.deployment import Deployment
@@ -49,9 +51,10 @@ class DeployedApp:
         args = {"base_url": deployment.url, "ignore_https_errors": suite.ignore_https_errors}
         offered = {**(extras or {}), **self.arguments()}
         own = OriginPolicy.of(deployment.url, deployment.origins)
+        env = partial(browser_environment, self.run, [deployment.url, *suite.allow])
         with self.api(Credentials()) as api:
             code = self.plan.login(role)
-            signing_in = SignIn(code, api, policy if suite.guard else None, args, offered, own)
+            signing_in = SignIn(code, api, policy if suite.guard else None, args, offered, own, env)
             credentials = signing_in.run(browser)
         add_secrets(self.run, *in_sign_in(**credentials.model_dump()))
         if signing_in.page_errors and suite.fail_on_login_errors:

@@ -7,8 +7,9 @@ are those that only some tests or reports have, such as `callspec`.
 import dataclasses
 import glob
 import sys
+import traceback
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path, PurePosixPath
@@ -215,3 +216,23 @@ def change_strings(node: Any, change: Callable[[str], str]) -> Any:
     if dataclasses.is_dataclass(node) and type(node).__module__.startswith("_pytest."):
         vars(node).update({key: change_strings(part, change) for key, part in vars(node).items()})
     return node
+
+
+def is_held_by_a_route(request: object) -> bool:
+    """Whether a `route` handler has this request, and has not yet continued or answered it."""
+    children = _read(request, "_impl_obj._objects", "playwright").values()
+    for route in (child for child in children if type(child).__name__ == "Route"):
+        raise_if_handled = _read(route, "_check_not_handled", "playwright")
+        with suppress(Exception):
+            raise_if_handled()
+            return True
+    return False
+
+
+def is_called_by_new_context_fixture() -> bool:
+    """Whether pytest-playwright is making the context, and so will record it."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(
+        frame.f_code.co_name == "_new_context" and "pytest_playwright" in frame.f_code.co_filename
+        for frame in frames
+    )

@@ -13,6 +13,7 @@ FILES = {
     "e2e/test_app.py": "def test_first(page): page.goto('/')\ndef test_next(page): page.goto('/')",
 }
 NOWHERE = "127.0.0.1:1"
+SOCKS = {"proxy": {"server": f"socks5://{NOWHERE}"}}
 
 
 def overriding(fixture, value):
@@ -23,9 +24,9 @@ def overriding(fixture, value):
     ("fixture", "value", "reason"),
     [
         ("connect_options", {"ws_endpoint": f"ws://{NOWHERE}"}, "a remote browser"),
-        ("browser_type_launch_args", {"proxy": {"server": NOWHERE}}, "it is a proxy itself"),
+        ("browser_type_launch_args", SOCKS, "it can connect through an HTTP or HTTPS proxy, but"),
         ("browser_type_launch_args", {"args": ["--no-proxy-server"]}, "it is a proxy itself"),
-        ("browser_context_args", {"proxy": {"server": NOWHERE}}, "it is a proxy itself"),
+        ("browser_context_args", SOCKS, "it can connect through an HTTP or HTTPS proxy, but"),
     ],
 )
 def test_a_browser_that_cannot_be_guarded_stops_the_run(user_project, fixture, value, reason):

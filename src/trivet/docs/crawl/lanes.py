@@ -1,7 +1,7 @@
 """Checks pages in parallel. A lane is a worker thread with its own Playwright and browser."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,8 +34,8 @@ class Unresponsive:
 
 
 class _Lane:
-    def __init__(self, open_tab: OpenTab, timeout: float) -> None:
-        self._open_tab, self._timeout = open_tab, timeout
+    def __init__(self, open_tab: OpenTab, timeout: float, env: Mapping[str, str] | None) -> None:
+        self._open_tab, self._timeout, self._env = open_tab, timeout, env
         self._browser: Browser | None = None
         self._tab: Tab | None = None
         self.watchdog: Watchdog | None = None
@@ -79,7 +79,7 @@ class _Lane:
         if self.watchdog and self.watchdog.reason:
             self._close_browser()
         if not self._browser or not self.watchdog:
-            self._browser = launch(playwright, args=[f"--js-flags={_JS_FLAGS}"])
+            self._browser = launch(playwright, args=[f"--js-flags={_JS_FLAGS}"], env=self._env)
             self.watchdog = Watchdog(self._browser, self._timeout)
         self._tab = self._tab or self._open_tab(self._browser, self.watchdog)
         return self._tab
@@ -101,10 +101,12 @@ class _Lane:
 
 
 class Lanes:
-    def __init__(self, count: int, open_tab: OpenTab, timeout: float) -> None:
+    def __init__(
+        self, count: int, open_tab: OpenTab, timeout: float, env: Mapping[str, str] | None = None
+    ) -> None:
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self._futures: list[Future[Any]] = []
-        self._lanes = [_Lane(open_tab, timeout) for _ in range(count)]
+        self._lanes = [_Lane(open_tab, timeout, env) for _ in range(count)]
         self._threads: list[threading.Thread] = []
 
     def __enter__(self) -> Self:

@@ -1,6 +1,6 @@
 """Runs a role's login function, in a browser context that no trace or video records."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -33,6 +33,8 @@ class SignIn:
     """What the function may ask for beside `page`, `context` and `api`."""
     own_origins: OriginPolicy
     """The origins whose 404 and 5xx responses are errors."""
+    browser_env: Callable[[], Mapping[str, str] | None]
+    """Gives the environment of a browser that has to be launched for this sign-in."""
     page_errors: list[str] = field(default_factory=list)
     """After `run`, a description of each error that the sign-in's pages had."""
 
@@ -48,7 +50,7 @@ class SignIn:
             return thread.submit(self._in_own_browser).result()
 
     def _in_own_browser(self) -> Credentials:
-        with sync_playwright() as playwright, launch(playwright) as browser:
+        with sync_playwright() as playwright, launch(playwright, env=self.browser_env()) as browser:
             return self._in_browser(browser)
 
     def _in_browser(self, browser: Browser) -> Credentials:

@@ -9,14 +9,16 @@ from weakref import WeakSet
 import pytest
 from playwright.sync_api import Browser, BrowserType
 
-from trivet.browser.launch import launch_with
+from trivet.browser.launch import LAUNCH_PROXIES, launch_with
+from trivet.browser.system_certificates import browser_environment
 from trivet.config.project import Suite
+from trivet.connections import NOT_HTTP, speaks_http
 from trivet.errors import SetupError
 from trivet.plugin.compat import parameters_of, register_fixture
 from trivet.plugin.core.summary import fail_run
-from trivet.plugin.state import suite_at, suite_of
+from trivet.plugin.state import DEPLOYMENTS, project_of, run_of, suite_at, suite_of
 
-OWN_PROXY = "it is a proxy itself, and your proxy would replace it"
+_PROXY_FLAG = "it is a proxy itself, and a proxy flag would replace it. Use the `proxy` option"
 _CHROMIUM_ONLY = "it supports Chromium only"
 _REMOTE = "a remote browser cannot reach the guard's proxy"
 _UNGUARDABLE_METHODS = {
@@ -36,9 +38,17 @@ def refuse(item: pytest.Item, suite: Suite, reason: str) -> NoReturn:
     raise SetupError(_refusal(suite, reason))
 
 
-def require_guardable(item: pytest.Item, suite: Suite, browser: Browser) -> None:
+def require_guardable(
+    item: pytest.Item, suite: Suite, browser: Browser, context_args: dict[str, Any]
+) -> None:
+    if not _is_usable(context_args.get("proxy")):
+        refuse(item, suite, NOT_HTTP)
     if browser not in _guardable:
         refuse(item, suite, "this browser was not launched for a suite's test, or is remote")
+
+
+def _is_usable(proxy: dict[str, str] | None) -> bool:
+    return not proxy or speaks_http(proxy.get("server", ""))
 
 
 def _refusal(suite: Suite, reason: str) -> str:
@@ -80,9 +90,12 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
             refuse(item, suite, problem)
         if engine.name != "chromium":
             return _launch(engine, **options)
+        origins = _origins_of_the_run(item.session)
+        options["env"] = browser_environment(run_of(item.config), origins, options.get("env"))
         browser = launch_with(partial(_launch, engine), engine.executable_path, **options)
         if not problem:
             _guardable.add(browser)
+            LAUNCH_PROXIES[browser] = options.get("proxy")
         return browser
 
     with pytest.MonkeyPatch.context() as patch:
@@ -94,11 +107,23 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
         return (yield)
 
 
+def _origins_of_the_run(session: pytest.Session) -> Iterator[str]:
+    """One browser serves every suite, including those whose servers have not started yet."""
+    yield from (deployment.url for deployment in session.config.stash[DEPLOYMENTS].values())
+    for suite in project_of(session.config).suites.values():
+        yield from suite.allow
+        for settings in (suite, *getattr(suite, "surfaces", {}).values()):
+            yield from filter(None, [getattr(settings, "url", None)])
+    for item in session.items:
+        for marker in item.iter_markers("allow_origins"):
+            yield from map(str, marker.args)
+
+
 def _why_unguardable(engine: str, options: dict[str, Any]) -> str | None:
     if engine != "chromium":
         return f"{_CHROMIUM_ONLY}, not {engine}"
     if os.environ.get("SELENIUM_REMOTE_URL"):
         return f"SELENIUM_REMOTE_URL is set, and {_REMOTE}"
-    if options.get("proxy") or any(a.startswith(_PROXY_FLAGS) for a in options.get("args") or ()):
-        return OWN_PROXY
-    return None
+    if any(argument.startswith(_PROXY_FLAGS) for argument in options.get("args") or ()):
+        return _PROXY_FLAG
+    return None if _is_usable(options.get("proxy")) else NOT_HTTP

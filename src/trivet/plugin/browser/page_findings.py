@@ -28,7 +28,7 @@ from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code, Finding
 from trivet.findings.known import WITHOUT_KNOWN
 from trivet.origins import OriginPattern
-from trivet.plugin.browser.launch import OWN_PROXY, refuse, require_guardable
+from trivet.plugin.browser.launch import require_guardable
 from trivet.plugin.core.outcomes import has_passed
 from trivet.plugin.state import DEPLOYMENTS, deployment_of
 
@@ -91,9 +91,7 @@ class PageFindings:
         config.hook.pytest_trivet_context_args(item=self._item, args=args)
         guard = None
         if self._suite.guard:
-            require_guardable(self._item, self._suite, browser)
-            if args.get("proxy"):
-                refuse(self._item, self._suite, OWN_PROXY)
+            require_guardable(self._item, self._suite, browser, args)
             guard = Guard(self._policy(with_markers=not self._sharing))
         context = (guard.new_context if guard else unpatched_new_context)(browser, **args)
         own = OriginPolicy.of(deployment.url, deployment.origins)

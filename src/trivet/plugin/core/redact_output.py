@@ -23,6 +23,8 @@ from trivet.text import printable
 _Report = pytest.TestReport | pytest.CollectReport
 _KNOWN = pytest.StashKey[Secrets]()
 _SEEN = pytest.StashKey[set[str]]()
+_IN_CONTEXT_ARGS = pytest.StashKey[set[str]]()
+"""These are kept from test to test, because a context may outlive the test that opened it."""
 _COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
 _WORKFLOW_COMMAND = re.compile(r"(?m)^([ \t]*:):(?=[\w-]+(?: .*)?::)")
 
@@ -43,7 +45,7 @@ def secrets_in_use(config: pytest.Config) -> Secrets:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.stash[_KNOWN] = Secrets(project_of(config).secret_values())
-    config.stash[_SEEN] = set()
+    config.stash[_SEEN], config.stash[_IN_CONTEXT_ARGS] = set(), set()
     config.pluginmanager.register(_ReportFilter(config))
 
 
@@ -74,7 +76,9 @@ def pytest_make_parametrize_id(config: pytest.Config, val: object) -> str | None
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    item.config.stash[_SEEN].clear()
+    if not open_contexts(item.config):
+        item.config.stash[_IN_CONTEXT_ARGS].clear()
+    item.config.stash[_SEEN] = set(item.config.stash[_IN_CONTEXT_ARGS])
     if not (suite := suite_of(item)):
         return
     for name in suite.secrets:
@@ -100,7 +104,8 @@ def _remember_cookies(config: pytest.Config) -> None:
 
 @pytest.hookimpl(trylast=True)
 def pytest_trivet_context_args(item: pytest.Item, args: dict[str, Any]) -> None:
-    _remember(item.config, credentials.in_context_args(args))
+    item.config.stash[_IN_CONTEXT_ARGS].update(credentials.in_context_args(args))
+    _remember(item.config, item.config.stash[_IN_CONTEXT_ARGS])
 
 
 def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) -> None:

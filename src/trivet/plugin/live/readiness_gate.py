@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 def app_of(config: pytest.Config, suite: LiveSuite) -> DeployedApp:
     from trivet.live.deployed_app import DeployedApp  # imports httpx, which is slow
 
-    return DeployedApp(plan_for(config, suite), run_of(config), deployment_of(config, suite))
+    def warn(text: str) -> None:
+        add_notice(config, text)
+
+    return DeployedApp(plan_for(config, suite), run_of(config), deployment_of(config, suite), warn)
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
