@@ -1,12 +1,12 @@
-"""python -m scenario: run Fleet over the scenario, or export its demo build."""
+"""python -m scenario: run Fleet over the scenario, export its demo build or render a deployment."""
 
 import argparse
+import os
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 import trivet
-from scenario.surfaces import SURFACES
 
 parser = argparse.ArgumentParser("python -m scenario", description=__doc__)
 commands = parser.add_subparsers(dest="command", required=True)
@@ -14,8 +14,14 @@ exporting = commands.add_parser("export", help="write the demo build, a static s
 exporting.add_argument("folder", type=Path)
 running = commands.add_parser("up", help="run Fleet until interrupted")
 running.add_argument("--port", type=int, default=8000)
-running.add_argument("--surface", choices=SURFACES, default="full")
+running.add_argument("--surface", choices=["full", "lite"], default="full")
 running.add_argument("--workdir", type=Path, help="where to make the temporary data folder")
+rendering = commands.add_parser("render", help="build the image, and write a file that deploys it")
+rendering.add_argument("surface", choices=["compose", "kind"])
+rendering.add_argument("file", type=Path)
+rendering.add_argument(
+    "--image", default=os.environ.get("FLEET_IMAGE"), help="an image to use instead (FLEET_IMAGE)"
+)
 options = parser.parse_args()
 
 try:
@@ -28,6 +34,10 @@ if options.command == "export":
     from scenario.export import export
 
     export(options.folder, mermaid)
+elif options.command == "render":
+    from scenario.render import render
+
+    render(options.surface, options.file, options.image, mermaid)
 else:
     from scenario.up import up
 

@@ -5,6 +5,7 @@ Nothing here uses Fleet's models to write: a mistake in one of them would be on 
 
 import hmac
 import json
+import secrets
 from collections import defaultdict
 from dataclasses import asdict
 from hashlib import sha256
@@ -96,18 +97,33 @@ def attestations(signing_key: str) -> list[dict[str, str]]:
     ]
 
 
-def write_inputs(folder: Path, surface: str) -> None:
+def input_files(surface: str) -> dict[str, str]:
     files = {f"contracts/{each.service}-{each.version}.yaml": contract(each) for each in RELEASES}
     files["traces.json"] = trace_export()
     if OPERATIONAL_TARGET in SURFACES[surface]:
         files[CLUSTER] = cluster()
+    return files
+
+
+def write_inputs(folder: Path, surface: str) -> None:
     (folder / "contracts").mkdir(parents=True)
-    for name, text in files.items():
+    for name, text in input_files(surface).items():
         (folder / name).write_text(text, encoding="utf-8")
 
 
+def posts(signing_key: str) -> list[tuple[str, object]]:
+    """The path and the body of each input that Fleet receives over HTTP."""
+    return [
+        *(("/api/attestations", each) for each in attestations(signing_key)),
+        *(("/api/alerts", each) for each in ALERTS),
+    ]
+
+
 def post_inputs(fleet: httpx.Client, signing_key: str) -> None:
-    for attestation in attestations(signing_key):
-        fleet.post("/api/attestations", json=attestation).raise_for_status()
-    for alert in ALERTS:
-        fleet.post("/api/alerts", json=alert).raise_for_status()
+    for path, body in posts(signing_key):
+        fleet.post(path, json=body).raise_for_status()
+
+
+def new_domain() -> str:
+    """Another domain at each start, so that a test which builds a key cannot pass."""
+    return f"shop.example/eu {secrets.token_hex(2)}"

@@ -12,15 +12,14 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from scenario.projections import CLUSTER, post_inputs, write_inputs
+from scenario.projections import CLUSTER, new_domain, post_inputs, write_inputs
 from scenario.surfaces import OPERATIONAL_TARGET, SURFACES
 
 
 def up(port: int, surface: str, mermaid: Path, workdir: Path | None) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinds the stack below
     url, signing_key = f"http://127.0.0.1:{port}", secrets.token_hex()
-    # Another domain at each start, so that a test which builds a key cannot pass.
-    domain = f"shop.example/eu {secrets.token_hex(2)}"
+    domain = new_domain()
     processes: list[subprocess.Popen[bytes]] = []
 
     with ExitStack() as stack:
