@@ -1,5 +1,6 @@
 import gzip
 import itertools
+import json
 import re
 
 import httpx
@@ -17,7 +18,7 @@ class Order(BaseModel):
 
 
 def ok(**body):
-    return httpx.Response(200, json=body)
+    return httpx.Response(200, content=json.dumps(body, separators=(",", ":")))
 
 
 def script(**answers):
