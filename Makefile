@@ -57,8 +57,9 @@ test-browser-docs-site: setup ## Run docs_site/ against the strictly built manua
 test-offline: setup ## Run the three suites in a network namespace that has only loopback
 	$(BIN)/python tools/offline.py $(PYTEST) browser_det browser_live docs_site -n $(WORKERS)
 
-test-gitea: setup ## Run examples/gitea/ against a real Gitea
+test-gitea: setup ## Run examples/gitea/, and the code host drivers' contract, against a real Gitea
 	examples/gitea/run
+	FORGE_CONTRACT=gitea examples/gitea/run -n 0 ../../tests/integration/forge/test_contract.py
 
 test-defects: setup ## Plant faults in scratch copies, and see each suite catch its own (ONLY=names)
 	@$(BIN)/python -m defects $(ONLY)

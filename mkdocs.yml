@@ -56,6 +56,7 @@ nav:
       - Services and set-up: live-services.md
       - Surfaces and drivers: live-surfaces.md
       - Leases: live-leases.md
+      - Code hosts and CI: live-forges.md
       - Recipes: recipes.md
   - Docs suite:
       - Guide: docs-suite.md

@@ -37,12 +37,13 @@ class Runner:
             elif "uses" in step:
                 self.upload(task["context"], **step["with"])
             result = "RESULT_FAILURE" if command == "exit 1" else "RESULT_SUCCESS"
+            state = {"result": result, "startedAt": now, "stoppedAt": now}
             lines = {"logIndex": first_row, "logLength": len(rows) - first_row}
-            steps.append({"id": index, "result": result, "startedAt": now, **lines})
+            steps.append({"id": index, **state, **lines})
             if result == "RESULT_FAILURE":
                 break
         self.call("UpdateLog", taskId=task["id"], rows=rows, noMore=True)
-        self.call("UpdateTask", state={"id": task["id"], "result": result, "steps": steps})
+        self.call("UpdateTask", state={"id": task["id"], **state, "steps": steps})
         return True
 
     def upload(self, context, name, path):
