@@ -3,8 +3,9 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 # One worker a core. `make test-browser WORKERS=0` runs in one process, for --pdb.
 WORKERS ?= auto
-LOWEST_PINS := $(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct \
-	pyproject.toml > .venv/lowest/pins.txt
+# The lowest typer does not say that it fails with a later click.
+LOWEST_PINS := echo 'click<8.2' | $(BIN)/uv pip compile --quiet --python $(BIN)/python \
+	--resolution lowest-direct --constraints - pyproject.toml > .venv/lowest/pins.txt
 
 # Some images set it, and then each of the tests' many processes compiles Trivet again.
 unexport PYTHONDONTWRITEBYTECODE

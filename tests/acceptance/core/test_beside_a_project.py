@@ -32,6 +32,45 @@ def test_a_project_with_no_suite_gets_no_short_flag_and_no_marker(user_project):
     user_project.pytest("--tags", "smoke").assert_passed("test_it")
 
 
+def test_a_suite_leaves_a_projects_flags_markers_and_fixtures_to_it(user_project):
+    settings = """
+        [tool.pytest.ini_options]
+        addopts = "-p helpers"
+        markers = ["login", "needs(service): ours", "matrix: ours"]
+        [tool.trivet.suites.shop]
+        kind = "live"
+        tests = "checks"
+        serve = "."
+    """
+    fixtures = """
+    import pytest
+
+    @pytest.fixture
+    def capture(): return "ours"
+    """
+    inside = """
+        import pytest
+
+        @pytest.mark.login(user="ada")
+        @pytest.mark.needs("redis")
+        @pytest.mark.matrix("nightly")
+        def test_inside(pytestconfig, api, capture):
+            names = ["tags", "device_kind", "evidence", "messages", "update_screenshots"]
+            values = ["a and b", "tv", True, "own", "all"]
+            assert [pytestconfig.getoption(name) for name in names] == values
+            assert capture == "ours"
+    """
+    outside = "import pytest\n@pytest.mark.matrix\ndef test_outside(): pass"
+    tests = {"checks/test_inside.py": inside, "test_outside.py": outside}
+    user_project.write({"pyproject.toml": settings, "helpers.py": OWN_FLAGS + fixtures, **tests})
+
+    flags = ["--tags=a and b", "--surface", "tv", "--update-screenshots=all", "--evidence"]
+    outcome = user_project.pytest(*flags)
+
+    outcome.assert_passed("test_inside", "test_outside")
+    assert outcome.code == 0, outcome.output
+
+
 def test_a_short_flag_is_trivets_only_where_it_is_free(user_project):
     early = "def pytest_addoption(parser): parser.addoption('--evidence', action='store_true')"
     late = "def pytest_addoption(parser): parser.addoption('--tags', default='late')"

@@ -9,7 +9,7 @@ from playwright.sync_api import Page
 
 from trivet.config.fixed import BUILT_IN_VIEWPORTS, FixedSuite, Variant, Viewport
 from trivet.plugin.compat import fixture_values, parameters_of
-from trivet.plugin.own_markers import is_declared_by_project
+from trivet.plugin.own_names import is_declared_by_project, offer_fixture
 from trivet.plugin.state import suite_of
 from trivet.text import did_you_mean
 
@@ -35,7 +35,10 @@ def _marker(item: pytest.Item) -> pytest.Mark | None:
     return marker
 
 
-@pytest.fixture
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    offer_fixture(collector, variant)
+
+
 def variant(request: pytest.FixtureRequest) -> Variant:
     """The name of the viewport, and the colour scheme, in which this `matrix` test is running."""
     if not (found := variant_of(request.node)):

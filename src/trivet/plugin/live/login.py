@@ -17,7 +17,7 @@ from trivet.live.plan import LOGIN_ARGUMENTS
 from trivet.plugin.compat import fixture_values, request_of
 from trivet.plugin.live.readiness_gate import app_of
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
-from trivet.plugin.own_markers import is_declared_by_project
+from trivet.plugin.own_names import is_declared_by_project
 from trivet.plugin.state import suite_of
 
 if TYPE_CHECKING:

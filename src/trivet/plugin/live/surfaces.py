@@ -15,7 +15,7 @@ from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.servers import attached_url
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
-from trivet.plugin.own_markers import is_declared_by_project
+from trivet.plugin.own_names import is_declared_by_project
 from trivet.plugin.state import owns_a_run, project_of, run_of, suite_of
 from trivet.redaction.credentials import hide_headers
 

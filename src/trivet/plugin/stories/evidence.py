@@ -13,6 +13,7 @@ from trivet.errors import ConfigError
 from trivet.plugin.compat import is_worker
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import fail_run
+from trivet.plugin.own_names import offer_fixture
 from trivet.plugin.state import project_of, run_of
 from trivet.plugin.stories.captures import IMAGE_JOURNAL, CaseCaptures
 from trivet.plugin.stories.case_item import CaseTest
@@ -34,7 +35,10 @@ def fixtures_for(config: pytest.Config, case: str) -> list[str]:
     return ["new_context"] if has_captures else []
 
 
-@pytest.fixture
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    offer_fixture(collector, capture)
+
+
 def capture(request: pytest.FixtureRequest) -> Callable[[str, str | Page], None]:
     """Call `capture(id, url)` to give a declared capture its URL, or pass a Page to capture now."""
     captures: CaseCaptures | None = request.node.stash.get(_CAPTURES, None)
