@@ -51,6 +51,7 @@ class Project:
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
         # Or every inner run would compile pytest's plugins afresh.
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)
+        self.env.pop("GITHUB_STEP_SUMMARY", None)  # it belongs to the job that runs these tests
         self.env |= {"TMPDIR": str(self.temp), "COLUMNS": "200"}
 
     def write(self, files):

@@ -8,11 +8,13 @@ from trivet.cli.claims import claims
 from trivet.cli.clean import clean
 from trivet.cli.docs import docs
 from trivet.cli.doctor import doctor
+from trivet.cli.explain import explain
 from trivet.cli.init import init
 from trivet.cli.install_browser import install_browser
 from trivet.cli.mermaid import mermaid
 from trivet.cli.ready import ready
 from trivet.cli.report import report
+from trivet.cli.show import show
 from trivet.cli.stories import stories
 from trivet.errors import TrivetError
 from trivet.text import printable
@@ -24,8 +26,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (init, docs, mermaid, report, claims, doctor, ready, clean, install_browser):
+for command in (init, docs, mermaid, report, show, explain, claims, doctor, ready, clean):
     app.command()(command)
+app.command()(install_browser)
 app.add_typer(stories, name="stories")
 
 

@@ -11,6 +11,7 @@ from trivet.cli.outputs import Format, HtmlFile, JsonFile, JunitFile, MermaidPat
 from trivet.errors import ConfigError
 
 _NOT_ACCEPTED = "The errors below cannot be known findings, so they were not accepted."
+_UPDATE_WITH_SHARD = "--update writes one file for the whole site, so it takes no --shard."
 _NOTHING_ACCEPTED = "Nothing was accepted, because the build failed or no page was checked."
 
 
@@ -93,9 +94,6 @@ def docs(
     from trivet.docs.scan import ScanOptions, check_site
     from trivet.report.terminal import progress
 
-    outputs = Outputs(style, json, junit, html)
-    if update and shard:
-        raise ConfigError("--update writes one file for the whole site, so it takes no --shard.")
     options = {
         "only": only,
         "ignore": ignore,
@@ -112,13 +110,16 @@ def docs(
         "site_url": site_url,
     }
     flags = {key: value for key, value in options.items() if value is not None}
-    settings = command_settings.settings_for(path, suite, flags)
-    part = command_settings.parse_shard(shard) if shard is not None else None
-    repeat = partial(command_settings.repeat_command, path, suite, flags)
-    with progress() as report:
-        accepts = (lambda page: True) if accept else None
-        how = ScanOptions(update, part, bool(html), report, repeat, accepts)
-        result = check_site(settings, how)
+    with Outputs("trivet docs", style, json, junit, html) as outputs:
+        if update and shard:
+            raise ConfigError(_UPDATE_WITH_SHARD)
+        settings = command_settings.settings_for(path, suite, flags)
+        part = command_settings.parse_shard(shard) if shard is not None else None
+        repeat = partial(command_settings.repeat_command, path, suite, flags)
+        with progress() as report:
+            accepts = (lambda page: True) if accept else None
+            how = ScanOptions(update, part, bool(html), report, repeat, accepts)
+            result = check_site(settings, how)
     if accept and result.errors:
         typer.echo(_NOT_ACCEPTED if result.can_be_accepted else _NOTHING_ACCEPTED, err=True)
     if update and result.pages:

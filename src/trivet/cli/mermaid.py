@@ -35,10 +35,12 @@ def mermaid(
     from trivet.renderers.mermaid.library import MermaidLibrary
     from trivet.report.terminal import counted
 
-    outputs = Outputs(style, json, junit)
-    if version and not re.fullmatch(r"latest|\d+(\.\d+){0,2}(-[\w.]+)?", version):
-        raise ConfigError(f"--mermaid-version: '{version}' is not a version such as 11 or 10.9.1.")
-    syntax = check_syntax(markdown_files(files or ()), MermaidLibrary(offline, mermaid), version)
+    with Outputs("trivet mermaid", style, json, junit) as outputs:
+        if version and not re.fullmatch(r"latest|\d+(\.\d+){0,2}(-[\w.]+)?", version):
+            reason = f"'{version}' is not a version such as 11 or 10.9.1."
+            raise ConfigError(f"--mermaid-version: {reason}")
+        library = MermaidLibrary(offline, mermaid)
+        syntax = check_syntax(markdown_files(files or ()), library, version)
     for place in syntax.unparsed:
         note = "not parsed: a snippet fills this diagram, which `trivet docs` checks"
         typer.echo(printable(f"{place.file}:{place.line}: {note}"))

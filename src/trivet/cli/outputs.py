@@ -1,28 +1,29 @@
 """The output options that `docs`, `mermaid` and `report` share."""
 
 import io
+import os
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn, Self
 
 import typer
 from typer import Option
 
-from trivet.errors import ConfigError
-from trivet.text import did_you_mean
+from trivet.errors import ConfigError, SetupError, TrivetError
+from trivet.text import did_you_mean, printable
 
 if TYPE_CHECKING:
     from trivet.docs.result import ScanResult
+    from trivet.report.html.model import Report
 
 _FORMATS = ("text", "github")
 
 Format = Annotated[str, Option("--format", metavar="NAME", help="text, or github for annotations.")]
 JsonFile = Annotated[Path | None, Option("--json", metavar="FILE", help="Write the JSON report.")]
 JunitFile = Annotated[Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML.")]
-HtmlFile = Annotated[
-    Path | None, Option("--html", metavar="FILE", help="Write a self-contained HTML report.")
-]
+HtmlFile = Annotated[Path | None, Option("--html", metavar="FILE", help="Write an HTML report.")]
 Offline = Annotated[bool, Option("--offline", help="Never download Mermaid.")]
 MermaidPath = Annotated[
     Path | None, Option("--mermaid", metavar="PATH", help="A local Mermaid script or package.")
@@ -31,6 +32,9 @@ MermaidPath = Annotated[
 
 @dataclass(frozen=True)
 class Outputs:
+    """Where a command's results go. An error in its `with` block is reported there too."""
+
+    command: str
     style: str
     json: Path | None = None
     junit: Path | None = None
@@ -43,6 +47,22 @@ class Outputs:
         for file in filter(None, (self.json, self.junit, self.html)):
             if file.is_dir():
                 raise ConfigError(f"Cannot write a report to {file}: it is a folder.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        """Leave no earlier report behind, since it would be taken for this run's."""
+        if error is None:
+            return
+        from trivet.report.html.model import could_not_start
+
+        reason = str(error) if isinstance(error, TrivetError) else repr(error)
+        with suppress(SetupError, OSError):  # the error that stopped the run is the one to show
+            for file in filter(None, (self.json, self.junit)):
+                if file.is_file() and not file.is_symlink():  # which /dev/stdout is
+                    file.unlink()
+            self._write_report(could_not_start(self.command, reason))
 
     def finish(self, result: "ScanResult", base: Path, last_line: str | None = None) -> NoReturn:
         """Print and write the reports, then exit. The findings' files are relative to `base`."""
@@ -58,8 +78,19 @@ class Outputs:
             write_file(self.json, json_report.as_json(result))
         if self.junit:
             write_file(self.junit, junit.as_junit(result))
-        if self.html:
-            from trivet.report.html.from_scan import write_scan
+        if self.html or os.environ.get("GITHUB_STEP_SUMMARY"):
+            from trivet.report.html.from_scan import report_of_scan
 
-            write_scan(result, self.html)
+            self._write_report(report_of_scan(result, self.command))
         raise typer.Exit(1 if result.errors else 0)
+
+    def _write_report(self, report: "Report") -> None:
+        from trivet.report.step_summary import append_summary
+
+        append_summary(report)
+        if self.html:
+            from trivet.report.html.folder import how_to_open, write_report
+
+            write_report(report, self.html)
+            if report.verdict != "Could not start":
+                typer.echo(printable(f"Wrote the HTML report. {how_to_open(self.html)}"), err=True)

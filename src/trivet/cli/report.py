@@ -1,5 +1,6 @@
 """`trivet report` merges the reports of a site's shards."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -21,4 +22,9 @@ def report(
     """
     from trivet.report.json_report import merge_reports
 
-    Outputs(style, json, junit, html).finish(merge_reports(files), Path.cwd())
+    outputs = Outputs("trivet docs", style, json, junit, html)
+    # A merge that fails must not remove one of its own inputs.
+    is_an_input = json is not None and json.resolve() in [file.resolve() for file in files]
+    with replace(outputs, json=None) if is_an_input else outputs:
+        result = merge_reports(files)
+    outputs.finish(result, Path.cwd())

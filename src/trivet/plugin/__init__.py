@@ -14,10 +14,11 @@ _MODULES = """
     compat core.outcomes core.base_url core.suite_order core.servers browser.launch
     browser.contexts live.surfaces core.server_from_fixture live.readiness_gate live.login
     live.leases docs_suite fixed.clock_and_locale fixed.matrix fixed.screenshots
-    stories.collection stories.evidence core.html_report core.redact_output
+    stories.collection stories.evidence core.report_details core.html_report core.redact_output
     browser.redact_traces core.skips_and_retries core.completeness core.known_findings
     core.summary
 """
+_REPORTING = ("core.report_details", "core.html_report")
 _MARKERS = [
     "matrix(viewports, schemes): run this test for each named viewport and colour scheme",
     "login(role, fresh=False): sign in as this role; None is signed out",
@@ -65,7 +66,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="Write today's findings into each suite's file of known findings.",
     )
-    add_flag("--trivet-html", metavar="FILE", help="Write a self-contained HTML report.")
+    add_flag("--trivet-html", metavar="FILE", help="Write an HTML report.")
+
+
+@pytest.hookimpl(specname="pytest_load_initial_conftests")
+def pytest_load_initial_conftests_for_report(early_config: pytest.Config) -> None:
+    options = early_config.known_args_namespace
+    if options.trivet_html and not options.collectonly:
+        from trivet.plugin.failed_start import report_failed_start
+
+        report_failed_start(early_config, options.trivet_html)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -85,10 +95,10 @@ def pytest_configure(config: pytest.Config) -> None:
     for marker in _MARKERS:
         config.addinivalue_line("markers", marker)
     config.pluginmanager.register(short_flags.ShortOptionNames(config))
-    wants_html = config.getoption("trivet_html") and not config.getoption("collectonly")
+    wants_report = config.getoption("trivet_html") or os.environ.get("GITHUB_STEP_SUMMARY")
     for module in _MODULES.split():
-        if module == "core.html_report" and not wants_html:
-            continue  # it imports Jinja and Pillow, which are slow to load
+        if module in _REPORTING and (not wants_report or config.getoption("collectonly")):
+            continue  # they import Jinja and Pillow, which are slow to load
         # Not `import_plugin`, which warns about a module that an earlier one has imported.
         config.pluginmanager.register(import_module(f"trivet.plugin.{module}"))
 

@@ -81,30 +81,33 @@ def reader(chromium, project):
 
 
 def card(reader, title):
-    return reader.get_by_role("article").filter(has=reader.get_by_role("heading", name=title))
+    """Open the entry that has this in its heading."""
+    entry = reader.get_by_role("article").filter(has=reader.get_by_role("heading", name=title)).last
+    reader.goto(f"{reader.url.partition('#')[0]}#{entry.get_attribute('id')}")
+    return entry
 
 
 def test_every_test_is_listed_and_counted(reader):
     expect(reader.get_by_role("heading", level=1)).to_have_text("Failed mi proyecto (año 1)")
-    expect(reader.locator(".counts div")).to_contain_text(["Failed3", "Errors2", "Passed1"])
-    expect(reader.get_by_role("row", name="test_sound")).to_contain_text("passed")
+    expect(reader.locator(".counts a")).to_contain_text(["Failed 3", "Errors 2", "Passed 1"])
+    expect(reader.get_by_role("region", name="Passed tests")).to_contain_text("test_sound")
 
 
 def test_a_failure_has_its_picture_line_requests_trace_and_command(reader, project):
     failure = card(reader, "test_heading")
-    expect(failure.locator(".message")).to_contain_text("<b id=injected>Shop")
+    expect(failure.locator(".causes")).to_contain_text("<b id=injected>Shop")
     expect(reader.locator("#injected")).to_have_count(0)
     expect(failure.get_by_role("img")).to_have_js_property("naturalWidth", 1280)
     expect(failure.locator(".excerpt p")).to_have_text("det/test_shop.py:12")
     expect(failure.locator("mark")).to_have_text('assert page.inner_text("h1") == wanted')
-    expect(failure.get_by_role("listitem")).to_have_text(["https://fonts.example.com/a.css"])
+    expect(failure.locator("li code")).to_have_text(["https://fonts.example.com/a.css"])
     trace, repeat = map(shlex.split, failure.locator(".command code").all_text_contents())
     assert (project.root / trace[-1]).is_file()
-    assert repeat == ["pytest", "det/test_shop.py::test_heading[chromium-a $b]"]
+    assert repeat[:2] == ["pytest", "det/test_shop.py::test_heading[chromium-a $b]"]
 
 
 def test_a_failure_s_message_is_the_error_without_its_traceback(reader):
-    expect(card(reader, "test_query").locator(".message")).to_have_text("RuntimeError: no database")
+    expect(card(reader, "test_query").locator(".causes")).to_have_text("RuntimeError: no database")
 
 
 def test_a_changed_screenshot_has_a_slider(reader):
@@ -124,14 +127,14 @@ def test_secrets_reach_neither_the_text_nor_a_picture(reader, project):
 def test_errors_outside_the_suites_and_of_the_whole_run_are_failures(reader):
     expect(card(reader, "test_query").locator(".excerpt p")).to_have_text("other/conftest.py:5")
     expect(card(reader, "test_unreadable")).to_contain_text("No module named 'nowhere'")
-    expect(card(reader, "The run failed")).to_contain_text("It was skipped (not today)")
+    expect(reader.get_by_role("region", name="Failures")).to_contain_text("skipped (not today)")
 
 
 def test_a_run_from_a_sub_folder_that_is_interrupted_is_reported_so_far(project):
     outcome = project.pytest("test_other.py", "by_hand.py", "--trivet-html=r.html", cwd="other")
     html = (project.root / "other/r.html").read_text(encoding="utf-8")
     assert outcome.code == 2
-    assert "<code>pytest test_other.py::test_query</code>" in html
+    assert "<code>pytest test_other.py::test_query --output=test-results/repeat</code>" in html
     assert "exit status 2 (interrupted)" in html
     assert ">unfinished<" in html
 

@@ -3,18 +3,18 @@ import io
 from PIL import Image
 
 from trivet.docs.result import Counts, DiagramImage, ScanResult, Shard, StandIn
-from trivet.report.html.from_scan import gallery_of, write_scan
+from trivet.report.html.from_scan import gallery_of, report_of_scan
+from trivet.report.html.render import render
 
 
-def test_a_clean_shard_passes_and_says_what_it_was(tmp_path):
+def test_a_clean_shard_passes_and_says_what_it_was():
     result = ScanResult(
         pages=1200,
         diagrams=Counts(found=7, rendered=7),
         mermaid=(StandIn(requested="mermaid@11", version="11.4.0"),),
         shard=Shard(index=1, count=3),
     )
-    write_scan(result, tmp_path / "r.html")
-    html = (tmp_path / "r.html").read_text(encoding="utf-8")
+    html = "".join(render(report_of_scan(result, "trivet docs")))
     for text in ("<title>Passed", "1,200", "7 of 7", "11.4.0 stood in for mermaid@11", "1 of 3"):
         assert text in html
 

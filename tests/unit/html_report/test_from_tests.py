@@ -1,25 +1,17 @@
 import pytest
 from support.html_report import png
 
-from trivet.report.html.from_tests import (
-    Crash,
-    FailureDetails,
-    Invocation,
-    counts_of,
-    outcome_of,
-    problem_of,
-)
+from trivet.report.html.from_tests import Crash, Details, Invocation, outcome_of, verdict_of
 
 
 def phase(when, outcome="passed", longrepr=None, **extra):
     return pytest.TestReport("t.py::t", ("t.py", 0, "t"), {}, outcome, longrepr, when, **extra)
 
 
-def problem_with(folder, longrepr="Wrong.", properties=(), name="t.py::t", crash=None):
+def failed_test(folder, longrepr="Wrong.", properties=(), name="t.py::t", crash=None):
     reports = [phase("call", "failed", longrepr), phase("teardown", user_properties=properties)]
-    return problem_of(
-        name, reports, FailureDetails(crash=crash), Invocation(folder, folder, ["--surface=lite"])
-    )
+    details = Details(crashes={"call": crash} if crash else {})
+    return outcome_of(name, reports, details, Invocation(folder, folder, ["--surface=lite"]))
 
 
 @pytest.mark.parametrize(
@@ -35,31 +27,18 @@ def problem_with(folder, longrepr="Wrong.", properties=(), name="t.py::t", crash
     ],
 )
 def test_verdict(reports, verdict):
-    assert outcome_of("t", reports).verdict == verdict
-
-
-def test_counts_put_failures_first_and_leave_out_zeros():
-    runs = ([phase("call")], [phase("call")], [phase("setup", "failed")])
-    counts = counts_of([outcome_of("t", reports) for reports in runs])
-    assert list(counts.items()) == [("Tests", "3"), ("Errors", "1"), ("Passed", "2")]
+    assert verdict_of(reports) == verdict
 
 
 def test_the_command_is_quoted_for_a_shell(tmp_path):
-    problem = problem_with(tmp_path, name="t.py::t[a $b]")
-    assert problem.command == "pytest 't.py::t[a $b]' --surface=lite"
-
-
-def test_a_long_message_is_cut_and_kept_whole_in_the_details(tmp_path):
-    text = "\n".join(f"line {number}" for number in range(40))
-    problem = problem_with(tmp_path, text)
-    assert problem.message.endswith("line 15\n…")
-    assert problem.details == [("Full report (call)", text)]
+    test = failed_test(tmp_path, name="t.py::t[a $b]")
+    assert test.command == "pytest 't.py::t[a $b]' --surface=lite"
 
 
 def test_only_traces_that_were_kept_are_named(tmp_path):
     (tmp_path / "kept.zip").touch()
     properties = [("playwright_trace", "kept.zip"), ("playwright_trace", "deleted.zip")]
-    assert problem_with(tmp_path, properties=properties).traces == ["kept.zip"]
+    assert failed_test(tmp_path, properties=properties).traces == ["kept.zip"]
 
 
 def test_screenshot_files_are_grouped_by_comparison(tmp_path):
@@ -67,7 +46,7 @@ def test_screenshot_files_are_grouped_by_comparison(tmp_path):
     for name in names:
         (tmp_path / name).write_bytes(png("red"))
     properties = [(f"trivet_screenshot_{name[2:]}", str(tmp_path / name)) for name in names]
-    comparisons = problem_with(tmp_path, properties=properties).comparisons
+    comparisons = failed_test(tmp_path, properties=properties).comparisons
     assert [{picture.caption for _, picture in each if picture} for each in comparisons] == [
         {"a-actual"},
         {"b-expected", "b-actual", "b-difference"},
@@ -78,5 +57,32 @@ def test_screenshot_files_are_grouped_by_comparison(tmp_path):
 @pytest.mark.parametrize(("crashed_in", "line"), [("t.py", 7), ("library.py", 1)])
 def test_the_source_line_is_the_crashs_only_in_the_tests_own_file(tmp_path, crashed_in, line):
     crash = Crash(path=str(tmp_path / crashed_in), line=7, message="Failed: No.")
-    problem = problem_with(tmp_path, crash=crash)
-    assert (problem.excerpt.file, problem.excerpt.line, problem.message) == ("t.py", line, "No.")
+    test = failed_test(tmp_path, crash=crash)
+    assert (test.excerpt.file, test.excerpt.line, test.problems[0].title) == ("t.py", line, "No.")
+
+
+def test_an_error_with_no_traceback_is_named_by_its_exception(tmp_path):
+    text = "ImportError while importing\n    import nowhere\nE   ModuleNotFoundError: nowhere"
+    [problem] = failed_test(tmp_path, text).problems
+    assert (problem.title, problem.message) == ("ModuleNotFoundError: nowhere", text)
+
+
+def timeout(name, attempts):
+    log = f'  - waiting for get_by_text("{name}")\n    {attempts} retries'
+    return f"TimeoutError: Locator.click: Timeout 500ms exceeded.\nCall log:\n{log}"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_one_cause"),
+    [
+        ((3, timeout("Pay", 4)), (9, timeout("Pay", 5)), True),
+        ((3, timeout("Pay", 4)), (3, timeout("Buy", 4)), False),
+        ((3, "assert <Cart at 0x7f01>"), (3, "assert <Cart at 0x7fe2>"), True),
+        ((3, "assert False"), (9, "assert False"), False),
+        ((3, "assert 1 == 2"), (3, "assert 1 == 3"), False),
+    ],
+)
+def test_which_exceptions_share_a_cause(tmp_path, one, other, is_one_cause):
+    crashes = [Crash(str(tmp_path / "t.py"), *each) for each in (one, other)]
+    first, second = (failed_test(tmp_path, crash=crash).problems[0].cause for crash in crashes)
+    assert (first == second) == is_one_cause

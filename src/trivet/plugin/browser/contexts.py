@@ -8,7 +8,8 @@ from playwright.sync_api import Browser, BrowserContext, Page
 
 from trivet.browser.expected_errors import Faults
 from trivet.checks.eventually import OPEN_PAGES
-from trivet.errors import CheckFailed
+from trivet.findings import Finding
+from trivet.findings.causes import summarise
 from trivet.plugin.browser.page_findings import PageFindings, WatchedContext
 from trivet.plugin.compat import run_without_reporting
 from trivet.plugin.core.summary import add_notice
@@ -17,6 +18,8 @@ from trivet.plugin.state import suite_of
 _MONITOR = pytest.StashKey[PageFindings]()
 _OPEN = pytest.StashKey[list[WatchedContext]]()
 _CURRENT = pytest.StashKey[PageFindings]()
+_REPORTED = pytest.StashKey[dict[str, list[Finding]]]()
+WHILE_THE_TEST_RAN = "\nWhile the test ran:\n"
 
 
 @pytest.fixture
@@ -39,6 +42,16 @@ def open_pages(config: pytest.Config) -> list[Page]:
 def blocked_requests(item: pytest.Item) -> list[str]:
     """Return the URLs that the network guard aborted in this test, including those in `block`."""
     return item.stash[_MONITOR].aborted() if _MONITOR in item.stash else []
+
+
+def page_findings(item: pytest.Item, phase: str) -> list[Finding]:
+    """Return the findings about this test's pages that were reported in one of its phases."""
+    return item.stash.get(_REPORTED, {}).get(phase, [])
+
+
+def _reported(item: pytest.Item, phase: str, findings: list[Finding]) -> str:
+    item.stash[_REPORTED][phase] = findings
+    return summarise(findings)
 
 
 @pytest.hookimpl(wrapper=True, specname="pytest_runtest_protocol")
@@ -64,6 +77,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     if suite := suite_of(item):
         monitor = PageFindings(item, suite, item.config.stash.setdefault(_OPEN, []))
         item.stash[_MONITOR] = item.config.stash[_CURRENT] = monitor
+        item.stash[_REPORTED] = {}
         OPEN_PAGES.set(lambda: open_pages(item.config))
         if not suite.guard:
             text = f"Tests of suite '{suite.name}' that ran unguarded (guard = false)"
@@ -90,10 +104,10 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         yield
     except (Exception, pytest.fail.Exception) as failure:
         if findings := monitor.after_call():
-            failure.add_note(f"\nWhile the test ran:\n{CheckFailed(findings)}")
+            failure.add_note(WHILE_THE_TEST_RAN + _reported(item, "call", findings))
         raise
     if findings := monitor.after_call():
-        pytest.fail(str(CheckFailed(findings)), pytrace=False)
+        pytest.fail(_reported(item, "call", findings), pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -104,7 +118,7 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
         monitor = item.stash.get(_MONITOR, None)
         findings = monitor.after_teardown() if monitor else []
     if findings:
-        pytest.fail(str(CheckFailed(findings)), pytrace=False)
+        pytest.fail(_reported(item, "teardown", findings), pytrace=False)
 
 
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:

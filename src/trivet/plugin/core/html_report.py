@@ -1,37 +1,36 @@
-"""Writes the HTML report. This module is registered only when `--trivet-html` is given."""
+"""Writes the HTML report, and the summary of a GitHub Actions job. Registered only if needed."""
 
 import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from functools import cache
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import Page
 
 from trivet.config.project import Suite
 from trivet.docs.result import ScanResult
-from trivet.errors import CheckFailed, SetupError
-from trivet.files import write_file
-from trivet.findings import Finding, Source
-from trivet.plugin.browser.contexts import blocked_requests, open_pages
-from trivet.plugin.compat import crash_of, fixture_values, is_worker
+from trivet.errors import SetupError
+from trivet.plugin.browser.contexts import WHILE_THE_TEST_RAN
+from trivet.plugin.compat import crash_of, is_worker
+from trivet.plugin.core import report_details
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import summary_lines
 from trivet.plugin.short_flags import as_typed
-from trivet.plugin.state import ReportHook, project_of, run_of
+from trivet.plugin.state import project_of, run_of
 from trivet.redaction.credentials import hide_headers
-from trivet.report.html.failure_screenshots import screenshots_of
+from trivet.report.html.folder import how_to_open, write_report
 from trivet.report.html.from_run import report_of
-from trivet.report.html.from_tests import AnyReport, FailureDetails, Invocation
-from trivet.report.html.model import Problem, Report
-from trivet.report.html.render import render
+from trivet.report.html.from_tests import AnyReport, Crash, Details, Invocation, outcome_of
+from trivet.report.html.model import Report, run_problem
+from trivet.report.step_summary import append_summary
 from trivet.text import printable
 
-_DETAILS = pytest.StashKey[FailureDetails]()
-_FAILURES, _SCANS = "html-failures", "html-scans"
+_SCANS = "report-scans"
 _REPEATED_OPTIONS = ("--trivet-surface", "--base-url", "--browser", "--browser-channel", "--device")
+_UNFINISHED = "The run is still going on, or it was killed before it could write its report."
 
 
 def add_scan(config: pytest.Config, suite: Suite, result: ScanResult) -> None:
@@ -42,57 +41,25 @@ def add_scan(config: pytest.Config, suite: Suite, result: ScanResult) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if not is_worker(config):
-        file = config.invocation_params.dir / Path(config.getoption("trivet_html")).expanduser()
-        if file.is_dir():
-            raise pytest.UsageError(f"--trivet-html: {file} is a folder. Name a file.")
-        config.pluginmanager.register(_Writer(config, file))
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> ReportHook:
-    """Record each failure's details in the worker, for the controller to put in the report."""
-    report = yield
-    if report.failed and _DETAILS not in item.stash:
-        item.stash[_DETAILS] = FailureDetails(
-            source=_failing_line(item, call),
-            findings=_findings(call),
-            pictures=screenshots_of(_pages(item)),
-        )
-    if report.when == "teardown" and (details := item.stash.get(_DETAILS, None)):
-        del item.stash[_DETAILS]
-        details.blocked = blocked_requests(item)
-        entry = {"test": item.nodeid, "details": details.model_dump(mode="json")}
-        run_of(item.config).journal(_FAILURES).append(entry)
-    return report
-
-
-def _pages(item: pytest.Item) -> list[Page]:
-    # Outside the suites no context is watched, but a test may still have a `page`.
-    own, watched = fixture_values(item).get("page"), open_pages(item.config)
-    return list(dict.fromkeys([own, *watched] if isinstance(own, Page) else watched))
-
-
-def _failing_line(item: pytest.Item, call: pytest.CallInfo[None]) -> Source | None:
-    """Return the innermost line of the test's own file, or else of a conftest.py."""
-    frames = [(Path(e.path), e.lineno + 1) for e in call.excinfo.traceback] if call.excinfo else []
-    in_test = [frame for frame in frames if frame[0] == item.path]
-    if not (own := in_test or [frame for frame in frames if frame[0].name == "conftest.py"]):
-        return None
-    (path, line), root = own[-1], item.config.rootpath
-    return Source(file=str(path.relative_to(root) if root in path.parents else path), line=line)
-
-
-def _findings(call: pytest.CallInfo[None]) -> list[Finding]:
-    errors = (call.excinfo.value, call.excinfo.value.__cause__) if call.excinfo else ()
-    return next((error.findings for error in errors if isinstance(error, CheckFailed)), [])
+        config.pluginmanager.register(_Writer(config))
 
 
 class _Writer:
-    def __init__(self, config: pytest.Config, file: Path) -> None:
-        self._config, self._file = config, file
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._start = config, config.invocation_params.dir
+        name = config.getoption("trivet_html")
+        self._file = Path(name).expanduser() if name else None
+        if self._file and (self._start / self._file).is_dir():
+            folder = self._start / self._file
+            raise pytest.UsageError(f"--trivet-html: {folder} is a folder. Name a file.")
         self._started = time.monotonic()
         self._reports: dict[str, list[AnyReport]] = defaultdict(list)
-        self._summary = ""
+        self._lines: list[str] = []
+
+    def pytest_sessionstart(self) -> None:
+        """Replace the previous report now, in case this run is killed."""
+        subject, problems = project_of(self._config).root.name, [run_problem(_UNFINISHED)]
+        self._write(Report(subject=subject, verdict="Did not finish", problems=problems))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -108,33 +75,66 @@ class _Writer:
         secrets = known_secrets(self._config)
         yield
         _add_outcome(report, session)
-        try:
-            write_file(self._file, render(report, lambda text: secrets.hide(hide_headers(text))))
-            self._summary = f"HTML report: {self._file}"
-        except SetupError as error:
-            self._summary = str(error)
+
+        def redact(text: str) -> str:
+            return secrets.hide(hide_headers(text))
+
+        if not self._write(report, redact):
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
+        # A usage error's reason is not known here. failed_start.py reports it.
+        is_refused = session.exitstatus == pytest.ExitCode.USAGE_ERROR and not report.tests
+        if not is_refused and (self._file or any(test.suite for test in report.tests)):
+            append_summary(report, redact)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        terminalreporter.write_sep("-", printable(self._summary))
+        if self._lines:
+            terminalreporter.write_sep("-", printable(self._lines[0]))
+        for line in self._lines[1:]:
+            terminalreporter.line(printable(line))
+
+    def _write(self, report: Report, redact: Callable[[str], str] = str) -> bool:
+        """Write the HTML report, if one was requested. Return False if that failed."""
+        if not self._file:
+            return True
+        try:
+            write_report(report, self._file, redact, self._start)
+        except SetupError as error:
+            self._lines = [str(error)]
+            return False
+        self._lines = [f"HTML report: {self._start / self._file}", how_to_open(self._file)]
+        return True
 
     def _report_of_tests(self) -> Report:
         config, run = self._config, run_of(self._config)
-        failures = {entry["test"]: entry["details"] for entry in run.journal(_FAILURES).read()}
-        scans = sorted(run.journal(_SCANS).read(), key=lambda entry: entry["suite"])
-        tests = {}
-        for nodeid, reports in self._reports.items():
-            crash = next((crash_of(report) for report in reports if report.failed), None)
-            details = FailureDetails.model_validate(failures.get(nodeid, {}) | {"crash": crash})
-            tests[_argument(config, nodeid)] = (reports, details)
-        report = report_of(
-            project_of(config).root.name,
-            tests,
-            [ScanResult.model_validate(entry["result"]) for entry in scans],
-            Invocation(config.rootpath, config.invocation_params.dir, _repeated_options(config)),
-        )
-        report.counts["Seconds"] = f"{time.monotonic() - self._started:.1f}"
+        recorded = {e["test"]: e["details"] for e in run.journal(report_details.JOURNAL).read()}
+        invocation = Invocation(config.rootpath, self._start, _repeat_options(config))
+        suite_of = cache(lambda file: project_of(config).suite_holding(config.rootpath / file))
+        tests = []
+        # Workers finish in any order.
+        for nodeid, reports in sorted(self._reports.items(), key=lambda test: _order(test[1][0])):
+            details = Details.model_validate(recorded.pop(nodeid, {}))
+            details.crashes = _crashes(reports)
+            tests.append(outcome_of(_argument(config, nodeid), reports, details, invocation))
+            tests[-1].suite = suite.name if (suite := suite_of(reports[0].fspath)) else ""
+        scans = {e["suite"]: ScanResult(**e["result"]) for e in run.journal(_SCANS).read()}
+        report = report_of(project_of(config).root.name, tests, scans)
+        seconds = time.monotonic() - self._started
+        report.figures = {"Tests": f"{len(tests):,}", "Seconds": f"{seconds:.1f}"}
         return report
+
+
+def _order(report: AnyReport) -> tuple[str, int, str]:
+    line = report.location[1] if report.location else None
+    return report.fspath, line or 0, report.nodeid
+
+
+def _crashes(reports: list[AnyReport]) -> dict[str, Crash]:
+    crashes = {}
+    for report in reports:
+        if report.failed and (crash := crash_of(report)):
+            path, line, message = crash
+            crashes[report.when or ""] = Crash(path, line, message.partition(WHILE_THE_TEST_RAN)[0])
+    return crashes
 
 
 def _argument(config: pytest.Config, nodeid: str) -> str:
@@ -145,12 +145,21 @@ def _argument(config: pytest.Config, nodeid: str) -> str:
     return relative.as_posix() + mark + re.sub(r"@[^\]]*$", "", names)
 
 
-def _repeated_options(config: pytest.Config) -> list[str]:
+def _repeat_options(config: pytest.Config) -> list[str]:
+    """Return the options that run a test as this run did, without replacing this run's evidence."""
     options = []
     for flag in _REPEATED_OPTIONS:
         given = config.getoption(flag, None) or []
         values = given if isinstance(given, list) else [given]
         options += [f"{as_typed(config, flag)}={value}" for value in values]
+    if config.getoption("tracing", "off") != "off":
+        options.append(f"--tracing={config.getoption('tracing')}")
+    # pytest-playwright empties its output folder as each run starts.
+    output = Path(config.getoption("output", None) or "test-results", "repeat")
+    options.append(f"--output={output.as_posix()}")
+    defaults = [*config.getini("addopts"), os.environ.get("PYTEST_ADDOPTS", "")]
+    if any("--trivet-html" in text for text in defaults):
+        options.append(f"--trivet-html={(output / 'report.html').as_posix()}")
     return options
 
 
@@ -158,11 +167,12 @@ def _add_outcome(report: Report, session: pytest.Session) -> None:
     lines = summary_lines(session.config)
     reasons = [text.removeprefix("FAILED ") for text, is_failure in lines if is_failure]
     report.notices += [text for text, is_failure in lines if not is_failure]
-    report.passed = session.exitstatus == pytest.ExitCode.OK
-    has_cause = reasons or any(problem.severity == "error" for problem in report.problems)
-    if not report.passed and (session.exitstatus != pytest.ExitCode.TESTS_FAILED or not has_cause):
-        status = session.exitstatus
+    status = session.exitstatus
+    if status == pytest.ExitCode.OK:
+        report.verdict = "Passed"
+        return
+    has_cause = reasons or any(test.verdict in ("failed", "error") for test in report.tests)
+    if status != pytest.ExitCode.TESTS_FAILED or not has_cause:
         name = f" ({status.name.lower().replace('_', ' ')})" if hasattr(status, "name") else ""
         reasons.append(f"pytest ended with exit status {int(status)}{name}.")
-    if message := "\n".join(reasons):
-        report.problems.append(Problem(label="run", title="The run failed", message=message))
+    report.problems += map(run_problem, reasons)

@@ -1,7 +1,7 @@
 """The pytest item that runs one case of a story, and reports which step failed."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,12 +24,14 @@ NO_SKIPS = "A story can be skipped only by @needs:CAPABILITY, on a surface witho
 
 class CaseTest(pytest.Function):
     bound_case: "BoundCase"
+    step_statuses: Sequence[str] = ()
+    """The Cucumber status of each step that has run."""
     _attempt = -1
     _failed_step: "Step | None" = None
 
     def setup(self) -> None:
         self._attempt += 1
-        self._failed_step = None
+        self._failed_step, self.step_statuses = None, []
         super().setup()
 
     def reportinfo(self) -> tuple[Path, int, str]:
@@ -53,6 +55,7 @@ class CaseTest(pytest.Function):
         return date.today()
 
     def _record_step(self, index: int, status: str, began: int, ended: int) -> None:
+        self.step_statuses = [*self.step_statuses, status]
         if status != "PASSED":
             self._failed_step = self.bound_case.case.steps[index]
         if self.config.getoption("trivet_messages"):

@@ -1,11 +1,15 @@
 """Takes screenshots of the pages that a failed test has open."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from importlib.resources import files
+from itertools import islice
 
 from playwright.sync_api import Error, Page
 
+from trivet.browser.place_screenshot import PLACES_PER_PAGE, screenshot_of_place
+from trivet.findings import Finding
+from trivet.findings.causes import by_cause, url_in
 from trivet.report.html.model import Screenshot
 
 # A failed test's page may be stuck, and must not hold up the run.
@@ -23,4 +27,19 @@ def screenshots_of(pages: Iterable[Page]) -> list[Screenshot]:
             shows = "\n".join(root.evaluate(script, timeout=_TIMEOUT_MS) for root in roots)
             if shows.strip() or page.url != "about:blank":
                 screenshots.append(Screenshot(caption=page.url, png=png, shows=shows))
+    return screenshots
+
+
+def screenshots_of_places(
+    pages: Sequence[Page], findings: Iterable[Finding], shows: str
+) -> dict[str, Screenshot]:
+    """Return, by cause, a screenshot of the element that asked for a missing or foreign file."""
+    urls = {cause: url for cause, [one, *_] in by_cause(findings).items() if (url := url_in(one))}
+    screenshots = {}
+    for cause, url in islice(urls.items(), PLACES_PER_PAGE):
+        for page in pages:
+            if place := screenshot_of_place(page, url):
+                caption = f"{place.element} on {page.url}"
+                screenshots[cause] = Screenshot(caption=caption, png=place.png, shows=shows)
+                break
     return screenshots

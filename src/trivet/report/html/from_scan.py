@@ -1,70 +1,61 @@
-"""Converts a docs scan into the parts of the HTML report."""
+"""Converts a docs scan into a report, or into the parts of a pytest run's report."""
 
 import io
-from collections.abc import Mapping
-from pathlib import Path
+from itertools import islice
 from typing import cast
 
 from PIL import Image, ImageChops, ImageOps
 
 from trivet.docs.result import DocsFinding, ScanResult
-from trivet.files import write_file
-from trivet.findings import Finding
 from trivet.report.html.model import Excerpt, Problem, Report, Screenshot
-from trivet.report.html.render import render
 
 _MARGIN = 10
+# Every finding lists its pages' blocked requests, so a full list would grow with their product.
+_BLOCKED_SHOWN = 100
 
 
-def write_scan(result: ScanResult, file: Path) -> None:
-    counts = {
-        "Pages": f"{result.pages:,}",
-        "Diagrams drawn": f"{result.diagrams.rendered:,} of {result.diagrams.found:,}",
-        "Errors": str(len(result.errors)),
-        "Warnings": str(len(result.warnings)),
-        **({"Known findings": str(len(result.known))} if result.known else {}),
-    }
-    report = Report(
-        subject="trivet docs",
-        passed=not result.errors,
-        counts=counts,
-        problems=[problem_of(finding, result) for finding in (*result.errors, *result.warnings)],
+def report_of_scan(result: ScanResult, subject: str) -> Report:
+    return Report(
+        subject=subject,
+        verdict="Failed" if result.errors else "Passed",
+        figures={
+            "Pages": f"{result.pages:,}",
+            "Diagrams drawn": f"{result.diagrams.rendered:,} of {result.diagrams.found:,}",
+        },
+        problems=[problem_of(finding, result) for finding in result.findings],
         notices=_notices(result),
         gallery=gallery_of(result),
     )
-    write_file(file, render(report))
 
 
-def identity(finding: Finding) -> tuple[object, ...]:
-    """Return a key that matches a scan's finding to a test's copy, which may list fewer pages."""
-    return finding.code, finding.source, finding.message
+def cause_in_scan(finding: DocsFinding) -> str:
+    # A whole site's JSON report has no `cause`, and its findings are already grouped.
+    return f"{finding.code} {finding.cause or (finding.source, finding.pages[:1], finding.message)}"
 
 
-def problems_for_tests(result: ScanResult, commands: Mapping[object, str]) -> list[Problem]:
-    """Return the warnings, and each error that failed a test, with that test's command."""
-    return [
-        problem_of(finding, result, commands.get(identity(finding)))
-        for finding in result.findings
-        if finding.severity == "warning" or identity(finding) in commands
-    ]
-
-
-def problem_of(finding: DocsFinding, result: ScanResult, command: str | None = None) -> Problem:
+def brief_problem_of(finding: DocsFinding) -> Problem:
+    """Return what a docs suite's test keeps of a finding. The scan has the rest."""
     title, _, rest = finding.message.partition("\n")
-    blocked = (url for page in finding.pages for url in result.blocked.get(page, ()))
     problem = Problem(
-        severity="error" if finding.severity == "error" else "warning",
-        label=finding.code,
+        cause=cause_in_scan(finding),
+        severity=finding.severity,
+        code=finding.code,
         title=title,
         message=rest,
-        hint=finding.hint,
-        pages=list(finding.pages),
-        blocked=list(dict.fromkeys(blocked)),
-        command=command or finding.repeat,
+        count=0,
     )
     if source := finding.source:
         lines = {source.line: finding.excerpt} if finding.excerpt else {}
         problem.excerpt = Excerpt(file=source.file, line=source.line, lines=lines)
+    return problem
+
+
+def problem_of(finding: DocsFinding, result: ScanResult, suite: str = "") -> Problem:
+    blocked = (url for page in finding.pages for url in result.blocked.get(page, ()))
+    problem = brief_problem_of(finding)
+    problem.suite, problem.hint, problem.command = suite, finding.hint, finding.repeat
+    problem.count, problem.pages = 1, list(finding.pages)
+    problem.blocked = list(dict.fromkeys(islice(blocked, _BLOCKED_SHOWN)))
     if finding.picture:
         problem.pictures = [Screenshot(caption="".join(finding.pages[:1]), png=finding.picture)]
     return problem

@@ -1,10 +1,9 @@
-"""Converts pytest's test reports into the parts of the HTML report."""
+"""Converts pytest's reports of one test into its part of the report."""
 
 import linecache
 import re
 import shlex
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,15 +11,19 @@ from typing import NamedTuple
 import pytest
 from pydantic import BaseModel
 
+from trivet.docs.result import DocsFinding
 from trivet.findings import Finding, Source
-from trivet.report.html.model import Comparison, Excerpt, Outcome, Problem, Screenshot
+from trivet.findings.causes import by_cause, without_ports
+from trivet.report.html.from_scan import brief_problem_of
+from trivet.report.html.model import Comparison, Excerpt, Outcome, Problem, Scenario, Screenshot
 
 AnyReport = pytest.TestReport | pytest.CollectReport
 _SCREENSHOT = "trivet_screenshot_"
-_MESSAGE_LINES = 16
 _CONTEXT_LINES = 2
-_FAILURE_TYPE = re.compile(r"^(Failed|trivet\.errors\.CheckFailed): ")
-_VERDICTS = ("failed", "error", "passed", "skipped", "xfailed")
+_FAILURE_TYPE = re.compile(r"^Failed: |^(playwright|trivet)[\w.]*\.")
+_ADDRESS = re.compile(r"\b0x[0-9a-f]+")
+# Playwright's log of a call has a line for each attempt. Its beginning says what it waited for.
+_CALL_LOG = re.compile(r".*?Call log:\s*(?:.*?(waiting for [^\n]*)|[^\n]*)", re.DOTALL)
 
 
 class Crash(NamedTuple):
@@ -31,12 +34,16 @@ class Crash(NamedTuple):
     message: str
 
 
-class FailureDetails(BaseModel):
-    """The details of a failed test that the plugin collects for the report."""
+class Details(BaseModel):
+    """What the plugin collects about a test for the report, beyond pytest's own reports."""
 
-    crash: Crash | None = None
+    crashes: dict[str, Crash] = {}
+    """By phase, where pytest has one."""
+    explained: list[str] = []
+    """The phases whose failure consists of the findings in `problems`."""
     source: Source | None = None
-    findings: list[Finding] = []
+    problems: list[Problem] = []
+    scenario: Scenario | None = None
     pictures: list[Screenshot] = []
     blocked: list[str] = []
 
@@ -50,69 +57,106 @@ class Invocation:
     options: Sequence[str] = ()
 
 
-def outcome_of(name: str, reports: Sequence[AnyReport]) -> Outcome:
-    failed = [report for report in reports if report.failed]
-    skipped = [report for report in reports if report.skipped]
-    if failed:
-        verdict = "error" if failed[0].when in ("collect", "setup", "teardown") else "failed"
-    elif skipped:
-        verdict = "skipped" if isinstance(skipped[0].longrepr, tuple) else "xfailed"
-    else:
-        verdict = "passed" if any(report.when == "call" for report in reports) else "unfinished"
-    seconds = sum(getattr(report, "duration", 0) for report in reports)
-    return Outcome(name=name, verdict=verdict, seconds=seconds)
+def problems_of(findings: Iterable[Finding], pictures: Mapping[str, Screenshot]) -> list[Problem]:
+    """Return one problem for each cause. `pictures` has a screenshot for some of the causes."""
+    findings = list(findings)
+    problems = [brief_problem_of(one) for one in findings if isinstance(one, DocsFinding)]
+    for cause, group in by_cause(f for f in findings if not isinstance(f, DocsFinding)).items():
+        first, *others = group
+        title, _, rest = first.message.partition("\n")
+        source = first.source
+        problem = Problem(
+            cause=cause,
+            severity=first.severity,
+            code=first.code,
+            title=title,
+            message=rest,
+            hint=first.hint,
+            count=len(group),
+            similar=[other.message.partition("\n")[0] for other in others],
+            excerpt=Excerpt(file=source.file, line=source.line) if source else None,
+            pages=list(dict.fromkeys(page for finding in group for page in finding.pages)),
+            pictures=[pictures[cause]] if cause in pictures else [],
+        )
+        problems.append(problem)
+    return problems
 
 
-def counts_of(outcomes: Sequence[Outcome]) -> dict[str, str]:
-    counted = Counter(outcome.verdict for outcome in outcomes)
-    named = {"Errors" if v == "error" else v.title(): counted[v] for v in (*_VERDICTS, *counted)}
-    return {"Tests": str(len(outcomes))} | {name: str(n) for name, n in named.items() if n}
+def verdict_of(reports: Sequence[AnyReport]) -> str:
+    if failed := [report for report in reports if report.failed]:
+        return "error" if failed[0].when in ("collect", "setup", "teardown") else "failed"
+    if skipped := [report for report in reports if report.skipped]:
+        return "skipped" if isinstance(skipped[0].longrepr, tuple) else "xfailed"
+    return "passed" if any(report.when == "call" for report in reports) else "unfinished"
 
 
-def problem_of(
-    name: str, reports: Sequence[AnyReport], failure: FailureDetails, run: Invocation
-) -> Problem:
-    """Describe a failed test. `name` is its node id, as it would be typed on the command line."""
-    failed = [report for report in reports if report.failed]
+def outcome_of(
+    name: str, reports: Sequence[AnyReport], details: Details, run: Invocation
+) -> Outcome:
+    """Describe a test. `name` is its node id, as it would be typed on the command line."""
     properties = [(key, str(value)) for key, value in getattr(reports[-1], "user_properties", ())]
-    source = _source(failed[0], failure, run.root)
-    traces = (path for key, path in properties if key == "playwright_trace")
-    message = _message(failed[0], failure.crash)
-    details = [(f"Full report ({r.when})".replace("???", "crash"), r.longreprtext) for r in failed]
-    return Problem(
-        label=outcome_of(name, reports).verdict,
-        title=name,
-        message=message,
-        excerpt=excerpt_of(run.root, source.file, source.line) if source else None,
-        pictures=failure.pictures,
-        comparisons=list(_comparisons(properties, failure, run.folder)),
-        blocked=failure.blocked,
-        traces=[path for path in traces if (run.folder / path).is_file()],
+
+    def kept(wanted: str) -> list[str]:
+        return [path for key, path in properties if key == wanted and (run.folder / path).is_file()]
+
+    skips = (report.longrepr[2] for report in reports if isinstance(report.longrepr, tuple))
+    test = Outcome(
+        name=name,
+        verdict=verdict_of(reports),
+        seconds=sum(getattr(report, "duration", 0) for report in reports),
+        file=reports[0].fspath,
+        reason=next(skips, ""),
+        problems=details.problems,
+        traces=kept("playwright_trace"),
+        videos=kept("playwright_video"),
         command=shlex.join(["pytest", name, *run.options]),
-        details=[(h, text) for h, text in (*details, *reports[-1].sections) if text != message],
     )
+    if not (failed := [report for report in reports if report.failed]):
+        return test
+    source = _source(failed[0], details, run.root)
+    unexplained = (report for report in failed if report.when not in details.explained)
+    test.problems = [*(_exception(one, details, run.root) for one in unexplained), *test.problems]
+    test.excerpt = excerpt_of(run.root, source.file, source.line) if source else None
+    test.scenario, test.pictures, test.blocked = details.scenario, details.pictures, details.blocked
+    test.comparisons = list(_comparisons(properties, details, run.folder))
+    full = [(f"Full report ({r.when})".replace("???", "crash"), r.longreprtext) for r in failed]
+    test.details = [*full, *reports[-1].sections]
+    return test
 
 
-def _source(report: AnyReport, failure: FailureDetails, root: Path) -> Source | None:
+def _exception(report: AnyReport, details: Details, root: Path) -> Problem:
+    """Describe an exception. It has the cause of another with the same message and place."""
+    crash = details.crashes.get(report.when or "")
+    text = _FAILURE_TYPE.sub("", crash.message) if crash else report.longreprtext
+    title, _, rest = text.strip().partition("\n")
+    if not crash and (errors := re.findall(r"(?m)^E +(\S.*)", text)):  # as in a failed import
+        title, rest = errors[0], text
+    if call := _CALL_LOG.match(text):
+        # Whichever line waits for a button that is gone, the button is the cause.
+        cause = f"{title} {call[1] or call[0]}"
+        title += f" ({call[1]})" if call[1] else ""
+    elif crash and root in Path(crash.path).parents and "site-packages" not in crash.path:
+        cause = f"{Path(crash.path).relative_to(root).as_posix()}:{crash.line} {text}"
+    else:
+        cause = f"{details.source} {text}"
+    return Problem(cause=without_ports(_ADDRESS.sub("", cause)), title=title, message=rest)
+
+
+def _source(report: AnyReport, details: Details, root: Path) -> Source | None:
     """Return the failing line. A story's step is in no traceback, so only the report has it."""
     if not isinstance(report, pytest.TestReport) or report.location[1] is None:
-        return failure.source
-    file, crash = report.location[0], failure.crash
+        return details.source
+    file, crash = report.location[0], details.crashes.get(report.when)
     if crash and Path(crash.path) == root / file:
         return Source(file=file, line=crash.line)
-    return failure.source or Source(file=file, line=report.location[1] + 1)
-
-
-def _message(report: AnyReport, crash: Crash | None) -> str:
-    lines = (_FAILURE_TYPE.sub("", crash.message) if crash else report.longreprtext).splitlines()
-    return "\n".join([*lines[:_MESSAGE_LINES], "…"] if len(lines) > _MESSAGE_LINES else lines)
+    return details.source or Source(file=file, line=report.location[1] + 1)
 
 
 def _comparisons(
-    properties: list[tuple[str, str]], failure: FailureDetails, folder: Path
+    properties: list[tuple[str, str]], details: Details, folder: Path
 ) -> Iterator[Comparison]:
     """Group the files, which come as expected, actual, difference. Only actual is always there."""
-    shows = "\n".join(picture.shows for picture in failure.pictures)
+    shows = "\n".join(picture.shows for picture in details.pictures)
     groups: list[dict[str, Screenshot]] = []
     for key, path in properties:
         if not key.startswith(_SCREENSHOT) or not (file := folder / path).is_file():

@@ -1,8 +1,10 @@
-"""The data that the HTML report shows, for both docs scans and pytest runs."""
+"""The data that a report shows. It is plain data, so reports can be stored and joined."""
 
 from typing import Literal
 
 from pydantic import BaseModel
+
+Severity = Literal["error", "warning", "known"]
 
 
 class Screenshot(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
@@ -28,35 +30,80 @@ class Excerpt(BaseModel):
 
 
 class Problem(BaseModel):
-    """A finding or a failed test."""
+    """A finding, an exception, or a reason why the whole run failed."""
 
-    severity: Literal["error", "warning"] = "error"
-    label: str
+    cause: str
+    """Problems with the same cause and severity are one entry of the report."""
+    severity: Severity = "error"
+    code: str = ""
     title: str
     message: str = ""
     hint: str = ""
+    suite: str = ""
+    count: int = 1
+    similar: list[str] = []
+    """The messages of the other findings that have this cause."""
     excerpt: Excerpt | None = None
     pages: list[str] = []
+    pictures: list[Screenshot] = []
+    blocked: list[str] = []
+    command: str = ""
+
+
+class StoryStep(BaseModel):
+    text: str
+    status: Literal["passed", "failed", "not run"]
+
+
+class Scenario(BaseModel):
+    """The case of a story that a test ran."""
+
+    name: str
+    example: dict[str, str] = {}
+    """The values in its row of an Outline's Examples, by column."""
+    steps: list[StoryStep] = []
+
+
+class Outcome(BaseModel):
+    """One test: how it ended, and the evidence that it left."""
+
+    name: str
+    verdict: str
+    seconds: float = 0
+    suite: str = ""
+    file: str = ""
+    reason: str = ""
+    """Why it was skipped, or was expected to fail."""
+    problems: list[Problem] = []
+    scenario: Scenario | None = None
+    excerpt: Excerpt | None = None
     pictures: list[Screenshot] = []
     comparisons: list[Comparison] = []
     blocked: list[str] = []
     traces: list[str] = []
+    videos: list[str] = []
+    """Like `traces`, paths from the folder in which the run started."""
     command: str = ""
     details: list[tuple[str, str]] = []
     """Long texts, such as a traceback, each with its heading."""
 
 
-class Outcome(BaseModel):
-    name: str
-    verdict: str
-    seconds: float
-
-
 class Report(BaseModel):
     subject: str
-    passed: bool
-    counts: dict[str, str]
+    verdict: Literal["Passed", "Failed", "Could not start", "Did not finish"]
+    figures: dict[str, str] = {}
+    """What the heading shows beside the counts of tests and findings, such as the duration."""
     problems: list[Problem] = []
+    """Those of a docs scan, and of the run as a whole."""
+    tests: list[Outcome] = []
     notices: list[str] = []
     gallery: list[Screenshot] = []
-    tests: list[Outcome] = []
+
+
+def run_problem(reason: str) -> Problem:
+    title, _, rest = reason.strip().partition("\n")
+    return Problem(cause=reason, title=title, message=rest)
+
+
+def could_not_start(subject: str, reason: str) -> Report:
+    return Report(subject=subject, verdict="Could not start", problems=[run_problem(reason)])

@@ -1,0 +1,54 @@
+"""Replaces the previous HTML report when pytest stops before it can run any test."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from trivet.errors import SetupError
+from trivet.plugin.compat import is_worker
+
+
+def report_failed_start(config: pytest.Config, file: str) -> None:
+    """Call this before any conftest.py is loaded, since one may be what stops the run."""
+    reporter = _Reporter(config, Path(file).expanduser())
+    config.pluginmanager.register(reporter)
+    config.add_cleanup(reporter.after_exception)
+
+
+class _Reporter:
+    def __init__(self, config: pytest.Config, file: Path) -> None:
+        self._config, self._file = config, file
+        self._callers_exception = sys.exception()
+        self._has_session = self._has_run_a_test = False
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionstart(self) -> None:
+        self._has_session = True
+
+    def pytest_runtest_logreport(self) -> None:
+        self._has_run_a_test = True
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        if not self._has_session:  # a session writes its own report as it finishes
+            self._write(excinfo.exconly())
+
+    pytest_keyboard_interrupt = pytest_internalerror
+
+    def after_exception(self) -> None:
+        """pytest has no hook for a usage error, but it cleans up while that is being raised."""
+        if (error := sys.exception()) and error is not self._callers_exception:
+            self._write(str(error) or repr(error))
+
+    def _write(self, reason: str) -> None:
+        if self._has_run_a_test or is_worker(self._config):
+            return
+        from trivet.report.html.folder import write_report
+        from trivet.report.html.model import could_not_start
+        from trivet.report.step_summary import append_summary
+
+        report = could_not_start(self._config.rootpath.name, reason)
+        with suppress(SetupError):  # the error that stopped the run is the one to show
+            write_report(report, self._file, start=self._config.invocation_params.dir)
+        append_summary(report)

@@ -1,0 +1,69 @@
+"""Writes a report's file, and copies its traces and videos into a folder beside it."""
+
+import hashlib
+import re
+import shlex
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from trivet.errors import SetupError
+from trivet.report.html.model import Report
+from trivet.report.html.render import StoredFile, render
+
+STORED_NAME = re.compile(r"(trace|video)-[0-9a-f]{16}\.(zip|webm)")
+
+
+def folder_of(report_file: Path) -> Path:
+    return report_file.with_name(f"{report_file.stem}-files")
+
+
+def how_to_open(report_file: Path) -> str:
+    return f"Open it with: trivet show {shlex.quote(report_file.as_posix())}"
+
+
+def write_report(
+    report: Report, file: Path, redact: Callable[[str], str] = str, start: Path = Path()
+) -> None:
+    """Replace the report at `file`. That path and those in the report are relative to `start`."""
+    folder = folder_of(file)
+    try:
+        (start / file).parent.mkdir(parents=True, exist_ok=True)
+        stored = {}
+        for kind, path in _files_to_store(report, redact):
+            name = _copy(start / path, kind, start / folder)
+            stored[path] = StoredFile(f"{quote(folder.name)}/{name}", (folder / name).as_posix())
+        with (start / file).open("w", encoding="utf-8", errors="backslashreplace") as page:
+            page.writelines(render(report, redact, file.as_posix(), stored))
+        _remove_others(start / folder, {Path(each.path).name for each in stored.values()})
+    except OSError as error:
+        raise SetupError(f"Cannot write {start / file}: {error.strerror}.") from None
+
+
+def _files_to_store(report: Report, redact: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    # Outside the suites, nothing removes the secrets from a trace.
+    for test in (test for test in report.tests if test.suite):
+        yield from (("trace", path) for path in test.traces)
+        if all(redact(picture.shows) == picture.shows for picture in test.pictures):
+            yield from (("video", path) for path in test.videos)
+
+
+def _copy(file: Path, kind: str, folder: Path) -> str:
+    """Name the copy after its content, because the trace viewer caches each URL."""
+    with file.open("rb") as content:
+        name = f"{kind}-{hashlib.file_digest(content, 'sha256').hexdigest()[:16]}{file.suffix}"
+    folder.mkdir(exist_ok=True)
+    shutil.copyfile(file, folder / name)
+    return name
+
+
+def _remove_others(folder: Path, kept: set[str]) -> None:
+    """Remove the files of earlier reports, but nothing that the user put there."""
+    if not folder.is_dir():
+        return
+    for file in list(folder.iterdir()):
+        if STORED_NAME.fullmatch(file.name) and file.name not in kept:
+            file.unlink()
+    if not any(folder.iterdir()):
+        folder.rmdir()
