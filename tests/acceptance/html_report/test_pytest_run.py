@@ -44,7 +44,7 @@ FILES = {
         def test_looks(page):
             page.goto("/")
             page.evaluate("colour => document.body.style.background = colour", os.environ["PAINT"])
-            assert_screenshot(page)
+            assert_screenshot(page, timeout=0.5)
     """,
     "det/test_absent.py": "import pytest\npytest.skip('not today', allow_module_level=True)",
     "other/conftest.py": """\

@@ -1,5 +1,7 @@
 """Writes the HTML report, and the summary of a GitHub Actions job. Registered only if needed."""
 
+from __future__ import annotations
+
 import os
 import re
 import time
