@@ -60,6 +60,7 @@ nav:
       - Recipes: recipes.md
   - Docs suite:
       - Guide: docs-suite.md
+      - Links and anchors: links.md
   - Stories:
       - Guide: stories.md
       - Steps: story-steps.md
