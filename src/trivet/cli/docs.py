@@ -45,6 +45,10 @@ def docs(
     strict: Annotated[
         bool | None, Option("--strict/--no-strict", help="Fail on build warnings (the default).")
     ] = None,
+    sources: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where a built site's sources are, so findings have lines."),
+    ] = None,
     declarations: Annotated[
         Path | None, Option(metavar="FILE", help="Compare the diagrams with those declared here.")
     ] = None,
@@ -100,6 +104,7 @@ def docs(
         "checks": check,
         "self_contained": self_contained,
         "strict": strict,
+        "sources": sources,
         "declarations": declarations,
         "known": known,
         "navigation": navigation,
