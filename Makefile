@@ -14,6 +14,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .NOTPARALLEL:
 .PHONY: help setup acceptance test lint test-project test-slow lock \
 	test-browser test-browser-live test-browser-docs-site \
+	test-browser-compose test-browser-kind test-drivers \
 	test-offline test-gitea test-defects test-lowest test-smoke coverage evidence bench manual
 
 help: ## List the targets
@@ -52,6 +53,12 @@ test-browser: setup ## Run browser_det/ against Fleet's demo build
 test-browser-live: setup ## Run browser_live/ against a running Fleet (SURFACE=full or lite)
 	$(PYTEST) browser_live -n $(WORKERS) $(if $(SURFACE),--surface $(SURFACE))
 
+test-browser-compose: setup ## Run browser_live/ against Fleet on Docker Compose (needs an engine)
+	$(PYTEST) browser_live -n $(WORKERS) --surface compose
+
+test-browser-kind: setup ## Run browser_live/ against Fleet in a kind cluster (needs an engine)
+	$(PYTEST) browser_live -n $(WORKERS) --surface kind
+
 test-browser-docs-site: setup ## Run docs_site/ against the strictly built manual
 	$(PYTEST) docs_site
 
@@ -61,6 +68,9 @@ test-offline: setup ## Run the three suites in a network namespace that has only
 test-gitea: setup ## Run examples/gitea/, and the code host drivers' contract, against a real Gitea
 	examples/gitea/run
 	FORGE_CONTRACT=gitea examples/gitea/run -n 0 ../../tests/integration/forge/test_contract.py
+
+test-drivers: setup ## Test the drivers compose and kind with real clients and a stand-in engine
+	$(PYTEST) tests/acceptance/drivers
 
 test-defects: setup ## Plant faults in scratch copies, and see each suite catch its own (ONLY=names)
 	@$(BIN)/python -m defects $(ONLY)

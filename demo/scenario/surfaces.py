@@ -5,4 +5,6 @@ OPERATIONAL_TARGET = "operational-target"  # a reconciler runs, so revisions hav
 SURFACES: dict[str, frozenset[str]] = {
     "full": frozenset({OPERATIONAL_TARGET}),
     "lite": frozenset(),
+    "compose": frozenset(),
+    "kind": frozenset({OPERATIONAL_TARGET}),
 }

@@ -170,5 +170,7 @@ def choose(setting: str, wanted: object, options: Mapping[str, T], what: str) ->
     return options[key]
 
 
-def version_numbers(text: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", text)[:2]))
+def is_older(version: str, than: tuple[int, int]) -> bool:
+    """A version that is not a number is taken as recent. conda-forge's Compose says `dev`."""
+    match = re.match(r"v?(\d+)\.(\d+)", version)
+    return match is not None and (int(match[1]), int(match[2])) < than

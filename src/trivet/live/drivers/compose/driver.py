@@ -15,7 +15,7 @@ from trivet.hosting.readiness import origin_of, wait_for_response, wait_until_re
 from trivet.live.drivers.compose import decisions
 from trivet.live.drivers.compose.artifact import download
 from trivet.live.drivers.compose.decisions import PROJECT_LABEL, Resource
-from trivet.live.drivers.stack import Stack, quoted, version_numbers
+from trivet.live.drivers.stack import Stack, is_older, quoted
 from trivet.run.run import Run
 
 _OLDEST = (2, 20)
@@ -30,7 +30,7 @@ class ComposeStack(Stack):
         self.engine_version()
         for program in (("docker", "compose"), ("docker-compose",)):
             with suppress(SetupError):
-                if version_numbers(self.output(*program, "version", "--short")) >= _OLDEST:
+                if not is_older(self.output(*program, "version", "--short"), _OLDEST):
                     self.program = program
                     return
         raise SetupError(

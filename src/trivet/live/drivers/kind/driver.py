@@ -15,7 +15,7 @@ from trivet.hosting.deployment import Deployment, PreparedSuite, ready_url
 from trivet.hosting.readiness import origin_of, wait_for_response, wait_until_ready
 from trivet.live.drivers.kind import decisions
 from trivet.live.drivers.kind.image_archive import verified_image_id
-from trivet.live.drivers.stack import Stack, quoted, version_numbers
+from trivet.live.drivers.stack import Stack, is_older, quoted
 from trivet.run.run import Run
 from trivet.text import did_you_mean
 
@@ -129,7 +129,7 @@ class KindStack(Stack):
         version = self.engine_version()
         platform = f"{version['Server']['Os']}/{version['Server']['Arch']}"
         # An older Docker has no such flag. The archive's check tells whether it needed one.
-        has_flag = version_numbers(version["Client"]["ApiVersion"]) >= _SAVES_ONE_PLATFORM
+        has_flag = not is_older(version["Client"]["ApiVersion"], _SAVES_ONE_PLATFORM)
         only = ("--platform", platform) if has_flag else ()
         archive = self.folder / "image.tar"
         self.step(run, "docker", "image", "save", *only, "--output", str(archive), image)
