@@ -1,12 +1,13 @@
 """Works out the command that installs packages in the environment that Trivet runs in."""
 
-import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Self
+
+from trivet import shell
 
 DISTRIBUTION = "pytest-trivet"
 
@@ -34,14 +35,14 @@ class Environment:
 
     def install_line(self, requirements: Iterable[str], lister: Sequence[str] = ()) -> str:
         """`lister` is a Python module, with its arguments, that prints further requirements."""
-        words = [shlex.quote(each) for each in requirements]
+        words = [shell.quote(each) for each in requirements]
         if self.is_throwaway:
             words = [f"--with {word}" for word in words]
             if lister:
-                words.append(f"--with for each package that `{shlex.join(lister)}` prints")
+                words.append(f"--with for each package that `{shell.join(lister)}` prints")
             return f"add {' '.join(words)} to the `uv run` or `uvx` command"
         if lister:
-            words.append(f"$({shlex.join([self.python, '-m', *lister])})")
+            words.append(f"$({shell.join([self.python, '-m', *lister])})")
         return " ".join([self._command, *words])
 
     @property
@@ -49,8 +50,8 @@ class Environment:
         if self.is_uv_project:
             return "uv add --dev"
         if self.installer == "uv":
-            return f"uv pip install --python {shlex.quote(self.python)}"
-        return f"{shlex.quote(self.python)} -m pip install"
+            return f"uv pip install --python {shell.quote(self.python)}"
+        return f"{shell.quote(self.python)} -m pip install"
 
 
 def install_line(requirements: Iterable[str]) -> str:

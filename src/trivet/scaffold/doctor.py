@@ -1,7 +1,6 @@
 """Checks the machine and the project, and gives the command that fixes each error."""
 
 import os
-import shlex
 import shutil
 import sys
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import Literal
 
 from yaml.constructor import ConstructorError
 
+from trivet import shell
 from trivet.browser.install import browser_version
 from trivet.config.application import AppSuite
 from trivet.config.docs import DocsSuite
@@ -66,7 +66,7 @@ def _browser() -> Diagnosis:
         if os.environ.get("TRIVET_BROWSER"):
             fix = f"unset TRIVET_BROWSER; {fix}"
         elif "did not start" in message:
-            fix = f"{shlex.quote(sys.executable)} -m playwright install --with-deps chromium"
+            fix = f"{shell.quote(sys.executable)} -m playwright install --with-deps chromium"
         return Diagnosis("error", "browser", message, fix)
 
 
@@ -96,7 +96,7 @@ def _configuration(project: Project | None) -> Iterator[Diagnosis]:
         return
     if has_bom(project.file):
         message = f"{project.file} begins with a byte order mark, which pytest cannot parse."
-        fix = shlex.join(["perl", "-i", "-pe", r"s/^\xEF\xBB\xBF//", str(project.file)])
+        fix = shell.join(["perl", "-i", "-pe", r"s/^\xEF\xBB\xBF//", str(project.file)])
         yield Diagnosis("error", "configuration", message, fix)
     else:
         yield Diagnosis("ok", "configuration", str(project.file))

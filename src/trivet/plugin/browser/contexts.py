@@ -13,6 +13,7 @@ from trivet.findings.causes import summarise
 from trivet.plugin.browser.page_findings import PageFindings, WatchedContext
 from trivet.plugin.compat import run_without_reporting
 from trivet.plugin.core.summary import add_notice
+from trivet.plugin.own_names import offer_fixture
 from trivet.plugin.state import suite_of
 
 _MONITOR = pytest.StashKey[PageFindings]()
@@ -22,7 +23,10 @@ _REPORTED = pytest.StashKey[dict[str, list[Finding]]]()
 WHILE_THE_TEST_RAN = "\nWhile the test ran:\n"
 
 
-@pytest.fixture
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    offer_fixture(collector, faults)
+
+
 def faults(request: pytest.FixtureRequest) -> Faults:
     """Say which page errors and 404 or 5xx responses this test expects."""
     monitor: PageFindings | None = request.node.stash.get(_MONITOR, None)
