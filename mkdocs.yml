@@ -69,6 +69,7 @@ nav:
   - Reference:
       - Glossary: glossary.md
       - Guarantees: guarantees.md
+      - Versions, systems and names: compatibility.md
       - Proxies and certificates: connections.md
       - The HTML report: reports.md
       - Settings: reference/keys.md
