@@ -13,7 +13,7 @@ from trivet.plugin.short_flags import pytest_load_initial_conftests  # noqa: F40
 _MODULES = """
     compat core.outcomes core.base_url core.suite_order core.servers browser.launch
     browser.contexts live.surfaces core.server_from_fixture live.readiness_gate live.login
-    live.leases docs_suite fixed.clock_and_locale fixed.matrix fixed.screenshots
+    live.leases live.forges docs_suite fixed.clock_and_locale fixed.matrix fixed.screenshots
     stories.collection stories.evidence core.report_details core.html_report core.redact_output
     browser.redact_traces core.skips_and_retries core.completeness core.known_findings
     core.summary
@@ -23,6 +23,7 @@ _MARKERS = [
     "matrix(viewports, schemes): run this test for each named viewport and colour scheme",
     "login(role, fresh=False): sign in as this role; None is signed out",
     "needs(*capabilities): skip this test unless the surface provides all of these",
+    "skip_forge(*forges): skip this test when the run uses one of these code hosts",
     "allow_origins(*origins): let this test's pages reach these origins",
     "block_origins(*origins): abort requests to these origins without failing this test",
     "expect_page_error(text): an uncaught error that contains this text must happen",

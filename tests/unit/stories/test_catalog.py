@@ -112,6 +112,7 @@ BROKEN = [
     ("Nothing is free.", "", 9, "Rule 'Pay first' has no description"),
     ("@needs:till", "@needs:till @needs:till", 12, "@needs:till is repeated"),
     ("@needs:till", "@needs:", 12, "names no capability"),
+    ("@needs:till", "@skip:gitlub", 12, "Did you mean 'gitlab'?"),
     ("@needs:till", "@story:inner", 12, "belongs on a Feature"),
     ("Scenario Outline", "@case:cards\nScenario Outline", 16, "@case:cards is on an Outline"),
     ("Examples:", "@case:cards\nExamples:", 19, "ids in the case_id column"),

@@ -102,7 +102,7 @@ def _save_logs(item: pytest.Item, pools: SuitePools, lease: Lease) -> Iterator[s
     try:
         for number, (name, text) in enumerate(pools.failure_logs(lease), 1):
             hide = known_secrets(item.config).hide
-            stem = re.sub(r"(?a)[^\w-]+", "-", hide(name))[:100]
+            stem = re.sub(r"(?a)\W+", "-", hide(name))[:100]
             write_file(file := folder / f"{number}-{stem}.log", hide(hide_headers(text)))
             yield f"Saved {file}"
     except TrivetError as error:

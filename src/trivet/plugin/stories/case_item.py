@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from trivet.stories.steps.runner import BoundCase
 
 STEP_JOURNAL = "story-steps"
-NO_SKIPS = "A story can be skipped only by @needs:CAPABILITY, on a surface without that capability."
+NO_SKIPS = (
+    "A story can be skipped only by @needs:CAPABILITY, on a surface without that capability, "
+    "or by @skip:FORGE, on that code host."
+)
 
 
 class CaseTest(pytest.Function):
@@ -89,4 +92,6 @@ def function_for(bound_case: "BoundCase", more_fixtures: list[str]) -> Callable[
     parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
     case.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     case.__doc__ = bound_case.case.name
+    if excluded := bound_case.case.excluded_forges:
+        pytest.mark.skip_forge(*excluded)(case)
     return pytest.mark.needs(*bound_case.case.needs)(case) if bound_case.case.needs else case
