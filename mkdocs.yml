@@ -55,6 +55,8 @@ nav:
       - Signing in: live-login.md
       - Services and set-up: live-services.md
       - Surfaces and drivers: live-surfaces.md
+      - Docker Compose: live-compose.md
+      - Kubernetes with kind: live-kind.md
       - Leases: live-leases.md
       - Code hosts and CI: live-forges.md
       - Recipes: recipes.md

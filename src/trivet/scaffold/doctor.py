@@ -15,12 +15,14 @@ from trivet import shell
 from trivet.browser.install import browser_version
 from trivet.config.application import AppSuite
 from trivet.config.docs import DocsSuite
+from trivet.config.live import LiveSuite
 from trivet.config.project import Project, Suite, load_project
 from trivet.dependencies.extras import missing_packages
 from trivet.dependencies.install_command import install_line
 from trivet.dependencies.mkdocs_packages import missing_requirements, read_config
 from trivet.docs.site.declarations import read_declarations
 from trivet.errors import ConfigError, SetupError
+from trivet.live.drivers import stack_class
 from trivet.scaffold.edit_pyproject import has_bom
 from trivet.scaffold.project_layout import mkdocs_config_in, mkdocs_config_of
 from trivet.stories.catalog.find_files import features_in
@@ -133,6 +135,21 @@ def _problems_of(suite: Suite) -> Iterator[tuple[str, str]]:
     for key in ("build", "setup", "start"):
         if program := _missing_program(suite, getattr(suite, key) or ""):
             yield f"'{key}' runs {program}, which is not on PATH.", f"install it, or {edit(key)}"
+    if isinstance(suite, LiveSuite) and (problem := _missing_for_containers(suite)):
+        yield problem, f"provide it, or {edit('driver')}"
+
+
+def _missing_for_containers(suite: LiveSuite) -> str | None:
+    """Say what the default surface lacks, if its driver is `compose` or `kind`."""
+    name, surface = next(iter(suite.surfaces.items()), (None, suite))
+    try:
+        if stack_class(surface.driver or suite.driver):
+            default = suite.on(name)
+            if containers := stack_class(default.driver):
+                containers.check_prerequisites(default)
+    except (ConfigError, SetupError) as error:
+        return str(error)
+    return None
 
 
 def _missing_program(suite: AppSuite, command: str) -> str | None:

@@ -13,6 +13,7 @@ def test_with_no_engine_a_suite_fails_before_any_command_or_test(project):
     assert (outcome.code, outcome.tests) == (4, {})
     assert "There is no container engine" in outcome.output
     assert not (project.root / "built").exists()
+    assert "error suite 'live': There is no container engine" in project.trivet("doctor").stdout
 
 
 def test_a_project_that_uses_neither_driver_imports_neither(project):

@@ -12,7 +12,7 @@ import httpx
 from support.waiting import wait_until
 from trivet.hosting.ports import free_port
 
-_CONTROLLERS = "deployment,replicaset,job,namespace,garbagecollector"
+_CONTROLLERS = "deployment,replicaset,job,namespace,serviceaccount,garbagecollector"
 
 
 @contextmanager
@@ -80,7 +80,6 @@ def control_plane(programs, folder):
             service_account_key_file=key,
             service_account_signing_key_file=key,
             service_cluster_ip_range="10.96.0.0/16",
-            disable_admission_plugins="ServiceAccount",
         )
         tls = ssl.create_default_context(cafile=certificate)
         headers = {"Authorization": f"Bearer {token}"}
@@ -129,11 +128,10 @@ class Node:
 
     def _start(self, pod, container):
         name, namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
-        volumes = {
-            each["name"]: each["configMap"]["name"] for each in pod["spec"].get("volumes", ())
-        }
-        for mount in container.get("volumeMounts", ()):
-            path = f"/api/v1/namespaces/{namespace}/configmaps/{volumes[mount['name']]}"
+        volumes = {each["name"]: each for each in pod["spec"]["volumes"]}
+        for mount in (each for each in container["volumeMounts"] if "subPath" in each):
+            source = volumes[mount["name"]]["configMap"]["name"]
+            path = f"/api/v1/namespaces/{namespace}/configmaps/{source}"
             text = self.api.get(path).json()["data"][mount["subPath"]]
             self.workloads.write(name, mount["mountPath"], text.encode())
         env = {each["name"]: each["value"] for each in container.get("env", ())}

@@ -21,7 +21,7 @@ from trivet.hosting import processes
 from trivet.hosting.deployment import Deployment, PreparedSuite
 from trivet.run.command import Command
 from trivet.run.run import Run
-from trivet.text import did_you_mean, printable
+from trivet.text import did_you_mean, printable, shortened
 
 T = TypeVar("T")
 _LOG_LINES = "50000"
@@ -154,7 +154,8 @@ def _failure(words: Sequence[str], outcome: str, output: str) -> SetupError:
 
 def quoted(output: str) -> str:
     """Return the end of a program's output, to follow a message."""
-    return "".join(f"\n  | {printable(line[:500])}" for line in output.strip().splitlines()[-30:])
+    lines = output.strip().splitlines()[-30:]
+    return "".join(f"\n  | {printable(shortened(line, 500))}" for line in lines)
 
 
 def choose(setting: str, wanted: object, options: Mapping[str, T], what: str) -> T:

@@ -125,6 +125,12 @@ class KindStack(Stack):
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name}}
         self._apply(run, [namespace])
 
+        def why_not(_: float) -> str | None:
+            has_account = self._get("--ignore-not-found", "serviceaccount", "default")
+            return None if has_account else "it has no service account, which every pod needs"
+
+        wait_until_ready("the new namespace", why_not, suite.ready_timeout, [])
+
     def _load(self, run: Run, image: str) -> None:
         version = self.engine_version()
         platform = f"{version['Server']['Os']}/{version['Server']['Arch']}"
@@ -213,7 +219,11 @@ class KindStack(Stack):
         return sorted(self.folder.glob("applied-*.json"))
 
     def _applied_objects(self) -> list[Any]:
-        return [item for file in self._applied() for item in decisions.objects_in(file.read_text())]
+        return [
+            item
+            for file in self._applied()
+            for item in decisions.objects_in(file.read_text(encoding="utf-8"))
+        ]
 
     def _namespaces(self) -> list[str]:
         found = {item["metadata"].get("namespace") for item in self._applied_objects()}
