@@ -16,6 +16,9 @@ from trivet.link_header import next_link
 from trivet.origins import Origin
 from trivet.text import printable, shortened
 
+# pytest would print these frames' arguments, which include signed URLs.
+__tracebackhide__ = True
+
 MAX_DOWNLOAD_BYTES = 2**30
 _MAX_PAGES = 10_000
 _MAX_REDIRECTS = 5

@@ -23,6 +23,7 @@ class Forge(ABC):
 
     def repository(self, name: str) -> Repository:
         """Return the owner's repository of this name. Raise if there is none."""
+        __tracebackhide__ = True
         if found := self.find_repository(name):
             return found
         raise ForgeError(
