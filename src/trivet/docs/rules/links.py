@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.docs.crawl.observation import Observation
@@ -53,6 +53,7 @@ class LinkRules:
         for block, pages in pages_by_block.items():
             for url in lines_of(block):
                 self._holders.setdefault(url, []).append(pages)
+        self._target_of = cache(self._follow)
         missing = (response.url for one in seen.values() for response in one.missing)
         self._has_versions = any(url.endswith("/versions.json") for url in missing)
 
@@ -70,6 +71,7 @@ class LinkRules:
         self._loaded[page.path] = seen
         if seen.redirected_to:
             self._targets.add_redirect(replace(page, redirect=seen.redirected_to))
+            self._target_of.cache_clear()
 
     def has_working_anchor(self, url: str) -> bool:
         target = self._targets.of(url)
@@ -106,7 +108,7 @@ class LinkRules:
                 pages = tuple(page.path for some in holders for page in some)
                 yield ExternalLink(url=origin + url if url.startswith("/") else url, pages=pages)
 
-    def _target_of(self, url: str) -> Target | None:
+    def _follow(self, url: str) -> Target | None:
         target = self._targets.of(url)
         if target and not target.exists and (self._has_versions or not url.startswith("/")):
             # Other versions and languages are published under the same URL, but built separately.

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.docs.site.pages import SitePage
@@ -34,7 +35,7 @@ class LinkTargets:
     def __init__(self, served: ServedSite, pages: Iterable[SitePage]) -> None:
         self.served = served
         self._pages = {page.file.resolve(): page for page in pages}
-        self._locate = cache(served.site.locate)
+        self._file_at = cache(self._find_file)
 
     @property
     def pages(self) -> Iterable[SitePage]:
@@ -58,7 +59,7 @@ class LinkTargets:
             next_path = None if "#" in onward else self._path_inside(onward)
             page = self._page_at(next_path) if next_path else None
         arrived = None if page and page.redirect else page
-        return Target(unquote(path), fragment, bool(self._locate(path)), arrived)
+        return Target(unquote(path), fragment, bool(self._file_at(path)), arrived)
 
     def _path_inside(self, link: str) -> str | None:
         origin = self.served.url.removesuffix(urlsplit(self.served.url).path)
@@ -67,8 +68,12 @@ class LinkTargets:
         return path if path and f"{unquote(path)}/".startswith(self.served.site.prefix) else None
 
     def _page_at(self, path: str) -> SitePage | None:
-        found = self._locate(path)
-        return self._pages.get(found / "index.html" if found.is_dir() else found) if found else None
+        file = self._file_at(path)
+        return self._pages.get(file) if file else None
+
+    def _find_file(self, path: str) -> Path | None:
+        found = self.served.site.locate(path)
+        return found / "index.html" if found and found.is_dir() else found
 
 
 def ids_in_file(page: SitePage) -> set[str]:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -51,6 +51,7 @@ def _key(text: str) -> tuple[str, ...]:
     return tuple(key for _, key in _normalised_lines(text.split("\n")))
 
 
+@lru_cache(maxsize=4096)
 def _flat(text: str) -> str:
     """Return what is left of a diagram's text whether or not a build joins its lines."""
     return "".join(_key(text))
