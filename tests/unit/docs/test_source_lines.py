@@ -6,7 +6,7 @@ from support.docs import chart, fence
 from trivet import ConfigError
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.rules.diagrams import diagram_findings
-from trivet.docs.site.build import Build
+from trivet.docs.site.build import Build, place_of_failure
 from trivet.docs.site.link_targets import Target
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
@@ -126,6 +126,23 @@ def test_an_inline_scripts_line_is_named_only_if_it_is_certain(tmp_path, markdow
     (tmp_path / "a.md").write_text(markdown)
     page = PageSource(files=[tmp_path / "a.md"])
     assert line_of(SourceFinder(None, (), []).script_line(page, "  start()")) == line
+
+
+@pytest.mark.parametrize(
+    ("message", "line"),
+    [
+        ("Doc file 'a.md' contains a link 'b.md', but the target is not found.", 3),
+        ("Error reading page 'a.md': Snippet at path 'c.txt' could not be found", 4),
+        ("Error reading page 'a.md': 'en' KeyError: 'en'", None),
+        ("KeyError: 'nav'", None),
+        ("A reference to 'b.md' is included in the 'nav' configuration, which is not found", 3),
+    ],
+)
+def test_a_builds_message_is_placed_by_the_path_that_it_quotes(tmp_path, message, line):
+    (tmp_path / "a.md").write_text('Open b.md\n[A](ab.md)\n[B](b.md)\n--8<-- "c.txt"')
+    (tmp_path / "mkdocs.yml").write_text("nav:\n  - ab.md\n  - b.md")
+    sources = SourceFinder(tmp_path / "mkdocs.yml", (), [])
+    assert line_of(place_of_failure(message, tmp_path, sources)) == line
 
 
 def diagram_verdicts(tmp_path, markdown, diagrams):

@@ -144,10 +144,10 @@ def _failures(result: _MkDocsResult, config: Path) -> tuple[DocsFinding, ...]:
         messages = [" ".join([*result.problems[-1:], cause]).strip() or result.failure]
     sources = SourceFinder(config, (), [])
     findings = (DocsFinding(code=Code.BUILD_FAILED, message=m, hint=hint) for m in messages)
-    return tuple(_place_of(f.message, result.docs_dir, sources).on(f) for f in findings)
+    return tuple(place_of_failure(f.message, result.docs_dir, sources).on(f) for f in findings)
 
 
-def _place_of(message: str, docs_dir: Path, sources: SourceFinder) -> SourceLine:
+def place_of_failure(message: str, docs_dir: Path, sources: SourceFinder) -> SourceLine:
     name, link = warned_link(message)
     if name:
         urls = sources.urls(docs_dir / name)
@@ -155,8 +155,10 @@ def _place_of(message: str, docs_dir: Path, sources: SourceFinder) -> SourceLine
         return sources.place(docs_dir / name, line) if line else SourceLine()
     names = _QUOTED.findall(message)
     if names and len(names[0]) < 250 and (docs_dir / names[0]).is_file():
-        return sources.mention([docs_dir / names[0]], names[1:2]) or sources.setting(names[:1])
+        # Only a path is distinctive. A word such as a KeyError's may be anywhere in the text.
+        paths = [name for name in names[1:2] if "." in name or "/" in name]
+        return sources.mention([docs_dir / names[0]], paths)
     assert sources.config
     if found := re.search(rf'in "{re.escape(str(sources.config))}", line (\d+)', message):
         return sources.place(sources.config, int(found[1]))
-    return sources.setting(names)
+    return SourceLine() if re.search(r"\wError: ", message) else sources.setting(names)
