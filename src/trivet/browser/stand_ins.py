@@ -4,6 +4,7 @@ import json
 import mimetypes
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urljoin
@@ -41,27 +42,30 @@ class StandIns:
         return self.listed_at(url)
 
     def get(self, wanted: PackageFile) -> CachedFile:
-        if wanted.spec in self._failures:  # or every page would wait for the same failure
-            raise SetupError(self._failures[wanted.spec])
+        # After one failed download, use only the cache, or every page would wait for another.
+        has_failed = wanted.spec in self._failures
+        packages = replace(self._packages, offline=True) if has_failed else self._packages
         try:
-            copy = self._packages.get(wanted)
+            copy = packages.get(wanted)
         except SetupError as error:
-            self._failures[wanted.spec] = str(error)
-            raise
+            raise SetupError(self._failures.setdefault(wanted.spec, str(error))) from None
         self.used.setdefault(wanted.spec, copy.version)
         return copy
 
-    def prepare(self, context: BrowserContext) -> None:
+    def require_listed(self) -> dict[str, CachedFile]:
         """Download the listed files now, so that the time does not count against a page."""
+        copies = {}
         for wanted in self.listed:
             try:
-                if self.get(wanted).is_substitute:
-                    waive_integrity(context, wanted.url)
+                copies[wanted.url] = self.get(wanted)
             except NoSuchFile as error:
                 raise SetupError(f"`stand_in` lists {wanted.url}, but {error}.") from None
+        return copies
 
     def add_route(self, context: BrowserContext) -> None:
-        self.prepare(context)
+        for url, copy in self.require_listed().items():
+            if copy.is_substitute:
+                waive_integrity(context, url)
         context.route(lambda url: bool(self.wanted_at(url)), self._respond)
 
     def _respond(self, route: Route) -> None:

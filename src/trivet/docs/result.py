@@ -60,6 +60,8 @@ class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes
     diagrams: Counts = Counts()
     findings: tuple[DocsFinding, ...] = ()
     mermaid: tuple[StandIn, ...] = ()
+    stand_ins: tuple[StandIn, ...] = ()
+    """The stand-ins of every package but Mermaid."""
     external_links: tuple[ExternalLink, ...] = ()
     checked: tuple[str, ...] = ()
     shard: Shard | None = None

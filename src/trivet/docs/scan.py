@@ -10,9 +10,9 @@ from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.config.docs import DocsSuite, page_matches
 from trivet.docs.crawl.instant_navigation import check_navigation
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
-from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import inspect_page
+from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.result import (
     Counts,
@@ -26,6 +26,7 @@ from trivet.docs.result import (
 )
 from trivet.docs.rules.build_warnings import BuildWarnings
 from trivet.docs.rules.diagrams import altered_diagrams, diagram_findings, unresponsive
+from trivet.docs.rules.drawings import drawing_findings
 from trivet.docs.rules.known_findings import Coverage, apply_known
 from trivet.docs.rules.links import LinkRules
 from trivet.docs.rules.requests_and_errors import RequestAndErrorRules
@@ -43,7 +44,6 @@ from trivet.findings.known_file import read_known
 from trivet.redaction import docs_scan
 from trivet.redaction.masking import Secrets
 from trivet.redaction.run_secrets import add_secrets, secrets_of
-from trivet.renderers.mermaid.library import MermaidLibrary
 from trivet.renderers.mermaid.rules import problem_in
 from trivet.run.run import Run
 from trivet.text import did_you_mean
@@ -90,10 +90,6 @@ def declared_in(suite: DocsSuite, *, may_be_absent: bool = False) -> dict[str, P
     return {} if may_be_absent and not file.exists() else declarations.read_declarations(file)
 
 
-def mermaid_library_for(suite: DocsSuite) -> MermaidLibrary:
-    return MermaidLibrary(suite.offline, suite.root / suite.mermaid if suite.mermaid else None)
-
-
 def scan(suite: DocsSuite, build: Build, run: Run, options: ScanOptions) -> ScanResult:
     return _Scan(suite, build, options, build.sources(), secrets_of(run)).run(run)
 
@@ -129,8 +125,9 @@ class _Scan:
         overlay = run.file(f"{self.suite.name}-scan")
         with serve_for_scan(self.build.folder, published, overlay) as served:
             policy = OriginPolicy.of(served.url, self.suite.allow, self.suite.block)
-            stand_in = MermaidStandIn(mermaid_library_for(self.suite), served)
-            open_tab = partial(Tab, served=served, stand_in=stand_in, policy=policy)
+            stand_ins = SiteStandIns(self.suite, served)
+            stand_ins.require_listed()
+            open_tab = partial(Tab, served=served, stand_ins=stand_ins, policy=policy)
             lines = UrlFinder(served, self.sources, site, self.build.docs_dir)
             count = self.suite.jobs or min(os.cpu_count() or 1, _MAX_LANES)
             with Lanes(min(count, len(chosen) or 1), open_tab, self.suite.page_timeout) as lanes:
@@ -149,7 +146,9 @@ class _Scan:
         for page in (*chosen, *self.redirects):
             self.findings += rules.of_redirect(page) if page.redirect else ()
         self.findings += self._check(rules, shown)
-        return self._result().model_copy(update={"mermaid": stand_in.used, "shard": shard})
+        mermaid, others = (stand_ins.versions(of_mermaid=each) for each in (True, False))
+        parts = {"mermaid": mermaid, "stand_ins": others, "shard": shard}
+        return self._result().model_copy(update=parts)
 
     def _is_chosen(self, path: str) -> bool:
         return not self.suite.only or any(page_matches(path, glob) for glob in self.suite.only)
@@ -176,7 +175,7 @@ class _Scan:
         return [finding for finding in marked if not self._is_ignored(finding)]
 
     def _visit(self, lanes: Lanes, pages: list[SitePage]) -> None:
-        task = partial(inspect_page, checks=self.suite.checks, pictures=self.options.pictures)
+        task = partial(inspect_page, suite=self.suite, pictures=self.options.pictures)
         self.options.progress(0, len(pages))
         for done, (page, seen) in enumerate(lanes.each(task, pages), 1):
             if isinstance(seen, Unresponsive):
@@ -214,6 +213,7 @@ class _Scan:
             entry = declared.get(page_key(page.path))
             expected = (entry.diagrams, self._place_of(entry)) if entry else (None, None)
             yield from diagram_findings(page, seen, self.sources, *expected)
+            yield from drawing_findings(page, seen, self.sources, self.suite.checks)
             yield from rules.findings(page, seen)
             for finding in seen.optional_findings:
                 place = self.sources.top_of(page.written)

@@ -200,12 +200,11 @@ def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | No
 
 
 def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) -> None:
-    """Serve Mermaid and the site's published URLs to a test's pages, as the scan does."""
+    """Serve the stand-ins and the site's published URLs to a test's pages, as the scan does."""
     suite = suite_of(item)
     if not isinstance(suite, DocsSuite):
         return
-    from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
-    from trivet.docs.scan import mermaid_library_for
+    from trivet.docs.crawl.stand_ins import SiteStandIns
     from trivet.docs.site.server import ServedSite
     from trivet.hosting.static_site import StaticSite
 
@@ -213,4 +212,7 @@ def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) ->
     record = run_of(item.config).file(f"{suite.name}-published")
     published = record.read_text(encoding="utf-8") if record.exists() else "/"
     served = ServedSite(own, published, StaticSite(root=suite.root))
-    MermaidStandIn(mermaid_library_for(suite), served).add_route(context)
+    try:
+        SiteStandIns(suite, served).add_route(context)
+    except SetupError as error:
+        raise pytest.fail.Exception(f"{suite.heading}: {error}", pytrace=False) from None

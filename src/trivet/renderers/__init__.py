@@ -1,1 +1,1 @@
-"""Libraries that draw part of a page in the browser, and how to check what they drew."""
+"""What a page must draw in the browser (diagrams, math and charts), and how to judge it."""

@@ -1,10 +1,10 @@
 """Writes and reads the JSON report, and merges the reports of a site's shards."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from trivet.docs.result import Counts, ScanResult, grouped, grouped_links
+from trivet.docs.result import Counts, ScanResult, StandIn, grouped, grouped_links
 from trivet.errors import ConfigError
 from trivet.findings import Finding
 
@@ -14,7 +14,7 @@ VERSION = 1
 def as_json(result: ScanResult) -> str:
     # A shard's report also holds what merging needs.
     keys = {*Finding.model_fields, *(("cause", "excerpt", "repeat") if result.shard else ())}
-    parts = {"pages", "diagrams", "mermaid", "external_links"}
+    parts = {"pages", "diagrams", "mermaid", "stand_ins", "external_links"}
     parts |= {"shard", "checked"} if result.shard else set()
     report = {
         "version": VERSION,
@@ -44,7 +44,6 @@ def merge_reports(files: Sequence[Path]) -> ScanResult:
     if len(parts) == 1 and not parts[0].shard:
         return parts[0]
     _require_each_shard_once(files, parts)
-    stand_ins = {stand_in for part in parts for stand_in in part.mermaid}
     return ScanResult(
         pages=sum(part.pages for part in parts),
         diagrams=Counts(
@@ -52,10 +51,15 @@ def merge_reports(files: Sequence[Path]) -> ScanResult:
             rendered=sum(part.diagrams.rendered for part in parts),
         ),
         findings=grouped(finding for part in parts for finding in part.findings),
-        mermaid=tuple(sorted(stand_ins, key=lambda used: (used.requested, used.version))),
+        mermaid=_distinct(used for part in parts for used in part.mermaid),
+        stand_ins=_distinct(used for part in parts for used in part.stand_ins),
         external_links=grouped_links(link for part in parts for link in part.external_links),
         checked=tuple(sorted(page for part in parts for page in part.checked)),
     )
+
+
+def _distinct(stand_ins: Iterable[StandIn]) -> tuple[StandIn, ...]:
+    return tuple(sorted(set(stand_ins), key=lambda used: (used.requested, used.version)))
 
 
 def _require_each_shard_once(files: Sequence[Path], parts: Sequence[ScanResult]) -> None:

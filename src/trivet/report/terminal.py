@@ -70,6 +70,9 @@ def show(result: ScanResult, last_line: str | None = None) -> None:
     for used in () if last_line else result.mermaid:
         line = f"Mermaid: {used.version} stood in for {used.requested}."
         console.print(Text(_one_line(line), "dim"))
+    if result.stand_ins:
+        versions = (f"{used.version} for {used.requested}" for used in result.stand_ins)
+        console.print(Text(_one_line(f"Stand-ins: {', '.join(versions)}."), "dim"))
     console.print(Text(last_line or summary(result), "bold red" if result.errors else "bold green"))
 
 

@@ -3,12 +3,12 @@ from functools import partial
 from support.docs import document
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.config.docs import DocsSuite
 from trivet.docs.crawl import lanes
-from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
+from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import serve_for_scan
-from trivet.renderers.mermaid.library import MermaidLibrary
 
 
 def test_a_lane_outlives_a_crash_and_a_restless_page_and_renews_its_tab(tmp_path, monkeypatch):
@@ -30,9 +30,9 @@ def test_a_lane_outlives_a_crash_and_a_restless_page_and_renews_its_tab(tmp_path
         return seen.failure, tab
 
     with serve_for_scan(tmp_path, "/", tmp_path / "overlay") as served:
-        stand_in = MermaidStandIn(MermaidLibrary(), served)
+        stand_ins = SiteStandIns(DocsSuite(tests="."), served)
         open_tab = partial(
-            Tab, served=served, stand_in=stand_in, policy=OriginPolicy.of(served.url)
+            Tab, served=served, stand_ins=stand_ins, policy=OriginPolicy.of(served.url)
         )
         with lanes.Lanes(1, open_tab, 30) as pool:
             outcomes = dict(pool.each(task, list(bodies)))

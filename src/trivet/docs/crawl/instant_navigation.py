@@ -1,4 +1,4 @@
-"""Checks that diagrams are still drawn when a page is reached by instant navigation."""
+"""Checks that diagrams, math and charts are still drawn after instant navigation."""
 
 import html
 import re
@@ -10,6 +10,7 @@ from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.result import DocsFinding
 from trivet.docs.rules.diagrams import unresponsive
+from trivet.docs.rules.drawings import lost_drawings
 from trivet.docs.site.pages import LOCATION, SitePage, page_path, sitemap_of
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import SourceFinder
@@ -60,10 +61,12 @@ def check_navigation(
     listed = _sitemap_urls(served, site)
     reachable = [p for p in instant if p.path in listed and any(start != p for start in starts)]
     targets = sorted(reachable, key=lambda page: page.path)
-    groups: dict[str, list[SitePage]] = {}
+    groups: dict[object, list[SitePage]] = {}
     for page in targets:
-        if any(not problem_in(diagram) for diagram in seen[page].diagrams):
-            groups.setdefault(page.path if everywhere else seen[page].scripts, []).append(page)
+        kinds = frozenset(seen[page].drawn_counts())
+        if kinds or any(not problem_in(diagram) for diagram in seen[page].diagrams):
+            key = page.path if everywhere else (seen[page].scripts, kinds)
+            groups.setdefault(key, []).append(page)
     sample = [group[0] for group in groups.values()] or targets[-1:]
     findings: list[DocsFinding] = []
 
@@ -71,7 +74,7 @@ def check_navigation(
         # A start page may turn out to be a redirect. If all are, there is no click to check.
         if not any(start != page and tab.visit(start).has_instant_navigation for start in starts):
             return seen[page]
-        return tab.click_to(page, listed[page.path], len(seen[page].diagrams))
+        return tab.click_to(page, listed[page.path], seen[page])
 
     def try_all(pages: Sequence[SitePage]) -> set[SitePage]:
         failed = set()
@@ -80,9 +83,14 @@ def check_navigation(
                 findings.append(_reload_finding(sources, served))
             elif isinstance(arrived, Unresponsive):
                 findings.append(unresponsive(page, f"{arrived.reason} after instant navigation"))
-            elif lost := _lost_diagrams(seen[page], arrived):
-                findings.append(_lost(sources, page, seen[page], lost[0]))
-                failed.add(page)
+            else:
+                lost = [
+                    _lost(sources, page, seen[page], i)
+                    for i in _lost_diagrams(seen[page], arrived)[:1]
+                ]
+                lost += lost_drawings(page, seen[page], arrived, sources)
+                findings.extend(lost)
+                failed |= {page} if lost else set()
         return failed
 
     if try_all(sample):

@@ -10,11 +10,16 @@ from playwright.sync_api import CDPSession, Error, Frame, Page, Request, Respons
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.network_guard.guard import Guard
 from trivet.browser.page_errors import ErrorResponse, PageError
-from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
-from trivet.docs.crawl.observation import Observation
+from trivet.browser.stand_ins import CORS, location_of, waive_integrity
+from trivet.dependencies.cdn_urls import is_plain_copy
+from trivet.dependencies.npm_cache import NoSuchFile
+from trivet.dependencies.package_file import PackageFile
+from trivet.docs.crawl.observation import Observation, StoodIn
+from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.site.server import ServedSite
 from trivet.errors import SetupError
 from trivet.origins import Origin
+from trivet.renderers.mermaid.renderer import DIAGRAMS
 
 _TRACKED_TYPES = ("fetch", "xhr", "script", "stylesheet", "image")
 _DRAIN_SECONDS = 5
@@ -28,19 +33,23 @@ class NetworkRecorder:
         session: CDPSession,
         guard: Guard,
         served: ServedSite,
-        stand_in: MermaidStandIn,
+        stand_ins: SiteStandIns,
         untimed: Callable[[], AbstractContextManager[None]],
     ) -> None:
         self._page, self._session, self._guard = page, session, guard
-        self._served, self._stand_in, self._untimed = served, stand_in, untimed
+        self._served, self._stand_ins, self._untimed = served, stand_ins, untimed
         self._own = Origin.of(served.url)
         self._seen, self._taken = Observation(), Observation()
         self._in_flight: set[Request] = set()
         self._requested: set[str] = set()
         self._is_navigating = False
         self._failure: SetupError | None = None
-        self.was_delayed = False
-        """Whether the page had to wait for Mermaid's download, which distorts its timing."""
+        self._unavailable: dict[str, str] = {}
+        self._waived: set[str] = set()
+        self.only_required = False
+        """Whether to abort the libraries of the checks that the user has not switched on."""
+        self.must_reload = False
+        """Whether the page waited for a download, or met a substitute that it was not ready for."""
         page.on("framenavigated", self._on_navigated)
         page.on("request", self._on_request)
         page.on("response", self._on_response)
@@ -48,14 +57,14 @@ class NetworkRecorder:
         page.on("pageerror", lambda error: self._seen.errors.append(PageError.of(error)))
         # Playwright's own routes would switch the HTTP cache off.
         session.on("Fetch.requestPaused", self._on_paused)
-        globs = ["https://*mermaid*", "http://*mermaid*"]
+        globs = stand_ins.url_globs()
         if served.published_root:
             globs.append(f"*://{served.published_root.rstrip('/')}*")
         session.send("Fetch.enable", {"patterns": [{"urlPattern": glob} for glob in globs]})
 
     def begin(self) -> None:
         """Start a navigation. Until the new document commits, events belong to the old one."""
-        self._is_navigating, self.was_delayed = True, False
+        self._is_navigating, self.must_reload = True, False
 
     def drain(self) -> bool:
         """Wait for the responses to requests in flight. Return whether there were any."""
@@ -69,8 +78,13 @@ class NetworkRecorder:
     def so_far(self) -> Observation:
         if self._failure:
             raise self._failure
-        self._add_other_connections(self._seen)
-        return self._seen
+        seen = self._seen
+        for one in [one for one in seen.stood_in if one.request.url in self._unavailable]:
+            seen.stood_in.remove(one)
+            seen.blocked.append(one.request)
+            seen.unavailable[one.request.url] = self._unavailable[one.request.url]
+        self._add_other_connections(seen)
+        return seen
 
     def _add_other_connections(self, seen: Observation) -> None:
         """Add the blocked connections that only the network guard sees, such as WebSockets."""
@@ -101,11 +115,14 @@ class NetworkRecorder:
             return
         self._requested.add(origin.address)
         if origin != self._own and not self._served.local(url):
-            if wanted := self._stand_in.wanted_at(url):
-                self._seen.mermaid_files[url] = wanted
-            else:
-                self._seen.blocked.append(ExternalRequest(origin, url, kind))
+            attempt = ExternalRequest(origin, url, kind)
+            if not (found := self._lookup(url)):
+                self._seen.blocked.append(attempt)
                 return
+            if found[0] == DIAGRAMS.name:
+                self._seen.mermaid_files[url] = found[1]
+            else:
+                self._seen.stood_in.append(StoodIn(attempt, found[0]))
         if kind in _TRACKED_TYPES:
             self._in_flight.add(request)
 
@@ -119,28 +136,49 @@ class NetworkRecorder:
             url = self._served.local(request.url) or request.url
             self._seen.missing.add(ErrorResponse(404, url, request.resource_type))
 
+    def _lookup(self, url: str) -> tuple[str, PackageFile] | None:
+        found = self._stand_ins.lookup(url)
+        is_left_out = found and self.only_required and not self._stand_ins.is_required(found[0])
+        return None if is_left_out else found
+
     def _on_paused(self, event: dict[str, Any]) -> None:
         url, request_id = event["request"]["url"], event["requestId"]
-        target = self._served.local(url)
-        if wanted := self._stand_in.wanted_at(url):
-            if wanted.url != url:
-                self._redirect(request_id, wanted.url)
-                return
-            started = time.monotonic()
-            try:
-                with self._untimed():
-                    target = self._stand_in.url_of(wanted)
-            except SetupError as failure:
-                self._failure = failure
-            self.was_delayed |= time.monotonic() - started > _DELAY_SECONDS
         with suppress(Error):  # the page has closed or navigated
-            moved = {"url": target} if target and target != url else {}
-            self._session.send("Fetch.continueRequest", {"requestId": request_id, **moved})
+            found = self._lookup(url)
+            target = self._stand_in_for(url, *found) if found else self._served.local(url)
+            if target and Origin.of(target) != self._own:
+                self._redirect(request_id, target)
+            else:
+                moved = {"url": target} if target and target != url else {}
+                self._session.send("Fetch.continueRequest", {"requestId": request_id, **moved})
+
+    def _stand_in_for(self, url: str, purpose: str, wanted: PackageFile) -> str | None:
+        """Return the stand-in's local URL, or the one that the CDN would redirect to."""
+        started = time.monotonic()
+        try:
+            with self._untimed():
+                copy = self._stand_ins.get(wanted)
+        except (NoSuchFile, SetupError) as error:
+            if isinstance(error, SetupError) and self._stand_ins.is_required(purpose):
+                self._failure = error
+            elif isinstance(error, NoSuchFile) and (
+                purpose == DIAGRAMS.name or is_plain_copy(wanted)
+            ):
+                return self._stand_ins.local_url(None)
+            self._unavailable[url] = str(error).partition("\n")[0]
+            return None
+        finally:
+            self.must_reload |= time.monotonic() - started > _DELAY_SECONDS
+        if copy.is_substitute and url not in self._waived:
+            self._waived.add(url)
+            self.must_reload = True
+            waive_integrity(self._page.context, url)
+        location = location_of(wanted, copy)
+        return self._stand_ins.local_url(copy) if location == url else location
 
     def _redirect(self, request_id: str, url: str) -> None:
         """Redirect to a module's published URL, because its imports are relative to that URL."""
-        headers = {"Location": url, "Access-Control-Allow-Origin": "*"}
+        headers = {"Location": url, **CORS}
         listed = [{"name": name, "value": value} for name, value in headers.items()]
         response = {"requestId": request_id, "responseCode": 302, "responseHeaders": listed}
-        with suppress(Error):
-            self._session.send("Fetch.fulfillRequest", response)
+        self._session.send("Fetch.fulfillRequest", response)

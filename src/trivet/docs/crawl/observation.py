@@ -1,5 +1,6 @@
 """What the browser recorded on one page. The rules turn this into findings."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
@@ -8,16 +9,34 @@ from trivet.dependencies.package_file import PackageFile
 from trivet.docs.crawl.shared_lines import Blocks
 from trivet.findings import Finding
 from trivet.renderers.mermaid.diagram import Diagram
+from trivet.renderers.renderer import Drawing
+
+
+@dataclass(frozen=True)
+class StoodIn:
+    """A request to another origin for which a stand-in was served."""
+
+    request: ExternalRequest
+    purpose: str
+    """The name of the renderer that it is for, or `stand_in` if the settings list it."""
 
 
 @dataclass
 class Observation:
     diagrams: list[Diagram] = field(default_factory=list)
+    drawings: list[Drawing] = field(default_factory=list)
+    """The charts, the formulas that are not typeset, and one formula for all that are."""
     errors: list[PageError] = field(default_factory=list)
     missing: set[ErrorResponse] = field(default_factory=set)
     blocked: list[ExternalRequest] = field(default_factory=list)
     mermaid_files: dict[str, PackageFile] = field(default_factory=dict)
     """The Mermaid files that the page requested from other origins, by URL."""
+    stood_in: list[StoodIn] = field(default_factory=list)
+    """The other files that came from the package cache."""
+    unavailable: dict[str, str] = field(default_factory=dict)
+    """Why each of these URLs was aborted, although a stand-in should have been served."""
+    only_with_stand_ins: set[str] = field(default_factory=set)
+    """The errors' texts and the URLs that are not faults unless an unrequested stand-in runs."""
     has_mermaid: bool = False
     has_instant_navigation: bool = False
     scripts: str = ""
@@ -33,3 +52,6 @@ class Observation:
     """By diagram, the labels with too little dark-palette contrast; none if it was not drawn."""
     screenshot: bytes | None = None
     diagram_screenshots: dict[int, bytes] = field(default_factory=dict)
+
+    def drawn_counts(self) -> Counter[str]:
+        return Counter(drawing.kind for drawing in self.drawings if drawing.state == "drawn")

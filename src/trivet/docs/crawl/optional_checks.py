@@ -5,8 +5,10 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
+from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.tab import Navigated, Tab
+from trivet.docs.rules.ignored_errors import explained_by
 from trivet.docs.site.pages import SitePage
 from trivet.renderers.mermaid.rules import problem_in
 
@@ -14,7 +16,36 @@ from trivet.renderers.mermaid.rules import problem_in
 _MIN_CONTRAST = 2.0
 
 
-def inspect_page(tab: Tab, page: SitePage, checks: Collection[str], pictures: bool) -> Observation:
+def inspect_page(tab: Tab, page: SitePage, suite: DocsSuite, pictures: bool) -> Observation:
+    """Check a page. If it has faults, find out which come from stand-ins that nobody asked for."""
+    seen = _inspect(tab, page, suite.checks, pictures)
+    is_unrequested = any(not tab.stand_ins.is_required(one.purpose) for one in seen.stood_in)
+    faults = _faults_in(seen, suite)
+    if not is_unrequested or not (faults or seen.optional_findings or seen.failure):
+        return seen
+    with tab.only_required_stand_ins():
+        without = _inspect(tab, page, suite.checks, pictures=False)
+    if seen.failure:
+        return without
+    seen.only_with_stand_ins = faults - _faults_in(without, suite)
+    anyway = {(finding.code, finding.subject) for finding in without.optional_findings}
+    seen.optional_findings = [
+        one if (one.code, one.subject) in anyway else one.model_copy(update={"severity": "warning"})
+        for one in seen.optional_findings
+    ]
+    return seen
+
+
+def _faults_in(seen: Observation, suite: DocsSuite) -> set[str]:
+    """Return the errors' texts and the URLs that would fail the scan."""
+    return {
+        *(error.text for error in seen.errors if not explained_by(error, seen.blocked)),
+        *(response.url for response in seen.missing if not response.is_optional(in_docs=True)),
+        *(attempt.url for attempt in seen.blocked if suite.self_contained),
+    }
+
+
+def _inspect(tab: Tab, page: SitePage, checks: Collection[str], pictures: bool) -> Observation:
     seen = tab.visit(page)
     if seen.redirected_to or seen.failure:
         return seen
@@ -58,7 +89,8 @@ def _screenshot_of(tab: Tab, index: int) -> bytes | None:
 
 
 def _take_screenshots(tab: Tab, seen: Observation) -> None:
-    has_problem = seen.errors or seen.missing or seen.optional_findings
+    is_undrawn = any(drawing.state != "drawn" for drawing in seen.drawings)
+    has_problem = seen.errors or seen.missing or seen.optional_findings or is_undrawn
     if has_problem or seen.diagrams or tab.page.url == tab.served.url:
         seen.screenshot = tab.page.screenshot()
     for index in range(len(seen.diagrams)):

@@ -1,7 +1,8 @@
 """A browser tab behind the network guard, which loads each page as a first-time visitor would."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -12,14 +13,16 @@ from playwright.sync_api import Browser, Error
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.network_guard.guard import Guard
 from trivet.browser.older_playwright import fail_calls_on_disconnect
-from trivet.docs.crawl.mermaid_stand_in import MermaidStandIn
 from trivet.docs.crawl.network_recorder import NetworkRecorder
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.page_timeout import Watchdog
 from trivet.docs.crawl.shared_lines import to_blocks
+from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
-from trivet.renderers.mermaid.diagram import Diagram, reader_script
+from trivet.renderers.mermaid.diagram import Diagram
+from trivet.renderers.registry import RENDERERS
+from trivet.renderers.renderer import Drawing
 
 _STORAGE_TYPES = "cookies,indexeddb,cache_storage,service_workers,file_systems"
 _ATTEMPTS = 4
@@ -33,9 +36,10 @@ class Navigated(Exception):
 
 @cache
 def _script() -> str:
-    names = ("wait_for_page.js", "read_links.js", "dark_mode.js")
+    names = ("wait_for_page.js", "wait_for_drawings.js", "read_links.js", "dark_mode.js")
     own = (files(__package__) / name for name in names)
-    return "\n".join([reader_script(), *(file.read_text(encoding="utf-8") for file in own)])
+    readers = (renderer.script() for renderer in RENDERERS)
+    return "\n".join([*readers, *(file.read_text(encoding="utf-8") for file in own)])
 
 
 def _search_script(served: ServedSite) -> str:
@@ -51,10 +55,10 @@ class Tab:
         browser: Browser,
         watchdog: Watchdog,
         served: ServedSite,
-        stand_in: MermaidStandIn,
+        stand_ins: SiteStandIns,
         policy: OriginPolicy,
     ) -> None:
-        self.served, self.watchdog = served, watchdog
+        self.served, self.watchdog, self.stand_ins = served, watchdog, stand_ins
         self.visits = 0
         self.has_committed = False
         """Whether the page that was last requested has replaced the previous one."""
@@ -70,7 +74,7 @@ class Tab:
         self._session = self._context.new_cdp_session(self.page)
         fail_calls_on_disconnect(self._session, browser)
         self._network = NetworkRecorder(
-            self.page, self._session, self._guard, served, stand_in, watchdog.paused
+            self.page, self._session, self._guard, served, stand_ins, watchdog.paused
         )
 
     def close(self) -> None:
@@ -84,7 +88,7 @@ class Tab:
         for _ in range(_ATTEMPTS):
             self._load(url)
             seen, arrived_at = self._read_through_reloads(page, fast_forward=True)
-            is_reliable = not (self._network.was_delayed or self._must_wait_for_timers)
+            is_reliable = not (self._network.must_reload or self._must_wait_for_timers)
             if _same_page(arrived_at, url) and is_reliable:
                 return seen
             # Trust a redirect only in a blank tab, since the previous page may have caused it.
@@ -93,14 +97,25 @@ class Tab:
             self._go_to_blank()
         return seen if _same_page(arrived_at, url) else Observation(redirected_to=arrived_at)
 
+    @contextmanager
+    def only_required_stand_ins(self) -> Iterator[None]:
+        """Abort the libraries of the checks that are off, even if the browser has cached them."""
+        self._network.only_required = True
+        self._session.send("Network.enable")
+        self._session.send("Network.setCacheDisabled", {"cacheDisabled": True})
+        yield  # an error ends the tab
+        self._network.only_required = False
+        self._session.send("Network.setCacheDisabled", {"cacheDisabled": False})
+        self._session.send("Network.disable")
+
     def read_again(self, page: SitePage) -> Observation:
         return self._read_through_reloads(page)[0]
 
-    def click_to(self, page: SitePage, url: str, diagrams: int) -> Observation | None:
+    def click_to(self, page: SitePage, url: str, direct: Observation) -> Observation | None:
         """Click a link to `page` and read it. Return None if the click caused a full load."""
         with suppress(Navigated):
             if self.call("clickLink", url):
-                return self._read(page, diagrams)[0]
+                return self._read(page, direct)[0]
         return None
 
     def call(self, function: str, argument: object = None) -> Any:
@@ -158,10 +173,15 @@ class Tab:
         return Observation(failure=f"could not be read ({reason})"), self.page.url
 
     def _read(
-        self, page: SitePage, at_least: int = 0, *, fast_forward: bool = False
+        self, page: SitePage, direct: Observation | None = None, *, fast_forward: bool = False
     ) -> tuple[Observation, str]:
         idle_timers = list(self._idle_timers) if fast_forward else []
-        options = {"fences": page.written.fences, "atLeast": at_least, "idleTimers": idle_timers}
+        options = {
+            "fences": page.written.fences,
+            "atLeast": len(direct.diagrams) if direct else 0,
+            "drawn": direct.drawn_counts() if direct else {},
+            "idleTimers": idle_timers,
+        }
         drains = 0
         for _ in range(_MAX_POLLS):
             reply = self.call("observe", options)
@@ -173,6 +193,7 @@ class Tab:
             return Observation(failure="never stopped adding diagrams"), self.page.url
         seen = self._network.take()
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]
+        seen.drawings = [Drawing.model_validate(drawing) for drawing in reply["drawings"]]
         seen.has_mermaid = reply["has_mermaid"] or bool(seen.mermaid_files)
         seen.has_instant_navigation, seen.scripts = reply["is_instant"], reply["scripts"]
         seen.links, seen.anchors = to_blocks(reply["links"]), to_blocks(reply["anchors"])

@@ -62,6 +62,8 @@
     element.scrollIntoView({ block: "center", behavior: "instant" });
   }
 
+  Object.assign(trivet, { pause, bringIntoView });
+
   function scriptsOf(found) {
     const scripts = [...document.scripts]
       .filter(({ type }) => !/json/.test(type))
@@ -135,7 +137,8 @@
 
   trivet.observe = async (options) => {
     const settled = await trivet.settle(options);
-    if (!settled) return null;
+    const drawings = settled && (await trivet.drawings(options.drawn));
+    if (!drawings) return null;
     const { found } = trivet;
     const modules = performance.getEntriesByType("resource").map(({ name }) => name);
     const module = modules.find((name) => /mermaid[^/]*\.mjs|mermaid(@[^/]+)?(\/\+esm)?$/.test(name));
@@ -146,6 +149,7 @@
       ...trivet.readLinks(),
       arrived_at: navigationEntry?.name ?? location.href,
       diagrams: found.map(trivet.describe),
+      drawings,
       has_mermaid: !!(globalThis.mermaid?.render || module),
       is_instant: isInstant(),
       scripts: scriptsOf(found),

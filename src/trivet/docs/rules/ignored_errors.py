@@ -38,6 +38,12 @@ def is_mermaid_parse_error(error: PageError, seen: Observation) -> bool:
     return bool(refused and is_mermaids) or any(line in error.text for line in first_lines)
 
 
+def is_drawing_error(error: PageError, seen: Observation) -> bool:
+    """Whether the error is a library refusing a formula or chart, which has its own finding."""
+    reasons = (drawing.error.strip().partition("\n")[0] for drawing in seen.drawings)
+    return any(reason and reason in error.text for reason in reasons)
+
+
 def explained_by(error: PageError, blocked: Sequence[ExternalRequest]) -> ExternalRequest | None:
     """Return the aborted request that probably caused the error, if there is one."""
     return next((attempt for attempt in blocked if _explains(attempt, error.text)), None)

@@ -6,9 +6,11 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
 from trivet.browser.page_errors import PageError
+from trivet.dependencies.cdn_urls import package_file_at
 from trivet.docs.crawl.observation import Observation
+from trivet.docs.crawl.stand_ins import LISTED
 from trivet.docs.result import DocsFinding
-from trivet.docs.rules.ignored_errors import explained_by, is_mermaid_parse_error
+from trivet.docs.rules.ignored_errors import explained_by, is_drawing_error, is_mermaid_parse_error
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
@@ -25,6 +27,13 @@ _HOST_HINTS = {
 }
 
 
+def _excused(finding: DocsFinding, fault: str, seen: Observation) -> DocsFinding:
+    if fault not in seen.only_with_stand_ins:
+        return finding
+    hint = f"{finding.hint} It is a warning until you add --check math or --check charts."
+    return finding.model_copy(update={"severity": "warning", "hint": hint})
+
+
 @dataclass(frozen=True)
 class RequestAndErrorRules:
     served: ServedSite
@@ -36,11 +45,12 @@ class RequestAndErrorRules:
     def findings(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
         for response in sorted(seen.missing):
             if not response.is_optional(in_docs=True):
-                yield self._missing(page, response.url)
+                yield _excused(self._missing(page, response.url), response.url, seen)
         blocked = [attempt for attempt in seen.blocked if not self.policy.allows(attempt.origin)]
         for error in seen.errors:
-            if not is_mermaid_parse_error(error, seen):
-                yield self._thrown(page, error, explained_by(error, blocked))
+            if not (is_mermaid_parse_error(error, seen) or is_drawing_error(error, seen)):
+                thrown = self._thrown(page, error, explained_by(error, blocked))
+                yield _excused(thrown, error.text, seen)
         yield from self._external(page, seen)
 
     def of_redirect(self, page: SitePage) -> Iterator[DocsFinding]:
@@ -99,7 +109,7 @@ class RequestAndErrorRules:
                 hint=hint,
                 subject=urlsplit(url).hostname or cause,
             )
-            return self._finding(page, self.lines.load(page, url), made)
+            return _excused(self._finding(page, self.lines.load(page, url), made), url, seen)
 
         first_urls: dict[str, str] = {}
         for url, wanted in seen.mermaid_files.items():
@@ -107,22 +117,47 @@ class RequestAndErrorRules:
         for spec, url in first_urls.items():
             if (origin := Origin.of(url)) and self._is_reported(origin):
                 yield finding(Code.EXTERNAL_RUNTIME, spec, url, f"Mermaid comes from {url}")
+        for request in self._reported_stand_ins(seen):
+            url, origin = request.url, request.origin
+            hint = f'Copy it into the site, or set block = ["{origin}"] in the suite\'s settings.'
+            if request.kind == "script":
+                message = f"a script comes from {url}"
+                yield finding(Code.EXTERNAL_SCRIPT, url.partition("?")[0], url, message, hint)
+            else:
+                yield finding(
+                    Code.EXTERNAL_REQUEST, origin.host, url, f"a file comes from {url}", hint
+                )
         # A preconnect to a host is not reported if a request to that host is.
         requested = {a.origin.host for a in seen.blocked if a.kind not in ("", "preconnect")}
         requested |= {urlsplit(url).hostname or "" for url in seen.mermaid_files}
+        requested |= {one.request.origin.host for one in seen.stood_in}
         for attempt in sorted(seen.blocked, key=lambda attempt: attempt.url):
-            url, origin = attempt.url, attempt.origin
+            url, origin, bare = attempt.url, attempt.origin, attempt.url.partition("?")[0]
             is_preconnect = attempt.kind in ("", "preconnect") and origin.host in requested
             if is_preconnect or not self._is_reported(origin):
                 continue
             hint = f'Copy it into the site, or set block = ["{origin}"] in the suite\'s settings.'
+            if reason := seen.unavailable.get(url):
+                hint = f"What it draws was not checked. {reason}"
+            elif package_file_at(url) and not self.self_contained:
+                hint = f'{hint} To serve it from the package cache, set stand_in = ["{bare}"].'
             if attempt.kind == "script":
                 message = f"a script comes from {url}"
-                yield finding(Code.EXTERNAL_SCRIPT, url.partition("?")[0], url, message, hint)
+                yield finding(Code.EXTERNAL_SCRIPT, bare, url, message, hint)
             else:
                 message = f"a request to {origin.host} was aborted: {shortened(url, 200)}"
                 hint = _HOST_HINTS.get(origin.host, hint)
                 yield finding(Code.EXTERNAL_REQUEST, origin.host, url, message, hint)
+
+    def _reported_stand_ins(self, seen: Observation) -> list[ExternalRequest]:
+        """Return the first script and style sheet of each library. The rest follow from those."""
+        first: dict[tuple[str, str], ExternalRequest] = {}
+        for one in seen.stood_in:
+            is_new = all(purpose != one.purpose for purpose, _ in first)
+            is_wanted = one.purpose != LISTED or self.self_contained
+            if is_wanted and (is_new or one.request.kind in ("script", "stylesheet")):
+                first.setdefault((one.purpose, one.request.kind), one.request)
+        return [request for request in first.values() if self._is_reported(request.origin)]
 
     def _is_reported(self, origin: Origin) -> bool:
         return not (self.policy.allows(origin) or self.policy.blocks_quietly(origin))

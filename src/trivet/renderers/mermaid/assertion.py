@@ -9,7 +9,8 @@ from playwright.sync_api import CDPSession, Page
 
 from trivet.errors import CheckFailed
 from trivet.findings import Finding
-from trivet.renderers.mermaid.diagram import Diagram, reader_script
+from trivet.renderers.mermaid.diagram import Diagram
+from trivet.renderers.mermaid.renderer import DIAGRAMS
 from trivet.renderers.mermaid.rules import differences, problems_in
 
 _POLL_MS = 50
@@ -41,7 +42,7 @@ def assert_diagrams(page: Page, expected: Sequence[Sequence[str]], *, timeout: f
 
 
 def _read(page: Page, *, explain: bool) -> list[Diagram]:
-    page.evaluate(reader_script())
+    page.evaluate(DIAGRAMS.script())
     if page.context.browser and page.context.browser.browser_type.name == "chromium":
         session = page.context.new_cdp_session(page)
         _expose_closed_roots(session)

@@ -1,7 +1,5 @@
 """One diagram as a page showed it, and the script that reads it."""
 
-from functools import cache
-from importlib.resources import files
 from typing import Literal
 
 from pydantic import BaseModel
@@ -31,11 +29,3 @@ class Diagram(BaseModel, frozen=True):
     def shows(self, label: str) -> bool:
         wanted = " ".join(label.split())
         return any(wanted in lines or wanted == " ".join(lines) for lines in self.labels)
-
-
-@cache
-def reader_script() -> str:
-    """Return the script that defines `__trivet`. It records most if it runs before the page's."""
-    folder = files(__package__)
-    names = ("record_sources.js", "measure_svg.js", "find_diagrams.js")
-    return "\n".join((folder / name).read_text(encoding="utf-8") for name in names)

@@ -1,0 +1,55 @@
+// Waits for the formulas and charts that each renderer finds, and reports them.
+(() => {
+  if (window !== top) return;
+  const trivet = globalThis.__trivet;
+  const POLL_MS = 40;
+  const POLLS_PER_CALL = 30;
+  // Patience is counted in polls, not seconds, so that it stretches on a busy machine.
+  const PATIENCE = { busy: 400, library: 60, none: 15 };
+  const SCROLL_EVERY = 6;
+  const MAX_REPORTED = 200;
+  const MAX_SOURCE = 2000;
+
+  const hasGlobal = (pattern) => Object.keys(globalThis).some((name) => pattern.test(name));
+  // Whether the page has, or tried to load, a library that `pattern` matches.
+  function hasLibrary(pattern) {
+    const loaded = performance.getEntriesByType("resource").filter(({ initiatorType }) => /script|other/.test(initiatorType));
+    const urls = [...loaded.map(({ name }) => name), ...[...document.scripts].map(({ src }) => src)];
+    return urls.some((url) => pattern.test(url)) || hasGlobal(pattern);
+  }
+
+  const inDocumentOrder = (a, b) => (a.element.compareDocumentPosition(b.element) & Node.DOCUMENT_POSITION_PRECEDING ? 1 : -1);
+  const describe = ([kind, renderer, found]) => {
+    const has_library = !found.length || hasLibrary(renderer.library);
+    return found.slice(0, MAX_REPORTED).sort(inDocumentOrder).map((drawing) => {
+      drawing.explain?.();
+      const { state, source, error } = drawing;
+      return { kind, state, has_library, source: (source ?? "").slice(0, MAX_SOURCE).toWellFormed(), error: (error ?? "").toWellFormed() };
+    });
+  };
+
+  let wait;
+  // `expected` is how many of each kind were drawn on a direct load. Returns null while it is still waiting.
+  trivet.drawings = async (expected) => {
+    if (!document.body) return [];
+    if (wait?.path !== location.pathname) wait = { path: location.pathname, idle: 0, scrolls: 0 };
+    for (let polls = 0; polls < POLLS_PER_CALL; polls++) {
+      const kinds = Object.entries(trivet.renderers).map(([kind, renderer]) => [kind, renderer, renderer.find()]);
+      const pending = kinds.flatMap(([, , found]) => found.filter(({ state }) => state === "undrawn"));
+      const patience = kinds.map(([kind, renderer, found]) => {
+        if (renderer.isBusy()) return PATIENCE.busy;
+        const isShort = found.filter(({ state }) => state === "drawn").length < (expected[kind] ?? 0);
+        if (!isShort && !found.some(({ state }) => state === "undrawn")) return 0;
+        return hasGlobal(renderer.library) ? PATIENCE.library : PATIENCE.none;
+      });
+      if (!(pending.length >= wait.fewest)) Object.assign(wait, { fewest: pending.length, idle: 0 });
+      if (patience.includes(PATIENCE.busy) && (wait.busy = (wait.busy ?? 0) + 1) < PATIENCE.busy) wait.idle = 0;
+      else if (wait.idle++ >= Math.min(Math.max(...patience), PATIENCE.library)) return kinds.flatMap(describe);
+      if (pending.length && wait.idle % SCROLL_EVERY === SCROLL_EVERY - 1) {
+        trivet.bringIntoView(pending[wait.scrolls++ % pending.length].element);
+      }
+      await trivet.pause(POLL_MS);
+    }
+    return null;
+  };
+})();

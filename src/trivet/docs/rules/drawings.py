@@ -1,0 +1,113 @@
+"""Creates the findings about one page's formulas and charts."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from trivet.browser.network_guard.allowed_origins import ExternalRequest
+from trivet.docs.crawl.observation import Observation
+from trivet.docs.result import DocsFinding
+from trivet.docs.rules.ignored_errors import explained_by
+from trivet.docs.site.pages import SitePage
+from trivet.docs.site.source_lines import SourceFinder, SourceLine, read_source
+from trivet.renderers.registry import DRAWING_RENDERERS
+from trivet.renderers.renderer import Drawing, DrawingRenderer, Problem
+
+# Loaders that fetch a renderer's library, or start it, without naming it.
+_LOADERS = r"require(js|\.js|\.min\.js)"
+
+
+def drawing_findings(
+    page: SitePage, seen: Observation, sources: SourceFinder, checks: tuple[str, ...]
+) -> Iterator[DocsFinding]:
+    for renderer in DRAWING_RENDERERS.values():
+        drawings = [drawing for drawing in seen.drawings if drawing.kind == renderer.name]
+        any_is_drawn = any(drawing.state == "drawn" for drawing in drawings)
+        reported = set()
+        for position, drawing in enumerate(drawings, 1):
+            if drawing.state == "drawn":
+                continue
+            problem = renderer.problem_in(drawing, position, any_is_drawn)
+            if obstacle := _obstacle(renderer, drawing, seen):
+                if renderer.name not in checks:
+                    continue  # the request has a finding of its own
+                problem = _unchecked(renderer, obstacle)
+            if problem.subject not in reported:
+                reported.add(problem.subject)
+                yield _finding(renderer, problem, page, drawing, sources)
+
+
+def lost_drawings(
+    page: SitePage, direct: Observation, arrived: Observation, sources: SourceFinder
+) -> Iterator[DocsFinding]:
+    """Report each kind that is drawn when the page is loaded, but not when a click leads to it."""
+    before, after = direct.drawn_counts(), arrived.drawn_counts()
+    faulty = {(one.kind, one.source) for one in direct.drawings if one.state != "drawn"}
+    for kind, count in before.items():
+        renderer = DRAWING_RENDERERS[kind]
+        undrawn = [one for one in arrived.drawings if one.kind == kind and one.state != "drawn"]
+        was_faulty = sum(one.kind == kind and one.state != "drawn" for one in direct.drawings)
+        if after[kind] < count or len(undrawn) > was_faulty:
+            lost = next((one for one in undrawn if (kind, one.source) not in faulty), None)
+            if lost and _obstacle(renderer, lost, arrived):
+                continue
+            message = (
+                f"a {renderer.noun} is drawn on a direct load, but not after instant navigation"
+            )
+            problem = Problem(message, renderer.redraw, "lost on navigation", is_site_wide=True)
+            yield _finding(renderer, problem, page, lost, sources)
+
+
+def _obstacle(
+    renderer: DrawingRenderer, drawing: Drawing, seen: Observation
+) -> ExternalRequest | None:
+    """Return an aborted request without which a reader's page may differ from the scan's."""
+    if drawing.state == "refused" and not re.search(r"fetch|load|script", drawing.error, re.I):
+        return None
+    names = re.compile("|".join([*renderer.url_words, _LOADERS]), re.IGNORECASE)
+    for attempt in seen.blocked:
+        if attempt.kind == "script" and names.search(attempt.url):
+            return attempt
+        is_data = re.search(r"\.(json|csv|tsv)(\?|$)", attempt.url) or drawing.state == "refused"
+        if attempt.kind in ("fetch", "xhr") and is_data:
+            return attempt
+    return next(filter(None, (explained_by(error, seen.blocked) for error in seen.errors)), None)
+
+
+def _unchecked(renderer: DrawingRenderer, obstacle: ExternalRequest) -> Problem:
+    message = f"a {renderer.noun} could not be checked, because {obstacle.url} was aborted"
+    hint = f'List that URL in `stand_in` if it is on npm, or set allow = ["{obstacle.origin}"].'
+    return Problem(message, hint, f"needs {obstacle.origin.host}", is_site_wide=True)
+
+
+def _finding(
+    renderer: DrawingRenderer,
+    problem: Problem,
+    page: SitePage,
+    drawing: Drawing | None,
+    sources: SourceFinder,
+) -> DocsFinding:
+    place = _place(renderer, drawing.source, page, sources) if drawing else SourceLine()
+    own = f"{place.source or page.path} {problem.subject} {problem.message}"
+    finding = DocsFinding(
+        code=renderer.code,
+        pages=(page.path,),
+        cause=problem.subject if problem.is_site_wide else own,
+        message=problem.message,
+        hint=problem.hint,
+        subject=problem.subject,
+    )
+    return place.on(finding)
+
+
+def _place(
+    renderer: DrawingRenderer, source: str, page: SitePage, sources: SourceFinder
+) -> SourceLine:
+    text = r"\s*".join(map(re.escape, "".join(source.split())))
+    readers: list[Callable[[Path], str]] = [sources.prose, read_source]
+    for read, pattern in zip(readers, renderer.written_as, strict=True):
+        for file in page.written.files if text else ():
+            written = read(file)
+            if match := re.search(pattern.replace("TEXT", text), written, re.MULTILINE):
+                return sources.place(file, written.count("\n", 0, match.start()) + 1)
+    return SourceLine()

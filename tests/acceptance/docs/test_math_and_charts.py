@@ -1,0 +1,202 @@
+"""Math and charts, drawn by the real libraries at the URLs that sites load them from."""
+
+import json
+
+import pytest
+from support.docs import config, document, scan
+from support.npm import digest
+from support.project import Project
+
+NPM, CDNJS = "https://cdn.jsdelivr.net/npm", "https://cdnjs.cloudflare.com/ajax/libs"
+MATH, CHART = "math-not-rendered", "chart-not-rendered"
+
+
+def scripts(*urls):
+    return "".join(f'<script src="{url}"></script>' for url in urls)
+
+
+def marked(tex):
+    return rf'<span class="math">\({tex}\)</span>'
+
+
+KATEX = f'<link rel="stylesheet" href="{CDNJS}/KaTeX/0.16.9/katex.min.css" crossorigin>' + scripts(
+    f"{NPM}/katex@0.16.9", "https://unpkg.com/katex@0.16.9/dist/contrib/auto-render.js"
+)
+MATHJAX_URL = f"{NPM}/mathjax@3.2.2/es5/tex-mml-chtml.js"
+MATHJAX = scripts(MATHJAX_URL)
+VEGA = scripts(f"{NPM}/vega@5.30.0", f"{NPM}/vega-lite@5.21.0", f"{NPM}/vega-embed@6.26.0")
+PLOTLY = scripts("https://cdn.plot.ly/plotly-basic-2.35.2.min.js")
+NOT_MATH = r"""
+    <p>Tea costs $3 and cake costs $4, or $5-$6. Pay US$ 7 or 8$.</p>
+    <p>Set $HOME/$USER, $env:TEMP\alpha\$name or C:\sum\$Recycle.Bin. $$ is an id, as $$ is.</p>
+    <p>In sed, \(a\|b\) is a group, and \[ and \] are brackets. Rated $$ to $$$.</p>
+    <p>Write <code>$$\frac{a}{b}$$</code> or <kbd>\(\alpha\)</kbd>.</p><pre>\[ \sum x \]</pre>
+    <p class="math">Mathematics, room 4</p><nav>\(\alpha\) in a menu</nav>
+"""
+
+
+def katex(body, options="{}"):
+    return f"{body}{KATEX}<script>renderMathInElement(document.body, {options})</script>"
+
+
+def vega(mark="bar", data=None, then=""):
+    data = data or {"values": [{"a": "Tea"}]}
+    spec = {"data": data, "mark": mark, "encoding": {"x": {"field": "a"}}}
+    return f'<div id="c"></div>{VEGA}<script>vegaEmbed("#c", {json.dumps(spec)}){then}</script>'
+
+
+def site(project, pages):
+    return project.write({f"out/{name}.html": document(body) for name, body in pages.items()})
+
+
+def messages(result, code):
+    found = [finding for finding in result.report["findings"] if finding["code"] == code]
+    return {page[1:-5]: finding["message"] for finding in found for page in finding["pages"]}
+
+
+@pytest.fixture(scope="module")
+def unchecked(tmp_path_factory):
+    """One scan with no --check, of a site that the first release passed."""
+    on_cdnjs = f'integrity="{digest(b"as cdnjs minified it")}" crossorigin'
+    pages = {
+        "prose": NOT_MATH,
+        "no-renderer": r"<p>The rate is $r_<em>{a}</em> \cdot 2$.</p>",
+        "katex": katex(marked(r"\sqrt{x}")),
+        "katex-error": katex(marked("x") + marked(r"\frac{a}{")),
+        "katex-red": katex(marked(r"a + \nosuch"), "{throwOnError: false}"),
+        "mathjax": marked(r"\color{red}{\text{no}} \cancel{x}")
+        + f'<script src="{CDNJS}/mathjax/3.2.2/es5/tex-chtml.min.js" {on_cdnjs}></script>',
+        "mathjax-error": marked("x^a^b") + MATHJAX,
+        "mathjax-red": marked(r"\nosuch x") + MATHJAX,
+        "unknown-cdn": marked("x") + scripts("https://cdn.example.net/mathjax.js"),
+        "vega": vega(),
+        "vega-error": vega("bars"),
+        "vega-no-data": vega(data={"url": "gone.json"}),
+        "plotly": f'<div id="p"></div>{PLOTLY}<script>Plotly.newPlot("p", [{{y: [1]}}])</script>',
+        "plotly-empty": f'<div class="plotly-graph-div"></div>{PLOTLY}',
+        "throws-later": katex("") + "<script>katex.version; throw new Error('late')</script>",
+    }
+    return scan(site(Project(tmp_path_factory.mktemp("site")), pages), "out")
+
+
+def test_tex_that_a_reader_sees_is_found_and_other_dollar_signs_are_not(unchecked):
+    found = messages(unchecked, MATH)
+    assert found.pop("katex-error").startswith("a formula has an error: Unexpected end of input")
+    assert found == {
+        "no-renderer": r"readers see TeX source: r_{a} \cdot 2",
+        "katex-red": r"a formula has an error: Undefined control sequence: \nosuch",
+        "mathjax-error": "a formula has an error: Double exponent: use braces to clarify",
+        "mathjax-red": r"a formula has an error: Undefined control sequence: \nosuch",
+    }
+    assert unchecked.finding(MATH, "/mathjax-error.html")["subject"] == "x^a^b"
+
+
+def test_a_chart_that_fails_or_stays_empty_is_one_finding(unchecked):
+    found = messages(unchecked, CHART)
+    assert found.pop("vega-error").startswith("chart 1 failed to draw: ")
+    assert found == {"plotly-empty": "chart 1 stays empty"}
+    assert "vega-error" not in messages(unchecked, "page-error")
+
+
+def test_what_only_a_stand_in_uncovers_is_a_warning(unchecked):
+    assert (unchecked.status, unchecked.errors()) == (0, set())
+    assert messages(unchecked, "missing-resource") == {"vega-no-data": "404 for /gone.json"}
+    assert messages(unchecked, "page-error") == {"throws-later": "the page threw Error: late"}
+    assert {"requested": "mathjax@3.2.2", "version": "3.2.2"} in unchecked.report["stand_ins"]
+
+
+def test_offline_with_no_copy_a_scan_stops_only_if_math_was_asked_for(user_project, tmp_path):
+    site(user_project, {"index": katex(marked("x"))}).env["TRIVET_CACHE"] = str(tmp_path / "none")
+
+    result = scan(user_project, "out", "--offline")
+    assert (result.status, messages(result, MATH)) == (0, {})
+    assert "What it draws was not checked. Cannot get katex@0.16.9" in result.output
+    done = user_project.trivet("docs", "out", "--offline", "--check", "math")
+    assert (done.returncode, "Cannot get katex@0.16.9" in done.stderr) == (2, True)
+
+
+def material(*extras, **pages):
+    theme = "{name: material, font: false, features: [navigation.instant]}"
+    lines = "site_url: https://docs.example.com/shop/", f"extra_javascript: {json.dumps(extras)}"
+    math = "pymdownx.arithmatex: {generic: true}"
+    files = {f"docs/{name}.md": text for name, text in {"index": "# Home", **pages}.items()}
+    return {"mkdocs.yml": config(*lines, theme=theme, extensions=[math]), **files}
+
+
+TAX = "# Tax\n\nWrite `$t = p$`:\n\n```\n$$\nt = p\n$$\n```\n\n$$\nt = p\n$$\n"
+
+
+def test_checked_math_that_is_lost_by_a_click_is_an_error_at_its_line(user_project):
+    files = material(MATHJAX_URL, tax=TAX, other="# Other\n\nIf $x$.")
+    result = scan(user_project.write(files), "--check", "math", "--ignore", f"{MATH}:/other/")
+
+    assert result.errors() == {(MATH, "/tax/")}
+    assert "not after instant navigation" in result.finding(MATH)["message"]
+    assert result.place(MATH) == "docs/tax.md:11"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("subscribes", [True, False])
+def test_math_and_charts_survive_a_click_only_if_they_are_drawn_again(user_project, subscribes):
+    draw = """() => {
+        renderMathInElement(document.body);
+        for (const box of document.querySelectorAll(".sales")) Plotly.newPlot(box, [{y: [1]}]);
+    }"""
+    urls = [f"{NPM}/katex@0.16.9{file}" for file in ("", "/dist/contrib/auto-render.min.js")]
+    urls += ["https://cdn.plot.ly/plotly-basic-2.35.2.min.js", "draw.js"]
+    files = material(*urls, tax=TAX, sales='# Sales\n\n<div class="sales"></div>')
+    files["docs/draw.js"] = f"document$.subscribe({draw})" if subscribes else f"({draw})()"
+    result = scan(user_project.write(files), "--check", "math", "--check", "charts")
+
+    assert result.errors() == (set() if subscribes else {(MATH, "/tax/"), (CHART, "/sales/")})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"{CDNJS}/mathjax/2.7.9/MathJax.js?config=TeX-AMS-MML_HTMLorMML",
+        f"{CDNJS}/mathjax/2.7.9/latest.js?config=TeX-MML-AM_CHTML",
+        f"{NPM}/mathjax@2.7.9/MathJax.js?config=TeX-AMS_SVG",
+        f"{NPM}/mathjax@3.2.2/es5/tex-svg.js",
+        f"{NPM}/mathjax@4/tex-mml-chtml.js",
+        "https://unpkg.com/mathjax@4/tex-svg.js",
+    ],
+)
+def test_each_mathjax_is_read(user_project, url):
+    good = marked(r"\mathfrak{A} + \mathbb{R} + \cancel{x}" if "2.7" not in url else r"\mathbb{R}")
+    bodies = {
+        "good": good + NOT_MATH.split("<p>In sed")[0].replace("$$", ""),
+        "error": marked("x^a^b"),
+        "red": marked(r"\nosuch x"),
+    }
+    pages = {name: body + scripts(url) for name, body in bodies.items()}
+    result = scan(site(user_project, pages), "out", "--check", "math")
+
+    assert result.errors() == {(MATH, "/error.html"), (MATH, "/red.html")}
+    assert all("has an error" in message for message in messages(result, MATH).values())
+
+
+@pytest.mark.slow
+def test_a_check_fails_where_it_cannot_see_and_a_listed_script_runs(user_project):
+    htmx = f"{NPM}/htmx.org@2.0.4/dist/htmx.min.js"
+    pages = {
+        "unknown": marked("x") + scripts("https://cdn.example.net/mathjax.js"),
+        "wrong-path": marked("x") + scripts(f"{NPM}/mathjax@3.2.2/tex-chtml.js"),
+        "no-data": vega(data={"url": "gone.json"}),
+        "listed": scripts(htmx) + "<script>htmx.version</script>",
+    }
+    suite = f"""[tool.trivet.suites.docs]\nkind = "docs"\ntests = "checks"\nconfig = "out"
+        checks = ["math", "charts"]\nstand_in = ["{htmx}"]"""
+    own = """def test_own(page):
+        page.goto("listed.html")
+        assert page.evaluate("htmx.version") == "2.0.4"
+    """
+    site(user_project, pages).write({"pyproject.toml": suite, "checks/test_own.py": own})
+    result = scan(user_project)
+
+    assert "could not be checked" in messages(result, MATH)["unknown"]
+    assert result.on("/wrong-path.html") == [MATH, "missing-resource"]
+    assert result.on("/no-data.html") == ["missing-resource"]
+    assert "listed.html" not in json.dumps(result.report["findings"])
+    user_project.pytest("checks/test_own.py").assert_passed("test_own")
