@@ -1,7 +1,7 @@
 """Finds a report, and serves it on loopback together with Playwright's own trace viewer."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -75,6 +75,10 @@ def serve_report(file: Path, port: int = 0) -> Iterator[str]:
     if not (_VIEWER_FILES / "index.html").is_file():
         raise SetupError(f"Playwright's trace viewer is not in {_VIEWER_FILES}.")
     site = _ReportSite(root=file.parent, shown=file, headers=_HEADERS)
-    with serve(site, port, max_age=0) as origin:
+    with ExitStack() as stack:
+        try:
+            origin = stack.enter_context(serve(site, port, max_age=0))
+        except OSError as error:
+            raise SetupError(f"Cannot listen on port {port}: {error.strerror}.") from None
         trace = urlencode({"trace": f"{origin}/{quote(file.name)}"})
         yield f"{origin}/" if _is_report(file) else f"{origin}/{_VIEWER}/index.html?{trace}"
