@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help setup acceptance test lint test-project test-slow lock \
+.PHONY: help setup acceptance test lint test-project test-slow test-generators lock \
 	test-browser test-browser-live test-browser-docs-site \
 	test-browser-compose test-browser-kind test-drivers \
 	test-offline test-gitea test-defects test-lowest test-smoke coverage evidence bench manual
@@ -46,6 +46,9 @@ test-project: setup ## Run the project's own tests, in tests/
 
 test-slow: setup ## Run the tests in tests/ that take too long for `make test`
 	$(PYTEST) tests -m slow -n $(WORKERS) --dist worksteal
+
+test-generators: setup ## Check real Sphinx, Zensical, Docusaurus and VitePress builds (needs npm)
+	$(PYTEST) tests/acceptance/docs/test_generators.py
 
 test-browser: setup ## Run browser_det/ against Fleet's demo build
 	$(PYTEST) browser_det -n $(WORKERS) --dist worksteal

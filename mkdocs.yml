@@ -63,6 +63,7 @@ nav:
   - Docs suite:
       - Guide: docs-suite.md
       - Links and anchors: links.md
+      - Other generators: other-generators.md
   - Stories:
       - Guide: stories.md
       - Steps: story-steps.md

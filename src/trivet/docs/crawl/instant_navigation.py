@@ -18,6 +18,8 @@ from trivet.findings import Code
 from trivet.renderers.mermaid.rules import problem_in
 
 _CONTAINER = re.compile(rb"class=[\"']?[^\"'>]*\bmermaid\b")
+_ROUTED = re.compile(rb"navigation\.instant|__docusaurus|__VP_HASH_MAP__")
+_ENTRY_SCRIPT = re.compile(rb"<script[^>]* src=\"?([^\s\">]*/assets/(?:js/main|app)\.[\w-]+\.js)")
 _MAX_START_PAGES = 50
 
 
@@ -32,17 +34,25 @@ def _start_pages(pages: Sequence[SitePage]) -> list[SitePage]:
     """Return pages to click from, starting with those that have no diagram to load Mermaid for."""
     nearest = sorted(pages, key=lambda page: page.path.count("/"))[:_MAX_START_PAGES]
     texts = {page: page.file.read_bytes() for page in nearest}
-    instant = [page for page in nearest if b"navigation.instant" in texts[page]]
+    instant = [page for page in nearest if _ROUTED.search(texts[page])]
     return sorted(instant, key=lambda page: bool(_CONTAINER.search(texts[page])))
+
+
+def _application(page: SitePage) -> list[bytes]:
+    """Return the script that routes a page. Docusaurus has one for each language."""
+    return _ENTRY_SCRIPT.findall(page.file.read_bytes())[:1]
 
 
 def _sitemap_urls(served: ServedSite, pages: Sequence[SitePage]) -> dict[str, str]:
     """Map page paths to URLs as the sitemap spells them. For other links, a theme reloads."""
     every = {page.path: page.url(served.url) for page in pages}
+    # Docusaurus and VitePress leave out the slash or the `.html` at the end.
+    paths = {path.removesuffix(".html").rstrip("/"): path for path in every}
     listed = {}
     for url in LOCATION.findall(sitemap_of(served.site.root)):
         spelled = urlsplit(html.unescape(url).strip()).path
-        if (path := page_path(unquote(spelled).removeprefix(served.site.prefix))) in every:
+        named = page_path(unquote(spelled).removeprefix(served.site.prefix))
+        if path := named if named in every else paths.get(named):
             listed[path] = urljoin(served.url, spelled)
     return listed or every
 
@@ -72,7 +82,8 @@ def check_navigation(
 
     def click_to(tab: Tab, page: SitePage) -> Observation | None:
         # A start page may turn out to be a redirect. If all are, there is no click to check.
-        if not any(start != page and tab.visit(start).has_instant_navigation for start in starts):
+        others = (s for s in starts if s != page and _application(s) == _application(page))
+        if not any(tab.visit(start).has_instant_navigation for start in others):
             return seen[page]
         return tab.click_to(page, listed[page.path], seen[page])
 

@@ -36,7 +36,13 @@ class Navigated(Exception):
 
 @cache
 def _script() -> str:
-    names = ("wait_for_page.js", "wait_for_drawings.js", "read_links.js", "dark_mode.js")
+    names = (
+        "wait_for_page.js",
+        "wait_for_drawings.js",
+        "client_routers.js",
+        "read_links.js",
+        "dark_mode.js",
+    )
     own = (files(__package__) / name for name in names)
     readers = (renderer.script() for renderer in RENDERERS)
     return "\n".join([*readers, *(file.read_text(encoding="utf-8") for file in own)])

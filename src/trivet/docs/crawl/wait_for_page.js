@@ -45,7 +45,7 @@
   const effects = (found) => `${thrown} ${found.length} ${found.filter(isPending).length}`;
 
   const loaded = new Promise((resolve) => addEventListener("load", () => schedule(resolve), { once: true }));
-  const isPending = ({ state }) => state !== "drawn" && state !== "refused";
+  const isPending = ({ state, isProvisional }) => isProvisional || (state !== "drawn" && state !== "refused");
 
   // Some sites draw a diagram only once a reader has opened its tab and scrolled to it.
   function bringIntoView(element) {
@@ -92,6 +92,7 @@
   // While the page is still busy, this returns null after each poll, which resets the watchdog.
   trivet.settle = async ({ fences, atLeast, idleTimers }) => {
     await loaded;
+    if (!(await trivet.waitForRouter())) return null;
     const lazy = [...document.querySelectorAll("img[loading=lazy], iframe[loading=lazy]")];
     for (const element of lazy) element.loading = "eager";
     await Promise.allSettled(lazy.map((element) => element.decode?.()));
@@ -151,13 +152,18 @@
       diagrams: found.map(trivet.describe),
       drawings,
       has_mermaid: !!(globalThis.mermaid?.render || module),
-      is_instant: isInstant(),
+      is_instant: isInstant() || trivet.hasRouter(),
       scripts: scriptsOf(found),
     };
   };
 
   // Returns whether the theme intercepted the click and replaced the content without a full load.
   trivet.clickLink = async (url) => {
+    if (trivet.hasRouter()) {
+      await trivet.routeTo(url);
+      wait = undefined;
+      return true;
+    }
     const content = document.querySelector("[data-md-component=container]") ?? document.body;
     const link =
       [...document.links].find((a) => !a.target && a.href === url) ??

@@ -11,6 +11,9 @@
     !!svg.id &&
     [...svg.querySelectorAll("style")].some((style) => style.textContent.includes(`#${svg.id}`)) &&
     (svg.hasAttribute("aria-roledescription") || svg.id.includes("mermaid"));
+  // Docusaurus shows this box in place of a diagram that Mermaid rejected, or of a live code sample.
+  const isDocusaurusError = (element) =>
+    element.className.includes("errorBoundaryFallback") && !element.closest("[class*=playground]");
 
   function graphicsIn(element) {
     if (element.localName === "svg") return [element];
@@ -37,7 +40,9 @@
     if (svg ? isError(svg) : error) state = "refused";
     else if (!svg) state = graphic ? "drawing" : "undrawn";
     else if (isScratch(svg) || !svg.childElementCount) state = "drawing";
-    return { element, graphic, svg, source, state, error: state === "refused" ? error : undefined };
+    // Mermaid's own start-up draws an error in an empty container, which the site may yet fill.
+    const isProvisional = state === "refused" && source === null;
+    return { element, graphic, svg, source, state, isProvisional, error: state === "refused" ? error : undefined };
   }
 
   function collect(parent, found) {
@@ -51,6 +56,8 @@
         if (isMermaids(element) && !(isScratch(element) && parent.parentElement === document.body)) {
           found.push(inspect(element));
         }
+      } else if (name === "div" && isDocusaurusError(element)) {
+        found.push({ element, source: null, state: "refused", error: element.querySelector("p")?.textContent });
       } else if (/^(code|pre|p|div)$/.test(name) && isText(element)) {
         found.push({ element, state: "code" });
       } else {
@@ -106,8 +113,16 @@
     });
   }
 
-  trivet.find = (fences = []) =>
-    keepFencesShownAsCode(dropHiddenSources(collect(document.documentElement, [])), fences);
+  // Some sites hand Mermaid a diagram's text without ever putting it in the page.
+  function takeSourcesFromFences(found, fences) {
+    if (found.length !== fences.length || found.some(({ source }) => source)) return found;
+    return found.map((entry, index) => ({ ...entry, source: fences[index] }));
+  }
+
+  trivet.find = (fences = []) => {
+    const found = dropHiddenSources(collect(document.documentElement, []));
+    return takeSourcesFromFences(keepFencesShownAsCode(found, fences), fences);
+  };
 
   trivet.describe = ({ element, graphic, svg, source, state, error }) => ({
     state: state === "drawing" ? "undrawn" : state,
