@@ -33,6 +33,7 @@ def mermaid(
     """
     from trivet.docs.mermaid_syntax_check import check_syntax, markdown_files
     from trivet.renderers.mermaid.library import MermaidLibrary
+    from trivet.renderers.mermaid.theme_version import newer_major_for
     from trivet.report.terminal import counted
 
     with Outputs("trivet mermaid", style, json, junit) as outputs:
@@ -40,6 +41,7 @@ def mermaid(
             reason = f"'{version}' is not a version such as 11 or 10.9.1."
             raise ConfigError(f"--mermaid-version: {reason}")
         library = MermaidLibrary(offline, mermaid)
+        version = version or newer_major_for(Path.cwd())
         syntax = check_syntax(markdown_files(files or ()), library, version)
     for place in syntax.unparsed:
         note = "not parsed: a snippet fills this diagram, which `trivet docs` checks"

@@ -10,10 +10,9 @@ from mkdocs.plugins import BasePlugin
 from mkdocs.structure.files import File, Files
 
 from trivet.errors import SetupError
-from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION
+from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION, published
 from trivet.renderers.mermaid.library import MermaidLibrary
-
-SCRIPT_PATH = f"assets/javascripts/mermaid-{PINNED_VERSION}.min.js"
+from trivet.renderers.mermaid.theme_version import newer_major
 
 
 class Settings(base.Config):  # type: ignore[no-untyped-call]
@@ -23,16 +22,19 @@ class Settings(base.Config):  # type: ignore[no-untyped-call]
 
 class MermaidPlugin(BasePlugin[Settings]):  # type: ignore[no-untyped-call]
     def on_config(self, config: MkDocsConfig) -> None:
+        self._newer = newer_major(map(Path, config.theme.dirs))
+        self._path = f"assets/javascripts/mermaid-{self._newer or PINNED_VERSION}.min.js"
         # It loads first, so that the site's scripts find it and Material does not use a CDN.
-        if SCRIPT_PATH not in config.extra_javascript:
-            config.extra_javascript.insert(0, SCRIPT_PATH)
+        if self._path not in config.extra_javascript:
+            config.extra_javascript.insert(0, self._path)
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> None:
         supplied = os.environ.get("TRIVET_MERMAID")
         offline = bool(os.environ.get("TRIVET_OFFLINE"))
         library = MermaidLibrary(offline, Path(supplied) if supplied else None)
         try:
-            copy = library.pinned(self.config.url)
+            newer = self._newer
+            copy = library.get(published(newer)) if newer else library.pinned(self.config.url)
         except SetupError as error:
             raise PluginError(f"trivet-mermaid: {error}") from error
-        files.append(File.generated(config, SCRIPT_PATH, abs_src_path=str(copy.file)))
+        files.append(File.generated(config, self._path, abs_src_path=str(copy.file)))

@@ -3,6 +3,7 @@ import pytest
 from trivet.renderers.mermaid import syntax_errors
 from trivet.renderers.mermaid.cdn_urls import mermaid_file_at
 from trivet.renderers.mermaid.markdown_fences import fences_in
+from trivet.renderers.mermaid.theme_version import newer_major
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,28 @@ def test_a_quoted_example_is_no_fence(markdown):
     assert fences_in(markdown) == []
 
 
+ERROR_OF_13 = (
+    "Error at line 5, column 4: Expected `]`, got `(`; put the label in quotes.\n"
+    "5 |   C[(x\n  |    ^\nExpected: `]`"
+)
+
+
+def test_mermaid_13_counts_every_line_whether_or_not_the_source_was_trimmed():
+    body = "title: T\n---\nflowchart LR\n  C[(x\n  D"
+    assert syntax_errors.line_of(ERROR_OF_13, f"---\n{body}") == 4
+    assert syntax_errors.line_of(ERROR_OF_13, f"\n\n---\n{body}") == 6
+    assert syntax_errors.line_of(ERROR_OF_13, "\n\nflowchart LR\n  A\n  C[(x\n  D\n  E") == 4
+
+
+def test_the_default_version_gives_way_only_to_a_theme_that_asks_for_a_newer_one(tmp_path):
+    for major in (10, 11, 14):
+        bundle = tmp_path / f"{major}/assets/javascripts/bundle.1.min.js"
+        bundle.parent.mkdir(parents=True)
+        bundle.write_text(f'load("https://unpkg.com/mermaid@{major}/dist/mermaid.min.js")')
+    assert newer_major([tmp_path / "10", tmp_path / "11", tmp_path / "absent"]) is None
+    assert newer_major([tmp_path / "11", tmp_path / "14"]) == "14"
+
+
 def test_mermaids_line_is_counted_past_what_it_strips():
     source = "---\ntitle: T\n---\n%%{init: {}}%%\nflowchart LR\n  %% note\n  A --> B\n  C[(]"
     assert syntax_errors.line_of("Parse error on line 3:", source) == 7
@@ -55,6 +78,8 @@ def test_mermaids_line_is_counted_past_what_it_strips():
         ("Parse error on line 2:\nExpecting 'A', got 'end'", "unexpected 'end'", "keyword"),
         ("No diagram type detected for text: ", "the diagram is empty", "Begin with a type"),
         ("No diagram type detected for text: <code>pie", "no diagram type", "fence_div_format"),
+        (ERROR_OF_13, "cannot parse this: Expected `]`, got `(`", "Put the label in quotes."),
+        ("No diagram type detected for text: \nTo use a plugin's", "is empty", "Begin with a type"),
         ("Edge limit exceeded. 500 edges", "rejected this diagram: Edge limit", "maxEdges"),
     ],
 )

@@ -10,6 +10,7 @@ from trivet.renderers.mermaid.cdn_urls import mermaid_file_at
 
 _PARSE_ERROR = re.compile(
     r"(Parse|Lexical|Lexer) error on line|No diagram type detected|Parsing failed"
+    r"|Error at line \d+, column"
 )
 _UNDEFINED_NAME = re.compile(r"is not defined")
 _MISSING_LIBRARY = re.compile(
@@ -47,6 +48,11 @@ def is_drawing_error(error: PageError, seen: Observation) -> bool:
 def explained_by(error: PageError, blocked: Sequence[ExternalRequest]) -> ExternalRequest | None:
     """Return the aborted request that probably caused the error, if there is one."""
     return next((attempt for attempt in blocked if _explains(attempt, error.text)), None)
+
+
+def is_standalone(attempt: ExternalRequest) -> bool:
+    """Whether the request is for something that no other script needs, such as analytics."""
+    return any(re.search(library, attempt.url, re.IGNORECASE) for library in _STANDALONE)
 
 
 def _explains(attempt: ExternalRequest, text: str) -> bool:

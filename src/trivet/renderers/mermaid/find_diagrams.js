@@ -6,8 +6,9 @@
   const isError = (svg) => svg.ariaRoleDescription === "error" || !!svg.querySelector("path.error-icon");
   // Mermaid draws inside a scratch element, and leaves its error image there.
   const isScratch = (svg) => svg.parentElement?.id === `d${svg.id}`;
-  // Every Mermaid SVG scopes a style sheet to its own id; icons do not.
-  const isMermaids = (svg) =>
+  // Until version 13, every Mermaid SVG scopes a style sheet to its own id; icons do not.
+  const isMermaids = (svg) => svg.hasAttribute("data-mermaid-version") || hasScopedStyle(svg);
+  const hasScopedStyle = (svg) =>
     !!svg.id &&
     [...svg.querySelectorAll("style")].some((style) => style.textContent.includes(`#${svg.id}`)) &&
     (svg.hasAttribute("aria-roledescription") || svg.id.includes("mermaid"));
@@ -28,6 +29,12 @@
     return new DOMParser().parseFromString(html, "text/html").querySelector("svg");
   }
 
+  // Mermaid 13 writes the message in its error image, under a heading.
+  function errorShownIn(svg) {
+    const lines = svg?.hasAttribute("data-mermaid-version") && isError(svg) ? [...svg.querySelectorAll(".error-text > tspan")] : [];
+    return lines.slice(1).map((line) => line.textContent).join("\n") || undefined;
+  }
+
   function inspect(element) {
     const graphics = graphicsIn(element);
     const graphic =
@@ -35,7 +42,7 @@
       graphics.find((found) => !found.closest("button, a, nav"));
     const svg = graphic?.localName === "iframe" ? sandboxed(graphic) : graphic;
     const source = trivet.sources.get(element)?.text ?? null;
-    const error = source === null ? undefined : trivet.errors.get(trivet.key(source));
+    const error = (source === null ? undefined : trivet.errors.get(trivet.key(source))) ?? errorShownIn(svg);
     let state = "drawn";
     if (svg ? isError(svg) : error) state = "refused";
     else if (!svg) state = graphic ? "drawing" : "undrawn";
@@ -48,7 +55,7 @@
   function collect(parent, found) {
     for (let element = parent.firstElementChild; element; element = element.nextElementSibling) {
       const name = element.localName;
-      if (isContainer(element) && name !== "body" && !element.querySelector(".mermaid:not(svg *)")) {
+      if (isContainer(element) && name !== "body" && !element.querySelector(".mermaid:not(svg, svg *)")) {
         const diagram = inspect(element);
         const isImage = !diagram.graphic && (element.matches("img, object") || element.querySelector("img[src]:only-child") && !element.textContent.trim());
         if (!isImage) found.push(diagram);

@@ -22,6 +22,7 @@
 
   const ENTITIES = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "&nbsp;": "\u00a0" };
   function remember(element) {
+    if (element.localName === "svg") return; // Mermaid 13 gives its drawing the class too
     trivet.containers.add(element);
     if (element.dataset.processed || element.querySelector("svg, iframe")) return;
     if (!element.textContent.trim()) return;

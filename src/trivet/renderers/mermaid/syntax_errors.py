@@ -6,7 +6,13 @@ from trivet.findings import Code
 from trivet.text import shortened
 
 _LINE = re.compile(r"(?:Parse|Lexical|Lexer) error on line (\d+)")
-# What Mermaid removes, in this order, before its parsers count lines.
+# Mermaid 13 counts every line that it was given, quotes the line, and may add advice after a ";".
+_DIAGNOSTIC = re.compile(
+    r"Error at line (?P<line>\d+), column \d+: (?P<reason>.*?)(?:; (?P<advice>.*))?$"
+    r"(?:\n *\d+ \| (?P<quoted>.*))?",
+    re.MULTILINE,
+)
+# What older versions remove, in this order, before their parsers count lines.
 _REMOVED = (
     re.compile(r"\A\s+"),
     re.compile(r"\A-{3}\s*\n.*?\n\s*-{3}\s*\n+", re.DOTALL),
@@ -24,6 +30,8 @@ _POSITION = re.compile(r"Parsing failed:\s*|\w+ error on line [\d?]+(, column [\
 
 def line_of(error: str, source: str) -> int | None:
     """Return the line of `source`, counted from 0, that Mermaid's message refers to."""
+    if diagnostic := _DIAGNOSTIC.search(error):
+        return _quoted_line(int(diagnostic["line"]) - 1, diagnostic["quoted"] or "", source)
     named = _LINE.search(error)
     if not named:
         return None
@@ -37,12 +45,23 @@ def line_of(error: str, source: str) -> int | None:
     return line_at[len("\n".join(lines)) - len(lines[-1])] if lines else None
 
 
+def _quoted_line(index: int, quoted: str, source: str) -> int:
+    """Some callers trim the source and some do not. The quoted line shows which it was."""
+    lines = source.split("\n")
+    if "".join(lines[index : index + 1]).strip() == quoted.strip():
+        return index
+    trimmed = source[: len(source) - len(source.lstrip())].count("\n")
+    return min(index + trimmed, len(lines) - 1)
+
+
 def summary_of(error: str) -> str:
     """Return the error as one line, without Mermaid's line number, which is not the file's."""
     lines = [line.strip() for line in error.strip().splitlines()] or [""]
     if "No diagram type detected" in error:
-        word = error.partition("for text:")[2].split()[:1]
+        word = error.partition("for text:")[2].partition("To use a plugin's")[0].split()[:1]
         return f"Mermaid has no diagram type '{word[0]}'" if word else "the diagram is empty"
+    if diagnostic := _DIAGNOSTIC.search(error):
+        return f"Mermaid cannot parse this: {shortened(diagnostic['reason'], 200)}"
     if got := re.search(r"(?:Expecting (.*), got|Unexpected) '(.*)'$", lines[-1]):
         expected = re.findall(r"'([^']+)'", got[1] or "")
         found = _ENDINGS.get(got[2], f"'{_TOKENS.get(got[2], got[2])}'")
@@ -61,6 +80,8 @@ def hint_for(error: str) -> str:
         )
     if "No diagram type detected" in error:
         return "Begin with a type that this Mermaid version has, such as `flowchart LR`."
+    if (diagnostic := _DIAGNOSTIC.search(error)) and (advice := diagnostic["advice"]):
+        return advice[0].upper() + advice[1:]
     if "Edge limit" in error:
         return "Split the diagram, or raise `maxEdges` in `mermaid.initialize`."
     if re.search(r"got '(PS|PE|SQS|SQE|DIAMOND_START|DIAMOND_STOP|PIPE|STR|LINK_ID)'", error):

@@ -1,0 +1,45 @@
+"""Mermaid 12 and 13, whose drawings and errors differ from those of the pinned version."""
+
+import pytest
+from support.docs import BROKEN, chart, config, document, fence, scan
+
+
+@pytest.mark.parametrize("major", [pytest.param(12, marks=pytest.mark.slow), 13])
+def test_a_page_is_read_whoever_starts_mermaid(user_project, major):
+    dist = f"https://cdn.jsdelivr.net/npm/mermaid@{major}/dist"
+    sources = [chart("Basket"), f"\n---\ntitle: T\n---\n{BROKEN}", "flowchart LR"]
+    blocks = "".join(f'<pre class="mermaid">{source}</pre>' for source in sources)
+    own_box = f"""<div id="box"></div><script type="module">
+        import mermaid from "{dist}/mermaid.esm.min.mjs";
+        box.innerHTML = (await mermaid.render("own", `{chart("Module")}`)).svg;
+        </script>"""
+    user_project.write(
+        {
+            "mkdocs.yml": config(f"extra_javascript: [{dist}/mermaid.min.js]"),
+            "docs/index.md": fence(chart("Theme")) + fence(f"%% why\n{BROKEN}"),
+            "docs/alone.html": document(f'{blocks}<script src="{dist}/mermaid.min.js"></script>'),
+            "docs/module.html": document(own_box),
+            "d.yml": "/module.html: [[Module, End]]\n/: [[Theme], []]",
+        }
+    )
+    result = scan(user_project, "--declarations", "d.yml", "--jobs", "1")
+
+    assert result.errors() == {
+        ("diagram-syntax", "/"),
+        ("diagram-syntax", "/alone.html"),
+        ("diagram-degenerate", "/alone.html"),
+    }
+    assert result.report["diagrams"] == {"found": 6, "rendered": 3}
+    assert result.place("diagram-syntax", "/") == "docs/index.md:9"
+    for page in ("/", "/alone.html"):
+        message = result.finding("diagram-syntax", page)["message"]
+        assert message.startswith("Mermaid cannot parse this: ")
+        assert ("(" in message, "line" in message) == (True, False)
+
+
+@pytest.mark.slow
+def test_the_syntax_check_follows_zensical_and_reads_13(user_project):
+    user_project.write({"zensical.toml": "", "a.md": fence(f"\n---\ntitle: T\n---\n{BROKEN}")})
+
+    assert " with Mermaid 12." in user_project.trivet("mermaid").stdout
+    assert "a.md:7: diagram-syntax" in user_project.trivet("mermaid", "--mermaid-version=13").stdout
