@@ -28,4 +28,5 @@ CHARTS = DrawingRenderer(
     problem_in=_problem_in,
     written_as=(r"""[="'>]\s*TEXT\s*(?:["'<>]|$)""", r"[`~]{3} ?(?:vega|plotly)\S*\s*TEXT"),
     redraw="Draw after each navigation: in Material or Zensical, in `document$.subscribe(...)`.",
+    fetches_data=True,
 )

@@ -61,6 +61,7 @@ class DrawingRenderer(Renderer):
     """The patterns of its source in prose and in a block. `TEXT` stands for `Drawing.source`."""
     redraw: str
     """How to draw again after client-side navigation."""
+    fetches_data: bool = False
 
 
 def files_of(packages: str) -> Callable[[str], PackageFile | None]:

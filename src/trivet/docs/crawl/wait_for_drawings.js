@@ -5,7 +5,8 @@
   const POLL_MS = 40;
   const POLLS_PER_CALL = 30;
   // Patience is counted in polls, not seconds, so that it stretches on a busy machine.
-  const PATIENCE = { busy: 400, library: 60, none: 15 };
+  const PATIENCE = { library: 60, none: 15 };
+  const MAX_POLLS = 400;
   const SCROLL_EVERY = 6;
   const MAX_REPORTED = 200;
   const MAX_SOURCE = 2000;
@@ -32,19 +33,19 @@
   // `expected` is how many of each kind were drawn on a direct load. Returns null while it is still waiting.
   trivet.drawings = async (expected) => {
     if (!document.body) return [];
-    if (wait?.path !== location.pathname) wait = { path: location.pathname, idle: 0, scrolls: 0 };
+    if (wait?.path !== location.pathname) wait = { path: location.pathname, polls: 0, scrolls: 0 };
     for (let polls = 0; polls < POLLS_PER_CALL; polls++) {
       const kinds = Object.entries(trivet.renderers).map(([kind, renderer]) => [kind, renderer, renderer.find()]);
       const pending = kinds.flatMap(([, , found]) => found.filter(({ state }) => state === "undrawn"));
       const patience = kinds.map(([kind, renderer, found]) => {
-        if (renderer.isBusy()) return PATIENCE.busy;
         const isShort = found.filter(({ state }) => state === "drawn").length < (expected[kind] ?? 0);
         if (!isShort && !found.some(({ state }) => state === "undrawn")) return 0;
         return hasGlobal(renderer.library) ? PATIENCE.library : PATIENCE.none;
       });
-      if (!(pending.length >= wait.fewest)) Object.assign(wait, { fewest: pending.length, idle: 0 });
-      if (patience.includes(PATIENCE.busy) && (wait.busy = (wait.busy ?? 0) + 1) < PATIENCE.busy) wait.idle = 0;
-      else if (wait.idle++ >= Math.min(Math.max(...patience), PATIENCE.library)) return kinds.flatMap(describe);
+      const progress = `${pending.length} ${document.scripts.length}`;
+      const isBusy = kinds.some(([, renderer]) => renderer.isBusy());
+      if (isBusy || progress !== wait.progress) Object.assign(wait, { progress, idle: 0 });
+      if (wait.polls++ >= MAX_POLLS || (wait.idle++ >= Math.max(...patience) && !isBusy)) return kinds.flatMap(describe);
       if (pending.length && wait.idle % SCROLL_EVERY === SCROLL_EVERY - 1) {
         trivet.bringIntoView(pending[wait.scrolls++ % pending.length].element);
       }

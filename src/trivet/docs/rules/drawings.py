@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
+from trivet.browser.page_errors import PageError
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.result import DocsFinding
-from trivet.docs.rules.ignored_errors import explained_by
+from trivet.docs.rules.ignored_errors import explained_by, is_standalone
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder, SourceLine, read_source
 from trivet.renderers.registry import DRAWING_RENDERERS
 from trivet.renderers.renderer import Drawing, DrawingRenderer, Problem
 
-# Loaders that fetch a renderer's library, or start it, without naming it.
-_LOADERS = r"require(js|\.js|\.min\.js)"
+_LOADER = re.compile(r"require(js|\.js|\.min\.js)")
+_DATA = re.compile(r"\.(json|[ct]sv)(\?|$)")
+_FAILED_TO_LOAD = re.compile(r"\b(fetch|load(ing)?)\b", re.IGNORECASE)
 
 
 def drawing_findings(
@@ -62,16 +64,16 @@ def _obstacle(
     renderer: DrawingRenderer, drawing: Drawing, seen: Observation
 ) -> ExternalRequest | None:
     """Return an aborted request without which a reader's page may differ from the scan's."""
-    if drawing.state == "refused" and not re.search(r"fetch|load|script", drawing.error, re.I):
-        return None
-    names = re.compile("|".join([*renderer.url_words, _LOADERS]), re.IGNORECASE)
-    for attempt in seen.blocked:
-        if attempt.kind == "script" and names.search(attempt.url):
-            return attempt
-        is_data = re.search(r"\.(json|csv|tsv)(\?|$)", attempt.url) or drawing.state == "refused"
-        if attempt.kind in ("fetch", "xhr") and is_data:
-            return attempt
-    return next(filter(None, (explained_by(error, seen.blocked) for error in seen.errors)), None)
+    scripts = [attempt for attempt in seen.blocked if attempt.kind == "script"]
+    names = re.compile("|".join(renderer.url_words), re.IGNORECASE)
+    found = [attempt for attempt in scripts if names.search(attempt.url)]
+    if drawing.state == "undrawn" or _FAILED_TO_LOAD.search(drawing.error):
+        found += [attempt for attempt in scripts if _LOADER.search(attempt.url)]
+        found += [a for a in seen.blocked if renderer.fetches_data and _DATA.search(a.url)]
+        needed = [attempt for attempt in seen.blocked if not is_standalone(attempt)]
+        errors = [*seen.errors, PageError(drawing.error)]
+        found += filter(None, (explained_by(error, needed) for error in errors))
+    return next(iter(found), None)
 
 
 def _unchecked(renderer: DrawingRenderer, obstacle: ExternalRequest) -> Problem:
