@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from trivet.config.containers import Artifact
@@ -156,7 +157,9 @@ class ComposeStack(Stack):
         url = urls[service][port]
         values = prepared.values | {"port": str(origin_of(url).port)}
         url = expand(suite.url, values) if suite.url else url
-        watching = self.own_command(suite, "watch", containers[service]["Id"][:12])
+        short_id = containers[service]["Id"][:12]
+        watching = self.own_command(suite, "watch", short_id)
+        watching = replace(watching, line=f"docker wait {short_id}")  # as messages show it
         watcher = processes.start(run, f"{suite.name}'s container {service}", watching)
         deployment = prepared.deployment(url, watcher)
         ready = ready_url(url, expand(suite.ready, values))

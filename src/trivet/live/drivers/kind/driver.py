@@ -36,8 +36,7 @@ class KindStack(Stack):
 
     @property
     def kubectl(self) -> tuple[str, ...]:
-        cache = str(self.folder / "cache")  # or every run leaves a folder in ~/.kube/cache
-        return "kubectl", "--kubeconfig", str(self.kubeconfig), "--cache-dir", cache
+        return "kubectl", "--kubeconfig", str(self.kubeconfig)
 
     def check(self) -> None:
         self.engine_version()
@@ -51,7 +50,11 @@ class KindStack(Stack):
         paths = [self._path(prepared, "manifests", each) for each in settings.manifests]
         images = [expand(each, prepared.values) for each in settings.images]
         self.cluster = expand(settings.name, prepared.values) if settings.name else self.name
-        self.env |= {"KUBECONFIG": str(self.kubeconfig), "KIND_EXPERIMENTAL_PROVIDER": "docker"}
+        self.env |= {
+            "KUBECONFIG": str(self.kubeconfig),
+            "KUBECACHEDIR": str(self.folder / "cache"),  # or each run adds to ~/.kube/cache
+            "KIND_EXPERIMENTAL_PROVIDER": "docker",
+        }
         existing = self.output("kind", "get", "clusters").split()
         if settings.name:
             self._attach(run, suite, existing)
@@ -66,7 +69,10 @@ class KindStack(Stack):
                     f"{path}: a registry's copy would replace the loaded image: {', '.join(uses)}. "
                     "Set `imagePullPolicy: Never`."
                 )
-            self._wait(self._apply(run, objects), suite.ready_timeout)
+            try:
+                self._wait(self._apply(run, objects), suite.ready_timeout)
+            except SetupError as error:  # kubectl's message names only the rendered copy
+                raise SetupError(f"{path}: {error}") from None
         service, port = decisions.application(suite.heading, settings, self._applied_objects())
         return self._forward(run, prepared, service, port)
 
@@ -93,7 +99,14 @@ class KindStack(Stack):
             except SetupError as error:
                 problems.append(str(error))
         if problems:
-            raise SetupError("\n".join([f"The cluster {self.cluster} has leftovers.", *problems]))
+            # The work folder is about to go, and with it the only list of these.
+            outside = [
+                decisions.title(item)
+                for item in self._applied_objects()
+                if item["metadata"].get("namespace") != self.name
+            ]
+            advice = f"Delete what remains in the cluster {self.cluster}: {', '.join(outside)}."
+            raise SetupError("\n".join([*problems, advice]))
 
     def _path(self, prepared: PreparedSuite, key: str, text: str) -> Path:
         if not (path := self.root / expand(text, prepared.values)).exists():
