@@ -29,7 +29,6 @@ class StandIns:
         self.listed = [wanted for url in listed if (wanted := package_file_at(url))]
         self.used: dict[str, str] = {}
         """The version that was served for each request, such as `mermaid@11`."""
-        self.answered: set[str] = set()
         self._packages = packages
         self._failures: dict[str, str] = {}
 
@@ -40,6 +39,12 @@ class StandIns:
     def wanted_at(self, url: str) -> PackageFile | None:
         """Return the file that stands in for `url`, if one does."""
         return self.listed_at(url)
+
+    def setting_for(self, aborted: Iterable[str]) -> str:
+        """Return the `stand_in` line that would serve these URLs too, or "" if it can add none."""
+        listed = [wanted.url for wanted in self.listed]
+        new = [u.partition("?")[0] for u in aborted if package_file_at(u) and not self.listed_at(u)]
+        return f"stand_in = {json.dumps([*dict.fromkeys(listed + new)])}" if new else ""
 
     def get(self, wanted: PackageFile) -> CachedFile:
         # After one failed download, use only the cache, or every page would wait for another.
@@ -75,20 +80,13 @@ class StandIns:
         try:
             copy = self.get(wanted)
         except NoSuchFile:
-            self.answered.add(url)
             return route.fulfill(status=404, headers=CORS)
         except SetupError:  # the guard then aborts the request, and reports it
             return route.fallback()
-        self.answered.add(url)
         body = copy.file.read_bytes()
         if (location := location_of(wanted, copy)) != url:
             body = _with_absolute_urls(body, copy.file.suffix, location)
         return route.fulfill(body=body, content_type=_media_type(copy.file), headers=CORS)
-
-
-def urls_to_list(urls: Iterable[str]) -> list[str]:
-    """Return the value of `stand_in` that covers as many of the URLs as it can."""
-    return list(dict.fromkeys(url.partition("?")[0] for url in urls if package_file_at(url)))
 
 
 def location_of(wanted: PackageFile, copy: CachedFile) -> str:

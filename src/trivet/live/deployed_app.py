@@ -8,8 +8,10 @@ from typing import Any
 from playwright.sync_api import Browser
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.stand_ins import StandIns
 from trivet.browser.system_certificates import browser_environment
 from trivet.connections import log, proxy_url_for, ssl_context
+from trivet.dependencies.npm_cache import PackageCache
 from trivet.errors import SetupError
 from trivet.hosting.deployment import Deployment
 from trivet.hosting.localhost_transport import LocalhostTransport
@@ -52,9 +54,11 @@ class DeployedApp:
         offered = {**(extras or {}), **self.arguments()}
         own = OriginPolicy.of(deployment.url, deployment.origins)
         env = partial(browser_environment, self.run, [deployment.url, *suite.allow])
+        stand_ins = StandIns(suite.stand_in, PackageCache(project=suite.root))
         with self.api(Credentials()) as api:
             code = self.plan.login(role)
-            signing_in = SignIn(code, api, policy if suite.guard else None, args, offered, own, env)
+            guarded = policy if suite.guard else None
+            signing_in = SignIn(code, api, guarded, args, offered, own, env, stand_ins)
             credentials = signing_in.run(browser)
         add_secrets(self.run, *in_sign_in(**credentials.model_dump()))
         if signing_in.page_errors and suite.fail_on_login_errors:

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from support.npm import digest, registry
 
 JSDELIVR, UNPKG = "https://cdn.jsdelivr.net/npm/", "https://unpkg.com/"
@@ -77,3 +78,23 @@ def test_the_failure_offers_the_line_that_makes_the_page_work(user_project, tmp_
     failure = outcome.failure("test_another_package")
     assert set(re.findall(r"was aborted: (\S+)", failure)) == {f"{JSDELIVR}other@1/other.js"}
     assert f"{line[:-1]}, {json.dumps(f'{JSDELIVR}other@1/other.js')}]" in failure
+
+
+@pytest.mark.slow
+def test_a_live_suites_sign_in_page_gets_them_too(user_project):
+    htmx = f"{JSDELIVR}htmx.org@2.0.4/dist/htmx.min.js"
+    suite = """[tool.trivet.suites.shop]\nkind = "live"\ntests = "checks"\nserve = "site"
+        login.admin = "roles:admin"\n"""
+    files = {
+        "site/index.html": f'{PAGE}<script src="{htmx}"></script>',
+        "roles.py": """def admin(page):
+            page.goto("/")
+            page.evaluate("localStorage.htmx = htmx.version")""",
+        "checks/test_it.py": """def test_it(page):
+            page.goto("/")
+            assert page.evaluate("localStorage.htmx") == '2.0.4'""",
+    }
+    refused = user_project.write({**files, "pyproject.toml": suite}).pytest()
+    line = f'stand_in = ["{htmx}"]'
+    assert line in refused.failure("test_it", "error")
+    user_project.write({"pyproject.toml": suite + line}).pytest().assert_passed("test_it")

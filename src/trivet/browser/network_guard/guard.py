@@ -106,6 +106,10 @@ class Guard:
             self._in_flight.add(request)
 
     def _on_response(self, response: Response) -> None:
+        # The proxy never responds, so a route did, even if the proxy has seen the same host.
+        for attempt in self._if_external(response.url, response.request.resource_type):
+            with suppress(ValueError):
+                self._possible.remove(attempt)
         self._in_flight.discard(response.request)
 
     def _on_failure(self, request: Request) -> None:

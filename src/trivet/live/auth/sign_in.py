@@ -14,6 +14,7 @@ from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.network_guard.guard import Guard
 from trivet.browser.older_playwright import storage_state
 from trivet.browser.page_errors import PageErrorListener
+from trivet.browser.stand_ins import StandIns
 from trivet.errors import SetupError
 from trivet.live.api import Api
 from trivet.live.auth.cookies import browser_cookies
@@ -35,6 +36,7 @@ class SignIn:
     """The origins whose 404 and 5xx responses are errors."""
     browser_env: Callable[[], Mapping[str, str] | None]
     """Gives the environment of a browser that has to be launched for this sign-in."""
+    stand_ins: StandIns
     page_errors: list[str] = field(default_factory=list)
     """After `run`, a description of each error that the sign-in's pages had."""
 
@@ -62,13 +64,17 @@ class SignIn:
             with closing(guard), guard.new_context(browser, **self.context_args) as context:
                 credentials = self._call_and_watch(context)
         except SetupError as error:
-            raise SetupError("\n".join([str(error), *_aborted_origins(guard)])) from None
-        if aborted := _aborted_origins(guard):
+            raise SetupError(
+                "\n".join([str(error), *_aborted_origins(guard, self.stand_ins)])
+            ) from None
+        if aborted := _aborted_origins(guard, self.stand_ins):
             headline = f"{self.code.setting} tried to reach another origin."
             raise SetupError("\n".join([headline, *aborted]))
         return credentials
 
     def _call_and_watch(self, context: BrowserContext) -> Credentials:
+        if self.stand_ins.listed:
+            self.stand_ins.add_route(context)
         listener = PageErrorListener(context, self.own_origins)
 
         def errors() -> list[str]:
@@ -109,8 +115,11 @@ class SignIn:
         return credentials
 
 
-def _aborted_origins(guard: Guard) -> list[str]:
-    requested = (request.origin for request in guard.take())
-    origins = {str(origin) for origin in requested if not guard.policy.blocks_quietly(origin)}
+def _aborted_origins(guard: Guard, stand_ins: StandIns) -> list[str]:
+    aborted = [one for one in guard.take() if not guard.policy.blocks_quietly(one.origin)]
+    origins = {str(request.origin) for request in aborted}
     advice = "add it to `allow`, or to `block`"
-    return [f"Requests to {origin} were aborted: {advice}." for origin in sorted(origins)]
+    lines = [f"Requests to {origin} were aborted: {advice}." for origin in sorted(origins)]
+    if setting := stand_ins.setting_for(request.url for request in aborted):
+        lines.append(f"To serve the npm files from the package cache, set {setting}.")
+    return lines

@@ -1,6 +1,5 @@
 """Opens a test's browser contexts, and collects their page errors and aborted requests."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,10 +18,9 @@ from trivet.browser.launch import unpatched_new_context
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
 from trivet.browser.network_guard.guard import Guard
 from trivet.browser.page_errors import PageErrorListener
-from trivet.browser.stand_ins import StandIns, urls_to_list
+from trivet.browser.stand_ins import StandIns
 from trivet.config.docs import DocsSuite
 from trivet.config.project import Suite
-from trivet.dependencies.cdn_urls import package_file_at
 from trivet.dependencies.npm_cache import PackageCache
 from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code, Finding
@@ -141,8 +139,6 @@ class PageFindings:
     def _findings(self) -> list[Finding]:
         for watched in self._open:
             aborted = watched.guard.take() if watched.guard else []
-            # The proxy sees only a host, so the guard lists every URL on it if it aborted one.
-            aborted = [a for a in aborted if a.url not in self._stand_ins.answered]
             errors = watched.errors.take()
             self._aborted += aborted
             self._errors += errors
@@ -161,10 +157,10 @@ class PageFindings:
         where = "" if origin.address in request.url else f" ({origin.address})"
         can_pass = origin.scheme in ("", "http", "https")
         allow = f'allow = ["{origin}"] to let it through, or ' if can_pass else ""
-        if package_file_at(request.url) and not self._stand_ins.listed_at(request.url):
+        if self._stand_ins.setting_for([request.url]):
             policy = self._policy()
-            wanted = [a.url for a in self._aborted if not policy.blocks_quietly(a.origin)]
-            line = f"stand_in = {json.dumps(urls_to_list([*self._suite.stand_in, *wanted]))}"
+            aborted = (a.url for a in self._aborted if not policy.blocks_quietly(a.origin))
+            line = self._stand_ins.setting_for(aborted)
             allow = f"{line} to serve it from the package cache, {allow}"
         return Finding(
             code=Code.EXTERNAL_REQUEST,
