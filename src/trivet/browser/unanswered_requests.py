@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple, Self
 from urllib.parse import unquote, urlsplit
 
-from playwright.sync_api import BrowserContext, Error, Frame, Page, Request, Response
+from playwright.sync_api import BrowserContext, Error, Frame, Page, Request, Response, Worker
 
 # The other types are static files, or streams such as `eventsource`.
 _MAY_CHANGE_DATA = ("document", "fetch", "xhr", "ping", "image")
@@ -52,7 +52,14 @@ class UnansweredRequests:
             self.context.cookies("http://localhost")
 
     def _on_page(self, page: Page) -> None:
+        def on_worker_closed(_: Worker) -> None:
+            # No event ends a worker's requests, and Playwright gives them as the page's.
+            self._abandon(
+                *(each for each in self.requests(page) if each.resource_type != "document")
+            )
+
         page.on("framenavigated", self._on_navigated)
+        page.on("worker", lambda worker: worker.on("close", on_worker_closed))
 
     def _on_request(self, request: Request) -> None:
         if request.resource_type in _MAY_CHANGE_DATA and request.url.startswith("http"):

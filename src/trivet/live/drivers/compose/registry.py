@@ -12,6 +12,7 @@ from typing import Self
 import httpx
 
 from trivet.config.containers import Artifact
+from trivet.connections import ssl_context
 from trivet.errors import SetupError
 from trivet.live.drivers.oci import MAX_DOCUMENT_BYTES
 
@@ -33,7 +34,9 @@ class Registry:
         self._url = f"{'http' if self._is_local else 'https'}://{host}/v2/{artifact.repository}"
         self._headers = {"Accept": _ACCEPT}
         # httpx drops the Authorization header when a redirect leaves the registry.
-        self._client = httpx.Client(follow_redirects=True, timeout=30, trust_env=not self._is_local)
+        self._client = httpx.Client(
+            follow_redirects=True, timeout=30, verify=ssl_context(), trust_env=not self._is_local
+        )
 
     def __enter__(self) -> Self:
         return self
