@@ -2,13 +2,20 @@
 
 import argparse
 import os
-import sys
+import socket
 from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 import trivet
 
-parser = argparse.ArgumentParser("python -m scenario", description=__doc__)
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\n")  # one line, without the usage
+
+
+parser = Parser("python -m scenario", description=__doc__)
 commands = parser.add_subparsers(dest="command", required=True)
 exporting = commands.add_parser("export", help="write the demo build, a static site")
 exporting.add_argument("folder", type=Path)
@@ -24,22 +31,32 @@ rendering.add_argument(
 )
 options = parser.parse_args()
 
-try:
-    mermaid = trivet.pinned_mermaid()
-except trivet.TrivetError as error:
-    sys.exit(str(error))
+if options.command == "up":
+    if not 1 <= options.port <= 65535:
+        running.error("--port must be from 1 to 65535")
+    if options.workdir and not options.workdir.is_dir():
+        running.error(f"--workdir {options.workdir} is not a folder")
+    try:
+        socket.create_server(("127.0.0.1", options.port)).close()
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        running.error(f"port {options.port} cannot be used: {reason}. Choose another with --port.")
 
 # Imported late: `up` leaves loading FastAPI to the process that it starts.
-if options.command == "export":
-    from scenario.export import export
+try:
+    mermaid = trivet.pinned_mermaid()
+    if options.command == "export":
+        from scenario.export import export
 
-    export(options.folder, mermaid)
-elif options.command == "render":
-    from scenario.render import render
+        export(options.folder, mermaid)
+    elif options.command == "render":
+        from scenario.render import render
 
-    render(options.surface, options.file, options.image, mermaid)
-else:
-    from scenario.up import up
+        render(options.surface, options.file, options.image, mermaid)
+    else:
+        from scenario.up import up
 
-    with suppress(KeyboardInterrupt):
-        up(options.port, options.surface, mermaid, options.workdir)
+        with suppress(KeyboardInterrupt):
+            up(options.port, options.surface, mermaid, options.workdir)
+except (OSError, trivet.TrivetError) as error:
+    parser.error(str(error))
