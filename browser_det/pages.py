@@ -20,7 +20,7 @@ class Expected:
 
 PAGES = {
     "overview": Expected(
-        "/#/",
+        "/fleet/#/",
         ["Overview", "Open alerts", "Dependency drift", "Unhealthy sources", "Services"],
         """Overview  What runs, what it depends on, and what needs attention.
         Services 11  Targets 11  Dependencies 13  Open alerts 2
@@ -38,7 +38,7 @@ PAGES = {
           pricing Healthy  search Healthy  storefront Healthy""",
     ),
     "services": Expected(
-        "/#/services",
+        "/fleet/#/services",
         ["Services"],
         """Services  Search by name, owner or what a service does.
         Search services  11 of 11 services
@@ -63,7 +63,7 @@ PAGES = {
         search 0.12.0 Healthy  storefront 5.1.0 Healthy""",
     ),
     "service": Expected(
-        f"/#/services/{CHECKOUT}",
+        f"/fleet/#/services/{CHECKOUT}",
         ["checkout", "Details", "Revisions", "Depends on", "Used by"],
         """Services  checkout  Healthy  Turns a basket into a paid order.
         Documentation  Compare revisions  Show in graph
@@ -81,7 +81,7 @@ PAGES = {
           storefront     9 calls   Declared and observed""",
     ),
     "revision": Expected(
-        f"/#/revisions/{NEWER}",
+        f"/fleet/#/revisions/{NEWER}",
         ["checkout 2.4.0", "Details", "Targets", "Attestations"],
         """Services  checkout  checkout 2.4.0  Turns a basket into a paid order.
         Details
@@ -91,29 +91,41 @@ PAGES = {
         Attestations  provenance-verified Accepted  tests-passed Accepted""",
     ),
     "target": Expected(
-        f"/#/targets/target@{DOMAIN}@payments-production@0edf8632f557",
+        f"/fleet/#/targets/target@{DOMAIN}@payments-production@0edf8632f557",
         ["payments-production", "Details"],
         """Services  payments  payments-production  Degraded
         Details  Environment production  Replicas 2 of 4 ready  Revision payments 1.10.0""",
     ),
     "edge": Expected(
-        f"/#/edges/edge@{DOMAIN}@catalog%2520to%2520inventory@1e5f860bda8f",
+        f"/fleet/#/edges/edge@{DOMAIN}@catalog%2520to%2520inventory@1e5f860bda8f",
         ["catalog to inventory", "Details"],
         """Graph  catalog to inventory  Observed only
         Details  Consumer catalog  Provider inventory  In the contract No  Calls observed 12""",
     ),
     "comparison": Expected(
-        f"/#/compare/{OLDER}/{NEWER}",
-        ["Compare 2.3.0 with 2.4.0", "Changes", "Dependencies"],
+        f"/fleet/#/compare/{OLDER}/{NEWER}",
+        [
+            "Compare 2.3.0 with 2.4.0",
+            *("Changes", "Version", "Release date", "Summary", "Documentation", "Diagram"),
+            "Dependencies",
+        ],
         """Services  checkout  Compare 2.3.0 with 2.4.0  From checkout 2.3.0 to checkout 2.4.0.
+        From 2.4.0 2.3.0  To 2.4.0 2.3.0  Compare
         Changes
-          Field    Before                         After
-          Version  2.3.0                          2.4.0
-          Summary  Turns a basket into an order.  Turns a basket into a paid order.
+          Version       Before 2.3.0  After 2.4.0
+          Release date  Before 2026-02-10  After 2026-03-27
+          Summary  Before Turns a basket into an order.  After Turns a basket into a paid order.
+          Documentation  Before None
+            After Checkout reserves stock before it asks for payment, so a customer is never charged
+            for something that has sold out. A declined payment releases the stock again.
+          Diagram  Before None
+            After flowchart TD
+              basket[Basket] --> reserve[Reserve stock]  reserve --> pay[Take payment]
+              pay -->|paid| confirm[Confirm order]  pay -->|declined| release[Release stock]
         Dependencies  notifications Added  pricing Removed  inventory Kept  payments Kept""",
     ),
     "documentation": Expected(
-        f"/#/docs/{CHECKOUT}",
+        f"/fleet/#/docs/{CHECKOUT}",
         ["checkout documentation", "How it works"],
         """Services  checkout  checkout documentation
         How it works
@@ -122,19 +134,19 @@ PAGES = {
           paid  declined  Basket  Reserve stock  Take payment  Confirm order  Release stock""",
     ),
     "graph": Expected(
-        "/#/graph",
+        "/fleet/#/graph",
         ["Dependency graph"],
-        """Dependency graph  Calls go from left to right.
+        """Dependency graph  An arrow leads from a service to one that it depends on.
           mobile-api  storefront
           catalog  checkout  search
           inventory  notifications  payments  pricing
           fraud-check  ledger
-        Dashed: observed only. Dotted: declared only. Amber box: degraded.
+        Dashed: observed only. Dotted: declared only. Amber box: degraded. Dashed box: no contract.
         The left and right arrow keys follow a line, and Escape clears the selection.
         Select a service to see its dependencies.""",
     ),
     "alerts": Expected(
-        "/#/alerts",
+        "/fleet/#/alerts",
         ["Alerts", "Open", "Acknowledged"],
         """Alerts  Acknowledge an alert to tell others that it is in hand.
         Open
@@ -144,7 +156,7 @@ PAGES = {
         Acknowledged  No alert has been acknowledged.""",
     ),
     "alert": Expected(
-        f"/#/alerts/alert@{DOMAIN}@Replicas%2520not%2520ready@6b1d58638e51",
+        f"/fleet/#/alerts/alert@{DOMAIN}@Replicas%2520not%2520ready@6b1d58638e51",
         ["Replicas not ready", "Details", "Acknowledgement"],
         """Alerts  Replicas not ready  Critical
         Two of four replicas have failed their readiness check.
@@ -156,21 +168,21 @@ PAGES = {
           Acknowledge""",
     ),
     "sources": Expected(
-        "/#/sources",
+        "/fleet/#/sources",
         ["Sources", "All sources"],
         """Sources  Where Fleet's knowledge comes from.
         All sources
-          Contract files  13 contracts  Healthy
+          Contract files  14 contracts  Healthy
           Trace export    195 calls     Healthy
           Reconciler      11 targets    Healthy""",
     ),
     "source": Expected(
-        f"/#/sources/source@{DOMAIN}@Trace%2520export@4d96c2fbbcc3",
+        f"/fleet/#/sources/source@{DOMAIN}@Trace%2520export@4d96c2fbbcc3",
         ["Trace export", "Details"],
         "Sources  Trace export  Healthy  Details  Provides traces  Read 195 calls",
     ),
     "not-found": Expected(
-        "/#/nowhere",
+        "/fleet/#/nowhere",
         ["Not found"],
         "Not found  Nothing is at this address. It may have been removed.  Go to the overview",
     ),

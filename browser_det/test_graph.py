@@ -6,7 +6,7 @@ import trivet
 
 @pytest.fixture(autouse=True)
 def on_the_graph(page):
-    page.goto("/#/graph")
+    page.goto("/fleet/#/graph")
 
 
 def node(page, name):
@@ -17,6 +17,17 @@ def test_a_line_shows_whether_its_dependency_is_declared_and_observed(page):
     expect(page.locator(".graph path")).to_have_count(13)
     expect(page.locator(".graph path.undeclared")).to_have_count(1)
     expect(page.locator(".graph path.unused")).to_have_count(1)
+
+
+def test_an_arrowhead_points_at_the_service_that_is_depended_on(page):
+    node(page, "ledger").click()  # payments depends on it, and it depends on nothing
+    line = page.locator(".graph path.lit")
+    expect(line).to_have_css("marker-end", 'url("#arrowhead")')
+    expect(page.locator("marker#arrowhead")).to_be_attached()
+    tip = line.evaluate(
+        "p => p.getPointAtLength(p.getTotalLength()).matrixTransform(p.getScreenCTM()).x"
+    )
+    assert 0 < node(page, "ledger").bounding_box()["x"] - tip <= 10  # room for the arrowhead
 
 
 def test_selecting_a_service_shows_its_dependencies_and_keeps_the_focus(page):

@@ -6,7 +6,7 @@ def results(page):
 
 
 def test_search_matches_every_word_in_a_name_owner_or_summary(page):
-    page.goto("/#/services")
+    page.goto("/fleet/#/services")
     for words, names in {
         "STORE": ["storefront"],
         "money": ["fraud-check", "ledger", "payments"],
@@ -18,14 +18,14 @@ def test_search_matches_every_word_in_a_name_owner_or_summary(page):
 
 
 def test_a_search_with_no_match_says_so(page):
-    page.goto("/#/services?q=%3Cb%3E")
+    page.goto("/fleet/#/services?q=%3Cb%3E")
     expect(page.get_by_label("Search services")).to_have_value("<b>")
     expect(page.get_by_role("status")).to_have_text("0 of 11 services")
     expect(page.get_by_text("No service matches.")).to_be_visible()
 
 
 def test_a_search_survives_reload_and_back(page):
-    page.goto("/#/services")
+    page.goto("/fleet/#/services")
     page.get_by_label("Search services").fill("orders")
     page.reload()
     expect(results(page)).to_have_text(["checkout", "notifications"])

@@ -32,3 +32,18 @@ Feature: Acknowledging alerts
       Then I am refused with "A critical alert needs a note."
       And Fleet has stored the alert just as it was
       And the alert is listed under "Open"
+
+  @rule:alerts.first-counts
+  Rule: The first acknowledgement stands
+    Two people may answer one alert, and the second must learn who has it in hand.
+
+    @case:alerts.someone-else-first
+    Scenario: Someone else acknowledges the alert while its form is open
+      Given a critical alert is open
+      And I have opened the alert from the overview
+      And "Night shift" has acknowledged it since
+      When I acknowledge it with:
+        | by     | On call         |
+        | reason | Investigating   |
+        | note   | Recounting now. |
+      Then I am told that "Night shift" was first, and the form is gone

@@ -4,7 +4,12 @@ from urllib.parse import quote, unquote
 
 from playwright.sync_api import Page, expect
 
-from fleet.model import Entity
+from fleet.model import Answer, Entity, Service
+from trivet import Api
+
+
+def service_named(api: Api, name: str) -> Service:
+    return api.read(f"/api/services/named/{quote(name, safe='')}", Answer[Service]).item
 
 
 def visit(page: Page, section: str, entity: Entity) -> None:

@@ -42,3 +42,7 @@ class MalformedTraces(Posted):
 
 class AwkwardServices(Posted):
     path, model, body = "/api/sources", Source, staticmethod(scenario.awkward_service)
+
+
+class UnknownDependencies(Posted):
+    path, model, body = "/api/sources", Source, staticmethod(scenario.unknown_dependency)

@@ -41,6 +41,22 @@ DEFECTS = (
         likeliest="search_matches",
     ),
     fault(
+        "api-at-the-root",
+        file=f"{WEB}/api.js",
+        old="fetch(`.${url}`",
+        new="fetch(url",
+        reason=r"404 for \S*/api/services/page/1",
+        likeliest="own_path",
+    ),
+    fault(
+        "sent-on-every-click",
+        file=f"{WEB}/pages/alerts.js",
+        old="    if (button.ariaDisabled) return;\n",
+        new="",
+        reason="assert 3 == 1",
+        likeliest="three_clicks",
+    ),
+    fault(
         "low-contrast-in-dark",
         file=f"{WEB}/theme.css",
         old="#a2adc2",

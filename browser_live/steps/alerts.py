@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from pydantic import BaseModel
 
 from browser_live.pages import follow
-from fleet.model import Alert, Answer
+from fleet.model import Alert, Answer, Session
 from trivet import World, given, submit_form, then, when
 
 
@@ -31,6 +31,14 @@ def go_to_alert(world: OnCall, page):
     follow(page, "Open alerts", world.alert)
 
 
+@given("{string} has acknowledged it since")
+def acknowledge_elsewhere(world: OnCall, api, name: str):
+    token = api.read("/api/session", Answer[Session]).item.csrf_token
+    form = {"csrf_token": token, "by": name, "reason": "Known issue", "note": "Mine."}
+    path = f"/api/alerts/{quote(world.alert.key, safe='')}/acknowledgement"
+    api.post(path, data=form).raise_for_status()
+
+
 @when("I acknowledge it with:")
 def acknowledge(world: OnCall, page, table: Acknowledgement):
     submit_form(page, {"Your name": table.by, "Reason": table.reason, "Note": table.note})
@@ -41,6 +49,15 @@ def acknowledge(world: OnCall, page, table: Acknowledgement):
 def shows_who(page, capture, name: str):
     expect(page.get_by_role("status")).to_contain_text(name)
     capture("alert-acknowledged", page.url)
+
+
+@then("I am told that {string} was first, and the form is gone")
+def shows_who_was_first(page, name: str):
+    expect(page.get_by_role("status")).to_contain_text(
+        f"Someone else was first, so yours was not saved. Acknowledged by {name}"
+    )
+    expect(page.get_by_text("Acknowledged", exact=True)).to_be_visible()
+    expect(page.get_by_role("form")).to_have_count(0)
 
 
 @then("I am refused with {string}")

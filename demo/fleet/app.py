@@ -1,6 +1,7 @@
 """The application: the Product API and the front end's files."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.resources import files
@@ -31,7 +32,10 @@ def create_app(settings: Settings) -> FastAPI:
     async def rebuild_for_ever() -> None:
         while True:
             await asyncio.sleep(settings.interval)
-            state.rebuild()
+            try:
+                state.rebuild()
+            except Exception:  # or this task would end, and Fleet would show old data for good
+                logging.exception("A snapshot could not be built.")
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

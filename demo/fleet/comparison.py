@@ -4,17 +4,29 @@ from fleet.model import Change, Comparison, Revision
 
 
 def compare(before: Revision, after: Revision) -> Comparison:
-    fields = [
-        Change(field="Version", before=before.version, after=after.version),
-        Change(field="Owner", before=before.owner, after=after.owner),
-        Change(field="Summary", before=before.summary, after=after.summary),
-    ]
+    was, now = _fields(before), _fields(after)
     old, new = set(before.dependencies), set(after.dependencies)
     return Comparison(
         before=before,
         after=after,
-        changes=[field for field in fields if field.before != field.after],
+        changes=[
+            Change(field=name, before=was[name], after=now[name])
+            for name in was
+            if was[name] != now[name]
+        ],
         added=sorted(new - old),
         removed=sorted(old - new),
         kept=sorted(old & new),
     )
+
+
+def _fields(revision: Revision) -> dict[str, str]:
+    documentation = revision.documentation
+    return {
+        "Version": revision.version,
+        "Release date": str(revision.released or ""),
+        "Owner": revision.owner,
+        "Summary": revision.summary,
+        "Documentation": documentation.text if documentation else "",
+        "Diagram": documentation.diagram if documentation else "",
+    }

@@ -7,6 +7,7 @@ import yaml
 from pydantic import BaseModel, Field, ValidationError
 
 from fleet.errors import BadInput
+from fleet.inputs import Name
 
 
 class Documentation(BaseModel, extra="forbid"):
@@ -15,12 +16,12 @@ class Documentation(BaseModel, extra="forbid"):
 
 
 class Contract(BaseModel, extra="forbid"):
-    name: str = Field(min_length=1, max_length=80)
+    name: Name
     version: str = Field(pattern=r"^[0-9]{1,9}(\.[0-9]{1,9}){0,3}$")
     owner: str = "Unowned"
     summary: str = ""
     released: date | None = None
-    dependencies: list[str] = []
+    dependencies: list[Name] = []
     documentation: Documentation | None = None
 
     @property

@@ -58,13 +58,16 @@ class Revision(Entity):
     summary: str
     released: date | None
     dependencies: list[str]
+    documentation: Documentation | None
     attestations: list[str]  # the claims whose signatures were accepted
+    targets_known: bool  # false until a reconciler has reported
     targets: list[Target] = []
 
 
 class Edge(Entity):
     consumer: Entity
     provider: Entity
+    provider_known: bool  # whether it has a contract
     declared: bool
     observed: bool
     calls: int
@@ -80,11 +83,13 @@ class Alert(Entity):
 
 
 class Service(Entity):
-    owner: str
-    summary: str
-    version: str
-    documentation: Documentation | None
-    status: Literal["healthy", "degraded", "not deployed"] = "not deployed"
+    """The defaults describe a service that only other contracts, or traffic, name."""
+
+    owner: str = "Unknown"
+    summary: str = "Fleet has no contract for this service."
+    version: str = "Unknown"
+    documentation: Documentation | None = None
+    status: Literal["healthy", "degraded", "not deployed", "unknown"] = "unknown"
     revisions: list[Revision] = []  # newest first
     dependencies: list[Edge] = []
     dependents: list[Edge] = []
@@ -108,3 +113,4 @@ class Comparison(BaseModel):
 class Session(BaseModel):
     domain: str
     csrf_token: str
+    read_only: bool

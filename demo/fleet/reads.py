@@ -59,4 +59,5 @@ async def session(
 ) -> Answer[model.Session]:
     token = fleet_csrf or secrets.token_urlsafe()
     response.set_cookie("fleet_csrf", token, httponly=True, samesite="strict")
-    return fleet.answer(model.Session(domain=fleet.settings.domain, csrf_token=token))
+    domain, read_only = fleet.settings.domain, fleet.settings.read_only
+    return fleet.answer(model.Session(domain=domain, csrf_token=token, read_only=read_only))

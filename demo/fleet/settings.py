@@ -11,3 +11,4 @@ class Settings:
     signing_key: str  # shared with whoever signs attestations
     mermaid: Path  # the runtime that draws the diagrams in a service's documentation
     interval: float = 1.0  # seconds between snapshots
+    read_only: bool = False  # tells the front end to send no form, as the demo build has no server

@@ -27,6 +27,7 @@ class Snapshot:
         self._settings, self._store = settings, store
         self._contracts: dict[tuple[str, str], tuple[Contract, str, Source]] = {}
         self._calls: Counter[tuple[str, str]] = Counter()
+        self._reports = store.reports.by_id().values()
 
         self._read_sources()
         self._add_services()
@@ -45,13 +46,18 @@ class Snapshot:
         return source
 
     def _read_sources(self) -> None:
-        for name, kind, pattern in [
-            ("Contract files", "contracts", "contracts/*.yaml"),
-            ("Trace export", "traces", "traces.json"),
+        data = self._settings.data
+        for name, kind, files in [
+            ("Contract files", "contracts", sorted(data.glob("contracts/*.yaml"))),
+            ("Trace export", "traces", [data / "traces.json"]),
         ]:
             source = self._add_source(name, kind)
-            for file in sorted(self._settings.data.glob(pattern)):
-                self._read(source, file.read_text("utf-8-sig", "replace"), f"{file.name}: ")
+            for file in files:
+                try:
+                    self._read(source, file.read_text("utf-8-sig", "replace"), f"{file.name}: ")
+                except OSError as error:
+                    source.healthy = False
+                    source.problem = f"{file.name}: Cannot be read: {error.strerror}"
         for number, upload in self._store.sources.by_id().items():
             source = self._add_source(upload.name, upload.kind, number, upload.stamp)
             self._read(source, upload.content)
@@ -79,34 +85,35 @@ class Snapshot:
         for contract, text, source in sorted(newest_first, key=lambda read: read[0].name.lower()):
             fields, subject = dict(contract), digest(text)
             identity = self._identity("service", contract.name)
+            status = "not deployed" if self._reports else "unknown"
             service = self.services.setdefault(
-                identity["key"], Service.model_validate(fields | identity | {"dependencies": []})
+                identity["key"],
+                Service.model_validate(fields | identity | {"dependencies": [], "status": status}),
             )
             revision = Revision(
                 **fields | self._identity("revision", f"{contract.name} {contract.version}", text),
                 service=service.ref(),
                 source=source.ref(),
                 digest=subject,
+                targets_known=bool(self._reports),
                 attestations=sorted(each.claim for each in attestations if each.subject == subject),
             )
             service.revisions.append(revision)
             self.revisions[revision.key] = revision
 
     def _add_edges(self) -> None:
-        named = {service.name: service for service in self.services.values()}
         declared = {
-            (name, dependency)
-            for name, service in named.items()
+            (service.name, dependency)
+            for service in self.services.values()
             for dependency in service.revisions[0].dependencies
         }
         for pair in sorted(declared | set(self._calls)):
-            if not named.keys() >= set(pair):
-                continue
-            consumer, provider = named[pair[0]], named[pair[1]]
+            consumer, provider = map(self._service_named, pair)
             edge = Edge(
                 **self._identity("edge", f"{consumer.name} to {provider.name}", pair),
                 consumer=consumer.ref(),
                 provider=provider.ref(),
+                provider_known=bool(provider.revisions),
                 declared=pair in declared,
                 observed=pair in self._calls,
                 calls=self._calls[pair],
@@ -115,9 +122,14 @@ class Snapshot:
             provider.dependents.append(edge)
             self.edges[edge.key] = edge
 
+    def _service_named(self, name: str) -> Service:
+        """A service that has no contract still gets a page, and a place in the graph."""
+        unknown = Service(**self._identity("service", name))
+        return self.services.setdefault(unknown.key, unknown)
+
     def _add_targets(self) -> None:
         revisions = {(each.service.name, each.version): each for each in self.revisions.values()}
-        for report in self._store.reports.by_id().values():
+        for report in self._reports:
             source = self._add_source("Reconciler", "targets")
             for workload in report.workloads:
                 if revision := revisions.get((workload.service, workload.version)):

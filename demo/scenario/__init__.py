@@ -11,7 +11,13 @@ from scenario.facts import (
     SourceHealthy,
     facts_on,
 )
-from scenario.journeys import JOURNEYS, awkward_service, malformed_traces, new_alert
+from scenario.journeys import (
+    JOURNEYS,
+    awkward_service,
+    malformed_traces,
+    new_alert,
+    unknown_dependency,
+)
 from scenario.surfaces import OPERATIONAL_TARGET, SURFACES
 
 __all__ = [
@@ -30,4 +36,5 @@ __all__ = [
     "facts_on",
     "malformed_traces",
     "new_alert",
+    "unknown_dependency",
 ]

@@ -4,7 +4,7 @@ import shutil
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import permutations
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
@@ -25,7 +25,7 @@ NEVER = 1e6  # seconds between snapshots: every exported answer comes from the s
 
 def export(folder: Path, mermaid: Path) -> None:
     with TemporaryDirectory(prefix="fleet-") as data:
-        settings = Settings(Path(data), "shop.example/demo", "demo", mermaid, interval=NEVER)
+        settings = Settings(Path(data), "shop.example/demo", "demo", mermaid, NEVER, read_only=True)
         write_inputs(settings.data, "full")
         shutil.copytree(FRONT_END, folder, dirs_exist_ok=True)
         (folder / "packages").mkdir(exist_ok=True)
@@ -71,5 +71,5 @@ def _save_answers(fleet: httpx.Client, folder: Path) -> None:
             following = page["next"]
             for item in page["items"]:
                 save(f"/api/{collection}/{item['key']}")
-                for before, after in permutations(item.get("revisions", []), 2):
+                for before, after in product(item.get("revisions", []), repeat=2):
                     save(f"/api/comparisons/{before['key']}/{after['key']}")

@@ -8,6 +8,7 @@ class Journeys:
     service: str = "checkout"  # opened from the overview, down to a revision and its target
     version: str = "2.4.0"
     dependency: str = "payments"  # followed from `service`
+    undeployed: str = "notifications"  # no target runs it
     alerting: str = "inventory"  # leased alerts are raised against it
 
 
@@ -34,3 +35,9 @@ def awkward_service(tag: str) -> dict[str, str]:
     """A body for POST /api/sources: a service, named as its source is, that needs escaping."""
     name = f"R&D/<b>läb</b> 100%25 #{tag}?"
     return {"name": name, "kind": "contracts", "content": f'name: "{name}"\nversion: 1.0.0\n'}
+
+
+def unknown_dependency(tag: str) -> dict[str, str]:
+    """A body for POST /api/sources: a service that depends on one which has no contract."""
+    content = f"name: returns-{tag}\nversion: 1.0.0\ndependencies: [courier-{tag}]\n"
+    return {"name": f"returns-{tag}", "kind": "contracts", "content": content}

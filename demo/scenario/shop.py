@@ -67,6 +67,8 @@ RELEASES = (
             running=production(2)),
     Release("inventory", "1.14.3", "2026-02-25", "Warehouse", "Counts and reserves stock.",
             running=production(3)),
+    replace(_payments, version="1.8.0", released="2025-12-02",
+            documentation=("Refunds are made by hand.", "flowchart LR\n  ask --> refund\n")),
     _payments,
     replace(_payments, version="1.10.0", released="2026-03-30",
             dependencies=("fraud-check", "ledger"), claims=("tests-passed",),

@@ -7,8 +7,9 @@ export class ApiError extends Error {
 
 export const path = (...parts) => `/${parts.map(encodeURIComponent).join("/")}`;
 
+// The API's paths start at Fleet's own folder, which need not be the root of its host.
 async function request(url, options) {
-  const response = await fetch(url, options).catch(() => {
+  const response = await fetch(`.${url}`, options).catch(() => {
     throw new ApiError(0, "The server could not be reached.");
   });
   const answer = await response.json().catch(() => null);
@@ -29,7 +30,7 @@ export async function all(collection) {
   return items;
 }
 
-export async function submit(form) {
+export async function submit(form, ...parts) {
   const body = new URLSearchParams(new FormData(form));
-  return (await request(form.action, { method: "POST", body })).item;
+  return (await request(path("api", ...parts), { method: "POST", body })).item;
 }

@@ -1,7 +1,7 @@
 // Places services in columns, each to the right of those that call it.
 const WIDE = { box: { width: 136, height: 40 }, step: { x: 248, y: 72 } };
 // On a phone, part of the third column shows that the graph scrolls.
-const NARROW = { box: { width: 112, height: 40 }, step: { x: 136, y: 72 } };
+const NARROW = { box: { width: 108, height: 40 }, step: { x: 144, y: 72 } };
 const MARGIN = 6; // room for a focus ring
 
 export function layOut(services) {

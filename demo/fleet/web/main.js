@@ -33,8 +33,20 @@ const MENU = {
 };
 
 const main = document.querySelector("main");
-const focusHeading = () => main.querySelector("h1")?.focus();
+const focusHeading = (options) => main.querySelector("h1")?.focus(options);
 let latestVisit = 0;
+let shownEntry; // the id of the history entry whose page is on the screen
+
+// The browser would restore a position before the page's data has come, so Fleet does it itself.
+history.scrollRestoration = "manual";
+function saveScroll() {
+  if (shownEntry) sessionStorage.setItem(shownEntry, scrollY);
+}
+function restoreScroll() {
+  shownEntry = history.state ?? `scroll-${Math.random()}`;
+  history.replaceState(shownEntry, "");
+  scrollTo(0, sessionStorage.getItem(shownEntry) ?? 0);
+}
 
 async function load(section, keys, query) {
   try {
@@ -65,19 +77,19 @@ async function show(event) {
   main.ariaBusy = "true";
   const content = await load(section, keys, new URLSearchParams(query));
   if (visit !== latestVisit) return;
+  saveScroll();
   fill(main, content);
+  restoreScroll();
   main.ariaBusy = "false";
   document.title = `${main.querySelector("h1").textContent} - Fleet`;
   for (const link of document.querySelectorAll("header nav a")) {
     link.ariaCurrent = link.hash === `#/${MENU[section] ?? section}` ? "page" : null;
   }
   // No document was loaded, so nothing else tells a screen reader that the page has changed.
-  if (event) {
-    scrollTo(0, 0);
-    focusHeading();
-  }
+  if (event) focusHeading({ preventScroll: true });
 }
 
-document.querySelector(".skip").addEventListener("click", focusHeading);
+document.querySelector(".skip").addEventListener("click", () => focusHeading());
+addEventListener("pagehide", saveScroll);
 addEventListener("hashchange", show);
 show();

@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 
 const TONES = {
   good: ["healthy", "declared and observed", "accepted", "acknowledged", "added"],
-  warn: ["degraded", "observed only", "warning"],
+  warn: ["degraded", "observed only", "unknown provider", "warning"],
   bad: ["unhealthy", "critical", "removed"],
 };
 
@@ -70,5 +70,5 @@ export function day(date) {
 // Puts a page's own state in its address, so that it survives a reload and can be shared.
 export function remember(name, value) {
   const query = value ? `?${new URLSearchParams({ [name]: value })}` : "";
-  history.replaceState(null, "", location.hash.split("?")[0] + query);
+  history.replaceState(history.state, "", location.hash.split("?")[0] + query);
 }

@@ -38,7 +38,9 @@ def test_each_fault_in_fleet_fails_the_journey_that_meets_it(fleet):
     target_page = "export async function target(key) {"
     damage(package / "web/pages/revisions.js", target_page, f'{target_page} fetch("/api/lost");')
 
-    outcome = fleet.pytest("browser_live", "-k", "alerts or targets or overview")
+    outcome = fleet.pytest(
+        "browser_live", "-k", "alerts.acknowledge or alerts.critical or targets.there or overview"
+    )
 
     assert outcome.code == 1
     assert "{'note': 'Lost'} != {'note': 'Recounting now.'}" in outcome.output
@@ -54,10 +56,10 @@ def test_each_fault_in_fleet_fails_the_journey_that_meets_it(fleet):
 
 
 def test_lite_leaves_out_what_needs_the_reconciler_and_counts_it(fleet):
-    outcome = fleet.pytest("browser_live", "--surface=lite", "-k", "targets or overview")
+    outcome = fleet.pytest("browser_live", "--surface=lite", "-k", "targets")
 
     assert outcome.code == 0, outcome.output
-    outcome.assert_passed("test_from_the_overview_to_a_revision")
+    outcome.assert_passed("test_a_service_is_called_not_deployed_only_where_targets_are_reported")
     lack = "Surface 'lite' does not provide operational-target"
     assert f"{lack}, so tests were skipped: 1\n" in outcome.output
     assert f"{lack}, so facts were skipped: 12\n" in outcome.output

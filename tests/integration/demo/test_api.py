@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from support.waiting import wait_until
 
 from fleet.settings import Settings
 from scenario import awkward_service, malformed_traces, new_alert
@@ -102,6 +103,23 @@ def test_a_bad_source_is_unhealthy_and_disturbs_nothing(api, source, problem):
     assert not added["healthy"]
     assert added["problem"].startswith(problem)
     assert api.get("/api/services/page/1").json()["items"] == before
+
+
+@pytest.mark.parametrize(
+    ("file", "source"), [("contracts/gone.yaml", "Contract files"), ("traces.json", "Trace export")]
+)
+def test_an_unreadable_file_shows_in_its_source_while_the_rest_refreshes(tmp_path, file, source):
+    write_inputs(tmp_path, "lite")
+    with serving(Settings(tmp_path, "a/b", "secret", Path("unused"), interval=0.02)) as api:
+
+        def problem():
+            return api.get(f"/api/sources/named/{source}").json()["item"]["problem"] or ""
+
+        (tmp_path / "link").symlink_to("nowhere")
+        (tmp_path / "link").replace(tmp_path / file)
+        wait_until(lambda: problem().startswith(f"{Path(file).name}: Cannot be read"), "the fault")
+        (tmp_path / "contracts/till.yaml").write_text("name: till\nversion: 1")
+        wait_until(lambda: api.get("/api/services/named/till").is_success, "the new service")
 
 
 def test_a_service_with_an_awkward_name_comes_and_goes_with_its_source(api):

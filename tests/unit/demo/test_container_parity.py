@@ -52,7 +52,7 @@ def test_the_containers_get_the_files_that_the_processes_get():
     files = kind["fleet"][2] | kind["reconciler"][2]
     in_containers = {path.removeprefix("/data/"): text for path, text in files.items()}
     assert in_containers == input_files("full")
-    assert len(files) == 15
+    assert len(files) == 16
 
 
 def test_the_compose_file_can_be_published_and_run_under_any_name():

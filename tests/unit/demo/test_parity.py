@@ -17,7 +17,7 @@ def test_the_files_differ_only_by_the_reconcilers_input(tmp_path):
     full, lite = generated(tmp_path / "full", "full"), generated(tmp_path / "lite", "lite")
     assert b"checkout-staging" in full.pop("cluster.json")
     assert full == lite
-    assert len(lite) == 14
+    assert len(lite) == 15
 
 
 def test_the_facts_differ_only_by_those_about_targets():

@@ -40,7 +40,7 @@ def test_fleet_counts_the_scenarios_calls_in_the_trace_export():
 def test_the_facts_cover_everything_that_the_shop_holds():
     assert Counter(type(fact).__name__ for fact in set(FACTS)) == {
         "SourceHealthy": 3,
-        "RevisionFetchable": 13,
+        "RevisionFetchable": 14,
         "OneTarget": 11,
         "AttestationAccepted": 5,
         "EdgeKnown": 13,

@@ -1,4 +1,4 @@
-import { all, one, path, submit } from "../api.js";
+import { all, one, submit } from "../api.js";
 import { h } from "../dom.js";
 import { badge, card, details, field, heading, link, rows, up } from "../parts.js";
 
@@ -24,10 +24,11 @@ export async function alert(key) {
   const [alert, session] = await Promise.all([one("alerts", key), one("session")]);
   const status = state(alert);
   const outcome = h("p", { class: "notice good", role: "status", tabindex: -1 });
-  const form = acknowledgementForm(alert, session, (changed) => {
+  const form = acknowledgementForm(alert, session, (changed, preface = "") => {
     status.replaceWith(state(changed));
     form.remove();
-    outcome.textContent = told(changed.acknowledgement);
+    outcome.textContent = preface + told(changed.acknowledgement);
+    if (preface) outcome.classList.replace("good", "warn");
     outcome.focus();
   });
   if (alert.acknowledgement) outcome.textContent = told(alert.acknowledgement);
@@ -40,17 +41,33 @@ export async function alert(key) {
 
 const told = ({ by, reason, note }) => `Acknowledged by ${by}: ${reason}. ${note}`.trim();
 
-function acknowledgementForm(alert, session, onAccepted) {
+function acknowledgementForm(alert, session, onAcknowledged) {
   const refusal = h("p", { class: "notice bad", role: "alert" });
+  const button = h("button", { type: "submit" }, "Acknowledge");
+
+  async function save(form) {
+    if (session.read_only) throw new Error("This demo is read-only, so nothing was saved.");
+    try {
+      onAcknowledged(await submit(form, "alerts", alert.key, "acknowledgement"));
+    } catch (error) {
+      if (error.status === 404) throw new Error("This alert has been removed.");
+      if (error.status !== 409) throw error;
+      const preface = "Someone else was first, so yours was not saved. ";
+      onAcknowledged(await one("alerts", alert.key), preface);
+    }
+  }
 
   async function onsubmit(event) {
     event.preventDefault();
+    if (button.ariaDisabled) return;
+    // Not `disabled`, which would take the focus away.
+    Object.assign(button, { ariaDisabled: "true", textContent: "Saving…" });
     refusal.textContent = "";
-    await submit(event.target).then(onAccepted, (error) => { refusal.textContent = error.message; });
+    await save(event.target).catch((error) => { refusal.textContent = error.message; });
+    Object.assign(button, { ariaDisabled: null, textContent: "Acknowledge" });
   }
 
-  const action = path("api", "alerts", alert.key, "acknowledgement");
-  return h("form", { "aria-label": "Acknowledge alert", method: "post", action, onsubmit },
+  return h("form", { "aria-label": "Acknowledge alert", onsubmit },
     h("input", { type: "hidden", name: "csrf_token", value: session.csrf_token }),
     field("Your name",
       h("input", { id: "by", name: "by", required: "", maxlength: 80, autocomplete: "name" })),
@@ -60,5 +77,5 @@ function acknowledgementForm(alert, session, onAccepted) {
     field("Note", h("textarea", { id: "note", name: "note", rows: 3, maxlength: 500 }),
       "Critical alerts need one."),
     refusal,
-    h("button", { type: "submit" }, "Acknowledge"));
+    button);
 }

@@ -2,7 +2,10 @@ import { one } from "../api.js";
 import { h } from "../dom.js";
 import { address, badge, card, count, details, heading, link, rows, up } from "../parts.js";
 
-export function edgeBadge({ declared, observed }) {
+export const edgeBadge = (edge) =>
+  edge.provider_known ? evidenceBadge(edge) : badge("unknown provider");
+
+function evidenceBadge({ declared, observed }) {
   if (declared && observed) return badge("declared and observed");
   return badge(declared ? "declared only" : "observed only");
 }
@@ -10,14 +13,15 @@ export function edgeBadge({ declared, observed }) {
 export function edgeCards(service) {
   const towards = (end) => (edge) => [
     link("services", edge[end]),
-    edgeBadge(edge),
+    end === "provider" ? edgeBadge(edge) : evidenceBadge(edge),
     h("a", {
       "href": address("edges", edge.key),
       "aria-label": `${count(edge.calls, "call")} from ${edge.name}`,
     }, count(edge.calls, "call")),
   ];
+  const none = service.revisions.length ? "No other service." : "Unknown.";
   return [
-    card("Depends on", rows(service.dependencies, "No other service.", towards("provider"))),
+    card("Depends on", rows(service.dependencies, none, towards("provider"))),
     card("Used by", rows(service.dependents, "No other service.", towards("consumer"))),
   ];
 }

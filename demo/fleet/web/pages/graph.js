@@ -4,7 +4,18 @@ import { layOut } from "../layout.js";
 import { badge, columns, heading, link, muted, remember } from "../parts.js";
 import { edgeCards } from "./edges.js";
 
-const svg = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
+const ARROWHEAD = 8; // its length in pixels
+
+function svg(tag, attributes = {}, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+const arrowhead = () => svg("marker", {
+  id: "arrowhead", markerUnits: "userSpaceOnUse", overflow: "visible",
+}, svg("polygon", { points: `0,-4.5 ${ARROWHEAD},0 0,4.5` }));
 
 function sized(element, lengths) {
   for (const [name, pixels] of Object.entries(lengths)) element.style[name] = `${pixels}px`;
@@ -14,10 +25,9 @@ function sized(element, lengths) {
 function line(edge, places, box) {
   const [from, to] = [places.get(edge.consumer.key), places.get(edge.provider.key)];
   const [x1, y1] = [from.x + box.width, from.y + box.height / 2];
-  const [x2, y2] = [to.x, to.y + box.height / 2];
+  const [x2, y2] = [to.x - ARROWHEAD, to.y + box.height / 2];
   const middle = (x1 + x2) / 2;
-  const path = svg("path");
-  path.setAttribute("d", `M${x1} ${y1} C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}`);
+  const path = svg("path", { d: `M${x1} ${y1} C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}` });
   path.classList.toggle("undeclared", !edge.declared);
   path.classList.toggle("unused", !edge.observed);
   return path;
@@ -25,7 +35,9 @@ function line(edge, places, box) {
 
 export async function graph(query) {
   const services = await all("services");
-  const title = heading("Dependency graph", { summary: "Calls go from left to right." });
+  const title = heading("Dependency graph", {
+    summary: "An arrow leads from a service to one that it depends on.",
+  });
   if (!services.length) return [title, muted("No contract has been read yet.")];
 
   const { places, box, width, height } = layOut(services);
@@ -49,6 +61,7 @@ export async function graph(query) {
     const button = h("button", { type: "button", onclick, onkeydown }, service.name);
     button.ariaDescription = service.status;
     button.classList.toggle("degraded", service.status === "degraded");
+    button.classList.toggle("no-contract", !service.revisions.length);
     return sized(button, { left: x, top: y, ...box });
   }
 
@@ -60,7 +73,8 @@ export async function graph(query) {
   function paint(selected) {
     for (const [key, button] of nodes) button.ariaPressed = String(key === selected);
     for (const [{ consumer, provider }, path] of lines) {
-      path.classList.toggle("lit", [consumer.key, provider.key].includes(selected));
+      const isLit = path.classList.toggle("lit", [consumer.key, provider.key].includes(selected));
+      if (isLit) drawing.append(path); // on top, since lines share their arrowheads' places
     }
     const service = places.get(selected)?.service;
     fill(selection, !service ? muted("Select a service to see its dependencies.") : [
@@ -69,9 +83,7 @@ export async function graph(query) {
     ]);
   }
 
-  const drawing = svg("svg");
-  drawing.ariaHidden = "true";
-  drawing.append(...lines.values());
+  const drawing = svg("svg", { "aria-hidden": true }, arrowhead(), ...lines.values());
   const canvas = h("div", { "class": "graph", "role": "group", "aria-label": "Services" },
     drawing, [...nodes.values()]);
   const scroller = h("div", { class: "scroll" }, sized(canvas, { width, height }));
@@ -84,6 +96,7 @@ export async function graph(query) {
     h("div", { class: "card" },
       scroller,
       muted("Dashed: observed only. Dotted: declared only. Amber box: degraded. ",
+        "Dashed box: no contract. ",
         "The left and right arrow keys follow a line, and Escape clears the selection.")),
     selection,
   ];

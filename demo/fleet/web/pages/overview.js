@@ -9,13 +9,13 @@ export async function overview() {
     ["services", "edges", "alerts", "sources"].map(all));
   const targets = services.flatMap((each) => each.revisions).flatMap((each) => each.targets);
   const open = alerts.filter((each) => !each.acknowledgement);
-  const drifting = edges.filter((each) => each.declared !== each.observed);
+  const drifting = edges.filter((each) => each.declared !== each.observed || !each.provider_known);
   const unhealthy = sources.filter((each) => !each.healthy);
   return [
     heading("Overview", { summary: "What runs, what it depends on, and what needs attention." }),
     details({
       "Services": services.length,
-      "Targets": targets.length,
+      "Targets": sources.some((each) => each.kind === "targets") ? targets.length : "Unknown",
       "Dependencies": edges.length,
       "Open alerts": open.length,
     }, "figures"),

@@ -1,6 +1,7 @@
 import { one } from "../api.js";
+import { h } from "../dom.js";
 import {
-  badge, card, columns, day, details, heading, link, muted, rows, table, up,
+  address, badge, card, columns, day, details, field, heading, link, muted, rows, up,
 } from "../parts.js";
 
 const DAY = 24 * 60 * 60 * 1000;
@@ -17,6 +18,8 @@ function age(date) {
 
 export async function revision(key) {
   const revision = await one("revisions", key);
+  const noTargets = revision.targets_known
+    ? "No target runs this revision." : "Unknown, because no reconciler has reported.";
   return [
     heading(revision.name, { trail: trailTo(revision.service), summary: revision.summary }),
     card("Details", details({
@@ -28,7 +31,7 @@ export async function revision(key) {
       "Declares": revision.dependencies.join(", ") || "No dependencies",
     })),
     columns(
-      card("Targets", rows(revision.targets, "No target runs this revision.",
+      card("Targets", rows(revision.targets, noTargets,
         (target) => [link("targets", target), health(target), replicas(target)])),
       card("Attestations", rows(revision.attestations, "Nothing is attested.",
         (claim) => [claim, badge("accepted")]))),
@@ -47,8 +50,21 @@ export async function target(key) {
   ];
 }
 
+function revisionPicker(revisions, before, after) {
+  const choice = (id, chosen) => h("select", { id }, revisions.map(
+    ({ key, version }) => new Option(version, key, false, key === chosen.key)));
+  const [from, to] = [choice("from", before), choice("to", after)];
+  function onsubmit(event) {
+    event.preventDefault();
+    location.hash = address("compare", from.value, to.value);
+  }
+  return h("form", { "class": "picker", "aria-label": "Choose revisions", onsubmit },
+    field("From", from), field("To", to), h("button", { type: "submit" }, "Compare"));
+}
+
 export async function comparison(beforeKey, afterKey) {
   const { before, after, changes, ...dependencies } = await one("comparisons", beforeKey, afterKey);
+  const { revisions } = await one("services", after.service.key);
   const marked = ["added", "removed", "kept"].flatMap(
     (change) => dependencies[change].map((name) => [name, badge(change)]));
   return [
@@ -56,12 +72,12 @@ export async function comparison(beforeKey, afterKey) {
       trail: trailTo(after.service),
       summary: ["From ", link("revisions", before), " to ", link("revisions", after), "."],
     }),
+    revisionPicker(revisions, before, after),
     columns(
-      card("Changes", !changes.length ? muted("No field differs.") : table(changes, {
-        Field: (change) => change.field,
-        Before: (change) => change.before,
-        After: (change) => change.after,
-      })),
+      card("Changes", rows(changes, "No field differs.", (change) => [[
+        h("h3", {}, change.field),
+        details({ Before: change.before || "None", After: change.after || "None" }, "change"),
+      ]])),
       card("Dependencies", rows(marked, "Neither declares any.", (row) => row))),
   ];
 }

@@ -50,10 +50,10 @@ export async function service(key) {
       button("Show in graph", `${address("graph")}?${new URLSearchParams({ selected: key })}`)),
     columns(
       card("Details", details({ "Owner": service.owner, "Latest version": service.version })),
-      card("Revisions", table(service.revisions, {
+      card("Revisions", !newest ? muted("None is known.") : table(service.revisions, {
         "Revision": (revision) => link("revisions", revision),
-        "Runs in": (revision) =>
-          revision.targets.map((target) => target.environment).join(", ") || "Nowhere",
+        "Runs in": ({ targets, targets_known }) => targets.map((each) => each.environment).join(", ")
+          || (targets_known ? "Nowhere" : "Unknown"),
       }))),
     columns(edgeCards(service)),
   ];
