@@ -11,6 +11,7 @@ BY_SCRIPT = """<p></p><script>
     const host = document.body.appendChild(document.createElement("div"));
     const root = host.attachShadow({mode: "closed"});
     root.innerHTML = '<svg><a xlink:href="from-a-script.html"><text>Go</text></a></svg>';
+    const URL = "a page's own variable";
     history.replaceState(null, "", "a/route");
 </script>"""
 PAGES = {

@@ -1,6 +1,7 @@
 // Reads a page's links as the browser resolved them, and the anchors that a link can lead to.
 (() => {
   const trivet = globalThis.__trivet;
+  const { URL } = globalThis; // a page may have a variable of this name
 
   function* linksIn(root) {
     for (const element of root.querySelectorAll("*")) {
