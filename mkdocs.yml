@@ -44,6 +44,7 @@ markdown_extensions:
 nav:
   - Home: index.md
   - Getting started: getting-started.md
+  - Known findings: known-findings.md
   - Fixed suite:
       - Guide: fixed-suite.md
       - Checks: checks.md

@@ -105,7 +105,10 @@ def _findings_in(file: Path) -> Iterator[tuple[yaml.Node, list[Entry]]]:
 def _comments(file: Path, findings: list[tuple[yaml.Node, list[Entry]]]) -> _Comments:
     if not file.exists():
         return {None: [_HEADING]}
-    text = file.read_text("utf-8-sig", "replace")
+    try:
+        text = file.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise ConfigError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     lines = enumerate(text.split("\n"))
     filled = [number for number, line in lines if line.strip()[:1] not in ("", "#")]
     owners = [(node.start_mark.line, entries[0][:2]) for node, entries in findings if entries]

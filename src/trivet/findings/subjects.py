@@ -25,6 +25,7 @@ _VARYING = [
         (r"(?<![a-z0-9])(?=[a-f]*\d)[0-9a-f]{8,}(?![a-z0-9])", "*"),  # a hash or a run's id
         (r"(?<![a-z0-9])(?=[a-z]*\d)[a-z0-9]{20,}", "*"),  # a token
         (r"\d{5,}", "*"),
+        (r"(?<=/)\d+(?![^/\s])", "*"),  # a row's id in a path
     ]
 ]
 _REQUESTS = (Code.EXTERNAL_REQUEST, Code.MISSING_RESOURCE, Code.SERVER_ERROR)
