@@ -91,7 +91,7 @@ test-smoke: setup ## Run examples/smoke/ on the lowest declared versions of the 
 	$(LOWEST_PINS)
 	$(BIN)/uv pip install --quiet --python .venv/lowest -r .venv/lowest/pins.txt -e .
 	cd examples/smoke && ../../.venv/lowest/bin/pytest -q fixed live -n 1 --tracing on \
-		--output ../../.venv/lowest/traces --trivet-html ../../.venv/lowest/report.html
+		--output=../../.venv/lowest/traces --trivet-html=../../.venv/lowest/report.html
 	cd examples/smoke && ../../.venv/lowest/bin/trivet docs site
 	$(LOWEST_PINS) --all-extras
 	$(BIN)/uv pip install --quiet --python .venv/lowest -r .venv/lowest/pins.txt

@@ -1,5 +1,7 @@
 """Sign-ins that live in session storage or IndexedDB, and errors in the sign-in page."""
 
+from importlib.metadata import version
+
 import pytest
 from support.project import Project
 
@@ -99,6 +101,7 @@ def test_a_token_in_session_storage_is_hidden(outcome):
     assert "token: ***" in outcome.output
 
 
+@pytest.mark.skipif(version("playwright").startswith("1.50."), reason="it cannot save IndexedDB")
 def test_indexed_db_is_carried(outcome):
     outcome.assert_passed("test_indexed_db")
 

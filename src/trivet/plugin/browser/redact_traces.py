@@ -38,6 +38,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
     report = yield
     if report.when == "teardown" and suite_of(item):
         start = item.config.invocation_params.dir
+        _list_traces(report, item.config.stash.get(_OUTPUT_FOLDER, None))
         traces = [entry for entry in report.user_properties if entry[0] == "playwright_trace"]
         kept = {start / str(path): (name, path) for name, path in traces}
         for path, reason in _redact(item.config, kept).items():
@@ -45,6 +46,13 @@ def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
             if path in kept:
                 report.user_properties.remove(kept[path])
     return report
+
+
+def _list_traces(report: pytest.TestReport, folder: Path | None) -> None:
+    """Before version 0.10, pytest-playwright does not name its traces in the report."""
+    if folder and "playwright_trace" not in dict(report.user_properties):
+        traces = sorted(folder.glob("trace*.zip"))
+        report.user_properties += [("playwright_trace", str(trace)) for trace in traces]
 
 
 @pytest.hookimpl(wrapper=True)
