@@ -64,6 +64,7 @@ nav:
   - Docs suite:
       - Guide: docs-suite.md
       - Links and anchors: links.md
+      - Math and charts: math-and-charts.md
       - Other generators: other-generators.md
   - Stories:
       - Guide: stories.md
@@ -75,6 +76,7 @@ nav:
       - Guarantees: guarantees.md
       - Versions, systems and names: compatibility.md
       - Proxies and certificates: connections.md
+      - Scripts from a CDN: stand-ins.md
       - The HTML report: reports.md
       - Settings: reference/keys.md
       - Commands: reference/commands.md

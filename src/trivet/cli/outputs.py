@@ -24,7 +24,7 @@ Format = Annotated[str, Option("--format", metavar="NAME", help="text, or github
 JsonFile = Annotated[Path | None, Option("--json", metavar="FILE", help="Write the JSON report.")]
 JunitFile = Annotated[Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML.")]
 HtmlFile = Annotated[Path | None, Option("--html", metavar="FILE", help="Write an HTML report.")]
-Offline = Annotated[bool, Option("--offline", help="Never download Mermaid.")]
+Offline = Annotated[bool, Option("--offline", help="Never download Mermaid or another stand-in.")]
 MermaidPath = Annotated[
     Path | None, Option("--mermaid", metavar="PATH", help="A local Mermaid script or package.")
 ]

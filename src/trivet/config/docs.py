@@ -103,7 +103,7 @@ class DocsSuite(SuiteBase):
     page_timeout: float = Field(
         30, gt=0, le=3600, description="Seconds after which an unresponsive page counts as hung."
     )
-    offline: bool = Field(False, description="Never download Mermaid.")
+    offline: bool = Field(False, description="Never download a stand-in.")
     mermaid: str | None = Field(
         None, description="A local Mermaid script or package to serve in place of a CDN's."
     )

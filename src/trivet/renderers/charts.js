@@ -1,10 +1,8 @@
 // Finds a page's Vega and Plotly charts, drawn or not.
 (() => {
   const trivet = globalThis.__trivet;
-  const CONTAINERS = `.vega-embed, vegachart, div[id^=altair-viz-], div[id^=altair-plot-],
-    .plotly-graph-div, .js-plotly-plot, .mkdocs-plotly-charts`;
-  const attempts = new Map(); // container -> { source, error }
-  let drawing = 0;
+  const CONTAINERS = ".vega-embed, vegachart, div[id^=altair-viz-], .plotly-graph-div, .js-plotly-plot, .mkdocs-plotly";
+  const attempts = new Map(); // container -> { source, error, isPending }
 
   // What the author wrote for a container: its specification if it holds one, or else its id.
   function sourceOf(element) {
@@ -29,8 +27,8 @@
       try {
         const result = Reflect.apply(draw, self, args);
         if (!result?.finally) return result;
-        drawing++;
-        return result.catch(fail).finally(() => drawing--);
+        attempt.isPending = true;
+        return result.catch(fail).finally(() => (attempt.isPending = false));
       } catch (error) {
         return fail(error);
       }
@@ -51,6 +49,9 @@
     return pictures.some((picture) => !picture.closest("summary"));
   }
 
+  const isShown = (element) =>
+    element.isConnected && !element.closest("pre, code") && getComputedStyle(element).display !== "none";
+
   function inspect(element) {
     const { source = sourceOf(element), error } = attempts.get(element) ?? {};
     if (hasPicture(element)) return { element, state: "drawn" };
@@ -61,10 +62,10 @@
 
   (trivet.renderers ??= {}).charts = {
     library: /vega|plotly/i,
-    isBusy: () => drawing > 0,
+    isBusy: () => [...attempts].some(([element, { isPending }]) => isPending && element.isConnected && !hasPicture(element)),
     find() {
       const all = new Set([...document.querySelectorAll(CONTAINERS), ...attempts.keys()]);
-      const shown = [...all].filter((element) => element.isConnected && !element.closest("pre, code"));
+      const shown = [...all].filter(isShown);
       return shown.filter((outer) => !shown.some((inner) => inner !== outer && outer.contains(inner))).map(inspect);
     },
   };
