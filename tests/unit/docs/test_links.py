@@ -76,7 +76,7 @@ RETURNS = {"/returns/": saw(anchors=["deadlines", "días", "100%25"]), "/envío.
         *("/shop/returns#deadlines", "/shop/returns/#d%C3%ADas", "/shop/returns/#100%25"),
         *("/shop/returns/#Top", "/shop/returns/#:~:text=a", "/shop/returns/#deadlines:~:text=a"),
         *("/shop/returns/#/route", "/shop/returns/#!route", "/shop/returns/#page=2"),
-        "/shop/returns/#__codelineno-0-1:3",
+        *("/shop/returns/#__codelineno-0-1:3", "/shop/returns/#__code_1_annotation_2"),
         *("/shop/old/#deadlines", "/shop/to-a-part.html#gone", "/shop/loop.html#gone"),
         *("/blog/", "/shopping/", "https://example.com/blog/", "https://other.example/shop/gone"),
         *(f"{PUBLISHED}latest/gone/", f"{PUBLISHED}v1.2/", f"{PUBLISHED}pt-BR/"),

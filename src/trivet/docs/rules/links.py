@@ -10,14 +10,18 @@ from urllib.parse import unquote, urljoin, urlsplit
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.shared_lines import lines_of
 from trivet.docs.result import DocsFinding, ExternalLink
+from trivet.docs.rules.ignored_errors import is_standalone
 from trivet.docs.site.link_targets import LinkTargets, Target, ids_in_file
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.findings import Code
 from trivet.text import did_you_mean, shortened
 
-# The top of the page, a script's route or parameters, and a range of a code block's lines.
-_NOT_AN_ANCHOR = re.compile(r"(top)?$|!|.*[/=?]|__codelineno-.*:", re.IGNORECASE)
+# The top of the page, and a script's route or parameters. Material also has a range of a code
+# block's lines, and annotations, which get their ids only while they are in view.
+_NOT_AN_ANCHOR = re.compile(
+    r"(top)?$|!|.*[/=?]|__codelineno-.*:|__\w+_annotation_\d+$", re.IGNORECASE
+)
 _VERSION_OR_LANGUAGE = re.compile(
     r"latest|stable|dev|devel|development|main|master|next|nightly|prerelease"
     r"|v?\d+(\.\w+)*|[a-z]{2}([-_][a-zA-Z]{2,4})?"
@@ -175,7 +179,8 @@ class LinkRules:
             seen = self._loaded.get(page.path)
             if not seen or seen.failure:
                 continue
-            aborted = [request.url for request in seen.blocked if request.kind == "script"]
+            scripts = (request for request in seen.blocked if request.kind == "script")
+            aborted = [request.url for request in scripts if not is_standalone(request)]
             if any(map(_WRITES_ANCHORS.search, aborted)):
                 continue
             ids, dead = set(lines_of(*seen.anchors)), defaultdict(list)
