@@ -4,7 +4,6 @@ import io
 from importlib.resources import files
 from typing import NamedTuple
 
-from PIL import Image, ImageDraw
 from playwright.sync_api import Error, Page
 
 PLACES_PER_PAGE = 5
@@ -20,6 +19,8 @@ class Place(NamedTuple):
 
 def screenshot_of_place(page: Page, url: str) -> Place | None:
     """Return None if no element shows the URL, as with a script or a `fetch`."""
+    from PIL import Image, ImageDraw  # slow to load, and most scans take no screenshot
+
     script = files(__package__).joinpath("find_place.js").read_text(encoding="utf-8")
     try:
         if not (found := page.locator(":root").evaluate(script, url, timeout=_TIMEOUT_MS)):

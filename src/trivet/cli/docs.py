@@ -95,6 +95,7 @@ def docs(
     Example: trivet docs mkdocs.yml --self-contained --json docs.json
     """
     from trivet.docs import command_settings
+    from trivet.docs.crawl.optional_checks import Pictures
     from trivet.docs.scan import ScanOptions, check_site
     from trivet.report.terminal import progress
 
@@ -123,7 +124,9 @@ def docs(
         repeat = partial(command_settings.repeat_command, path, suite, flags)
         with progress() as report:
             accepts = (lambda page: True) if accept else None
-            how = ScanOptions(update, part, bool(html), report, repeat, accepts)
+            # A shard's JSON carries pictures, for the HTML report that `trivet report` writes.
+            pictures: Pictures = "all" if html else "faults" if part and json else "none"
+            how = ScanOptions(update, part, pictures, report, repeat, accepts)
             result = check_site(settings, how)
     if accept and result.errors:
         typer.echo(_NOT_ACCEPTED if result.can_be_accepted else _NOTHING_ACCEPTED, err=True)

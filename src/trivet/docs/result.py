@@ -6,6 +6,7 @@ from pydantic import BaseModel, field_validator
 
 from trivet.findings import Code, Finding
 
+_MAX_SIMILAR = 100
 NEVER_ACCEPTED = (Code.BUILD_FAILED, Code.NO_PAGES)
 """After one of these, a scan's findings say too little about the site to become its known ones."""
 
@@ -18,6 +19,11 @@ class DocsFinding(Finding, frozen=True, ser_json_bytes="base64", val_json_bytes=
     repeat: str = ""
     """The command that reproduces the finding."""
     picture: bytes | None = None
+    """Of the place itself. Otherwise, the screenshot of its first page stands for it."""
+    count: int = 1
+    """How many findings were merged into this one."""
+    similar: tuple[str, ...] = ()
+    """Some of their messages, where those differ from this one's."""
 
     @field_validator("message", "hint", "subject", "cause")
     @classmethod
@@ -66,6 +72,8 @@ class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes
     checked: tuple[str, ...] = ()
     shard: Shard | None = None
     gallery: tuple[DiagramImage, ...] = ()
+    screenshots: dict[str, bytes] = {}
+    """By page, of the pages that findings are on."""
     blocked: dict[str, tuple[str, ...]] = {}
 
     @property
@@ -95,11 +103,17 @@ def grouped(findings: Iterable[DocsFinding]) -> tuple[DocsFinding, ...]:
     for finding in sorted(findings, key=lambda finding: finding.pages[:1]):
         key = (finding.code, finding.severity, finding.cause or finding.message)
         groups.setdefault(key, []).append(finding)
-    merged = (
-        group[0].model_copy(update={"pages": tuple(sorted({p for f in group for p in f.pages}))})
-        for group in groups.values()
-    )
-    return tuple(sorted(merged, key=_reading_order))
+    return tuple(sorted(map(_merged, groups.values()), key=_reading_order))
+
+
+def _merged(group: list[DocsFinding]) -> DocsFinding:
+    messages = dict.fromkeys(text for one in group for text in (one.message, *one.similar))
+    parts = {
+        "pages": tuple(sorted({page for one in group for page in one.pages})),
+        "count": sum(one.count for one in group),
+        "similar": tuple(messages)[1 : 1 + _MAX_SIMILAR],
+    }
+    return group[0].model_copy(update=parts)
 
 
 def grouped_links(links: Iterable[ExternalLink]) -> tuple[ExternalLink, ...]:

@@ -11,7 +11,7 @@ from trivet.config.docs import DocsSuite, page_matches
 from trivet.docs.crawl.instant_navigation import check_navigation
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
 from trivet.docs.crawl.observation import Observation
-from trivet.docs.crawl.optional_checks import inspect_page
+from trivet.docs.crawl.optional_checks import Pictures, inspect_page
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.result import (
@@ -58,7 +58,7 @@ class ScanOptions:
 
     update: bool = False
     shard: Shard | None = None
-    pictures: bool = False
+    pictures: Pictures = "none"
     progress: Callable[[int, int], None] = lambda done, total: None
     repeat: Callable[[str | None], str] = lambda page: ""
     """Returns the command that checks a page again, or the whole site for None."""
@@ -184,7 +184,7 @@ class _Scan:
                 self.redirects.append(replace(page, redirect=seen.redirected_to))
             else:
                 self.seen[page] = seen
-                if self.options.pictures:
+                if self.options.pictures != "none":
                     docs_scan.drop_screenshots_of_secrets(page.file, seen, self.secrets)
             self.options.progress(done, len(pages))
         self.seen = dict(sorted(self.seen.items(), key=lambda entry: entry[0].path))
@@ -259,12 +259,9 @@ class _Scan:
         return DocsFinding(code=Code.NO_PAGES, message=message, hint=hint)
 
     def _finish(self, findings: Sequence[DocsFinding]) -> tuple[DocsFinding, ...]:
-        screenshots = {page.path: seen.screenshot for page, seen in self.seen.items()}
         final = []
         for finding in grouped(self._with_known(list(map(self._with_severity, findings)))):
-            page = next(iter(finding.pages), None)
-            screenshot = finding.picture or screenshots.get(page or "")
-            parts = {"repeat": self.options.repeat(page), "picture": screenshot}
+            parts = {"repeat": self.options.repeat(next(iter(finding.pages), None))}
             final.append(docs_scan.hide_in_finding(finding.model_copy(update=parts), self.secrets))
         return tuple(final)
 
@@ -277,6 +274,8 @@ class _Scan:
             for index in altered_diagrams(page, seen, self.sources)
         )
         rendered = sum(not problem_in(diagram) for diagram in diagrams) - altered
+        findings = self._finish([f for f in self.findings if not self._is_ignored(f)])
+        pictured = {page for one in findings if not one.picture for page in one.pages[:1]}
         return ScanResult(
             pages=len(checked),
             diagrams=Counts(found=len(diagrams), rendered=rendered),
@@ -284,7 +283,7 @@ class _Scan:
                 link.model_copy(update={"url": self.secrets.hide(link.url)})
                 for link in self.external_links
             ),
-            findings=self._finish([f for f in self.findings if not self._is_ignored(f)]),
+            findings=findings,
             checked=checked,
             gallery=tuple(
                 DiagramImage(
@@ -292,8 +291,13 @@ class _Scan:
                 )
                 for page, seen in self.seen.items()
                 for i, png in seen.diagram_screenshots.items()
-                if seen.diagrams[i].state == "drawn"
+                if seen.diagrams[i].state == "drawn" and self.options.pictures == "all"
             ),
+            screenshots={
+                page.path: seen.screenshot
+                for page, seen in self.seen.items()
+                if seen.screenshot and page.path in pictured
+            },
             blocked={
                 page.path: tuple(sorted({self.secrets.hide(one.url) for one in seen.blocked}))
                 for page, seen in self.seen.items()

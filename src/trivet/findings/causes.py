@@ -28,16 +28,20 @@ def without_ports(text: str) -> str:
     return _LOOPBACK_PORT.sub("", text)
 
 
+def without_numbers(text: str) -> str:
+    return _NUMBER.sub("#", text)
+
+
 def cause_of(finding: Finding) -> str:
     """Return a key that is equal for the findings that one fix would remove."""
     message = without_ports(finding.message)
     if finding.code == Code.PAGE_ERROR:
         # An inline script's place is its page, but one template may put it on many pages.
         place = "".join(script[0]) if (script := _SCRIPT_LINE.findall(message)[-1:]) else ""
-        message = _NUMBER.sub("#", message.partition(" (at ")[0]) + place
+        message = without_numbers(message.partition(" (at ")[0]) + place
     elif url := _URL.fullmatch(url_in(finding)):
         is_external = finding.code == Code.EXTERNAL_REQUEST
-        message = url["origin"] if is_external else _NUMBER.sub("#", url["path"])
+        message = url["origin"] if is_external else without_numbers(url["path"])
     return f"{finding.code} {finding.source or ''} {message}"
 
 

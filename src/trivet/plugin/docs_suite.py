@@ -26,6 +26,7 @@ from trivet.plugin.state import (
 )
 
 if TYPE_CHECKING:
+    from trivet.docs.crawl.optional_checks import Pictures
     from trivet.docs.result import ScanResult
     from trivet.docs.site.build import Build
 
@@ -79,7 +80,7 @@ class PageCheck(pytest.Item):
         self.page, self._declared = page, declared
 
     def runtest(self) -> None:
-        from trivet.report.terminal import describe
+        from trivet.report.terminal import describe_all
 
         suite = suite_of(self)
         assert isinstance(suite, DocsSuite)
@@ -96,7 +97,7 @@ class PageCheck(pytest.Item):
             )
 
         if errors := [finding for finding in result.errors if concerns(finding.pages)]:
-            text = "\n\n".join(describe(finding).plain for finding in errors)
+            text = "\n\n".join(text.plain for text in describe_all(errors))
             raise pytest.fail.Exception(text, pytrace=False) from CheckFailed(errors)
 
     def covers(self, page: str) -> bool:
@@ -137,16 +138,18 @@ def _scan_of(session: pytest.Session, suite: DocsSuite) -> "ScanResult":
                 "Select only the suite's own test files, or remove --base-url."
             )
         repeat = partial(repeat_command, None, suite.name, {})
-        wants_html = bool(config.getoption("trivet_html"))
+        pictures: Pictures = "all" if config.getoption("trivet_html") else "none"
         accept = _selected_pages(session, suite) if config.getoption("trivet_accept") else None
-        options = ScanOptions(pictures=wants_html, repeat=repeat, accept=accept)
+        options = ScanOptions(pictures=pictures, repeat=repeat, accept=accept)
         result = scan(suite, _build_of(config, suite), run_of(config), options)
-        if wants_html:
+        if config.pluginmanager.has_plugin("trivet.plugin.core.html_report"):
             from trivet.plugin.core.html_report import add_scan
 
             add_scan(config, suite, result)
         _summarise(config, suite, result)
-        return result.model_dump_json(exclude={"gallery", "blocked", "external_links"})
+        return result.model_dump_json(
+            exclude={"gallery", "screenshots", "blocked", "external_links"}
+        )
 
     known = config.stash.setdefault(_SCANS, {})
     if suite.name not in known:
@@ -167,10 +170,15 @@ def _selected_pages(session: pytest.Session, suite: DocsSuite) -> Callable[[str]
 
 
 def _summarise(config: pytest.Config, suite: DocsSuite, result: "ScanResult") -> None:
+    from trivet.report.terminal import abridged
+
     used = "".join(f", Mermaid {m.version} standing in for {m.requested}" for m in result.mermaid)
     for page in result.checked:
         add_notice(config, f"{suite.name}: pages scanned{used}", page)
-    for finding in result.warnings:
+    warnings, left_out = abridged(result.warnings)
+    for line in left_out:
+        add_notice(config, f"{suite.name}: warnings on {line} Pages")
+    for finding in warnings:
         heading = f"{suite.name}: warning {finding.code} ({finding.message})"
         if not finding.pages:
             add_notice(config, heading)

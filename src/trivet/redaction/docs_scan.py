@@ -15,7 +15,7 @@ _FREE_TEXT = ("message", "hint", "subject", "excerpt", "cause", "repeat")
 
 def hide_in_finding(finding: "DocsFinding", secrets: Secrets) -> "DocsFinding":
     texts = {name: secrets.hide(getattr(finding, name)) for name in _FREE_TEXT}
-    return finding.model_copy(update=texts)
+    return finding.model_copy(update=texts | {"similar": tuple(map(secrets.hide, finding.similar))})
 
 
 def without_secret_labels(diagram: "Diagram", secrets: Secrets) -> "Diagram":
@@ -27,6 +27,6 @@ def drop_screenshots_of_secrets(html_file: Path, seen: "Observation", secrets: S
     for index, diagram in enumerate(seen.diagrams):
         if secrets.appear_in("\n".join([diagram.source or "", *diagram.texts])):
             seen.diagram_screenshots.pop(index, None)
-            seen.screenshot = None
+            seen.screenshot, seen.place_screenshots = None, {}
     if seen.screenshot and secrets.appear_in(html_file.read_text("utf-8", "replace")):
-        seen.screenshot = None
+        seen.screenshot, seen.place_screenshots = None, {}

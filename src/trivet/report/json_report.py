@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from trivet.docs.result import Counts, ScanResult, StandIn, grouped, grouped_links
+from trivet.docs.result import Counts, DocsFinding, ScanResult, StandIn, grouped, grouped_links
 from trivet.errors import ConfigError
 from trivet.findings import Finding
 
@@ -13,13 +13,13 @@ VERSION = 1
 
 def as_json(result: ScanResult) -> str:
     # A shard's report also holds what merging needs.
-    keys = {*Finding.model_fields, *(("cause", "excerpt", "repeat") if result.shard else ())}
+    keys = set((DocsFinding if result.shard else Finding).model_fields)
     parts = {"pages", "diagrams", "mermaid", "stand_ins", "external_links"}
-    parts |= {"shard", "checked"} if result.shard else set()
+    parts |= {"shard", "checked", "gallery", "screenshots", "blocked"} if result.shard else set()
     report = {
         "version": VERSION,
-        **result.model_dump(include=parts),
-        "findings": [finding.model_dump(include=keys) for finding in result.findings],
+        **result.model_dump(mode="json", include=parts),
+        "findings": [finding.model_dump(mode="json", include=keys) for finding in result.findings],
     }
     return json.dumps(report, indent=2) + "\n"
 
@@ -44,6 +44,7 @@ def merge_reports(files: Sequence[Path]) -> ScanResult:
     if len(parts) == 1 and not parts[0].shard:
         return parts[0]
     _require_each_shard_once(files, parts)
+    gallery = (diagram for part in parts for diagram in part.gallery)
     return ScanResult(
         pages=sum(part.pages for part in parts),
         diagrams=Counts(
@@ -55,6 +56,9 @@ def merge_reports(files: Sequence[Path]) -> ScanResult:
         stand_ins=_distinct(used for part in parts for used in part.stand_ins),
         external_links=grouped_links(link for part in parts for link in part.external_links),
         checked=tuple(sorted(page for part in parts for page in part.checked)),
+        gallery=tuple(sorted(gallery, key=lambda diagram: diagram.page)),
+        screenshots={page: png for part in parts for page, png in part.screenshots.items()},
+        blocked={page: urls for part in parts for page, urls in part.blocked.items()},
     )
 
 

@@ -2,15 +2,20 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.text import Text
 
 from trivet.docs.result import DocsFinding, ScanResult
+from trivet.findings import Code
+from trivet.findings.causes import CAUSES_PER_CODE
 from trivet.text import printable
 
+# A script can cause any number of these.
+_MAY_FLOOD = (Code.PAGE_ERROR, Code.EXTERNAL_REQUEST, Code.EXTERNAL_SCRIPT, Code.MISSING_RESOURCE)
 _PAGES_SHOWN = 5
 _EXCERPT_WIDTH = 160
 _SECONDS_PER_LINE = 10
@@ -44,6 +49,7 @@ def describe(finding: DocsFinding) -> Text:
     is_redundant = pages == ((source.file,) if source else pages[:1])
     notes = {
         "pages": "" if is_redundant else ", ".join(pages[:_PAGES_SHOWN]) + more,
+        "count": f"{finding.count:,} like this" if finding.count > max(len(pages), 1) else "",
         "help": finding.hint,
         "repeat": finding.repeat if is_error else "",
     }
@@ -52,6 +58,27 @@ def describe(finding: DocsFinding) -> Text:
             text.append(f"\n  {name}: ", "cyan")
             text.append(_one_line(note))
     return text
+
+
+def abridged(findings: Iterable[DocsFinding]) -> tuple[list[DocsFinding], list[str]]:
+    """Return the findings to print, and a line for each flood on one page that is cut short."""
+    shown = []
+    counts: Counter[tuple[str, str]] = Counter()
+    for finding in findings:
+        counts[key := (finding.code, "".join(finding.pages[:1]))] += 1
+        if finding.code not in _MAY_FLOOD or counts[key] <= CAUSES_PER_CODE:
+            shown.append(finding)
+    return shown, [
+        f"{_one_line(page)}: {code} {count - CAUSES_PER_CODE:,} more are not shown. "
+        "The HTML report lists them all."
+        for (code, page), count in counts.items()
+        if code in _MAY_FLOOD and count > CAUSES_PER_CODE
+    ]
+
+
+def describe_all(findings: Iterable[DocsFinding]) -> list[Text]:
+    shown, left_out = abridged(findings)
+    return [*map(describe, shown), *map(Text, left_out)]
 
 
 def summary(result: ScanResult) -> str:
@@ -65,8 +92,8 @@ def summary(result: ScanResult) -> str:
 def show(result: ScanResult, last_line: str | None = None) -> None:
     console = Console(soft_wrap=True, highlight=False)
     # Errors come last, so that they stay on the screen.
-    for finding in (*result.warnings, *result.errors):
-        console.print(describe(finding), end="\n\n")
+    for text in (*describe_all(result.warnings), *describe_all(result.errors)):
+        console.print(text, end="\n\n")
     for used in () if last_line else result.mermaid:
         line = f"Mermaid: {used.version} stood in for {used.requested}."
         console.print(Text(_one_line(line), "dim"))

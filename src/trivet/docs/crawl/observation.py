@@ -52,6 +52,8 @@ class Observation:
     """By diagram, the labels with too little dark-palette contrast; none if it was not drawn."""
     screenshot: bytes | None = None
     diagram_screenshots: dict[int, bytes] = field(default_factory=dict)
+    place_screenshots: dict[str, bytes] = field(default_factory=dict)
+    """By the URL of a missing file, the place in the page that asked for it."""
 
     def drawn_counts(self) -> Counter[str]:
         return Counter(drawing.kind for drawing in self.drawings if drawing.state == "drawn")

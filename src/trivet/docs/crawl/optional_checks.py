@@ -3,8 +3,9 @@
 import io
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
+from trivet.browser.place_screenshot import PLACES_PER_PAGE, screenshot_of_place
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.tab import Navigated, Tab
@@ -12,11 +13,13 @@ from trivet.docs.rules.ignored_errors import explained_by
 from trivet.docs.site.pages import SitePage
 from trivet.renderers.mermaid.rules import problem_in
 
+Pictures = Literal["none", "faults", "all"]
+"""Which pages and diagrams a scan takes screenshots of."""
 # Well under WCAG's 4.5, because this check reports only labels that cannot be read at all.
 _MIN_CONTRAST = 2.0
 
 
-def inspect_page(tab: Tab, page: SitePage, suite: DocsSuite, pictures: bool) -> Observation:
+def inspect_page(tab: Tab, page: SitePage, suite: DocsSuite, pictures: Pictures) -> Observation:
     """Check a page. If it has faults, find out which come from stand-ins that nobody asked for."""
     seen = _inspect(tab, page, suite.checks, pictures)
     is_unrequested = any(not tab.stand_ins.is_required(one.purpose) for one in seen.stood_in)
@@ -24,7 +27,7 @@ def inspect_page(tab: Tab, page: SitePage, suite: DocsSuite, pictures: bool) -> 
     if not is_unrequested or not (faults or seen.optional_findings or seen.failure):
         return seen
     with tab.only_required_stand_ins():
-        without = _inspect(tab, page, suite.checks, pictures=False)
+        without = _inspect(tab, page, suite.checks, pictures="none")
     if seen.failure:
         return without
     seen.only_with_stand_ins = faults - _faults_in(without, suite)
@@ -45,7 +48,7 @@ def _faults_in(seen: Observation, suite: DocsSuite) -> set[str]:
     }
 
 
-def _inspect(tab: Tab, page: SitePage, checks: Collection[str], pictures: bool) -> Observation:
+def _inspect(tab: Tab, page: SitePage, checks: Collection[str], pictures: Pictures) -> Observation:
     seen = tab.visit(page)
     if seen.redirected_to or seen.failure:
         return seen
@@ -57,8 +60,8 @@ def _inspect(tab: Tab, page: SitePage, checks: Collection[str], pictures: bool) 
             seen.optional_findings += accessibility_findings(tab.page)
         if "overflow" in checks:
             _check_overflow(tab, seen)
-        if pictures:
-            _take_screenshots(tab, seen)
+        if pictures != "none":
+            _take_screenshots(tab, seen, of_all=pictures == "all")
         if "dark" in checks and seen.diagrams:
             _check_dark(tab, page, seen)
     except Navigated:
@@ -88,12 +91,18 @@ def _screenshot_of(tab: Tab, index: int) -> bytes | None:
     return tab.page.screenshot(clip=box, full_page=True, animations="disabled") if box else None
 
 
-def _take_screenshots(tab: Tab, seen: Observation) -> None:
+def _take_screenshots(tab: Tab, seen: Observation, *, of_all: bool) -> None:
+    diagrams = [i for i, diagram in enumerate(seen.diagrams) if of_all or problem_in(diagram)]
+    missing = sorted(one.url for one in seen.missing if not one.is_optional(in_docs=True))
     is_undrawn = any(drawing.state != "drawn" for drawing in seen.drawings)
-    has_problem = seen.errors or seen.missing or seen.optional_findings or is_undrawn
-    if has_problem or seen.diagrams or tab.page.url == tab.served.url:
+    has_problem = seen.errors or missing or seen.optional_findings or is_undrawn
+    if has_problem or diagrams or (of_all and tab.page.url == tab.served.url):
         seen.screenshot = tab.page.screenshot()
-    for index in range(len(seen.diagrams)):
+    for url in missing[:PLACES_PER_PAGE]:
+        tab.watchdog.restart()
+        if place := screenshot_of_place(tab.page, url):
+            seen.place_screenshots[url] = place.png
+    for index in diagrams:
         if screenshot := _screenshot_of(tab, index):
             seen.diagram_screenshots[index] = screenshot
 

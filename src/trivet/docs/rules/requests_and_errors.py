@@ -1,7 +1,9 @@
 """Creates the findings about one page's 404 responses, uncaught errors and external requests."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
@@ -16,6 +18,7 @@ from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.findings import Code, Severity
+from trivet.findings.causes import without_numbers
 from trivet.origins import Origin
 from trivet.text import shortened
 
@@ -45,11 +48,15 @@ class RequestAndErrorRules:
     def findings(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
         for response in sorted(seen.missing):
             if not response.is_optional(in_docs=True):
-                yield _excused(self._missing(page, response.url), response.url, seen)
+                picture = {"picture": seen.place_screenshots.get(response.url)}
+                missing = self._missing(page, response.url).model_copy(update=picture)
+                yield _excused(missing, response.url, seen)
         blocked = [attempt for attempt in seen.blocked if not self.policy.allows(attempt.origin)]
-        for error in seen.errors:
+        place_of = cache(partial(self._place_of_script, page))
+        for error, count in Counter(seen.errors).items():
             if not (is_mermaid_parse_error(error, seen) or is_drawing_error(error, seen)):
-                thrown = self._thrown(page, error, explained_by(error, blocked))
+                thrown = self._thrown(error, count, explained_by(error, blocked))
+                thrown = self._finding(page, place_of(*error.location), thrown)
                 yield _excused(thrown, error.text, seen)
         yield from self._external(page, seen)
 
@@ -78,24 +85,28 @@ class RequestAndErrorRules:
         )
         return self._finding(page, self.lines.load(page, url), finding)
 
-    def _thrown(
-        self, page: SitePage, error: PageError, blocked: ExternalRequest | None
-    ) -> DocsFinding:
+    def _place_of_script(self, page: SitePage, url: str, line: int) -> SourceLine:
+        if self._display_url(url) != self._display_url(page.url(self.served.url)):
+            return self.lines.load(page, url) if url else SourceLine()
+        lines = page.file.read_text(encoding="utf-8", errors="replace").split("\n")
+        return self.sources.script_line(page.written, "".join(lines[line - 1 : line]))
+
+    def _thrown(self, error: PageError, count: int, blocked: ExternalRequest | None) -> DocsFinding:
         url, line = error.location
         text = shortened(error.text.replace("/".join(self.served.url.split("/")[:3]), ""), 500)
-        is_inline = self._display_url(url) == self._display_url(page.url(self.served.url))
         is_script = urlsplit(url).path.endswith((".js", ".mjs"))
         where = f" ({self._display_url(url)}:{line})" if is_script else ""
-        place = self.lines.load(page, url) if url and not is_inline else SourceLine()
-        if is_inline:
-            lines = page.file.read_text(encoding="utf-8", errors="replace").split("\n")
-            place = self.sources.script_line(page.written, "".join(lines[line - 1 : line]))
-        message = f"the page threw {text}{where}"
-        finding = DocsFinding(code=Code.PAGE_ERROR, message=message, subject=error.subject)
+        finding = DocsFinding(
+            code=Code.PAGE_ERROR,
+            message=f"the page threw {text}{where}",
+            subject=error.subject,
+            cause=without_numbers(text) + where,
+            count=count,
+        )
         if blocked:
             hint = f"The likely cause is that the request for {blocked.url} was aborted."
             finding = finding.model_copy(update={"severity": "warning", "hint": hint})
-        return self._finding(page, place, finding)
+        return finding
 
     def _external(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
         severity: Severity = "error" if self.self_contained else "warning"

@@ -54,10 +54,12 @@ def problem_of(finding: DocsFinding, result: ScanResult, suite: str = "") -> Pro
     blocked = (url for page in finding.pages for url in result.blocked.get(page, ()))
     problem = brief_problem_of(finding)
     problem.suite, problem.hint, problem.command = suite, finding.hint, finding.repeat
-    problem.count, problem.pages = 1, list(finding.pages)
+    problem.count, problem.pages = finding.count, list(finding.pages)
+    problem.similar = [message.partition("\n")[0] for message in finding.similar]
     problem.blocked = list(dict.fromkeys(islice(blocked, _BLOCKED_SHOWN)))
-    if finding.picture:
-        problem.pictures = [Screenshot(caption="".join(finding.pages[:1]), png=finding.picture)]
+    page = "".join(finding.pages[:1])
+    if png := finding.picture or result.screenshots.get(page):
+        problem.pictures = [Screenshot(caption=page, png=png)]
     return problem
 
 
