@@ -19,7 +19,10 @@ def as_json(result: ScanResult) -> str:
     report = {
         "version": VERSION,
         **result.model_dump(mode="json", include=parts),
-        "findings": [finding.model_dump(mode="json", include=keys) for finding in result.findings],
+        "findings": [
+            finding.model_dump(mode="json", include=keys if finding.subject else keys - {"subject"})
+            for finding in result.findings
+        ],
     }
     return json.dumps(report, indent=2) + "\n"
 
