@@ -82,7 +82,9 @@ def _codes():
 
 def _formats():
     source = {"file": "a.md", "line": 1}
-    finding = DocsFinding(code="page-error", pages=["/"], source=source, message="")
+    finding = DocsFinding(
+        subject="/a.png", code="page-error", pages=["/"], source=source, message=""
+    )
     whole = ScanResult(
         findings=[finding],
         mermaid=[StandIn(requested="11", version="11.0.0")],

@@ -54,7 +54,9 @@ def launch_with(launcher: Callable[..., Browser], own_path: str = "", **options:
     except Error as error:
         if "Executable doesn't exist" not in error.message:
             raise SetupError(f"Playwright's Chromium did not start: {error.message}") from None
-    headed = options.get("headless") is False
+    # For its inspector, Playwright opens a window whatever the options say.
+    has_inspector = os.environ.get("PWDEBUG", "") not in ("", "0", "false", "console")
+    headed = options.get("headless") is False or has_inspector
     if not (executable := browser_on_path(headed=headed)):
         wanted = "Chromium that can open a window" if headed else "Chromium"
         raise SetupError(f"No {wanted} was found. {INSTALL_HINT}")

@@ -19,12 +19,14 @@ def as_json(result: ScanResult) -> str:
     report = {
         "version": VERSION,
         **result.model_dump(mode="json", include=parts),
-        "findings": [
-            finding.model_dump(mode="json", include=keys if finding.subject else keys - {"subject"})
-            for finding in result.findings
-        ],
+        "findings": [_as_dict(finding, keys) for finding in result.findings],
     }
     return json.dumps(report, indent=2) + "\n"
+
+
+def _as_dict(finding: DocsFinding, keys: set[str]) -> dict[str, object]:
+    empty = {key for key in ("subject", "picture") if not getattr(finding, key)}
+    return finding.model_dump(mode="json", include=keys - empty)
 
 
 def read_report(file: Path) -> ScanResult:

@@ -41,6 +41,14 @@ def test_the_variable_then_playwrights_own_then_the_shell_on_path(on_path, monke
     assert launch_with(with_own_browser, executable_path=full) == full
 
 
+def test_playwrights_inspector_gets_a_browser_that_has_windows(on_path, monkeypatch):
+    full, shell = on_path("chromium", "chromium-headless-shell")
+
+    for value, expected in [("1", full), ("0", shell), ("console", shell)]:
+        monkeypatch.setenv("PWDEBUG", value)
+        assert launch_with(without_own_browser) == expected
+
+
 def test_playwrights_own_is_not_tried_where_no_build_of_it_is_installed(on_path, tmp_path):
     [shell], own = on_path("chromium-headless-shell"), f"{tmp_path}/chromium-12/linux/chrome"
 
