@@ -61,7 +61,7 @@ def with_npm(npm: str, wanted: PackageFile, folder: Path, project: Path) -> str:
             raise Unavailable(str(error)) from None
         archives = list(Path(temporary).glob("*.tgz"))
         if done.returncode or not archives:
-            reason = " ".join(done.stderr.strip().splitlines()[:3])
+            reason = " ".join(re.findall(r"(?m)^(?:npm \S+ )?(.+)", done.stderr)[:2]).rstrip(".")
             raise Unavailable(f"`npm pack {wanted.spec}` failed: {reason}")
         with archives[0].open("rb") as archive:
             return _unpack(archive, folder)

@@ -11,7 +11,7 @@ from trivet.config.docs import DocsSuite, page_matches
 from trivet.docs.crawl.instant_navigation import check_navigation
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
 from trivet.docs.crawl.observation import Observation
-from trivet.docs.crawl.optional_checks import Pictures, inspect_page
+from trivet.docs.crawl.optional_checks import Pictures, inspect_page, inspect_without_unrequested
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.result import (
@@ -132,6 +132,8 @@ class _Scan:
             count = self.suite.jobs or min(os.cpu_count() or 1, _MAX_LANES)
             with Lanes(min(count, len(chosen) or 1), open_tab, self.suite.page_timeout) as lanes:
                 self._visit(lanes, [page for page in chosen if not page.redirect])
+                if stand_ins.has_served_unrequested:
+                    self._retry_without_unrequested(lanes)
                 everywhere = self.suite.navigation == "all"
                 self.findings += check_navigation(
                     lanes, served, self.sources, shown, self.seen, everywhere
@@ -188,6 +190,15 @@ class _Scan:
                     docs_scan.drop_screenshots_of_secrets(page.file, seen, self.secrets)
             self.options.progress(done, len(pages))
         self.seen = dict(sorted(self.seen.items(), key=lambda entry: entry[0].path))
+
+    def _retry_without_unrequested(self, lanes: Lanes) -> None:
+        """A page may hang only because it runs a library whose check the user has not asked for."""
+        failed = [page for page, seen in self.seen.items() if seen.failure]
+        for page, seen in lanes.each(
+            partial(inspect_without_unrequested, suite=self.suite), failed
+        ):
+            if not isinstance(seen, Unresponsive) and not seen.redirected_to:
+                self.seen[page] = seen
 
     def _check_links(self, lanes: Lanes, targets: LinkTargets, lines: UrlFinder) -> None:
         self.build_warnings = BuildWarnings(self.build, lines, targets)

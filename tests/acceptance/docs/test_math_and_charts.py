@@ -62,6 +62,8 @@ def unchecked(tmp_path_factory):
         "prose": NOT_MATH,
         "no-renderer": r"<p>The rate is $r_<em>{a}</em> \cdot 2$.</p>",
         "katex": katex(marked(r"\sqrt{x}")),
+        "script": '<p><span class="MathJax_Preview">y</span><script type="math/tex">y</script>'
+        + KATEX,
         "katex-error": katex(marked("x") + marked(r"\frac{a}{")),
         "katex-red": katex(marked(r"a + \nosuch"), "{throwOnError: false}"),
         "mathjax": marked(r"\color{red}{\text{no}} \cancel{x}")
@@ -84,6 +86,7 @@ def test_tex_that_a_reader_sees_is_found_and_other_dollar_signs_are_not(unchecke
     assert found.pop("katex-error").startswith("a formula has an error: Unexpected end of input")
     assert found == {
         "no-renderer": r"readers see TeX source: r_{a} \cdot 2",
+        "script": "readers see TeX source: y",
         "katex-red": r"a formula has an error: Undefined control sequence: \nosuch",
         "mathjax-error": "a formula has an error: Double exponent: use braces to clarify",
         "mathjax-red": r"a formula has an error: Undefined control sequence: \nosuch",
@@ -200,3 +203,29 @@ def test_a_check_fails_where_it_cannot_see_and_a_listed_script_runs(user_project
     assert result.on("/no-data.html") == ["missing-resource"]
     assert "listed.html" not in json.dumps(result.report["findings"])
     user_project.pytest("checks/test_own.py").assert_passed("test_own")
+
+
+@pytest.mark.slow
+def test_a_page_that_hangs_only_with_an_unrequested_library_still_passes(user_project):
+    site(user_project, {"index": f"{KATEX}<script>while (window.katex);</script>"})
+
+    assert scan(user_project, "out", "--page-timeout", "4").errors() == set()
+    checked = scan(user_project, "out", "--page-timeout", "4", "--check", "math")
+    assert checked.errors() == {("page-unresponsive", "/")}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("url", [MATHJAX_URL, f"{NPM}/mathjax@4/tex-mml-chtml.js"])
+def test_a_site_that_typesets_after_each_click_passes(user_project, url):
+    page = "# Tax $r^2$\n\n## If $\\alpha$\n\n$$\n\\cancel{t} = \\mathfrak{p}\n$$\n"
+    files = material("again.js", url, tax=page)
+    files["docs/again.js"] = """
+        MathJax = {options: {ignoreHtmlClass: ".*|", processHtmlClass: "arithmatex"}};
+        document$.subscribe(() => MathJax.startup?.promise.then(() => {
+            MathJax.typesetClear();
+            return MathJax.typesetPromise();
+        }));
+    """
+    result = scan(user_project.write(files), "--check", "math")
+
+    assert [finding["code"] for finding in result.report["findings"]] == ["external-script"]

@@ -169,6 +169,8 @@ class NetworkRecorder:
             return None
         finally:
             self.must_reload |= time.monotonic() - started > _DELAY_SECONDS
+        if not self._stand_ins.is_required(purpose):
+            self._stand_ins.has_served_unrequested = True
         if copy.is_substitute and url not in self._waived:
             self._waived.add(url)
             self.must_reload = True

@@ -24,12 +24,9 @@ def inspect_page(tab: Tab, page: SitePage, suite: DocsSuite, pictures: Pictures)
     seen = _inspect(tab, page, suite.checks, pictures)
     is_unrequested = any(not tab.stand_ins.is_required(one.purpose) for one in seen.stood_in)
     faults = _faults_in(seen, suite)
-    if not is_unrequested or not (faults or seen.optional_findings or seen.failure):
+    if seen.failure or not is_unrequested or not (faults or seen.optional_findings):
         return seen
-    with tab.only_required_stand_ins():
-        without = _inspect(tab, page, suite.checks, pictures="none")
-    if seen.failure:
-        return without
+    without = inspect_without_unrequested(tab, page, suite)
     seen.only_with_stand_ins = faults - _faults_in(without, suite)
     anyway = {(finding.code, finding.subject) for finding in without.optional_findings}
     seen.optional_findings = [
@@ -37,6 +34,11 @@ def inspect_page(tab: Tab, page: SitePage, suite: DocsSuite, pictures: Pictures)
         for one in seen.optional_findings
     ]
     return seen
+
+
+def inspect_without_unrequested(tab: Tab, page: SitePage, suite: DocsSuite) -> Observation:
+    with tab.only_required_stand_ins():
+        return _inspect(tab, page, suite.checks, pictures="none")
 
 
 def _faults_in(seen: Observation, suite: DocsSuite) -> set[str]:

@@ -31,6 +31,7 @@ class SiteStandIns(StandIns):
         self._served = served
         self._policy = OriginPolicy.of(served.url, suite.allow, suite.block)
         self._required = {DIAGRAMS.name, LISTED, *suite.checks}
+        self.has_served_unrequested = False
         self._lock = threading.Lock()
         self._urls: dict[CachedFile, str] = {}
 
