@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.system_certificates import browser_environment
 from trivet.config.docs import DocsSuite, page_matches
 from trivet.docs.crawl.instant_navigation import check_navigation
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
@@ -130,7 +131,8 @@ class _Scan:
             open_tab = partial(Tab, served=served, stand_ins=stand_ins, policy=policy)
             lines = UrlFinder(served, self.sources, site, self.build.docs_dir)
             count = self.suite.jobs or min(os.cpu_count() or 1, _MAX_LANES)
-            with Lanes(min(count, len(chosen) or 1), open_tab, self.suite.page_timeout) as lanes:
+            count, env = min(count, len(chosen) or 1), browser_environment(run, self.suite.allow)
+            with Lanes(count, open_tab, self.suite.page_timeout, env) as lanes:
                 self._visit(lanes, [page for page in chosen if not page.redirect])
                 if stand_ins.has_served_unrequested:
                     self._retry_without_unrequested(lanes)

@@ -44,6 +44,7 @@ FAR = """
 """
 NEAR = """
     import pytest
+    from trivet.browser.launch import unpatched_new_context
 
     PROXY = dict(server="{company.address}", username="me", password="p@ss" + "-word")
 
@@ -63,11 +64,12 @@ NEAR = """
             assert browser.new_page().goto("http://{plain.address}/at-launch").ok
 
     def test_secret_options(new_context, tmp_path):
+        mine = dict(username="me", password="basic" + "-password")
+        other = dict(username="other", password="", origin="https://elsewhere.test")
+        accepted = unpatched_new_context.__annotations__["http_credentials"]
+        takes_a_list = "Sequence" in str(accepted)  # older versions of Playwright do not
         context = new_context(
-            http_credentials=[
-                dict(username="other", password="", origin="https://elsewhere.test"),
-                dict(username="me", password="basic" + "-password"),
-            ],
+            http_credentials=[other, mine] if takes_a_list else mine,
             extra_http_headers={{"X-Api-Key": "header" + "-secret"}},
             client_certificates=[
                 dict(origin="https://{mutual.address}", certPath="server.pem", keyPath="server.key")
@@ -143,3 +145,23 @@ def test_options_that_hold_secrets_work_and_are_hidden(run):
     for secret in ("basic-password", "header-secret", "p@ss-word", base64.b64encode(key).decode()):
         assert secret not in run.outcome.output + traced
     assert str(list(key[:20]))[1:-1] not in traced
+
+
+@pytest.mark.slow
+def test_a_docs_scan_trusts_the_systems_authority(user_project):
+    class Script(Echo):
+        def do_GET(self):
+            self.server.seen.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+
+    folder = make_certificates(user_project.temp)
+    user_project.env["SSL_CERT_FILE"] = str(folder / "ca.pem")
+    with serving(Script, server_tls(folder)) as cdn:
+        origin = f"https://{cdn.address}"
+        user_project.write({"site/index.html": f"<script src='{origin}/a.js'></script><h1>A</h1>"})
+        suite = f'kind = "docs"\ntests = "."\nconfig = "site"\nallow = ["{origin}"]'
+        user_project.write({"pyproject.toml": f"[tool.trivet.suites.docs]\n{suite}"})
+        done = user_project.trivet("docs")
+
+    assert set(cdn.seen) == {"/a.js"}, done.stdout + done.stderr

@@ -24,7 +24,7 @@ GUARDED = f"""
     @pytest.fixture(scope="session")
     def shared(browser):
         password = "-".join({PASSWORD.split("-")})
-        page = browser.new_page(http_credentials=[{{"username": "me", "password": password}}])
+        page = browser.new_page(http_credentials={{"username": "me", "password": password}})
         page.goto("/")
         return page, password
 
