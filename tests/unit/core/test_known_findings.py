@@ -9,7 +9,7 @@ from trivet import ConfigError
 from trivet.findings import Code, Finding
 from trivet.findings.known import Entry, KnownFindings, RecordOfTest, unused_by_tests
 from trivet.findings.known_file import read_known, update_known
-from trivet.findings.subjects import with_stable_subjects, without_varying_parts
+from trivet.findings.subjects import stable_parameters, with_stable_subjects, without_varying_parts
 
 FILE = """\
 # Agreed in the March review.
@@ -118,6 +118,11 @@ def test_a_mistake_is_named_and_the_file_is_not_overwritten(file, text, reason):
         ("/assets/main.3fa9c2d1.js", "/assets/main.*.js"),
         ("expired at 2026-01-05T10:11:12.345Z", "expired at *"),
         ("request 1767600000123 failed", "request * failed"),
+        ("no data in file:///tmp/pytest-7/site/index.html", "no data in file:index.html"),
+        ("app.localhost:8123 is down", "app.localhost is down"),
+        ("/reset/Drmhze6EPcv-0fN_81Bj-nA/", "/reset/*/"),
+        ("/img/Team-Photo-2024-Summer-Party.jpg", "/img/Team-Photo-2024-Summer-Party.jpg"),
+        ("getUserProfileFromCache is not defined", "getUserProfileFromCache is not defined"),
         ("HTTP 503 for /img/2.png. Why?", "HTTP 503 for /img/2.png. Why?"),
     ],
 )
@@ -142,6 +147,30 @@ def test_different_problems_with_one_subject_are_numbered_but_repeats_are_not():
         *("/photos/*.png", "/photos/*.png (2)", "/photos/*.png"),
         *("tick *", "tick *"),
     ]
+
+
+def test_one_error_thrown_in_a_second_place_is_numbered():
+    frames = ["at /a.js?t=1:3:9", "at /a.js?t=2:3:9", "at init (/b.js:40:2)"]
+    findings = [Finding(code=Code.PAGE_ERROR, message=f"x ({at})", subject="x") for at in frames]
+    named = with_stable_subjects(findings, lambda one: one.subject)
+    assert [finding.subject for finding in named] == ["x", "x", "x (2)"]
+
+
+def test_numbering_goes_on_through_the_checks_of_one_test():
+    numbers = {}
+
+    def check(page):
+        found = Finding(code=Code.ACCESSIBILITY, pages=(page,), message="", subject="button")
+        [named] = with_stable_subjects([found], lambda one: one.subject, numbers)
+        return named.subject
+
+    assert [check("/"), check("/pay"), check("/")] == ["button", "button (2)", "button"]
+
+
+def test_parameters_lose_a_port_but_still_tell_tests_apart():
+    assert stable_parameters("http://localhost:4321/orders/17?page=2-10001") == (
+        "/orders/17?page=2-10001"
+    )
 
 
 @pytest.mark.parametrize(

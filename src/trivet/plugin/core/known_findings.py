@@ -13,17 +13,23 @@ from trivet.errors import ConfigError, TrivetError
 from trivet.findings import Code, Finding
 from trivet.findings.known import WITHOUT_KNOWN, Entry, KnownFindings, RecordOfTest, unused_by_tests
 from trivet.findings.known_file import read_known, update_known
-from trivet.findings.subjects import with_stable_subjects, without_varying_parts
+from trivet.findings.subjects import (
+    Numbers,
+    stable_parameters,
+    with_stable_subjects,
+    without_varying_parts,
+)
 from trivet.origins import Origin
+from trivet.plugin.compat import parameters_of
 from trivet.plugin.core.completeness import ran_whole_suite
 from trivet.plugin.core.outcomes import has_passed
 from trivet.plugin.core.redact_output import secrets_in_use
 from trivet.plugin.core.summary import add_notice, fail_run
 from trivet.plugin.state import DEPLOYMENTS, ReportHook, owns_a_run, project_of, run_of, suite_of
+from trivet.redaction.masking import Secrets
 
 _FILES = pytest.StashKey[dict[Path, KnownFindings]]()
 _FILTER = pytest.StashKey["_KnownFilter"]()
-_BROWSER_ID = re.compile(r"\b(?:chromium|firefox|webkit)\b-?")
 
 
 def known_findings(item: pytest.Item) -> list[Finding]:
@@ -64,6 +70,9 @@ class _KnownFilter:
     item: pytest.Item
     suite: Suite
     known: dict[Entry, Finding] = field(default_factory=dict)
+    described: list[str] = field(default_factory=list)
+    """Each known finding in full, since several requests to one host are one entry."""
+    _numbers: dict[str, Numbers] = field(default_factory=dict)
 
     def __call__(self, findings: list[Finding], *, shared: bool = False) -> list[Finding]:
         config, file = self.item.config, _file_of(self.suite)
@@ -76,10 +85,18 @@ class _KnownFilter:
         # Which test meets the finding of a shared context depends on which tests run.
         place = f"{_folder_of(self.suite)}*" if shared else self.test_id()
         new = []
-        for finding in with_stable_subjects(findings, lambda one: self._stable(hide(one.subject))):
+        numbers = self._numbers.setdefault(place, {})
+
+        def stable(finding: Finding) -> str:
+            return without_varying_parts(self._without_this_run(hide(finding.subject)))
+
+        for finding in with_stable_subjects(findings, stable, numbers):
             entry = Entry(finding.code, finding.subject, "tests", place)
             if finding.subject and (is_accepting(config) or listed.covering(entry)):
                 self.known[entry] = finding.model_copy(update={"severity": "known"})
+                self.described.append(str(finding))
+                if finding.code == Code.EXTERNAL_REQUEST and not listed.covering(entry):
+                    self._say_it_stays_aborted(finding)
             elif listed.lists_elsewhere(entry):
                 hint = (
                     f"{finding.hint.rstrip('.')}. {self.suite.known} lists this for other tests. "
@@ -92,29 +109,37 @@ class _KnownFilter:
             self._suggest("run")
         return new
 
+    def _say_it_stays_aborted(self, request: Finding) -> None:
+        """A page may pass its test without a script that it needs, and then only seem to work."""
+        text = f"Accepted requests to {request.subject} are still aborted. {request.hint} Tests"
+        add_notice(self.item.config, text, about=self.item.nodeid)
+
     def _suggest(self, how: str) -> None:
         text = f"Tests with new findings (to accept them, {how} pytest --trivet-accept)"
         add_notice(self.item.config, text, about=self.item.nodeid)
 
-    def _stable(self, text: str) -> str:
+    def _without_this_run(self, text: str) -> str:
         config = self.item.config
         text = text.replace(run_of(config).id, "*")
         # The suite's own server has another host in each environment that it is attached to.
         deployment = config.stash[DEPLOYMENTS].get(self.suite.name)
         if deployment and (own := Origin.of(deployment.url)):
             text = text.replace(f"{own}/", "/")
-        return without_varying_parts(text)
+        return text
 
     def test_id(self) -> str:
         """Return the test's id from the project's root, without its browser or xdist group."""
         item = self.item
         inside = [node.name for node in item.listchain() if node.path == item.path][1:]
         name, _, parameters = "::".join(inside).partition("[")
-        parameters = _BROWSER_ID.sub("", parameters.removesuffix("]"), count=1).rstrip("-")
+        parameters = parameters.removesuffix("]")
+        if browser := parameters_of(item).get("browser_name"):
+            parameters = re.sub(rf"^{browser}(-|$)|-{browser}(?=-|$)", "", parameters, count=1)
+        # Only the declared secrets, because the others change while the test runs.
+        parameters = Secrets(project_of(item.config).secret_values()).hide(parameters)
+        parameters = stable_parameters(self._without_this_run(parameters))
         path = Path(os.path.relpath(item.path.parent.resolve(), self.suite.root), item.path.name)
-        return f"{path.as_posix()}::{name}" + (
-            f"[{self._stable(parameters)}]" if parameters else ""
-        )
+        return f"{path.as_posix()}::{name}" + (f"[{parameters}]" if parameters else "")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -137,8 +162,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
         return report
     if report.failed and test.known:
         # A known finding may still be the reason why an assertion failed.
-        lines = (f"{finding.code} {finding.message}" for finding in test.known.values())
-        report.sections.append(("Known findings", "\n".join(lines)))
+        report.sections.append(("Known findings", "\n".join(dict.fromkeys(test.described))))
     if report.when == "teardown":
         record = RecordOfTest(test.test_id(), has_passed(item) and report.passed, list(test.known))
         run_of(item.config).journal("known").append({"suite": test.suite.name, "test": record})
