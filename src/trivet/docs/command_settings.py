@@ -76,10 +76,10 @@ def _nearest_site() -> Path:
     raise ConfigError(f"There is no mkdocs.yml in or above {here}. Pass its path, or a built site.")
 
 
-def parse_shard(text: str) -> Shard:
+def parse_shard(text: str, flag: str = "--shard") -> Shard:
     match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise ConfigError(f"--shard: '{text}' is not K/N with K from 1 to N, such as 2/4.")
+        raise ConfigError(f"{flag}: '{text}' is not K/N with K from 1 to N, such as 2/4.")
     return Shard(index=int(match[1]), count=int(match[2]))
 
 
