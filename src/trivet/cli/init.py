@@ -46,6 +46,10 @@ def init(
         Ci | None,
         typer.Option(case_sensitive=False, help="Write a workflow with one job for each suite."),
     ] = None,
+    existing: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Make a suite of tests that start their own servers."),
+    ] = None,
 ) -> None:
     """Add suites to this project: their settings, starter tests and declarations.
 
@@ -56,6 +60,7 @@ def init(
     from trivet.scaffold.init import initialise
     from trivet.scaffold.init_options import InitOptions
 
-    options = InitOptions(Path.cwd(), serve, build, start, url, ready, mkdocs, ci is Ci.GITHUB)
+    github = ci is Ci.GITHUB
+    options = InitOptions(Path.cwd(), serve, build, start, url, ready, mkdocs, github, existing)
     for line in initialise(options):
         typer.echo(printable(line))

@@ -43,6 +43,8 @@ def ready(
     settings = live_suite(require_project(Path.cwd()), suite)
     check_surface_is_known(surface, [settings])
     plan = Plan.choose(settings, surface, base_url)
+    if plan.suite.own_servers:
+        raise ConfigError(f"{settings.heading} has own_servers = true, so nothing is awaited.")
     if plan.suite.fixture:
         raise ConfigError(f"{settings.heading} gets its URL from a fixture. Give --base-url.")
     if keys:

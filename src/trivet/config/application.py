@@ -11,6 +11,10 @@ from trivet.text import did_you_mean
 
 APP = "app"
 """The name that stands for the application itself in `{app.url}` and `{app.port}`."""
+OWN_SERVERS_ADVICE = "If your tests or fixtures start their servers, set own_servers = true"
+_NEEDS_ONE_SERVER = (
+    "build services setup serve start url fixture driver surfaces discover login pools"
+)
 
 
 def _as_text(value: Any) -> Any:
@@ -70,6 +74,9 @@ class AppSuite(SuiteBase):
     fixture: str | None = Field(
         None, description="A session-scoped pytest fixture that returns the server's URL."
     )
+    own_servers: bool = Field(
+        False, description="The tests and their fixtures start their servers, on any loopback port."
+    )
     env: Env = Field({}, description="Environment variables for the suite's own commands.")
     ready: str = Field("/", description="The path that responds once the server is up.")
     ready_timeout: float = Field(60, gt=0, description="Seconds to wait for `ready`.")
@@ -83,9 +90,21 @@ class AppSuite(SuiteBase):
 
     @model_validator(mode="after")
     def _check_server(self) -> Self:
-        if not (self.serve or self.start or self.url or self.fixture):
-            raise ValueError("needs one of 'serve', 'start' or 'url', or a 'fixture'.")
+        if not (self.serve or self.start or self.url or self.fixture or self.own_servers):
+            raise ValueError(
+                f"needs one of 'serve', 'start' or 'url', or a 'fixture'. {OWN_SERVERS_ADVICE}."
+            )
         self._check_conflicts()
+        return self
+
+    @model_validator(mode="after")
+    def _check_own_servers(self) -> Self:
+        for key in _NEEDS_ONE_SERVER.split() if self.own_servers else ():
+            if getattr(self, key, None):
+                raise ValueError(
+                    f"with 'own_servers', Trivet starts nothing and knows no URL: remove '{key}', "
+                    "or 'own_servers'."
+                )
         return self
 
     def _check_conflicts(self) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from trivet.config import placeholders
-from trivet.config.application import AppSuite, Env, Services
+from trivet.config.application import OWN_SERVERS_ADVICE, AppSuite, Env, Services
 from trivet.config.base import Name, Reference, Section, check_reference
 from trivet.config.containers import ClusterSettings, ComposeSettings
 from trivet.config.forges import ForgeName, ForgeSettings
@@ -134,12 +134,15 @@ class LiveSuite(AppSuite):
 
     @model_validator(mode="after")
     def _check_server(self) -> Self:
+        if self.own_servers:
+            return self
         if self.surfaces:
             return self  # `on` checks the settings after it has applied a surface's
         if self.driver == COMMANDS and not self.start:
             raise ValueError("the driver 'commands' needs 'start'.")
         if not self.driver and not (self.serve or self.start or self.url or self.fixture):
-            raise ValueError("needs one of 'start', 'url', 'serve', 'fixture' or 'driver'.")
+            keys = "'start', 'url', 'serve', 'fixture' or 'driver'"
+            raise ValueError(f"needs one of {keys}. {OWN_SERVERS_ADVICE}.")
         self._check_conflicts()
         if self.driver in (COMPOSE, KIND):
             self._check_containers()
@@ -161,6 +164,8 @@ class LiveSuite(AppSuite):
 
     def on(self, surface: str | None, driver: str | None = None, url: str | None = None) -> Self:
         """Return this suite with a surface's settings applied. `driver` and `url` override them."""
+        if self.own_servers:
+            return self
         keys: dict[str, Any] = self.model_dump(exclude_unset=True, exclude={"surfaces"})
         if surface in self.surfaces:
             own = self.surfaces[surface].model_dump(exclude_unset=True, exclude={"capabilities"})

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
+from trivet.config.application import AppSuite
 from trivet.config.base import Section
 from trivet.config.docs import DocsSuite
 from trivet.config.fixed import FixedSuite
@@ -19,6 +20,10 @@ from trivet.text import did_you_mean
 
 Suite = FixedSuite | LiveSuite | DocsSuite
 KINDS: dict[str, type[Suite]] = {"fixed": FixedSuite, "live": LiveSuite, "docs": DocsSuite}
+
+
+def has_own_servers(suite: Suite | None) -> bool:
+    return isinstance(suite, AppSuite) and suite.own_servers
 
 
 class _TrivetSection(Section):

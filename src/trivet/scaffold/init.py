@@ -3,6 +3,7 @@
 import json
 from collections.abc import Generator, Iterator
 from importlib import resources
+from itertools import chain, count
 from os.path import lexists, relpath
 from pathlib import Path
 from urllib.parse import quote
@@ -10,7 +11,7 @@ from urllib.parse import quote
 from trivet import shell
 from trivet.config.docs import DocsSuite
 from trivet.config.fixed import FixedSuite
-from trivet.config.project import Project, Suite
+from trivet.config.project import Project, Suite, has_own_servers
 from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.scaffold import github_workflow
 from trivet.scaffold.edit_pyproject import Pyproject, SuiteSettings, has_bom
@@ -27,18 +28,18 @@ def initialise(options: InitOptions) -> Iterator[str]:
     """Add the suites and their files, yielding a line of output for each step."""
     old = Pyproject.read(root_of(options.folder) / "pyproject.toml")
     wanted = wanted_suites(options, old.file.parent)
-    present: dict[str, Suite] = {s.kind: s for s in reversed(old.project.suites.values())}
+    present = {name: _already_added(old.project, keys) for name, keys in wanted.items()}
     adding = {
-        f"{name}-{keys['kind']}" if name in old.project.suites else name: keys
+        _free_name(old.project, name, keys): keys
         for name, keys in wanted.items()
-        if keys["kind"] not in present
+        if not present[name]
     }
     new = old.with_suites(adding)
     project = new.project
     if not project.suites:
         raise ConfigError(
             f"There is no MkDocs config in {project.root}, and no application was named. "
-            "Give --serve DIR, --start COMMAND or --url URL."
+            "Give --serve DIR, --start COMMAND or --url URL, or --existing DIR for your own tests."
         )
     try:
         for suite in project.suites.values():
@@ -52,15 +53,29 @@ def initialise(options: InitOptions) -> Iterator[str]:
         for name, suite in project.suites.items():
             verb = "added" if name in adding else "kept "
             yield f"{verb} {suite.heading} in {relpath(project.file)}"
-            for keys in wanted.values():
-                if present.get(str(keys["kind"])) == suite:
+            for asked, keys in wanted.items():
+                if present[asked] == suite:
                     yield from _unapplied_flags(suite, keys)
-            yield from _add_starter_files(suite, is_new=name in adding)
+            if not has_own_servers(suite):
+                yield from _add_starter_files(suite, is_new=name in adding)
         if options.github:
             yield from _add_workflow(new)
     except OSError as error:
         raise SetupError(f"Cannot write {error.filename}: {error.strerror}.") from None
     yield f"\nNext: {_next_command(project)}"
+
+
+def _already_added(project: Project, keys: SuiteSettings) -> Suite | None:
+    if keys.get("own_servers"):
+        return project.suite_holding(project.root / str(keys["tests"]))
+    suites = (suite for suite in project.suites.values() if not has_own_servers(suite))
+    return next((suite for suite in suites if suite.kind == keys["kind"]), None)
+
+
+def _free_name(project: Project, name: str, keys: SuiteSettings) -> str:
+    numbered = (f"{name}-{number}" for number in count(2))
+    names = chain([name, f"{name}-{keys['kind']}"], numbered)
+    return next(each for each in names if each not in project.suites)
 
 
 def _unapplied_flags(suite: Suite, asked: SuiteSettings) -> Iterator[str]:
@@ -135,4 +150,7 @@ def _next_command(project: Project) -> str:
         declarations = suite.declarations if isinstance(suite, DocsSuite) else None
         if declarations and not (suite.root / declarations).exists():
             return "fix the problem in the note above, and run `trivet init` again."
-    return shell.join(["pytest", *(relpath(suite.folder) for suite in project.suites.values())])
+    suites = project.suites.values()
+    is_first = any(suite.known and not (suite.root / suite.known).exists() for suite in suites)
+    flags = ["--trivet-accept"] if is_first else []
+    return shell.join(["pytest", *flags, *(relpath(suite.folder) for suite in suites)])

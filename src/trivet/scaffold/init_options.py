@@ -21,6 +21,7 @@ class InitOptions:
     ready: str | None = None
     mkdocs: Path | None = None
     github: bool = False
+    existing: Path | None = None
 
 
 def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
@@ -29,7 +30,12 @@ def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
     def from_root(path: str | Path) -> str:
         return Path(os.path.relpath(options.folder / path, root)).as_posix()
 
-    suites: dict[str, dict[str, str | list[str] | None]] = {}
+    suites: dict[str, dict[str, str | bool | list[str] | None]] = {}
+    if options.existing:
+        # A live suite, because a fixed one would change the clock and locale that its tests see.
+        settings: SuiteSettings = {"kind": "live", "tests": from_root(options.existing)}
+        settings |= {"own_servers": True, "known": "known.yml", "allow_skips": True}
+        return {"existing": settings}
     if serve := options.serve:
         serve = serve if serve.startswith("{") else from_root(serve)
         suites["det"] = {"kind": "fixed", "tests": "browser_det"}
@@ -52,6 +58,10 @@ def _check(options: InitOptions) -> None:
     for option in ("serve", "build", "start", "url"):
         if (value := getattr(options, option)) is not None and not value.strip():
             raise ConfigError(f"--{option} is empty.")
+    if options.existing and not (options.folder / options.existing).is_dir():
+        raise ConfigError(f"--existing: there is no folder {options.existing}.")
+    if options.existing and (options.serve or options.start or options.url or options.mkdocs):
+        raise ConfigError("--existing adds one suite. Run `trivet init` again to add another.")
     if options.serve and (options.folder / options.serve).is_file():
         raise ConfigError(f"--serve takes a folder, and {options.serve} is a file.")
     if options.mkdocs and not (options.folder / options.mkdocs).is_file():

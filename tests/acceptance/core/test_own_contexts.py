@@ -20,6 +20,9 @@ SUITES = """
 """
 GUARDED = f"""
     import pytest
+    from playwright.sync_api import Browser
+
+    close_unseen = Browser.close  # taken before Trivet patches it, so it is like a crash
 
     @pytest.fixture(scope="session")
     def shared(browser):
@@ -59,8 +62,14 @@ GUARDED = f"""
 
     def test_browser_closed(launch_browser):
         with launch_browser() as browser:
-            browser.new_page()
+            browser.new_page().goto("/?before-closing")
             assert False
+
+    def test_browser_lost(launch_browser):
+        browser = launch_browser()
+        browser.new_page()
+        close_unseen(browser)
+        assert False
 """
 UNGUARDED = """
     from trivet.browser.launch import launch_with
@@ -142,6 +151,10 @@ def test_a_failed_fixture_and_a_persistent_context_are_recorded(project, test, u
 def test_a_project_can_still_trace_a_context_itself(project, outcome):
     outcome.assert_passed("test_own_trace")
     assert "traced-by-the-project" in text_of(project.root / "own.zip")
+
+
+def test_a_context_is_recorded_before_the_test_closes_its_browser(project):
+    assert "before-closing" in text_of(*files_of(project, "browser-closed"))
 
 
 def test_a_context_that_could_not_be_recorded_gets_one_notice(outcome):

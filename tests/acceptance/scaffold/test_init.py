@@ -105,6 +105,7 @@ def test_a_refusal_writes_nothing(user_project):
         ([], "Give --serve DIR, --start COMMAND or --url URL"),
         (["--start", "serve {port} {workdr}"], "Did you mean 'workdir'?"),
         (["--serve", "dist"], "browser_det: File exists"),
+        (["--existing", "tests"], "there is no folder tests"),
     ]:
         done = project.trivet("init", *words)
         assert (done.returncode, done.stdout) == (2, "")

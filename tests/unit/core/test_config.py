@@ -27,6 +27,8 @@ def load(folder, content):
         (HEAD + "tests = 'e2e'", "app.kind: this key is required. Choose from: docs, fixed, live."),
         (HEAD + "kind = 'fixed'\nserve = 'dist'", "app.tests: this key is required."),
         (HEAD + "kind = 'fixed'\ntests = 'e2e'", "needs one of 'serve', 'start' or 'url'"),
+        (HEAD + "kind = 'live'\ntests = 'e2e'", "start their servers, set own_servers = true"),
+        (SOUND + "own_servers = true", "remove 'serve', or 'own_servers'"),
         (SOUND + "start = 'run'", "'serve' starts its own server"),
         (SOUND + "allow = 'a.test'", "app.allow: should be a list, such as ['a.test']."),
         (SOUND + "allow = ['a.test/x']", "app.allow.0: 'a.test/x' is not an origin"),

@@ -32,7 +32,7 @@ class OriginPolicy:
         test_block: Iterable[str] = (),
     ) -> Self:
         """Build the policy for a site. The narrower pattern wins, and in a tie the test's does."""
-        own = [str(Origin.of(url))]
+        own = [str(origin)] if (origin := Origin.of(url)) else []
         tiers = (block, False), (allow, True), (test_block, False), (test_allow, True), (own, True)
         rules = [(OriginPattern.parse(text), allows) for texts, allows in tiers for text in texts]
         return cls(tuple(sorted(rules, key=lambda rule: rule[0].narrowness)))

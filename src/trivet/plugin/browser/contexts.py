@@ -1,10 +1,12 @@
 """Points each browser context of a suite's test at the suite's server, and reports its errors."""
 
+import threading
 from collections.abc import Generator
+from contextlib import suppress
 from typing import Any
 
 import pytest
-from playwright.sync_api import Browser, BrowserContext, Page
+from playwright.sync_api import Browser, BrowserContext, Error, Page, sync_playwright
 
 from trivet.browser.expected_errors import Faults
 from trivet.checks.eventually import OPEN_PAGES
@@ -73,6 +75,39 @@ def pytest_runtest_protocol_patched(item: pytest.Item) -> Generator[None, object
         if suite_of(item):
             patch.setattr(Browser, "new_context", new_context)
             patch.setattr(Browser, "new_page", new_page)
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True, specname="pytest_runtest_protocol")
+def pytest_runtest_protocol_closing(item: pytest.Item) -> Generator[None, object, object]:
+    """Close contexts before their browser or Playwright ends, while they can still be read."""
+    if not suite_of(item):
+        return (yield)
+    config, manager = item.config, type(sync_playwright())
+    close, stop = Browser.close, manager.__exit__
+
+    def close_contexts(browser: Browser | None = None) -> None:
+        for each in config.stash.get(_OPEN, []):
+            # A thread runs one Playwright at a time.
+            is_here = each.thread == threading.get_ident() and not each.is_closed
+            if is_here and browser in (None, each.context.browser):
+                with suppress(Error):
+                    each.context.close()
+
+    def close_browser(browser: Browser, **options: Any) -> None:
+        close_contexts(browser)
+        close(browser, **options)
+
+    def stop_playwright(self: Any, *error: Any) -> None:
+        try:
+            if KeyboardInterrupt not in error:
+                close_contexts()
+        finally:
+            stop(self, *error)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Browser, "close", close_browser)
+        patch.setattr(manager, "__exit__", stop_playwright)
         return (yield)
 
 

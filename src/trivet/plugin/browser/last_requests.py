@@ -32,7 +32,8 @@ class _Waiter:
         self._closed: list[UnansweredRequests] = []
         self._never_ending: set[Endpoint] = set()
         self._running_in_django: dict[int, Endpoint] = {}
-        if suite.fixture and (signals := sys.modules.get("django.core.signals")):
+        may_be_in_process = suite.fixture or suite.own_servers
+        if may_be_in_process and (signals := sys.modules.get("django.core.signals")):
             signals.request_started.connect(self._on_django_started)
             signals.request_finished.connect(self._on_django_finished)
 

@@ -1,7 +1,7 @@
 """Launches Chromium so that the network guard works, and stops the run where it cannot work."""
 
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from functools import partial
 from typing import Any, NoReturn
 from weakref import WeakSet
@@ -11,12 +11,13 @@ from playwright.sync_api import Browser, BrowserType
 
 from trivet.browser.launch import LAUNCH_PROXIES, launch_with
 from trivet.browser.system_certificates import browser_environment
-from trivet.config.project import Suite
+from trivet.config.project import Suite, has_own_servers
 from trivet.connections import NOT_HTTP, speaks_http
 from trivet.errors import SetupError
-from trivet.plugin.compat import parameters_of, register_fixture
+from trivet.origins import LOOPBACK_ORIGINS
+from trivet.plugin.compat import parameters_of
 from trivet.plugin.core.summary import fail_run
-from trivet.plugin.state import DEPLOYMENTS, project_of, run_of, suite_at, suite_of
+from trivet.plugin.state import DEPLOYMENTS, project_of, run_of, suite_of
 
 _PROXY_FLAG = "it is a proxy itself, and a proxy flag would replace it. Use the `proxy` option"
 _CHROMIUM_ONLY = "it supports Chromium only"
@@ -56,20 +57,6 @@ def _refusal(suite: Suite, reason: str) -> str:
         f"The network guard cannot work: {reason}. "
         f"To run unguarded, add guard = false to {suite.heading}."
     )
-
-
-def pytest_collectstart(collector: pytest.Collector) -> None:
-    if (suite := suite_at(collector)) and suite.guard:
-        register_fixture(name="browser", func=_browser, node=collector, scope="session")
-
-
-def _browser(browser: Browser, launch_browser: Callable[[], Browser]) -> Iterator[Browser]:
-    """pytest-playwright's browser, or a new one if a test outside the suites launched that one."""
-    if browser in _guardable:
-        yield browser
-    else:
-        with launch_browser() as second:
-            yield second
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
@@ -112,6 +99,7 @@ def _origins_of_the_run(session: pytest.Session) -> Iterator[str]:
     yield from (deployment.url for deployment in session.config.stash[DEPLOYMENTS].values())
     for suite in project_of(session.config).suites.values():
         yield from suite.allow
+        yield from LOOPBACK_ORIGINS if has_own_servers(suite) else ()
         for settings in (suite, *getattr(suite, "surfaces", {}).values()):
             yield from filter(None, [getattr(settings, "url", None)])
     for item in session.items:

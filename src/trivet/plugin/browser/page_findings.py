@@ -1,8 +1,9 @@
 """Opens a test's browser contexts, and collects their page errors and aborted requests."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
@@ -19,13 +20,14 @@ from trivet.browser.network_guard.allowed_origins import ExternalRequest, Origin
 from trivet.browser.network_guard.guard import Guard
 from trivet.browser.page_errors import PageErrorListener
 from trivet.browser.stand_ins import StandIns
+from trivet.config.application import OWN_SERVERS_ADVICE
 from trivet.config.docs import DocsSuite
-from trivet.config.project import Suite
+from trivet.config.project import Suite, has_own_servers
 from trivet.dependencies.npm_cache import PackageCache
 from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code, Finding
 from trivet.findings.known import WITHOUT_KNOWN
-from trivet.origins import OriginPattern
+from trivet.origins import LOOPBACK_ORIGINS, OriginPattern
 from trivet.plugin.browser.launch import require_guardable
 from trivet.plugin.core.outcomes import has_passed
 from trivet.plugin.state import DEPLOYMENTS, deployment_of
@@ -41,6 +43,7 @@ class WatchedContext:
     is_shared: bool
     """Whether a fixture of wider scope created it, so that it outlives the test."""
     is_closed: bool = False
+    thread: int = field(default_factory=threading.get_ident)
 
 
 class PageFindings:
@@ -82,17 +85,20 @@ class PageFindings:
     def open(self, browser: Browser, args: dict[str, Any]) -> BrowserContext:
         config = self._item.config
         deployment = deployment_of(config, self._suite)
+        url = deployment.url
         # A session-scoped fixture may still hold another suite's URL, or the ini file's.
         stale = [None, config.getoption("base_url")]
-        if args.get("base_url") in [*stale, *(d.url for d in config.stash[DEPLOYMENTS].values())]:
-            args["base_url"] = deployment.url
+        if has_own_servers(self._suite):
+            url = args.get("base_url") or url
+        elif args.get("base_url") in [*stale, *(d.url for d in config.stash[DEPLOYMENTS].values())]:
+            args["base_url"] = url
         config.hook.pytest_trivet_context_args(item=self._item, args=args)
         guard = None
         if self._suite.guard:
             require_guardable(self._item, self._suite, browser, args)
-            guard = Guard(self._policy(with_markers=not self._sharing))
+            guard = Guard(self._policy(url, with_markers=not self._sharing))
         context = (guard.new_context if guard else unpatched_new_context)(browser, **args)
-        own = OriginPolicy.of(deployment.url, deployment.origins)
+        own = OriginPolicy.of(url, deployment.origins)
         watched = WatchedContext(context, guard, PageErrorListener(context, own), self._sharing)
         context.on("close", lambda _: setattr(watched, "is_closed", True))
         self._open.append(watched)
@@ -129,12 +135,12 @@ class PageFindings:
     def aborted(self) -> list[str]:
         return list(dict.fromkeys(request.url for request in self._aborted))
 
-    def _policy(self, *, with_markers: bool = True) -> OriginPolicy:
+    def _policy(self, url: str = "", *, with_markers: bool = True) -> OriginPolicy:
         deployment = deployment_of(self._item.config, self._suite)
         marked = self._origins["allow_origins"] if with_markers else []
         blocked = self._origins["block_origins"] if with_markers else []
         allow = [*deployment.origins, *self._suite.allow]
-        return OriginPolicy.of(deployment.url, allow, self._suite.block, marked, blocked)
+        return OriginPolicy.of(url or deployment.url, allow, self._suite.block, marked, blocked)
 
     def _findings(self) -> list[Finding]:
         for watched in self._open:
@@ -162,9 +168,12 @@ class PageFindings:
             aborted = (a.url for a in self._aborted if not policy.blocks_quietly(a.origin))
             line = self._stand_ins.setting_for(aborted)
             allow = f"{line} to serve it from the package cache, {allow}"
+        hint = f'In {self._suite.heading}, add {allow}block = ["{origin}"] to abort it quietly.'
+        if OriginPolicy.of("", LOOPBACK_ORIGINS).allows(origin):
+            hint += f" {OWN_SERVERS_ADVICE} in place of the suite's server."
         return Finding(
             code=Code.EXTERNAL_REQUEST,
             message=f"A request to another origin was aborted: {request.url}{where}",
-            hint=f'In {self._suite.heading}, add {allow}block = ["{origin}"] to abort it quietly.',
+            hint=hint,
             subject=origin.host,
         )

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from trivet.config.project import Suite
+from trivet.config.project import Suite, has_own_servers
 from trivet.errors import TrivetError
 from trivet.plugin import compat
 from trivet.plugin.state import DEPLOYMENTS, RECORD_INPUT, deployment_of, run_of, suite_at, suite_of
@@ -13,7 +13,7 @@ from trivet.plugin.state import DEPLOYMENTS, RECORD_INPUT, deployment_of, run_of
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
     # One definition per suite, because pytest keeps one value for each session-scoped definition.
-    if suite := suite_at(collector):
+    if (suite := suite_at(collector)) and not has_own_servers(suite):
         func = _base_url_fixture(suite)
         compat.register_fixture(name="base_url", func=func, node=collector, scope="session")
 

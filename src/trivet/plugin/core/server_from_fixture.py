@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from trivet.config.application import AppSuite
+from trivet.config.application import OWN_SERVERS_ADVICE, AppSuite
 from trivet.config.live import LiveSuite
 from trivet.config.project import Suite
 from trivet.errors import ConfigError
@@ -15,6 +15,7 @@ from trivet.plugin.live.surfaces import plan_for
 from trivet.plugin.state import run_of, suite_of
 
 _ALLOW_ASYNC = "DJANGO_ALLOW_ASYNC_UNSAFE"
+_INSTEAD = f"{OWN_SERVERS_ADVICE} in place of 'fixture'."
 
 
 def _with_fixture(config: pytest.Config, suite: Suite | None) -> tuple[AppSuite, str] | None:
@@ -57,6 +58,16 @@ def pytest_trivet_base_url(request: pytest.FixtureRequest, suite: Suite) -> Depl
     return Deployment.model_validate({**rest, "url": _url_from_fixture(request, suite, name)})
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> None:
+    # The hook above would have provided the deployment, had Trivet's `base_url` been used.
+    if found := _with_fixture(config, suite):
+        raise ConfigError(
+            f"{suite.heading} fixture: Trivet cannot get the URL from '{found[1]}', because the "
+            f"project has a base_url fixture of its own. {_INSTEAD}"
+        )
+
+
 def _url_from_fixture(request: pytest.FixtureRequest, suite: Suite, name: str) -> str:
     setting = f"{suite.heading} fixture"
     try:
@@ -68,7 +79,7 @@ def _url_from_fixture(request: pytest.FixtureRequest, suite: Suite, name: str) -
     except pytest.fail.Exception as error:
         if "ScopeMismatch" not in str(error):
             raise
-        advice = 'needs scope="session", as base_url has.'
+        advice = f'needs scope="session", as base_url has. {_INSTEAD}'
         raise ConfigError(f"{setting}: '{name}' {advice}") from None
     url = getattr(server, "url", server)
     url = str(url() if callable(url) else url)

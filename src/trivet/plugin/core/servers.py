@@ -5,7 +5,7 @@ from collections.abc import Generator
 import pytest
 
 from trivet.config.application import AppSuite
-from trivet.config.project import Suite
+from trivet.config.project import Suite, has_own_servers
 from trivet.hosting.deployment import Deployment, attach, deploy
 from trivet.origins import Origin
 from trivet.plugin.state import DEPLOYMENTS, run_of, suite_of
@@ -19,7 +19,7 @@ def attached_url(config: pytest.Config) -> str | None:
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     suites = filter(None, map(suite_of, session.items))
-    names = list(dict.fromkeys(suite.name for suite in suites))
+    names = list(dict.fromkeys(suite.name for suite in suites if not has_own_servers(suite)))
     if not names or not (url := attached_url(session.config)):
         return
     if len(names) > 1:

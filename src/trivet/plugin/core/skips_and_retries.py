@@ -5,7 +5,7 @@ from collections.abc import Generator
 
 import pytest
 
-from trivet.config.project import Suite
+from trivet.config.project import Suite, has_own_servers
 from trivet.plugin import compat
 from trivet.plugin.core.summary import add_notice, fail_run
 from trivet.plugin.live.forges import EXCLUDED_FORGE
@@ -19,10 +19,12 @@ _IS_RETRY = pytest.StashKey[bool]()
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    if not suite_of(item):
+    if not (suite := suite_of(item)):
         return
     # A retry in a new worker, after a crash, is known only by pytest-rerunfailures' count.
     item.stash[_IS_RETRY] = _FIRST_FAILURE in item.stash or compat.is_rerun(item)
+    if has_own_servers(suite):
+        return  # its async tests ran beside its browser tests before Trivet was added
     function = inspect.unwrap(item.function) if isinstance(item, pytest.Function) else None
     if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         pytest.fail(

@@ -6,9 +6,11 @@ from typing import Any
 
 import pytest
 
+from trivet.config.project import Suite, has_own_servers
 from trivet.plugin import compat
 from trivet.plugin.state import project_of, suite_of
 
+_RESET = ("base_url", "browser", "playwright")
 _TEARDOWNS = pytest.StashKey[dict[str, list[Callable[[], None]]]]()
 
 
@@ -24,9 +26,10 @@ def pytest_collection_modifyitems(
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_fixture_setup(fixturedef: pytest.FixtureDef[object], request: Any) -> None:
-    teardowns = request.config.stash.setdefault(_TEARDOWNS, {"base_url": [], "playwright": []})
-    if fixturedef.argname in teardowns:
-        teardowns[fixturedef.argname].append(partial(compat.tear_down, fixturedef, request))
+    if fixturedef.argname in _RESET and fixturedef.scope != "function":
+        teardowns = request.config.stash.setdefault(_TEARDOWNS, {})
+        tear_down = partial(compat.tear_down, fixturedef, request)
+        teardowns.setdefault(fixturedef.argname, []).append(tear_down)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -37,10 +40,17 @@ def pytest_runtest_teardown(
         return (yield)
     finally:
         if nextitem and suite_of(nextitem) is not suite_of(item):
-            # Otherwise a session-scoped fixture that uses it would keep this suite's URL.
-            _tear_down(item.config, "base_url")
-            if not suite_of(nextitem):  # some of xdist's modes do not keep our order
-                _tear_down(item.config, "playwright")
+            _reset_fixtures(item.config, suite_of(item), suite_of(nextitem))
+
+
+def _reset_fixtures(config: pytest.Config, old: Suite | None, new: Suite | None) -> None:
+    if any(suite and not has_own_servers(suite) for suite in (old, new)):
+        # Otherwise a session-scoped fixture that uses it would keep the old URL.
+        _tear_down(config, "base_url")
+    if not new:  # some of xdist's modes do not keep our order
+        _tear_down(config, "playwright")
+    elif new.guard and not (old and old.guard):
+        _tear_down(config, "browser")  # it may have been launched without the guard's flags
 
 
 def _tear_down(config: pytest.Config, fixture: str) -> None:

@@ -9,6 +9,7 @@ import pytest
 from pydantic import BaseModel
 
 from trivet.config.live import LiveSuite
+from trivet.errors import ConfigError
 from trivet.plugin.compat import capture_disabled, is_worker, register_fixture
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
@@ -22,6 +23,12 @@ if TYPE_CHECKING:
 def app_of(config: pytest.Config, suite: LiveSuite) -> DeployedApp:
     from trivet.live.deployed_app import DeployedApp  # imports httpx, which is slow
 
+    if suite.own_servers:
+        raise ConfigError(
+            f"{suite.heading} has own_servers = true, so it has no one URL for `api` or "
+            "a sign-in. Name its server with 'fixture' or 'start' instead."
+        )
+
     def warn(text: str) -> None:
         add_notice(config, text)
 
@@ -29,7 +36,7 @@ def app_of(config: pytest.Config, suite: LiveSuite) -> DeployedApp:
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
-    if not (suite := live_suite_at(collector)):
+    if not (suite := live_suite_at(collector)) or suite.own_servers:
         return
 
     def gate(pytestconfig: pytest.Config, base_url: str) -> None:
