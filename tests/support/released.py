@@ -50,7 +50,7 @@ LOOKS = """
 
     def test_box(page):
         page.goto("/box.html#" + os.environ.get("COLOUR", "teal"))
-        assert_screenshot(page.locator("div"))
+        assert_screenshot(page.locator("div"), timeout=1)
 """
 HOLD = """
     import pathlib, threading
