@@ -29,7 +29,7 @@ DEFECTS = (
         file="demo/fleet/snapshot.py",
         old="read[0].version_order",
         new="read[0].version",
-        reason=r"Actual value: Compare 1\.10\.0 with 1\.9\.2",
+        reason=r"Actual value: Compare 1\.8\.0 with 1\.9\.2",
         likeliest="newest_revisions",
     ),
     fault(
