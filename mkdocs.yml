@@ -14,6 +14,8 @@ theme:
       scheme: slate
       toggle: {icon: material/weather-sunny, name: Switch to light}
 
+extra_css: [manual.css]
+
 plugins:
   - search
   - trivet-mermaid
@@ -71,14 +73,17 @@ nav:
       - Steps: story-steps.md
       - Evidence: evidence.md
       - Claims: claims.md
+  - When a run fails:
+      - The HTML report: reports.md
+      - Debugging: debugging.md
   - Reference:
       - Glossary: glossary.md
       - Guarantees: guarantees.md
       - Versions, systems and names: compatibility.md
       - Proxies and certificates: connections.md
       - Scripts from a CDN: stand-ins.md
-      - The HTML report: reports.md
       - Settings: reference/keys.md
+      - Environment variables: environment.md
       - Commands: reference/commands.md
       - Fixtures, markers and flags: reference/pytest.md
       - Python API: reference/api.md

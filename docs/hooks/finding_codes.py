@@ -40,7 +40,7 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 def page() -> str:
     stages = (f"{stage.name}[{stage.value}]" for stage in SCAN_STAGES)
     arrows = [f"  {first} --> {second}" for first, second in pairwise(stages)]
-    lines = [_INTRODUCTION, "```mermaid", "flowchart LR", *arrows, "```"]
+    lines = [_INTRODUCTION, "```mermaid", "flowchart TD", *arrows, "```"]
     for group in Group:
         lines += [f"\n## {group.value}\n", _NOTES.get(group, "")]
         for code in (code for code in Code if code.group is group):
