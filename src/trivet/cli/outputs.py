@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.text import did_you_mean, printable
 
 if TYPE_CHECKING:
-    from trivet.docs.result import ScanResult
+    from trivet.docs.result import DocsFinding, ScanResult
     from trivet.report.html.model import Report
 
 _FORMATS = ("text", "github")
@@ -67,12 +68,9 @@ class Outputs:
     def finish(self, result: "ScanResult", base: Path, last_line: str | None = None) -> NoReturn:
         """Print and write the reports, then exit. The findings' files are relative to `base`."""
         from trivet.files import write_file
-        from trivet.report import github_annotations, json_report, junit, terminal
+        from trivet.report import json_report, junit, terminal
 
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a page's text may not fit the locale
-            sys.stdout.reconfigure(errors="backslashreplace")
-        for finding in (*result.errors, *result.warnings) if self.style.lower() == "github" else ():
-            typer.echo(github_annotations.annotation(finding, base))
+        self._begin_output([*result.errors, *result.warnings], base)
         terminal.show(result, last_line)
         if self.json:
             write_file(self.json, json_report.as_json(result))
@@ -83,6 +81,28 @@ class Outputs:
 
             self._write_report(report_of_scan(result, self.command))
         raise typer.Exit(1 if result.errors else 0)
+
+    def finish_tests(self, report: "Report") -> NoReturn:
+        """Print and write the reports of a pytest run whose shards were joined, then exit."""
+        from trivet.files import write_file
+        from trivet.report import joined_run
+
+        self._begin_output(joined_run.errors_of(report), Path.cwd())
+        joined_run.show(report)
+        if self.json:
+            write_file(self.json, joined_run.as_json(report))
+        if self.junit:
+            write_file(self.junit, joined_run.as_junit(report))
+        self._write_report(report)
+        raise typer.Exit(0 if report.verdict == "Passed" else 1)
+
+    def _begin_output(self, findings: Iterable["DocsFinding"], base: Path) -> None:
+        from trivet.report.github_annotations import annotation
+
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a page's text may not fit the locale
+            sys.stdout.reconfigure(errors="backslashreplace")
+        for finding in findings if self.style.lower() == "github" else ():
+            typer.echo(annotation(finding, base))
 
     def _write_report(self, report: "Report") -> None:
         from trivet.report.step_summary import append_summary

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, Literal, NamedTuple, Protocol
 
+from trivet.findings.codes import Code
 from trivet.findings.finding import Finding
 
 Kind = Literal["tests", "pages"]
@@ -82,6 +83,11 @@ def unused_by_tests(
         return entry.place in passed or all(is_whole[suite] for suite in suites or is_whole)
 
     return listed.unused([entry for record in records for entry in record.found], was_checked)
+
+
+def unused_notice(file_name: str, entry: Entry) -> str:
+    text = f"{file_name} lists {entry.code} for {entry.subject}, which no longer occurs"
+    return f"warning {Code.KNOWN_FINDING_UNUSED} ({text}), tests"
 
 
 class Filter(Protocol):

@@ -4,7 +4,15 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from trivet.docs.result import Counts, DocsFinding, ScanResult, StandIn, grouped, grouped_links
+from trivet.docs.result import (
+    Counts,
+    DocsFinding,
+    ScanResult,
+    Shard,
+    StandIn,
+    grouped,
+    grouped_links,
+)
 from trivet.errors import ConfigError
 from trivet.findings import Finding
 
@@ -48,7 +56,7 @@ def merge_reports(files: Sequence[Path]) -> ScanResult:
     parts = [read_report(file) for file in files]
     if len(parts) == 1 and not parts[0].shard:
         return parts[0]
-    _require_each_shard_once(files, parts)
+    require_each_shard_once(files, [part.shard for part in parts], "pages")
     gallery = (diagram for part in parts for diagram in part.gallery)
     return ScanResult(
         pages=sum(part.pages for part in parts),
@@ -71,11 +79,13 @@ def _distinct(stand_ins: Iterable[StandIn]) -> tuple[StandIn, ...]:
     return tuple(sorted(set(stand_ins), key=lambda used: (used.requested, used.version)))
 
 
-def _require_each_shard_once(files: Sequence[Path], parts: Sequence[ScanResult]) -> None:
+def require_each_shard_once(
+    files: Sequence[Path], shards: Sequence[Shard | None], contents: str
+) -> None:
     files_by_index: dict[int, Path] = {}
-    first = parts[0].shard
-    for file, part in zip(files, parts, strict=True):
-        if not first or not (shard := part.shard):
+    first = shards[0]
+    for file, shard in zip(files, shards, strict=True):
+        if not first or not shard:
             raise ConfigError(f"{file} is the report of a whole site, not of a --shard.")
         if shard.count != first.count:
             other = f"{files[0]} is one of {first.count}"
@@ -88,4 +98,6 @@ def _require_each_shard_once(files: Sequence[Path], parts: Sequence[ScanResult])
     if first and len(files_by_index) < first.count:
         last = min(first.count, len(files_by_index) + 20)
         absent = [f"{k}/{first.count}" for k in range(1, last + 1) if k not in files_by_index]
-        raise ConfigError(f"A shard is missing, so its pages are unchecked: {', '.join(absent)}.")
+        raise ConfigError(
+            f"A shard is missing, so its {contents} are unchecked: {', '.join(absent)}."
+        )

@@ -11,7 +11,7 @@ _SITE = "the site"
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
-def _text(text: str) -> str:
+def xml_text(text: str) -> str:
     return _NOT_XML.sub("\ufffd", printable(text))
 
 
@@ -23,17 +23,21 @@ def as_junit(result: ScanResult) -> str:
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="trivet docs", tests=str(len(cases)), errors="0")
     for name, findings in cases.items():
-        case = SubElement(suite, "testcase", classname="docs", name=_text(name))
+        case = SubElement(suite, "testcase", classname="docs", name=xml_text(name))
         if errors := [finding for finding in findings if finding.severity == "error"]:
-            message = _text(f"{errors[0].code} {errors[0].message}")
+            message = xml_text(f"{errors[0].code} {errors[0].message}")
             failure = SubElement(case, "failure", type=errors[0].code, message=message)
             failure.text = _listed(errors)
         if warnings := [finding for finding in findings if finding.severity == "warning"]:
             SubElement(case, "system-out").text = _listed(warnings)
     suite.set("failures", str(len(suite.findall("testcase/failure"))))
+    return as_document(root)
+
+
+def as_document(root: Element) -> str:
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
 def _listed(findings: list[DocsFinding]) -> str:
-    return _text("\n\n".join(describe(finding).plain for finding in findings))
+    return xml_text("\n\n".join(describe(finding).plain for finding in findings))

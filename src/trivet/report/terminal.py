@@ -25,7 +25,7 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     # CI systems treat any line that begins with `::` or contains `##[` as a command.
     return printable(text).replace("\n", "\\n").replace("##[", "## [")
 
@@ -36,15 +36,15 @@ def describe(finding: DocsFinding) -> Text:
     is_error = finding.severity == "error"
     headline, *rest = finding.message.strip().split("\n")
     text = Text()
-    text.append(f"{_one_line(place)}: " if place else "", "bold")
+    text.append(f"{one_line(place)}: " if place else "", "bold")
     label = finding.code if is_error else f"{finding.code} (warning)"
     text.append(label, "bold red" if is_error else "yellow")
-    text.append(f" {_one_line(headline)}")
+    text.append(f" {one_line(headline)}")
     for line in rest:
-        text.append(f"\n  | {_one_line(line)}")
+        text.append(f"\n  | {one_line(line)}")
     if source and finding.excerpt.strip():
         text.append(f"\n{source.line:>5} | ", "blue")
-        text.append(_one_line(finding.excerpt.rstrip()[:_EXCERPT_WIDTH]))
+        text.append(one_line(finding.excerpt.rstrip()[:_EXCERPT_WIDTH]))
     more = f" and {len(pages) - _PAGES_SHOWN:,} more" if len(pages) > _PAGES_SHOWN else ""
     is_redundant = pages == ((source.file,) if source else pages[:1])
     notes = {
@@ -56,7 +56,7 @@ def describe(finding: DocsFinding) -> Text:
     for name, note in notes.items():
         if note:
             text.append(f"\n  {name}: ", "cyan")
-            text.append(_one_line(note))
+            text.append(one_line(note))
     return text
 
 
@@ -69,7 +69,7 @@ def abridged(findings: Iterable[DocsFinding]) -> tuple[list[DocsFinding], list[s
         if finding.code not in _MAY_FLOOD or counts[key] <= CAUSES_PER_CODE:
             shown.append(finding)
     return shown, [
-        f"{_one_line(page)}: {code} {count - CAUSES_PER_CODE:,} more are not shown. "
+        f"{one_line(page)}: {code} {count - CAUSES_PER_CODE:,} more are not shown. "
         "The HTML report lists them all."
         for (code, page), count in counts.items()
         if code in _MAY_FLOOD and count > CAUSES_PER_CODE
@@ -96,10 +96,10 @@ def show(result: ScanResult, last_line: str | None = None) -> None:
         console.print(text, end="\n\n")
     for used in () if last_line else result.mermaid:
         line = f"Mermaid: {used.version} stood in for {used.requested}."
-        console.print(Text(_one_line(line), "dim"))
+        console.print(Text(one_line(line), "dim"))
     if result.stand_ins:
         versions = (f"{used.version} for {used.requested}" for used in result.stand_ins)
-        console.print(Text(_one_line(f"Stand-ins: {', '.join(versions)}."), "dim"))
+        console.print(Text(one_line(f"Stand-ins: {', '.join(versions)}."), "dim"))
     console.print(Text(last_line or summary(result), "bold red" if result.errors else "bold green"))
 
 

@@ -30,15 +30,23 @@ def write_report(
     folder = folder_of(file)
     try:
         (start / file).parent.mkdir(parents=True, exist_ok=True)
-        stored = {}
-        for kind, path in _files_to_store(report, redact):
-            name = _copy(start / path, kind, start / folder)
-            stored[path] = StoredFile(f"{quote(folder.name)}/{name}", (folder / name).as_posix())
+        stored = {
+            path: StoredFile(f"{quote(folder.name)}/{name}", (folder / name).as_posix())
+            for path, name in store_files(report, start / folder, redact, start).items()
+        }
         with (start / file).open("w", encoding="utf-8", errors="backslashreplace") as page:
             page.writelines(render(report, redact, file.as_posix(), stored))
-        _remove_others(start / folder, {Path(each.path).name for each in stored.values()})
+        remove_others(start / folder, {Path(each.path).name for each in stored.values()})
     except OSError as error:
         raise SetupError(f"Cannot write {start / file}: {error.strerror}.") from None
+
+
+def store_files(
+    report: Report, folder: Path, redact: Callable[[str], str], start: Path
+) -> dict[str, str]:
+    """Copy the traces and videos into `folder`, and return the name of each path's copy."""
+    to_store = _files_to_store(report, redact)
+    return {path: _copy(start / path, kind, folder) for kind, path in to_store}
 
 
 def _files_to_store(report: Report, redact: Callable[[str], str]) -> Iterator[tuple[str, str]]:
@@ -58,7 +66,7 @@ def _copy(file: Path, kind: str, folder: Path) -> str:
     return name
 
 
-def _remove_others(folder: Path, kept: set[str]) -> None:
+def remove_others(folder: Path, kept: set[str]) -> None:
     """Remove the files of earlier reports, but nothing that the user put there."""
     if not folder.is_dir():
         return

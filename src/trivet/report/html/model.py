@@ -10,6 +10,7 @@ Severity = Literal["error", "warning", "known"]
 class Screenshot(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     caption: str
     png: bytes
+    """It is empty in a stored report if the image showed a secret."""
     shows: str = ""
     """The text in the image. Pixels cannot be redacted, so an image with a secret is omitted."""
 

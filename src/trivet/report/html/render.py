@@ -85,7 +85,7 @@ def _templates(redact: Callable[[str], str]) -> jinja2.Environment:
         "source": _ImageSources().attributes,
     }
     templates.filters |= filters
-    templates.tests["secret"] = lambda picture: redact(picture.shows) != picture.shows
+    templates.tests["secret"] = lambda one: not one.png or redact(one.shows) != one.shows
     return templates
 
 
