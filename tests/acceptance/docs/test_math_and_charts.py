@@ -129,6 +129,7 @@ def material(*extras, **pages):
 TAX = "# Tax\n\nWrite `$t = p$`:\n\n```\n$$\nt = p\n$$\n```\n\n$$\nt = p\n$$\n"
 
 
+@pytest.mark.slow
 def test_checked_math_that_is_lost_by_a_click_is_an_error_at_its_line(user_project):
     files = material(MATHJAX_URL, tax=TAX, other="# Other\n\nIf $x$.")
     result = scan(user_project.write(files), "--check", "math", "--ignore", f"{MATH}:/other/")
