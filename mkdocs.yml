@@ -47,6 +47,7 @@ nav:
   - Home: index.md
   - Getting started: getting-started.md
   - Known findings: known-findings.md
+  - Splitting a run: shards.md
   - Fixed suite:
       - Guide: fixed-suite.md
       - Checks: checks.md

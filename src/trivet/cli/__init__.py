@@ -14,6 +14,7 @@ from trivet.cli.install_browser import install_browser
 from trivet.cli.mermaid import mermaid
 from trivet.cli.ready import ready
 from trivet.cli.report import report
+from trivet.cli.serve import serve
 from trivet.cli.show import show
 from trivet.cli.stories import stories
 from trivet.errors import TrivetError
@@ -26,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (init, docs, mermaid, report, show, explain, claims, doctor, ready, clean):
+for command in (init, docs, mermaid, report, show, explain, claims, doctor, ready, serve, clean):
     app.command()(command)
 app.command()(install_browser)
 app.add_typer(stories, name="stories")

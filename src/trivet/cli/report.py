@@ -1,4 +1,4 @@
-"""`trivet report` merges the reports of a site's shards."""
+"""`trivet report` joins the reports of a run's shards, or of a site's."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,24 +7,55 @@ from typing import Annotated
 import typer
 
 from trivet.cli.outputs import Format, HtmlFile, JsonFile, JunitFile, Outputs
+from trivet.errors import ConfigError
 
 
 def report(
-    files: Annotated[list[Path], typer.Argument(help="The JSON report of each shard.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(help="The JSON report of each shard, or a folder of pytest's shards."),
+    ],
     json: JsonFile = None,
     junit: JunitFile = None,
     html: HtmlFile = None,
     style: Format = "text",
+    save_durations: Annotated[
+        bool,
+        typer.Option("--save-durations", help="Record the tests' durations, to balance shards."),
+    ] = False,
 ) -> None:
-    """Merge the reports of `trivet docs --shard` into the one that a single run would give.
+    """Join the reports of `pytest --trivet-shard`, or of `trivet docs --shard`, into one.
 
-    Example: trivet report shard-*.json --json docs.json
+    Example: trivet report reports/shards --html reports/tests.html
     """
+    from trivet.config.project import require_project
     from trivet.report.json_report import merge_reports
+    from trivet.shards import durations
+    from trivet.shards.join import durations_in, join, require_one_run
+    from trivet.shards.shard_file import is_shard_of_tests, read_shard
 
-    outputs = Outputs("trivet docs", style, json, junit, html)
+    named, files = files, [file for path in files for file in _reports_at(path)]
+    is_of_tests = not files or any(map(is_shard_of_tests, files))
+    outputs = Outputs("pytest" if is_of_tests else "trivet docs", style, json, junit, html)
     # A merge that fails must not remove one of its own inputs.
     is_an_input = json is not None and json.resolve() in [file.resolve() for file in files]
     with replace(outputs, json=None) if is_an_input else outputs:
-        result = merge_reports(files)
+        if not files:
+            raise ConfigError(f"There is no shard-K-of-N.json in {', '.join(map(str, named))}.")
+        if is_of_tests:
+            parts = [read_shard(file) for file in files]
+            require_one_run(files, parts)
+            if save_durations:
+                durations.save_durations(require_project(Path.cwd()).root, durations_in(parts))
+        elif save_durations:
+            raise ConfigError("--save-durations needs the reports of `pytest --trivet-shard`.")
+        else:
+            result = merge_reports(files)
+    if is_of_tests:
+        outputs.finish_tests(join(parts))
     outputs.finish(result, Path.cwd())
+
+
+def _reports_at(path: Path) -> list[Path]:
+    # CI systems download each shard's artifact into a folder of its own.
+    return sorted(path.rglob("shard-*-of-*.json")) if path.is_dir() else [path]

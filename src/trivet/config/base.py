@@ -80,6 +80,9 @@ class SuiteBase(Section):
     known: str | None = Field(
         None, min_length=1, description="The file of known findings, which fail nothing."
     )
+    build_inputs: tuple[str, ...] | None = Field(
+        None, description="Paths or globs of the files whose change makes a held server stale."
+    )
     guard: bool = Field(True, description="`false` turns off the network guard, with a notice.")
     allow_skips: bool = Field(False, description="Count skips and xfails instead of failing them.")
     secrets: tuple[VariableName, ...] = Field(

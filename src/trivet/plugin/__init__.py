@@ -20,6 +20,7 @@ _MODULES = """
     core.summary
 """
 _REPORTING = ("core.report_details", "core.html_report")
+_NEED_A_SUITE = "update-screenshots tags messages evidence html accept shard reuse"
 _MARKERS = [
     "matrix(viewports, schemes): run this test for each named viewport and colour scheme",
     "login(role, fresh=False): sign in as this role; None is signed out",
@@ -69,6 +70,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="Write today's findings into each suite's file of known findings.",
     )
     add_flag("--trivet-html", metavar="FILE", help="Write an HTML report.")
+    add_flag(
+        "--trivet-shard",
+        metavar="K/N",
+        help="Run the Kth of N parts of the tests, and write a report for `trivet report`.",
+    )
+    add_flag(
+        "--trivet-shard-dir",
+        metavar="FOLDER",
+        default="reports/shards",
+        help="Where a shard writes its report. By default, reports/shards.",
+    )
+    add_flag(
+        "--trivet-reuse",
+        action="store_true",
+        help="Use the servers that `trivet serve` holds, and build and start nothing.",
+    )
 
 
 @pytest.hookimpl(specname="pytest_load_initial_conftests")
@@ -78,6 +95,10 @@ def pytest_load_initial_conftests_for_report(early_config: pytest.Config) -> Non
         from trivet.plugin.failed_start import report_failed_start
 
         report_failed_start(early_config, options.trivet_html)
+    if options.trivet_shard and not (options.collectonly or options.help):
+        from trivet.plugin.core.shard_state import remove_earlier_report
+
+        remove_earlier_report(early_config)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -98,7 +119,10 @@ def pytest_configure(config: pytest.Config) -> None:
         config.addinivalue_line("markers", marker)
     config.pluginmanager.register(short_flags.ShortOptionNames(config))
     wants_report = config.getoption("trivet_html") or os.environ.get("GITHUB_STEP_SUMMARY")
-    for module in _MODULES.split():
+    is_shard = config.getoption("trivet_shard") is not None
+    wants_report = wants_report or is_shard
+    optional = {"core.sharding": is_shard, "core.reuse": config.getoption("trivet_reuse")}
+    for module in [*_MODULES.split(), *filter(optional.get, optional)]:
         if module in _REPORTING and (not wants_report or config.getoption("collectonly")):
             continue  # they import Jinja and Pillow, which are slow to load
         # Not `import_plugin`, which warns about a module that an earlier one has imported.
@@ -106,7 +130,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _refuse_flags(config: pytest.Config) -> None:
-    for name in ("update-screenshots", "tags", "messages", "evidence", "html", "accept"):
+    for name in _NEED_A_SUITE.split():
         if config.getoption(flag := f"--trivet-{name}"):
             typed = short_flags.as_typed(config, flag)
             raise pytest.UsageError(f"{typed} needs a suite in pyproject.toml. Run `trivet init`.")

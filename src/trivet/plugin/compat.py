@@ -57,7 +57,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     for name in () if _FIXTURES_HAVE_NODES else ("_register_fixture", "_arg2fixturedefs"):
         _read(session, f"_fixturemanager.{name}")
     sample = pytest.Function.from_parent(session, name="sample", callobj=lambda: None)
-    for name in ("_request", "_fixtureinfo", "funcargs"):
+    for name in ("_request", "_fixtureinfo.name2fixturedefs", "funcargs"):
         _read(sample, name)
     if session.config.getoption("assertmode") == "rewrite":
         _read(session.config.pluginmanager, "rewrite_hook.fnpats")
@@ -107,6 +107,12 @@ def parameters_of(item: pytest.Item) -> dict[str, Any]:
 def fixture_values(item: pytest.Item) -> dict[str, Any]:
     """The fixtures that are set up so far. It is empty once the test has been torn down."""
     return (item.funcargs or {}) if isinstance(item, pytest.Function) else {}
+
+
+def fixture_scopes(item: pytest.Item) -> list[tuple[str, str]]:
+    """The name and scope of each fixture that the test asks for, directly or not."""
+    known = item._fixtureinfo.name2fixturedefs if isinstance(item, pytest.Function) else {}
+    return [(name, definitions[-1].scope) for name, definitions in known.items() if definitions]
 
 
 def request_of(test: pytest.Function) -> pytest.FixtureRequest:

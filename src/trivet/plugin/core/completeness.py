@@ -12,6 +12,7 @@ import pytest
 
 from trivet.config.project import Suite
 from trivet.plugin.compat import worker_input
+from trivet.plugin.core.shard_state import SHARD, tests_of_every_shard
 from trivet.plugin.core.summary import fail_run
 from trivet.plugin.state import (
     CollectReportHook,
@@ -35,8 +36,10 @@ def ran_whole_suite(config: pytest.Config, suite: Suite) -> bool:
     """Whether every test of the suite passed, failed or was skipped in this run.
 
     Only then does it mean anything that no test used a baseline or made a finding. Ask in
-    `pytest_sessionfinish`. The answer is False in an xdist worker.
+    `pytest_sessionfinish`. The answer is False in an xdist worker, and in a shard.
     """
+    if SHARD in config.stash:
+        return False
     if not owns_a_run(config) or not (plans := run_of(config).journal("selection").read()):
         return False
     selected = plans[0]["selected"].get(suite.name, 0)
@@ -55,10 +58,14 @@ def paths_left_out(session: pytest.Session, suite: Suite) -> set[Path]:
     # --last-failed drops tests before they count as collected.
     if not is_named or suite.name not in config.stash[_COLLECTED] or config.getoption("lf", False):
         return {suite.folder}
-    dropped = set(config.stash[_COLLECTED][suite.name]).difference(session.items)
+    dropped = set(config.stash[_COLLECTED][suite.name]).difference(tests_of_every_shard(session))
     holder = project_of(config).suite_holding
     uncollected = {path for path in config.stash[_UNCOLLECTED] if holder(path) is suite}
     return uncollected | {item.path for item in dropped}
+
+
+def is_dry_run(config: pytest.Config) -> bool:
+    return any(config.getoption(option, False) for option in _DRY_RUNS)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -104,13 +111,14 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     config = session.config
-    if not config.stash[_COLLECTED] or any(config.getoption(o, False) for o in _DRY_RUNS):
+    if not config.stash[_COLLECTED] or is_dry_run(config):
         return
     tests = {item.nodeid: suite.name for item in session.items if (suite := suite_of(item))}
     suites = project_of(config).suites
     plan = {
         "collected": {name: len(items) for name, items in config.stash[_COLLECTED].items()},
         "selected": Counter(tests.values()),
+        "is_all_deselected": not any(map(suite_of, tests_of_every_shard(session))),
         "whole": [name for name in suites if not paths_left_out(session, suites[name])],
     }
     run_of(config).journal("selection").append(plan)
@@ -140,7 +148,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         return
     reasons = [*config.stash[_CRASHED]] if plans[0]["selected"] else []
     if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
-        reasons += _reasons_incomplete(config, plans[0]["collected"], plans[0]["selected"])
+        reasons += _reasons_incomplete(config, plans[0])
     for reason in reasons:
         fail_run(config, reason)
 
@@ -150,24 +158,22 @@ def _finished(config: pytest.Config) -> Counter[str]:
     return Counter({entry["test"]: entry["suite"] for entry in entries}.values())
 
 
-def _reasons_incomplete(
-    config: pytest.Config, collected: dict[str, int], selected: dict[str, int]
-) -> list[str]:
+def _reasons_incomplete(config: pytest.Config, plan: dict[str, Any]) -> list[str]:
     finished = _finished(config)
     ran = {entry["suite"] for entry in run_of(config).journal("finished").read() if entry["ran"]}
     reasons = []
-    for name, found in collected.items():
-        suite, chosen = project_of(config).suites[name], selected.get(name, 0)
+    for name, found in plan["collected"].items():
+        suite, chosen = project_of(config).suites[name], plan["selected"].get(name, 0)
         none_ran = f"No test ran in suite '{name}'"
         if finished[name] < chosen:
             reasons.append(f"{chosen - finished[name]} of {chosen} tests of '{name}' never ran.")
-        elif chosen and name not in ran:
+        elif chosen and name not in ran and SHARD not in config.stash:
             reasons.append(f"{none_ran}: every one was skipped.")
         elif config.getoption("lf", False):
             continue  # --last-failed leaves whole files uncollected
         elif not found:
             reasons.append(f"{none_ran}: pytest found none in {suite.tests}.")
-        elif not selected and name in _named_on_command_line(config):
+        elif plan["is_all_deselected"] and name in _named_on_command_line(config):
             reasons.append(f"{none_ran}: every one was deselected.")
     return reasons
 

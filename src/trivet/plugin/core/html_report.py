@@ -1,9 +1,10 @@
-"""Writes the HTML report, and the summary of a GitHub Actions job. Registered only if needed."""
+"""Writes the HTML report, a shard's report and a GitHub Actions job's summary, if needed."""
 
 from __future__ import annotations
 
 import os
 import re
+import shlex
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator
@@ -18,7 +19,9 @@ from trivet.errors import SetupError
 from trivet.plugin.browser.contexts import WHILE_THE_TEST_RAN
 from trivet.plugin.compat import crash_of, is_worker
 from trivet.plugin.core import report_details
+from trivet.plugin.core.completeness import is_dry_run
 from trivet.plugin.core.redact_output import known_secrets
+from trivet.plugin.core.shard_state import SHARD, shard_file
 from trivet.plugin.core.summary import summary_lines
 from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import project_of, run_of
@@ -81,7 +84,7 @@ class _Writer:
         def redact(text: str) -> str:
             return secrets.hide(hide_headers(text))
 
-        if not self._write(report, redact):
+        if not all([self._write(report, redact), self._write_shard(report, redact)]):
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
         # A usage error's reason is not known here. failed_start.py reports it.
         is_refused = session.exitstatus == pytest.ExitCode.USAGE_ERROR and not report.tests
@@ -104,6 +107,26 @@ class _Writer:
             self._lines = [str(error)]
             return False
         self._lines = [f"HTML report: {self._start / self._file}", how_to_open(self._file)]
+        return True
+
+    def _write_shard(self, report: Report, redact: Callable[[str], str]) -> bool:
+        """Write the shard's report, if this run is a shard. Return False if that failed."""
+        config = self._config
+        if not (part := config.stash.get(SHARD, None)) or is_dry_run(config):
+            return True
+        from trivet.shards.shard_file import write_shard
+
+        part.report, part.seconds = report, time.monotonic() - self._started
+        file = shard_file(config.getoption("trivet_shard_dir"), config.getoption("trivet_shard"))
+        try:
+            write_shard(part, file, redact, self._start)
+        except SetupError as error:
+            self._lines.append(str(error))
+            return False
+        self._lines.append(f"Shard report: {self._start / file}")
+        self._lines.append(
+            f"Join all the shards with: trivet report {shlex.quote(str(file.parent))}"
+        )
         return True
 
     def _report_of_tests(self) -> Report:

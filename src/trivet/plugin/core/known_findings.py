@@ -11,7 +11,14 @@ import pytest
 from trivet.config.project import Suite
 from trivet.errors import ConfigError, TrivetError
 from trivet.findings import Code, Finding
-from trivet.findings.known import WITHOUT_KNOWN, Entry, KnownFindings, RecordOfTest, unused_by_tests
+from trivet.findings.known import (
+    WITHOUT_KNOWN,
+    Entry,
+    KnownFindings,
+    RecordOfTest,
+    unused_by_tests,
+    unused_notice,
+)
 from trivet.findings.known_file import read_known, update_known
 from trivet.findings.subjects import (
     Numbers,
@@ -24,6 +31,7 @@ from trivet.plugin.compat import parameters_of
 from trivet.plugin.core.completeness import ran_whole_suite
 from trivet.plugin.core.outcomes import has_passed
 from trivet.plugin.core.redact_output import secrets_in_use
+from trivet.plugin.core.shard_state import SHARD
 from trivet.plugin.core.summary import add_notice, fail_run
 from trivet.plugin.state import DEPLOYMENTS, ReportHook, owns_a_run, project_of, run_of, suite_of
 from trivet.redaction.masking import Secrets
@@ -179,14 +187,20 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         records = [RecordOfTest.of(line["test"]) for line in journal if line["suite"] in suites]
         whole = {_folder_of(suite): ran_whole_suite(config, suite) for suite in suites.values()}
         unused = unused_by_tests(listed, records, whole)
-        name = next(iter(suites.values())).known
+        name = str(next(iter(suites.values())).known)
         if is_accepting(config):
             listed = _accept(config, file, records, unused)
+        elif shard := config.stash.get(SHARD, None):
+            from trivet.shards.shard_file import KnownFile
+
+            folders = {suite.name: _folder_of(suite) for suite in suites.values()}
+            entries = sorted(listed.entries)
+            shard.known.append(
+                KnownFile(name=name, listed=entries, folders=folders, records=records)
+            )
         else:
             for entry in sorted(unused):
-                text = f"{name} lists {entry.code} for {entry.subject}, which no longer occurs"
-                warning = f"warning {Code.KNOWN_FINDING_UNUSED} ({text}), tests"
-                add_notice(config, warning, about=entry.place)
+                add_notice(config, unused_notice(name, entry), about=entry.place)
         for entry in {entry for record in records for entry in record.found}:
             if listed.covering(entry):
                 text = f"Findings that {name} lists as known"

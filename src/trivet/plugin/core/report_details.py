@@ -11,6 +11,7 @@ from trivet.findings.causes import summarise
 from trivet.plugin.browser.contexts import blocked_requests, open_pages, page_findings
 from trivet.plugin.compat import fixture_values
 from trivet.plugin.core.known_findings import known_findings
+from trivet.plugin.core.shard_state import wants_pictures
 from trivet.plugin.state import ReportHook, run_of
 from trivet.plugin.stories.case_item import CaseTest
 from trivet.report.html.failure_screenshots import screenshots_of, screenshots_of_places
@@ -49,7 +50,7 @@ def _add_failure(details: Details, item: pytest.Item, call: pytest.CallInfo[None
         details.explained += [call.when, "call"] if of_pages else [call.when]
     details.source = details.source or _failing_line(item, call)
     places = {}
-    if item.config.getoption("trivet_html") and not details.pictures:
+    if wants_pictures(item.config) and not details.pictures:
         pages = _pages(item)
         details.pictures = screenshots_of(pages)
         if len(details.pictures) == len(pages):  # or else one of them may be stuck

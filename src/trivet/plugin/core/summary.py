@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 import pytest
 
+from trivet.plugin.core.shard_state import SHARD
 from trivet.plugin.state import owns_a_run, run_of
+from trivet.report.notices import count_notices
 from trivet.text import printable
 
 _LINES = pytest.StashKey[list[tuple[str, bool]]]()
@@ -22,6 +22,11 @@ def fail_run(config: pytest.Config, reason: str) -> None:
     run_of(config).journal("failures").append({"text": reason})
 
 
+def fail_whole_run(config: pytest.Config, reason: str) -> None:
+    """Like `fail_run`, but a shard leaves the reason to `trivet report`, which gives it once."""
+    run_of(config).journal("whole run failures").append({"text": reason})
+
+
 def summary_lines(config: pytest.Config) -> list[tuple[str, bool]]:
     """Return each line of the finished session's summary, and whether it fails the run."""
     return config.stash.get(_LINES, [])
@@ -33,10 +38,13 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     if not owns_a_run(config):
         return
     run = run_of(config)
-    entries = enumerate(run.journal("notices").read())
-    distinct = dict.fromkeys((entry["text"], entry["about"] or index) for index, entry in entries)
-    notices = Counter(text for text, _ in distinct)
+    notices = [(entry["text"], entry["about"]) for entry in run.journal("notices").read()]
     reasons = [entry["text"] for entry in run.journal("failures").read()]
+    of_whole_run = [entry["text"] for entry in run.journal("whole run failures").read()]
+    if shard := config.stash.get(SHARD, None):
+        shard.notices, shard.whole_run_failures = notices, of_whole_run
+    else:
+        reasons += of_whole_run
     if not run.file("failures").parent.is_dir():
         reasons.append(
             f"The work folder {run.workdir} was deleted during the run, and with it the record of "
@@ -44,7 +52,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         )
     reasons += run.end()
     config.stash[_LINES] = [
-        *((f"{text}: {count}", False) for text, count in notices.items()),
+        *((line, False) for line in count_notices(notices)),
         *((f"FAILED {reason}", True) for reason in dict.fromkeys(reasons)),
     ]
     if reasons and session.exitstatus == pytest.ExitCode.OK:

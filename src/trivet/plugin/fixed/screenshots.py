@@ -19,9 +19,10 @@ from trivet.config.project import Suite
 from trivet.findings import Code, Finding
 from trivet.plugin.compat import fixture_values
 from trivet.plugin.core.completeness import ran_whole_suite
+from trivet.plugin.core.shard_state import SHARD
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.fixed.matrix import variant_of
-from trivet.plugin.state import ReportHook, project_of, run_of, suite_of
+from trivet.plugin.state import ReportHook, owns_a_run, project_of, run_of, suite_of
 from trivet.text import printable
 
 _JOURNAL = "screenshots"
@@ -121,6 +122,10 @@ def _count_as_used(config: pytest.Config, suite: Suite, part: Path) -> None:
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
     config = session.config
+    if owns_a_run(config) and (shard := config.stash.get(SHARD, None)):
+        for name, suite in project_of(config).suites.items():
+            unused = (Path(os.path.relpath(file, suite.root)) for file in _unused(config, suite))
+            shard.unused_baselines[name] = [file.as_posix() for file in unused]
     suites = [each for each in project_of(config).suites.values() if ran_whole_suite(config, each)]
     config.stash[_UNUSED] = [file for suite in suites for file in _unused(config, suite)]
 

@@ -9,7 +9,8 @@ import pytest
 
 from trivet.dependencies.extras import require_extra
 from trivet.errors import ConfigError, SetupError, TrivetError
-from trivet.plugin.core.summary import fail_run
+from trivet.plugin.core.shard_state import tests_of_every_shard
+from trivet.plugin.core.summary import fail_whole_run
 from trivet.plugin.state import project_of
 from trivet.plugin.stories.case_item import CaseTest
 from trivet.stories.catalog.find_files import is_feature, require_stories
@@ -79,11 +80,12 @@ def _matches_tags(test: CaseTest) -> bool:
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     config = session.config
-    bound_cases = [item.bound_case for item in session.items if isinstance(item, CaseTest)]
+    tests = tests_of_every_shard(session)
+    bound_cases = [item.bound_case for item in tests if isinstance(item, CaseTest)]
     is_partial_run = any(map(config.getoption, _PARTIAL_RUN_OPTIONS))
     if bound_cases and not session.testsfailed and not is_partial_run:
         from trivet.plugin.stories.feature_file import unused_definitions
 
         # Every xdist worker finds the same definitions. The summary prints each of them once.
         for finding in unused_definitions(session, bound_cases):
-            fail_run(config, str(finding))
+            fail_whole_run(config, str(finding))

@@ -1,0 +1,107 @@
+"""Lists the files from which a suite's servers may have been built, to notice when one changes."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatch
+from pathlib import Path
+
+from trivet.config.docs import DocsSuite
+from trivet.config.fixed import FixedSuite, ScreenshotSettings
+from trivet.config.project import Project, Suite
+from trivet.errors import ConfigError
+from trivet.files import git_output
+from trivet.stories.catalog.find_files import step_files_in
+
+Stamps = dict[str, tuple[int, int]]
+"""Each file's size and time of modification, by its path from the project's root."""
+_TEST_FILES = ("test_*.py", "*_test.py", "conftest.py", "*.feature")
+_OUTPUTS = ("reports", "test-results", "trivet-durations.json")
+_CACHES = ("__pycache__", "node_modules")
+
+
+def stamps_of(project: Project, suite: Suite) -> Stamps:
+    stamps = {}
+    for name in _inputs(project, suite):
+        try:
+            status = (project.root / name).stat()
+        except OSError:
+            continue  # Git still lists a file that has been deleted
+        stamps[name] = status.st_size, status.st_mtime_ns
+    return stamps
+
+
+def changed(before: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
+    """Return the names that were added or removed, or whose values differ."""
+    return sorted(name for name in {*before, *now} if before.get(name) != now.get(name))
+
+
+def require_matches(suite: Suite) -> None:
+    """Reject a misspelt pattern, since no edit would then make the build stale."""
+    for pattern in suite.build_inputs or ():
+        if not _matches(suite.root, pattern):
+            raise ConfigError(f"{suite.heading} build_inputs: '{pattern}' matches no file.")
+
+
+def _inputs(project: Project, suite: Suite) -> Iterable[str]:
+    root = project.root
+    if suite.build_inputs is not None:
+        return _files_at(root, (name for one in suite.build_inputs for name in _matches(root, one)))
+    if isinstance(suite, FixedSuite) and _only_serves_a_folder(suite):
+        return ()  # the server reads each file when it is requested
+    listed = git_output(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    names = filter(None, os.fsdecode(listed).split("\0")) if listed else ["."]
+    # A site may quote the other suites' tests, or list their stories.
+    suites: list[Suite] = [suite] if isinstance(suite, DocsSuite) else [*project.suites.values()]
+    left_out = _not_inputs(root, suites)
+    folders = (_from_root(root, one.folder) for one in suites)
+    in_suites = tuple("" if folder == "." else f"{folder}/" for folder in folders)
+
+    def is_test(name: str) -> bool:
+        file_name = name.rpartition("/")[2]
+        return name.startswith(in_suites) and any(fnmatch(file_name, one) for one in _TEST_FILES)
+
+    return (
+        name
+        for name in _files_at(root, names)
+        if not (f"{name}/".startswith(left_out) or is_test(name) or "__pycache__/" in name)
+    )
+
+
+def _only_serves_a_folder(suite: FixedSuite) -> bool:
+    return bool(suite.serve) and not (suite.build or suite.setup or suite.services)
+
+
+def _not_inputs(root: Path, suites: list[Suite]) -> tuple[str, ...]:
+    """Return what tests read or write and no server does. Each path ends with a slash."""
+    paths = [root / name for name in _OUTPUTS]
+    for suite in suites:
+        images = suite.screenshots if isinstance(suite, FixedSuite) else ScreenshotSettings()
+        paths += [suite.folder / images.folder, suite.root / images.failures]
+        paths += step_files_in(suite.folder)
+        declarations = suite.declarations if isinstance(suite, DocsSuite) else None
+        paths += [suite.root / name for name in (suite.known, declarations) if name]
+    return tuple(f"{_from_root(root, path)}/" for path in paths)
+
+
+def _from_root(root: Path, path: Path | str) -> str:
+    return Path(os.path.relpath(path, root)).as_posix()
+
+
+def _matches(root: Path, pattern: str) -> list[str]:
+    names = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207 (it allows `..`)
+    return [Path(name).as_posix() for name in names]
+
+
+def _files_at(root: Path, names: Iterable[str]) -> Iterator[str]:
+    """Replace each folder, such as a submodule, with its files."""
+    for name in names:
+        if not (root / name).is_dir():
+            yield name
+            continue
+        for here, folders, files in os.walk(root / name):
+            if "pyvenv.cfg" in files:
+                folders.clear()
+                continue
+            folders[:] = [one for one in folders if one[0] != "." and one not in _CACHES]
+            yield from (_from_root(root, Path(here, file)) for file in files)

@@ -1,0 +1,97 @@
+"""What `trivet serve` records about the servers that it holds, and whether they are still fit."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+from trivet.config.live import LiveSuite
+from trivet.config.project import Project, Suite
+from trivet.errors import SetupError
+from trivet.held_servers.build_inputs import Stamps, changed, stamps_of
+from trivet.hosting.deployment import Deployment
+from trivet.live.plan import Plan
+from trivet.run import process_identity
+from trivet.run.journal import Journal
+from trivet.run.record import VERSION, Record
+from trivet.run.run import Run
+
+_NAMES_SHOWN = 5
+
+
+class Held(BaseModel):
+    settings: dict[str, Any]
+    stamps: Stamps
+    deployment: Deployment
+    site_build: str = ""
+    """A docs suite's `Build`, as JSON."""
+    published: str = ""
+
+
+def settings_of(suite: Suite, surface: str | None) -> dict[str, Any]:
+    """Return the suite's settings, with those of a live suite's surface and driver applied."""
+    if not isinstance(suite, LiveSuite):
+        return suite.model_dump(mode="json")
+    plan = Plan.choose(suite, surface, None)
+    return plan.suite.model_dump(mode="json") | {"surface": plan.surface.name}
+
+
+def why_not_held(settings: dict[str, Any]) -> str | None:
+    """Say why a suite with these settings has nothing that could outlive pytest."""
+    if settings.get("fixture"):
+        return "a fixture starts it inside pytest"
+    return "its tests start their own" if settings.get("own_servers") else None
+
+
+def journal_of(run: Run, suite: Suite) -> Journal:
+    """Its first entry claims the suite, and its second is the `Held` once that is ready."""
+    return run.journal(f"{suite.name} held")
+
+
+def holders_of(suite: Suite) -> Iterator[Run]:
+    """Yield the run of each `trivet serve` that holds this suite, or is starting to."""
+    for record in Record.on_this_machine():
+        header = record.header
+        is_ours = header.get("version") == VERSION and header["root"] == str(suite.root)
+        is_running = is_ours and process_identity.find(header["owner"])
+        if is_running and journal_of(Run(record), suite).path.exists():
+            yield Run(record)
+
+
+def find_held(project: Project, suite: Suite, surface: str | None) -> tuple[Run, Held]:
+    """Return the suite's held servers and their run, or raise with the reason why not."""
+    command = f"trivet serve {shlex.quote(suite.name)}"
+    if surface and isinstance(suite, LiveSuite):
+        command += f" --surface {shlex.quote(surface)}"
+    if not (run := next(holders_of(suite), None)):
+        raise SetupError(
+            f"no server is held for suite '{suite.name}'. Run `{command}` in another terminal."
+        )
+    if len(entries := journal_of(run, suite).read()) < 2:
+        raise SetupError(f"`{command}` is still starting. Wait until it prints its URL.")
+    held = Held.model_validate(entries[1])
+    if reason := _why_stale(project, suite, surface, held):
+        raise SetupError(
+            f"the held server of suite '{suite.name}' is stale: {reason}\n"
+            f"Stop it with Ctrl-C, and run `{command}` again."
+        )
+    return run, held
+
+
+def _why_stale(project: Project, suite: Suite, surface: str | None, held: Held) -> str | None:
+    settings = settings_of(suite, surface)
+    if (had := held.settings.get("surface")) != (wanted := settings.get("surface")):
+        return f"it is on surface '{had}', and this run tests '{wanted}'."
+    if keys := changed(held.settings, settings):
+        return f"these settings have changed: {listed(keys)}."
+    if files := changed(held.stamps, stamps_of(project, suite)):
+        advice = f" If it is not built from them, set `build_inputs` in {suite.heading}."
+        advice = advice if suite.build_inputs is None else ""
+        return f"these files have changed: {listed(files)}.{advice}"
+    return held.deployment.why_it_died(check_port=True)
+
+
+def listed(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more

@@ -1,0 +1,1 @@
+"""Splits a pytest run among machines, and joins the shards' reports into one."""

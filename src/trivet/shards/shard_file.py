@@ -1,0 +1,123 @@
+"""The report that one shard of a pytest run writes, and that `trivet report` reads."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from trivet.docs.result import Shard
+from trivet.errors import ConfigError, SetupError
+from trivet.findings.known import Entry, RecordOfTest
+from trivet.report.html.folder import STORED_NAME, folder_of, remove_others, store_files
+from trivet.report.html.model import Report
+
+VERSION = 1
+KIND = "pytest-shard"
+
+
+class Selection(BaseModel):
+    """What every shard of one run must agree on."""
+
+    commit: str = ""
+    sources: str = ""
+    """A digest of `pyproject.toml` and of the selected tests' files."""
+    surface: str = ""
+    tests: list[str] = []
+    """The ids of the whole run's tests, sorted."""
+    tests_digest: str = ""
+    """It is taken before secrets are hidden in the ids, as each shard knows different ones."""
+    durations_digest: str = ""
+    whole_suites: list[str] = []
+    """The suites of which no test was deselected."""
+
+
+class KnownFile(BaseModel):
+    """A file of known findings, and what this shard's tests met of it."""
+
+    name: str
+    listed: list[Entry]
+    folders: dict[str, str]
+    """How the ids of each suite's tests begin, by the suite's name."""
+    records: list[RecordOfTest]
+
+
+class ShardReport(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
+    version: int = VERSION
+    kind: Literal["pytest-shard"] = "pytest-shard"
+    shard: Shard
+    selection: Selection = Selection()
+    finished: dict[int, float] = {}
+    """The seconds of each test that ran, by its index in `selection.tests`."""
+    seconds: float = 0
+    notices: list[tuple[str, str | None]] = []
+    whole_run_failures: list[str] = []
+    unused_baselines: dict[str, list[str]] = {}
+    """By suite, the baselines that this shard did not use."""
+    known: list[KnownFile] = []
+    report: Report = Report(subject="", verdict="Did not finish")
+
+
+def write_shard(part: ShardReport, file: Path, redact: Callable[[str], str], start: Path) -> None:
+    """Write the file without its secrets, and copy its traces and videos beside it."""
+    folder = start / folder_of(file)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        names = store_files(part.report, folder, redact, start)
+        remove_others(folder, set(names.values()))
+        data = part.model_dump()
+        for test in data["report"]["tests"]:
+            for kind in ("traces", "videos"):
+                test[kind] = [names[path] for path in test[kind] if path in names]
+        safe = ShardReport.model_validate(_redacted(data, redact))
+        (start / file).write_text(safe.model_dump_json(), encoding="utf-8")
+    except OSError as error:
+        raise SetupError(f"Cannot write {start / file}: {error.strerror}.") from None
+
+
+def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return redact(value).encode(errors="backslashreplace").decode()
+    if isinstance(value, list | tuple):
+        return [_redacted(each, redact) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if isinstance(value.get("png"), bytes):
+        has_secret = redact(value["shows"]) != value["shows"]
+        value = {**value, "shows": "", "png": b"" if has_secret else value["png"]}
+    return {key: _redacted(each, redact) for key, each in value.items()}
+
+
+def is_shard_of_tests(file: Path) -> bool:
+    """Whether this is a pytest shard's file, as opposed to a docs scan's or any other."""
+    try:
+        data = json.loads(file.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return False  # whichever reader gets the file says what is wrong with it
+    return isinstance(data, dict) and data.get("kind") == KIND
+
+
+def read_shard(file: Path) -> ShardReport:
+    """Read a shard's file. Its traces and videos become paths from the current folder."""
+    try:
+        data = json.loads(file.read_bytes())
+        if not isinstance(data, dict) or data.get("kind") != KIND:
+            raise ValueError
+        if (version := data.get("version")) != VERSION:
+            raise ConfigError(f"{file} has version {version}, but {VERSION} is required.")
+        part = ShardReport.model_validate(data)
+        if not all(0 <= index < len(part.selection.tests) for index in part.finished):
+            raise ValueError
+    except OSError as error:
+        raise ConfigError(f"Cannot read {file}: {error.strerror}.") from None
+    except (ValueError, RecursionError):  # pydantic's ValidationError is a ValueError
+        raise ConfigError(f"{file} is not a report from `pytest --trivet-shard`.") from None
+    folder = folder_of(file)
+    for test in part.report.tests:
+        for names in (test.traces, test.videos):
+            found = [n for n in names if STORED_NAME.fullmatch(n) and (folder / n).is_file()]
+            absent = f"Traces and videos that are missing from {folder}"
+            part.notices += [(absent, name) for name in names if name not in found]
+            names[:] = [(folder / name).as_posix() for name in found]
+    return part

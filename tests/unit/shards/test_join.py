@@ -1,0 +1,141 @@
+import io
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from PIL import Image
+
+from trivet.docs.result import Shard
+from trivet.errors import ConfigError
+from trivet.report.html.model import Outcome, Report, Screenshot
+from trivet.report.html.render import render
+from trivet.report.joined_run import as_junit
+from trivet.shards.join import join, require_one_run
+from trivet.shards.shard_file import Selection, ShardReport, read_shard, write_shard
+
+TESTS = ["t.py::a", "t.py::b", "t.py::c"]
+
+
+def shard(index, ran, count=2, verdict="passed", **selection):
+    tests = [Outcome(name=TESTS[number], verdict=verdict, suite="shop") for number in ran]
+    return ShardReport(
+        shard=Shard(index=index, count=count),
+        selection=Selection(**{"commit": "1" * 40, "tests": TESTS, **selection}),
+        finished=dict.fromkeys(ran, 1),
+        report=Report(subject="shop", verdict="Passed", tests=tests),
+    )
+
+
+def reasons(report):
+    assert report.verdict == "Failed"
+    return [problem.cause for problem in report.problems]
+
+
+@pytest.mark.parametrize(
+    ("other", "reason"),
+    [
+        (None, "A shard is missing, so its tests are unchecked: 2/2"),
+        (shard(1, [0, 1]), "a.json and b.json are both shard 1/2"),
+        (shard(2, [2], count=3), "b.json is one of 3 shards, but a.json is one of 2"),
+        (shard(2, [2], commit="2" * 40), "different commits: 222222222222 and 111111111111"),
+        (shard(2, [2], sources="edited"), "different versions of the tests"),
+        (shard(2, [2], surface="lite"), "different surfaces: lite and the default"),
+        (shard(2, [], tests=TESTS[:2], tests_digest="x"), "Only one of them has:\nt.py::c"),
+    ],
+)
+def test_shards_that_are_not_one_run_are_refused(other, reason):
+    parts = [shard(1, [0, 1]), *filter(None, [other])]
+
+    with pytest.raises(ConfigError, match=reason):
+        require_one_run([Path("a.json"), Path("b.json")][: len(parts)], parts)
+
+
+def test_shards_that_split_differently_fail_though_each_passed():
+    report = join([shard(1, [0, 1]), shard(2, [1], durations_digest="other")])
+
+    cause = "The shards read different versions of trivet-durations.json."
+    assert reasons(report) == [
+        f"1 test ran in no shard. {cause}\nt.py::c",
+        f"1 test ran in more than one shard. {cause}\nt.py::b",
+    ]
+    [failure] = ElementTree.fromstring(as_junit(report)).findall("*/*[@name='the whole run']/*")
+    assert "t.py::c" in failure.text
+
+
+def test_a_suite_fails_only_if_every_shard_skipped_all_its_tests():
+    skipped = shard(1, [0, 1], verdict="skipped")
+
+    assert join([skipped, shard(2, [2])]).verdict == "Passed"
+    assert reasons(join([skipped, shard(2, [2], verdict="skipped")])) == [
+        "No test ran in suite 'shop': every one was skipped."
+    ]
+
+
+def test_a_shard_that_failed_after_its_tests_fails_the_run():
+    failed = shard(2, [2])
+    failed.report.verdict = "Failed"
+
+    assert join([shard(1, [0, 1]), failed]).verdict == "Failed"
+
+
+@pytest.mark.parametrize(
+    ("whole", "last", "is_reported"),
+    [(["shop"], [2], True), ([], [2], False), (["shop"], [], False)],
+)
+def test_only_a_whole_run_reports_unused_baselines(whole, last, is_reported):
+    parts = [shard(1, [0, 1], whole_suites=whole), shard(2, last, whole_suites=whole)]
+    parts[0].unused_baselines = {"shop": ["c.png", "old.png"]}
+    parts[1].unused_baselines = {"shop": ["a.png", "old.png"]}
+
+    expected = ["No test used the baseline old.png. Delete it, or restore its test."]
+    assert join(parts).notices == (expected if is_reported else [])
+
+
+def test_a_stored_shard_has_its_traces_and_none_of_its_secrets(tmp_path):
+    Image.new("RGB", (2, 2)).save(png := io.BytesIO(), "PNG")
+    (tmp_path / "trace.zip").write_bytes(b"the trace")
+    part = shard(1, [0, 1, 2], count=1, verdict="failed")
+    part.notices = [("saw hunter2", "hunter2")]
+    test = part.report.tests[0]
+    test.traces, test.details = ["trace.zip"], [("Log", "sent hunter2 \udcff")]
+    test.pictures = [
+        Screenshot(caption=text, png=png.getvalue(), shows=text) for text in ("hunter2", "plain")
+    ]
+
+    write_shard(part, Path("out/one.json"), lambda text: text.replace("hunter2", "***"), tmp_path)
+    (tmp_path / "trace.zip").unlink()
+    moved = (tmp_path / "out").rename(tmp_path / "downloaded") / "one.json"
+    report = join([read_shard(moved)])
+
+    assert "hunter2" not in moved.read_text()
+    assert [picture.png for picture in report.tests[0].pictures] == [b"", png.getvalue()]
+    assert [Path(path).read_bytes() for path in report.tests[0].traces] == [b"the trace"]
+    assert "omitted, because it shows a secret" in "".join(render(report))
+
+
+def test_a_shard_cannot_name_a_file_outside_its_folder(tmp_path):
+    part = shard(1, [0, 1, 2], count=1)
+    part.report.tests[0].traces = ["../one.json"]
+    (tmp_path / "one-files").mkdir()
+    (tmp_path / "one.json").write_text(part.model_dump_json())
+
+    report = join([read_shard(tmp_path / "one.json")])
+
+    assert report.tests[0].traces == []
+    assert report.notices == [f"Traces and videos that are missing from {tmp_path}/one-files: 1"]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"version": 2}, "has version 2, but 1 is required"),
+        ({"kind": None}, "is not a report from `pytest --trivet-shard`"),
+        ({"finished": {"7": 1}}, "is not a report from `pytest --trivet-shard`"),
+    ],
+)
+def test_another_kind_of_file_is_refused(tmp_path, change, reason):
+    (tmp_path / "one.json").write_text(json.dumps(shard(1, []).model_dump() | change))
+
+    with pytest.raises(ConfigError, match=reason):
+        read_shard(tmp_path / "one.json")
