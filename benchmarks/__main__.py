@@ -5,11 +5,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import docs, guard, scale, startup
+from benchmarks import docs, guard, journeys, report, reuse, scale, startup
 from benchmarks.machine import describe_machine
 from benchmarks.timing import Invalid, Options
 
-BENCHMARKS = {"docs": docs.run, "guard": guard.run, "startup": startup.run, "scale": scale.run}
+BENCHMARKS = {
+    "docs": docs.run,
+    "guard": guard.run,
+    "startup": startup.run,
+    "scale": scale.run,
+    "journeys": journeys.run,
+    "reuse": reuse.run,
+    "report": report.run,
+}
 DEFAULT = ["docs", "guard", "startup"]
 
 
@@ -26,7 +34,9 @@ def main() -> None:
         help=f"any of {', '.join(BENCHMARKS)} (default: {' '.join(DEFAULT)})",
     )
     parser.add_argument("--rounds", type=_positive, help="timed runs of each contender")
-    parser.add_argument("--size", type=_positive, help="pages (docs, scale) or tests (guard)")
+    parser.add_argument(
+        "--size", type=_positive, help="pages (docs, scale) or tests (guard, journeys, report)"
+    )
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in BENCHMARKS]:
         parser.error(f"no benchmark '{unknown[0]}'. Choose from: {', '.join(BENCHMARKS)}.")

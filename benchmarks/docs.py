@@ -21,7 +21,7 @@ _TRIVET = "`trivet docs`"
 def run(options: Options) -> str:
     site = build_site(options.scratch, options.size or PAGES)
     folder = shutil.copytree(Path(__file__).with_name("peers"), options.scratch / "peers")
-    (folder / "node_modules").symlink_to(_node_modules())
+    (folder / "node_modules").symlink_to(node_modules())
     shutil.copy(site.folder / "diagrams.yml", folder / "diagrams.json")
     (folder / "sources.json").write_text(json.dumps([d.source for d in site.diagrams]))
     playwright_test = ["node", "node_modules/@playwright/test/cli.js", "test"]
@@ -67,7 +67,7 @@ def _peer(command: Command, folder: Path, site: Site, origin: str) -> float:
     return seconds
 
 
-def _node_modules() -> Path:
+def node_modules() -> Path:
     prefix = cache_folder() / "benchmarks" / f"playwright-test-{PLAYWRIGHT_TEST}"
     if not (npm := shutil.which("npm")):
         raise Invalid("@playwright/test needs Node and npm, and there is no npm on PATH.")

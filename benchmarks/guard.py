@@ -31,7 +31,7 @@ def run(options: Options) -> str:
         (folder / "pyproject.toml").write_text(_TABLE.format(origin=origin))
         bare = [*pytest_with(*PLAYWRIGHT_PLUGINS), f"--base-url={origin}"]
         guarded = pytest_with(*PLAYWRIGHT_PLUGINS, "trivet")
-        _confirm_only_one_is_guarded(bare, guarded, folder, other)
+        confirm_only_one_is_guarded(bare, guarded, folder, other)
         commands = {"bare": bare, "guarded": guarded}
         samples = in_rounds(
             {name: partial(_sample, command, folder, tests) for name, command in commands.items()},
@@ -56,7 +56,7 @@ def run(options: Options) -> str:
     )
 
 
-def _confirm_only_one_is_guarded(bare: Command, guarded: Command, folder: Path, other: str) -> None:
+def confirm_only_one_is_guarded(bare: Command, guarded: Command, folder: Path, other: str) -> None:
     control = "journeys/test_control.py"
     timed([*bare, control], folder, OTHER=other)
     try:

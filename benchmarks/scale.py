@@ -1,30 +1,18 @@
 """How the time and memory of `trivet docs` grow with the page count."""
 
 import statistics
-import sys
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
-
-import psutil
 
 from benchmarks.machine import LANES
+from benchmarks.memory import Sample, with_peak_memory
 from benchmarks.site import Site, build_site
-from benchmarks.timing import Invalid, Options, in_rounds, ratios, spread, table, timed
+from benchmarks.timing import Options, in_rounds, ratios, spread, table, timed
 
 _PAGES = 1200
 _SECONDS_BETWEEN_READINGS = 0.5
 
 
-class Sample(NamedTuple):
-    seconds: float
-    peak_bytes: int
-
-
 def run(options: Options) -> str:
-    if sys.platform != "linux":
-        raise Invalid("Only Linux reports proportional set size.")
     largest, rounds = options.size or _PAGES, options.rounds or 1
     counts = sorted({max(1, largest // part) for part in (12, 1)})
     sites = {f"{count:,}": build_site(options.scratch / str(count), count) for count in counts}
@@ -48,20 +36,7 @@ def run(options: Options) -> str:
 
 
 def _sample(site: Site) -> Sample:
-    peak = 0
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(timed, site.trivet_command(), site.folder)
-        while wait([running], _SECONDS_BETWEEN_READINGS).not_done:
-            peak = max(peak, _memory_of_descendants())
-    seconds = running.result()
+    command = partial(timed, site.trivet_command(), site.folder)
+    sample = with_peak_memory(command, _SECONDS_BETWEEN_READINGS)
     site.confirm_trivet_report()
-    return Sample(seconds, peak)
-
-
-def _memory_of_descendants() -> int:
-    """Proportional set size counts a page that processes share once, as Chromium's do many."""
-    total = 0
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            total += process.memory_full_info().pss
-    return total
+    return sample

@@ -7,8 +7,8 @@ from benchmarks.machine import PLAYWRIGHT_PLUGINS, TRIVET, pytest_with
 from benchmarks.timing import Command, Options, in_rounds, spread, table, timed
 
 _ROUNDS = 21
-# httpx brings anyio, which has a pytest plugin too.
-_DEPENDENCIES = (*PLAYWRIGHT_PLUGINS, "anyio")
+# httpx brings anyio. It and platformdirs have pytest plugins too.
+_DEPENDENCIES = (*PLAYWRIGHT_PLUGINS, "anyio", "platformdirs")
 _ALONE = "pytest alone"
 _WITH_DEPENDENCIES = "pytest with the plugins of Trivet's dependencies"
 _WITH_TRIVET = "pytest with those and Trivet's"

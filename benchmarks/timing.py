@@ -26,13 +26,15 @@ class Options:
     size: int | None
 
 
-def timed(command: Command, folder: Path, **variables: str) -> float:
-    """Seconds from starting the process to its exit, which must be a success."""
+def timed(
+    command: Command, folder: Path, statuses: Sequence[int] = (0,), **variables: str
+) -> float:
+    """Seconds from starting the process to its exit, which must have one of `statuses`."""
     env = environment(**variables)
     started = time.perf_counter()
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
     seconds = time.perf_counter() - started
-    if done.returncode:
+    if done.returncode not in statuses:
         words = " ".join(map(str, command))
         raise Invalid(f"`{words}` exited with {done.returncode}:\n{done.stdout}{done.stderr}")
     return seconds
