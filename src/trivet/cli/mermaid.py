@@ -33,7 +33,6 @@ def mermaid(
     """
     from trivet.docs.mermaid_syntax_check import check_syntax, markdown_files
     from trivet.renderers.mermaid.library import MermaidLibrary
-    from trivet.renderers.mermaid.theme_version import newer_major_for
     from trivet.report.terminal import counted
 
     with Outputs("trivet mermaid", style, json, junit) as outputs:
@@ -41,8 +40,9 @@ def mermaid(
             reason = f"'{version}' is not a version such as 11 or 10.9.1."
             raise ConfigError(f"--mermaid-version: {reason}")
         library = MermaidLibrary(offline, mermaid)
-        version = version or newer_major_for(Path.cwd())
-        syntax = check_syntax(markdown_files(files or ()), library, version)
+        syntax = check_syntax(markdown_files(files or ()), library, version, Path.cwd())
+    if syntax.notice:
+        typer.echo(printable(syntax.notice), err=True)
     for place in syntax.unparsed:
         note = "not parsed: a snippet fills this diagram, which `trivet docs` checks"
         typer.echo(printable(f"{place.file}:{place.line}: {note}"))

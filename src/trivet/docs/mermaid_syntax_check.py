@@ -20,6 +20,7 @@ from trivet.renderers.mermaid import syntax_errors
 from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION, published
 from trivet.renderers.mermaid.library import MermaidLibrary
 from trivet.renderers.mermaid.markdown_fences import Fence, fences_in
+from trivet.renderers.mermaid.theme_version import newer_major_for
 
 _DIAGRAM_SUFFIXES = (".mmd", ".mermaid")
 _SUFFIXES = (".md", ".markdown", ".mdx", *_DIAGRAM_SUFFIXES)
@@ -31,6 +32,7 @@ class SyntaxCheckResult:
     result: ScanResult
     unparsed: list[Source]
     """The fences that were not parsed, because they include a snippet that only a build expands."""
+    notice: str = ""
 
 
 def markdown_files(paths: Sequence[Path]) -> list[Path]:
@@ -68,7 +70,7 @@ def _read(file: Path) -> str:
 
 
 def check_syntax(
-    files: Sequence[Path], library: MermaidLibrary, version: str | None
+    files: Sequence[Path], library: MermaidLibrary, version: str | None, project: Path
 ) -> SyntaxCheckResult:
     fences, unparsed = [], []
     for file in files:
@@ -82,6 +84,10 @@ def check_syntax(
     checked = tuple(file.as_posix() for file in files)
     if not fences:
         return SyntaxCheckResult(ScanResult(pages=len(files), checked=checked), unparsed)
+    notice = ""
+    if not version and (newer := newer_major_for(project)):
+        notice = library.notice_if_unavailable(newer)
+        version = None if notice else newer
     try:
         copy = library.get(published(version)) if version else library.pinned()
     except NoSuchFile as error:
@@ -99,7 +105,7 @@ def check_syntax(
     result = ScanResult(
         pages=len(files), checked=checked, diagrams=counts, findings=findings, mermaid=(used,)
     )
-    return SyntaxCheckResult(result, unparsed)
+    return SyntaxCheckResult(result, unparsed, notice)
 
 
 def _parse(script: Path, texts: Sequence[str]) -> list[str | None]:

@@ -1,7 +1,14 @@
 """Mermaid 12 and 13, whose drawings and errors differ from those of the pinned version."""
 
+import shutil
+import subprocess
+import sys
+
 import pytest
 from support.docs import BROKEN, chart, config, document, fence, scan
+
+import trivet
+from trivet.dependencies.npm_cache import cache_folder
 
 
 @pytest.mark.parametrize("major", [pytest.param(12, marks=pytest.mark.slow), 13])
@@ -43,3 +50,32 @@ def test_the_syntax_check_follows_zensical_and_reads_13(user_project):
 
     assert " with Mermaid 12." in user_project.trivet("mermaid").stdout
     assert "a.md:7: diagram-syntax" in user_project.trivet("mermaid", "--mermaid-version=13").stdout
+
+
+@pytest.mark.slow
+def test_offline_the_pinned_version_does_for_a_newer_one_that_is_not_cached(user_project, tmp_path):
+    pinned = trivet.pinned_mermaid()
+    copy = tmp_path / "cache" / pinned.relative_to(cache_folder())
+    copy.parent.mkdir(parents=True)
+    shutil.copyfile(pinned, copy)
+    user_project.env |= {"TRIVET_CACHE": str(tmp_path / "cache"), "TRIVET_OFFLINE": "1"}
+    user_project.write(
+        {
+            "zensical.toml": "",
+            "mkdocs.yml": config(
+                "plugins: [trivet-mermaid]", theme="{name: null, custom_dir: new}"
+            ),
+            "new/assets/javascripts/bundle.js": "load('https://unpkg.com/mermaid@12')",
+            "new/main.html": "",
+            "docs/index.md": fence(chart("Basket")),
+        }
+    )
+    notice = "Using Mermaid 11.17.2, although the theme asks for 12."
+
+    parsed = user_project.trivet("mermaid", "--offline")
+    assert (parsed.returncode, notice in parsed.stderr) == (0, True)
+    build = [sys.executable, "-m", "mkdocs", "build", "--strict"]
+    options = {"cwd": user_project.root, "env": user_project.env, "capture_output": True}
+    built = subprocess.run(build, **options, text=True, check=False)
+    assert (built.returncode, notice in built.stderr) == (0, True)
+    assert (user_project.root / "site/assets/javascripts/mermaid-11.17.2.min.js").is_file()

@@ -29,6 +29,15 @@ class MermaidLibrary(PackageCache):
     def _advice(self, wanted: PackageFile) -> str:
         return " You can also pass --mermaid PATH." if wanted.package == "mermaid" else ""
 
+    def notice_if_unavailable(self, major: str) -> str:
+        """Say so if a theme's newer version cannot be had. The pinned one then has to do."""
+        try:
+            self.get(published(major))
+        except SetupError as error:
+            reason = str(error).partition("\n")[0]
+            return f"{reason} Using Mermaid {PINNED_VERSION}, although the theme asks for {major}."
+        return ""
+
     def pinned(self, url: str | None = None) -> CachedFile:
         wanted = published(PINNED_VERSION)
         return self.get(replace(wanted, url=url or wanted.url), PINNED_SHA256)
