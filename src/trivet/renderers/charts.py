@@ -26,7 +26,11 @@ CHARTS = DrawingRenderer(
     code=Code.CHART_NOT_RENDERED,
     noun="chart",
     problem_in=_problem_in,
-    written_as=(r"""[="'>]\s*TEXT\s*(?:["'<>]|$)""", r"[`~]{3} ?(?:vega|plotly)\S*\s*TEXT"),
+    written_as=(
+        # A container's id, or else the specification or the file that it holds.
+        r"""(?:\sid=["']?|[="'>]\s*(?=[\[{]|[^\s"'<>]+\.json))TEXT\s*(?:["'<>]|$)""",
+        r"[`~]{3} ?(?:vega|plotly)\S*\s*TEXT",
+    ),
     redraw="Draw after each navigation: in Material or Zensical, in `document$.subscribe(...)`.",
     fetches_data=True,
 )

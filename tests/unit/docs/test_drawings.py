@@ -55,12 +55,27 @@ def test_a_missing_renderer_is_one_finding_and_each_broken_formula_is_its_own(ju
         ("a.md", "# A\n\n```math\nx+y\n```", 3),
         ("a.rst", "A\n=\n\n.. math::\n   :label: sum\n\n   x+y\n", 4),
         ("a.rst", "A\n=\n\nSo :math:`x+y`.", 4),
+        ("a.md", "````\n```math\nx+y\n```\n````\n\n```math\nx+y\n```", 7),
+        ("a.rst", "Write::\n\n   .. math:: x+y\n\n   :math:`x+y`\n\n.. math:: x+y\n", 7),
         ("a.md", "A macro wrote x+y.", None),
     ],
 )
 def test_a_formula_is_placed_where_it_was_written_or_nowhere(judge, name, text, line):
     [finding] = judge(Observation(drawings=[tex("x+y")]), text=text, name=name)
     assert (finding.source and finding.source.line) == line
+
+
+def test_drawings_with_the_same_text_get_their_own_lines_or_none(judge):
+    def lines(text, *drawings):
+        found = judge(Observation(drawings=list(drawings)), text=text)
+        return [finding.source and finding.source.line for finding in found]
+
+    def chart(source):
+        return Drawing(kind="charts", state="undrawn", source=source)
+
+    assert lines("<p data-a='{}'>\n<p data-a='{}'>", chart("{}"), chart("{}")) == [1, 2]
+    assert lines('<h2 title="tea">tea</h2>\n<div id="tea">', CHART, chart("tea")) == [2]
+    assert lines("$x$\n<div>$x$</div>", TYPESET, tex("x")) == [None]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 """Creates the findings about one page's formulas and charts."""
 
 import re
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.page_errors import PageError
@@ -10,7 +9,7 @@ from trivet.docs.crawl.observation import Observation
 from trivet.docs.result import DocsFinding
 from trivet.docs.rules.ignored_errors import explained_by, is_standalone
 from trivet.docs.site.pages import SitePage
-from trivet.docs.site.source_lines import SourceFinder, SourceLine, read_source
+from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.renderers.registry import DRAWING_RENDERERS
 from trivet.renderers.renderer import Drawing, DrawingRenderer, Problem
 
@@ -36,7 +35,8 @@ def drawing_findings(
                 problem = _unchecked(renderer, obstacle)
             if problem.subject not in reported:
                 reported.add(problem.subject)
-                yield _finding(renderer, problem, page, drawing, sources)
+                place = _place(drawing, drawings, page, sources)
+                yield _finding(renderer, problem, page, place)
 
 
 def lost_drawings(
@@ -57,7 +57,8 @@ def lost_drawings(
                 f"a {renderer.noun} is drawn on a direct load, but not after instant navigation"
             )
             problem = Problem(message, renderer.redraw, "lost on navigation", is_site_wide=True)
-            yield _finding(renderer, problem, page, lost, sources)
+            place = _place(lost, arrived.drawings, page, sources) if lost else SourceLine()
+            yield _finding(renderer, problem, page, place)
 
 
 def _obstacle(
@@ -83,13 +84,8 @@ def _unchecked(renderer: DrawingRenderer, obstacle: ExternalRequest) -> Problem:
 
 
 def _finding(
-    renderer: DrawingRenderer,
-    problem: Problem,
-    page: SitePage,
-    drawing: Drawing | None,
-    sources: SourceFinder,
+    renderer: DrawingRenderer, problem: Problem, page: SitePage, place: SourceLine
 ) -> DocsFinding:
-    place = _place(renderer, drawing.source, page, sources) if drawing else SourceLine()
     own = f"{place.source or page.path} {problem.subject} {problem.message}"
     finding = DocsFinding(
         code=renderer.code,
@@ -103,13 +99,22 @@ def _finding(
 
 
 def _place(
-    renderer: DrawingRenderer, source: str, page: SitePage, sources: SourceFinder
+    drawing: Drawing, drawings: list[Drawing], page: SitePage, sources: SourceFinder
 ) -> SourceLine:
-    text = r"\s*".join(map(re.escape, "".join(source.split())))
-    readers: list[Callable[[Path], str]] = [sources.prose, read_source]
-    for read, pattern in zip(readers, renderer.written_as, strict=True):
-        for file in page.written.files if text else ():
-            written = read(file)
-            if match := re.search(pattern.replace("TEXT", text), written, re.MULTILINE):
-                return sources.place(file, written.count("\n", 0, match.start()) + 1)
-    return SourceLine()
+    """Locate one of a page's `drawings`, which may have the same text as others."""
+    text = r"\s*".join(map(re.escape, "".join(drawing.source.split())))
+    files = page.written.files if text else ()
+    in_prose, in_block = DRAWING_RENDERERS[drawing.kind].written_as
+    places = [
+        *sources.matches(files, in_prose.replace("TEXT", text)),
+        *sources.blocks(files, in_block.replace("TEXT", text)),
+    ]
+    places.sort(key=lambda place: place.source.line if place.source else 0)
+    of_kind = [one for one in drawings if one.kind == drawing.kind]
+    twins = [id(one) for one in of_kind if one.source == drawing.source]
+    if len(places) == len(twins):
+        return places[twins.index(id(drawing))]
+    # A copy that is drawn has the same text, unless the text itself is what the library refused.
+    has_healthy_copy = drawing.state == "undrawn" and any(one.state == "drawn" for one in of_kind)
+    is_ambiguous = len(places) > len(twins) and has_healthy_copy
+    return places[0] if places and not is_ambiguous else SourceLine()

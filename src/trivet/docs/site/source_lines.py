@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from trivet.docs.result import DocsFinding
 from trivet.docs.site.written_urls import urls_in, without_samples
 from trivet.findings import Source
-from trivet.renderers.mermaid.markdown_fences import Fence, fences_in
+from trivet.renderers.mermaid.markdown_fences import Fence, fences_in, opening_lines
 
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|^[\s>]+|\s+")
 _LARGEST_SOURCE = 5_000_000
@@ -84,7 +84,7 @@ class SourceFinder:
         """Return the first line that has one of the texts, outside code samples and comments."""
         known = list(dict.fromkeys(filter(None, files)))
         patterns = (re.escape(text) for text in texts if text)
-        found = (place for pattern in patterns for place in self._matches(known, pattern))
+        found = (place for pattern in patterns for place in self.matches(known, pattern))
         return next(found, SourceLine())
 
     def setting(self, values: Sequence[str]) -> SourceLine:
@@ -92,7 +92,7 @@ class SourceFinder:
         files = [self.config] if self.config else []
         before, after = r"(?<![\w./-])(?:(?:https?:)?//|\./)?", r"(?![\w./-])"
         patterns = (before + re.escape(value) + after for value in values if value)
-        found = (place for pattern in patterns for place in self._matches(files, pattern))
+        found = (place for pattern in patterns for place in self.matches(files, pattern))
         return next(found, SourceLine())
 
     def script_line(self, page: PageSource, built_line: str) -> SourceLine:
@@ -100,11 +100,23 @@ class SourceFinder:
         scripts = re.findall(r"<script[^>]*>(.+?)(?:</script>|$)", built_line)
         codes = "|".join(re.escape(code.strip()) for code in (built_line, *scripts) if code.strip())
         pattern = rf"(?:^|<script[^>]*>)[ \t]*(?:{codes})[ \t]*(?:$|</script>)"
-        found = set(self._matches(page.files, pattern)) if codes else set()
+        found = set(self.matches(page.files, pattern)) if codes else set()
         return found.pop() if len(found) == 1 else SourceLine()
 
-    def _matches(self, files: Iterable[Path], pattern: str) -> Iterator[SourceLine]:
-        for file in files:
+    def blocks(self, files: Iterable[Path], pattern: str) -> Iterator[SourceLine]:
+        """Yield each match that may reach into a fence or a role, but starts outside samples."""
+        for file in dict.fromkeys(files):
+            text = self._text(file)
+            starts = [match.start() for match in re.finditer(pattern, text, re.MULTILINE)]
+            if starts:
+                kept = without_samples(text, file.suffix.lower(), keep_inline=True).split("\n")
+                openings = opening_lines(text)
+                lines = (text.count("\n", 0, start) + 1 for start in starts)
+                yield from (self.place(file, n) for n in lines if kept[n - 1] or n in openings)
+
+    def matches(self, files: Iterable[Path], pattern: str) -> Iterator[SourceLine]:
+        """Yield the line of each match outside code samples and comments."""
+        for file in dict.fromkeys(files):
             prose = self.prose(file)
             for match in re.finditer(pattern, prose, re.MULTILINE):
                 yield self.place(file, prose.count("\n", 0, match.start()) + 1)

@@ -34,6 +34,12 @@ def fences_in(markdown: str) -> list[Fence]:
     return found
 
 
+def opening_lines(markdown: str) -> set[int]:
+    """Return the lines, counted from 1, that open a fence which is not quoted in another."""
+    blocks = _code_blocks(re.split(r"\r\n?|\n", markdown))
+    return {start + 1 for start, _, opening in blocks if opening}
+
+
 def without_code_blocks(markdown: str) -> str:
     """Blank the lines of every fence and of indented code."""
     lines = re.split(r"\r\n?|\n", markdown)
