@@ -46,6 +46,7 @@ markdown_extensions:
 nav:
   - Home: index.md
   - Getting started: getting-started.md
+  - Add Trivet to an existing suite: existing-suite.md
   - Known findings: known-findings.md
   - Splitting a run: shards.md
   - Fixed suite:

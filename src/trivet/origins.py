@@ -6,7 +6,9 @@ from typing import Self
 from urllib.parse import urlsplit
 
 DEFAULT_PORTS = {"http": 80, "https": 443, "stun": 3478, "stuns": 5349, "turn": 3478, "turns": 5349}
-LOOPBACK_ORIGINS = ("localhost:*", "*.localhost:*", "127.0.0.1:*", "0.0.0.0:*", "[::1]:*")
+# pytest-flask's `live_server` makes `url_for` use localhost.localdomain.
+_LOOPBACK_HOSTS = "localhost *.localhost localhost.localdomain 127.0.0.1 0.0.0.0 [::1]"
+LOOPBACK_ORIGINS = tuple(f"{host}:*" for host in _LOOPBACK_HOSTS.split())
 # A WebSocket starts as an HTTP request to the same origin.
 _SAME_AS = {"ws": "http", "wss": "https"}
 _PATTERN = re.compile(

@@ -94,7 +94,7 @@ def test_accepting_records_findings_but_never_a_failed_assertion(accepted):
     assert run.code == 1
     assert "Entries added to known.yml: 5" in run.output
     assert "help: In [tool.trivet.suites.shop], add allow = " in run.output
-    assert "Accepted requests to ads.invalid are still aborted. In [tool.trivet" in run.output
+    assert "Accepting leaves requests to ads.invalid aborted. In [tool.trivet" in run.output
     assert "were not accepted, because they did not pass: 1" in run.output
 
 

@@ -3,7 +3,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.origins import Origin, OriginPattern
+from trivet.origins import LOOPBACK_ORIGINS, Origin, OriginPattern
 
 label = st.text("abx", min_size=1, max_size=2)
 host = st.lists(label, min_size=1, max_size=3).map(".".join)
@@ -94,3 +94,11 @@ def test_the_sites_own_origin_cannot_be_blocked():
     policy = OriginPolicy.of("https://app.a.test", block=["*.a.test"], test_block=["app.a.test"])
 
     assert policy.allows(Origin.of("https://app.a.test/"))
+
+
+def test_own_servers_opens_loopback_only_and_a_blocked_port_stays_closed():
+    policy = OriginPolicy.of("", LOOPBACK_ORIGINS, block=["localhost:35729"])
+    own = ["ws://[::1]:9", "https://app.localhost:8", "http://localhost.localdomain:7"]
+    others = ["http://localhost:35729", "http://localhost.example.com:9", "http://none"]
+
+    assert [url for url in own + others if policy.allows(Origin.of(url))] == own

@@ -78,8 +78,6 @@ class _KnownFilter:
     item: pytest.Item
     suite: Suite
     known: dict[Entry, Finding] = field(default_factory=dict)
-    described: list[str] = field(default_factory=list)
-    """Each known finding in full, since several requests to one host are one entry."""
     _numbers: dict[str, Numbers] = field(default_factory=dict)
 
     def __call__(self, findings: list[Finding], *, shared: bool = False) -> list[Finding]:
@@ -102,7 +100,6 @@ class _KnownFilter:
             entry = Entry(finding.code, finding.subject, "tests", place)
             if finding.subject and (is_accepting(config) or listed.covering(entry)):
                 self.known[entry] = finding.model_copy(update={"severity": "known"})
-                self.described.append(str(finding))
                 if finding.code == Code.EXTERNAL_REQUEST and not listed.covering(entry):
                     self._say_it_stays_aborted(finding)
             elif listed.lists_elsewhere(entry):
@@ -119,7 +116,7 @@ class _KnownFilter:
 
     def _say_it_stays_aborted(self, request: Finding) -> None:
         """A page may pass its test without a script that it needs, and then only seem to work."""
-        text = f"Accepted requests to {request.subject} are still aborted. {request.hint} Tests"
+        text = f"Accepting leaves requests to {request.subject} aborted. {request.hint} Tests"
         add_notice(self.item.config, text, about=self.item.nodeid)
 
     def _suggest(self, how: str) -> None:
@@ -170,7 +167,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> ReportHook:
         return report
     if report.failed and test.known:
         # A known finding may still be the reason why an assertion failed.
-        report.sections.append(("Known findings", "\n".join(dict.fromkeys(test.described))))
+        report.sections.append(("Known findings", "\n".join(map(str, test.known.values()))))
     if report.when == "teardown":
         record = RecordOfTest(test.test_id(), has_passed(item) and report.passed, list(test.known))
         run_of(item.config).journal("known").append({"suite": test.suite.name, "test": record})
