@@ -1,17 +1,22 @@
 """`trivet docs` checks a documentation site in a browser, without any test files."""
 
+import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 from typer import Option
 
 from trivet.cli.outputs import Format, HtmlFile, JsonFile, JunitFile, MermaidPath, Offline, Outputs
 from trivet.errors import ConfigError
+from trivet.text import printable
 
 _NOT_ACCEPTED = "The errors below cannot be known findings, so they were not accepted."
 _UPDATE_WITH_SHARD = "--update writes one file for the whole site, so it takes no --shard."
+_WATCH_AND_WRITE = "--watch would approve every save, so it takes no --update or --accept."
+_CACHE_AND_NONE = "--no-cache cannot be used with --cache or --watch."
 _NOTHING_ACCEPTED = "Nothing was accepted, because the build failed or no page was checked."
 
 
@@ -77,6 +82,16 @@ def docs(
         float | None,
         Option(metavar="SECONDS", help="When an unresponsive page counts as hung. By default, 30."),
     ] = None,
+    cache: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Keep results here, and reuse those of unchanged pages."),
+    ] = None,
+    no_cache: Annotated[
+        bool, Option("--no-cache", help="Load every page, although the suite has a cache.")
+    ] = False,
+    watch: Annotated[
+        bool, Option("--watch", help="Build and check again whenever a file is saved.")
+    ] = False,
     offline: Offline = False,
     mermaid: MermaidPath = None,
     site_url: Annotated[
@@ -94,7 +109,9 @@ def docs(
 
     Example: trivet docs mkdocs.yml --self-contained --json docs.json
     """
+    from trivet.config.docs import DocsSuite
     from trivet.docs import command_settings
+    from trivet.docs.crawl.lanes import Lanes
     from trivet.docs.crawl.optional_checks import Pictures
     from trivet.docs.scan import ScanOptions, check_site
     from trivet.report.terminal import progress
@@ -116,20 +133,55 @@ def docs(
         "site_url": site_url,
     }
     flags = {key: value for key, value in options.items() if value is not None}
-    with Outputs("trivet docs", style, json, junit, html) as outputs:
-        if update and shard:
-            raise ConfigError(_UPDATE_WITH_SHARD)
-        settings = command_settings.settings_for(path, suite, flags)
-        part = command_settings.parse_shard(shard) if shard is not None else None
-        repeat = partial(command_settings.repeat_command, path, suite, flags)
-        with progress() as report:
-            accepts = (lambda page: True) if accept else None
-            # A shard's JSON carries pictures, for the HTML report that `trivet report` writes.
-            pictures: Pictures = "all" if html else "faults" if part and json else "none"
-            how = ScanOptions(update, part, pictures, report, repeat, accepts)
-            result = check_site(settings, how)
-    if accept and result.errors:
-        typer.echo(_NOT_ACCEPTED if result.can_be_accepted else _NOTHING_ACCEPTED, err=True)
-    if update and result.pages:
-        typer.echo(f"The declarations in {settings.declarations} are up to date.", err=True)
-    outputs.finish(result, command_settings.base_folder(settings))
+    outputs = Outputs("trivet docs", style, json, junit, html)
+
+    def read_settings() -> DocsSuite:
+        with outputs:
+            if update and shard:
+                raise ConfigError(_UPDATE_WITH_SHARD)
+            if watch and (update or accept):
+                raise ConfigError(_WATCH_AND_WRITE)
+            if no_cache and (cache or watch):
+                raise ConfigError(_CACHE_AND_NONE)
+            # The command that repeats a finding leaves the cache out.
+            caching = {"cache": cache or False} if cache or no_cache else {}
+            return command_settings.settings_for(path, suite, flags | caching)
+
+    def check_once(settings: DocsSuite, lanes: Lanes | None = None) -> NoReturn:
+        with outputs:
+            part = command_settings.parse_shard(shard) if shard is not None else None
+            repeat = partial(command_settings.repeat_command, path, suite, flags)
+            with progress() as report:
+                accepts = (lambda page: True) if accept else None
+                # A shard's JSON carries pictures, for the HTML report that `trivet report` writes.
+                pictures: Pictures = "all" if html else "faults" if part and json else "none"
+                how = ScanOptions(update, part, pictures, report, repeat, accepts, _say)
+                result = check_site(settings, how, lanes)
+        if accept and result.errors:
+            _say(_NOT_ACCEPTED if result.can_be_accepted else _NOTHING_ACCEPTED)
+        if update and result.pages:
+            _say(f"The declarations in {settings.declarations} are up to date.")
+        outputs.finish(result, command_settings.base_folder(settings))
+
+    if not watch:
+        check_once(read_settings())
+
+    from trivet.docs.watch import watch_site
+
+    status = 2
+
+    def check_and_go_on(settings: DocsSuite, lanes: Lanes) -> None:
+        nonlocal status
+        status = 2  # unless the check gets as far as a verdict
+        try:
+            check_once(settings, lanes)
+        except typer.Exit as verdict:
+            status = verdict.exit_code
+
+    with suppress(KeyboardInterrupt):
+        watch_site(read_settings, check_and_go_on, [*filter(None, (json, junit, html))], _say)
+    raise typer.Exit(status)
+
+
+def _say(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)

@@ -1,6 +1,7 @@
 """The settings of a docs suite (`kind = "docs"`)."""
 
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import unquote, urlsplit
 
@@ -69,6 +70,7 @@ WARNING_CHECKS = {
     "charts": (Code.CHART_NOT_RENDERED,),
 }
 """The checks that always run, with their codes. These are warnings until `checks` names them."""
+CACHE_FOLDER = ".trivet_cache"
 
 
 class DocsSuite(SuiteBase):
@@ -103,6 +105,11 @@ class DocsSuite(SuiteBase):
     page_timeout: float = Field(
         30, gt=0, le=3600, description="Seconds after which an unresponsive page counts as hung."
     )
+    cache: bool | Annotated[str, Field(min_length=1)] = Field(
+        False,
+        description="Reuse the results of unchanged pages: a folder, or `true` for "
+        f"`{CACHE_FOLDER}`.",
+    )
     offline: bool = Field(False, description="Never download a stand-in.")
     mermaid: str | None = Field(
         None, description="A local Mermaid script or package to serve in place of a CDN's."
@@ -110,6 +117,11 @@ class DocsSuite(SuiteBase):
     site_url: Annotated[str, AfterValidator(_site_url)] | None = Field(
         None, description="Where a built site is published, if its pages do not say."
     )
+
+    @property
+    def cache_folder(self) -> Path | None:
+        name = CACHE_FOLDER if self.cache is True else self.cache
+        return self.root / name if name else None
 
     def makes_an_error_of(self, code: str) -> bool:
         return any(code in WARNING_CHECKS.get(check, ()) for check in self.checks)

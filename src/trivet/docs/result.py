@@ -63,6 +63,8 @@ class Shard(BaseModel, frozen=True):
 
 class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
     pages: int = 0
+    reused: int = 0
+    """How many of those pages were checked from the cache."""
     diagrams: Counts = Counts()
     findings: tuple[DocsFinding, ...] = ()
     mermaid: tuple[StandIn, ...] = ()

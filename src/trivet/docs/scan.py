@@ -3,12 +3,19 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
+from urllib.parse import urlsplit
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.system_certificates import browser_environment
 from trivet.config.docs import DocsSuite, page_matches
+from trivet.docs.cache import identity
+from trivet.docs.cache.ports import Ports
+from trivet.docs.cache.responses import Responses
+from trivet.docs.cache.store import Store
+from trivet.docs.cache.visits import CachedVisits, Visits
 from trivet.docs.crawl.instant_navigation import check_navigation
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
 from trivet.docs.crawl.observation import Observation
@@ -36,7 +43,7 @@ from trivet.docs.site.build import Build, build_site
 from trivet.docs.site.declarations import PageDeclaration, page_key
 from trivet.docs.site.link_targets import LinkTargets
 from trivet.docs.site.pages import SitePage, list_pages, published_at
-from trivet.docs.site.server import serve_for_scan
+from trivet.docs.site.server import ServedSite, serve_for_scan
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.errors import ConfigError, SetupError
@@ -65,9 +72,21 @@ class ScanOptions:
     """Returns the command that checks a page again, or the whole site for None."""
     accept: Callable[[str], bool] | None = None
     """Says of each page whether today's findings replace its known ones."""
+    notify: Callable[[str], None] = lambda line: None
+    """Tells the user something that is not a finding, such as why the cache was ignored."""
 
 
-def check_site(suite: DocsSuite, options: ScanOptions) -> ScanResult:
+@contextmanager
+def open_lanes(suite: DocsSuite, run: Run) -> Iterator[Lanes]:
+    """Start the browsers now, so that they are ready when the build is."""
+    count = suite.jobs or min(os.cpu_count() or 1, _MAX_LANES)
+    with Lanes(count, suite.page_timeout, browser_environment(run, suite.allow)) as lanes:
+        # The others start when there turn out to be pages for them.
+        lanes.start(1 if suite.only or suite.cache else min(count, _MAX_LANES))
+        yield lanes
+
+
+def check_site(suite: DocsSuite, options: ScanOptions, lanes: Lanes | None = None) -> ScanResult:
     """Start a run, then build and scan the site."""
     declared_in(suite, may_be_absent=options.update)  # report a mistake there before the build
     if suite.known:
@@ -77,7 +96,8 @@ def check_site(suite: DocsSuite, options: ScanOptions) -> ScanResult:
     with Run.begin(suite.root) as run:
         add_secrets(run, *suite.secret_values())
         try:
-            return scan(suite, build_site(suite, run), run, options)
+            with nullcontext(lanes) if lanes else open_lanes(suite, run) as ready:
+                return scan(suite, build_site(suite, run), run, options, ready)
         except (ConfigError, SetupError) as error:
             raise type(error)(secrets_of(run).hide(str(error))) from None
 
@@ -91,8 +111,10 @@ def declared_in(suite: DocsSuite, *, may_be_absent: bool = False) -> dict[str, P
     return {} if may_be_absent and not file.exists() else declarations.read_declarations(file)
 
 
-def scan(suite: DocsSuite, build: Build, run: Run, options: ScanOptions) -> ScanResult:
-    return _Scan(suite, build, options, build.sources(), secrets_of(run)).run(run)
+def scan(
+    suite: DocsSuite, build: Build, run: Run, options: ScanOptions, lanes: Lanes
+) -> ScanResult:
+    return _Scan(suite, build, options, build.sources(), secrets_of(run)).run(run, lanes)
 
 
 @dataclass
@@ -108,7 +130,7 @@ class _Scan:
     external_links: list[ExternalLink] = field(default_factory=list)
     build_warnings: BuildWarnings | None = None
 
-    def run(self, run: Run) -> ScanResult:
+    def run(self, run: Run, lanes: Lanes) -> ScanResult:
         if not self.build.is_built:
             return ScanResult(findings=self._finish(self.build.failures), shard=self.options.shard)
         site = list_pages(self.build)
@@ -130,17 +152,17 @@ class _Scan:
             stand_ins.require_listed()
             open_tab = partial(Tab, served=served, stand_ins=stand_ins, policy=policy)
             lines = UrlFinder(served, self.sources, site, self.build.docs_dir)
-            count = self.suite.jobs or min(os.cpu_count() or 1, _MAX_LANES)
-            count, env = min(count, len(chosen) or 1), browser_environment(run, self.suite.allow)
-            with Lanes(count, open_tab, self.suite.page_timeout, env) as lanes:
-                self._visit(lanes, [page for page in chosen if not page.redirect])
+            visits = self._visits(lanes, served, stand_ins, policy)
+            with lanes.tabs(open_tab):
+                self._visit(visits, [page for page in chosen if not page.redirect])
                 if stand_ins.has_served_unrequested:
                     self._retry_without_unrequested(lanes)
                 everywhere = self.suite.navigation == "all"
                 self.findings += check_navigation(
-                    lanes, served, self.sources, shown, self.seen, everywhere
+                    visits, served, self.sources, shown, self.seen, everywhere
                 )
-                self._check_links(lanes, LinkTargets(served, [*site, *self.redirects]), lines)
+                self._check_links(visits, LinkTargets(served, [*site, *self.redirects]), lines)
+            visits.save(site)
         # Some pages turn out to be redirects only when their scripts run.
         unvisited = {page for page in chosen if page not in self.seen}
         shown = [page for page in shown if page not in unvisited]
@@ -151,8 +173,25 @@ class _Scan:
             self.findings += rules.of_redirect(page) if page.redirect else ()
         self.findings += self._check(rules, shown)
         mermaid, others = (stand_ins.versions(of_mermaid=each) for each in (True, False))
-        parts = {"mermaid": mermaid, "stand_ins": others, "shard": shard}
+        reused = len(visits.reused & self.seen.keys())
+        parts = {"mermaid": mermaid, "stand_ins": others, "shard": shard, "reused": reused}
         return self._result().model_copy(update=parts)
+
+    def _visits(
+        self, lanes: Lanes, served: ServedSite, stand_ins: SiteStandIns, policy: OriginPolicy
+    ) -> Visits:
+        if not (folder := self.suite.cache_folder):
+            return Visits(lanes)
+        ports = Ports(scan=urlsplit(served.url).port or 0, build=self.build.port)
+        published = ports.removed(served.published.encode()).decode()
+        settings = identity.settings_digest(self.suite, self.options.pictures, published)
+        store = Store(folder, settings, identity.versions(lanes.browser_version()))
+        responses = Responses(served, stand_ins, policy, ports)
+
+        def notify(line: str) -> None:
+            self.options.notify(self.secrets.hide(line))
+
+        return CachedVisits(lanes, store, served, responses, ports, self.secrets, notify)
 
     def _is_chosen(self, path: str) -> bool:
         return not self.suite.only or any(page_matches(path, glob) for glob in self.suite.only)
@@ -178,10 +217,10 @@ class _Scan:
         marked = apply_known(findings, coverage, self.secrets, self.options.accept)
         return [finding for finding in marked if not self._is_ignored(finding)]
 
-    def _visit(self, lanes: Lanes, pages: list[SitePage]) -> None:
+    def _visit(self, visits: Visits, pages: list[SitePage]) -> None:
         task = partial(inspect_page, suite=self.suite, pictures=self.options.pictures)
         self.options.progress(0, len(pages))
-        for done, (page, seen) in enumerate(lanes.each(task, pages), 1):
+        for done, (page, seen) in enumerate(visits.each("check", task, pages), 1):
             if isinstance(seen, Unresponsive):
                 seen = Observation(failure=seen.reason)
             if seen.redirected_to:
@@ -202,12 +241,12 @@ class _Scan:
             if not isinstance(seen, Unresponsive) and not seen.redirected_to:
                 self.seen[page] = seen
 
-    def _check_links(self, lanes: Lanes, targets: LinkTargets, lines: UrlFinder) -> None:
+    def _check_links(self, visits: Visits, targets: LinkTargets, lines: UrlFinder) -> None:
         self.build_warnings = BuildWarnings(self.build, lines, targets)
         links = LinkRules(targets, self.seen, self.build_warnings.urls.values())
         # A page that is loaded for its anchors may turn out to redirect to yet another.
         while pages := links.pages_to_load():
-            for page, seen in lanes.each(Tab.visit, pages):
+            for page, seen in visits.each("anchors", Tab.visit, pages):
                 if isinstance(seen, Unresponsive):
                     seen = Observation(failure=seen.reason)
                 links.add(page, seen)

@@ -127,9 +127,12 @@ def _build_of(config: pytest.Config, suite: DocsSuite) -> "Build":
 def _scan_of(session: pytest.Session, suite: DocsSuite) -> "ScanResult":
     from trivet.docs.command_settings import repeat_command
     from trivet.docs.result import ScanResult
-    from trivet.docs.scan import ScanOptions, scan
+    from trivet.docs.scan import ScanOptions, open_lanes, scan
 
     config = session.config
+
+    def notify(line: str) -> None:
+        add_notice(config, f"{suite.name}: {line.removesuffix('.')}")
 
     def run_scan() -> str:
         if attached_url(config):
@@ -140,8 +143,9 @@ def _scan_of(session: pytest.Session, suite: DocsSuite) -> "ScanResult":
         repeat = partial(repeat_command, None, suite.name, {})
         pictures: Pictures = "all" if config.getoption("trivet_html") else "none"
         accept = _selected_pages(session, suite) if config.getoption("trivet_accept") else None
-        options = ScanOptions(pictures=pictures, repeat=repeat, accept=accept)
-        result = scan(suite, _build_of(config, suite), run_of(config), options)
+        options = ScanOptions(pictures=pictures, repeat=repeat, accept=accept, notify=notify)
+        with open_lanes(suite, run_of(config)) as lanes:
+            result = scan(suite, _build_of(config, suite), run_of(config), options, lanes)
         if config.pluginmanager.has_plugin("trivet.plugin.core.html_report"):
             from trivet.plugin.core.html_report import add_scan
 
@@ -175,6 +179,8 @@ def _summarise(config: pytest.Config, suite: DocsSuite, result: "ScanResult") ->
     used = "".join(f", Mermaid {m.version} standing in for {m.requested}" for m in result.mermaid)
     for page in result.checked:
         add_notice(config, f"{suite.name}: pages scanned{used}", page)
+    for _ in range(result.reused):
+        add_notice(config, f"{suite.name}: pages reused from the cache")
     warnings, left_out = abridged(result.warnings)
     for line in left_out:
         add_notice(config, f"{suite.name}: warnings on {line} Pages")

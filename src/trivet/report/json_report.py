@@ -22,7 +22,7 @@ VERSION = 1
 def as_json(result: ScanResult) -> str:
     # A shard's report also holds what merging needs.
     keys = set((DocsFinding if result.shard else Finding).model_fields)
-    parts = {"pages", "diagrams", "mermaid", "stand_ins", "external_links"}
+    parts = {"pages", "reused", "diagrams", "mermaid", "stand_ins", "external_links"}
     parts |= {"shard", "checked", "gallery", "screenshots", "blocked"} if result.shard else set()
     report = {
         "version": VERSION,
@@ -60,6 +60,7 @@ def merge_reports(files: Sequence[Path]) -> ScanResult:
     gallery = (diagram for part in parts for diagram in part.gallery)
     return ScanResult(
         pages=sum(part.pages for part in parts),
+        reused=sum(part.reused for part in parts),
         diagrams=Counts(
             found=sum(part.diagrams.found for part in parts),
             rendered=sum(part.diagrams.rendered for part in parts),

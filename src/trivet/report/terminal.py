@@ -86,7 +86,8 @@ def summary(result: ScanResult) -> str:
     totals += f", {counted(len(result.known), 'known finding')}" if result.known else ""
     shard = f" in shard {result.shard.index}/{result.shard.count}" if result.shard else ""
     drawn = f"{result.diagrams.rendered:,} of {counted(result.diagrams.found, 'diagram')} drawn"
-    return f"Checked {counted(result.pages, 'page')}{shard}, {drawn}: {totals}."
+    reused = f" ({result.reused:,} from the cache)" if result.reused else ""
+    return f"Checked {counted(result.pages, 'page')}{reused}{shard}, {drawn}: {totals}."
 
 
 def show(result: ScanResult, last_line: str | None = None) -> None:

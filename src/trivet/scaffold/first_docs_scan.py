@@ -18,7 +18,7 @@ class FirstScan:
 def declare_diagrams(suite: DocsSuite) -> FirstScan:
     """Write the suite's declarations. Raises TrivetError if the site cannot be scanned."""
     notes = []
-    result = check_site(suite, ScanOptions(update=True))
+    result = check_site(suite.model_copy(update={"cache": False}), ScanOptions(update=True))
     if not result.built:
         notes.append(
             "The site's build prints warnings, which will fail the suite. Fix them, "

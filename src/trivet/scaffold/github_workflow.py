@@ -75,10 +75,24 @@ class Workflow:
         steps = [
             {"uses": "actions/checkout@v5"},
             {"uses": setup, "with": python},
+            *self._restore_cache(name, suite),
             *({"run": command} for command in commands),
             {"uses": "actions/upload-artifact@v5", "if": "failure()", "with": artifact},
         ]
         return {"runs-on": "ubuntu-24.04", "timeout-minutes": 20, "steps": steps}
+
+    def _restore_cache(self, job: str, suite: Suite) -> list[dict[str, Any]]:
+        folder = suite.cache_folder if isinstance(suite, DocsSuite) else None
+        if not (folder and folder.is_relative_to(self.repository)):
+            return []
+        # GitHub never replaces a cache, so each run saves its own and restores the latest.
+        prefix = f"trivet.{job}."
+        inputs = {
+            "path": folder.relative_to(self.repository).as_posix(),
+            "key": prefix + "${{ github.run_id }}.${{ github.run_attempt }}",
+            "restore-keys": prefix,
+        }
+        return [{"uses": "actions/cache@v5", "with": inputs}]
 
     def _install_project(self) -> list[str]:
         settings = self.pyproject.settings

@@ -51,6 +51,7 @@ def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
     if config:
         suites["docs"] = {"kind": "docs", "tests": "docs_site", "config": from_root(config)}
         suites["docs"] |= {"declarations": "docs_site/diagrams.yml", "checks": [*WARNING_CHECKS]}
+        suites["docs"]["cache"] = True
     return {name: {k: v for k, v in keys.items() if v} for name, keys in suites.items()}
 
 

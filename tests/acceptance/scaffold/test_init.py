@@ -26,6 +26,7 @@ def test_the_starters_pass_on_a_sound_project_and_fail_on_a_broken_one(user_proj
     assert 'checks = ["links", "math", "charts"]' in (project.root / "pyproject.toml").read_text()
     workflow = yaml.safe_load((project.root / ".github/workflows/trivet.yml").read_text())
     assert list(workflow["jobs"]) == ["det", "live", "docs"]
+    assert "actions/cache" in str(workflow["jobs"]["docs"])
 
     written = contents(project)
     second = project.trivet(*command)
@@ -34,6 +35,7 @@ def test_the_starters_pass_on_a_sound_project_and_fail_on_a_broken_one(user_proj
 
     sound = project.pytest("browser_det", "browser_live", "docs_site")
     assert sound.code == 0, sound.output
+    assert list(project.root.glob(".trivet_cache/*.trivet-cache"))
 
     wide = '<img src="data:," style="display: block; width: 600px; height: 9px">'
     broken_page = PAGE.replace("<title>Tea shop</title>", "").replace("<main>", f"<main>{wide}")

@@ -34,7 +34,7 @@ def test_a_lane_outlives_a_crash_and_a_restless_page_and_renews_its_tab(tmp_path
         open_tab = partial(
             Tab, served=served, stand_ins=stand_ins, policy=OriginPolicy.of(served.url)
         )
-        with lanes.Lanes(1, open_tab, 30) as pool:
+        with lanes.Lanes(1, 30) as pool, pool.tabs(open_tab):
             outcomes = dict(pool.each(task, list(bodies)))
 
     assert outcomes["crash"] == lanes.Unresponsive("crashed its tab")

@@ -12,7 +12,7 @@ from trivet.scaffold.install_source import shareable_source
 SOURCE = "git+https://example.com/trivet.git"
 SUITES = {
     "det": {"kind": "fixed", "tests": "ui tests", "build": "npm run build", "serve": "dist"},
-    "1 manual": {"kind": "docs", "tests": "docs_site", "config": "mkdocs.yml"},
+    "1 manual": {"kind": "docs", "tests": "docs_site", "config": "mkdocs.yml", "cache": True},
 }
 APP = "[project]\nname = 'shop'\ndependencies = ['flask>=3']\noptional-dependencies.docs = ['a']\n"
 GROUPS = "[dependency-groups]\ndev = []\ngpu = []\n"
@@ -88,6 +88,10 @@ def test_a_project_in_a_sub_folder_with_a_local_trivet(tmp_path):
     document = workflow(tmp_path / "web", {}, source=None, repository=tmp_path)
     assert document["defaults"]["run"]["working-directory"] == "web"
     assert document["env"] == {"TRIVET_SOURCE": "${{ vars.TRIVET_SOURCE }}"}
+    [cache] = [s["with"] for s in document["jobs"]["_1_manual"]["steps"] if "cache" in str(s)]
+    assert cache["path"] == "web/.trivet_cache"
+    assert cache["key"].startswith(cache["restore-keys"] + "${{ github.run_id }}")
+    assert "cache" not in str(document["jobs"]["det"])
 
 
 @pytest.mark.parametrize(

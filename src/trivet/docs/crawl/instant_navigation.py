@@ -3,9 +3,11 @@
 import html
 import re
 from collections.abc import Sequence
+from functools import cache
 from urllib.parse import unquote, urljoin, urlsplit
 
-from trivet.docs.crawl.lanes import Lanes, Unresponsive
+from trivet.docs.cache.visits import Visits
+from trivet.docs.crawl.lanes import Unresponsive
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.result import DocsFinding
@@ -58,7 +60,7 @@ def _sitemap_urls(served: ServedSite, pages: Sequence[SitePage]) -> dict[str, st
 
 
 def check_navigation(
-    lanes: Lanes,
+    visits: Visits,
     served: ServedSite,
     sources: SourceFinder,
     site: Sequence[SitePage],
@@ -79,17 +81,25 @@ def check_navigation(
             groups.setdefault(key, []).append(page)
     sample = [group[0] for group in groups.values()] or targets[-1:]
     findings: list[DocsFinding] = []
+    application = cache(_application)
+
+    def starts_for(page: SitePage) -> list[SitePage]:
+        return [s for s in starts if s != page and application(s) == application(page)]
+
+    def given(page: SitePage) -> object:
+        diagrams = [bool(problem_in(diagram)) for diagram in seen[page].diagrams]
+        drawings = [drawing.model_dump() for drawing in seen[page].drawings]
+        return [start.path for start in starts_for(page)], listed[page.path], diagrams, drawings
 
     def click_to(tab: Tab, page: SitePage) -> Observation | None:
         # A start page may turn out to be a redirect. If all are, there is no click to check.
-        others = (s for s in starts if s != page and _application(s) == _application(page))
-        if not any(tab.visit(start).has_instant_navigation for start in others):
+        if not any(tab.visit(start).has_instant_navigation for start in starts_for(page)):
             return seen[page]
         return tab.click_to(page, listed[page.path], seen[page])
 
     def try_all(pages: Sequence[SitePage]) -> set[SitePage]:
         failed = set()
-        for page, arrived in lanes.each(click_to, pages):
+        for page, arrived in visits.each("click", click_to, pages, given):
             if arrived is None:
                 findings.append(_reload_finding(sources, served))
             elif isinstance(arrived, Unresponsive):

@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, as_completed
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
 
@@ -18,7 +19,7 @@ from trivet.errors import SetupError
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 OpenTab = Callable[[Browser, Watchdog], Tab]
-_Job = tuple[Callable[[Tab, Any], Any], Any, Future[Any]]
+_Job = tuple[Callable[["_Lane"], Any], Future[Any]]
 # The browser and Playwright both hold some memory for every page until the tab closes.
 _VISITS_PER_TAB = 40
 # V8 discards optimised code with its page, so optimise only very hot code, and keep bytecode.
@@ -34,30 +35,34 @@ class Unresponsive:
 
 
 class _Lane:
-    def __init__(self, open_tab: OpenTab, timeout: float, env: Mapping[str, str] | None) -> None:
-        self._open_tab, self._timeout, self._env = open_tab, timeout, env
+    def __init__(self, timeout: float, env: Mapping[str, str] | None) -> None:
+        self._timeout, self._env = timeout, env
+        self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._tab: Tab | None = None
         self.watchdog: Watchdog | None = None
 
     def work(self, jobs: SimpleQueue[_Job | None]) -> None:
-        playwright = None
+        with suppress(Exception):  # the first job tries again, and reports the reason
+            self._ready_browser()
         while job := jobs.get():
-            task, item, future = job
+            work, future = job
             if future.set_running_or_notify_cancel():
                 try:
-                    playwright = playwright or sync_playwright().start()
-                    future.set_result(self._run_task(playwright, task, item))
+                    future.set_result(work(self))
                 except BaseException as error:
                     future.set_exception(error)
-        if playwright:
-            self._close_tab()
+        if self._playwright:
+            self.close_tab()
             if self.watchdog:
                 self.watchdog.close()
-            playwright.stop()  # this also closes the browser
+            self._playwright.stop()  # this also closes the browser
 
-    def _run_task(self, playwright: Playwright, task: Callable[[Tab, Any], Any], item: Any) -> Any:
-        tab = self._ready_tab(playwright)
+    def run(self, open_tab: OpenTab, task: Callable[[Tab, Any], Any], item: Any) -> Any:
+        if self._tab and self._tab.visits >= _VISITS_PER_TAB:
+            self.close_tab()
+        browser, watchdog = self._ready_browser()
+        tab = self._tab = self._tab or open_tab(browser, watchdog)
         is_fresh = tab.visits == 0
         try:
             return task(tab, item)
@@ -69,22 +74,25 @@ class _Lane:
             # The previous page may have hung as it unloaded. If so, retry in a new tab.
             if is_fresh or tab.has_committed:
                 return Unresponsive(reason or "closed its tab")
-            return self._run_task(playwright, task, item)
+            return self.run(open_tab, task, item)
         finally:
             tab.watchdog.pause()
 
-    def _ready_tab(self, playwright: Playwright) -> Tab:
-        if self._tab and self._tab.visits >= _VISITS_PER_TAB:
-            self._close_tab()
+    def browser_version(self) -> str:
+        about = self._ready_browser()[0].new_browser_cdp_session().send("Browser.getVersion")
+        return f"{about['product']} {about['revision']}"
+
+    def _ready_browser(self) -> tuple[Browser, Watchdog]:
+        self._playwright = self._playwright or sync_playwright().start()
         if self.watchdog and self.watchdog.reason:
             self._close_browser()
         if not self._browser or not self.watchdog:
-            self._browser = launch(playwright, args=[f"--js-flags={_JS_FLAGS}"], env=self._env)
+            flags = [f"--js-flags={_JS_FLAGS}"]
+            self._browser = launch(self._playwright, args=flags, env=self._env)
             self.watchdog = Watchdog(self._browser, self._timeout)
-        self._tab = self._tab or self._open_tab(self._browser, self.watchdog)
-        return self._tab
+        return self._browser, self.watchdog
 
-    def _close_tab(self) -> None:
+    def close_tab(self) -> None:
         if self._tab:
             self._tab.watchdog.restart()
             self._tab.close()
@@ -92,7 +100,7 @@ class _Lane:
         self._tab = None
 
     def _close_browser(self) -> None:
-        self._close_tab()
+        self.close_tab()
         if self._browser and self.watchdog:
             self.watchdog.close()
             with suppress(Error):
@@ -101,38 +109,76 @@ class _Lane:
 
 
 class Lanes:
-    def __init__(
-        self, count: int, open_tab: OpenTab, timeout: float, env: Mapping[str, str] | None = None
-    ) -> None:
+    """Up to `count` lanes. Their browsers outlive a scan, and their tabs do not."""
+
+    def __init__(self, count: int, timeout: float, env: Mapping[str, str] | None = None) -> None:
+        self._count, self._timeout, self._env = count, timeout, env
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self._futures: list[Future[Any]] = []
-        self._lanes = [_Lane(open_tab, timeout, env) for _ in range(count)]
-        self._threads: list[threading.Thread] = []
+        self._lanes: dict[_Lane, threading.Thread] = {}
+        self._open_tab: OpenTab | None = None
 
     def __enter__(self) -> Self:
-        for lane in self._lanes:
-            thread = threading.Thread(target=lane.work, args=[self._jobs], daemon=True)
-            thread.start()
-            self._threads.append(thread)
         return self
 
-    def __exit__(self, exception_type: object, *_: object) -> None:
-        for future in self._futures:
-            future.cancel()
-        for lane in self._lanes:
+    def __exit__(self, *_: object) -> None:
+        for _lane in self._lanes:
             self._jobs.put(None)
-            if exception_type and (watchdog := lane.watchdog):
-                watchdog.kill_browser("was interrupted")
-        for thread in self._threads:
+        for thread in self._lanes.values():
             thread.join()
+
+    def start(self, count: int) -> None:
+        """Have this many browsers start in the background, if they are not running already."""
+        while len(self._lanes) < min(count, self._count):
+            lane = _Lane(self._timeout, self._env)
+            self._lanes[lane] = threading.Thread(target=lane.work, args=[self._jobs], daemon=True)
+            self._lanes[lane].start()
+
+    @contextmanager
+    def tabs(self, open_tab: OpenTab) -> Iterator[None]:
+        """Give `each` its tabs from `open_tab`, and close them at the end."""
+        self._open_tab = open_tab
+        try:
+            yield
+        except BaseException:
+            for future in self._futures:
+                future.cancel()
+            for lane in self._lanes:
+                if watchdog := lane.watchdog:
+                    watchdog.kill_browser("was interrupted")
+            raise
+        finally:
+            self._close_tabs()
+
+    def browser_version(self) -> str:
+        self.start(1)
+        return str(self._submit(_Lane.browser_version).result())
 
     def each(
         self, task: Callable[[Tab, Item], Outcome], items: Sequence[Item]
     ) -> Iterator[tuple[Item, Outcome | Unresponsive]]:
         """Run `task` on every item, and yield each item with its outcome as it finishes."""
-        waiting: dict[Future[Any], Item] = {Future(): item for item in items}
+        assert self._open_tab
+        self.start(len(items))
+        run = partial(_Lane.run, open_tab=self._open_tab, task=task)
+        waiting = {self._submit(partial(run, item=item)): item for item in items}
         self._futures = list(waiting)
-        for future, item in waiting.items():
-            self._jobs.put((task, item, future))
         for future in as_completed(waiting):
             yield waiting[future], future.result()
+
+    def _submit(self, work: Callable[[_Lane], Any]) -> Future[Any]:
+        self._jobs.put((work, future := Future[Any]()))
+        return future
+
+    def _close_tabs(self) -> None:
+        # A lane that waits here cannot take a second of these jobs, so each lane gets one.
+        everyone = threading.Barrier(len(self._lanes) or 1)
+
+        def close(lane: _Lane) -> None:
+            try:
+                lane.close_tab()
+            finally:
+                everyone.wait()
+
+        for future in [self._submit(close) for _ in self._lanes]:
+            future.result()

@@ -1,8 +1,8 @@
 """Records the requests and errors of one tab, separately for each page that it loads."""
 
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 from playwright.sync_api import CDPSession, Error, Frame, Page, Request, Response
@@ -65,6 +65,16 @@ class NetworkRecorder:
     def begin(self) -> None:
         """Start a navigation. Until the new document commits, events belong to the old one."""
         self._is_navigating, self.must_reload = True, False
+
+    @contextmanager
+    def closing(self) -> Iterator[None]:
+        """Give the tab's last page the requests that it makes as it is left, as all others have."""
+        with suppress(Error):
+            self._session.send("Target.getTargetInfo")  # delivers the events that came before
+        requested = set(self._requested)
+        yield
+        self._requested = requested
+        self._add_other_connections(self._taken)
 
     def drain(self) -> bool:
         """Wait for the responses to requests in flight. Return whether there were any."""

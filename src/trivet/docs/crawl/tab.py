@@ -13,6 +13,7 @@ from playwright.sync_api import Browser, Error
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.network_guard.guard import Guard
 from trivet.browser.older_playwright import fail_calls_on_disconnect
+from trivet.docs.crawl.load_recorder import LoadRecorder
 from trivet.docs.crawl.network_recorder import NetworkRecorder
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.page_timeout import Watchdog
@@ -48,9 +49,13 @@ def _script() -> str:
     return "\n".join([*readers, *(file.read_text(encoding="utf-8") for file in own)])
 
 
+def search_workers(served: ServedSite) -> list[str]:
+    found = sorted(served.site.root.glob("assets/javascripts/workers/search.*.min.js"))
+    return [served.url + file.relative_to(served.site.root).as_posix() for file in found]
+
+
 def _search_script(served: ServedSite) -> str:
-    found = served.site.root.glob("assets/javascripts/workers/search.*.min.js")
-    workers = [served.url + file.relative_to(served.site.root).as_posix() for file in found]
+    workers = search_workers(served)
     function = (files(__package__) / "skip_search_worker.js").read_text(encoding="utf-8")
     return f"({function})({json.dumps({'page': served.url, 'workers': workers})})"
 
@@ -82,9 +87,10 @@ class Tab:
         self._network = NetworkRecorder(
             self.page, self._session, self._guard, served, stand_ins, watchdog.paused
         )
+        self.loads = LoadRecorder(self.page, self._session)
 
     def close(self) -> None:
-        with suppress(Error):
+        with self._network.closing(), suppress(Error):
             self._context.close()
         self._guard.close()
 

@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
 
 _SEARCH_INDEXES = {"search/search_index.json": "docs", "search.json": "items"}
+_LAST_MODIFIED = re.compile(r"<lastmod>[^<]*</lastmod>")
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ def move_sitemap(site: StaticSite, origin: str) -> None:
 
     if text := sitemap_of(site.root):
         text = LOCATION.sub(lambda match: moved(match[0]), text)
-        (site.overlay / "sitemap.xml").write_text(text, encoding="utf-8")
+        # The dates change with every build, and the cache would take that for a change.
+        (site.overlay / "sitemap.xml").write_text(_LAST_MODIFIED.sub("", text), encoding="utf-8")
 
 
 def _trim_search_index(site: StaticSite) -> None:
@@ -62,9 +65,12 @@ def _trim_search_index(site: StaticSite) -> None:
     assert site.overlay
     for name, key in _SEARCH_INDEXES.items():
         # A missing or malformed index is left alone, so that the scan sees the real error.
-        with suppress(OSError, ValueError, TypeError, KeyError):
+        with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
             index = json.loads((site.root / name).read_bytes())
-            trimmed = {**index, key: index[key][:1]}
+            # Fixed words, so that editing the first page does not change what the others load.
+            words = {"title": "A page", "text": "Its text."}
+            entries = [{k: words.get(k, v) for k, v in one.items()} for one in index[key][:1]]
+            trimmed = {**index, key: entries}
             (site.overlay / name).parent.mkdir(exist_ok=True)
             (site.overlay / name).write_text(json.dumps(trimmed), encoding="utf-8")
 

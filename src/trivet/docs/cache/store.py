@@ -1,0 +1,114 @@
+"""The files of a cache: plain JSON, one file for each combination of settings."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import BaseModel
+
+from trivet.dependencies.npm_cache import cache_folder
+from trivet.docs.cache.responses import Fingerprints
+
+_FORMAT = "trivet-docs-cache"
+_SUFFIX = ".trivet-cache"
+_FILES_KEPT = 8
+
+
+class Entry(BaseModel, frozen=True):
+    """What one visit saw, and everything that it depended on."""
+
+    page: str
+    inputs: str
+    """A digest of what the scan gave the page, besides the responses."""
+    responses: Fingerprints
+    seen: str
+    """The observation as JSON, without its ports, links and anchors."""
+    links: tuple[str, ...]
+    anchors: tuple[str, ...]
+
+
+class Contents(BaseModel):
+    entries: dict[str, Entry] = {}
+    blocks: dict[str, str] = {}
+    """The lines that `links` and `anchors` name by their digest, since most pages share them."""
+
+
+class Unusable(Exception):
+    """The message says why, and completes the sentence "The cache ..."."""
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+    settings: str
+    """A digest of the settings, which names the file."""
+    versions: dict[str, str]
+
+    @property
+    def file(self) -> Path:
+        return self.folder / f"{self.settings}{_SUFFIX}"
+
+    def read(self) -> Contents:
+        try:
+            if self.file.is_file():
+                with self.file.open("rb") as stream:
+                    return self._parse(stream.readline(), stream.read())
+            if any(self.folder.glob(f"*{_SUFFIX}")):
+                raise Unusable("was made with other settings")
+            if self.folder.is_dir() and any(self.folder.glob("[!.]*")):
+                raise Unusable("has no file that Trivet wrote")
+        except OSError as error:
+            raise Unusable(f"cannot be read ({error.strerror})") from None
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise Unusable("is damaged") from None
+        return Contents()
+
+    def update(self, change: Callable[[Contents], None]) -> None:
+        """Apply `change` to the latest contents, which another run may have just written."""
+        if not self.folder.is_dir():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / ".gitignore").write_text("*\n", encoding="utf-8")
+        # The lock is elsewhere, because a restored folder could hold a link by its name.
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        with FileLock(cache_folder() / "docs-cache.lock"):
+            contents = Contents()
+            with suppress(Unusable):
+                contents = self.read()
+            change(contents)
+            self._write(contents)
+            files = sorted(self.folder.glob(f"*{_SUFFIX}"), key=lambda one: -one.lstat().st_mtime)
+            for old in [file for file in files if file != self.file][_FILES_KEPT - 1 :]:
+                old.unlink()
+
+    def _parse(self, first_line: bytes, body: bytes) -> Contents:
+        header = json.loads(first_line)
+        if header["format"] != _FORMAT:
+            raise Unusable("has no file that Trivet wrote")
+        for name, version in self.versions.items():
+            if header["versions"].get(name) != version:
+                raise Unusable(f"was made with another version of {name}")
+        if header["checksum"] != self._checksum(body):
+            raise Unusable("is damaged")
+        return Contents.model_validate_json(body)
+
+    def _checksum(self, body: bytes) -> str:
+        checksum = hashlib.sha256(self.settings.encode())
+        checksum.update(body)
+        return checksum.hexdigest()
+
+    def _write(self, contents: Contents) -> None:
+        entries = contents.entries.values()
+        used = {name for entry in entries for name in (*entry.links, *entry.anchors)}
+        contents.blocks = {name: text for name, text in contents.blocks.items() if name in used}
+        body = contents.model_dump_json().encode()
+        header = {"format": _FORMAT, "versions": self.versions, "checksum": self._checksum(body)}
+        # Readers take no lock, so the file must appear whole.
+        partial = self.folder / ".trivet-partial"
+        partial.unlink(missing_ok=True)
+        with partial.open("xb") as stream:
+            stream.writelines([json.dumps(header).encode(), b"\n", body])
+        partial.replace(self.file)

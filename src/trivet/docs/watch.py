@@ -1,0 +1,157 @@
+"""`trivet docs --watch`: checks the site again after each save, in browsers that stay open."""
+
+import hashlib
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, closing
+from itertools import islice
+from pathlib import Path
+
+import watchfiles
+
+from trivet.config.docs import DocsSuite
+from trivet.docs.crawl.lanes import Lanes
+from trivet.docs.scan import open_lanes
+from trivet.docs.site.find_config import config_in
+from trivet.errors import SetupError, TrivetError
+from trivet.files import git_output
+from trivet.run.run import Run
+
+_WRITTEN_BY_PEOPLE = (".md", ".markdown", ".mdx", ".rst", ".yml", ".yaml", ".toml")
+_CHECKS_BEFORE_LOOP = 3
+_PATHS_PER_COMMAND = 100
+_QUIET_MS = 100
+
+
+def watch_site(
+    settings: Callable[[], DocsSuite],
+    check: Callable[[DocsSuite, Lanes], None],
+    outputs: Collection[Path],
+    say: Callable[[str], None],
+) -> None:
+    """Call `check` now and after each save, until the user interrupts. It writes `outputs`."""
+    suite = settings()
+    with tempfile.TemporaryDirectory(prefix="trivet-watch-") as own_cache:
+        while True:
+            cached = suite if suite.cache else suite.model_copy(update={"cache": own_cache})
+            with ExitStack() as stack:
+                saves = stack.enter_context(closing(Saves(cached, outputs, say)))
+                run = stack.enter_context(Run.begin(suite.root))
+                lanes = stack.enter_context(open_lanes(cached, run))
+                latest = suite
+                while latest == suite:  # other settings may need other browsers
+                    try:
+                        check(cached, lanes)
+                    except TrivetError as error:
+                        say(f"trivet: {error}")
+                    latest = _settings_after_a_save(settings, saves, say)
+            suite = latest
+
+
+def _settings_after_a_save(
+    settings: Callable[[], DocsSuite], saves: "Saves", say: Callable[[str], None]
+) -> DocsSuite:
+    while True:
+        say(f"Watching {saves.folders[0]} for changes. Press Ctrl-C to stop.")
+        first, *others = saves.wait()
+        more = f" and {len(others):,} more" if others else ""
+        say(f"\n{first.name}{more} changed.")
+        try:
+            return settings()
+        except TrivetError as error:
+            say(f"trivet: {error}")
+
+
+class Saves:
+    """The changes to a site's sources, less those that the check itself makes."""
+
+    def __init__(
+        self, suite: DocsSuite, outputs: Collection[Path], say: Callable[[str], None]
+    ) -> None:
+        target = (suite.root / suite.config).resolve()
+        is_built = not (target.is_file() or (target.is_dir() and config_in(target)))
+        named = (suite.sources, suite.declarations, suite.known)
+        self._inputs = [(suite.root / name).resolve() for name in named if name]
+        self._outputs = [path.resolve() for path in (*outputs, suite.cache_folder) if path]
+        if suite.build:
+            project = suite.root.resolve()
+            self._outputs += [target] if is_built and target != project else []
+        else:
+            project = target if is_built else _project_of(target)
+            self._inputs += [target] if is_built else []
+        others = (path if path.is_dir() else path.parent for path in self._inputs)
+        outside = {path for path in others if path.is_dir() and not path.is_relative_to(project)}
+        self.folders = [project, *outside]
+        self._say = say
+        self._digests: dict[Path, bytes | None] = {}
+        self._streaks: Counter[Path] = Counter()
+        self._events = watchfiles.watch(
+            *self.folders,
+            watch_filter=None,
+            rust_timeout=_QUIET_MS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        try:
+            next(self._events)  # it starts watching now, so a save during the first check counts
+        except OSError as error:
+            raise SetupError(f"--watch cannot watch {project}: {error}") from None
+
+    def close(self) -> None:
+        self._events.close()
+
+    def wait(self) -> list[Path]:
+        """Return the files that were saved during the last check, or else wait for a save."""
+        during = self._next_changes()
+        self._streaks = Counter({file: self._streaks[file] + 1 for file in during})
+        saved = [file for file in during if not self._is_written_by_every_check(file)]
+        while not saved:
+            saved = self._next_changes()
+        return saved
+
+    def _is_written_by_every_check(self, file: Path) -> bool:
+        """A build's log would otherwise start the next check, for ever."""
+        if file.suffix.lower() in _WRITTEN_BY_PEOPLE or self._streaks[file] < _CHECKS_BEFORE_LOOP:
+            return False
+        if self._streaks[file] == _CHECKS_BEFORE_LOOP:
+            self._say(f"{file} changes during every check. To ignore it, add it to .gitignore.")
+        return True
+
+    def _next_changes(self) -> list[Path]:
+        is_relevant = watchfiles.DefaultFilter()
+        changed = {Path(name) for kind, name in next(self._events) if is_relevant(kind, name)}
+        files = {file for file in changed if not _is_in(file, self._outputs)}
+        unnamed = [file for file in files if not _is_in(file, self._inputs)]
+        # Beside a named input, other files are watched only because they share its folder.
+        files -= {file for file in unnamed if not file.is_relative_to(self.folders[0])}
+        files -= set(self._ignored_by_git(file for file in unnamed if file in files))
+        return sorted(filter(self._has_new_content, files))
+
+    def _ignored_by_git(self, files: Iterator[Path]) -> Iterator[Path]:
+        command = ("-c", "core.quotePath=false", "check-ignore", "--")
+        while some := [os.fspath(file) for file in islice(files, _PATHS_PER_COMMAND)]:
+            ignored = git_output(self.folders[0], *command, *some)
+            yield from (Path(os.fsdecode(line)) for line in ignored.splitlines())
+
+    def _has_new_content(self, file: Path) -> bool:
+        """A hook may write the same file in every build."""
+        try:
+            content = hashlib.sha256(file.read_bytes()).digest() if file.is_file() else None
+        except OSError:
+            content = None
+        was = self._digests.get(file, b"")
+        self._digests[file] = content
+        return content != was
+
+
+def _is_in(file: Path, places: Iterable[Path]) -> bool:
+    return any(file.is_relative_to(place) for place in places)
+
+
+def _project_of(config: Path) -> Path:
+    """Snippets, hooks and even the pages may be outside the configuration's own folder."""
+    own = config if config.is_dir() else config.parent
+    marks = ("pyproject.toml", ".git")
+    return next((up for up in (own, *own.parents) if any((up / m).exists() for m in marks)), own)
