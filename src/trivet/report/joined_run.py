@@ -29,7 +29,7 @@ def errors_of(report: Report) -> Iterator[DocsFinding]:
             continue
         place = problem.excerpt or (test.excerpt if test else None)
         yield DocsFinding(
-            code=StoredCode(problem.code or (test.verdict if test else "failed")),
+            code=StoredCode(problem.code or (test.verdict.upper() if test else "FAILED")),
             message=_described(problem),
             hint=problem.hint,
             source=Source(file=place.file, line=place.line) if place else None,

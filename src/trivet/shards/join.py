@@ -22,6 +22,11 @@ def require_one_run(files: list[Path], parts: list[ShardReport]) -> None:
     """Raise unless these are all the shards of one run, each given once."""
     require_each_shard_once(files, [part.shard for part in parts], "tests")
     pairs = [(file, part.selection) for file, part in zip(files, parts, strict=True)]
+    for file, selection in pairs:
+        if not selection.tests_digest:
+            raise ConfigError(
+                f"{file}: pytest stopped before it had chosen its tests. See its log."
+            )
     first_file, first = next((pair for pair in pairs if pair[1].commit), pairs[0])
     for file, other in pairs:
         both = f"{file} and {first_file}"

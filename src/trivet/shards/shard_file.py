@@ -1,6 +1,7 @@
 """The report that one shard of a pytest run writes, and that `trivet report` reads."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +16,7 @@ from trivet.report.html.model import Report
 
 VERSION = 1
 KIND = "pytest-shard"
+_KIND_IN_JSON = re.compile(rb'"kind":\s*"pytest-shard"')
 
 
 class Selection(BaseModel):
@@ -92,10 +94,10 @@ def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
 def is_shard_of_tests(file: Path) -> bool:
     """Whether this is a pytest shard's file, as opposed to a docs scan's or any other."""
     try:
-        data = json.loads(file.read_bytes())
-    except (OSError, ValueError, RecursionError):
+        # Not parsed, so that a file which is cut short is still known for what it was.
+        return _KIND_IN_JSON.search(file.read_bytes()) is not None
+    except OSError:
         return False  # whichever reader gets the file says what is wrong with it
-    return isinstance(data, dict) and data.get("kind") == KIND
 
 
 def read_shard(file: Path) -> ShardReport:
@@ -112,7 +114,7 @@ def read_shard(file: Path) -> ShardReport:
     except OSError as error:
         raise ConfigError(f"Cannot read {file}: {error.strerror}.") from None
     except (ValueError, RecursionError):  # pydantic's ValidationError is a ValueError
-        raise ConfigError(f"{file} is not a report from `pytest --trivet-shard`.") from None
+        raise ConfigError(f"{file} is not a whole report from `pytest --trivet-shard`.") from None
     folder = folder_of(file)
     for test in part.report.tests:
         for names in (test.traces, test.videos):

@@ -139,7 +139,7 @@ def test_the_shards_join_into_one_report_with_the_checks_of_a_whole_run(sharded)
 
     assert done.returncode == 1, done.stderr
     assert done.stdout.endswith("Failed: 1 failed, 7 passed in 2 shards.\n")
-    assert "::error file=journeys/test_shop.py,line=13,title=failed::assert 1 == 2" in done.stdout
+    assert "::error file=journeys/test_shop.py,line=13,title=FAILED::assert 1 == 2" in done.stdout
     report = json.loads((project.root / "all.json").read_text())
     [problem] = report["problems"]
     assert "No step uses idle" in problem["title"]
@@ -158,6 +158,16 @@ def test_the_shards_join_into_one_report_with_the_checks_of_a_whole_run(sharded)
     assert "assert 1 == 2" in (project.root / "all.html").read_text()
     durations = json.loads((project.root / "trivet-durations.json").read_text())["seconds"]
     assert durations.keys() == {test["name"] for test in report["tests"]}
+
+
+@pytest.mark.slow
+def test_the_joined_report_cannot_replace_a_shards_own(sharded):
+    project, _ = sharded
+
+    done = project.trivet("report", "reports/shards", "--json=reports/shards/shard-1-of-2.json")
+
+    assert done.returncode == 2
+    assert "is a shard's report. Name another file." in done.stderr
 
 
 def test_an_empty_shard_passes_and_records_its_commit(user_project):

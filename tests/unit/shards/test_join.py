@@ -12,7 +12,13 @@ from trivet.report.html.model import Outcome, Report, Screenshot
 from trivet.report.html.render import render
 from trivet.report.joined_run import as_junit
 from trivet.shards.join import join, require_one_run
-from trivet.shards.shard_file import Selection, ShardReport, read_shard, write_shard
+from trivet.shards.shard_file import (
+    Selection,
+    ShardReport,
+    is_shard_of_tests,
+    read_shard,
+    write_shard,
+)
 
 TESTS = ["t.py::a", "t.py::b", "t.py::c"]
 
@@ -21,7 +27,9 @@ def shard(index, ran, count=2, verdict="passed", **selection):
     tests = [Outcome(name=TESTS[number], verdict=verdict, suite="shop") for number in ran]
     return ShardReport(
         shard=Shard(index=index, count=count),
-        selection=Selection(**{"commit": "1" * 40, "tests": TESTS, **selection}),
+        selection=Selection(
+            **{"commit": "1" * 40, "tests": TESTS, "tests_digest": "abc", **selection}
+        ),
         finished=dict.fromkeys(ran, 1),
         report=Report(subject="shop", verdict="Passed", tests=tests),
     )
@@ -39,6 +47,7 @@ def reasons(report):
         (shard(1, [0, 1]), "a.json and b.json are both shard 1/2"),
         (shard(2, [2], count=3), "b.json is one of 3 shards, but a.json is one of 2"),
         (shard(2, [2], commit="2" * 40), "different commits: 222222222222 and 111111111111"),
+        (shard(2, [], tests_digest=""), "b.json: pytest stopped before it had chosen its tests"),
         (shard(2, [2], sources="edited"), "different versions of the tests"),
         (shard(2, [2], surface="lite"), "different surfaces: lite and the default"),
         (shard(2, [], tests=TESTS[:2], tests_digest="x"), "Only one of them has:\nt.py::c"),
@@ -130,12 +139,20 @@ def test_a_shard_cannot_name_a_file_outside_its_folder(tmp_path):
     ("change", "reason"),
     [
         ({"version": 2}, "has version 2, but 1 is required"),
-        ({"kind": None}, "is not a report from `pytest --trivet-shard`"),
-        ({"finished": {"7": 1}}, "is not a report from `pytest --trivet-shard`"),
+        ({"kind": None}, "is not a whole report from `pytest --trivet-shard`"),
+        ({"finished": {"7": 1}}, "is not a whole report from `pytest --trivet-shard`"),
     ],
 )
 def test_another_kind_of_file_is_refused(tmp_path, change, reason):
     (tmp_path / "one.json").write_text(json.dumps(shard(1, []).model_dump() | change))
 
     with pytest.raises(ConfigError, match=reason):
+        read_shard(tmp_path / "one.json")
+
+
+def test_a_file_that_is_cut_short_is_not_taken_for_a_docs_report(tmp_path):
+    (tmp_path / "one.json").write_text(shard(1, [0]).model_dump_json()[:100])
+
+    assert is_shard_of_tests(tmp_path / "one.json")
+    with pytest.raises(ConfigError, match="is not a whole report"):
         read_shard(tmp_path / "one.json")
