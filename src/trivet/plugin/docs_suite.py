@@ -11,9 +11,9 @@ from playwright.sync_api import BrowserContext
 from trivet.config.docs import DocsSuite, page_matches
 from trivet.config.project import Suite
 from trivet.errors import CheckFailed, ConfigError, SetupError, TrivetError
-from trivet.hosting import LOOPBACK
-from trivet.hosting.deployment import Deployment, attach, host_folder
+from trivet.hosting.deployment import Deployment, attach
 from trivet.plugin.core.servers import attached_url
+from trivet.plugin.core.shard_state import wants_pictures
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.state import (
     CollectReportHook,
@@ -118,6 +118,10 @@ class PageCheck(pytest.Item):
 def _build_of(config: pytest.Config, suite: DocsSuite) -> "Build":
     from trivet.docs.site.build import Build, build_site
 
+    if config.getoption("trivet_reuse"):
+        from trivet.plugin.core.reuse import held_for
+
+        return Build.model_validate_json(held_for(config, suite).site_build)
     run = run_of(config)
     key = f"The build of suite '{suite.name}'"
     shared = run.once(key, lambda: build_site(suite, run).model_dump_json())
@@ -141,7 +145,7 @@ def _scan_of(session: pytest.Session, suite: DocsSuite) -> "ScanResult":
                 "Select only the suite's own test files, or remove --base-url."
             )
         repeat = partial(repeat_command, None, suite.name, {})
-        pictures: Pictures = "all" if config.getoption("trivet_html") else "none"
+        pictures: Pictures = "all" if wants_pictures(config) else "none"
         accept = _selected_pages(session, suite) if config.getoption("trivet_accept") else None
         options = ScanOptions(pictures=pictures, repeat=repeat, accept=accept, notify=notify)
         with open_lanes(suite, run_of(config)) as lanes:
@@ -200,17 +204,11 @@ def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | No
         return None
     if url := attached_url(config):
         return attach(url, "", timeout=30)
-    from trivet.docs.site.pages import list_pages, published_at
-    from trivet.docs.site.server import move_sitemap, static_site
+    from trivet.docs.site.host_for_tests import host_site
 
-    run, build = run_of(config), _build_of(config, suite)
-    if not build.is_built:
-        raise SetupError(str(CheckFailed(build.failures)))
-    published = published_at(build, list_pages(build))
-    run.file(f"{suite.name}-published").write_text(published, encoding="utf-8")
-    site = static_site(build.folder, published, run.file(f"{suite.name}-overlay"))
-    move_sitemap(site, f"http://{LOOPBACK}:{build.port}")
-    return host_folder(run, f"{suite.name}'s server", site, build.port)
+    deployment, published = host_site(suite, _build_of(config, suite), run_of(config))
+    run_of(config).file(f"{suite.name}-published").write_text(published, encoding="utf-8")
+    return deployment
 
 
 def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) -> None:
