@@ -68,6 +68,7 @@ nav:
   - Docs suite:
       - Guide: docs-suite.md
       - Links and anchors: links.md
+      - Checking only what changed: cache.md
       - Math and charts: math-and-charts.md
       - Other generators: other-generators.md
   - Stories:
