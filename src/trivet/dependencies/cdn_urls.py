@@ -54,6 +54,7 @@ def package_file_at(url: str) -> PackageFile | None:
     """Return the file that `url` requests, or None if it is not known to be a file on npm."""
     parts = urlsplit(url)
     host, path = parts.hostname or "", unquote(parts.path)
+    path = re.sub(r"^/npm//", "/npm/", path)  # Altair 4 writes two slashes, which jsDelivr accepts
     is_unsafe = ".." in path.split("/") or re.search(r"[\\:\0]|//", path)
     # These ask the CDN to bundle or rewrite the package.
     is_converted = path.endswith("/+esm") or re.search(r"(^|&)(module|meta)\b", parts.query)
