@@ -260,7 +260,7 @@ class _Scan:
             yield from self._empty_declarations(self.suite.declarations)
         for page, seen in self.seen.items():
             if seen.failure:
-                yield self.sources.top_of(page.written).on(unresponsive(page, seen.failure))
+                yield unresponsive(page, seen.failure)
                 continue
             entry = declared.get(page_key(page.path))
             expected = (entry.diagrams, self._place_of(entry)) if entry else (None, None)
@@ -268,8 +268,7 @@ class _Scan:
             yield from drawing_findings(page, seen, self.sources, self.suite.checks)
             yield from rules.findings(page, seen)
             for finding in seen.optional_findings:
-                place = self.sources.top_of(page.written)
-                yield place.on(DocsFinding(**{**dict(finding), "pages": (page.path,)}))
+                yield DocsFinding(**{**dict(finding), "pages": (page.path,)})
         paths = {page_key(page.path): page.path for page in shown}
         absent = [(name, entry) for name, entry in declared.items() if name not in paths]
         for count, (name, entry) in enumerate(absent):

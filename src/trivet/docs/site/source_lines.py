@@ -149,10 +149,6 @@ class SourceFinder:
         files = page.files or self._files_by_diagram.get(key, ())
         return [fence.text for _, fence in self._written(list(dict.fromkeys(files)), key)]
 
-    def top_of(self, page: PageSource) -> SourceLine:
-        has_file = page.files and page.files[0].is_file()
-        return self.place(page.files[0], 1) if has_file else SourceLine()
-
     @cached_property
     def _files_by_diagram(self) -> dict[str, tuple[Path, ...]]:
         return {_flat(text): page.files for page in self._pages for text in page.fences}
