@@ -40,6 +40,13 @@ def _site_url(url: str) -> str:
     return url.rstrip("/") + "/"
 
 
+def _switch_or_folder(value: Any) -> Any:
+    is_folder = isinstance(value, str) and value.strip().lower() not in ("", "true", "false")
+    if not (is_folder or isinstance(value, bool)):
+        raise ValueError(f"write true or false without quotes, or a folder, not {value!r}.")
+    return value
+
+
 class Ignore(Section):
     """A finding code to ignore: `"page-error"`, `"page-error:/old/*"` or `{code, pages}`."""
 
@@ -105,7 +112,7 @@ class DocsSuite(SuiteBase):
     page_timeout: float = Field(
         30, gt=0, le=3600, description="Seconds after which an unresponsive page counts as hung."
     )
-    cache: bool | Annotated[str, Field(min_length=1)] = Field(
+    cache: Annotated[bool | str, BeforeValidator(_switch_or_folder)] = Field(
         False,
         description="Reuse the results of unchanged pages: a folder, or `true` for "
         f"`{CACHE_FOLDER}`.",

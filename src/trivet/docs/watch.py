@@ -4,7 +4,7 @@ import hashlib
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
@@ -19,7 +19,11 @@ from trivet.errors import SetupError, TrivetError
 from trivet.files import git_output
 from trivet.run.run import Run
 
-_WRITTEN_BY_PEOPLE = (".md", ".markdown", ".mdx", ".rst", ".yml", ".yaml", ".toml")
+# An author may save one of these during every check, and none of those saves may be lost.
+_WRITTEN_BY_PEOPLE = (
+    *(".md", ".markdown", ".mdx", ".rst", ".yml", ".yaml", ".toml"),
+    *(".html", ".css", ".js", ".mjs", ".svg", ".py"),
+)
 _CHECKS_BEFORE_LOOP = 3
 _PATHS_PER_COMMAND = 100
 _QUIET_MS = 100
@@ -87,7 +91,11 @@ class Saves:
         self._say = say
         self._digests: dict[Path, bytes | None] = {}
         self._streaks: Counter[Path] = Counter()
-        self._events = watchfiles.watch(
+        self._is_lost = False
+        self._events = self._start()
+
+    def _start(self) -> Generator[set[tuple[watchfiles.Change, str]], None, None]:
+        events = watchfiles.watch(
             *self.folders,
             watch_filter=None,
             rust_timeout=_QUIET_MS,
@@ -95,9 +103,10 @@ class Saves:
             ignore_permission_denied=True,
         )
         try:
-            next(self._events)  # it starts watching now, so a save during the first check counts
+            next(events)  # it starts watching now, so a save during the first check counts
         except OSError as error:
-            raise SetupError(f"--watch cannot watch {project}: {error}") from None
+            raise SetupError(f"--watch cannot watch {self.folders[0]}: {error}") from None
+        return events
 
     def close(self) -> None:
         self._events.close()
@@ -120,8 +129,17 @@ class Saves:
         return True
 
     def _next_changes(self) -> list[Path]:
-        is_relevant = watchfiles.DefaultFilter()
-        changed = {Path(name) for kind, name in next(self._events) if is_relevant(kind, name)}
+        if self._is_lost and all(folder.is_dir() for folder in self.folders):
+            self.close()
+            self._events, self._is_lost = self._start(), False
+            self._digests.clear()
+            return self.folders[:1]
+        events, is_relevant = next(self._events), watchfiles.DefaultFilter()
+        # A generator may delete its output folder, and the new one is not being watched.
+        self._is_lost |= any((watchfiles.Change.deleted, str(f)) in events for f in self.folders)
+        if self._is_lost:
+            return []
+        changed = {Path(name) for kind, name in events if is_relevant(kind, name)}
         files = {file for file in changed if not _is_in(file, self._outputs)}
         unnamed = [file for file in files if not _is_in(file, self._inputs)]
         # Beside a named input, other files are watched only because they share its folder.

@@ -1,6 +1,7 @@
 """`trivet docs --cache` and `--watch`, as commands."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -96,6 +97,20 @@ def test_watch_outlives_broken_builds_and_settings_and_ignores_what_a_build_writ
         assert "unknown key 'chekcs'" in watcher.after_check(5)
         project.write({"mkdocs.yml": good, "pyproject.toml": suite + "only = ['/a/']"})
         assert "Checked 1 page (1 from the cache)" in watcher.after_check(6)
+
+
+@pytest.mark.slow
+def test_watch_outlives_its_browser_and_the_folder_that_it_watches(user_project):
+    project = user_project.write({**SITE, "next/index.html": document("Rebuilt")})
+    with watching(project, "site") as watcher:
+        watcher.after_check(1)
+        [(_, browser)] = watcher.driver_and_browser()
+        psutil.Process(browser).kill()
+        shutil.rmtree(project.root / "site")
+        (project.root / "next").rename(project.root / "site")
+        wait_until(lambda: "Checked 1 page," in watcher.log.read_text(), "the new folder's check")
+        project.write({"site/index.html": document("<img src=absent.png>")})
+        wait_until(lambda: "404 for /absent.png" in watcher.log.read_text(), "the next check")
 
 
 @pytest.mark.slow

@@ -87,6 +87,12 @@ def test_settings_that_change_what_a_page_does_start_a_new_cache():
     assert of(only=["/a/"], jobs=3, declarations="d.yml", known="k.yml") == of()
 
 
+@pytest.mark.parametrize("value", [3, "", "True"])
+def test_the_setting_is_a_switch_or_a_folder(value):
+    with pytest.raises(ValueError, match="true or false without quotes, or a folder"):
+        DocsSuite(tests=".", cache=value)
+
+
 @pytest.fixture
 def store(tmp_path, monkeypatch):
     monkeypatch.setenv("TRIVET_CACHE", str(tmp_path / "user"))

@@ -119,7 +119,7 @@ def file_states(root: Path, without: Path) -> set[tuple[str, int, int, int]]:
     states = set()
     skipped = str(without.resolve())
     for folder, children, names in os.walk(root.resolve()):
-        children[:] = [name for name in children if name != ".git"]
+        children[:] = [name for name in children if name not in (".git", "node_modules")]
         for name in names if folder != skipped else ():
             file = f"{folder}{os.sep}{name}"
             try:

@@ -61,8 +61,8 @@ class _Lane:
     def run(self, open_tab: OpenTab, task: Callable[[Tab, Any], Any], item: Any) -> Any:
         if self._tab and self._tab.visits >= _VISITS_PER_TAB:
             self.close_tab()
-        browser, watchdog = self._ready_browser()
-        tab = self._tab = self._tab or open_tab(browser, watchdog)
+        self._ready_browser()
+        tab = self._tab = self._tab or self._in_a_live_browser(open_tab)
         is_fresh = tab.visits == 0
         try:
             return task(tab, item)
@@ -79,8 +79,17 @@ class _Lane:
             tab.watchdog.pause()
 
     def browser_version(self) -> str:
-        about = self._ready_browser()[0].new_browser_cdp_session().send("Browser.getVersion")
+        session = self._in_a_live_browser(lambda browser, _: browser.new_browser_cdp_session())
+        about = session.send("Browser.getVersion")
         return f"{about['product']} {about['revision']}"
+
+    def _in_a_live_browser(self, work: Callable[[Browser, Watchdog], Outcome]) -> Outcome:
+        """A browser may have ended while it waited for the next scan."""
+        try:
+            return work(*self._ready_browser())
+        except Error:
+            self._close_browser()
+        return work(*self._ready_browser())
 
     def _ready_browser(self) -> tuple[Browser, Watchdog]:
         self._playwright = self._playwright or sync_playwright().start()
