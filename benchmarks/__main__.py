@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import docs, guard, journeys, report, reuse, scale, startup
+from benchmarks import cache, docs, guard, journeys, report, reuse, scale, startup
 from benchmarks.machine import describe_machine
 from benchmarks.timing import Invalid, Options
 
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "guard": guard.run,
     "startup": startup.run,
     "scale": scale.run,
+    "cache": cache.run,
     "journeys": journeys.run,
     "reuse": reuse.run,
     "report": report.run,
@@ -35,7 +36,9 @@ def main() -> None:
     )
     parser.add_argument("--rounds", type=_positive, help="timed runs of each contender")
     parser.add_argument(
-        "--size", type=_positive, help="pages (docs, scale) or tests (guard, journeys, report)"
+        "--size",
+        type=_positive,
+        help="pages (docs, scale, cache) or tests (guard, journeys, report)",
     )
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in BENCHMARKS]:

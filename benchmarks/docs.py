@@ -6,6 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from benchmarks import phases
 from benchmarks.machine import LANES, PLAYWRIGHT_PLUGINS, pytest_with
 from benchmarks.site import PAGES, Site, build_site
 from benchmarks.timing import Command, Invalid, Options, in_rounds, ratios, spread, table, timed
@@ -47,6 +48,7 @@ def run(options: Options) -> str:
     return (
         f"{len(site.pages)} pages, {len(site.diagrams)} diagrams, {LANES} lanes. Rounds: {rounds}."
         f"\n\n{table(['Contender', 'Whole process', 'Its time ÷ Trivet'], *rows)}"
+        f"\n\n{phases.by_phase(site)}\n\n{phases.within_a_page(site)}"
     )
 
 

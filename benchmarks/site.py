@@ -78,6 +78,11 @@ class Site:
     def diagrams(self) -> list[Diagram]:
         return [diagram for on_page in self.pages.values() for diagram in on_page]
 
+    def write_declarations(self) -> None:
+        declared = {path: [[one.label] for one in drawn] for path, drawn in self.pages.items()}
+        # JSON is YAML too, so Trivet and its peers read the one file.
+        (self.folder / "diagrams.yml").write_text(json.dumps(declared, indent=1), encoding="utf-8")
+
     def trivet_command(self) -> Command:
         options = ["--declarations", "diagrams.yml", "--json", "trivet.json"]
         return [TRIVET, "docs", self.built, "--jobs", str(LANES), *options]
@@ -104,11 +109,10 @@ def build_site(folder: Path, count: int) -> Site:
         file.write_text(_markdown(number, pages[path]), encoding="utf-8")
     shutil.copy(pinned_mermaid(), docs / "mermaid.min.js")
     (folder / "mkdocs.yml").write_text(_CONFIG, encoding="utf-8")
-    declared = {path: [[diagram.label] for diagram in pages[path]] for path in pages}
-    # JSON is YAML too, so Trivet and its peers read the one file.
-    (folder / "diagrams.yml").write_text(json.dumps(declared, indent=1), encoding="utf-8")
+    site = Site(folder, pages)
+    site.write_declarations()
     timed([sys.executable, "-m", "mkdocs", "build", "--strict"], folder)
-    return Site(folder, pages)
+    return site
 
 
 def _markdown(number: int, diagrams: list[Diagram]) -> str:
