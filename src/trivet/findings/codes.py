@@ -216,17 +216,17 @@ class Code(StrEnum):
 
     SCREENSHOT_DIFFERS = ("screenshot-differs", Group.SCREENSHOTS, "error",
         "A screenshot differs from its baseline.",
-        "If the change is intended, run pytest with --update-screenshots and commit the images.")
+        "If this is intended, run pytest with --trivet-update-screenshots and commit the images.")
     SCREENSHOT_MISSING = ("screenshot-missing", Group.SCREENSHOTS, "error",
         "A screenshot has no baseline.",
-        "Run pytest with --update-screenshots, look at the images and commit them.")
+        "Run pytest with --trivet-update-screenshots, look at the images and commit them.")
     SCREENSHOT_OTHER_BUILD = ("screenshot-other-build", Group.SCREENSHOTS, "error",
         "A screenshot has baselines only for other platforms or browser builds.",
-        "Use that build, run pytest with --update-screenshots, or set "
+        "Use that build, run pytest with --trivet-update-screenshots, or set "
         "screenshots.leave_out_new_builds = true in the suite's settings.")
     SCREENSHOT_UNREADABLE = ("screenshot-unreadable", Group.SCREENSHOTS, "error",
         "A baseline is not a valid PNG image.",
-        "If it is kept in Git LFS, fetch it. Otherwise run pytest with --update-screenshots.")
+        "If it is kept in Git LFS, fetch it. If not, run pytest with --trivet-update-screenshots.")
     SCREENSHOT_UNSTABLE = ("screenshot-unstable", Group.SCREENSHOTS, "error",
         "No two screenshots in a row were the same.",
         "Wait until the page stops changing, or mask what keeps changing.")

@@ -8,6 +8,7 @@ from PIL import Image
 from support.project import Project
 
 SUITE = '[tool.trivet.suites.{0}]\nkind = "fixed"\ntests = "{0}"\nserve = "site"\n'
+SUITE += 'long_polls = ["/*-declared"]\n'
 TESTS = """
     import os, pytest
     from trivet import assert_screenshot
@@ -56,6 +57,16 @@ CASES = """
     def test_late_regression(page):
         script = "box.style.backgroundImage = 'url(late)'"
         assert_screenshot(show_late(page, script) if LATER else show(page), "plain", timeout=2)
+
+    def test_never_ending(page):
+        page.route("**/never*", lambda route: None)
+        page.goto("/")
+        with page.expect_request("**/never-left"):
+            page.evaluate("void fetch('never-left').catch(() => {})")
+        page.reload()
+        with page.expect_request("**/never-ends?*"):
+            page.evaluate("fetch('never-declared'), void fetch('never-ends?key=1')")
+        assert_screenshot(show(page), "unfinished", timeout=0.3)
 
     def test_missing(page):
         assert_screenshot(show(page), "missing")
@@ -113,7 +124,7 @@ def test_one_flag_writes_baselines_for_this_platform_and_build(written, chromium
     assert build.name.startswith(platform.system().lower())
     assert build.name.endswith("-" + chromium.version.partition(".")[0])
     assert {"test_same-dark.png", "test_same-dark-2.png", "named-dark.png"} < set(files)
-    assert "Screenshot baselines written: 15" in outcome.output
+    assert "Screenshot baselines written: 16" in outcome.output
     assert "unused" not in outcome.output
 
 
@@ -130,6 +141,11 @@ def test_a_late_response_is_in_the_baseline_and_is_waited_for(project, later, na
     [baseline] = project.root.glob(f"ui/screenshots/*/test_ui/{name}.png")
     assert Image.open(baseline).convert("RGB").getpixel((50, 50)) == (0, 0, 0)
     later.assert_passed(f"test_late_{name}")
+
+
+def test_a_baseline_of_a_page_that_is_still_loading_gets_a_notice(written):
+    [notice] = [line for line in written[0].output.splitlines() if "still loading" in line]
+    assert notice.startswith("GET /never-ends was still loading when a screenshot's time-out")
 
 
 def test_a_match_before_a_background_has_arrived_does_not_count(later):
@@ -149,6 +165,8 @@ def test_a_change_outside_mask_and_tolerance_fails_and_keeps_three_images(projec
 
 def test_a_missing_baseline_fails_and_is_not_written(written, later):
     assert "There is no baseline" in later.failure("test_missing")
+    # A project may have an --update-screenshots of its own.
+    assert "pytest with --trivet-update-screenshots" in later.failure("test_missing")
     assert not list(written[1].parent.rglob("missing.png"))
 
 

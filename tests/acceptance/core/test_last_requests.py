@@ -25,6 +25,11 @@ URLS = """
         saved.append(request.GET["name"])
         return HttpResponse()
 
+    def crash(request):
+        arrived.set()
+        test_ended.wait(0.3)
+        return HttpResponse(status=500)
+
     def poll(request, room=None):
         time.sleep(600)
 
@@ -37,6 +42,7 @@ URLS = """
     urlpatterns = [
         path("", lambda request: HttpResponse("<link rel=icon href=data:,>")),
         path("save", save),
+        path("crash", crash),
         path("stream", stream),
         path("declared", poll),
         path("rooms/<room>/poll", poll),
@@ -120,6 +126,11 @@ TESTS = """
         page.evaluate("addEventListener('pagehide', () => navigator.sendBeacon('/'))")
         page.reload()
 
+    def test_late_error(page, expected):
+        page.goto("/")
+        page.evaluate("void fetch('/crash')")
+        assert urls.arrived.wait(30)
+
     @pytest.mark.parametrize("room", [1, 2])
     def test_never_ending(page, room):
         page.goto("/")
@@ -170,10 +181,16 @@ def test_the_server_has_finished_before_a_fixture_is_torn_down(outcome, name):
     outcome.assert_passed(name)
 
 
+def test_an_error_in_a_last_response_fails_the_test_that_made_the_request(outcome):
+    assert "The server responded with 500" in outcome.failure("test_late_error")
+    assert [name for name in outcome.tests if outcome.verdict(name) != "passed"] == [
+        "test_late_error"
+    ]
+
+
 def test_only_an_undeclared_long_poll_uses_up_the_limit_and_only_once(outcome):
     notices = [line for line in outcome.output.splitlines() if "was still pending" in line]
 
-    assert outcome.code == 0, outcome.output
     assert notices == [
         "GET /rooms/*/poll was still pending 2 s after a test, so later tests did not wait for it. "
         'In [tool.trivet.suites.shop], add long_polls = ["/rooms/*/poll"], or raise '

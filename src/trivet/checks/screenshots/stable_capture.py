@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from playwright.sync_api import Locator, Page
+from playwright.sync_api import Locator, Page, Request
 
-from trivet.browser.pending_requests import pending_requests
+from trivet.browser.pending_requests import watch_requests
 from trivet.checks.page_scripts import page_of, place_of, script, shown_frames
 from trivet.errors import CheckFailed, ConfigError
 from trivet.findings import Code, Finding
@@ -15,19 +15,24 @@ _DRAWN = ("image", "stylesheet", "font")
 _PAUSE_MS = 100
 
 
+def _is_drawn(request: Request) -> bool:
+    return request.resource_type in _DRAWN
+
+
 def stable_capture(
     target: Page | Locator,
     *,
     mask: Sequence[Locator] = (),
     full_page: bool = False,
     timeout: float = 5,
-    wait_for_data: bool = False,
+    wait_for: Callable[[Request], bool] = _is_drawn,
+    on_unfinished: Callable[[Request], None] = lambda request: None,
     retry_while: Callable[[bytes], bool] = lambda image: False,
 ) -> bytes:
     """Return a PNG, taken once two screenshots in a row match.
 
-    Until the time-out it also waits for fonts, images and style sheets, for all other requests if
-    `wait_for_data`, and for an image that `retry_while` does not reject.
+    Until the time-out it also waits for the requests that `wait_for` accepts, and for an image that
+    `retry_while` does not reject. `on_unfinished` gets each request that outlasts the time-out.
     """
     __tracebackhide__ = True
     if not isinstance(mask, Sequence) or not all(isinstance(one, Locator) for one in mask):
@@ -42,20 +47,22 @@ def stable_capture(
     for frame, _ in shown_frames(page.main_frame):
         frame.evaluate(script("dom", "wait_for_images"), waiting)
 
-    def is_loading() -> bool:
-        return any(wait_for_data or one.resource_type in _DRAWN for one in pending_requests(page))
+    def loading() -> list[Request]:
+        return list(filter(wait_for, watch_requests(page.context).unfinished(page)))
 
     deadline = time.monotonic() + timeout
     previous, changes = target.screenshot(**options), 0
     # A busy machine may take too few screenshots before the deadline, so always try three.
     while changes < 3 or time.monotonic() < deadline:
-        was_loading = is_loading()
+        was_loading = loading()
         current = target.screenshot(**options)
         if current != previous:
             previous, changes = current, changes + 1
-        elif time.monotonic() >= deadline or not (
-            was_loading or is_loading() or retry_while(current)
-        ):
+        elif time.monotonic() >= deadline:
+            for request in loading():
+                on_unfinished(request)
+            return current
+        elif not (was_loading or loading() or retry_while(current)):
             return current
         else:
             changes = 0

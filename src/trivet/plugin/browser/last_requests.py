@@ -1,5 +1,6 @@
 """Lets the server finish a test's last requests, before any fixture resets the server's data."""
 
+import re
 import sys
 import threading
 import time
@@ -12,7 +13,7 @@ from typing import Any
 import pytest
 from playwright.sync_api import BrowserContext, Error, Page
 
-from trivet.browser.unanswered_requests import Endpoint, UnansweredRequests
+from trivet.browser.pending_requests import Endpoint, PendingRequests, watch_requests
 from trivet.config.application import AppSuite
 from trivet.plugin.compat import is_held_by_a_route
 from trivet.plugin.core.summary import add_notice
@@ -28,8 +29,8 @@ class _Waiter:
 
     def __init__(self, config: pytest.Config, suite: AppSuite) -> None:
         self._config, self._suite = config, suite
-        self._open: list[UnansweredRequests] = []
-        self._closed: list[UnansweredRequests] = []
+        self._open: list[PendingRequests] = []
+        self._closed: list[PendingRequests] = []
         self._never_ending: set[Endpoint] = set()
         self._running_in_django: dict[int, Endpoint] = {}
         may_be_in_process = suite.fixture or suite.own_servers
@@ -38,7 +39,7 @@ class _Waiter:
             signals.request_finished.connect(self._on_django_finished)
 
     def watch(self, context: BrowserContext) -> None:
-        pending = UnansweredRequests(context)
+        pending = watch_requests(context)
         self._open.append(pending)
 
         def wait_and_close(close: Callable[..., None], page: Page | None, **options: Any) -> None:
@@ -71,9 +72,11 @@ class _Waiter:
         abandoned = {endpoint for each in self._open + self._closed for endpoint in each.abandoned}
         return found | abandoned.intersection(list(self._running_in_django.values()))
 
-    def _in_browser(self, pending: UnansweredRequests, page: Page | None) -> set[Endpoint]:
-        pending.receive_events()
-        sent = (request for request in pending.requests(page) if not is_held_by_a_route(request))
+    def _in_browser(self, pending: PendingRequests, page: Page | None) -> set[Endpoint]:
+        # Playwright delivers events only during a call. The trace viewer hides this one.
+        with suppress(Error):
+            pending.context.cookies("http://localhost")
+        sent = (request for request in pending.unanswered(page) if not is_held_by_a_route(request))
         return set(map(Endpoint.of, sent))
 
     def _wait_for(self, unfinished: Callable[[], Iterable[Endpoint]]) -> None:
@@ -82,15 +85,16 @@ class _Waiter:
         while True:
             endpoints = list(filter(self._is_worth_waiting_for, unfinished()))
             quiet_polls = 0 if endpoints else quiet_polls + 1
-            if quiet_polls > _QUIET_POLLS or time.monotonic() > deadline:
+            # Not in a pause between a polling page's requests, which would leave none to give up.
+            if quiet_polls > _QUIET_POLLS or (endpoints and time.monotonic() > deadline):
                 break
             time.sleep(_POLL_SECONDS)
         for endpoint in endpoints:
-            self._give_up_on(endpoint.without_ids())
+            self._give_up_on(_without_ids(endpoint))
 
     def _is_worth_waiting_for(self, endpoint: Endpoint) -> bool:
         is_declared = any(fnmatchcase(endpoint.path, glob) for glob in self._suite.long_polls)
-        return not is_declared and endpoint.without_ids() not in self._never_ending
+        return not is_declared and _without_ids(endpoint) not in self._never_ending
 
     def _give_up_on(self, endpoint: Endpoint) -> None:
         self._never_ending.add(endpoint)
@@ -115,9 +119,14 @@ class _Waiter:
         self._running_in_django.pop(threading.get_ident(), None)
 
 
-def _cancel_held_requests(pending: UnansweredRequests, page: Page) -> None:
+def _without_ids(endpoint: Endpoint) -> Endpoint:
+    """Return the same for `/rooms/17/poll` as for `/rooms/18/poll`, but keep a `/v2`."""
+    return Endpoint(endpoint.method, re.sub(r"/(?!v\d+/)[^/]*\d[^/]*", "/*", endpoint.path))
+
+
+def _cancel_held_requests(pending: PendingRequests, page: Page) -> None:
     """The guard closes pages before their context, and Chromium may then send what a route held."""
-    if any(map(is_held_by_a_route, pending.requests(page))):
+    if any(map(is_held_by_a_route, pending.unanswered(page))):
         with suppress(Error):
             page.goto("about:blank", timeout=3000)
 

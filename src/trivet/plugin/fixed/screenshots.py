@@ -6,14 +6,16 @@ import hashlib
 import os
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import BrowserContext
+from playwright.sync_api import BrowserContext, Request
 
-from trivet.browser.pending_requests import watch_requests
+from trivet.browser.pending_requests import Endpoint, watch_requests
 from trivet.checks.screenshots.assertion import BASELINE_STORE
 from trivet.checks.screenshots.baselines import Baseline, builds_in, file_name, folder_for
+from trivet.config.application import AppSuite
 from trivet.config.fixed import FixedSuite, ScreenshotSettings
 from trivet.config.project import Suite
 from trivet.findings import Code, Finding
@@ -61,12 +63,28 @@ class _BaselineStore:
         _count_as_used(self._config, self._suite, key)
         tolerance = settings.tolerance if tolerance is None else tolerance
         if self._config.getoption("trivet_update_screenshots"):
-            return self._update(baseline, capture(wait_for_data=True), tolerance)
+            actual = capture(wait_for=self._should_finish, on_unfinished=self._report_unfinished)
+            return self._update(baseline, actual, tolerance)
         if settings.leave_out_new_builds and baseline.other_builds():
             add_notice(self._config, f"Screenshot comparisons skipped, as {build} has no baselines")
             return None
-        actual = capture(retry_while=lambda image: baseline.differs(image, tolerance))
+        actual = capture(
+            retry_while=lambda image: baseline.differs(image, tolerance),
+            on_unfinished=self._report_unfinished,
+        )
         return baseline.check(actual, tolerance)
+
+    def _should_finish(self, request: Request) -> bool:
+        long_polls = self._suite.long_polls if isinstance(self._suite, AppSuite) else ()
+        return not any(fnmatchcase(Endpoint.of(request).path, glob) for glob in long_polls)
+
+    def _report_unfinished(self, request: Request) -> None:
+        method, path = Endpoint.of(request)
+        text = (
+            f"{method} {path} was still loading when a screenshot's time-out ended, so the image "
+            "may show an unfinished page. Tests"
+        )
+        add_notice(self._config, text, about=self._item.nodeid)
 
     def _update(self, baseline: Baseline, actual: bytes, tolerance: float) -> Finding | None:
         def write() -> str:
