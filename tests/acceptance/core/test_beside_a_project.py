@@ -71,6 +71,12 @@ def test_a_suite_leaves_a_projects_flags_markers_and_fixtures_to_it(user_project
     assert outcome.code == 0, outcome.output
 
 
+def test_an_error_names_the_flag_as_it_was_typed(user_project):
+    user_project.write({"pyproject.toml": LIVE_SUITE, "checks/conftest.py": OWN_FLAGS})
+
+    assert "ERROR: --trivet-tags: " in user_project.pytest("--trivet-tags=@a and").output
+
+
 def test_a_short_flag_is_trivets_only_where_it_is_free(user_project):
     early = "def pytest_addoption(parser): parser.addoption('--evidence', action='store_true')"
     late = "def pytest_addoption(parser): parser.addoption('--tags', default='late')"

@@ -11,6 +11,7 @@ from trivet.dependencies.extras import require_extra
 from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.plugin.core.shard_state import tests_of_every_shard
 from trivet.plugin.core.summary import fail_whole_run
+from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import project_of
 from trivet.plugin.stories.case_item import CaseTest
 from trivet.stories.catalog.find_files import is_feature, require_stories
@@ -27,7 +28,8 @@ def pytest_configure(config: pytest.Config) -> None:
                 require_stories(project_of(config))
                 _prepare(config, flag)
         except TrivetError as error:
-            raise pytest.UsageError(f"--{flag}: {error}") from None
+            typed = as_typed(config, f"--trivet-{flag}")
+            raise pytest.UsageError(f"{typed}: {error}") from None
 
 
 def _prepare(config: pytest.Config, flag: str) -> None:

@@ -13,6 +13,7 @@ from trivet.files import write_file
 from trivet.plugin.compat import is_worker, worker_that_ran
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import summary_lines
+from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import run_of
 from trivet.plugin.stories.case_item import STEP_JOURNAL, CaseTest
 from trivet.stories.output import cucumber_messages
@@ -77,7 +78,8 @@ class MessagesWriter:
         try:
             write_file(self._file, "".join(lines))
         except SetupError as error:
-            pytest.exit(f"--messages: {error}", pytest.ExitCode.USAGE_ERROR)
+            typed = as_typed(self._config, "--trivet-messages")
+            pytest.exit(f"{typed}: {error}", pytest.ExitCode.USAGE_ERROR)
 
     def _attempts(
         self, test: str, steps: dict[tuple[str, int], list[Result]]

@@ -14,6 +14,7 @@ from trivet.plugin.compat import is_worker
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import fail_run
 from trivet.plugin.own_names import offer_fixture
+from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import project_of, run_of
 from trivet.plugin.stories.captures import IMAGE_JOURNAL, CaseCaptures
 from trivet.plugin.stories.case_item import CaseTest
@@ -57,7 +58,7 @@ def pytest_configure(config: pytest.Config) -> None:
         try:
             check_replaceable(config.stash[_FOLDER])
         except (ConfigError, OSError) as error:
-            raise pytest.UsageError(f"--evidence: {error}") from None
+            raise pytest.UsageError(f"{as_typed(config, '--trivet-evidence')}: {error}") from None
 
 
 @pytest.hookimpl(tryfirst=True)
