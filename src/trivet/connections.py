@@ -104,7 +104,7 @@ def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         address = ipaddress.ip_address(host)
         return address.is_loopback or address.is_unspecified
-    return f".{host}".removesuffix(".").endswith(".localhost")
+    return f".{host}".removesuffix(".").endswith((".localhost", ".localhost.localdomain"))
 
 
 def _is_excepted(origin: Origin, entry: str) -> bool:

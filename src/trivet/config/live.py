@@ -97,7 +97,7 @@ class LiveSuite(AppSuite):
         None, description="The code host to use, unless TRIVET_FORGE is set. By default, the first."
     )
     fail_on_login_errors: bool = Field(
-        False, description="An error in a sign-in page fails the sign-in, instead of a notice."
+        False, description="A page's error or a faulty cookie fails the sign-in."
     )
 
     @property

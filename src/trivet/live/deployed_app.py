@@ -10,11 +10,11 @@ from playwright.sync_api import Browser
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.stand_ins import StandIns
 from trivet.browser.system_certificates import browser_environment
-from trivet.connections import log, proxy_url_for, ssl_context
+from trivet.connections import log, ssl_context
 from trivet.dependencies.npm_cache import PackageCache
 from trivet.errors import SetupError
 from trivet.hosting.deployment import Deployment
-from trivet.hosting.localhost_transport import LocalhostTransport
+from trivet.hosting.transport import BrowserLikeTransport
 from trivet.live.api import Api
 from trivet.live.auth.credentials import Credentials
 from trivet.live.auth.sign_in import SignIn
@@ -61,10 +61,10 @@ class DeployedApp:
             signing_in = SignIn(code, api, guarded, args, offered, own, env, stand_ins)
             credentials = signing_in.run(browser)
         add_secrets(self.run, *in_sign_in(**credentials.model_dump()))
-        if signing_in.page_errors and suite.fail_on_login_errors:
-            headline = f"{code.setting} had errors in its page."
-            raise SetupError("\n".join([headline, *signing_in.page_errors]))
-        for error in signing_in.page_errors:
+        if signing_in.errors and suite.fail_on_login_errors:
+            headline = f"{code.setting} had errors."
+            raise SetupError("\n".join([headline, *signing_in.errors]))
+        for error in signing_in.errors:
             self.warn(f"{code.setting}: {error} (fail_on_login_errors = true makes this fail)")
         return credentials
 
@@ -112,8 +112,6 @@ class DeployedApp:
             "cookies": credentials.jar(),
             "event_hooks": client_hooks(self.run),
             "timeout": 30,
-            "verify": verify,
-            "mounts": {"all://*.localhost": LocalhostTransport(verify=verify)},
-            "proxy": proxy_url_for(self.deployment.url),
-            "trust_env": False,  # httpx would send even loopback through the proxy
+            "transport": BrowserLikeTransport(verify),
+            "trust_env": False,  # the transport reads the variables for a proxy
         }

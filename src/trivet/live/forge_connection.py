@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from trivet.config.placeholders import expand
-from trivet.connections import proxy_url_for, ssl_context
+from trivet.connections import ssl_context
 from trivet.errors import ConfigError
 from trivet.text import did_you_mean
 
@@ -23,6 +23,7 @@ def connect_to_forge(app: DeployedApp) -> Iterator[Forge]:
 
     from trivet.forge.client import Client
     from trivet.forge.host import driver_for
+    from trivet.hosting.transport import BrowserLikeTransport
 
     suite, deployment = app.plan.suite, app.deployment
     kind, settings = app.plan.require_forge()
@@ -41,5 +42,5 @@ def connect_to_forge(app: DeployedApp) -> Iterator[Forge]:
         tuple(f"{u}/" for u in urls.values())
     )
     verify = False if is_unverified else ssl_context()
-    with httpx.Client(verify=verify, proxy=proxy_url_for(url), trust_env=False, timeout=30) as http:
+    with httpx.Client(transport=BrowserLikeTransport(verify), trust_env=False, timeout=30) as http:
         yield driver(Client(http, url, headers, settings.rate_limit_wait), settings.owner)

@@ -34,6 +34,9 @@ FAR = """
     def test_api(api):
         assert "echo" in api.get("/").text
 
+    def test_api_elsewhere(api):
+        assert api.get("http://{plain.address}/direct").is_success
+
     def test_pages(page):
         assert "echo" in page.goto("/").text()
         assert "echo" in page.goto("http://cdn.test:{plain.server_port}/").text()
@@ -120,6 +123,8 @@ def test_everything_goes_through_the_proxy_and_trusts_the_systems_authority(run)
 def test_the_proxy_hears_of_no_other_origin_and_of_no_loopback_server(run):
     assert "was aborted: http://other.test" in run.outcome.failure("test_still_guarded")
     assert [line for line in run.company.seen if "other.test" in line] == []
+    run.outcome.assert_passed("test_api_elsewhere")
+    assert f"GET http://{run.plain.address}/direct" not in run.company.seen
     assert f"CONNECT {run.secure.address}" not in run.company.seen
 
 

@@ -33,6 +33,12 @@ ROLES = """
         page.goto("/faulty.html")
         page.evaluate("sessionStorage.user = 'careless'")
 
+    def by_api(api):
+        import httpx
+        header = {"Set-Cookie": "id=1; SameSite=None"}
+        request = api.build_request("POST", "/login")
+        api.cookies.extract_cookies(httpx.Response(200, headers=header, request=request))
+
     def stuck(page):
         page.goto("/faulty.html")
         raise TimeoutError("no form")
@@ -63,6 +69,11 @@ TESTS = """
         assert who(page) == "nobody"
         assert page.evaluate("inStore((users) => users.get('me'))") == {"name": "stored"}
 
+    @pytest.mark.login("by_api")
+    def test_faulty_cookie(page):
+        page.goto("/")
+        assert page.evaluate("document.cookie") == "id=1"
+
     @pytest.mark.login("stuck")
     def test_stuck(page):
         pass
@@ -77,9 +88,8 @@ serve = "site"
 
 @pytest.fixture(scope="module")
 def outcome(tmp_path_factory):
-    roles = [
-        f'login.{role} = "roles:{role}"\n' for role in ("buyer", "stored", "careless", "stuck")
-    ]
+    names = "buyer", "stored", "careless", "stuck", "by_api"
+    roles = [f'login.{role} = "roles:{role}"\n' for role in names]
     strict = [SUITE.format("strict"), roles[2], "fail_on_login_errors = true"]
     files = {
         "pyproject.toml": "".join([SUITE.format("shop"), *roles, *strict]),
@@ -111,10 +121,15 @@ def test_an_error_in_the_sign_in_page_is_a_notice(outcome):
     assert "shop] login.careless: The server responded with 404" in outcome.output
 
 
+def test_a_cookie_that_a_browser_would_refuse_is_a_notice(outcome):
+    outcome.assert_passed("test_faulty_cookie")
+    assert "login.by_api: A browser would refuse the cookie 'id': SameSite=None" in outcome.output
+
+
 def test_it_fails_the_sign_in_once_that_is_turned_on(outcome):
     failure = outcome.failure("test_strict", "error")
 
-    assert "login.careless had errors in its page" in failure
+    assert "login.careless had errors." in failure
     assert "no widget" in failure
 
 

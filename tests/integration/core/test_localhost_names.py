@@ -8,8 +8,8 @@ import httpx
 import pytest
 
 from trivet.hosting import ports
-from trivet.hosting.localhost_transport import LocalhostTransport
 from trivet.hosting.readiness import wait_for_response
+from trivet.hosting.transport import BrowserLikeTransport
 from trivet.origins import Origin
 
 
@@ -45,7 +45,7 @@ def test_the_server_is_found_listening_and_ready_under_its_own_name(url):
 
 
 def test_the_api_client_keeps_the_name_the_body_and_the_cookies(url):
-    with httpx.Client(base_url=url, transport=LocalhostTransport()) as client:
+    with httpx.Client(base_url=url, transport=BrowserLikeTransport(verify=False)) as client:
         client.get("/")
         response = client.post("/", content="tea, ")
 

@@ -34,6 +34,7 @@ def environment(monkeypatch):
         ),
         *(({"ALL_PROXY": PROXY}, f"http://{host}", None) for host in ("127.0.0.2", "[::1]")),
         *(({"ALL_PROXY": PROXY}, f"http://{host}", None) for host in ("localhost", "a.localhost")),
+        ({"ALL_PROXY": PROXY}, "http://localhost.localdomain", None),  # as pytest-flask links
     ],
 )
 def test_the_environment_names_the_proxy(environment, variables, url, expected):

@@ -102,20 +102,27 @@ def test_a_secure_cookie_is_not_sent_over_plain_http_elsewhere():
     assert client.get("http://shop.test/").text == ""
 
 
+@pytest.mark.parametrize("domain", ["hop.test", "test"])
+def test_a_cookie_for_another_site_is_refused_with_the_reason(domain, caplog):
+    assert after("https://shop.test", f"id=1; Domain={domain}")[1] == []
+    assert caplog.messages == [f"shop.test cannot set the cookie 'id' for {domain}."]
+
+
 @pytest.mark.parametrize(
     ("url", "header", "reason"),
     [
-        ("https://shop.test", "id=1; Domain=hop.test", "cannot set a cookie for hop.test"),
-        ("https://shop.test", "id=1; Domain=test", "cannot set a cookie for test"),
         ("http://shop.test", "id=1; Secure", "came over plain http"),
         ("https://shop.test", "id=1; SameSite=None", "SameSite=None needs Secure"),
         ("https://shop.test", "__Secure-id=1", "its name needs Secure"),
         ("https://shop.test", "__Host-id=1; Secure; Domain=shop.test", "and no Domain"),
     ],
 )
-def test_a_cookie_that_a_browser_refuses_is_refused_with_the_reason(url, header, reason, caplog):
-    assert after(url, header)[1] == []
-    assert reason in caplog.text
+def test_a_cookie_that_only_a_browser_refuses_is_kept_and_noted_once(url, header, reason):
+    client, _ = after(url, header, header)
+
+    assert client.get("https://shop.test/").text == header.partition(";")[0]
+    [fault] = client.cookies.jar.faults
+    assert reason in fault
 
 
 def test_a_cookie_that_the_function_sets_itself_is_for_the_deployment():

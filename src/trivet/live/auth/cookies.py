@@ -22,13 +22,25 @@ class BrowserJar(CookieJar):
     Each cookie is stored in a form that a plain jar sends.
     """
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.faults: list[str] = []
+        """Why a browser would refuse cookies that were kept, as other API clients keep them."""
+
     def extract_cookies(self, response: Any, request: Any) -> None:
+        url = request.get_full_url()
         for header in response.info().get_all("Set-Cookie", []):
-            cookie = _parse(header, request.get_full_url())
-            if reason := _why_refused(cookie, request.get_full_url()):
-                log.warning("A browser refuses the cookie %r: %s.", cookie["name"], reason)
-            else:
-                self.add(cookie)
+            cookie = _parse(header, url)
+            name, domain, host = cookie["name"], cookie["domain"], _host(url)
+            if domain != host and not (f".{host}".endswith(domain) and "." in domain[1:]):
+                log.warning("%s cannot set the cookie %r for %s.", host, name, domain[1:])
+                continue
+            if reason := _why_a_browser_refuses(cookie, url):
+                fault = f"A browser would refuse the cookie {name!r}: {reason}."
+                self.faults += [] if fault in self.faults else [fault]
+            if cookie["sameSite"] == "None" and not cookie["secure"]:
+                cookie["sameSite"] = "Lax"  # or Chromium would drop it without a word
+            self.add(cookie)
 
     def add(self, cookie: Mapping[str, Any]) -> None:
         """Store a cookie that is in Playwright's format."""
@@ -110,10 +122,8 @@ def _expiry(attributes: Mapping[str, str]) -> float:
     return -1
 
 
-def _why_refused(cookie: Mapping[str, Any], url: str) -> str | None:
+def _why_a_browser_refuses(cookie: Mapping[str, Any], url: str) -> str | None:
     host, name, domain = _host(url), cookie["name"].lower(), cookie["domain"]
-    if domain != host and not (f".{host}".endswith(domain) and "." in domain[1:]):
-        return f"{host} cannot set a cookie for {domain[1:]}"
     if cookie["secure"] and not (url.startswith("https:") or is_loopback(host.strip("[]"))):
         return "it is Secure, and came over plain http"
     if not cookie["secure"] and cookie["sameSite"] == "None":

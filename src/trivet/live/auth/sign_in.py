@@ -17,7 +17,7 @@ from trivet.browser.page_errors import PageErrorListener
 from trivet.browser.stand_ins import StandIns
 from trivet.errors import SetupError
 from trivet.live.api import Api
-from trivet.live.auth.cookies import browser_cookies
+from trivet.live.auth.cookies import BrowserJar, browser_cookies
 from trivet.live.auth.credentials import Credentials
 from trivet.live.auth.session_storage import read_session_storage
 from trivet.live.user_code import UserCode
@@ -37,8 +37,8 @@ class SignIn:
     browser_env: Callable[[], Mapping[str, str] | None]
     """Gives the environment of a browser that has to be launched for this sign-in."""
     stand_ins: StandIns
-    page_errors: list[str] = field(default_factory=list)
-    """After `run`, a description of each error that the sign-in's pages had."""
+    errors: list[str] = field(default_factory=list)
+    """After `run`, a description of each error in its pages, and of each faulty cookie."""
 
     def run(self, browser: Browser | None) -> Credentials:
         """Call the login function. If it asks for a page and `browser` is None, launch one."""
@@ -84,7 +84,7 @@ class SignIn:
             credentials = self._call(context)
         except SetupError as error:
             raise SetupError("\n".join([str(error), *errors()])) from None
-        self.page_errors.extend(errors())
+        self.errors.extend(errors())
         return credentials
 
     def _call(self, context: BrowserContext | None) -> Credentials:
@@ -97,10 +97,12 @@ class SignIn:
                 f"{self.code.setting} must return None, or headers for the API, "
                 f"not {type(headers).__name__}."
             )
+        if isinstance(jar := self.api.cookies.jar, BrowserJar):
+            self.errors.extend(jar.faults)
         session_storage = read_session_storage(context) if context else {}
         state: Any = storage_state(context) if context else {}
         with self.code.explaining_errors():
-            from_api = browser_cookies(self.api.cookies.jar, str(self.api.base_url))
+            from_api = browser_cookies(jar, str(self.api.base_url))
             credentials = Credentials(
                 cookies=[*from_api, *state.get("cookies", ())],
                 origins=state.get("origins", []),
