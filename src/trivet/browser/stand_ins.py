@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from playwright.sync_api import BrowserContext, Route
 
@@ -33,8 +33,11 @@ class StandIns:
         self._failures: dict[str, str] = {}
 
     def listed_at(self, url: str) -> PackageFile | None:
-        wanted = package_file_at(url) if self.listed else None
-        return wanted if wanted and any(wanted.spec == one.spec for one in self.listed) else None
+        """The host must match too, or a mistyped one would work here and fail for a visitor."""
+        host = urlsplit(url).netloc
+        specs = {one.spec for one in self.listed if urlsplit(one.url).netloc.lower() == host}
+        wanted = package_file_at(url) if specs else None
+        return wanted if wanted and wanted.spec in specs else None
 
     def wanted_at(self, url: str) -> PackageFile | None:
         """Return the file that stands in for `url`, if one does."""

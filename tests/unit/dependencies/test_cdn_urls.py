@@ -1,6 +1,8 @@
 import pytest
 
+from trivet.browser.stand_ins import StandIns
 from trivet.dependencies.cdn_urls import package_file_at
+from trivet.dependencies.npm_cache import PackageCache
 from trivet.dependencies.npm_settings import NpmSettings
 from trivet.dependencies.npm_versions import newest_in_range
 
@@ -56,6 +58,20 @@ def test_other_urls_name_none(url):
 def test_a_range_means_what_it_does_to_npm(wanted, chosen):
     versions = ["0.16.9", "0.17.0", "1.2.3", "1.10.0", "1.2.9", "2.0.0-rc.1"]
     assert newest_in_range(wanted, versions) == chosen
+
+
+@pytest.mark.parametrize(
+    ("origin", "is_served"),
+    [
+        ("https://cdn.jsdelivr.net", True),
+        ("http://cdn.jsdelivr.net", True),  # as a page on http reads `//cdn.jsdelivr.net`
+        ("https://cdn.jsdelivr.nett", False),
+        ("http://127.0.0.1:8000", False),
+    ],
+)
+def test_a_stand_in_serves_only_the_host_that_is_listed(origin, is_served):
+    stand_ins = StandIns(["https://cdn.jsdelivr.net/npm/till@1.0.0/till.js"], PackageCache())
+    assert bool(stand_ins.wanted_at(f"{origin}/npm/till@1.0.0/font.woff2")) == is_served
 
 
 def test_credentials_go_only_to_the_registry_that_they_are_for():
