@@ -67,8 +67,9 @@ def field_with_larger_total(fields: dict[str, Any], count: int) -> str | None:
     is_paged = any(map(_POSITION.fullmatch, names.values()))
     for path, name in names.items():
         counts_items = _ITEM_COUNT.fullmatch(name) or (is_paged and name in ("total", "count"))
-        most = count if counts_items else 1 if _PAGE_COUNT.fullmatch(name) else None
-        if most is not None and isinstance(fields[path], int) and fields[path] > most:
+        counts_pages = _PAGE_COUNT.fullmatch(name) or (is_paged and name == "pages")
+        value = fields[path] if isinstance(fields[path], int) else 0
+        if (counts_items and value > count) or (counts_pages and value > 1):
             return path
     return None
 

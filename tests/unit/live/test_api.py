@@ -105,6 +105,7 @@ def test_the_last_page_may_leave_the_next_page_out(body, next_page):
         ({"pageInfo": {"hasNextPage": True}}, "'pageInfo.hasNextPage' shows"),
         ({"total_count": 3}, "'total_count' is 3, and one page of 1 items"),
         ({"total": 3, "offset": 0}, "'total' is 3"),
+        ({"page": 1, "pages": 4}, "'pages' is 4"),
         ({"meta": {"totalPages": 2}}, "'meta.totalPages' is 2"),
     ],
 )
