@@ -52,6 +52,12 @@ PAGES = {
         "",
         "frame-focusable-content",
     ),
+    "embedded page": (
+        'Hi<embed title="Ad" {} type="text/html" src="data:text/html,<button>Buy</button>">',
+        'tabindex="-1"',
+        "",
+        "frame-focusable-content",
+    ),
     "colour at the end of an animation": (
         "<style>@keyframes in {{ from {{ color: #eee }} }}</style>"
         '<p style="animation: in 1.9s; color: {}">Total</p>',

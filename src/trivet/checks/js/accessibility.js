@@ -3,7 +3,8 @@
 const WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
 const WHOLE_PAGE_RULES = ["bypass", "meta-viewport"];
 
-const isSkippedByTab = (frameElement) => frameElement.tabIndex < 0;
+// Not the `tabIndex` property, which is -1 for an `embed` that has no such attribute.
+const isSkippedByTab = (frameElement) => parseInt(frameElement.getAttribute("tabindex")) < 0;
 
 // Unlike axe's selector, this name holds no position, so edits around the element do not change it.
 function stableNameOf(element) {
