@@ -14,7 +14,7 @@ FORGES = ("gitea", "github", "gitlab")
 _owner = matching(r"(?a)[\w.-]+(/[\w.-]+)*", "{text} is not the name of an organisation or group.")
 # This message does not quote the value, since it may contain a password.
 _url = matching(
-    r"(https?://[^\s/?#@]+|\{[\w-]+\.url\})(/[^\s?#]*)?",
+    r"(https?://([\w.-]+|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?|\{[\w-]+\.url\})(/[^\s?#]*)?",
     "should be the root of the API, such as 'https://api.github.com', with no user or query.",
 )
 

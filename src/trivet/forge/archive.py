@@ -4,12 +4,13 @@ import shutil
 import zlib
 from pathlib import Path, PureWindowsPath
 from typing import IO
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from trivet.errors import ForgeError
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_FILES = 100_000
+_ENCRYPTED = 0x1
 
 
 def unpack(file: IO[bytes], folder: Path, name: str) -> list[Path]:
@@ -24,22 +25,24 @@ def unpack(file: IO[bytes], folder: Path, name: str) -> list[Path]:
                     f"The artifact {name!r} has {len(members):,} files of {size:,} bytes. "
                     f"The limits are {MAX_FILES:,} files and {MAX_UNPACKED_BYTES >> 30} GiB."
                 )
-            targets = {_target(folder, each.filename, name): each for each in members}
+            targets = {_target(folder, each, name): each for each in members}
             for target, member in targets.items():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(member) as source, target.open("wb") as copy:
                     shutil.copyfileobj(source, copy)
-    except (BadZipFile, zlib.error, OSError) as error:
+    except (BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
         raise ForgeError(f"Cannot unpack the artifact {name!r} in {folder}: {error}") from None
     return sorted(targets)
 
 
-def _target(folder: Path, member: str, name: str) -> Path:
-    path = PureWindowsPath(member)  # which knows both separators, and drives
+def _target(folder: Path, member: ZipInfo, name: str) -> Path:
+    refusal = f"The artifact {name!r} was not unpacked, because {member.filename!r}"
+    # ZipFile expands the other methods in memory, whatever size the archive states.
+    if member.flag_bits & _ENCRYPTED or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise ForgeError(f"{refusal} is encrypted, or is not compressed with Deflate.")
+    path = PureWindowsPath(member.filename)  # which knows both separators, and drives
     target = folder.joinpath(*path.parts)
     # `resolve` also follows any symlink that the folder already had.
-    if path.anchor or ".." in path.parts or not target.resolve().is_relative_to(folder.resolve()):
-        raise ForgeError(
-            f"The artifact {name!r} was not unpacked, because {member!r} is outside {folder}."
-        )
+    if path.anchor or ".." in path.parts or folder.resolve() not in target.resolve().parents:
+        raise ForgeError(f"{refusal} is outside {folder}.")
     return target

@@ -5,7 +5,7 @@ import tempfile
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import ClassVar
@@ -101,14 +101,7 @@ class CI(ABC):
     ) -> None:
         """Watch for `within` seconds, and fail as soon as there is a matching run."""
         __tracebackhide__ = True
-        wanted = self._filter(commit, event, workflow, after)
-        # A mistyped commit or workflow would match nothing, and so pass.
-        if wanted.commit:
-            self._require_commit(wanted.commit)
-        known = self._workflows() if wanted.workflow else None
-        if known is not None and wanted.workflow not in known:
-            advice = did_you_mean(str(wanted.workflow), known)
-            raise ConfigError(f"The repository has no workflow {workflow!r}. {advice}")
+        wanted = self._without_blind_spots(self._filter(commit, event, workflow, after))
         for _ in polls(within):
             if runs := self._matching(wanted):
                 message = f"No run with {wanted} was expected, but there is:{_listed(runs)}"
@@ -157,7 +150,30 @@ class CI(ABC):
         if event is not None and event not in self._EVENTS:
             advice = did_you_mean(event, self._EVENTS)
             raise ConfigError(f"No run on this code host has the event {event!r}. {advice}")
+        if workflow == "":
+            raise ConfigError("`workflow` is empty. Give a workflow's name, or leave it out.")
+        if not isinstance(after, int):
+            raise ConfigError(f"`after` must come from checkpoint(), and cannot be {after!r}.")
         return RunFilter(sha and sha.lower(), event, workflow and workflow_name(workflow), after)
+
+    def _without_blind_spots(self, wanted: RunFilter) -> RunFilter:
+        """Refuse or widen a filter that a mistake could keep from ever matching a run."""
+        __tracebackhide__ = True
+        if wanted.commit:
+            self._require_commit(wanted.commit)
+        if wanted.after and wanted.after > (newest := self.checkpoint()):
+            raise ConfigError(
+                f"`after` is {wanted.after}, but this repository's checkpoint is {newest}."
+            )
+        if not wanted.workflow:
+            return wanted
+        if (known := self._workflows()) is None:
+            has_run = any(run.workflow == wanted.workflow for run in self.recent_runs(100))
+            return wanted if has_run else replace(wanted, workflow=None)
+        if wanted.workflow not in known:
+            advice = did_you_mean(wanted.workflow, known)
+            raise ConfigError(f"The repository has no workflow {wanted.workflow!r}. {advice}")
+        return wanted
 
     def _matching(self, wanted: RunFilter) -> list[WorkflowRun]:
         new = takewhile(lambda run: run.id > wanted.after, self._runs(wanted))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from io import BytesIO
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 from urllib.parse import quote
 
 import httpx
@@ -35,6 +35,12 @@ def segment(text: str) -> str:
     if text in ("", ".", ".."):  # these would address something else
         raise ConfigError(f"A name, or a part of a path, on a code host cannot be {text!r}.")
     return quote(text, safe="")
+
+
+class _Page(NamedTuple):
+    items: dict[object, Any]
+    total: int
+    next_link: str | None
 
 
 @dataclass(frozen=True)
@@ -74,28 +80,24 @@ class Client:
 
         `key` names the field that holds a page's items, and `empty_if` a status that means none.
         """
-        url, seen = httpx.URL(self._url(path), params=query or None), set[object]()
-        visited = set[httpx.URL]()
+        first = url = httpx.URL(self._url(path), params=query or None)
+        seen, visited = set[object](), set[httpx.URL]()
         while url not in visited and len(visited) < _MAX_PAGES:
             visited.add(url)
-            with self._exchange("GET", url, allow=[empty_if]) as response:
-                response.read()
-            if response.status_code == empty_if:
-                return
-            body = body_of(response)
+            page, total, link = self._page(url, key, empty_if)
             # An item that is added between two requests pushes another onto the next page.
-            page = {item.get("id") or item["sha"]: item for item in (body[key] if key else body)}
             new = [item for identity, item in page.items() if identity not in seen]
             seen.update(page)
             yield from new
-            total = int(body["total_count"] if key else response.headers.get("X-Total-Count", 0))
-            if link := next_link(response):
+            if link:
                 # Behind a proxy, a server links to its public name, which may not be this one.
                 url = url.copy_with(raw_path=url.join(link).raw_path)
             elif len(seen) >= total:
                 return
             elif new:  # Gitea's lists of runs have no Link header
                 url = url.copy_set_param("page", len(visited) + 1)
+            elif self._page(first, key, empty_if).items.keys() - seen:
+                return  # the total counted an item that was added after the first page was read
             else:
                 raise ForgeError(f"{_shown(url)} ended after {len(seen)} of its {total} items.")
         raise ForgeError(f"The pages of {_shown(url)} never end.")
@@ -111,6 +113,19 @@ class Client:
     def text(self, path: str, **options: Any) -> str:
         self.download(path, content := BytesIO(), **options)
         return content.getvalue().decode(errors="replace")
+
+    def _page(self, url: httpx.URL, key: str | None, empty_if: int) -> _Page:
+        with self._exchange("GET", url, allow=[empty_if]) as response:
+            response.read()
+        if response.status_code == empty_if:
+            return _Page({}, 0, None)
+        body = body_of(response)
+        try:
+            items = {item.get("id") or item["sha"]: item for item in (body[key] if key else body)}
+            total = int(body["total_count"] if key else response.headers.get("X-Total-Count", 0))
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise _unreadable(response, "a list") from None
+        return _Page(items, total, next_link(response))
 
     def _url(self, path: str) -> str:
         return f"{self.url.rstrip('/')}/{path}".rstrip("/")
@@ -167,10 +182,14 @@ def body_of(response: httpx.Response) -> Any:
     try:
         return response.json()
     except ValueError:
-        raise ForgeError(
-            f"The response to {response.request.method} {_shown(response.url)} is not JSON. "
-            "Check that the setting `url` is the root of the code host's API."
-        ) from None
+        raise _unreadable(response, "JSON") from None
+
+
+def _unreadable(response: httpx.Response, expected: str) -> ForgeError:
+    return ForgeError(
+        f"The response to {response.request.method} {_shown(response.url)} is not {expected}. "
+        "Check that the setting `url` is the root of the code host's API."
+    )
 
 
 def refusal(response: httpx.Response) -> ForgeError:

@@ -10,7 +10,7 @@ from trivet import ConfigError, ForgeError, Issue
 from trivet.forge import client as client_module
 from trivet.forge.client import Client
 from trivet.forge.github import GitHub, GitHubActions
-from trivet.forge.gitlab import GitLab
+from trivet.forge.gitlab import GitLab, GitLabPipelines
 
 API = "https://forge.test/api"
 
@@ -69,10 +69,11 @@ def test_a_link_to_another_host_is_followed_on_this_one_without_repeating_an_ite
     ("responses", "reason"),
     [
         ([page(1, Link='<list>; rel="next"')], "never end"),
-        ([page(1, **{"X-Total-Count": "3"}) for _ in range(2)], "ended after 1 of its 3 items"),
+        ([page(1, **{"X-Total-Count": "3"}) for _ in range(3)], "ended after 1 of its 3 items"),
         ([Response(200, text="<html>")], "is not JSON. Check that the setting `url`"),
         ([moved("/again") for _ in range(6)], "got a 302 response"),
         ([moved("https://blobs.test/a?sig=s3cr3t"), Response(403)], "blobs.test/a got a 403"),
+        ([Response(200, json={"message": "Welcome"})], "is not a list. Check that the setting"),
         ([httpx.ConnectError("refused")], "api/list failed. ConnectError: refused"),
     ],
 )
@@ -80,6 +81,20 @@ def test_a_list_that_cannot_be_read_whole_is_an_error(responses, reason):
     with pytest.raises(ForgeError, match=reason) as raised:
         list(Script(*responses).api.items("list"))
     assert "s3cr3t" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("pages", "read"),
+    [
+        ([([], 1), ([1], 1)], []),
+        ([([1], 2), ([], 2), ([2, 1], 2)], [1]),
+        ([([3, 2], 3), ([2, 1], 4), ([], 4), ([4, 3], 4)], [3, 2, 1]),
+    ],
+    ids=["first item", "between the page and its count", "between two pages"],
+)
+def test_a_list_that_grows_while_it_is_read_is_returned_as_it_was(pages, read):
+    script = Script(*(page(*ids, **{"X-Total-Count": str(total)}) for ids, total in pages))
+    assert [item["id"] for item in script.api.items("list")] == read
 
 
 def test_a_change_is_not_sent_on_to_where_it_was_redirected():
@@ -121,6 +136,8 @@ def test_a_download_stops_at_the_limit(monkeypatch):
         ({"workflow": "ci"}, "Give `commit` or `event`"),
         ({"commit": "abc1234"}, "a whole SHA, not 'abc1234'"),
         ({"commit": "", "event": "push"}, "a whole SHA, not ''"),
+        ({"event": "push", "workflow": ""}, "`workflow` is empty"),
+        ({"event": "push", "after": 1.8e9}, "`after` must come from checkpoint"),
         ({"event": "pussh"}, "Did you mean 'push'"),
     ],
 )
@@ -137,6 +154,28 @@ def test_assert_no_run_keeps_watching():
     script = Script(*(Response(200, json={"total_count": 0, "workflow_runs": r}) for r in lists))
     with pytest.raises(AssertionError, match=r"ci run 1 \(push at a\): queued"):
         GitHubActions(script.api).assert_no_run(event="push")
+
+
+def pipelines(*names):
+    fields = {"web_url": "", "sha": "a", "source": "push", "status": "running"}
+    found = [fields | {"id": len(names) - n, "name": name} for n, name in enumerate(names)]
+    return GitLabPipelines(Script(*(Response(200, json=found) for _ in range(3))).api)
+
+
+def test_a_checkpoint_from_elsewhere_does_not_hide_a_run():
+    with pytest.raises(ConfigError, match="`after` is 7, but this repository's checkpoint is 1"):
+        pipelines("ci").assert_no_run(event="push", after=7, within=0)
+
+
+@pytest.mark.parametrize("name", [None, "CI"])
+def test_a_name_that_no_gitlab_pipeline_has_does_not_hide_a_run(name):
+    with pytest.raises(AssertionError, match="No run with event='push' was expected"):
+        pipelines(name).assert_no_run(event="push", workflow="ci", within=0)
+
+
+def test_a_name_that_a_gitlab_pipeline_has_had_narrows_the_search():
+    ci = pipelines("lint", "deploy")
+    ci.assert_no_run(event="push", workflow="deploy", after=1, within=0)
 
 
 def test_a_refusal_to_create_is_not_taken_for_a_name_in_use():

@@ -66,7 +66,7 @@ def zipped(*names):
     return content
 
 
-@pytest.mark.parametrize("name", ["../x", "a/../../x", "..\\x", "{tmp}/x", "C:x", "link/x"])
+@pytest.mark.parametrize("name", ["../x", "a/../../x", "..\\x", "{tmp}/x", "C:x", "link/x", "."])
 def test_an_archive_with_a_file_outside_its_folder_is_not_unpacked(tmp_path, name):
     (folder := tmp_path / "in").mkdir()
     (folder / "link").symlink_to(tmp_path)
@@ -90,6 +90,19 @@ def test_an_archive_that_is_too_large_or_not_a_zip_file_is_refused(tmp_path, mon
     monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 5)
     with pytest.raises(ForgeError, match="has 2 files of 6 bytes"):
         archive.unpack(zipped("a", "b"), tmp_path, "site")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("offset", "value"),
+    [(8, 1), (10, 9), (10, zipfile.ZIP_BZIP2)],
+    ids=["encrypted", "deflate64", "bzip2"],
+)
+def test_an_archive_in_a_form_that_no_code_host_writes_is_refused(tmp_path, offset, value):
+    content = bytearray(zipped("a").getvalue())
+    content[content.index(b"PK\x01\x02") + offset] = value
+    with pytest.raises(ForgeError, match="'a' is encrypted, or is not compressed with Deflate"):
+        archive.unpack(io.BytesIO(content), tmp_path, "site")
     assert list(tmp_path.iterdir()) == []
 
 
@@ -130,6 +143,7 @@ HUB = {"owner": "acme", "url": "http://127.0.0.1:2", "token": "HUB_TOKEN"}
         ({"forges": {"github": {"owner": "a", "url": HUB["url"]}}}, "one of 'token' and 'role'"),
         ({"forges": {"gitea": {"owner": "a", "role": "boss"}}}, "unknown role 'boss'"),
         ({"forges": {"github": HUB | {"url": "http://me:hunter22@localhost"}}}, "root of the API"),
+        ({"forges": {"github": HUB | {"url": "http://localhost:port"}}}, "root of the API"),
         ({"forges": {"github": HUB | {"token": "hunter22-x"}}}, "name of an environment variable"),
     ],
 )
