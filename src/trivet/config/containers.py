@@ -49,7 +49,7 @@ def _compose_file(text: str) -> str:
 
 
 _tagged = matching(
-    r"[^@\s-][^@\s]*", "{text} must be an image's name and tag, such as 'shop:test'."
+    r"[^@\s-][^@\s]*:[^@\s:/]+", "{text} must be an image's name and tag, such as 'shop:test'."
 )
 Text = Annotated[str, Field(min_length=1)]
 Port = Annotated[int, Field(ge=1, le=65535)]

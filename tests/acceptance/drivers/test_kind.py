@@ -53,6 +53,7 @@ kind: Job
 metadata: {name: migrate}
 spec:
   backoffLimit: 0
+  ttlSecondsAfterFinished: 0
   template:
     spec:
       restartPolicy: Never
@@ -65,6 +66,11 @@ metadata: {name: NAME}
 value: 1
 """
 PRIORITIES = "/apis/scheduling.k8s.io/v1/priorityclasses"
+ASKS_BEFORE_DELETING = """
+apiVersion: kubectl.config.k8s.io/v1beta1
+kind: Preference
+defaults: [{command: delete, options: [{name: interactive, default: "true"}]}]
+"""
 WAITING_TEST = """
     import pathlib, time
 
@@ -154,6 +160,7 @@ def test_a_killed_run_removes_its_objects_from_an_existing_cluster(project, kind
     kustomization = "resources: [web.yaml]\nnamePrefix: own-"
     files = {"k8s/web.yaml": manifests, "k8s/kustomization.yaml": kustomization}
     project.write({**files, "pyproject.toml": ATTACHED, "journeys/test_a.py": WAITING_TEST})
+    project.write({".kube/kuberc": ASKS_BEFORE_DELETING}).env["HOME"] = str(project.root)
     before = names(api, "/api/v1/namespaces"), names(api, PRIORITIES)
     with project.start() as run:
         wait_until(lambda: (project.root / "started").exists() or run.poll(), "the test", 90)

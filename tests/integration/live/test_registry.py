@@ -8,7 +8,7 @@ import pytest
 
 from trivet.config.containers import Artifact
 from trivet.errors import SetupError
-from trivet.live.drivers.compose.registry import Registry
+from trivet.live.drivers.compose.registry import Registry, stored_login
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -58,3 +58,10 @@ def test_a_login_buys_a_token_that_goes_to_the_registry_alone(tmp_path):
             with pytest.raises(SetupError, match="larger than the limit of 4 MiB"):
                 registry.get("blobs/huge")
         server.shutdown()
+
+
+@pytest.mark.parametrize("key", ["registry.test", "https://registry.test/v2/"])
+def test_a_login_is_found_under_a_host_or_a_url(tmp_path, key):
+    auths = {"registry.test:5000": {"auth": "other"}, key: {"auth": "own"}}
+    (tmp_path / "config.json").write_text(json.dumps({"auths": auths}))
+    assert stored_login("registry.test", {"DOCKER_CONFIG": str(tmp_path)}) == "own"

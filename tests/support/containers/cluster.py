@@ -12,7 +12,9 @@ import httpx
 from support.waiting import wait_until
 from trivet.hosting.ports import free_port
 
-_CONTROLLERS = "deployment,replicaset,job,namespace,serviceaccount,garbagecollector"
+_CONTROLLERS = (
+    "deployment,replicaset,job,namespace,serviceaccount,garbagecollector,ttl-after-finished"
+)
 
 
 @contextmanager

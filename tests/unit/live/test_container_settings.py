@@ -8,6 +8,7 @@ import pytest
 from trivet.config.containers import Artifact
 from trivet.config.project import parse_project
 from trivet.errors import ConfigError
+from trivet.live.drivers.stack import stack_name
 
 DIGEST = "sha256:" + "ab" * 32
 COMPOSE, KIND = 'driver = "compose"\n', 'driver = "kind"\ncluster.manifests = "k8s"\n'
@@ -31,6 +32,7 @@ def suite_with(keys):
         (COMPOSE + 'fixture = "live_server"', "remove 'fixture'"),
         ('driver = "kind"', "needs 'cluster.manifests'"),
         (KIND + f'cluster.images = "shop@{DIGEST}"', "must be an image's name and tag"),
+        (KIND + 'cluster.images = "registry.test:5000/shop"', "must be an image's name and tag"),
         (KIND + 'cluster.name = "dev"\ncluster.config = "kind.yaml"', "is for a new cluster"),
     ],
 )
@@ -50,3 +52,11 @@ def test_containers_never_inherit_the_url_of_another_deployment():
     from_surface = suite_with(staging + 'surfaces.local.driver = "compose"').on("local")
     for suite in (from_variable, from_surface):
         assert (suite.driver, suite.url, suite.compose.service) == ("compose", None, "web")
+
+
+@pytest.mark.parametrize(
+    ("suite", "end"),
+    [("live", "live"), ("Año_2 v1.2!", "a-o-2-v1-2"), ("x" * 29 + "_long", "x" * 29)],
+)
+def test_any_suites_name_gives_a_name_that_compose_and_kubernetes_accept(suite, end):
+    assert stack_name("0123456789ab", suite) == f"trivet-0123456789ab-{end}"

@@ -108,6 +108,26 @@ def test_a_loaded_image_that_a_node_would_pull_anyway(container, is_pulled):
     assert len(list(found)) == (3 if is_pulled else 0)
 
 
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"containers": {"image": "other"}},
+        {"containers": ["shop", {"image": None}, {"image": {"repository": "shop"}}]},
+        {"template": {"spec": None}},
+        {"jobTemplate": "nightly"},
+        ["shop"],
+    ],
+)
+def test_an_object_of_another_shape_is_left_for_the_cluster_to_judge(spec):
+    assert list(decisions.pulled_anyway([item("Widget", spec=spec)], ["shop:latest"])) == []
+
+
+def test_a_pod_is_found_anywhere_in_a_custom_resource():
+    spec = {"workers": [{"podTemplate": {"containers": [{"image": "shop"}]}}]}
+    found = decisions.pulled_anyway([item("Widget", spec=spec)], ["shop:latest"])
+    assert list(found) == ["shop in Widget web"]
+
+
 def test_the_service_and_port_need_naming_only_if_there_is_a_choice():
     service = item("Service", "v1", {"ports": [{"port": 80}, {"port": 9090}]})
     objects = [service, item("Service", "serving.test/v1")]

@@ -47,8 +47,7 @@ class Stack(BaseModel, ABC):
     @classmethod
     def deploy(cls, run: Run, prepared: PreparedSuite) -> Deployment:
         suite = prepared.suite
-        # This suits Compose, a namespace and kind, whose limit of 50 characters is the lowest.
-        name = f"trivet-{run.id}-{suite.name}".lower().replace("_", "-")[:50].rstrip("-")
+        name = stack_name(run.id, suite.name)
         stack = cls(name=name, root=suite.root, folder=run.file(suite.name), env=prepared.env)
         stack.folder.mkdir()
         stack.check()
@@ -85,7 +84,7 @@ class Stack(BaseModel, ABC):
         return Command.without_shell([*entry, *arguments], str(self.folder))
 
     def command(self, *words: str) -> Command:
-        return Command(shell.join(words), str(self.root), self.env)
+        return Command.without_shell(list(words), str(self.root), self.env)
 
     def step(self, run: Run, *words: str) -> None:
         """Run a command that creates something. It is supervised, so it cannot outlive the run."""
@@ -146,6 +145,11 @@ class Stack(BaseModel, ABC):
         own = {name: os.environ.get(name, "") for name in (*_ENGINE_VARIABLES, "PATH")}
         context = self.output("docker", "context", "show").strip()
         self.env = own | self.env | {"DOCKER_CONTEXT": context}
+
+
+def stack_name(run_id: str, suite: str) -> str:
+    """Return a name that suits Compose, a namespace and kind, whose limit of 50 is the lowest."""
+    return re.sub("[^a-z0-9]+", "-", f"trivet-{run_id}-{suite}".lower())[:50].rstrip("-")
 
 
 def _failure(words: Sequence[str], outcome: str, output: str) -> SetupError:

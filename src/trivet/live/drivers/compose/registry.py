@@ -100,7 +100,10 @@ def stored_login(registry: str, environment: Mapping[str, str]) -> str | None:
     try:
         config = json.loads(file.read_bytes()) if file.exists() else {}
         if not (helper := config.get("credHelpers", {}).get(key) or config.get("credsStore")):
-            return config.get("auths", {}).get(key, {}).get("auth") or None
+            # Docker also accepts a URL in place of the host, and other tools write one.
+            auths = config.get("auths", {})
+            by_host = {url.split("//")[-1].split("/")[0]: each for url, each in auths.items()}
+            return (auths.get(key) or by_host.get(key, {})).get("auth") or None
         name = f"docker-credential-{helper}"
         program = shutil.which(name, path=environment["PATH"]) or name
         result = subprocess.run(

@@ -47,19 +47,34 @@ def pulled_anyway(objects: Iterable[Any], loaded: Iterable[str]) -> Iterator[str
     """Name each use of a loaded image that a node would replace with a registry's copy."""
     names = set(map(_full_name, loaded))
     for item in objects:
-        spec = item.get("spec") or {}
-        spec = spec.get("jobTemplate", {}).get("spec", spec)
-        template = spec.get("template")
-        pod = template.get("spec", {}) if isinstance(template, dict) else spec
-        for container in containers_of(pod):
-            name = _full_name(container.get("image", ""))
+        for container in containers_of(item.get("spec")):
+            if not isinstance(image := container.get("image"), str):
+                continue
+            name = _full_name(image)
             default = "Always" if name.endswith(":latest") else "IfNotPresent"
             if name in names and container.get("imagePullPolicy", default) == "Always":
-                yield f"{container['image']} in {title(item)}"
+                yield f"{image} in {title(item)}"
 
 
-def containers_of(pod_spec: Any) -> list[Any]:
-    return [*(pod_spec.get("initContainers") or ()), *(pod_spec.get("containers") or ())]
+def containers_of(value: Any) -> Iterator[Any]:
+    """Yield the containers at any depth, since an object that is not validated has any shape."""
+    if isinstance(value, list):
+        for each in value:
+            yield from containers_of(each)
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            if key in ("initContainers", "containers") and isinstance(inner, list):
+                yield from (each for each in inner if isinstance(each, dict))
+            else:
+                yield from containers_of(inner)
+
+
+def keep_finished_jobs(objects: Iterable[Any]) -> None:
+    """Stop Kubernetes from deleting a Job before its result and its log have been read."""
+    for item in objects:
+        is_job = (item["apiVersion"], item["kind"]) == ("batch/v1", "Job")
+        if is_job and isinstance(item.get("spec"), dict):
+            item["spec"].pop("ttlSecondsAfterFinished", None)
 
 
 def _full_name(image: str) -> str:

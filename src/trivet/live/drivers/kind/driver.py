@@ -53,6 +53,7 @@ class KindStack(Stack):
         self.env |= {
             "KUBECONFIG": str(self.kubeconfig),
             "KUBECACHEDIR": str(self.folder / "cache"),  # or each run adds to ~/.kube/cache
+            "KUBERC": "off",  # the user's preferences can make `delete` ask, and then do nothing
             "KIND_EXPERIMENTAL_PROVIDER": "docker",
         }
         existing = self.output("kind", "get", "clusters").split()
@@ -64,6 +65,7 @@ class KindStack(Stack):
             self._load(run, image)
         for path in paths:
             objects = self._render(path)
+            decisions.keep_finished_jobs(objects)
             if uses := list(decisions.pulled_anyway(objects, images)):
                 raise ConfigError(
                     f"{path}: a registry's copy would replace the loaded image: {', '.join(uses)}. "
@@ -94,7 +96,8 @@ class KindStack(Stack):
         # The last goes first, while any operator that must finalise it is still running.
         for file in reversed(self._applied()):
             try:
-                flags = ("--ignore-not-found", "--timeout", "45s")
+                # A namespace outlasts its pods' grace period, by default 30 s, by up to half again.
+                flags = ("--ignore-not-found", "--timeout", "90s")
                 self.output(*self.kubectl, "delete", *flags, "--filename", str(file))
             except SetupError as error:
                 problems.append(str(error))
