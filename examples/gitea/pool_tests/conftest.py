@@ -2,19 +2,11 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
-import tempfile
-import time
-from contextlib import ExitStack
 from pathlib import Path
 
-import httpx
 import pytest
-
-from server import account
-from trivet import Api
 
 EXAMPLE = Path(__file__).parents[1]
 TABLE = """
@@ -27,43 +19,6 @@ login.member = "server.account:authorization"
 forges.gitea.owner = "journeys"
 pools.repositories = {{ slots = "trivet:Repositories", size = 2, wait = 60 }}
 """
-
-
-@pytest.fixture(scope="session")
-def server_folder():
-    """Not under pytest's own temporary folder, which an unprivileged Gitea cannot enter."""
-    with tempfile.TemporaryDirectory() as name:
-        Path(name).chmod(0o711)
-        yield Path(name)
-
-
-@pytest.fixture(scope="session")
-def server(server_folder):
-    """An API client for a Gitea that is started and seeded for these tests."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with ExitStack() as stack:
-        command = [sys.executable, "-m", "server", str(port)]
-        env = os.environ | {"TMPDIR": str(server_folder)}
-        process = stack.enter_context(subprocess.Popen(command, cwd=EXAMPLE, env=env))
-        stack.callback(process.terminate)
-        api = Api(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=30)
-        stack.enter_context(api)
-        deadline = time.monotonic() + 60
-        while not is_seeded(api):
-            assert process.poll() is None, "Gitea ended"
-            assert time.monotonic() < deadline, "Gitea was not seeded in 60 s"
-            time.sleep(0.1)
-        api.headers.update(account.authorization(api))
-        yield api
-
-
-def is_seeded(api):
-    try:
-        labels = api.get("/api/v1/orgs/journeys/labels", auth=(account.USER, account.PASSWORD))
-    except httpx.TransportError:
-        return False
-    return labels.is_success and bool(labels.json())
 
 
 class Machine:
@@ -110,8 +65,8 @@ class Machine:
 
 
 @pytest.fixture
-def machine(server, tmp_path_factory):
+def machine(api, base_url, tmp_path_factory):
     """`machine(name)` runs the tests of that name in holders.py."""
-    yield lambda tests: Machine(tmp_path_factory.mktemp("machine"), server.base_url, tests)
-    for repository in server.read_all("/api/v1/orgs/journeys/repos"):
-        server.delete(f"/api/v1/repos/{repository['full_name']}").raise_for_status()
+    yield lambda tests: Machine(tmp_path_factory.mktemp("machine"), base_url, tests)
+    for repository in api.read_all("/api/v1/orgs/journeys/repos"):
+        api.delete(f"/api/v1/repos/{repository['full_name']}").raise_for_status()

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import tempfile
 import tomllib
 from itertools import pairwise
 from pathlib import Path
@@ -11,20 +12,20 @@ import pytest
 REPOSITORIES = "/api/v1/orgs/journeys/repos"
 EXAMPLE = Path(__file__).parents[1]
 
-# One worker takes them all, so that one more Gitea is enough.
+# One worker takes them all, since each test needs the pool to itself.
 pytestmark = pytest.mark.xdist_group("pool")
 
 
-def plant(server, name, description="A stranger's"):
+def plant(api, name, description="A stranger's"):
     repository = {"name": name, "description": description}
-    return server.post(REPOSITORIES, json=repository).raise_for_status().json()["id"]
+    return api.post(REPOSITORIES, json=repository).raise_for_status().json()["id"]
 
 
-def left_on(server):
-    return {each["name"]: each["id"] for each in server.read_all(REPOSITORIES)}
+def left_on(api):
+    return {each["name"]: each["id"] for each in api.read_all(REPOSITORIES)}
 
 
-def test_two_runs_share_a_pool_and_no_slot_is_held_twice(server, machine, tmp_path):
+def test_two_runs_share_a_pool_and_no_slot_is_held_twice(api, machine, tmp_path):
     machines = [machine("competing"), machine("competing")]
     runs = [each.start("-n2", LOGS=str(tmp_path)) for each in machines]
     for code, output in [each.finish(run) for each, run in zip(machines, runs, strict=True)]:
@@ -36,27 +37,28 @@ def test_two_runs_share_a_pool_and_no_slot_is_held_twice(server, machine, tmp_pa
     assert {name for name, *_ in holds} == {"repositories-1", "repositories-2"}
     for (name, _, ended, _), (next_name, next_began, _, _) in pairwise(holds):
         assert name != next_name or ended < next_began
-    assert left_on(server) == {}
+    assert left_on(api) == {}
 
 
-def test_a_strangers_repository_survives_and_an_expired_one_is_reclaimed(server, machine):
-    strangers = {name: plant(server, name) for name in ("repositories-1", "repositories-old")}
+def test_a_strangers_repository_survives_and_an_expired_one_is_reclaimed(api, machine):
+    strangers = {name: plant(api, name) for name in ("repositories-1", "repositories-old")}
     expired = "trivet-lease/1 pool=repositories expires=2001-01-01T00:00:00Z token=0"
-    plant(server, "repositories-2", expired)
+    plant(api, "repositories-2", expired)
     here = machine("ordinary")
 
     code, output = here.pytest()
 
     assert code == 0, output
     assert (here.folder / "leased").read_text() == "repositories-2"
-    assert left_on(server) == strangers
+    assert left_on(api) == strangers
 
 
-def test_a_name_whose_files_gitea_has_yet_to_delete_is_passed_over(server, server_folder, machine):
-    plant(server, "repositories-1")
-    [files] = server_folder.rglob("repositories-1.git")
+def test_a_name_whose_files_gitea_has_yet_to_delete_is_passed_over(api, machine):
+    plant(api, "repositories-1")
+    home = f"gitea-{api.base_url.port}-*"
+    [files] = Path(tempfile.gettempdir()).glob(f"{home}/**/repositories-1.git")
     aside = files.rename(files.with_name("aside"))
-    server.delete("/api/v1/repos/journeys/repositories-1").raise_for_status()
+    api.delete("/api/v1/repos/journeys/repositories-1").raise_for_status()
     aside.rename(files)
     here = machine("ordinary")
 
@@ -66,33 +68,33 @@ def test_a_name_whose_files_gitea_has_yet_to_delete_is_passed_over(server, serve
     assert (here.folder / "leased").read_text() == "repositories-2"
 
 
-def test_a_repository_made_again_under_a_leased_name_survives(server, machine):
+def test_a_repository_made_again_under_a_leased_name_survives(api, machine):
     here = machine("replaced")
     _, output = here.pytest()
     assert "is no longer the slot that was leased, and was left alone" in output
-    assert left_on(server) == {"repositories-1": int((here.folder / "made").read_text())}
+    assert left_on(api) == {"repositories-1": int((here.folder / "made").read_text())}
 
 
-def test_a_killed_workers_repository_is_reclaimed_and_named(server, machine):
+def test_a_killed_workers_repository_is_reclaimed_and_named(api, machine):
     code, output = machine("killed").pytest("-n1")
     assert code == 1
     holder = "tests/test_holders.py::test_killed"
     assert f"never released. The slot repositories-1, leased by {holder}, was removed." in output
-    assert left_on(server) == {}
+    assert left_on(api) == {}
 
 
-def test_clean_removes_what_a_killed_run_left_by_identity(server, machine):
+def test_clean_removes_what_a_killed_run_left_by_identity(api, machine):
     here = machine("cut_off")
     assert here.pytest()[0] == -signal.SIGKILL
-    assert left_on(server).keys() == {"repositories-1", "repositories-2"}
-    stamp = server.read("/api/v1/repos/journeys/repositories-2")["description"]
-    server.delete("/api/v1/repos/journeys/repositories-2").raise_for_status()
-    others = {name: plant(server, name, stamp) for name in ("repositories-2", "repositories-3")}
+    assert left_on(api).keys() == {"repositories-1", "repositories-2"}
+    stamp = api.read("/api/v1/repos/journeys/repositories-2")["description"]
+    api.delete("/api/v1/repos/journeys/repositories-2").raise_for_status()
+    others = {name: plant(api, name, stamp) for name in ("repositories-2", "repositories-3")}
 
     code, output = here.clean()
 
     assert code == 0, output
-    assert left_on(server) == others
+    assert left_on(api) == others
     assert here.clean() == (0, "Nothing to clean.\n")
 
 

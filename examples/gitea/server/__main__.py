@@ -21,7 +21,7 @@ def main(port: str, more_settings: str = "") -> int:
     if installed is None:
         sys.exit("gitea is not on PATH. `make test-gitea` installs it.")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with tempfile.TemporaryDirectory(prefix="gitea-") as folder:
+    with tempfile.TemporaryDirectory(prefix=f"gitea-{port}-") as folder:
         home = Path(folder)
         settings = Path(__file__).with_name("app.ini").read_text()
         (home / "app.ini").write_text(settings.format(home=home, port=port) + more_settings)
