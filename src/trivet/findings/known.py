@@ -36,7 +36,7 @@ class KnownFindings:
         """Return the entries that make `found` a known finding."""
         patterns = self._patterns.get(found[:3], ())
         matching = [entry for entry in patterns if found.place.startswith(entry.place[:-1])]
-        return matching or ([found] if found in self.entries else [])
+        return matching + ([found] if found in self.entries else [])
 
     def lists_elsewhere(self, found: Entry) -> bool:
         return found[:3] in self._patterns

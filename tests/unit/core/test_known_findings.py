@@ -193,3 +193,8 @@ def test_an_entry_is_unused_only_if_the_run_could_have_met_it(is_whole, unused):
         KnownFindings([*entries, BASKET]), records, {"a/": is_whole, "b/": False}
     )
     assert {entry.place for entry in found} == unused
+
+
+def test_an_entry_that_occurs_is_not_unused_because_a_pattern_covers_it_too():
+    found = [Entry("page-error", "x", "tests", place) for place in ("a/*", "a/t.py::own")]
+    assert KnownFindings(found).unused(found, lambda _: True) == set()
