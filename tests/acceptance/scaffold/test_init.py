@@ -55,14 +55,16 @@ def test_the_starters_pass_on_a_sound_project_and_fail_on_a_broken_one(user_proj
 
 def test_a_site_with_no_diagrams_no_index_and_no_pyproject(user_project):
     project = user_project.write({"mkdocs.yaml": "site_name: Tea", "docs/té.md": "# Tea"})
-    assert project.trivet("init").stdout.endswith("Next: pytest docs_site\n")
+    said = project.trivet("init").stdout
+    assert "errors, which the suite will report: dead-link." in said  # the theme links to /
+    assert said.endswith("Next: pytest docs_site\n")
     outcome = project.pytest("docs_site")
-    assert outcome.code == 0, outcome.output
-    outcome.assert_passed("the rest of the site", "test_the_first_page_can_be_read_without_scripts")
+    outcome.assert_passed("test_the_first_page_can_be_read_without_scripts")
+    assert "a link leads to /, which does not exist" in outcome.failure("the rest of the site")
 
 
 def test_a_site_that_warns_or_is_broken_is_declared_and_stays_strict(user_project):
-    project = user_project.write(SHOP | {"docs/index.md": "[gone](gone.md) ![gone](gone.png)"})
+    project = user_project.write(SHOP | {"docs/index.md": '[gone](gone.md) <img src="gone.png">'})
     said = project.trivet("init").stdout
     assert "add `strict = false` to [tool.trivet.suites.docs]" in said
     assert "errors, which the suite will report: missing-resource." in said
