@@ -46,6 +46,38 @@ FILES = {
             page.evaluate("colour => document.body.style.background = colour", os.environ["PAINT"])
             assert_screenshot(page, timeout=0.5)
     """,
+    "det/pay.feature": """\
+        @story:pay
+        Feature: Paying
+          Shoppers pay.
+
+          @rule:pay.total
+          Rule: Totals add up
+            They do.
+
+            Scenario Outline: Buying <count> teas
+              Given a page with <count> faults
+              Then I pay <total>
+              And I pay 0
+
+              Examples:
+                | case_id | count | total |
+                | pay.all | 13    | 5     |
+    """,
+    "det/steps.py": """\
+        from trivet import given, then
+
+        @given("a page with {int} faults")
+        def open_page(page, count: int):
+            page.goto("/")
+            for letter in "abcdefghijklm"[:count]:
+                page.evaluate("url => fetch(url).then(() => {})", f"/gone-{letter}")
+            page.evaluate("reportError(new Error('No till'))")
+
+        @then("I pay {int}")
+        def pay(total: int):
+            assert total == 4
+    """,
     "det/test_absent.py": "import pytest\npytest.skip('not today', allow_module_level=True)",
     "other/conftest.py": """\
         import pytest
@@ -89,7 +121,7 @@ def card(reader, title):
 
 def test_every_test_is_listed_and_counted(reader):
     expect(reader.get_by_role("heading", level=1)).to_have_text("Failed mi proyecto (año 1)")
-    expect(reader.locator(".counts a")).to_contain_text(["Failed 3", "Errors 2", "Passed 1"])
+    expect(reader.locator(".counts a")).to_contain_text(["Failed 4", "Errors 2", "Passed 1"])
     expect(reader.get_by_role("region", name="Passed tests")).to_contain_text("test_sound")
 
 
@@ -108,6 +140,24 @@ def test_a_failure_has_its_picture_line_requests_trace_and_command(reader, proje
 
 def test_a_failure_s_message_is_the_error_without_its_traceback(reader):
     expect(card(reader, "test_query").locator(".causes")).to_have_text("RuntimeError: no database")
+
+
+def test_a_story_has_its_name_example_and_failed_step(reader):
+    story = card(reader, "pay.all")
+    expect(story.locator("summary").first).to_contain_text("Buying 13 teas")
+    expect(story.locator(".example div")).to_have_text(["case_idpay.all", "count13", "total5"])
+    expect(story.locator(".story li")).to_have_text(
+        ["passed Given a page with 13 faults", "failed Then I pay 5", "not run And I pay 0"]
+    )
+
+
+def test_an_exception_a_page_error_and_thirteen_findings_are_all_reachable(reader):
+    links = card(reader, "pay.all").locator(".causes a")
+    missing = [f"/gone-{letter}" for letter in "abcdefghijklm"]
+    expect(links).to_contain_text(["assert 5 == 4", *missing, "No till"])
+    links.last.click()
+    expect(reader.locator(":target .hint")).to_contain_text("expect_page_error('Error: No till')")
+    expect(reader.locator(":target .hint")).to_be_in_viewport()
 
 
 def test_a_changed_screenshot_has_a_slider(reader):

@@ -2,14 +2,17 @@
 
 import io
 import re
+from pathlib import Path
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from support.html_report import PLACES, large_report, report_saying
+from support.html_report import PLACES, large_report, png, report_saying
 
 from trivet import assert_accessible, assert_keyboard, assert_layout
 from trivet.report.html.failure_screenshots import screenshots_of
+from trivet.report.html.folder import write_report
+from trivet.report.html.model import Outcome, Report, Screenshot
 from trivet.report.html.render import render
 
 HOSTILE = "\"'></title></pre></script><img src=x onerror=alert(1)><b id=injected>{{ 7*7 }}&amp;<!--"
@@ -199,6 +202,19 @@ def test_a_test_leads_to_its_cause_and_that_to_its_code_and_back(tab, small):
     expect(headings(tab)).to_have_text(["passed test_fine"])
 
 
+def test_the_images_of_a_long_report_load_as_their_entry_opens(tab, tmp_path_factory):
+    pictures = [Screenshot(caption="/", png=png("teal", (width, 9))) for width in range(1, 61)]
+    tests = [Outcome(name="test_last", verdict="failed", pictures=pictures[::-1])]
+    report = Report(subject="shop", verdict="Failed", tests=tests, gallery=pictures)
+    tab.goto(written(tmp_path_factory, report))
+    expect(tab.locator("img[src]")).to_have_count(50)
+
+    tab.get_by_role("heading", name="Diagrams").click()
+    expect(tab.locator(".gallery img").first).to_have_js_property("naturalWidth", 1)
+    headings(tab).click()
+    expect(tab.locator("img[src]")).to_have_count(120)
+
+
 def test_the_slider_wipes_between_expected_and_actual(reader):
     layers = reader.locator(".layers")
 
@@ -251,6 +267,33 @@ def test_the_viewer_is_pinched_and_dragged_on_a_phone(reader):
     before = reader.locator(".stage").evaluate("stage => stage.scrollLeft")
     swipe([200], [120])
     expect(reader.locator(".stage")).to_have_js_property("scrollLeft", before + 80)
+
+
+@pytest.mark.slow
+def test_a_stored_video_plays_from_disk(tab, tmp_path):
+    recorded = tab.evaluate("""async () => {
+        const canvas = document.createElement("canvas");
+        const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: "video/webm" });
+        const data = new Promise((resolve) => (recorder.ondataavailable = resolve));
+        recorder.start();
+        for (let frame = 0; frame < 30; frame++) {
+            canvas.getContext("2d").fillRect(frame, 0, 1, 9);
+            await new Promise(requestAnimationFrame);
+        }
+        recorder.stop();
+        return [...new Uint8Array(await (await data).data.arrayBuffer())];
+    }""")
+    (tmp_path / "video.webm").write_bytes(bytes(recorded))
+    test = Outcome(name="test_a", verdict="failed", suite="det", videos=["video.webm"])
+    report = Report(subject="shop", verdict="Failed", tests=[test])
+    write_report(report, Path("my #1.html"), start=tmp_path)
+    (tmp_path / "video.webm").unlink()
+
+    tab.goto((tmp_path / "my #1.html").as_uri())
+    headings(tab).click()
+    tab.locator("video").evaluate("video => video.play()")
+
+    expect(tab.locator("video")).to_have_js_property("videoWidth", 300)
 
 
 def test_a_command_is_copied_exactly(reader):

@@ -1,5 +1,5 @@
 // Drives the copy buttons and the links to traces, and says how old the report is.
-(() => {
+addEventListener("DOMContentLoaded", () => {
   const root = document.documentElement;
   const isShown = performance.getEntriesByType("navigation")[0]?.serverTiming?.some(({ name }) => name === "trivet-show");
   root.classList.add("scripted");
@@ -31,4 +31,4 @@
   const minutes = (new Date(time.dateTime) - Date.now()) / 60_000;
   const [size, unit] = [[1440, "day"], [60, "hour"], [1, "minute"]].find(([size]) => -minutes >= size) ?? [];
   if (unit) time.after(` (${new Intl.RelativeTimeFormat("en").format(Math.trunc(minutes / size), unit)})`);
-})();
+});

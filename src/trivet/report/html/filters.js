@@ -1,5 +1,7 @@
 // Searches and filters the entries, keeps that state in the URL, and follows links to an entry.
-(() => {
+document.documentElement.classList.add("loading");
+addEventListener("DOMContentLoaded", () => {
+  document.documentElement.classList.remove("loading");
   const form = document.querySelector(".filters");
   if (!form) return;
   const PAGE = 25;
@@ -62,6 +64,8 @@
     for (const list of lists) list.limit = PAGE;
     const isFiltered = draw();
     for (const { fold } of lists) if (fold) fold.open = isFiltered;
+    const causes = document.querySelectorAll(".entry[id^=finding]:not([hidden])");
+    if (isFiltered && causes.length === 1) causes[0].firstElementChild.open = true;
   }
 
   // Other parameters stay, since a CI server's URL may need them.
@@ -131,4 +135,4 @@
   addEventListener("popstate", restore);
   form.hidden = false;
   restore();
-})();
+});

@@ -1,13 +1,15 @@
 // Drives the comparison slider and the picture viewer.
-(() => {
-  // An image is embedded once. Its other uses get their source as their entry opens.
+addEventListener("DOMContentLoaded", () => {
+  // Repeated images, and those of a long report, get their source as their entry opens.
+  const HOLDS_IMAGES = ".entry > *, .fold:has(> .gallery)";
   const fill = (root) => {
-    for (const image of root.querySelectorAll("img[data-same-as]:not([src])")) {
-      image.src = document.getElementById(image.dataset.sameAs).getAttribute("src");
+    for (const image of root.querySelectorAll("img:not([src])")) {
+      const holder = document.getElementById(image.dataset.sameAs ?? image.id);
+      image.src = holder.dataset.src ?? holder.getAttribute("src");
     }
   };
-  document.querySelectorAll(".entry > [open], .gallery").forEach(fill);
-  const onToggle = ({ target }) => target.open && target.matches(".entry > *") && fill(target);
+  document.querySelectorAll(`:is(${HOLDS_IMAGES})[open]`).forEach(fill);
+  const onToggle = ({ target }) => target.open && target.matches(HOLDS_IMAGES) && fill(target);
   document.addEventListener("toggle", onToggle, true);
 
   const wipe = (range) => range.closest(".slider").style.setProperty("--split", `${range.value}%`);
@@ -98,4 +100,4 @@
     scale = 0;
     show(pictures.indexOf(button.querySelector("img")));
   });
-})();
+});

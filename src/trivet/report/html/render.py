@@ -21,6 +21,8 @@ from trivet.report.terminal import counted
 from trivet.text import printable
 
 _SCRIPTS = ("filters.js", "pictures.js", "commands.js")
+# A browser loads every embedded image at once, so the later ones wait until their entry opens.
+_LOADED_AT_ONCE = 50
 
 
 class StoredFile(NamedTuple):
@@ -100,7 +102,8 @@ class _ImageSources:
         if name in self._embedded:
             return Markup(f'data-same-as="{name}"')
         self._embedded.add(name)
-        return Markup(f'id="{name}" src="data:image/png;base64,{b64encode(png).decode()}"')
+        attribute = "src" if len(self._embedded) <= _LOADED_AT_ONCE else "data-src"
+        return Markup(f'id="{name}" {attribute}="data:image/png;base64,{b64encode(png).decode()}"')
 
 
 def _digest(data: bytes) -> Markup:
