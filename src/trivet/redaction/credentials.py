@@ -19,6 +19,7 @@ _IN_A_LOG = re.compile(rf"(?im)^((?:E )?[\s|>-]*({_NAME}): )(\S.*)$")
 _IN_A_DICT = re.compile(rf"""(?i)((['"])(?:{_NAME})\2(?:, 'value')?: (['"])).+?(?=\3)""")
 _SECRET_NAME = re.compile(r"(?i)auth(?!enticate|or$)|token|jwt|api.?key|secret|session|csrf")
 _TOKEN = re.compile(r"[\w.~+=-]{16,}")
+_SECRET_IN_JSON = re.compile(r'(?i)(?:token|jwt|api.?key|secret|password)":\s*"([^"\\]{8,})"')
 _ORDINARY_HEADERS = ("accept", "content-", "user-agent")
 
 
@@ -107,6 +108,7 @@ def _in_storage(items: Mapping[str, str]) -> Iterator[str]:
     for name, value in items.items():
         if _SECRET_NAME.search(name):
             yield from in_cookie(name, value)
+        yield from _SECRET_IN_JSON.findall(value)
         yield from (token for token in _TOKEN.findall(value) if re.search(r"\d", token))
 
 
