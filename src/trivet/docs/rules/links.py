@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from locale import locale_alias
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.docs.crawl.observation import Observation
@@ -22,9 +23,10 @@ from trivet.text import did_you_mean, shortened
 _NOT_AN_ANCHOR = re.compile(
     r"(top)?$|!|.*[/=?]|__codelineno-.*:|__\w+_annotation_\d+$", re.IGNORECASE
 )
+_LANGUAGES = "|".join(sorted({name[:2] for name in locale_alias if name[2:3] == "_"}))
 _VERSION_OR_LANGUAGE = re.compile(
     r"latest|stable|dev|devel|development|main|master|next|nightly|prerelease"
-    r"|v?\d+(\.\w+)*|[a-z]{2}([-_][a-zA-Z]{2,4})?"
+    rf"|v?\d+(\.\w+)*|({_LANGUAGES})([-_][a-zA-Z]{{2,4}})?"
 )
 # These libraries write a page's headings or their ids. Without them, its anchors are unknown.
 _WRITES_ANCHORS = re.compile(r"redoc|swagger|rapidoc|scalar|stoplight|anchor|docsify", re.I)
@@ -147,12 +149,14 @@ class LinkRules:
             if not link.target.exists:
                 dead[subject_of(link.target)].append(link)
         for subject, links in dead.items():
+            is_loop = links[0].target.is_loop
+            fault = "redirects in a loop" if is_loop else "does not exist"
             finding = DocsFinding(
                 code=Code.DEAD_LINK,
                 cause=subject,
                 subject=subject,
-                message=f"a link leads to {shortened(subject, 300)}, which does not exist",
-                hint=self._hint_for(subject),
+                message=f"a link leads to {shortened(subject, 300)}, which {fault}",
+                hint="Make the redirect lead to a page." if is_loop else self._hint_for(subject),
             )
             yield finding, links
 

@@ -29,6 +29,8 @@ class Target:
     exists: bool
     page: SitePage | None = None
     """The page on which the reader ends up, if that is one of the site's."""
+    is_loop: bool = False
+    """Whether its redirects never end."""
 
 
 class LinkTargets:
@@ -58,8 +60,9 @@ class LinkTargets:
             # A redirect that names an anchor of its own replaces the link's.
             next_path = None if "#" in onward else self._path_inside(onward)
             page = self._page_at(next_path) if next_path else None
-        arrived = None if page and page.redirect else page
-        return Target(unquote(path), fragment, bool(self._file_at(path)), arrived)
+        if page and page.redirect:
+            return Target(unquote(path), fragment, exists=False, is_loop=True)
+        return Target(unquote(path), fragment, bool(self._file_at(path)), page)
 
     def _path_inside(self, link: str) -> str | None:
         origin = self.served.url.removesuffix(urlsplit(self.served.url).path)
