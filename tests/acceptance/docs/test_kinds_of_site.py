@@ -107,4 +107,5 @@ def test_opt_in_checks_each_have_their_code(user_project):
     assert result.on("/faults/") == ["accessibility", "diagram-unreadable", "sideways-scroll"]
     assert result.finding("diagram-unreadable")["message"].endswith("palette: Pale")
     assert "button-name" in result.output
+    assert not result.finding("sideways-scroll").get("source")
     assert not {"diagram-unreadable", "sideways-scroll"} & set(result.on("/"))
