@@ -42,11 +42,43 @@
     for (const name of ["newPlot", "react"]) watch(globalThis.Plotly, name, (id) => document.getElementById(id));
   }, true);
 
+  // When its data flow fails, Vega only logs the error, and leaves a picture with nothing in it.
+  const painted = new WeakSet();
+  function isBlank(picture) {
+    if (!picture.matches(".marks") || painted.has(picture) || !picture.checkVisibility()) return false;
+    if (picture.localName === "svg") return !picture.querySelector("[class^=mark-]:not(.mark-group) > *");
+    try {
+      const { data } = picture.getContext("2d").getImageData(0, 0, picture.width, picture.height);
+      const pixels = new Uint32Array(data.buffer);
+      if (pixels.every((pixel) => pixel === pixels[0])) return true;
+    } catch {} // it has no size yet, or shows an image from another origin
+    painted.add(picture);
+    return false;
+  }
+
   // Vega-Embed's menu has an icon, in a <details>.
   function hasPicture(element) {
     const scopes = [element, element.shadowRoot ?? trivet.roots.get(element)].filter(Boolean);
     const pictures = scopes.flatMap((scope) => [...scope.querySelectorAll("canvas, svg, img, iframe")]);
-    return pictures.some((picture) => !picture.closest("summary"));
+    return pictures.some((picture) => !picture.closest("summary") && !isBlank(picture));
+  }
+
+  const isSpecification = (text) =>
+    /^\s*\{/.test(text) &&
+    (/"\$schema"\s*:\s*"[^"]*vega/.test(text) || (/"data"\s*:/.test(text) && /"(mark|layout)"\s*:/.test(text)));
+
+  // No script may have touched a container yet. It then only holds its specification.
+  function holdsSpecification(element) {
+    if (element.childElementCount) return false;
+    const text = element.textContent.trim();
+    if (text) return /vega|plotly|chart/i.test(element.className) && isSpecification(text);
+    return element.getAttributeNames().some((name) => name.startsWith("data-") && isSpecification(element.getAttribute(name)));
+  }
+
+  // A script may read the specification from one element and draw it in another.
+  function untouched(known) {
+    const isDrawnElsewhere = known.some((element) => !isSpecification(attempts.get(element)?.source ?? sourceOf(element)));
+    return isDrawnElsewhere ? [] : [...document.querySelectorAll("div, figure")].filter((element) => holdsSpecification(element) && element.checkVisibility());
   }
 
   const isShown = (element) =>
@@ -64,7 +96,8 @@
     library: /vega|plotly/i,
     isBusy: () => [...attempts].some(([element, { isPending }]) => isPending && element.isConnected && !hasPicture(element)),
     find() {
-      const all = new Set([...document.querySelectorAll(CONTAINERS), ...attempts.keys()]);
+      const known = [...document.querySelectorAll(CONTAINERS), ...attempts.keys()].filter(({ isConnected }) => isConnected);
+      const all = new Set([...known, ...untouched(known)]);
       const shown = [...all].filter(isShown);
       return shown.filter((outer) => !shown.some((inner) => inner !== outer && outer.contains(inner))).map(inspect);
     },

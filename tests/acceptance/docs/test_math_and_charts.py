@@ -39,9 +39,9 @@ def katex(body, options="{}"):
     return f"{body}{KATEX}<script>renderMathInElement(document.body, {options})</script>"
 
 
-def vega(mark="bar", data=None, then=""):
+def vega(mark="bar", data=None, then="", **more):
     data = data or {"values": [{"a": "Tea"}]}
-    spec = {"data": data, "mark": mark, "encoding": {"x": {"field": "a"}}}
+    spec = {"data": data, "mark": mark, "encoding": {"x": {"field": "a"}}, **more}
     return f'<div id="c"></div>{VEGA}<script>vegaEmbed("#c", {json.dumps(spec)}){then}</script>'
 
 
@@ -74,6 +74,9 @@ def unchecked(tmp_path_factory):
         "vega": vega(),
         "vega-error": vega("bars"),
         "vega-no-data": vega(data={"url": "gone.json"}),
+        "vega-blank": vega(transform=[{"filter": "datum.b.c.d"}]),
+        "never-drawn": """<div data-chart='{"data": {}, "mark": "bar"}'></div>""",
+        "drawn-elsewhere": """<div data-chart='{"data": {}, "mark": "bar"}'></div>""" + vega(),
         "plotly": f'<div id="p"></div>{PLOTLY}<script>Plotly.newPlot("p", [{{y: [1]}}])</script>',
         "plotly-empty": f'<div class="plotly-graph-div"></div>{PLOTLY}',
         "throws-later": katex("") + "<script>katex.version; throw new Error('late')</script>",
@@ -97,7 +100,11 @@ def test_tex_that_a_reader_sees_is_found_and_other_dollar_signs_are_not(unchecke
 def test_a_chart_that_fails_or_stays_empty_is_one_finding(unchecked):
     found = messages(unchecked, CHART)
     assert found.pop("vega-error").startswith("chart 1 failed to draw: ")
-    assert found == {"plotly-empty": "chart 1 stays empty"}
+    assert found == {
+        "plotly-empty": "chart 1 stays empty",
+        "vega-blank": "chart 1 stays empty",
+        "never-drawn": "a chart stays empty",
+    }
     assert "vega-error" not in messages(unchecked, "page-error")
 
 
