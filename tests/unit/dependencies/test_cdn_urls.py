@@ -15,6 +15,7 @@ CDNJS = "cdnjs.cloudflare.com/ajax/libs"
         ("cdn.jsdelivr.net/npm/htmx.org@2.0.4/dist/htmx.js", "htmx.org@2.0.4", "dist/htmx.js"),
         ("fastly.jsdelivr.net/npm/@a/b@%5E1.2/c.css?v=3", "@a/b@^1.2", "c.css"),
         ("cdn.jsdelivr.net/npm/alpinejs@3.x.x", "alpinejs@3.x.x", ""),
+        ("cdn.jsdelivr.net/npm//vega@5?noext", "vega@5", ""),
         ("unpkg.com/@a/b", "@a/b@latest", ""),
         ("unpkg.com/npm/index.js", "npm@latest", "index.js"),
         ("mirror.example/npm/vega@5/build/vega.js", "vega@5", "build/vega.js"),
