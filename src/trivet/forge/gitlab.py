@@ -12,7 +12,11 @@ from trivet.forge.repository import Repository, quoted_path
 
 _SOURCE_OF = {"pull_request": "merge_request_event", "workflow_dispatch": "web"}
 _EVENT_OF = {source: event for event, source in _SOURCE_OF.items()}
-_OTHER_SOURCES = "api chat external parent_pipeline pipeline push schedule trigger webide"
+_OTHER_SOURCES = """
+    api chat container_registry_push dependency_management_security_update duo_workflow external
+    external_pull_request_event ondemand_dast_scan ondemand_dast_validation parent_pipeline pipeline
+    pipeline_execution_policy_schedule push schedule security_orchestration_policy trigger webide
+"""
 _CONCLUSIONS = {
     "success": "success",
     "failed": "failure",
@@ -24,6 +28,11 @@ _DELETION_TIMEOUT = 60
 
 class GitLabPipelines(CI):
     _EVENTS = frozenset([*_SOURCE_OF, *_OTHER_SOURCES.split()])
+
+    def checkpoint(self) -> int:
+        # GitLab lists child pipelines only on request, and they are newer than their parents.
+        child = next(self._runs(RunFilter(event="parent_pipeline")), None)
+        return max(super().checkpoint(), child.id if child else 0)
 
     def _runs(self, wanted: RunFilter) -> Iterator[WorkflowRun]:
         filters = {"sha": wanted.commit, "source": _SOURCE_OF.get(wanted.event or "", wanted.event)}

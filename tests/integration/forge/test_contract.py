@@ -142,7 +142,7 @@ def test_issues_and_comments_are_read_whole_and_oldest_first(repository):
     assert repository.comments(first) == ["one", "<b>two</b>", "three"]
     assert repository.comments(second) == []
     assert third.url.startswith(repository.url)
-    assert third.url.endswith("/issues/3")
+    assert third.url.endswith(("/issues/3", "/-/work_items/3"))
 
 
 def test_labels_are_created_added_and_removed(repository):

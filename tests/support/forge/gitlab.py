@@ -1,17 +1,35 @@
 """A mock of GitLab's REST API, written from `doc/api/` and `lib/api/` in GitLab's repository."""
 
+from urllib.parse import urlencode
+
 import yaml
 
-from support.forge.mock import OWNER, Job, Mock, Repo, Run, route
+from support.forge.mock import OWNER, PAGE_SIZE, Job, Mock, Repo, Run, route
 
 PROJECT = "/projects/{id}"
 ISSUE = PROJECT + "/issues/{issue_iid}"
 FILE = PROJECT + "/repository/files/{file_path}"
 GROUP_ID = 7
+CHILD = "parent_pipeline"
+"""The source of a child pipeline, which is listed only to a request for that source."""
 
 
 class GitLabMock(Mock):
     PREFIX = "/api/v4"
+
+    def page(self, request, items, *, is_counted=True):
+        number, last = int(request.query.get("page", 1)), max(1, -(-len(items) // PAGE_SIZE))
+        shown = items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
+        # Without a count, GitLab takes a full page to mean that there is another.
+        has_next = number < last if is_counted else len(shown) == PAGE_SIZE
+        pages = {"prev": number - 1, "next": has_next and number + 1, "first": 1}
+        links = [
+            f'<{self.origin}{request.path}?{urlencode(request.query | {"page": to})}>; rel="{rel}"'
+            for rel, to in (pages | {"last": is_counted and last}).items()
+            if to
+        ]
+        total = {"X-Total": len(items)} if is_counted else {}
+        return 200, shown, {"Link": ", ".join(links), **total}
 
     @route("GET", "/namespaces/{id}")
     def namespace(self, request, path):
@@ -40,6 +58,8 @@ class GitLabMock(Mock):
         repo = self._get(project)
         if request.query.get("permanently_remove") != "true":
             repo.former_name, repo.name = repo.name, f"{repo.name}-deletion_scheduled-{repo.id}"
+        elif not repo.former_name:
+            return 400, {"message": "The project is not marked for deletion."}
         elif request.query["full_path"] == f"{OWNER}/{repo.name}":
             del self.repos[repo.id]
         else:
@@ -50,7 +70,7 @@ class GitLabMock(Mock):
     def open_issue(self, request, project):
         repo = self._get(project)
         iid, page = len(repo.issues) + 1, self._project(repo)["web_url"]
-        issue = {"id": next(self.ids), "iid": iid, "web_url": f"{page}/-/issues/{iid}"}
+        issue = {"id": next(self.ids), "iid": iid, "web_url": f"{page}/-/work_items/{iid}"}
         issue |= {
             "title": request.body["title"],
             "description": request.body["description"] or None,
@@ -81,7 +101,10 @@ class GitLabMock(Mock):
     @route("GET", ISSUE + "/notes")
     def notes(self, request, project, iid):
         notes = self._get(project).issue(iid)["notes"]
-        return self.page(request, notes if request.query.get("sort") == "asc" else notes[::-1])
+        in_order = notes if request.query.get("sort") == "asc" else notes[::-1]
+        status, shown, headers = self.page(request, in_order)
+        # Notes that the user may not see are left out after paging, and still counted.
+        return status, [note for note in shown if not note.get("is_hidden")], headers
 
     @route("HEAD", FILE)
     def file(self, request, project, path):
@@ -101,15 +124,18 @@ class GitLabMock(Mock):
         commit = repo.commit(change["file_path"], change["content"], request.body["commit_message"])
         if pipeline := yaml.safe_load(repo.files.get(".gitlab-ci.yml", "")):
             name = pipeline.pop("workflow")["name"]
+            triggers = [pipeline.pop(job) for job in list(pipeline) if "trigger" in pipeline[job]]
             jobs = [self._job(repo, *each) for each in pipeline.items()]
             has_runner = all(job["tags"] != ["nobody"] for job in pipeline.values())
             repo.runs.append(Run(next(self.ids), name, commit["sha"], "push", jobs, has_runner))
+            repo.runs += [Run(next(self.ids), "", commit["sha"], CHILD, [], True) for _ in triggers]
         return 201, self._commit(repo, commit)
 
     @route("GET", PROJECT + "/repository/commits")
     def commits(self, request, project):
         repo = self._get(project)
-        return self.page(request, [self._commit(repo, each) for each in repo.commits])
+        commits = [self._commit(repo, each) for each in repo.commits]
+        return self.page(request, commits, is_counted=False)
 
     @route("GET", PROJECT + "/repository/commits/{sha}")
     def one_commit(self, request, project, sha):
@@ -118,17 +144,18 @@ class GitLabMock(Mock):
 
     @route("GET", PROJECT + "/pipelines")
     def pipelines(self, request, project):
-        repo = self._get(project)
+        repo, source = self._get(project), request.query.get("source")
         pipelines = [
             {
                 "id": run.id,
                 "web_url": f"{self._project(repo)['web_url']}/-/pipelines/{run.id}",
-                "name": run.workflow,
+                "name": run.workflow or None,
                 "sha": run.sha,
                 "source": run.event,
                 "status": _status(run, run),
             }
-            for run in repo.listed_runs(request.query.get("sha"), request.query.get("source"))
+            for run in repo.listed_runs(request.query.get("sha"), source)
+            if run.event != CHILD or source == CHILD
         ]
         return self.page(request, pipelines)
 
@@ -161,7 +188,7 @@ class GitLabMock(Mock):
             "path_with_namespace": f"{OWNER}/{repo.name}",
             "description": repo.description or None,
             "web_url": f"{self.origin}/{OWNER}/{repo.name}",
-            "default_branch": "main" if repo.commits else None,
+            "default_branch": "main",
             "marked_for_deletion_on": "2026-04-01" if repo.former_name else None,
         }
 

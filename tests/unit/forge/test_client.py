@@ -159,7 +159,7 @@ def test_assert_no_run_keeps_watching():
 def pipelines(*names):
     fields = {"web_url": "", "sha": "a", "source": "push", "status": "running"}
     found = [fields | {"id": len(names) - n, "name": name} for n, name in enumerate(names)]
-    return GitLabPipelines(Script(*(Response(200, json=found) for _ in range(3))).api)
+    return GitLabPipelines(Script(*(Response(200, json=found) for _ in range(4))).api)
 
 
 def test_a_checkpoint_from_elsewhere_does_not_hide_a_run():
