@@ -98,6 +98,7 @@ def test_the_wheel_holds_the_whole_package_and_nothing_else(built):
     } <= names
 
 
+@pytest.mark.slow
 def test_the_wheel_names_its_missing_extra_and_works_once_that_line_is_run(
     built, shop, environment
 ):
@@ -130,6 +131,7 @@ def test_the_readmes_pip_line(git_url, shop, environment):
     assert "diagram-syntax" in run("trivet", "docs", **here, status=1)
 
 
+@pytest.mark.slow
 def test_the_readmes_uv_line(git_url, shop):
     line = readme_line("uv run --with", git_url)
     prefix = line[: line.index("trivet")]

@@ -1,5 +1,7 @@
 """The fixed-data suite fails when the demo build is wrong, and says what is wrong."""
 
+import pytest
+
 from defects.defect import Defect
 from defects.scratch import Scratch
 
@@ -13,6 +15,7 @@ FOURTEEN = Defect(
 )
 
 
+@pytest.mark.slow
 def test_a_wrong_figure_fails_the_test_of_its_page_and_no_other(tmp_path):
     scratch = Scratch(tmp_path / "copy")
     scratch.plant(FOURTEEN)

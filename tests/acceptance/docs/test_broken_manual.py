@@ -1,5 +1,7 @@
 """The docs suite fails when the manual is wrong, and says what is wrong."""
 
+import pytest
+
 from defects.defect import Defect
 from defects.scratch import Scratch
 
@@ -13,6 +15,7 @@ NO_PLUGIN = Defect(
 )
 
 
+@pytest.mark.slow
 def test_without_the_plugin_each_page_with_a_diagram_fails_for_its_cdn(tmp_path):
     scratch = Scratch(tmp_path / "copy")
     scratch.plant(NO_PLUGIN)

@@ -100,6 +100,7 @@ def test_a_page_that_hangs_is_one_finding_and_the_rest_are_checked(user_project)
     assert "did not respond for 4 s" in result.finding("page-unresponsive")["message"]
 
 
+@pytest.mark.slow
 def test_a_shared_timer_is_judged_on_each_page_however_idle_it_was_before(user_project):
     script = """
         let isReady = false;

@@ -78,6 +78,7 @@ def test_a_failed_build_fails_every_test(user_project):
     assert "no space left" in outcome.failure("test_own", "error")
 
 
+@pytest.mark.slow
 def test_update_uses_the_table_and_keeps_the_labels_that_hold(user_project):
     user_project.write({**SITE, "docs/new.md": fence(chart("Parcel"))})
     assert scan(user_project, "--update", cwd="docs").status == 0

@@ -53,6 +53,7 @@ def test_links_that_leave_the_site_are_listed(whole):
     ]
 
 
+@pytest.mark.slow
 def test_shards_load_each_others_pages_and_add_up_to_the_whole(project, whole):
     for part in "12":
         options = ("--sources", "src", "--shard", f"{part}/2", "--json", f"{part}.json")

@@ -115,6 +115,7 @@ def test_what_only_a_stand_in_uncovers_is_a_warning(unchecked):
     assert {"requested": "mathjax@3.2.2", "version": "3.2.2"} in unchecked.report["stand_ins"]
 
 
+@pytest.mark.slow
 def test_offline_with_no_copy_a_scan_stops_only_if_math_was_asked_for(user_project, tmp_path):
     site(user_project, {"index": katex(marked("x"))}).env["TRIVET_CACHE"] = str(tmp_path / "none")
 

@@ -44,6 +44,7 @@ FILES = {
 @pytest.mark.parametrize(
     ("front", "command"), [("command", "trivet docs"), ("pytest", "pytest 'docs_site/")]
 )
+@pytest.mark.slow
 def test_findings_have_their_parts_and_diagrams_a_gallery(tmp_path, chromium, front, command):
     project = Project(tmp_path).write(FILES)
     if front == "command":

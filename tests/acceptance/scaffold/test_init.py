@@ -1,5 +1,6 @@
 import tomllib
 
+import pytest
 import yaml
 from support.scaffold import DIAGRAM, PAGE, SHOP
 
@@ -53,6 +54,7 @@ def test_the_starters_pass_on_a_sound_project_and_fail_on_a_broken_one(user_proj
     assert "to contain text" in blank.failure("test_a_visitor_reaches_the_front_page")
 
 
+@pytest.mark.slow
 def test_a_site_with_no_diagrams_no_index_and_no_pyproject(user_project):
     project = user_project.write({"mkdocs.yaml": "site_name: Tea", "docs/té.md": "# Tea"})
     said = project.trivet("init").stdout
