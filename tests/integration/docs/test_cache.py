@@ -149,12 +149,13 @@ _ASSETS = {
 
 
 def _random_edit(rng):
-    n = rng.randrange(3)
-    if rng.random() < 0.5:
-        name = rng.choice(list(_ASSETS))
-        text = rng.choice(_ASSETS[name])
-        return {name.format(n=n): text and text.format(n=n)}
-    return {f"p{n}.html": _random_page(rng) if rng.random() < 0.8 else None}
+    """Change or remove one page, and give half of the other files a random state."""
+    edit = {f"p{rng.randrange(3)}.html": _random_page(rng) if rng.random() < 0.8 else None}
+    for n in range(3):
+        for name in rng.sample(list(_ASSETS), 2):
+            text = rng.choice(_ASSETS[name])
+            edit[name.format(n=n)] = text and text.format(n=n)
+    return edit
 
 
 def _random_page(rng):
@@ -170,7 +171,7 @@ def test_a_cached_scan_equals_a_cold_one_after_random_edits(site, seed, steps):
     site.write({f"{name}.html": _random_page(rng) for name in ("index", "p0", "p1", "p2")})
     results = [site.scan()]
     for _ in range(steps):
-        site.write(_random_edit(rng) | _random_edit(rng))
+        site.write(_random_edit(rng))
         results.append(site.compared_with_cold())
 
     assert any(0 < result.reused < result.pages for result in results)
