@@ -2,9 +2,10 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn, Self
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn, Self
 import typer
 from typer import Option
 
-from trivet.errors import ConfigError, SetupError, TrivetError
+from trivet.errors import ConfigError, TrivetError
 from trivet.text import did_you_mean, printable
 
 if TYPE_CHECKING:
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from trivet.report.html.model import Report
 
 _FORMATS = ("text", "github")
+# How the JSON and JUnit files that these commands write begin.
+_OWN_JSON = re.compile(rb'\{\s+"version": \d+,\s+"(pages|kind)"')
+_OWN_JUNIT = re.compile(rb'<\?xml [^>]*>\s+<testsuites>\s+<testsuite name="(trivet docs|pytest)"')
 
 Format = Annotated[str, Option("--format", metavar="NAME", help="text, or github for annotations.")]
 JsonFile = Annotated[Path | None, Option("--json", metavar="FILE", help="Write the JSON report.")]
@@ -40,14 +44,22 @@ class Outputs:
     json: Path | None = None
     junit: Path | None = None
     html: Path | None = None
+    keeps_json: bool = False
+    """Whether `json` may be one of the command's inputs, which a failure must not remove."""
 
     def __post_init__(self) -> None:
-        if self.style.lower() not in _FORMATS:
-            advice = did_you_mean(self.style, _FORMATS)
-            raise ConfigError(f"--format: unknown value '{self.style}'. {advice}")
-        for file in filter(None, (self.json, self.junit, self.html)):
-            if file.is_dir():
-                raise ConfigError(f"Cannot write a report to {file}: it is a folder.")
+        with self:
+            if self.style.lower() not in _FORMATS:
+                advice = did_you_mean(self.style, _FORMATS)
+                raise ConfigError(f"--format: unknown value '{self.style}'. {advice}")
+            for file in filter(None, (self.json, self.junit, self.html)):
+                if file.is_dir():
+                    raise ConfigError(f"Cannot write a report to {file}: it is a folder.")
+        if self.html and self.html.is_file():  # in case this run is killed
+            from trivet.report.html.folder import write_no_verdict
+            from trivet.report.html.model import did_not_finish
+
+            write_no_verdict(did_not_finish(self.command), self.html)
 
     def __enter__(self) -> Self:
         return self
@@ -56,14 +68,18 @@ class Outputs:
         """Leave no earlier report behind, since it would be taken for this run's."""
         if error is None:
             return
+        from trivet.report.html.folder import write_no_verdict
         from trivet.report.html.model import could_not_start
+        from trivet.report.step_summary import append_summary
 
+        if self.json and not self.keeps_json:
+            _remove_if_own(self.json, _OWN_JSON)
+        if self.junit:
+            _remove_if_own(self.junit, _OWN_JUNIT)
         reason = str(error) if isinstance(error, TrivetError) else repr(error)
-        with suppress(SetupError, OSError):  # the error that stopped the run is the one to show
-            for file in filter(None, (self.json, self.junit)):
-                if file.is_file() and not file.is_symlink():  # which /dev/stdout is
-                    file.unlink()
-            self._write_report(could_not_start(self.command, reason))
+        append_summary(report := could_not_start(self.command, reason))
+        if self.html:
+            write_no_verdict(report, self.html)
 
     def finish(self, result: "ScanResult", base: Path, last_line: str | None = None) -> NoReturn:
         """Print and write the reports, then exit. The findings' files are relative to `base`."""
@@ -72,14 +88,15 @@ class Outputs:
 
         self._begin_output([*result.errors, *result.warnings], base)
         terminal.show(result, last_line)
-        if self.json:
-            write_file(self.json, json_report.as_json(result))
-        if self.junit:
-            write_file(self.junit, junit.as_junit(result))
-        if self.html or os.environ.get("GITHUB_STEP_SUMMARY"):
-            from trivet.report.html.from_scan import report_of_scan
+        with ExitStack() as writes:  # one that fails must not leave the others stale
+            if self.html or os.environ.get("GITHUB_STEP_SUMMARY"):
+                from trivet.report.html.from_scan import report_of_scan
 
-            self._write_report(report_of_scan(result, self.command))
+                writes.callback(self._write_report, report_of_scan(result, self.command))
+            if self.junit:
+                writes.callback(write_file, self.junit, junit.as_junit(result))
+            if self.json:
+                writes.callback(write_file, self.json, json_report.as_json(result))
         raise typer.Exit(1 if result.errors else 0)
 
     def finish_tests(self, report: "Report") -> NoReturn:
@@ -89,11 +106,12 @@ class Outputs:
 
         self._begin_output(joined_run.errors_of(report), Path.cwd())
         joined_run.show(report)
-        if self.json:
-            write_file(self.json, joined_run.as_json(report))
-        if self.junit:
-            write_file(self.junit, joined_run.as_junit(report))
-        self._write_report(report)
+        with ExitStack() as writes:
+            writes.callback(self._write_report, report)
+            if self.junit:
+                writes.callback(write_file, self.junit, joined_run.as_junit(report))
+            if self.json:
+                writes.callback(write_file, self.json, joined_run.as_json(report))
         raise typer.Exit(0 if report.verdict == "Passed" else 1)
 
     def _begin_output(self, findings: Iterable["DocsFinding"], base: Path) -> None:
@@ -112,5 +130,12 @@ class Outputs:
             from trivet.report.html.folder import how_to_open, write_report
 
             write_report(report, self.html)
-            if report.verdict != "Could not start":
-                typer.echo(printable(f"Wrote the HTML report. {how_to_open(self.html)}"), err=True)
+            typer.echo(printable(f"Wrote the HTML report. {how_to_open(self.html)}"), err=True)
+
+
+def _remove_if_own(file: Path, beginning: re.Pattern[bytes]) -> None:
+    """The flag may have taken the name of an input, as in `trivet mermaid --json README.md`."""
+    with suppress(OSError):  # the error that stopped the run is the one to show
+        is_plain_file = file.is_file() and not file.is_symlink()  # which /dev/stdout is
+        if is_plain_file and beginning.match(file.read_bytes()):
+            file.unlink()

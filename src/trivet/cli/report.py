@@ -1,6 +1,5 @@
 """`trivet report` joins the reports of a run's shards, or of a site's."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -29,17 +28,18 @@ def report(
     Example: trivet report reports/shards --html reports/tests.html
     """
     from trivet.config.project import require_project
-    from trivet.report.json_report import merge_reports
+    from trivet.report.json_report import is_shard_of_site, merge_reports
     from trivet.shards import durations
     from trivet.shards.join import durations_in, join, require_one_run
     from trivet.shards.shard_file import is_shard_of_tests, read_shard
 
     named, files = files, [file for path in files for file in _reports_at(path)]
     is_of_tests = not files or any(map(is_shard_of_tests, files))
-    outputs = Outputs("pytest" if is_of_tests else "trivet docs", style, json, junit, html)
-    # A merge that fails must not remove one of its own inputs.
     is_an_input = json is not None and json.resolve() in [file.resolve() for file in files]
-    with replace(outputs, json=None) if is_an_input else outputs:
+    # In `trivet report --json 1.json 2.json`, a shard has taken the output's place.
+    keeps_json = is_an_input or (json is not None and is_shard_of_site(json))
+    command = "pytest" if is_of_tests else "trivet docs"
+    with Outputs(command, style, json, junit, html, keeps_json) as outputs:
         if not files:
             raise ConfigError(f"There is no shard-K-of-N.json in {', '.join(map(str, named))}.")
         if is_of_tests and is_an_input:

@@ -17,6 +17,8 @@ from trivet.hosting.media_types import media_type
 from trivet.hosting.static_site import ALIVE_PATH, StaticSite
 
 _RANGE = re.compile(r"bytes=(?:(?P<first>\d{1,18})-(?P<last>\d{0,18})|-(?P<suffix>\d{1,18}))")
+# Any site can point its own name at 127.0.0.1, and its pages could then read the responses.
+_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 
 
 def requested_range(header: str, size: int) -> range | None:
@@ -43,7 +45,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         path, mark, query = self.path.partition("?")
         found = self.site.locate(path)
-        if path == ALIVE_PATH:
+        if self.site.is_private and not _LOOPBACK_HOST.fullmatch(self.headers.get("Host", "")):
+            self.send_error(HTTPStatus.FORBIDDEN, "Open this at localhost or 127.0.0.1")
+        elif path == ALIVE_PATH:
             self._send_headers(HTTPStatus.OK, 0)
         elif found and found.is_dir():
             self._send_headers(HTTPStatus.MOVED_PERMANENTLY, 0, Location=f"{path}/{mark}{query}")

@@ -18,6 +18,8 @@ class StaticSite(BaseModel, frozen=True):
     """A folder whose files are served in place of the root's."""
     headers: dict[str, str] = {}
     """Headers to add to every response."""
+    is_private: bool = False
+    """Whether to refuse a request that names any host but a loopback one."""
 
     def locate(self, url_path: str) -> Path | None:
         """Return the file for a percent-encoded path, or a folder if it needs a trailing slash."""

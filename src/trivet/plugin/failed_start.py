@@ -1,12 +1,10 @@
 """Replaces the previous HTML report when pytest stops before it can run any test."""
 
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from trivet.errors import SetupError
 from trivet.plugin.compat import is_worker
 
 
@@ -44,11 +42,10 @@ class _Reporter:
     def _write(self, reason: str) -> None:
         if self._has_run_a_test or is_worker(self._config):
             return
-        from trivet.report.html.folder import write_report
+        from trivet.report.html.folder import write_no_verdict
         from trivet.report.html.model import could_not_start
         from trivet.report.step_summary import append_summary
 
         report = could_not_start(self._config.rootpath.name, reason)
-        with suppress(SetupError):  # the error that stopped the run is the one to show
-            write_report(report, self._file, start=self._config.invocation_params.dir)
+        write_no_verdict(report, self._config.invocation_params.dir / self._file)
         append_summary(report)

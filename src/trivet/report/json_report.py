@@ -21,7 +21,7 @@ VERSION = 1
 
 def as_json(result: ScanResult) -> str:
     # A shard's report also holds what merging needs.
-    keys = set((DocsFinding if result.shard else Finding).model_fields)
+    keys = {*(DocsFinding if result.shard else Finding).model_fields, "similar"}
     parts = {"pages", "reused", "diagrams", "mermaid", "stand_ins", "external_links"}
     parts |= {"shard", "checked", "gallery", "screenshots", "blocked"} if result.shard else set()
     report = {
@@ -33,7 +33,7 @@ def as_json(result: ScanResult) -> str:
 
 
 def _as_dict(finding: DocsFinding, keys: set[str]) -> dict[str, object]:
-    empty = {key for key in ("subject", "picture") if not getattr(finding, key)}
+    empty = {key for key in ("subject", "picture", "similar") if not getattr(finding, key)}
     return finding.model_dump(mode="json", include=keys - empty)
 
 
@@ -49,6 +49,13 @@ def read_report(file: Path) -> ScanResult:
         raise ConfigError(f"Cannot read {file}: {error.strerror}.") from None
     except (ValueError, RecursionError):  # pydantic's ValidationError is a ValueError
         raise ConfigError(f"{file} is not a report from `trivet docs --json`.") from None
+
+
+def is_shard_of_site(file: Path) -> bool:
+    try:
+        return file.is_file() and read_report(file).shard is not None
+    except ConfigError:
+        return False
 
 
 def merge_reports(files: Sequence[Path]) -> ScanResult:

@@ -9,7 +9,7 @@ YESTERDAY = "<title>Passed: shop · Trivet</title>"
 @pytest.fixture
 def project(user_project):
     files = {"pyproject.toml": SUITE, "det/test_a.py": "def test_a(): pass"}
-    return user_project.write(files | dict.fromkeys(("r.html", "r.json", "r.xml"), YESTERDAY))
+    return user_project.write(files | {"r.html": YESTERDAY})
 
 
 def report_of(project):
@@ -48,15 +48,8 @@ def test_collecting_leaves_the_report_alone(project):
     assert report_of(project) == YESTERDAY
 
 
-def test_a_scan_says_why_it_could_not_start(project):
-    done = project.trivet("docs", "absent", "--html=r.html", "--json=r.json", "--junit=r.xml")
+@pytest.mark.slow
+def test_a_failed_start_replaces_no_other_file_than_a_report(project):
+    project.pytest("--trivet-html", "det/test_a.py", "--nonsense")
 
-    assert done.returncode == 2
-    assert "<title>Could not start" in report_of(project)
-    assert "absent" in report_of(project)
-    assert [file.name for file in project.root.glob("r.*")] == ["r.html"]
-
-
-def test_a_merge_that_fails_keeps_its_inputs(project):
-    assert project.trivet("report", "r.json", "--json=r.json").returncode == 2
-    assert (project.root / "r.json").read_text(encoding="utf-8") == YESTERDAY
+    assert (project.root / "det/test_a.py").read_text().startswith("def test_a")

@@ -104,3 +104,13 @@ def test_a_file_that_may_hold_a_secret_is_not_stored(tmp_path, fields, stored):
     report = report_with_files(tmp_path, "x", **fields)
     write_report(report, Path("out/r.html"), hiding("hunter2"), tmp_path)
     assert stored_in(tmp_path) == stored
+
+
+def test_a_folder_of_the_user_s_with_the_same_name_stays(tmp_path):
+    (tmp_path / "empty-files").mkdir()
+    (tmp_path / "linked-files").symlink_to("empty-files")
+
+    for name in ("linked.html", "empty.html"):
+        write_report(Report(subject="shop", verdict="Passed"), tmp_path / name)
+
+    assert (tmp_path / "linked-files").is_dir()

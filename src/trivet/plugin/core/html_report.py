@@ -29,13 +29,12 @@ from trivet.redaction.credentials import hide_headers
 from trivet.report.html.folder import how_to_open, write_report
 from trivet.report.html.from_run import report_of
 from trivet.report.html.from_tests import AnyReport, Crash, Details, Invocation, outcome_of
-from trivet.report.html.model import Report, run_problem
+from trivet.report.html.model import Report, did_not_finish, run_problem
 from trivet.report.step_summary import append_summary
 from trivet.text import printable
 
 _SCANS = "report-scans"
 _REPEATED_OPTIONS = ("--trivet-surface", "--base-url", "--browser", "--browser-channel", "--device")
-_UNFINISHED = "The run is still going on, or it was killed before it could write its report."
 
 
 def add_scan(config: pytest.Config, suite: Suite, result: ScanResult) -> None:
@@ -63,8 +62,7 @@ class _Writer:
 
     def pytest_sessionstart(self) -> None:
         """Replace the previous report now, in case this run is killed."""
-        subject, problems = project_of(self._config).root.name, [run_problem(_UNFINISHED)]
-        self._write(Report(subject=subject, verdict="Did not finish", problems=problems))
+        self._write(did_not_finish(project_of(self._config).root.name))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -80,6 +78,9 @@ class _Writer:
         secrets = known_secrets(self._config)
         yield
         _add_outcome(report, session)
+        for test in report.tests:
+            if secrets.values and not test.pictures:  # nothing says what its pages showed
+                test.videos, test.comparisons = [], []
 
         def redact(text: str) -> str:
             return secrets.hide(hide_headers(text))
@@ -177,6 +178,8 @@ def _repeat_options(config: pytest.Config) -> list[str]:
         given = config.getoption(flag, None) or []
         values = given if isinstance(given, list) else [given]
         options += [f"{as_typed(config, flag)}={value}" for value in values]
+    if markers := config.getoption("markexpr"):  # or else a `-m` in `addopts` may deselect it
+        options += ["-m", markers]
     if config.getoption("tracing", "off") != "off":
         options.append(f"--tracing={config.getoption('tracing')}")
     # pytest-playwright empties its output folder as each run starts.

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,10 +14,19 @@ from trivet.report.html.model import Report
 from trivet.report.html.render import StoredFile, render
 
 STORED_NAME = re.compile(r"(trace|video)-[0-9a-f]{16}\.(zip|webm)")
+_TITLE = "· Trivet</title>".encode()
 
 
 def folder_of(report_file: Path) -> Path:
     return report_file.with_name(f"{report_file.stem}-files")
+
+
+def is_report(file: Path) -> bool:
+    try:
+        with file.open("rb") as page:
+            return _TITLE in page.read(4096)
+    except OSError:
+        return False
 
 
 def how_to_open(report_file: Path) -> str:
@@ -39,6 +49,13 @@ def write_report(
         remove_others(start / folder, {Path(each.path).name for each in stored.values()})
     except OSError as error:
         raise SetupError(f"Cannot write {start / file}: {error.strerror}.") from None
+
+
+def write_no_verdict(report: Report, file: Path) -> None:
+    """Say that a run has no result. Its flags may be wrong, so replace only an earlier report."""
+    with suppress(SetupError, OSError):  # the run's own error is the one to show
+        if not file.is_file() or not file.stat().st_size or is_report(file):
+            write_report(report, file)
 
 
 def store_files(
@@ -70,8 +87,9 @@ def remove_others(folder: Path, kept: set[str]) -> None:
     """Remove the files of earlier reports, but nothing that the user put there."""
     if not folder.is_dir():
         return
-    for file in list(folder.iterdir()):
-        if STORED_NAME.fullmatch(file.name) and file.name not in kept:
+    stored = [file for file in folder.iterdir() if STORED_NAME.fullmatch(file.name)]
+    for file in stored:
+        if file.name not in kept:
             file.unlink()
-    if not any(folder.iterdir()):
+    if stored and not folder.is_symlink() and not any(folder.iterdir()):
         folder.rmdir()

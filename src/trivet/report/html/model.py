@@ -108,3 +108,8 @@ def run_problem(reason: str) -> Problem:
 
 def could_not_start(subject: str, reason: str) -> Report:
     return Report(subject=subject, verdict="Could not start", problems=[run_problem(reason)])
+
+
+def did_not_finish(subject: str) -> Report:
+    reason = "The run is still going on, or it was killed before it could write its report."
+    return Report(subject=subject, verdict="Did not finish", problems=[run_problem(reason)])

@@ -10,11 +10,10 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 from trivet.errors import ConfigError, SetupError
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
-from trivet.report.html.folder import STORED_NAME, folder_of
+from trivet.report.html.folder import STORED_NAME, folder_of, is_report
 
 _VIEWER = "trace-viewer"
 _VIEWER_FILES = Path(str(files("playwright")), "driver/package/lib/vite/traceViewer")
-_TITLE = "· Trivet</title>".encode()
 _HOW_TO_WRITE = "Write one with `pytest --trivet-html FILE` or `trivet docs --html FILE`."
 # commands.js looks for this header, to learn that it can link to the trace viewer.
 _HEADERS = {"Server-Timing": "trivet-show"}
@@ -25,24 +24,16 @@ def find_report(path: Path) -> Path:
     if path.is_dir():
         pages = filter(Path.is_file, [*path.glob("*.html"), *path.glob("*/*.html")])
         newest_first = sorted(pages, key=lambda page: page.stat().st_mtime, reverse=True)
-        if found := next(filter(_is_report, newest_first), None):
+        if found := next(filter(is_report, newest_first), None):
             return found
         where = f"{path.resolve()} or the folders directly in it"
         raise ConfigError(f"There is no report in {where}. {_HOW_TO_WRITE}")
     if not path.is_file():
         raise ConfigError(f"There is no {path}. {_HOW_TO_WRITE}")
-    if not _is_report(path) and not _is_trace(path):
+    if not is_report(path) and not _is_trace(path):
         advice = "Unpack it first." if is_zipfile(path) else _HOW_TO_WRITE
         raise ConfigError(f"{path} is neither an HTML report of Trivet's nor a trace. {advice}")
     return path
-
-
-def _is_report(file: Path) -> bool:
-    try:
-        with file.open("rb") as page:
-            return _TITLE in page.read(4096)
-    except OSError:
-        return False
 
 
 def _is_trace(file: Path) -> bool:
@@ -65,7 +56,7 @@ class _ReportSite(StaticSite, frozen=True):
         if folder == _VIEWER:
             return StaticSite(root=_VIEWER_FILES).file(name)
         if folder == folder_of(self.shown).name and STORED_NAME.fullmatch(name):
-            return super().file(relative)
+            return StaticSite(root=folder_of(self.shown)).file(name)
         return None
 
 
@@ -74,11 +65,11 @@ def serve_report(file: Path, port: int = 0) -> Iterator[str]:
     """Serve a report or a trace, and yield the URL that shows it."""
     if not (_VIEWER_FILES / "index.html").is_file():
         raise SetupError(f"Playwright's trace viewer is not in {_VIEWER_FILES}.")
-    site = _ReportSite(root=file.parent, shown=file, headers=_HEADERS)
+    site = _ReportSite(root=file.parent, shown=file, headers=_HEADERS, is_private=True)
     with ExitStack() as stack:
         try:
             origin = stack.enter_context(serve(site, port, max_age=0))
         except OSError as error:
             raise SetupError(f"Cannot listen on port {port}: {error.strerror}.") from None
         trace = urlencode({"trace": f"{origin}/{quote(file.name)}"})
-        yield f"{origin}/" if _is_report(file) else f"{origin}/{_VIEWER}/index.html?{trace}"
+        yield f"{origin}/" if is_report(file) else f"{origin}/{_VIEWER}/index.html?{trace}"

@@ -1,0 +1,84 @@
+"""A command that fails leaves none of its earlier reports, and loses no other file."""
+
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from trivet.cli import app
+from trivet.cli.outputs import Outputs
+from trivet.docs.result import DocsFinding, ScanResult, Shard, grouped
+from trivet.findings import Code
+from trivet.report.json_report import as_json, read_report
+
+FLAGS = ["--html=r.html", "--json=r.json", "--junit=r.xml"]
+
+
+def trivet(*arguments):
+    return CliRunner().invoke(app, arguments).exception
+
+
+def contents():
+    return {file.name: file.read_text(encoding="utf-8") for file in Path().iterdir()}
+
+
+@pytest.fixture(autouse=True)
+def yesterday(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("whole.json").write_text(as_json(ScanResult(pages=1)))
+    for index in (1, 2):
+        Path(f"{index}.json").write_text(as_json(ScanResult(shard=Shard(index=index, count=2))))
+    Path("notes.md").write_text("Mine")
+    assert trivet("report", "whole.json", *FLAGS) is None
+    assert "<title>Passed" in contents()["r.html"]
+
+
+@pytest.mark.parametrize("mistake", ["absent", "--format=absent"])
+def test_a_scan_says_why_it_could_not_start(mistake):
+    assert "absent" in str(trivet("docs", mistake, *FLAGS))
+
+    assert "<title>Could not start" in contents()["r.html"]
+    assert "absent" in contents()["r.html"]
+    assert not {"r.json", "r.xml"} & contents().keys()
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("report --json 1.json 2.json", "A shard is missing"),
+        ("report --junit 1.json 2.json", "A shard is missing"),
+        ("report --html 1.json 2.json", "A shard is missing"),
+        ("report r.json 1.json --json r.json", "the report of a whole site"),
+        ("report r.json --json r.json --format xml", "unknown value"),
+        ("mermaid --json notes.md absent.md", "absent.md"),
+    ],
+)
+def test_a_file_that_was_named_as_the_output_by_mistake_is_kept(command, reason):
+    before = contents()
+
+    assert reason in str(trivet(*command.split()))
+    assert contents() == before
+
+
+def test_a_report_that_cannot_be_written_leaves_no_other_one_stale():
+    dead = DocsFinding(code=Code.MISSING_RESOURCE, message="404 for /logo.png")
+    Path("whole.json").write_text(as_json(ScanResult(findings=(dead,))))
+
+    assert "Cannot write" in str(trivet("report", "whole.json", *FLAGS, "--json=notes.md/r.json"))
+    assert "logo.png" in contents()["r.html"]
+    assert "logo.png" in contents()["r.xml"]
+
+
+def test_a_scan_that_is_killed_did_not_finish():
+    Outputs("trivet docs", "text", html=Path("r.html"))
+
+    assert "<title>Did not finish" in contents()["r.html"]
+
+
+def test_the_json_keeps_the_messages_that_were_merged_into_one_finding():
+    errors = [DocsFinding(code=Code.PAGE_ERROR, message=f"HTTP {n}", cause="#") for n in (404, 500)]
+    Path("whole.json").write_text(as_json(ScanResult(findings=grouped(errors))))
+
+    [finding] = read_report(Path("whole.json")).findings
+
+    assert (finding.message, finding.similar) == ("HTTP 404", ("HTTP 500",))
