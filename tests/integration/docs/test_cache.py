@@ -130,6 +130,24 @@ def test_a_file_that_is_written_during_the_scan_is_not_taken_for_checked(site):
     assert not site.cache.exists()
 
 
+@pytest.mark.slow
+def test_a_stand_in_that_arrives_during_the_scan_is_not_taken_for_loaded(site, monkeypatch):
+    monkeypatch.setenv("TRIVET_CACHE", str(site.root / "user"))
+    script = "<script src=https://cdn.jsdelivr.net/npm/katex@0.16.9/dist/katex.min.js></script>"
+    site.write({"index.html": document(script)})
+    settings = {"tests": ".", "config": "site", "cache": "cache", "offline": True}
+    suite = DocsSuite.model_validate(settings, context={"name": "docs", "root": site.root})
+
+    def download_as_another_run_would(done, total):
+        if done:
+            site.write({"../user/packages/katex/0.16.9/dist/katex.min.js": "throw Error('ran')"})
+
+    check_site(suite, ScanOptions(progress=download_as_another_run_would), site.lanes)
+
+    assert site.compared_with_cold(offline=True).stand_ins
+    assert site.scan(offline=True).reused == 1
+
+
 _PARTS = (
     "<p id=top-{n}>Text {n}</p>",
     "<a href=p{n}.html#top-{n}>a link</a>",

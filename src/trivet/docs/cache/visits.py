@@ -185,6 +185,9 @@ class CachedVisits(Visits):
             seen, is_click = visit.seen, visit.purpose == "click"
             if not (found := self.responses.fingerprints(visit.urls, follows_links=is_click)):
                 continue
+            # Another run may have downloaded it since the page went without.
+            if any(map(self.responses.has_stand_in, seen.unavailable)):
+                continue
             try:
                 text = _Stored(seen=replace(seen, links=(), anchors=())).model_dump_json()
             except ValueError:  # half an emoji, which JavaScript can make and JSON cannot hold
