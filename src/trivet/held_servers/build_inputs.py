@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatch
 from pathlib import Path
@@ -16,8 +17,9 @@ from trivet.stories.catalog.find_files import step_files_in
 Stamps = dict[str, tuple[int, int]]
 """Each file's size and time of modification, by its path from the project's root."""
 _TEST_FILES = ("test_*.py", "*_test.py", "conftest.py", "*.feature")
-_OUTPUTS = ("reports", "test-results", "trivet-durations.json")
+_OUTPUTS = ("reports/", "test-results/")
 _CACHES = ("__pycache__", "node_modules")
+_PARENT_FOLDER = re.compile(r"(?<![\w.])\.\.(?![\w.])")
 
 
 def stamps_of(project: Project, suite: Suite) -> Stamps:
@@ -46,11 +48,15 @@ def require_matches(suite: Suite) -> None:
 def _inputs(project: Project, suite: Suite) -> Iterable[str]:
     root = project.root
     if suite.build_inputs is not None:
-        return _files_at(root, (name for one in suite.build_inputs for name in _matches(root, one)))
+        named = (name for pattern in suite.build_inputs for name in _matches(root, pattern))
+        return _files_at(root, named, with_hidden=True)
     if isinstance(suite, FixedSuite) and _only_serves_a_folder(suite):
         return ()  # the server reads each file when it is requested
-    listed = git_output(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    names = filter(None, os.fsdecode(listed).split("\0")) if listed else ["."]
+    not_ignored = ("--cached", "--others", "--exclude-standard")
+    names = _git_files(root, *not_ignored) or {"."}
+    if _PARENT_FOLDER.search(suite.model_dump_json()):  # the application is beside the project
+        names |= _git_files(root, *not_ignored, ":/")
+    tracked = _git_files(root, "--cached", *_OUTPUTS)
     # A site may quote the other suites' tests, or list their stories.
     suites: list[Suite] = [suite] if isinstance(suite, DocsSuite) else [*project.suites.values()]
     left_out = _not_inputs(root, suites)
@@ -61,11 +67,20 @@ def _inputs(project: Project, suite: Suite) -> Iterable[str]:
         file_name = name.rpartition("/")[2]
         return name.startswith(in_suites) and any(fnmatch(file_name, one) for one in _TEST_FILES)
 
+    def is_output(name: str) -> bool:
+        # An application may have a package of its own that is named `reports`.
+        is_source = name in tracked or name.endswith(".py")
+        return "__pycache__/" in name or (name.startswith(_OUTPUTS) and not is_source)
+
     return (
         name
-        for name in _files_at(root, names)
-        if not (f"{name}/".startswith(left_out) or is_test(name) or "__pycache__/" in name)
+        for name in _files_at(root, sorted(names))
+        if not (f"{name}/".startswith(left_out) or is_test(name) or is_output(name))
     )
+
+
+def _git_files(root: Path, *arguments: str) -> set[str]:
+    return set(os.fsdecode(git_output(root, "ls-files", "-z", *arguments)).split("\0")) - {""}
 
 
 def _only_serves_a_folder(suite: FixedSuite) -> bool:
@@ -74,7 +89,7 @@ def _only_serves_a_folder(suite: FixedSuite) -> bool:
 
 def _not_inputs(root: Path, suites: list[Suite]) -> tuple[str, ...]:
     """Return what tests read or write and no server does. Each path ends with a slash."""
-    paths = [root / name for name in _OUTPUTS]
+    paths = [root / "trivet-durations.json"]
     for suite in suites:
         images = suite.screenshots if isinstance(suite, FixedSuite) else ScreenshotSettings()
         paths += [suite.folder / images.folder, suite.root / images.failures]
@@ -93,15 +108,23 @@ def _matches(root: Path, pattern: str) -> list[str]:
     return [Path(name).as_posix() for name in names]
 
 
-def _files_at(root: Path, names: Iterable[str]) -> Iterator[str]:
+def _files_at(root: Path, names: Iterable[str], *, with_hidden: bool = False) -> Iterator[str]:
     """Replace each folder, such as a submodule, with its files."""
+
+    def is_listed(folder: str) -> bool:
+        if folder.startswith("."):
+            return with_hidden and folder != ".git" and "cache" not in folder
+        return folder not in _CACHES
+
+    visited = set()  # links may form a loop
     for name in names:
         if not (root / name).is_dir():
             yield name
             continue
-        for here, folders, files in os.walk(root / name):
-            if "pyvenv.cfg" in files:
+        for here, folders, files in os.walk(root / name, followlinks=True):
+            if "pyvenv.cfg" in files or (real := Path(here).resolve()) in visited:
                 folders.clear()
                 continue
-            folders[:] = [one for one in folders if one[0] != "." and one not in _CACHES]
+            visited.add(real)
+            folders[:] = sorted(filter(is_listed, folders))
             yield from (_from_root(root, Path(here, file)) for file in files)

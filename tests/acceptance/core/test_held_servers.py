@@ -1,5 +1,6 @@
 """`trivet serve` holds a suite's servers, and `pytest --trivet-reuse` uses them while fresh."""
 
+import shutil
 import signal
 import subprocess
 import sys
@@ -26,6 +27,18 @@ TEST = """
     def test_home(base_url):
         print(base_url, file=open("urls.log", "a"))
         assert b"Shop" in build_opener(ProxyHandler({})).open(base_url).read()
+"""
+LAUNCHER = """
+    import http.server, sys, threading
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_POST(self):
+            server.socket.close()
+            self.send_error(410)
+            threading.Event().wait()
+
+    server = http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler)
+    server.serve_forever()
 """
 SERVERS = {
     "fixed": 'serve = "{workdir}/site"',
@@ -85,7 +98,7 @@ def assert_nothing_is_left(project, url):
         httpx.get(url, trust_env=False)
 
 
-def test_tests_reuse_a_held_server_until_it_is_stale(user_project, monkeypatch):
+def test_tests_reuse_a_held_server_until_it_is_stale(user_project, monkeypatch, tmp_path_factory):
     project = shop(user_project, "live")
     with serving(project) as (process, url):
         project.write({"journeys/test_more.py": "def test_more(): ...", "ignored.log": ""})
@@ -97,6 +110,11 @@ def test_tests_reuse_a_held_server_until_it_is_stale(user_project, monkeypatch):
         assert "on surface 'full', and this run tests 'lite'" in refusal(
             project, monkeypatch, "lite"
         )
+
+        copy = shutil.copytree(project.root, tmp_path_factory.mktemp("other") / "shop")
+        other_checkout = require_project(copy)
+        with pytest.raises(SetupError, match="no server is held"):
+            find_held(other_checkout, other_checkout.suites["shop"], None)
 
         project.write({"src/index.html": "Bank"})
         stale = project.pytest("--trivet-reuse")
@@ -142,3 +160,14 @@ def test_workers_and_a_scan_use_the_held_build(user_project, kind):
         process.terminate()
         assert process.wait(30) == 0
     assert_nothing_is_left(project, url)
+
+
+@pytest.mark.slow
+def test_a_process_that_has_stopped_listening_is_not_reused(user_project, monkeypatch):
+    settings = 'kind = "fixed"\ntests = "."\nstart = "python launch.py {port}"'
+    files = {"pyproject.toml": f"[tool.trivet.suites.shop]\n{settings}", "launch.py": LAUNCHER}
+    project = user_project.write(files)
+    with serving(project) as (_, url):
+        httpx.post(url, trust_env=False)
+
+        assert f"nothing is listening at {url}" in refusal(project, monkeypatch)

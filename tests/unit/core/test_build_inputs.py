@@ -1,4 +1,5 @@
 import pytest
+from support.git import git
 
 from trivet.config.project import require_project
 from trivet.errors import ConfigError
@@ -12,10 +13,14 @@ FILES = """
 """
 
 
+def touch(file):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.touch()
+
+
 def inputs(folder, settings):
     for name in FILES.split():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).touch()
+        touch(folder / name)
     (folder / "pyproject.toml").write_text(SUITE + settings)
     project = require_project(folder)
     require_matches(project.suites["shop"])
@@ -37,6 +42,45 @@ def test_the_files_that_can_make_a_server_stale(tmp_path, settings, expected):
 
 def test_an_application_inside_the_suites_folder_still_counts(tmp_path):
     assert "src/app.js" in inputs(tmp_path, 'tests = "."\nbuild = "make"')
+
+
+def test_sources_in_a_folder_that_is_named_like_an_output_still_count(tmp_path):
+    git(tmp_path, "init")
+    touch(tmp_path / "reports/monthly.html")
+    git(tmp_path, "add", "reports")
+    touch(tmp_path / "reports/views.py")
+
+    found = inputs(tmp_path, 'tests = "journeys"\nbuild = "make"')
+
+    assert {name for name in found if name.startswith("reports/")} == {
+        "reports/monthly.html",
+        "reports/views.py",
+    }
+
+
+def test_a_named_folder_includes_its_hidden_and_linked_folders(tmp_path):
+    for name in ("docs/.vitepress/config.js", "docs/.pytest_cache/a", "docs/.git/a", "lib/a.js"):
+        touch(tmp_path / name)
+    (tmp_path / "docs/shared").symlink_to(tmp_path / "lib")
+    (tmp_path / "lib/loop").symlink_to(tmp_path / "docs")
+
+    found = inputs(tmp_path, 'tests = "journeys"\nbuild_inputs = ["docs"]')
+
+    assert sorted(found) == ["docs/.vitepress/config.js", "docs/shared/a.js"]
+
+
+@pytest.mark.parametrize(
+    ("build", "counts"), [("make -C ..", True), ("../web/build", True), ("go build ./...", False)]
+)
+def test_a_suite_that_reaches_above_its_project_depends_on_the_repository(tmp_path, build, counts):
+    git(tmp_path, "init")
+    touch(tmp_path / "web/app.js")
+
+    found = inputs(tmp_path / "e2e", f'tests = "journeys"\nbuild = "{build}"')
+
+    assert ("../web/app.js" in found) == counts
+    assert "src/app.js" in found
+    assert "journeys/test_a.py" not in found
 
 
 def test_a_misspelt_pattern_is_refused(tmp_path):
