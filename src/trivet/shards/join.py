@@ -41,6 +41,9 @@ def require_one_run(files: list[Path], parts: list[ShardReport]) -> None:
             )
         if other.sources != first.sources:
             raise ConfigError(f"{both} ran different versions of the tests or of pyproject.toml.")
+        if other.commit and (edits := other.uncommitted.items() ^ first.uncommitted.items()):
+            edited = _examples(sorted({name for name, _ in edits}))
+            raise ConfigError(f"{both} ran with different uncommitted changes to:\n{edited}")
         if other.surface != first.surface:
             surfaces = " and ".join(one.surface or "the default" for one in (other, first))
             raise ConfigError(f"{both} tested different surfaces: {surfaces}.")

@@ -25,6 +25,8 @@ class Selection(BaseModel):
     commit: str = ""
     sources: str = ""
     """A digest of `pyproject.toml` and of the selected tests' files."""
+    uncommitted: dict[str, str] = {}
+    """A digest of each tracked file that differs from the commit."""
     surface: str = ""
     tests: list[str] = []
     """The ids of the whole run's tests, sorted."""

@@ -75,6 +75,15 @@ tests = "live"
 start = "never"
 pools.rooms.slots = "rooms:Rooms"
 """
+SURFACES = """
+[tool.trivet.suites.live]
+kind = "live"
+tests = "live"
+start = "never"
+surfaces.full.capabilities = []
+surfaces.lite.capabilities = []
+"""
+DURATIONS = '{"version": 1, "seconds": {"journeys/test_one.py::test_one": %d}}'
 ROOMS = """
     import trivet
 
@@ -182,6 +191,55 @@ def test_an_empty_shard_passes_and_records_its_commit(user_project):
     assert (done.returncode, done.stdout) == (0, "Passed: 1 passed in 2 shards.\n")
     stored = json.loads((project.root / "reports/shards/shard-2-of-2.json").read_text())
     assert stored["selection"]["commit"] == git(project.root, "rev-parse", "HEAD")
+
+
+@pytest.mark.slow
+def test_a_shard_from_before_an_uncommitted_edit_is_refused(user_project):
+    files = {"journeys/test_one.py": "def test_one(): ...", "trivet-durations.json": DURATIONS % 1}
+    project = shop(user_project, files)
+    git(project.root, "init")
+    git(project.root, "add", ".")
+    git(project.root, "commit", "-m", "One")
+    project.pytest("--trivet-shard=1/2")
+    project.write({"site/index.html": "Broken", "trivet-durations.json": DURATIONS % 2})
+    project.pytest("--trivet-shard=2/2")
+
+    done = project.trivet("report", "reports/shards")
+
+    assert done.returncode == 2
+    assert done.stderr.endswith("different uncommitted changes to:\nsite/index.html\n")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("edit", "flags", "reason"),
+    [
+        ({"journeys/test_a.py": "def test_a(): 2"}, [], "different versions of the tests"),
+        ({}, ["--trivet-surface=lite"], "different surfaces: lite and the default"),
+        ({}, ["-k", "test_a.py"], "Only one of them has:\njourneys/test_b.py::test_b"),
+    ],
+)
+def test_a_shard_records_what_the_others_must_agree_with(user_project, edit, flags, reason):
+    files = {f"journeys/test_{name}.py": f"def test_{name}(): 1" for name in "ab"}
+    project = shop(user_project, {**files, "live/test_c.py": ""}, SURFACES)
+    project.pytest("journeys", "--trivet-shard=1/2")
+    project.write(edit).pytest("journeys", "--trivet-shard=2/2", *flags)
+
+    done = project.trivet("report", "reports/shards")
+
+    assert done.returncode == 2
+    assert reason in done.stderr
+
+
+def test_a_test_that_ends_pytest_with_status_0_has_not_run(user_project):
+    test = "import pytest\ndef test_leaves(): pytest.exit('enough', 0)"
+    project = shop(user_project, {"journeys/test_leaves.py": test})
+    project.pytest("--trivet-shard=1/1")
+
+    done = project.trivet("report", "reports/shards")
+
+    assert done.returncode == 1
+    assert "1 test ran in no shard." in done.stdout
 
 
 def test_tests_that_share_something_stay_in_one_shard(user_project):

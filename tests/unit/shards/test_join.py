@@ -49,6 +49,7 @@ def reasons(report):
         (shard(2, [2], commit="2" * 40), "different commits: 222222222222 and 111111111111"),
         (shard(2, [], tests_digest=""), "b.json: pytest stopped before it had chosen its tests"),
         (shard(2, [2], sources="edited"), "different versions of the tests"),
+        (shard(2, [2], uncommitted={"app.py": "1"}), "uncommitted changes to:\napp.py"),
         (shard(2, [2], surface="lite"), "different surfaces: lite and the default"),
         (shard(2, [], tests=TESTS[:2], tests_digest="x"), "Only one of them has:\nt.py::c"),
     ],

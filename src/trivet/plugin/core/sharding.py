@@ -24,6 +24,7 @@ from trivet.plugin.state import ReportHook, project_of, run_of, suite_of
 from trivet.shards.durations import FILE_NAME, read_durations
 from trivet.shards.shard_file import Selection, ShardReport
 from trivet.shards.split import split
+from trivet.text import printable
 
 _DURATIONS = pytest.StashKey[dict[str, float]]()
 _SESSION_SECONDS = pytest.StashKey[float]()
@@ -117,8 +118,8 @@ def _record_selection(session: pytest.Session) -> None:
     commit = git_output(project.root, "rev-parse", "--verify", "HEAD").decode().strip()
     selection = Selection(
         commit=commit or os.environ.get("GITHUB_SHA") or os.environ.get("CI_COMMIT_SHA", ""),
-        # Git may check the same file out with other line endings on another system.
-        sources=_digest(file.read_bytes().splitlines() for file in files if file.is_file()),
+        sources=_digest(map(_lines_of, files)),
+        uncommitted=_uncommitted(project.root),
         surface=config.getoption("trivet_surface") or "",
         tests=tests,
         tests_digest=_digest(tests),
@@ -126,6 +127,22 @@ def _record_selection(session: pytest.Session) -> None:
         whole_suites=[n for n, one in project.suites.items() if not paths_left_out(session, one)],
     )
     run_of(config).journal("shard selection").append(selection.model_dump())
+
+
+def _uncommitted(root: Path) -> dict[str, str]:
+    """On one machine, a shard's report may be from before an edit, and have the same commit."""
+    top = root / os.fsdecode(git_output(root, "rev-parse", "--show-cdup")).strip()
+    listed = git_output(top, "diff", "--name-only", "--no-renames", "-z", "HEAD", "--")
+    return {
+        printable(name): _digest(_lines_of(top / name))
+        for name in os.fsdecode(listed).split("\0")
+        if name and Path(name).name != FILE_NAME  # joining checks what other durations can cause
+    }
+
+
+def _lines_of(file: Path) -> list[bytes]:
+    # Git may check the same file out with other line endings on another system.
+    return file.read_bytes().splitlines() if file.is_file() else []
 
 
 def _digest(parts: Iterable[object]) -> str:
