@@ -32,6 +32,7 @@ def errors_of(report: Report) -> Iterator[DocsFinding]:
             code=StoredCode(problem.code or (test.verdict.upper() if test else "FAILED")),
             message=_described(problem),
             hint=problem.hint,
+            count=cause.count,
             source=Source(file=place.file, line=place.line) if place else None,
             repeat=test.command if test else problem.command,
         )

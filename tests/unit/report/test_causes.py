@@ -2,6 +2,9 @@ import pytest
 
 from trivet.findings import Code, Finding
 from trivet.findings.causes import by_cause, summarise
+from trivet.report import joined_run
+from trivet.report.html.from_tests import problems_of
+from trivet.report.html.model import Outcome, Report
 
 OWN = "http://127.0.0.1:8123"
 
@@ -58,3 +61,12 @@ def test_a_flood_of_different_causes_is_cut_short_and_hides_no_other_code():
     assert len(lines) == 33
     assert lines[-3].startswith("page-error")
     assert lines[-1].startswith("external-request: 2,985 more are not shown.")
+
+
+def test_joined_shards_keep_a_flood_s_count(capsys):
+    problems = problems_of([thrown(f"row {number}") for number in range(500)], {})
+    test = Outcome(name="test_cart", verdict="failed", problems=problems)
+
+    joined_run.show(Report(subject="shop", verdict="Failed", figures={"Shards": "2"}, tests=[test]))
+
+    assert "count: 500 like this" in capsys.readouterr().out
