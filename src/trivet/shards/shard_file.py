@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from trivet.docs.result import Shard
 from trivet.errors import ConfigError, SetupError
 from trivet.findings.known import Entry, RecordOfTest
+from trivet.report.html.entries import VERDICTS
 from trivet.report.html.folder import STORED_NAME, folder_of, remove_others, store_files
 from trivet.report.html.model import Report
 
@@ -112,6 +113,8 @@ def read_shard(file: Path) -> ShardReport:
             raise ConfigError(f"{file} has version {version}, but {VERSION} is required.")
         part = ShardReport.model_validate(data)
         if not all(0 <= index < len(part.selection.tests) for index in part.finished):
+            raise ValueError
+        if not all(test.verdict in VERDICTS for test in part.report.tests):
             raise ValueError
     except OSError as error:
         raise ConfigError(f"Cannot read {file}: {error.strerror}.") from None

@@ -141,6 +141,16 @@ def test_a_shard_cannot_name_a_file_outside_its_folder(tmp_path):
     [
         ({"version": 2}, "has version 2, but 1 is required"),
         ({"kind": None}, "is not a whole report from `pytest --trivet-shard`"),
+        (
+            {
+                "report": {
+                    "subject": "",
+                    "verdict": "Passed",
+                    "tests": [{"name": "a", "verdict": "?"}],
+                }
+            },
+            "is not a whole report from `pytest --trivet-shard`",
+        ),
         ({"finished": {"7": 1}}, "is not a whole report from `pytest --trivet-shard`"),
     ],
 )
