@@ -41,8 +41,8 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with redacted_run(settings) as (run, _), suppress(KeyboardInterrupt):
         _say(f"Starting suite '{settings.name}'.")
-        held, written = hold(project, settings, surface, run)
-        if written:
+        held = hold(project, settings, surface, run)
+        if written := held.changed_while_starting:
             _say(f"These files changed while it started, and count as built: {listed(written)}.")
         for name, url in held.deployment.services.items():
             _say(f"Service {name}: {url}")

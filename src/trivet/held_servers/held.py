@@ -23,6 +23,8 @@ _NAMES_SHOWN = 5
 class Held(BaseModel):
     settings: dict[str, Any]
     stamps: Stamps
+    changed_while_starting: list[str] = []
+    """The inputs that the build wrote, or else that the user saved too late for it."""
     deployment: Deployment
     site_build: str = ""
     """A docs suite's `Build`, as JSON."""

@@ -13,8 +13,7 @@ from trivet.live.plan import Plan
 from trivet.run.run import Run
 
 
-def hold(project: Project, suite: Suite, surface: str | None, run: Run) -> tuple[Held, list[str]]:
-    """Return the running servers, and the inputs that changed while they were starting."""
+def hold(project: Project, suite: Suite, surface: str | None, run: Run) -> Held:
     settings = settings_of(suite, surface)
     if reason := why_not_held(settings):
         raise ConfigError(f"{suite.heading} has no server to hold, because {reason}.")
@@ -35,12 +34,14 @@ def hold(project: Project, suite: Suite, surface: str | None, run: Run) -> tuple
         deployment = plan.deploy(run)
     else:
         deployment = deploy(suite, run)
+    stamps = stamps_of(project, suite)
     held = Held(
         settings=settings,
-        stamps=stamps_of(project, suite),
+        stamps=stamps,
+        changed_while_starting=changed(before, stamps),
         deployment=deployment,
         site_build=site_build,
         published=published,
     )
     journal_of(run, suite).append(held.model_dump(mode="json"))
-    return held, changed(before, held.stamps)
+    return held

@@ -20,6 +20,7 @@ BUILD = """
     import shutil, sys
     print("built", file=open("builds.log", "a"))
     shutil.copytree("src", sys.argv[1])
+    print("saved too late for this build", file=open("src/index.html", "a"))
 """
 TEST = """
     from urllib.request import ProxyHandler, build_opener
@@ -106,6 +107,7 @@ def test_tests_reuse_a_held_server_until_it_is_stale(user_project, monkeypatch, 
         fresh = project.pytest("--trivet-reuse")
 
         fresh.assert_passed("test_home", "test_more")
+        assert "may lack the changes to src/index.html, made as they started: 1" in fresh.output
         assert (project.lines("builds.log"), project.lines("urls.log")) == (["built"], [url])
         assert "on surface 'full', and this run tests 'lite'" in refusal(
             project, monkeypatch, "lite"

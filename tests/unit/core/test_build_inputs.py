@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from support.git import git
 
@@ -81,6 +83,14 @@ def test_a_suite_that_reaches_above_its_project_depends_on_the_repository(tmp_pa
     assert ("../web/app.js" in found) == counts
     assert "src/app.js" in found
     assert "journeys/test_a.py" not in found
+
+
+def test_an_edit_that_keeps_the_size_is_a_change(tmp_path):
+    before = inputs(tmp_path, 'tests = "journeys"\nbuild = "make"')
+    os.utime(tmp_path / "src/app.js", (1, 1))
+    project = require_project(tmp_path)
+
+    assert changed(before, stamps_of(project, project.suites["shop"])) == ["src/app.js"]
 
 
 def test_a_misspelt_pattern_is_refused(tmp_path):

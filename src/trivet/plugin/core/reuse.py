@@ -4,7 +4,7 @@ import pytest
 
 from trivet.config.project import Suite
 from trivet.errors import TrivetError
-from trivet.held_servers.held import Held, find_held, settings_of, why_not_held
+from trivet.held_servers.held import Held, find_held, listed, settings_of, why_not_held
 from trivet.hosting.deployment import Deployment
 from trivet.plugin.core.completeness import is_dry_run
 from trivet.plugin.core.servers import attached_url
@@ -23,6 +23,9 @@ def held_for(config: pytest.Config, suite: Suite) -> Held:
         for stack in holder.journal("stacks").read():  # so that a failure saves their logs
             run.journal("stacks").append(stack)
         add_notice(config, "Suites that ran against a held server", about=suite.name)
+        if files := listed(held.changed_while_starting):
+            notice = f"Held servers that may lack the changes to {files}, made as they started"
+            add_notice(config, notice, about=suite.name)
         return held.model_copy(update={"stamps": {}}).model_dump(mode="json")
 
     return Held.model_validate(run.once(f"The held servers of suite '{suite.name}'", find))
