@@ -1,11 +1,11 @@
 """What `trivet serve` records about the servers that it holds, and whether they are still fit."""
 
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel
 
+from trivet import shell
 from trivet.config.live import LiveSuite
 from trivet.config.project import Project, Suite
 from trivet.errors import SetupError
@@ -63,9 +63,9 @@ def holders_of(suite: Suite) -> Iterator[Run]:
 
 def find_held(project: Project, suite: Suite, surface: str | None) -> tuple[Run, Held]:
     """Return the suite's held servers and their run, or raise with the reason why not."""
-    command = f"trivet serve {shlex.quote(suite.name)}"
+    command = f"trivet serve {shell.quote(suite.name)}"
     if surface and isinstance(suite, LiveSuite):
-        command += f" --surface {shlex.quote(surface)}"
+        command += f" --surface {shell.quote(surface)}"
     if not (run := next(holders_of(suite), None)):
         raise SetupError(
             f"no server is held for suite '{suite.name}'. Run `{command}` in another terminal."

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from trivet import shell
 from trivet.config.project import Suite
 from trivet.docs.result import ScanResult
 from trivet.errors import SetupError
@@ -126,7 +126,7 @@ class _Writer:
             return False
         self._lines.append(f"Shard report: {self._start / file}")
         self._lines.append(
-            f"Join all the shards with: trivet report {shlex.quote(str(file.parent))}"
+            f"Join all the shards with: trivet report {shell.quote(str(file.parent))}"
         )
         return True
 

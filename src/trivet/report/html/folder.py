@@ -2,13 +2,13 @@
 
 import hashlib
 import re
-import shlex
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from trivet import shell
 from trivet.errors import SetupError
 from trivet.report.html.model import Report
 from trivet.report.html.render import StoredFile, render
@@ -30,7 +30,7 @@ def is_report(file: Path) -> bool:
 
 
 def how_to_open(report_file: Path) -> str:
-    return f"Open it with: trivet show {shlex.quote(report_file.as_posix())}"
+    return f"Open it with: trivet show {shell.quote(report_file.as_posix())}"
 
 
 def write_report(

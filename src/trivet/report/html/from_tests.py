@@ -2,7 +2,6 @@
 
 import linecache
 import re
-import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import NamedTuple
 import pytest
 from pydantic import BaseModel
 
+from trivet import shell
 from trivet.docs.result import DocsFinding
 from trivet.findings import Finding, Source
 from trivet.findings.causes import by_cause, without_ports
@@ -109,7 +109,7 @@ def outcome_of(
         problems=details.problems,
         traces=kept("playwright_trace"),
         videos=kept("playwright_video"),
-        command=shlex.join(["pytest", name, *run.options]),
+        command=shell.join(["pytest", name, *run.options]),
     )
     if not (failed := [report for report in reports if report.failed]):
         return test

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import shlex
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
@@ -14,6 +13,7 @@ import jinja2
 from markupsafe import Markup
 from PIL import Image
 
+from trivet import shell
 from trivet.findings import Code
 from trivet.report.html.entries import VERDICTS, causes_of, counts_of, facets_of
 from trivet.report.html.model import Report, Screenshot
@@ -82,7 +82,7 @@ def _templates(redact: Callable[[str], str]) -> jinja2.Environment:
         "counted": counted,
         "digest": lambda text: _digest(redact(text).encode(errors="backslashreplace")),
         "facets": facets_of,
-        "quoted": shlex.quote,
+        "quoted": shell.quote,
         "size": _size,
         "source": _ImageSources().attributes,
     }
