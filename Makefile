@@ -32,7 +32,7 @@ setup: .venv/installed ## Create .venv; get a browser if none is found, and the 
 
 acceptance: test-browser test-browser-live test-browser-docs-site ## Run the three suites
 
-test: lint test-project acceptance ## Run every check: lint, the project's tests, the three suites
+test: lint test-project acceptance ## Run lint, the project's quicker tests and the three suites
 
 lint: setup ## Run ruff, mypy for each system, and Mermaid's parser over the Markdown files
 	$(BIN)/ruff check

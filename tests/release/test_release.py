@@ -14,6 +14,9 @@ from support.git import git
 from support.scaffold import SHOP
 from uv import find_uv_bin
 
+pytestmark = pytest.mark.slow
+
+
 CHECKOUT = Path(__file__).parents[2]
 PINS = CHECKOUT / "requirements-dev.txt"
 UV = find_uv_bin()
@@ -98,7 +101,6 @@ def test_the_wheel_holds_the_whole_package_and_nothing_else(built):
     } <= names
 
 
-@pytest.mark.slow
 def test_the_wheel_names_its_missing_extra_and_works_once_that_line_is_run(
     built, shop, environment
 ):
@@ -131,7 +133,6 @@ def test_the_readmes_pip_line(git_url, shop, environment):
     assert "diagram-syntax" in run("trivet", "docs", **here, status=1)
 
 
-@pytest.mark.slow
 def test_the_readmes_uv_line(git_url, shop):
     line = readme_line("uv run --with", git_url)
     prefix = line[: line.index("trivet")]

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
+
 EXAMPLE = Path(__file__).parents[3] / "examples" / "checks"
 FILES = {
     "pyproject.toml": """
@@ -138,7 +141,6 @@ def test_a_mistaken_marker_stops_collection_with_the_reason(user_project):
         assert reason in outcome.output
 
 
-@pytest.mark.slow
 def test_the_guides_example_passes(user_project):
     shutil.copytree(EXAMPLE, user_project.root, dirs_exist_ok=True)
     outcome = user_project.pytest("--update-screenshots")

@@ -7,6 +7,9 @@ import pytest
 from PIL import Image
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
+
 SUITE = '[tool.trivet.suites.{0}]\nkind = "fixed"\ntests = "{0}"\nserve = "site"\n'
 SUITE += 'long_polls = ["/*-declared"]\n'
 TESTS = """

@@ -1,6 +1,9 @@
 import pytest
 from support.git import git
 
+pytestmark = pytest.mark.slow
+
+
 CART = """\
     def test_total(cart):
         assert cart.total == 3

@@ -1,5 +1,10 @@
 """Trivet's flags, markers and fixtures give way to a project's own."""
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
+
 LIVE_SUITE = """
     [tool.pytest.ini_options]
     testpaths = ["checks"]

@@ -10,6 +10,9 @@ import pytest
 from support.network import CompanyProxy, Echo, make_certificates, server_tls, serving
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
+
 SUITES = """
     [tool.trivet.suites.far]
     kind = "live"
@@ -152,7 +155,6 @@ def test_options_that_hold_secrets_work_and_are_hidden(run):
     assert str(list(key[:20]))[1:-1] not in traced
 
 
-@pytest.mark.slow
 def test_a_docs_scan_trusts_the_systems_authority(user_project):
     class Script(Echo):
         def do_GET(self):

@@ -3,6 +3,9 @@
 import pytest
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
+
 SETTINGS = """
     SECRET_KEY = "a key"
     INSTALLED_APPS = ["django.contrib.auth", "django.contrib.contenttypes"]

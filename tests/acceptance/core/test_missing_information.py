@@ -9,6 +9,9 @@ from support.docs import CDN, chart, document, scan
 from support.listener import Listener
 from support.project import WITHOUT_REP_CALL
 
+pytestmark = pytest.mark.slow
+
+
 SUITE = "[tool.trivet.suites.app]\nkind = 'fixed'\ntests = 'e2e'\nserve = '.'\n"
 
 

@@ -5,6 +5,9 @@ import zipfile
 import pytest
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
+
 PASSWORD = "the-shared-password"
 SUITES = """
     [tool.trivet.suites.app]

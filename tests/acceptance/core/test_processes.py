@@ -12,6 +12,9 @@ from support.waiting import wait_until
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
 
+pytestmark = pytest.mark.slow
+
+
 # The launcher leaves a daemon in a session of its own, as `npm start` and its kin can.
 LAUNCHER = """
     import os, subprocess, sys

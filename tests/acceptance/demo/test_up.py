@@ -9,6 +9,8 @@ import psutil
 import pytest
 from support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("surface", "processes", "targets"), [("full", 2, 11), ("lite", 1, 0)])
 def test_a_surface_runs_its_processes_and_leaves_nothing(tmp_path, surface, processes, targets):

@@ -131,6 +131,7 @@ def test_a_mistyped_glob_is_a_finding_even_beside_one_that_matches(user_project)
     assert result.finding("no-pages")["message"] == "no page matches /gide/*"
 
 
+@pytest.mark.slow
 def test_shards_merge_into_the_report_of_one_run(user_project):
     body = '<img src="gone.png"><script src="https://cdn.example.net/a.js"></script>'
     user_project.write({f"out/{name}.html": document(body) for name in ("index", "a", "b")})

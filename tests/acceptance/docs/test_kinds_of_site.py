@@ -10,6 +10,9 @@ from support.docs import BROKEN, CDN, chart, config, fence, scan
 
 import trivet
 
+pytestmark = pytest.mark.slow
+
+
 INSTANT = "{name: material, font: false, features: [navigation.instant]}"
 SITE_URL = "site_url: https://docs.example.com/shop/"
 PAGES = {
@@ -19,7 +22,6 @@ PAGES = {
 }
 
 
-@pytest.mark.slow
 def test_one_lost_diagram_has_every_page_tried_by_a_click(user_project):
     script = f"extra_javascript: [{CDN}/dist/mermaid.min.js]"
     user_project.write({**PAGES, "mkdocs.yml": config(SITE_URL, script, theme=INSTANT, form="div")})
@@ -79,7 +81,6 @@ def test_mermaid2_with_the_sites_own_copy(user_project):
     assert result.report["diagrams"] == {"found": 2, "rendered": 1}
 
 
-@pytest.mark.slow
 def test_a_zensical_build(user_project):
     user_project.write({**PAGES, "docs/refunds.md": fence(BROKEN)})
     user_project.write({"mkdocs.yml": config(SITE_URL, theme=INSTANT)})

@@ -1,5 +1,10 @@
 """What needs no download: a run with no engine, and a project that uses neither driver."""
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
+
 SETTINGS = '[tool.trivet.suites.live]\nkind = "live"\ntests = "journeys"\n'
 
 

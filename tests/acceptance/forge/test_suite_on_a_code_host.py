@@ -9,6 +9,9 @@ from support.forge.github import GitHubMock
 from support.forge.gitlab import GitLabMock
 from support.forge.mock import TOKEN, Server
 
+pytestmark = pytest.mark.slow
+
+
 SETTINGS = """
     [tool.trivet.suites.live]
     kind = "live"
@@ -118,7 +121,6 @@ def test_a_run_on_the_chosen_code_host(user_project, hosts):
     assert (hosts[0].exchanges, hosts[1].repos) == ([], {})
 
 
-@pytest.mark.slow
 def test_clean_goes_to_the_code_host_of_the_killed_run(user_project, hosts):
     assert user_project.pytest("-k", "killed").code == -signal.SIGKILL
     assert [repo.name for repo in hosts[1].repos.values()] == ["repos-1"]
@@ -130,7 +132,6 @@ def test_clean_goes_to_the_code_host_of_the_killed_run(user_project, hosts):
     assert (hosts[0].exchanges, hosts[1].repos) == ([], {})
 
 
-@pytest.mark.slow
 def test_a_misspelt_exclusion_stops_the_run(user_project, hosts):
     user_project.write({"journeys/test_it.py": TESTS.replace('"gitea"', '"gitae"')})
 

@@ -14,6 +14,9 @@ from trivet.report.html.from_scan import report_of_scan
 from trivet.report.html.render import render
 from trivet.report.json_report import merge_reports
 
+pytestmark = pytest.mark.slow
+
+
 V1 = Path(__file__).parents[2] / "data/v1"
 GREEN, BLUE, OUTLINE = (0, 255, 0), (0, 0, 255), (224, 33, 138)
 FILES = {
@@ -44,7 +47,6 @@ FILES = {
 @pytest.mark.parametrize(
     ("front", "command"), [("command", "trivet docs"), ("pytest", "pytest 'docs_site/")]
 )
-@pytest.mark.slow
 def test_findings_have_their_parts_and_diagrams_a_gallery(tmp_path, chromium, front, command):
     project = Project(tmp_path).write(FILES)
     if front == "command":

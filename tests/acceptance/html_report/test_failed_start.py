@@ -2,6 +2,9 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
+
 SUITE = '[tool.trivet.suites.det]\nkind = "fixed"\ntests = "det"\nserve = "det"\n'
 YESTERDAY = "<title>Passed: shop · Trivet</title>"
 
@@ -41,14 +44,12 @@ def test_a_run_that_is_killed_did_not_finish(project):
     assert "<title>Did not finish" in report_of(project)
 
 
-@pytest.mark.slow
 def test_collecting_leaves_the_report_alone(project):
     project.pytest("--collect-only", "absent.py", "--trivet-html=r.html")
 
     assert report_of(project) == YESTERDAY
 
 
-@pytest.mark.slow
 def test_a_failed_start_replaces_no_other_file_than_a_report(project):
     project.pytest("--trivet-html", "det/test_a.py", "--nonsense")
 

@@ -6,6 +6,9 @@ import pytest
 from playwright.sync_api import expect
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
+
 TOKEN, COOKIE = "tok-51f0c2d9e7", "session-8c1be77a04"
 FILES = {
     "pyproject.toml": """
@@ -196,7 +199,6 @@ def test_a_report_that_cannot_be_written_fails_a_green_run(project):
     assert "Traceback" not in outcome.output
 
 
-@pytest.mark.slow
 def test_a_video_that_could_not_be_checked_for_secrets_is_not_copied(user_project):
     test = """
         from pathlib import Path
@@ -214,7 +216,6 @@ def test_a_video_that_could_not_be_checked_for_secrets_is_not_copied(user_projec
     assert [file.name for file in project.root.rglob("*.webm")] == ["video.webm"]
 
 
-@pytest.mark.slow
 def test_the_command_to_repeat_a_test_keeps_its_selection_by_marker(user_project):
     settings = '[tool.pytest.ini_options]\nmarkers = ["e2e"]\naddopts = ["-m", "not e2e"]\n'
     suite = '[tool.trivet.suites.det]\nkind = "fixed"\ntests = "det"\nserve = "det"\n'

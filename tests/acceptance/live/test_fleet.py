@@ -8,6 +8,9 @@ import tomlkit
 
 from scenario import facts_on
 
+pytestmark = pytest.mark.slow
+
+
 REPOSITORY = Path(__file__).parents[3]
 
 
@@ -28,7 +31,6 @@ def damage(file, sound, broken):
     file.write_text(text.replace(sound, broken))
 
 
-@pytest.mark.slow
 def test_each_fault_in_fleet_fails_the_journey_that_meets_it(fleet):
     package = fleet.root / "demo" / "fleet"
     damage(package / "writes.py", "**dict(form))", '**dict(form) | {"note": "Lost"})')

@@ -5,6 +5,9 @@ from importlib.metadata import version
 import pytest
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
+
 PAGE = """
     <link rel="icon" href="data:,"><h1></h1><iframe sandbox src="/blank.html"></iframe>
     <script>

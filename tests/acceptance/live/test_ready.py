@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
+
 SUPPORT = """
     import os
     from pydantic import BaseModel, SecretStr

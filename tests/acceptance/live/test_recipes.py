@@ -10,6 +10,9 @@ import pytest
 
 from trivet.hosting.ports import free_port
 
+pytestmark = pytest.mark.slow
+
+
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
@@ -50,7 +53,6 @@ def test_the_driver_class(example):
     assert "1 of 1 facts" in ready.stdout
 
 
-@pytest.mark.slow
 def test_django_rows_made_through_the_orm_are_seen_in_the_browser(example):
     outcome = example("django").pytest("-p", "django")
     assert outcome.code == 0, outcome.output

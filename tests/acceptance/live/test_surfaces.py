@@ -2,6 +2,9 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
+
 SERVER = "python -m http.server -b 127.0.0.1 {port}"
 TABLE = f"""
     [tool.trivet.suites.live]

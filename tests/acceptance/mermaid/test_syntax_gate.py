@@ -6,6 +6,9 @@ import pytest
 import yaml
 from support.docs import BROKEN, chart, fence
 
+pytestmark = pytest.mark.slow
+
+
 HOOKS = Path(__file__).parents[3] / ".pre-commit-hooks.yaml"
 
 

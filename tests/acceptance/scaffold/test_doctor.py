@@ -9,6 +9,9 @@ import typer
 
 from trivet.cli import app
 
+pytestmark = pytest.mark.slow
+
+
 SUITES = """\
     [tool.trivet.suites]
     det = {kind = "fixed", tests = "ui", serve = "dist"}

@@ -11,6 +11,7 @@ def contents(project):
     return {path: path.read_bytes() for path in project.root.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_the_starters_pass_on_a_sound_project_and_fail_on_a_broken_one(user_project):
     project = user_project.write(SHOP)
     own = b"# Ours\r\n[tool.ruff]\r\nline-length = 90  # wide\r\n"

@@ -3,6 +3,9 @@ import json
 import pytest
 from support.stories import feature, shop
 
+pytestmark = pytest.mark.slow
+
+
 STEPS = """
     from trivet import given
 

@@ -9,6 +9,9 @@ from PIL import Image
 from support.project import Project
 from support.stories import feature, shop
 
+pytestmark = pytest.mark.slow
+
+
 SCHEMA = Path(__file__).parents[3] / "docs" / "evidence.schema.json"
 CAPTURES = """
 [tool.trivet.stories.captures]

@@ -59,6 +59,7 @@ def site(tmp_path, lanes):
     return Site(tmp_path, lanes)
 
 
+@pytest.mark.slow
 def test_a_page_depends_on_all_that_it_loads_even_from_the_http_cache(site, tmp_path, monkeypatch):
     monkeypatch.setenv("API_KEY", "hunter2-hunter2")
     # The page keeps a timer pending until its worker has finished.

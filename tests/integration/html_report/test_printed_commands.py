@@ -18,6 +18,9 @@ from support.project import Project
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.network_guard.guard import Guard
 
+pytestmark = pytest.mark.slow
+
+
 REPORT = "out/my report's.html"
 FILES = {
     "pyproject.toml": f"""
@@ -191,7 +194,6 @@ def test_repeating_a_test_runs_it_alone_and_keeps_all_the_evidence(project, prin
     assert len(list(project.root.glob("test-results/repeat/det*/trace.zip"))) == 1
 
 
-@pytest.mark.slow
 def test_the_advice_makes_the_run_green_and_a_broken_run_then_says_so(project, printed, chromium):
     def report():
         with chromium.new_page(offline=True) as page:
