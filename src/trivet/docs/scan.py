@@ -133,7 +133,7 @@ class _Scan:
     def run(self, run: Run, lanes: Lanes) -> ScanResult:
         if not self.build.is_built:
             return ScanResult(findings=self._finish(self.build.failures), shard=self.options.shard)
-        site = list_pages(self.build)
+        site = self._with_declared_counts(list_pages(self.build))
         shown = [page for page in site if not page.redirect]
         chosen = [page for page in site if self._is_chosen(page.path)]
         shard = self.options.shard
@@ -192,6 +192,11 @@ class _Scan:
             self.options.notify(self.secrets.hide(line))
 
         return CachedVisits(lanes, store, served, responses, ports, self.secrets, notify)
+
+    def _with_declared_counts(self, site: list[SitePage]) -> list[SitePage]:
+        declared = declared_in(self.suite, may_be_absent=self.options.update)
+        counts = {name: len(entry.diagrams) for name, entry in declared.items()}
+        return [replace(p, declared_diagrams=counts.get(page_key(p.path), 0)) for p in site]
 
     def _is_chosen(self, path: str) -> bool:
         return not self.suite.only or any(page_matches(path, glob) for glob in self.suite.only)

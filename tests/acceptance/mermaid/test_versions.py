@@ -16,8 +16,10 @@ def test_a_page_is_read_whoever_starts_mermaid(user_project, major):
     dist = f"https://cdn.jsdelivr.net/npm/mermaid@{major}/dist"
     sources = [chart("Basket"), f"\n---\ntitle: T\n---\n{BROKEN}", "flowchart LR"]
     blocks = "".join(f'<pre class="mermaid">{source}</pre>' for source in sources)
+    # It draws late, and after no request or time-out that the scan would wait for anyway.
     own_box = f"""<div id="box"></div><script type="module">
         import mermaid from "{dist}/mermaid.esm.min.mjs";
+        await new Promise((resolve) => setInterval(resolve, 700));
         box.innerHTML = (await mermaid.render("own", `{chart("Module")}`)).svg;
         </script>"""
     user_project.write(

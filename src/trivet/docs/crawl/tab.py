@@ -191,6 +191,7 @@ class Tab:
         options = {
             "fences": page.written.fences,
             "atLeast": len(direct.diagrams) if direct else 0,
+            "declared": page.declared_diagrams,
             "drawn": direct.drawn_counts() if direct else {},
             "idleTimers": idle_timers,
         }

@@ -88,9 +88,17 @@
     !globalThis.mermaid?.render &&
     ![...document.scripts].some(({ src, text }) => /mermaid/i.test(src + text));
 
+  const mermaidModule = () =>
+    performance
+      .getEntriesByType("resource")
+      .map(({ name }) => name)
+      .find((name) => /mermaid[^/]*\.mjs|mermaid(@[^/]+)?(\/\+esm)?$/.test(name));
+  // A module's `render` cannot be wrapped, so only the declarations say that a diagram is to come.
+  const mayBeRendering = (found, declared) => found.length < declared && mermaidModule();
+
   let wait;
   // While the page is still busy, this returns null after each poll, which resets the watchdog.
-  trivet.settle = async ({ fences, atLeast, idleTimers }) => {
+  trivet.settle = async ({ fences, atLeast, declared, idleTimers }) => {
     await loaded;
     if (!(await trivet.waitForRouter())) return null;
     const lazy = [...document.querySelectorAll("img[loading=lazy], iframe[loading=lazy]")];
@@ -110,7 +118,7 @@
       const isBusy = trivet.drawing || pending.some(({ state }) => state === "drawing");
       if (idle < (isBusy ? IDLE_TIMEOUT * 3 : isPlainCode(pending) ? IDLE_TIMEOUT / 4 : IDLE_TIMEOUT)) {
         if (pending.length && !isBusy && idle > SCROLL_AFTER) bringIntoView(pending[(wait.scrolls++ >> 3) % pending.length].element);
-        if (pending.length || found.length < atLeast) {
+        if (pending.length || found.length < atLeast || mayBeRendering(found, declared)) {
           if (isBusy || now() - started < POLL_LENGTH) continue;
           return null;
         }
@@ -141,8 +149,7 @@
     const drawings = settled && (await trivet.drawings(options.drawn));
     if (!drawings) return null;
     const { found } = trivet;
-    const modules = performance.getEntriesByType("resource").map(({ name }) => name);
-    const module = modules.find((name) => /mermaid[^/]*\.mjs|mermaid(@[^/]+)?(\/\+esm)?$/.test(name));
+    const module = mermaidModule();
     await trivet.explain(found, module);
     await pause(0); // a rejection is reported a task later
     return {

@@ -36,6 +36,7 @@ class SitePage:
     written: PageSource = field(default_factory=PageSource)
     redirect: str | None = None
     """The target URL, if the page is only a redirect."""
+    declared_diagrams: int = 0
 
     def url(self, site: str) -> str:
         return site + quote(self.path[1:])
