@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import BrowserContext, Error, Response
 
+from trivet.browser.listeners import fast_listener
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.origins import Origin
 
@@ -62,7 +63,7 @@ class PageErrorListener:
         self._own = own
         self._seen: list[PageError | ErrorResponse] = []
         context.on("weberror", lambda event: self._seen.append(PageError.of(event.error)))
-        context.on("response", self._on_response)
+        context.on("response", fast_listener(self._on_response))
 
     def take(self) -> list[PageError | ErrorResponse]:
         seen, self._seen = self._seen, []

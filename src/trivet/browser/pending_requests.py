@@ -6,6 +6,8 @@ from urllib.parse import unquote, urlsplit
 
 from playwright.sync_api import BrowserContext, Error, Frame, Page, Request, Response, Worker
 
+from trivet.browser.listeners import fast_listener
+
 _ENDLESS = ("eventsource", "media", "websocket")
 _MAY_CHANGE_DATA = ("document", "fetch", "xhr", "ping", "image")
 _OPEN_TO_WORKERS = ("fetch", "xhr", "script", "other")
@@ -28,9 +30,9 @@ class PendingRequests:
         self._frames: dict[Request, Frame | None] = {}
         self._unanswered: set[Request] = set()
         self._replacing_document: set[Frame | None] = set()
-        context.on("request", self._on_request)
-        context.on("response", self._on_response)
-        context.on("requestfinished", self._end)
+        context.on("request", fast_listener(self._on_request))
+        context.on("response", fast_listener(self._on_response))
+        context.on("requestfinished", fast_listener(self._end))
         context.on("requestfailed", self._end)
         context.on("page", self._on_page)
         context.on("close", self._on_close)

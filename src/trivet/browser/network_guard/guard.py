@@ -11,6 +11,7 @@ from typing import Any
 from playwright.sync_api import Browser, BrowserContext, CDPSession, Error, Page, Request, Response
 
 from trivet.browser.launch import LAUNCH_PROXIES, unpatched_new_context
+from trivet.browser.listeners import fast_listener
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
 from trivet.browser.network_guard.observers import Observers
 from trivet.browser.network_guard.proxy import Proxy
@@ -41,6 +42,7 @@ class Guard:
         self._certain: list[ExternalRequest] = []
         self._possible: list[ExternalRequest] = []
         self._in_flight: set[Request] = set()
+        self._allowed_roots: tuple[str, ...] = ()
         self._context: BrowserContext | None = None
         self._observers = Observers(self._on_observed)
 
@@ -56,8 +58,8 @@ class Guard:
             self.close()
             raise
         self._observers.attach(context)
-        context.on("request", self._on_request)
-        context.on("response", self._on_response)
+        context.on("request", fast_listener(self._on_request))
+        context.on("response", fast_listener(self._on_response))
         context.on("requestfailed", self._on_failure)
         close = context.close
 
@@ -96,8 +98,12 @@ class Guard:
         self._proxy.close()
 
     def _if_external(self, url: str, kind: str) -> list[ExternalRequest]:
-        if (origin := Origin.of(url)) and not self.policy.allows(origin):
+        # Nearly every request is for an origin that was allowed before, so that is not parsed.
+        if url.startswith(self._allowed_roots) or not (origin := Origin.of(url)):
+            return []
+        if not self.policy.allows(origin):
             return [ExternalRequest(origin, url, kind)]
+        self._allowed_roots += (f"{origin}/",) if url.startswith(f"{origin}/") else ()
         return []
 
     def _on_request(self, request: Request) -> None:
@@ -107,6 +113,8 @@ class Guard:
 
     def _on_response(self, response: Response) -> None:
         # The proxy never responds, so a route did, even if the proxy has seen the same host.
+        if not (self._possible or self._in_flight):
+            return
         for attempt in self._if_external(response.url, response.request.resource_type):
             with suppress(ValueError):
                 self._possible.remove(attempt)

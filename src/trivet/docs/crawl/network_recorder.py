@@ -7,6 +7,7 @@ from typing import Any
 
 from playwright.sync_api import CDPSession, Error, Frame, Page, Request, Response
 
+from trivet.browser.listeners import fast_listener
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.network_guard.guard import Guard
 from trivet.browser.page_errors import ErrorResponse, PageError
@@ -51,8 +52,8 @@ class NetworkRecorder:
         self.must_reload = False
         """Whether the page waited for a download, or met a substitute that it was not ready for."""
         page.on("framenavigated", self._on_navigated)
-        page.on("request", self._on_request)
-        page.on("response", self._on_response)
+        page.on("request", fast_listener(self._on_request))
+        page.on("response", fast_listener(self._on_response))
         page.on("requestfailed", lambda request: self._in_flight.discard(request))
         page.on("pageerror", lambda error: self._seen.errors.append(PageError.of(error)))
         # Playwright's own routes would switch the HTTP cache off.

@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 from playwright.sync_api import BrowserContext, Error, Request
 
+from trivet.browser.listeners import fast_listener
 from trivet.errors import ConfigError
 from trivet.plugin.browser.contexts import open_contexts
 from trivet.plugin.compat import REPORT_TEXTS, change_strings, is_worker
@@ -113,7 +114,7 @@ def pytest_trivet_context_created(item: pytest.Item, context: BrowserContext) ->
         if value := request.headers.get("authorization"):
             _remember(item.config, credentials.in_header("authorization", value))
 
-    context.on("request", on_request)
+    context.on("request", fast_listener(on_request))
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)
