@@ -1,15 +1,19 @@
 """Checks Trivet's extras. Hints list an extra's packages, because Trivet is not on PyPI."""
 
 from importlib import metadata
-
-from packaging.requirements import Requirement
+from typing import TYPE_CHECKING
 
 from trivet.dependencies.install_command import DISTRIBUTION, install_line
 from trivet.errors import SetupError
 
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
+
 
 def missing_packages(extra: str) -> list[str]:
     """Return the extra's requirements that are not installed, or have the wrong version."""
+    from packaging.requirements import Requirement  # slow to import, and most runs need no extra
+
     declared = map(Requirement, metadata.requires(DISTRIBUTION) or ())
     return [
         f"{wanted.name}{wanted.specifier}"
@@ -27,7 +31,7 @@ def require_extra(extra: str) -> None:
         )
 
 
-def _is_met(wanted: Requirement) -> bool:
+def _is_met(wanted: "Requirement") -> bool:
     try:
         return wanted.specifier.contains(metadata.version(wanted.name), prereleases=True)
     except metadata.PackageNotFoundError:

@@ -12,7 +12,7 @@ from trivet.plugin.short_flags import pytest_load_initial_conftests  # noqa: F40
 # In the order of registration, on which the order of their hooks depends.
 _MODULES = """
     compat core.outcomes core.base_url core.suite_order core.servers browser.launch
-    browser.contexts browser.last_requests browser.own_contexts
+    browser.driver_cache browser.contexts browser.last_requests browser.own_contexts
     live.surfaces core.server_from_fixture core.own_servers live.readiness_gate live.login
     live.leases live.forges docs_suite fixed.clock_and_locale fixed.matrix fixed.screenshots
     stories.collection stories.evidence core.report_details core.html_report core.redact_output

@@ -155,6 +155,19 @@ def test_trivet_browser_names_the_executable(project):
     assert "launched" in project.lines("log")
 
 
+def test_only_playwrights_driver_gets_a_compile_cache(project, tmp_path):
+    tests = """
+        import os
+
+        def test_driver(playwright): assert "NODE_COMPILE_CACHE" not in os.environ
+    """
+    project.env["TRIVET_CACHE"] = str(tmp_path / "user")
+
+    project.write({"a_det/test_det.py": tests}).pytest("a_det").assert_passed("test_driver")
+
+    assert any(file.is_file() for file in (tmp_path / "user/playwright-driver").rglob("*"))
+
+
 def test_a_project_without_the_table_loads_none_of_the_engine(user_project):
     user_project.write(
         {
@@ -220,7 +233,7 @@ def test_a_failure_quotes_a_page_as_text_and_a_fixed_suite_loads_no_http_client(
         import sys
 
         def test_quoting(): raise AssertionError("Actual: \x1b]0;title\x07 \x1b[8m\n::error::x")
-        def test_light(base_url): assert not {"httpx", "httpcore"} & {*sys.modules}
+        def test_light(base_url): assert not {"httpx", "httpcore", "yaml"} & {*sys.modules}
     """
     project.env["CI"] = "true"  # where the short summary holds whole messages
 

@@ -19,7 +19,6 @@ from trivet.findings.known import (
     unused_by_tests,
     unused_notice,
 )
-from trivet.findings.known_file import read_known, update_known
 from trivet.findings.subjects import (
     Numbers,
     stable_parameters,
@@ -59,11 +58,17 @@ def _folder_of(suite: Suite) -> str:
     return "" if folder == "." else f"{folder}/"
 
 
+def _read(file: Path) -> KnownFindings:
+    from trivet.findings.known_file import read_known  # imports PyYAML, which is slow
+
+    return read_known(file)
+
+
 def pytest_sessionstart(session: pytest.Session) -> None:
     config = session.config
     suites = project_of(config).suites.values()
     try:
-        config.stash[_FILES] = {file: read_known(file) for file in map(_file_of, suites) if file}
+        config.stash[_FILES] = {file: _read(file) for file in map(_file_of, suites) if file}
     except ConfigError as error:
         raise pytest.UsageError(str(error)) from None
     if is_accepting(config) and not config.stash[_FILES]:
@@ -216,6 +221,8 @@ def _accept(
             add_notice(config, text, about=record.id)
     if not any(record.passed for record in records):
         return before
+    from trivet.findings.known_file import update_known
+
     try:
         update_known(file, new, unused)
     except TrivetError as error:
