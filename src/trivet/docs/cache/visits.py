@@ -160,7 +160,7 @@ class CachedVisits(Visits):
             seen.anchors = tuple(map(self._block, entry.anchors))
         except (ValueError, KeyError):
             return None
-        return seen
+        return None if seen.may_draw_more and len(seen.diagrams) < page.declared_diagrams else seen
 
     def _read_block(self, name: str) -> str:
         block = json.loads(self.ports.restored(self._stored.blocks[name].encode()))
