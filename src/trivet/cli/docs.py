@@ -113,7 +113,8 @@ def docs(
     from trivet.docs import command_settings
     from trivet.docs.crawl.lanes import Lanes
     from trivet.docs.crawl.optional_checks import Pictures
-    from trivet.docs.scan import ScanOptions, check_site
+    from trivet.docs.scan import check_site
+    from trivet.docs.scan_options import ScanOptions
     from trivet.report.terminal import progress
 
     options = {

@@ -130,5 +130,9 @@ class DocsSuite(SuiteBase):
         name = CACHE_FOLDER if self.cache is True else self.cache
         return self.root / name if name else None
 
+    def includes(self, page: str) -> bool:
+        """Whether `only` lets a scan check this page."""
+        return not self.only or any(page_matches(page, glob) for glob in self.only)
+
     def makes_an_error_of(self, code: str) -> bool:
         return any(code in WARNING_CHECKS.get(check, ()) for check in self.checks)

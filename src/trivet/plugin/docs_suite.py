@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 from playwright.sync_api import BrowserContext
 
-from trivet.config.docs import DocsSuite, page_matches
+from trivet.config.docs import DocsSuite
 from trivet.config.project import Suite
 from trivet.errors import CheckFailed, ConfigError, SetupError, TrivetError
 from trivet.hosting.deployment import Deployment, attach
@@ -42,7 +42,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         if isinstance(suite, DocsSuite) and any(
             path.is_relative_to(suite.folder) or suite.folder.is_relative_to(path) for path in named
         ):
-            from trivet.docs.scan import declared_in
+            from trivet.docs.site.declarations import declared_in
 
             try:
                 declared_in(suite)
@@ -63,13 +63,13 @@ def pytest_make_collect_report(collector: pytest.Collector) -> CollectReportHook
 
 class SiteScan(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
-        from trivet.docs.scan import declared_in
+        from trivet.docs.site.declarations import declared_in
 
         suite = suite_of(self)
         assert isinstance(suite, DocsSuite)
         declared = declared_in(suite)
         for name, entry in declared.items():
-            if not suite.only or any(page_matches(f"/{name}", glob) for glob in suite.only):
+            if suite.includes(f"/{name}"):
                 yield PageCheck.from_parent(self, name=entry.page, page=name, declared=declared)
         yield PageCheck.from_parent(self, name=REST, page=None, declared=declared)
 
@@ -131,7 +131,8 @@ def _build_of(config: pytest.Config, suite: DocsSuite) -> "Build":
 def _scan_of(session: pytest.Session, suite: DocsSuite) -> "ScanResult":
     from trivet.docs.command_settings import repeat_command
     from trivet.docs.result import ScanResult
-    from trivet.docs.scan import ScanOptions, open_lanes, scan
+    from trivet.docs.scan import open_lanes, scan
+    from trivet.docs.scan_options import ScanOptions
 
     config = session.config
 

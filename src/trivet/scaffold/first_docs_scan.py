@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from trivet.config.docs import DocsSuite
-from trivet.docs.scan import ScanOptions, check_site
+from trivet.docs.scan import check_site
+from trivet.docs.scan_options import ScanOptions
 from trivet.errors import SetupError
 from trivet.findings import Code
 

@@ -9,7 +9,8 @@ from support.docs import BROKEN, CDN, chart, config, document, fence
 
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.lanes import Lanes
-from trivet.docs.scan import ScanOptions, check_site
+from trivet.docs.scan import check_site
+from trivet.docs.scan_options import ScanOptions
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
 
@@ -147,6 +148,27 @@ def test_a_stand_in_that_arrives_during_the_scan_is_not_taken_for_loaded(site, m
 
     assert site.compared_with_cold(offline=True).stand_ins
     assert site.scan(offline=True).reused == 1
+
+
+@pytest.mark.slow
+def test_a_new_declaration_loads_a_page_again_only_if_its_module_may_draw_more(site):
+    # The scan waits for no interval, so only a declaration makes it wait for this diagram.
+    draws_late = f"""<div id=box></div><script type=module>
+        import mermaid from "{CDN}/dist/mermaid.esm.min.mjs";
+        await new Promise((resolve) => setInterval(resolve, 1500));
+        box.innerHTML = (await mermaid.render("own", `{chart("Late")}`)).svg;
+        </script>"""
+    site.write({"late.html": document(draws_late), "plain.html": document("Text")})
+    site.scan()
+    (site.root / "diagrams.yml").write_text("late.html: [[Late]]\nplain.html: [[Absent]]")
+
+    declared = site.scan(declarations="diagrams.yml")
+
+    assert [(error.code, error.pages) for error in declared.errors] == [
+        ("diagram-missing", ("/plain.html",))
+    ]
+    assert declared.reused == 1
+    assert site.scan(declarations="diagrams.yml").reused == 2
 
 
 _PARTS = (

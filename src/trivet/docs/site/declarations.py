@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 import yaml
 
+from trivet.config.docs import DocsSuite
 from trivet.docs.site.pages import page_path
 from trivet.errors import ConfigError
 from trivet.files import write_file
@@ -32,6 +33,15 @@ def page_key(page: str) -> str:
     """Normalise a page's path, so that `/a b/`, `a%20b` and `a b/index.html` are equal."""
     typed = unicodedata.normalize("NFC", unquote(page.strip().replace("\\", "/")))
     return page_path(typed.lstrip("/")).strip("/")
+
+
+def declared_in(suite: DocsSuite, *, may_be_absent: bool = False) -> dict[str, PageDeclaration]:
+    if not suite.declarations:
+        if may_be_absent:
+            raise ConfigError("--update needs a file to write: add --declarations FILE.")
+        return {}
+    file = suite.root / suite.declarations
+    return {} if may_be_absent and not file.exists() else read_declarations(file)
 
 
 def read_declarations(file: Path) -> dict[str, PageDeclaration]:

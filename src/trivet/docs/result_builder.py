@@ -1,0 +1,115 @@
+"""Collects what a scan finds, applies `ignore` and the known findings, and makes its result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from trivet.config.docs import DocsSuite
+from trivet.docs.crawl.observation import Observation
+from trivet.docs.result import (
+    Counts,
+    DiagramImage,
+    DocsFinding,
+    ExternalLink,
+    ScanResult,
+    grouped,
+    grouped_links,
+)
+from trivet.docs.rules.build_warnings import BuildWarnings
+from trivet.docs.rules.diagrams import altered_diagrams
+from trivet.docs.rules.known_findings import Coverage, apply_known
+from trivet.docs.scan_options import ScanOptions
+from trivet.docs.site.pages import SitePage
+from trivet.docs.site.source_lines import SourceFinder
+from trivet.redaction.docs_scan import hide_in_finding
+from trivet.redaction.masking import Secrets
+from trivet.renderers.mermaid.rules import problem_in
+
+
+@dataclass
+class ResultBuilder:
+    suite: DocsSuite
+    options: ScanOptions
+    sources: SourceFinder
+    secrets: Secrets
+    seen: dict[SitePage, Observation] = field(default_factory=dict)
+    findings: list[DocsFinding] = field(default_factory=list)
+    external_links: list[ExternalLink] = field(default_factory=list)
+    build_warnings: BuildWarnings | None = None
+
+    def is_wanted(self, finding: DocsFinding, page: str | None) -> bool:
+        is_ignored = any(rule.covers(finding.code, page) for rule in self.suite.ignore)
+        warnings = self.build_warnings
+        return not (is_ignored or (page and warnings and warnings.already_report(finding, page)))
+
+    def of_failed_build(self, failures: Sequence[DocsFinding]) -> ScanResult:
+        return ScanResult(findings=self._finish(failures), shard=self.options.shard)
+
+    def result(self) -> ScanResult:
+        checked = self._checked()
+        findings = self._finish(self._without_ignored(self.findings))
+        pictured = {page for one in findings if not one.picture for page in one.pages[:1]}
+        return ScanResult(
+            pages=len(checked),
+            diagrams=self._diagram_counts(),
+            external_links=grouped_links(
+                link.model_copy(update={"url": self.secrets.hide(link.url)})
+                for link in self.external_links
+            ),
+            findings=findings,
+            checked=checked,
+            gallery=self._gallery() if self.options.pictures == "all" else (),
+            screenshots={
+                page.path: seen.screenshot
+                for page, seen in self.seen.items()
+                if seen.screenshot and page.path in pictured
+            },
+            blocked={
+                page.path: tuple(sorted({self.secrets.hide(one.url) for one in seen.blocked}))
+                for page, seen in self.seen.items()
+                if seen.blocked
+            },
+        )
+
+    def _checked(self) -> tuple[str, ...]:
+        return tuple(page.path for page, seen in self.seen.items() if not seen.failure)
+
+    def _diagram_counts(self) -> Counts:
+        diagrams = [diagram for seen in self.seen.values() for diagram in seen.diagrams]
+        altered = sum(
+            not problem_in(seen.diagrams[index])
+            for page, seen in self.seen.items()
+            for index in altered_diagrams(page, seen, self.sources)
+        )
+        drawn = sum(not problem_in(diagram) for diagram in diagrams)
+        return Counts(found=len(diagrams), rendered=drawn - altered)
+
+    def _gallery(self) -> tuple[DiagramImage, ...]:
+        return tuple(
+            DiagramImage(page=page.path, position=i + 1, labels=(*seen.diagrams[i].texts,), png=png)
+            for page, seen in self.seen.items()
+            for i, png in seen.diagram_screenshots.items()
+            if seen.diagrams[i].state == "drawn"
+        )
+
+    def _finish(self, findings: Sequence[DocsFinding]) -> tuple[DocsFinding, ...]:
+        final = []
+        for finding in grouped(self._with_known(list(map(self._with_severity, findings)))):
+            parts = {"repeat": self.options.repeat(next(iter(finding.pages), None))}
+            final.append(hide_in_finding(finding.model_copy(update=parts), self.secrets))
+        return tuple(final)
+
+    def _without_ignored(self, findings: Sequence[DocsFinding]) -> list[DocsFinding]:
+        return [one for one in findings if self.is_wanted(one, next(iter(one.pages), None))]
+
+    def _with_severity(self, finding: DocsFinding) -> DocsFinding:
+        is_error = self.suite.makes_an_error_of(finding.code)
+        return finding.model_copy(update={"severity": "error"}) if is_error else finding
+
+    def _with_known(self, findings: list[DocsFinding]) -> list[DocsFinding]:
+        if not self.suite.known:
+            return findings
+        checked = set(self._checked())
+        is_whole = not (self.suite.only or self.options.shard) and len(checked) == len(self.seen)
+        coverage = Coverage(self.suite, checked, is_whole)
+        marked = apply_known(findings, coverage, self.secrets, self.options.accept)
+        return self._without_ignored(marked)
