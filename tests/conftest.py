@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import settings
 from support.project import Project
@@ -6,6 +8,10 @@ from trivet.browser.launch import launch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and so would each process that a test interrupts.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

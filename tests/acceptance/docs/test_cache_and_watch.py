@@ -42,8 +42,6 @@ def watching(project, *args):
             env=project.env,
             stdout=output,
             stderr=subprocess.STDOUT,
-            # A test run that was started in the background passes on an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
     try:
         yield Watcher(process, log)

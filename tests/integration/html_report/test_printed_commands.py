@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import httpx
@@ -73,9 +72,7 @@ def run(project, command):
 @contextmanager
 def showing(project, command, chromium, cwd=None):
     """Yield a page at the URL that the command opens. That page can reach no other origin."""
-    # A job that a shell runs in the background passes on its disregard of Ctrl-C.
-    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with shell(project, command, cwd=cwd or project.root, preexec_fn=heed_ctrl_c) as process:
+    with shell(project, command, cwd=cwd or project.root) as process:
         try:
             lines = [process.stdout.readline() for _ in range(3)]
             assert lines[2].startswith("Got http://127.0.0.1:"), lines
