@@ -184,10 +184,12 @@ def test_errors_outside_the_suites_and_of_the_whole_run_are_failures(reader):
 
 
 def test_a_run_from_a_sub_folder_that_is_interrupted_is_reported_so_far(project):
-    outcome = project.pytest("test_other.py", "by_hand.py", "--trivet-html=r.html", cwd="other")
+    options = "-c", "../pyproject.toml", "--trivet-html=r.html"
+    outcome = project.pytest("test_other.py", "by_hand.py", *options, cwd="other")
     html = (project.root / "other/r.html").read_text(encoding="utf-8")
     assert outcome.code == 2
-    assert "<code>pytest test_other.py::test_query --output=test-results/repeat</code>" in html
+    repeat = "pytest test_other.py::test_query -c ../pyproject.toml --output=test-results/repeat"
+    assert f"<code>{repeat}</code>" in html
     assert "exit status 2 (interrupted)" in html
     assert ">unfinished<" in html
 

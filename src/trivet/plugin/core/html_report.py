@@ -178,6 +178,8 @@ def _repeat_options(config: pytest.Config) -> list[str]:
         given = config.getoption(flag, None) or []
         values = given if isinstance(given, list) else [given]
         options += [f"{as_typed(config, flag)}={value}" for value in values]
+    if settings_file := config.getoption("--config-file"):
+        options += ["-c", str(settings_file)]
     if markers := config.getoption("markexpr"):  # or else a `-m` in `addopts` may deselect it
         options += ["-m", markers]
     if config.getoption("tracing", "off") != "off":
