@@ -37,7 +37,6 @@ class Observation:
     """Why each of these URLs was aborted, although a stand-in should have been served."""
     only_with_stand_ins: set[str] = field(default_factory=set)
     """The errors' texts and the URLs that are not faults unless an unrequested stand-in runs."""
-    has_mermaid: bool = False
     may_draw_more: bool = False
     """Whether the page has a Mermaid module, and no declaration made the scan wait for more."""
     has_instant_navigation: bool = False

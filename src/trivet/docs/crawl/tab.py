@@ -207,7 +207,6 @@ class Tab:
         seen = self._network.take()
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]
         seen.drawings = [Drawing.model_validate(drawing) for drawing in reply["drawings"]]
-        seen.has_mermaid = reply["has_mermaid"] or bool(seen.mermaid_files)
         seen.may_draw_more = reply["may_draw_more"]
         seen.has_instant_navigation, seen.scripts = reply["is_instant"], reply["scripts"]
         seen.links, seen.anchors = to_blocks(reply["links"]), to_blocks(reply["anchors"])

@@ -158,7 +158,6 @@
       arrived_at: navigationEntry?.name ?? location.href,
       diagrams: found.map(trivet.describe),
       drawings,
-      has_mermaid: !!(globalThis.mermaid?.render || module),
       may_draw_more: !!module && found.length >= options.declared,
       is_instant: isInstant() || trivet.hasRouter(),
       scripts: scriptsOf(found),
