@@ -6,16 +6,17 @@ import re
 import sys
 import time
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from benchmarks.machine import LANES
 from benchmarks.site import Site
-from benchmarks.timing import table, timed
+from benchmarks.timing import Invalid, table, timed
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
+from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.site.build import Build
@@ -35,6 +36,7 @@ _KINDS = {
     "Style and layout": r"UpdateLayoutTree|recalcStyle|^Layout$|performLayout|RuleSet",
     "Painting": r"Paint|Raster|TaskGraphRunner",
 }
+_Reach = Callable[[Tab, SitePage, Observation], Observation | None]
 _OTHER = "Navigation, requests and messages between processes"
 
 
@@ -58,14 +60,24 @@ def within_a_page(site: Site) -> str:
     pages, suite = list_pages(build), DocsSuite(tests=".")
     traced = pages[_WARM_UP_PAGES:][:_TRACED_PAGES] or pages
 
-    def trace(tab: Tab, traced: tuple[SitePage, ...]) -> bytes:
+    def load(tab: Tab, page: SitePage, _: Observation) -> Observation:
+        return tab.visit(page)
+
+    def click(tab: Tab, page: SitePage, usual: Observation) -> Observation | None:
+        return tab.click_to(page, page.url(tab.served.url), usual)
+
+    def trace(tab: Tab, reach: _Reach) -> bytes:
         browser = tab.page.context.browser
         assert browser
-        for page in pages[:_WARM_UP_PAGES]:
-            tab.visit(page)
+        usual = tab.visit(pages[0])
+        for page in pages[1:_WARM_UP_PAGES]:
+            reach(tab, page, usual)
         browser.start_tracing(categories=_CATEGORIES)
         for page in traced:
-            tab.visit(page)
+            seen = reach(tab, page, usual)
+            labels = (diagram.label for diagram in site.pages[page.path])
+            if not seen or not all(any(d.shows(label) for d in seen.diagrams) for label in labels):
+                raise Invalid(f"The diagrams of {page.path} were not drawn.")
         tab.watchdog.pause()
         return browser.stop_tracing()
 
@@ -73,20 +85,22 @@ def within_a_page(site: Site) -> str:
         stand_ins, policy = SiteStandIns(suite, served), OriginPolicy.of(served.url)
         open_tab = partial(Tab, served=served, stand_ins=stand_ins, policy=policy)
         with Lanes(1, suite.page_timeout) as lanes, lanes.tabs(open_tab):
-            [(_, recorded)] = lanes.each(trace, [tuple(traced)])
-    assert not isinstance(recorded, Unresponsive)
-    spent = _cpu_by_kind(json.loads(recorded)["traceEvents"])
+            ways: list[_Reach] = [load, click]
+            traces = dict(lanes.each(trace, ways))
+    loaded, clicked = (_cpu_by_kind(traces[way]) for way in ways)
+    figures = [(kind, micro, clicked[kind]) for kind, micro in loaded.most_common()]
     rows = (
-        [kind, f"{micro / 1000 / len(traced):.0f} ms", f"{micro / spent.total():.0%}"]
-        for kind, micro in spent.most_common()
+        [kind, *(f"{micro / 1000 / len(traced):.0f} ms" for micro in both)]
+        for kind, *both in [*figures, ("In all", loaded.total(), clicked.total())]
     )
-    return table(["Chromium's work on one later page", "CPU", "Share"], *rows)
+    return table(["Chromium's CPU on one later page", "Loaded directly", "After a click"], *rows)
 
 
-def _cpu_by_kind(events: list[dict[str, Any]]) -> Counter[str]:
+def _cpu_by_kind(trace: bytes | Unresponsive) -> Counter[str]:
     """Add up each event's own microseconds of CPU, without those of the events inside it."""
+    assert not isinstance(trace, Unresponsive)
     threads = defaultdict(list)
-    for event in events:
+    for event in json.loads(trace)["traceEvents"]:
         if "tdur" in event:
             threads[event["pid"], event["tid"]].append(event)
     spent = Counter[str]()
