@@ -47,6 +47,11 @@ def require_one_run(files: list[Path], parts: list[ShardReport]) -> None:
         if other.surface != first.surface:
             surfaces = " and ".join(one.surface or "the default" for one in (other, first))
             raise ConfigError(f"{both} tested different surfaces: {surfaces}.")
+        for suite, target in other.targets.items():
+            if target != (expected := first.targets.get(suite, target)):
+                raise ConfigError(
+                    f"{both} ran suite '{suite}' differently: with {target}, and with {expected}."
+                )
 
 
 def join(parts: list[ShardReport]) -> Report:

@@ -29,6 +29,8 @@ class Selection(BaseModel):
     uncommitted: dict[str, str] = {}
     """A digest of each tracked file that differs from the commit."""
     surface: str = ""
+    targets: dict[str, str] = {}
+    """What each suite's tests ran against, in words. It has no URL, as each shard has its own."""
     tests: list[str] = []
     """The ids of the whole run's tests, sorted."""
     tests_digest: str = ""

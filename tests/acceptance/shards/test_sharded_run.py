@@ -83,6 +83,21 @@ start = "never"
 surfaces.full.capabilities = []
 surfaces.lite.capabilities = []
 """
+FORGES = """
+[tool.trivet.suites.live]
+kind = "live"
+tests = "live"
+start = "python -m http.server --bind 127.0.0.1 {port}"
+forges.gitea.owner = "shop"
+forges.gitlab.owner = "shop"
+"""
+DRIVER = """
+    import trivet
+
+    class Own(trivet.Driver):
+        def start(self): ...
+        def stop(self): ...
+"""
 DURATIONS = '{"version": 1, "seconds": {"journeys/test_one.py::test_one": %d}}'
 ROOMS = """
     import trivet
@@ -228,6 +243,29 @@ def test_a_shard_records_what_the_others_must_agree_with(user_project, edit, fla
     done = project.trivet("report", "reports/shards")
 
     assert done.returncode == 2
+    assert reason in done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("variables", "flags", "reason"),
+    [
+        ({"TRIVET_FORGE": "gitlab"}, [], "with its own server on gitlab, and with its own server"),
+        ({"TRIVET_DRIVER": "own:Own"}, [], "with the driver own:Own on gitea, and"),
+        ({}, ["--base-url=http://unused.invalid"], "with --base-url on gitea, and"),
+        ({"TRIVET_FORGE": "gitea", "TRIVET_DRIVER": "commands"}, [], ""),
+    ],
+)
+def test_shards_must_test_the_same_kind_of_deployment(user_project, variables, flags, reason):
+    files = {"live/test_c.py": "def test_c(): ...", "journeys/conftest.py": "", "own.py": DRIVER}
+    project = shop(user_project, files, FORGES)
+    project.pytest("live", "--trivet-shard=1/2")
+    project.env |= variables
+    project.pytest("live", "--trivet-shard=2/2", *flags)
+
+    done = project.trivet("report", "reports/shards")
+
+    assert done.returncode == (2 if reason else 0)
     assert reason in done.stderr
 
 

@@ -61,6 +61,15 @@ def test_shards_that_are_not_one_run_are_refused(other, reason):
         require_one_run([Path("a.json"), Path("b.json")][: len(parts)], parts)
 
 
+def test_only_the_targets_that_both_shards_recorded_are_compared():
+    files, first = [Path("a.json"), Path("b.json")], shard(1, [0, 1], targets={"shop": "this"})
+
+    require_one_run(files, [first, shard(2, [2])])
+    require_one_run(files, [shard(2, [2]), first])
+    with pytest.raises(ConfigError, match="suite 'shop' differently: with that, and with this"):
+        require_one_run(files, [first, shard(2, [2], targets={"shop": "that"})])
+
+
 def test_shards_that_split_differently_fail_though_each_passed():
     report = join([shard(1, [0, 1]), shard(2, [1], durations_digest="other")])
 

@@ -10,13 +10,15 @@ from typing import Any
 
 import pytest
 
-from trivet.config.live import LiveSuite
+from trivet.config.live import COMMANDS, LiveSuite
+from trivet.config.project import Suite
 from trivet.docs.command_settings import parse_shard
 from trivet.errors import ConfigError, TrivetError
 from trivet.files import git_output
 from trivet.live.leases.pool import Pool
 from trivet.plugin import compat
 from trivet.plugin.core.completeness import is_dry_run, paths_left_out
+from trivet.plugin.core.servers import attached_url
 from trivet.plugin.core.shard_state import OTHER_SHARDS, SHARD, tests_of_every_shard
 from trivet.plugin.docs_suite import PageCheck
 from trivet.plugin.live.surfaces import plan_for
@@ -121,12 +123,23 @@ def _record_selection(session: pytest.Session) -> None:
         sources=_digest(map(_lines_of, files)),
         uncommitted=_uncommitted(project.root),
         surface=config.getoption("trivet_surface") or "",
+        targets={one.name: _target_of(config, one) for one in map(suite_of, items) if one},
         tests=tests,
         tests_digest=_digest(tests),
         durations_digest=_digest(sorted(config.stash[_DURATIONS].items())),
         whole_suites=[n for n, one in project.suites.items() if not paths_left_out(session, one)],
     )
     run_of(config).journal("shard selection").append(selection.model_dump())
+
+
+def _target_of(config: pytest.Config, suite: Suite) -> str:
+    server = "--base-url" if attached_url(config) else "its own server"
+    if not isinstance(suite, LiveSuite):
+        return server
+    plan = plan_for(config, suite)
+    if plan.suite.driver not in (None, COMMANDS) and not attached_url(config):
+        server = f"the driver {plan.suite.driver}"
+    return f"{server} on {plan.forge}" if plan.forge else server
 
 
 def _uncommitted(root: Path) -> dict[str, str]:
