@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -134,18 +135,31 @@ class Saves:
             self._events, self._is_lost = self._start(), False
             self._digests.clear()
             return self.folders[:1]
-        events, is_relevant = next(self._events), watchfiles.DefaultFilter()
+        events = next(self._events)
         # A generator may delete its output folder, and the new one is not being watched.
         self._is_lost |= any((watchfiles.Change.deleted, str(f)) in events for f in self.folders)
         if self._is_lost:
             return []
-        changed = {Path(name) for kind, name in events if is_relevant(kind, name)}
+        files = self._sources_among(Path(name) for _, name in events)
+        # A folder that is moved or replaced gives one event, and the files in it give none.
+        moved = files & {Path(name) for kind, name in events if kind != watchfiles.Change.modified}
+        files |= self._sources_among(self._files_in(moved)) if moved else set()
+        return sorted(filter(self._has_new_content, files))
+
+    def _files_in(self, folders: set[Path]) -> Iterator[Path]:
+        """Yield those that are there now, and those that were seen there before."""
+        yield from (file for file in self._digests if not folders.isdisjoint(file.parents))
+        for folder in folders:
+            yield from (Path(here, name) for here, _, names in os.walk(folder) for name in names)
+
+    def _sources_among(self, paths: Iterable[Path]) -> set[Path]:
+        is_relevant = partial(watchfiles.DefaultFilter(), watchfiles.Change.modified)
+        changed = {path for path in paths if is_relevant(str(path))}
         files = {file for file in changed if not _is_in(file, self._outputs)}
         unnamed = [file for file in files if not _is_in(file, self._inputs)]
         # Beside a named input, other files are watched only because they share its folder.
         files -= {file for file in unnamed if not file.is_relative_to(self.folders[0])}
-        files -= set(self._ignored_by_git(file for file in unnamed if file in files))
-        return sorted(filter(self._has_new_content, files))
+        return files - set(self._ignored_by_git(file for file in unnamed if file in files))
 
     def _ignored_by_git(self, files: Iterator[Path]) -> Iterator[Path]:
         command = ("-c", "core.quotePath=false", "check-ignore", "--")
