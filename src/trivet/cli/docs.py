@@ -171,16 +171,20 @@ def docs(
 
     status = 2
 
-    def check_and_go_on(settings: DocsSuite, lanes: Lanes) -> None:
+    def begin_check() -> DocsSuite:
         nonlocal status
         status = 2  # unless the check gets as far as a verdict
+        return read_settings()
+
+    def check_and_go_on(settings: DocsSuite, lanes: Lanes) -> None:
+        nonlocal status
         try:
             check_once(settings, lanes)
         except typer.Exit as verdict:
             status = verdict.exit_code
 
     with suppress(KeyboardInterrupt):
-        watch_site(read_settings, check_and_go_on, [*filter(None, (json, junit, html))], _say)
+        watch_site(begin_check, check_and_go_on, [*filter(None, (json, junit, html))], _say)
     raise typer.Exit(status)
 
 

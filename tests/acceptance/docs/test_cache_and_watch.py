@@ -95,6 +95,10 @@ def test_watch_outlives_broken_builds_and_settings_and_ignores_what_a_build_writ
         assert "unknown key 'chekcs'" in watcher.after_check(5)
         project.write({"mkdocs.yml": good, "pyproject.toml": suite + "only = ['/a/']"})
         assert "Checked 1 page (1 from the cache)" in watcher.after_check(6)
+        project.write({"pyproject.toml": suite + "chekcs = []"})
+        watcher.after_check(7)
+
+    assert watcher.process.returncode == 2
 
 
 @pytest.mark.slow
