@@ -140,11 +140,18 @@ class Saves:
         self._is_lost |= any((watchfiles.Change.deleted, str(f)) in events for f in self.folders)
         if self._is_lost:
             return []
-        files = self._sources_among(Path(name) for _, name in events)
+        added = {Path(name) for kind, name in events if kind == watchfiles.Change.added}
+        temporary = {path for path in added if self._was_temporary(path)}
+        files = self._sources_among({Path(name) for _, name in events} - temporary)
         # A folder that is moved or replaced gives one event, and the files in it give none.
         moved = files & {Path(name) for kind, name in events if kind != watchfiles.Change.modified}
         files |= self._sources_among(self._files_in(moved)) if moved else set()
         return sorted(filter(self._has_new_content, files))
+
+    def _was_temporary(self, added: Path) -> bool:
+        """A build's temporary file has a new name each time, so it would start every next check."""
+        may_be_source = added in self._digests or added.suffix.lower() in _WRITTEN_BY_PEOPLE
+        return not (may_be_source or os.path.lexists(added))
 
     def _files_in(self, folders: set[Path]) -> Iterator[Path]:
         """Yield those that are there now, and those that were seen there before."""

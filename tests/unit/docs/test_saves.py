@@ -53,3 +53,10 @@ def test_a_folder_that_is_replaced_counts_only_if_its_files_differ(site, noticed
     assert site / "guide/index.html" in noticed()
     replace("Three", "third")
     assert not noticed()
+
+
+def test_a_temporary_file_that_has_gone_again_does_not_count(site, noticed):
+    (temporary := site / "tmp8k2x").write_text("Two")
+    temporary.rename(site / "guide/index.html")
+
+    assert noticed() == {site / "guide/index.html"}
