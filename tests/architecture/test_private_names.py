@@ -12,7 +12,7 @@ SOURCE = Path(__file__).parents[2] / "src"
 COMPAT = SOURCE / "trivet/plugin/compat.py"
 # pytest and its plugins do not document these, although they have no underscore.
 UNDOCUMENTED = re.compile(
-    r"rep_(setup|call|teardown)?|workerinput|gateway|worker_id|execution_count"
+    r"rep_(setup|call|teardown)?|worker(in|out)put|gateway|worker_id|execution_count"
     r"|callspec|funcargs|rewrite_hook|fnpats|capturemanager|reprentries|reprcrash|wasxfail"
 )
 DOCUMENTED = {"_getframe"}  # sys._getframe

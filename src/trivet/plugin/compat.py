@@ -8,7 +8,7 @@ import dataclasses
 import glob
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from importlib.metadata import version
@@ -61,6 +61,23 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         _read(sample, name)
     if session.config.getoption("assertmode") == "rewrite":
         _read(session.config.pluginmanager, "rewrite_hook.fnpats")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection(session: pytest.Session) -> Generator[None, object, object]:
+    """Before version 3.9, xdist loses a worker's usage error, and reports an internal one."""
+    try:
+        return (yield)
+    except pytest.UsageError as error:
+        getattr(session.config, "workeroutput", {})["trivet_usage_error"] = str(error)
+        raise
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: object) -> None:
+    output = getattr(node, "workeroutput", {})  # a worker that crashed has none
+    if "trivet_usage_error" in output and "usage_error" not in output:
+        raise pytest.UsageError(output["trivet_usage_error"])
 
 
 def is_worker(config: pytest.Config) -> bool:
