@@ -137,7 +137,7 @@ def _scan_of(session: pytest.Session, suite: DocsSuite) -> "ScanResult":
     config = session.config
 
     def notify(line: str) -> None:
-        add_notice(config, f"{suite.name}: {line.removesuffix('.')}")
+        add_notice(config, f"{suite.name}: {line}")
 
     def run_scan() -> str:
         if attached_url(config):
