@@ -173,10 +173,11 @@ def test_a_site_accepts_its_findings_page_by_page(user_project):
     assert entries(user_project) == {broken, ("external-runtime", "cdn.jsdelivr.net", "/")}
 
 
-def test_an_empty_scan_accepts_nothing(user_project):
+def test_a_scan_that_misses_its_pages_accepts_nothing(user_project):
     listed = "version: 1\nfindings:\n- {code: page-error, subject: Error, pages: [/]}\n"
     user_project.write({"site/readme.txt": "", "site/index.html": "", "known.yml": listed})
-    done = user_project.trivet("docs", "site", "--known", "known.yml", "--accept", "--only", "x")
+    only = "--only", "x", "--only", "/"
+    done = user_project.trivet("docs", "site", "--known", "known.yml", "--accept", *only)
     assert done.returncode == 1
     assert "Nothing was accepted, because the build failed or no page was checked." in done.stderr
     assert (user_project.root / "known.yml").read_text() == listed

@@ -195,6 +195,11 @@ def test_an_entry_is_unused_only_if_the_run_could_have_met_it(is_whole, unused):
     assert {entry.place for entry in found} == unused
 
 
+def test_a_pattern_covers_only_the_places_that_begin_with_it():
+    found = [Entry("page-error", "x", "tests", place) for place in ("a/t.py::x", "b/a/t.py::x")]
+    assert KnownFindings([Entry("page-error", "x", "tests", "a/*")]).new(found) == {found[1]}
+
+
 def test_an_entry_that_occurs_is_not_unused_because_a_pattern_covers_it_too():
     found = [Entry("page-error", "x", "tests", place) for place in ("a/*", "a/t.py::own")]
     assert KnownFindings(found).unused(found, lambda _: True) == set()
