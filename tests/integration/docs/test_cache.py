@@ -180,6 +180,7 @@ _PARTS = (
     "<link rel=stylesheet href=c{n}.css>",
     "<script>throw Error('page {n}')</script>",
     "<script src=https://cdn.example/{n}.js></script>",
+    "<script>onpagehide = () => navigator.sendBeacon('https://stats.example/{n}')</script>",
 )
 _ASSETS = {
     "i{n}.svg": [PICTURE, None],

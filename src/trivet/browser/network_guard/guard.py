@@ -97,7 +97,8 @@ class Guard:
         """Stop the proxy. Close the context first, so that `take` has its last requests too."""
         self._proxy.close()
 
-    def _if_external(self, url: str, kind: str) -> list[ExternalRequest]:
+    def if_external(self, url: str, kind: str) -> list[ExternalRequest]:
+        """Describe the request, unless its origin is allowed."""
         # Nearly every request is for an origin that was allowed before, so that is not parsed.
         if url.startswith(self._allowed_roots) or not (origin := Origin.of(url)):
             return []
@@ -107,15 +108,15 @@ class Guard:
         return []
 
     def _on_request(self, request: Request) -> None:
-        if attempts := self._if_external(request.url, request.resource_type):
+        if attempts := self.if_external(request.url, request.resource_type):
             self._possible += attempts
             self._in_flight.add(request)
 
     def _on_response(self, response: Response) -> None:
-        # The proxy never responds, so a route did, even if the proxy has seen the same host.
         if not (self._possible or self._in_flight):
             return
-        for attempt in self._if_external(response.url, response.request.resource_type):
+        # The proxy never responds, so a route did, even if the proxy has seen the same host.
+        for attempt in self.if_external(response.url, response.request.resource_type):
             with suppress(ValueError):
                 self._possible.remove(attempt)
         self._in_flight.discard(response.request)
@@ -123,10 +124,10 @@ class Guard:
     def _on_failure(self, request: Request) -> None:
         self._in_flight.discard(request)
         if not (request.failure or "").startswith(_ROUTE_ERRORS):
-            self._certain += self._if_external(request.url, request.resource_type)
+            self._certain += self.if_external(request.url, request.resource_type)
 
     def _on_observed(self, url: str, kind: str) -> None:
-        self._certain += self._if_external(url, kind)
+        self._certain += self.if_external(url, kind)
 
 
 def _try_to_close(page: Page, session: CDPSession | None) -> None:

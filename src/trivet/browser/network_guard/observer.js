@@ -42,9 +42,12 @@
   observeConstructor("RTCPeerConnection", reportIceServers);
 
   // A request sent as the page closes may not reach the proxy before its context is gone.
-  const reportTarget = (to) => report(URL.parse(to?.url ?? to, document.baseURI), "fetch");
+  const urlOf = (to) => URL.parse(to?.url ?? to, document.baseURI);
+  const reportTarget = (to) => report(urlOf(to), "fetch");
   const reportIfClosing = (to) => {
-    if (["pagehide", "unload", "visibilitychange"].includes(window.event?.type)) reportTarget(to);
+    if (!["pagehide", "unload", "visibilitychange"].includes(window.event?.type)) return;
+    reportTarget(to);
+    globalThis.__trivet?.onLastRequest?.(urlOf(to));
   };
   observeMethod(globalThis, "fetch", reportIfClosing);
   observeMethod(Navigator.prototype, "sendBeacon", reportIfClosing);

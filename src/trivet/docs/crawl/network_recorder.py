@@ -23,6 +23,7 @@ from trivet.origins import Origin
 from trivet.renderers.mermaid.renderer import DIAGRAMS
 
 _TRACKED_TYPES = ("fetch", "xhr", "script", "stylesheet", "image")
+_WITHOUT_EVENTS = ("websocket", "webrtc", "webtransport", "preconnect")
 _DRAIN_SECONDS = 5
 _DELAY_SECONDS = 1
 
@@ -43,6 +44,8 @@ class NetworkRecorder:
         self._seen, self._taken = Observation(), Observation()
         self._in_flight: set[Request] = set()
         self._requested: set[str] = set()
+        """The URL and the address of every request for which the browser sent an event."""
+        self._while_leaving: list[tuple[Observation, list[ExternalRequest]]] = []
         self._is_navigating = False
         self._failure: SetupError | None = None
         self._unavailable: dict[str, str] = {}
@@ -86,10 +89,21 @@ class NetworkRecorder:
         self._in_flight.clear()
         return had_any
 
-    def so_far(self) -> Observation:
+    def raise_if_failed(self) -> None:
         if self._failure:
             raise self._failure
-        seen = self._seen
+
+    def add_to_previous_page(self, urls: list[str]) -> None:
+        """Record the requests that it made as it was left, which this page must not answer for."""
+        for url in urls if self._while_leaving else ():
+            for attempt in self._guard.if_external(url, "fetch"):
+                self._requested.add(attempt.origin.address)
+                self._while_leaving[0][1].append(attempt)
+
+    def take(self) -> Observation:
+        self.raise_if_failed()
+        seen = self._taken = self._seen
+        self._seen = Observation()
         for one in [one for one in seen.stood_in if one.request.url in self._unavailable]:
             seen.stood_in.remove(one)
             seen.blocked.append(one.request)
@@ -99,24 +113,21 @@ class NetworkRecorder:
 
     def _add_other_connections(self, seen: Observation) -> None:
         """Add the blocked connections that only the network guard sees, such as WebSockets."""
-        seen.blocked += [
-            attempt
-            for attempt in self._guard.take()
-            if not self._served.local(attempt.url)
-            and (
-                attempt.kind in ("websocket", "webrtc", "webtransport", "preconnect")
-                or attempt.origin.address not in self._requested
-            )
-        ]
+        for owner, attempts in [*self._while_leaving, (seen, self._guard.take())]:
+            owner.blocked += filter(self._had_no_event, attempts)
+        self._while_leaving.clear()
 
-    def take(self) -> Observation:
-        self._taken, self._seen = self.so_far(), Observation()
-        return self._taken
+    def _had_no_event(self, attempt: ExternalRequest) -> bool:
+        name = attempt.url if attempt.kind else attempt.origin.address
+        return not self._served.local(attempt.url) and (
+            attempt.kind in _WITHOUT_EVENTS or name not in self._requested
+        )
 
     def _on_navigated(self, frame: Frame) -> None:
         if self._is_navigating and not frame.parent_frame:
             self._is_navigating = False
-            self._add_other_connections(self._taken)
+            # The proxy may have seen the new page's requests already. Their events will tell.
+            self._while_leaving.append((self._taken, self._guard.take()))
             self._seen = Observation()
             self._in_flight.clear()
 
@@ -124,7 +135,7 @@ class NetworkRecorder:
         url, kind = request.url, request.resource_type
         if not (origin := Origin.of(url)):
             return
-        self._requested.add(origin.address)
+        self._requested |= {url, origin.address}
         if origin != self._own and not self._served.local(url):
             attempt = ExternalRequest(origin, url, kind)
             if not (found := self._lookup(url)):

@@ -198,12 +198,13 @@ class Tab:
         drains = 0
         for _ in range(_MAX_POLLS):
             reply = self.call("observe", options)
-            self._network.so_far()
+            self._network.raise_if_failed()
             # A response that was still in flight may start more work, so read again after it.
             if reply and (not self._network.drain() or (drains := drains + 1) > _MAX_DRAINS):
                 break
         else:
             return Observation(failure="never stopped adding diagrams"), self.page.url
+        self._network.add_to_previous_page(reply["previous_requests"])
         seen = self._network.take()
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]
         seen.drawings = [Drawing.model_validate(drawing) for drawing in reply["drawings"]]

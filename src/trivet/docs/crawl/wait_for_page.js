@@ -10,8 +10,14 @@
   const pause = (ms) => new Promise((resolve) => schedule(resolve, ms));
   const navigationEntry = performance.getEntriesByType("navigation")[0];
 
+  // Chromium drops what a page logs as another replaces it, so its last requests go by storage.
+  const LAST_REQUESTS = "trivet last requests";
+  const previousRequests = [];
+  trivet.onLastRequest = (url) => (sessionStorage[LAST_REQUESTS] = `${sessionStorage[LAST_REQUESTS] ?? ""}${url}\n`);
+
   // The tab is reused, and the previous page may have written to these as it unloaded.
   if (!document.referrer && navigationEntry?.type !== "reload" && location.protocol === "http:") {
+    previousRequests.push(...(sessionStorage[LAST_REQUESTS]?.split("\n") ?? []));
     localStorage.clear();
     sessionStorage.clear();
     window.name = "";
@@ -156,6 +162,7 @@
       ...settled,
       ...trivet.readLinks(),
       arrived_at: navigationEntry?.name ?? location.href,
+      previous_requests: previousRequests,
       diagrams: found.map(trivet.describe),
       drawings,
       may_draw_more: !!module && found.length >= options.declared,
