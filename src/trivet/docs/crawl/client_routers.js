@@ -7,11 +7,14 @@
   const now = performance.now.bind(performance);
   const idle = () => new Promise((resolve) => requestIdleCallback(resolve, { timeout: 1000 }));
 
+  const finished = new WeakSet();
+  for (const type of ["load", "error"]) document.addEventListener(type, ({ target }) => finished.add(target), true);
+  const isLoadingAChunk = () => [...document.querySelectorAll("head > script[src*='/assets/js/']")].some((script) => !finished.has(script));
+
   const ROUTERS = [
     {
       isUsed: () => document.getElementById("__docusaurus"),
-      // webpack removes a chunk's script element once the chunk has run.
-      isBusy: () => document.documentElement.dataset.hasHydrated === "false" || document.querySelector("script[data-webpack]"),
+      isBusy: () => document.documentElement.dataset.hasHydrated === "false" || isLoadingAChunk(),
     },
     {
       isUsed: () => globalThis.__VP_HASH_MAP__ && document.querySelector("script[type=module]"),
