@@ -175,7 +175,7 @@ def test_a_site_accepts_its_findings_page_by_page(user_project):
 
 def test_a_scan_that_misses_its_pages_accepts_nothing(user_project):
     listed = "version: 1\nfindings:\n- {code: page-error, subject: Error, pages: [/]}\n"
-    user_project.write({"site/readme.txt": "", "site/index.html": "", "known.yml": listed})
+    user_project.write({"site/index.html": "<img src=lost.png>", "known.yml": listed})
     only = "--only", "x", "--only", "/"
     done = user_project.trivet("docs", "site", "--known", "known.yml", "--accept", *only)
     assert done.returncode == 1
