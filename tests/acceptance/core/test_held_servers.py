@@ -134,6 +134,7 @@ def test_tests_reuse_a_held_server_until_it_is_stale(user_project, monkeypatch, 
     )
 
 
+@pytest.mark.slow
 def test_a_docs_suite_is_held_once_and_a_kill_leaves_nothing(user_project):
     project = shop(user_project, "docs")
     with serving(project) as (process, url):

@@ -156,6 +156,7 @@ def outcome(project):
     return project.pytest(*FLAGS, "-k", "not interrupted")
 
 
+@pytest.mark.slow
 def test_the_scans_find_each_planted_secret_where_nothing_hides_it(tmp_path):
     """The control: the same tests outside any suite, so that Trivet leaves their output alone."""
     project = project_in(tmp_path)

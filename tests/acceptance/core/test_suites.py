@@ -155,6 +155,7 @@ def test_trivet_browser_names_the_executable(project):
     assert "launched" in project.lines("log")
 
 
+@pytest.mark.slow
 def test_only_playwrights_driver_gets_a_compile_cache(project, tmp_path):
     tests = """
         import os

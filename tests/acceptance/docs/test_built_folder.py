@@ -90,6 +90,7 @@ def test_another_origin_is_one_finding_and_is_never_reached(result, other_server
     assert not other_server.was_reached()
 
 
+@pytest.mark.slow
 def test_a_page_that_hangs_is_one_finding_and_the_rest_are_checked(user_project):
     pages = {"a": "<script>for (;;);</script>", "b": "<script>throw new Error('b')</script>"}
     user_project.write({f"out/{name}.html": document(body) for name, body in pages.items()})

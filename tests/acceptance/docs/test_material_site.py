@@ -136,6 +136,7 @@ def test_a_pages_text_stays_text_in_each_report(project, result):
     assert (project.root.parent / "report.html").read_text().count("data:image/") >= 5
 
 
+@pytest.mark.slow
 def test_the_printed_command_repeats_the_failure(project, result):
     arguments = ["public.yml", "--declarations", "diagrams.yml", "--only", "/made/"]
     assert f"repeat: trivet docs {' '.join(arguments)}\n" in result.output

@@ -23,6 +23,7 @@ def project(user_project, product):
     return write
 
 
+@pytest.mark.slow
 def test_more_workers_than_slots_warns_and_waits_and_a_crash_frees_its_slot(project, product):
     tests = """
         def test_crash(lease):

@@ -66,6 +66,7 @@ def test_a_site_with_no_diagrams_no_index_and_no_pyproject(user_project):
     assert "a link leads to /, which does not exist" in outcome.failure("the rest of the site")
 
 
+@pytest.mark.slow
 def test_a_site_that_warns_or_is_broken_is_declared_and_stays_strict(user_project):
     project = user_project.write(SHOP | {"docs/index.md": '[gone](gone.md) <img src="gone.png">'})
     said = project.trivet("init").stdout

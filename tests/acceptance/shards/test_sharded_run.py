@@ -194,6 +194,7 @@ def test_the_joined_report_cannot_replace_a_shards_own(sharded):
     assert "is a shard's report. Name another file." in done.stderr
 
 
+@pytest.mark.slow
 def test_an_empty_shard_passes_and_records_its_commit(user_project):
     project = shop(user_project, {"journeys/test_one.py": "def test_one(): ..."})
     git(project.root, "init")

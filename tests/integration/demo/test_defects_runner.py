@@ -50,6 +50,7 @@ def test_a_defect_is_caught_in_a_copy_even_after_another_failure(repository, cap
     assert (repository / NINE.file).read_text() == "SHIPS = 3  # afloat"
 
 
+@pytest.mark.slow
 def test_a_pass_or_a_failure_for_another_reason_is_a_miss(repository, capsys):
     assert not try_out(
         repository,

@@ -109,6 +109,7 @@ def test_markup_that_got_in_could_not_run(reader):
     ],
     ids=lambda value: str(value["width"]) if isinstance(value, dict) else value,
 )
+@pytest.mark.slow
 def test_it_passes_trivets_own_checks(reader, scheme, size):
     reader.emulate_media(color_scheme=scheme)
     reader.set_viewport_size(size)
