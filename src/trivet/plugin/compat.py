@@ -108,7 +108,7 @@ def turn_into_failure(report: pytest.TestReport, message: str) -> None:
 
 
 def xfail_reason(report: object) -> str:
-    return str(_read(report, "wasxfail"))
+    return str(_read(report, "wasxfail")).removeprefix("reason: ")  # as pytest 8.3 begins it
 
 
 def crash_of(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, int, str] | None:
