@@ -97,8 +97,9 @@ def in_pytest() -> InPytest:
             table += f"[tool.trivet.suites.{kind}]\nkind='{kind}'\ntests='{kind}'\nserve='.'\n"
         Path(project, "pyproject.toml").write_text(table)
         plugins = ["-pxdist", "-pplaywright", "-pbase_url", "-ptrivet"]
-        flags = ["--fixtures", "--verbose", "--color=no", "--disable-plugin-autoload"]
-        pytest.main([project, *flags, *plugins], [found])
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+            pytest.main([project, "--fixtures", "--verbose", "--color=no", *plugins], [found])
     found.fixtures = dict(sorted(_LISTED_FIXTURE.findall(output.getvalue())))
     if not found.fixtures:
         raise RuntimeError(output.getvalue())

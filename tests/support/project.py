@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 WITHOUT_REP_CALL = """
     import pytest
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(item):
         report = yield
         del vars(item)[f"rep_{report.when}"]

@@ -1,6 +1,7 @@
 """Where the guard cannot hold, the run is refused, unless the table says to go without it."""
 
 import pytest
+from pytest_playwright import pytest_playwright
 
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
@@ -30,6 +31,8 @@ def overriding(fixture, value):
     ],
 )
 def test_a_browser_that_cannot_be_guarded_stops_the_run(user_project, fixture, value, reason):
+    if not hasattr(pytest_playwright, fixture):
+        pytest.skip(f"This version of pytest-playwright has no `{fixture}`.")
     outcome = user_project.write({**FILES, "conftest.py": overriding(fixture, value)}).pytest()
 
     assert f"The network guard cannot work: {reason}" in outcome.failure("test_first", "error")

@@ -199,7 +199,8 @@ def test_a_mistake_in_the_table_is_a_usage_error(project, keys, message):
     outcome = project.pytest()
 
     assert outcome.code == pytest.ExitCode.USAGE_ERROR
-    assert outcome.output.strip().startswith(f"ERROR: {project.root}/pyproject.toml: ")
+    assert f"ERROR: {project.root}/pyproject.toml: " in outcome.output
+    assert "Traceback" not in outcome.output
     assert outcome.output.strip().endswith(message)
 
 

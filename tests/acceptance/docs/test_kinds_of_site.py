@@ -82,6 +82,7 @@ def test_mermaid2_with_the_sites_own_copy(user_project):
 
 
 def test_a_zensical_build(user_project):
+    pytest.importorskip("zensical.main", reason="The lowest versions leave no working Zensical.")
     user_project.write({**PAGES, "docs/refunds.md": fence(BROKEN)})
     user_project.write({"mkdocs.yml": config(SITE_URL, theme=INSTANT)})
     subprocess.run([sys.executable, "-m", "zensical", "build"], cwd=user_project.root, check=True)

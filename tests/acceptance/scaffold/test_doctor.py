@@ -114,7 +114,7 @@ def test_every_commands_help_has_an_example_of_itself():
 
 
 def test_help_loads_no_engine():
-    code = "import sys, trivet.cli; print(*sys.modules)"
+    code = "import sys, typer; had = {*sys.modules}; import trivet.cli; print(*{*sys.modules}-had)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "typer" in loaded
+    assert "trivet.cli.doctor" in loaded
     assert {"playwright", "pydantic", "pytest", "httpx", "yaml", "rich"}.isdisjoint(loaded)

@@ -10,7 +10,7 @@ from defects.runner import run
 from defects.scratch import REPOSITORY, Scratch
 
 FILES = {
-    "pytest.ini": "[pytest]\naddopts = --disable-plugin-autoload",
+    "pytest.ini": "[pytest]\naddopts = -pno:playwright -pno:anyio -pno:hypothesispytest",
     "demo/fleet/__init__.py": "SHIPS = 3  # afloat",
     "demo/scenario/__init__.py": "",
     "suite/test_ships.py": """

@@ -1,6 +1,7 @@
 """What the drivers do with the responses that a healthy code host does not give."""
 
 import io
+import json
 
 import httpx
 import pytest
@@ -108,7 +109,7 @@ def test_a_rate_limited_request_is_sent_again_after_the_pause(pauses):
     assert script.api.json("POST", "issues", {"title": "Tea"}) == {"id": 1}
 
     assert pauses == [9]
-    assert [each.content for each in script.requests] == [b'{"title":"Tea"}'] * 2
+    assert [json.loads(each.content) for each in script.requests] == [{"title": "Tea"}] * 2
 
 
 @pytest.mark.parametrize(
