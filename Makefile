@@ -41,8 +41,9 @@ lint: setup ## Run ruff, mypy for each system, and Mermaid's parser over the Mar
 	printf 'win32\ndarwin\n' | xargs -P 2 -I {} $(BIN)/mypy --platform {} --cache-dir .mypy_cache/{} src
 	$(BIN)/trivet mermaid
 
+# By file, so that only one worker pays for a module's fixtures.
 test-project: setup ## Run the project's own tests, in tests/
-	$(PYTEST) tests -m "not slow" -n $(WORKERS) --dist worksteal
+	$(PYTEST) tests -m "not slow" -n $(WORKERS) --dist loadfile
 
 test-slow: setup ## Run the tests in tests/ that take too long for `make test`
 	$(PYTEST) tests -m slow -n $(WORKERS) --dist worksteal
