@@ -113,8 +113,6 @@ class Guard:
             self._in_flight.add(request)
 
     def _on_response(self, response: Response) -> None:
-        if not (self._possible or self._in_flight):
-            return
         # The proxy never responds, so a route did, even if the proxy has seen the same host.
         for attempt in self.if_external(response.url, response.request.resource_type):
             with suppress(ValueError):
