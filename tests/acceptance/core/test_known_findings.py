@@ -173,10 +173,10 @@ def test_a_site_accepts_its_findings_page_by_page(user_project):
     assert entries(user_project) == {broken, ("external-runtime", "cdn.jsdelivr.net", "/")}
 
 
-def test_a_scan_that_misses_its_pages_accepts_nothing(user_project):
+@pytest.mark.parametrize("only", [["--only=x"], ["--only=x", "--only=/"]])
+def test_a_scan_that_misses_its_pages_accepts_nothing(user_project, only):
     listed = "version: 1\nfindings:\n- {code: page-error, subject: Error, pages: [/]}\n"
     user_project.write({"site/index.html": "<img src=lost.png>", "known.yml": listed})
-    only = "--only", "x", "--only", "/"
     done = user_project.trivet("docs", "site", "--known", "known.yml", "--accept", *only)
     assert done.returncode == 1
     assert "Nothing was accepted, because the build failed or no page was checked." in done.stderr

@@ -199,7 +199,8 @@ def test_a_mistake_in_the_table_is_a_usage_error(project, keys, message):
     outcome = project.pytest()
 
     assert outcome.code == pytest.ExitCode.USAGE_ERROR
-    assert f"ERROR: {project.root}/pyproject.toml: " in outcome.output
+    last_line = outcome.output.strip().splitlines()[-1]  # another plugin may warn before it
+    assert last_line.startswith(f"ERROR: {project.root}/pyproject.toml: ")
     assert "Traceback" not in outcome.output
     assert outcome.output.strip().endswith(message)
 
