@@ -30,7 +30,7 @@ _LISTED_FIXTURE = re.compile(
 
 
 def exports() -> dict[str, Any]:
-    return {name: getattr(trivet, name) for name in trivet.__all__}
+    return {name: getattr(trivet, name) for name in dir(trivet)}
 
 
 def is_called_by_users(name: str, value: object) -> bool:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION
+from trivet.renderers.mermaid.library import PINNED_VERSION
 
 CDN = f"https://cdn.jsdelivr.net/npm/mermaid@{PINNED_VERSION}"
 BROKEN = "flowchart LR\n  A[Charge (card)] --> B[Receipt]"

@@ -9,7 +9,7 @@ from playwright.sync_api import BrowserContext, Error, Response
 
 from trivet.browser.listeners import fast_listener
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.origins import Origin
+from trivet.support.origins import Origin
 
 # Themes request these in case they exist. mike writes versions.json only when it deploys.
 _OPTIONAL_IN_DOCS = ("favicon.ico", "sitemap.xml", "versions.json")

@@ -11,10 +11,9 @@ from urllib.parse import urljoin, urlsplit
 
 from playwright.sync_api import BrowserContext, Route
 
-from trivet.dependencies.cdn_urls import package_file_at
+from trivet.dependencies.cdn_urls import PackageFile, package_file_at
 from trivet.dependencies.npm_cache import CachedFile, NoSuchFile, PackageCache
 from trivet.dependencies.npm_download import RELATIVE_IMPORT
-from trivet.dependencies.package_file import PackageFile
 from trivet.errors import SetupError
 
 CORS = {"Access-Control-Allow-Origin": "*"}

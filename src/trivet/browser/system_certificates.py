@@ -19,8 +19,8 @@ from pathlib import Path
 
 import certifi
 
-from trivet.connections import log
 from trivet.run.run import Run
+from trivet.support.connections import log
 
 _PEM = re.compile(rb"-BEGIN CERTIFICATE-+([^-]+)")
 _TRUSTED_FOR_SERVERS = 0x18  # NSS's CERTDB_VALID_CA | CERTDB_TRUSTED_CA, or certutil's "C"

@@ -11,7 +11,7 @@ from playwright.sync_api import Error, Page
 
 from trivet.errors import CheckFailed, ConfigError
 from trivet.findings import Code, Finding
-from trivet.text import shortened
+from trivet.support.text import shortened
 
 T = TypeVar("T")
 

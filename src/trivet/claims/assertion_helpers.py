@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from trivet.claims.claim import ParseError
-from trivet.claims.find_test_files import FileClassifier
-from trivet.claims.parsed_module import Module, ParsedFunction, callee
+from trivet.claims.python_module import Module, ParsedFunction, callee
+from trivet.claims.repository import FileClassifier
 
 _ASSERTING = re.compile(
     r"_*(assert|expect)($|_\w*|[A-Z]\w*)|eventually"

@@ -6,8 +6,14 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from trivet.claims.claim import Condition, Value
-from trivet.claims.fingerprints import Names, fingerprint
-from trivet.claims.parsed_module import Function, ParsedFunction, assignments, callee
+from trivet.claims.python_module import (
+    Function,
+    Names,
+    ParsedFunction,
+    assignments,
+    callee,
+    fingerprint,
+)
 
 _MAX_CASES = 1000
 """A test with more cases counts as one case, so any edit to its parameters alters it."""

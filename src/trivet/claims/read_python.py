@@ -14,8 +14,16 @@ from trivet.claims.cases_and_conditions import (
     swallows_failures,
 )
 from trivet.claims.claim import NEVER_RUN, Claim, Location, Value
-from trivet.claims.fingerprints import Names, fingerprint, names_in
-from trivet.claims.parsed_module import Function, Module, ParsedFunction, assignments, callee
+from trivet.claims.python_module import (
+    Function,
+    Module,
+    Names,
+    ParsedFunction,
+    assignments,
+    callee,
+    fingerprint,
+    names_in,
+)
 
 _MAX_HELPER_DEPTH = 4
 _CAUGHT = "where a failure is caught"

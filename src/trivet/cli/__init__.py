@@ -18,7 +18,7 @@ from trivet.cli.serve import serve
 from trivet.cli.show import show
 from trivet.cli.stories import stories
 from trivet.errors import TrivetError
-from trivet.text import printable
+from trivet.support.text import printable
 
 app = typer.Typer(
     help="Browser acceptance testing that cannot pass by accident.",

@@ -24,8 +24,7 @@ def claims(
 
     Example: trivet claims --base origin/main
     """
-    from trivet.claims.checklist import checklist
-    from trivet.claims.review import review_repository
+    from trivet.claims.review import checklist, review_repository
 
     merge_base, review = review_repository(Path.cwd(), base, paths or [])
     typer.echo(checklist(review, merge_base))

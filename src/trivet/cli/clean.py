@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from trivet.errors import ConfigError
-from trivet.text import printable
+from trivet.support.text import printable
 
 
 def clean(

@@ -11,7 +11,7 @@ from typer import Option
 
 from trivet.cli.outputs import Format, HtmlFile, JsonFile, JunitFile, MermaidPath, Offline, Outputs
 from trivet.errors import ConfigError
-from trivet.text import printable
+from trivet.support.text import printable
 
 _NOT_ACCEPTED = "The errors below cannot be known findings, so they were not accepted."
 _UPDATE_WITH_SHARD = "--update writes one file for the whole site, so it takes no --shard."
@@ -113,8 +113,8 @@ def docs(
     from trivet.docs import command_settings
     from trivet.docs.crawl.lanes import Lanes
     from trivet.docs.crawl.optional_checks import Pictures
+    from trivet.docs.result_builder import ScanOptions
     from trivet.docs.scan import check_site
-    from trivet.docs.scan_options import ScanOptions
     from trivet.report.terminal import progress
 
     options = {

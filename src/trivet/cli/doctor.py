@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from trivet.text import printable
+from trivet.support.text import printable
 
 _COLOURS = {"ok": "green", "note": "yellow", "error": "red"}
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from trivet.errors import ConfigError
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 
 def explain(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from trivet.text import printable
+from trivet.support.text import printable
 
 
 class Ci(StrEnum):
@@ -57,8 +57,7 @@ def init(
 
     Example: trivet init --serve dist --ci github
     """
-    from trivet.scaffold.init import initialise
-    from trivet.scaffold.init_options import InitOptions
+    from trivet.scaffold.init import InitOptions, initialise
 
     github = ci is Ci.GITHUB
     options = InitOptions(Path.cwd(), serve, build, start, url, ready, mkdocs, github, existing)

@@ -9,7 +9,7 @@ from typer import Option
 
 from trivet.cli.outputs import Format, JsonFile, JunitFile, MermaidPath, Offline, Outputs
 from trivet.errors import ConfigError
-from trivet.text import printable
+from trivet.support.text import printable
 
 
 def mermaid(

@@ -14,7 +14,7 @@ import typer
 from typer import Option
 
 from trivet.errors import ConfigError, TrivetError
-from trivet.text import did_you_mean, printable
+from trivet.support.text import did_you_mean, printable
 
 if TYPE_CHECKING:
     from trivet.docs.result import DocsFinding, ScanResult
@@ -83,8 +83,8 @@ class Outputs:
 
     def finish(self, result: "ScanResult", base: Path, last_line: str | None = None) -> NoReturn:
         """Print and write the reports, then exit. The findings' files are relative to `base`."""
-        from trivet.files import write_file
         from trivet.report import json_report, junit, terminal
+        from trivet.support.files import write_file
 
         self._begin_output([*result.errors, *result.warnings], base)
         terminal.show(result, last_line)
@@ -101,8 +101,8 @@ class Outputs:
 
     def finish_tests(self, report: "Report") -> NoReturn:
         """Print and write the reports of a pytest run whose shards were joined, then exit."""
-        from trivet.files import write_file
         from trivet.report import joined_run
+        from trivet.support.files import write_file
 
         self._begin_output(joined_run.errors_of(report), Path.cwd())
         joined_run.show(report)

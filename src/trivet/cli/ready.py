@@ -10,8 +10,8 @@ import typer
 from typer import Option
 
 from trivet.errors import ConfigError, TrivetError
-from trivet.files import write_file
-from trivet.text import printable
+from trivet.support.files import write_file
+from trivet.support.text import printable
 
 
 def ready(
@@ -38,7 +38,7 @@ def ready(
     from trivet.live.drivers import save_service_logs
     from trivet.live.plan import Plan, check_surface_is_known, live_suite
     from trivet.live.readiness.gate import GateTimeout
-    from trivet.redaction.run_secrets import redacted_run
+    from trivet.redaction.credentials import redacted_run
 
     settings = live_suite(require_project(Path.cwd()), suite)
     check_surface_is_known(surface, [settings])

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from trivet.errors import ConfigError, SetupError
-from trivet.text import did_you_mean, printable
+from trivet.support.text import did_you_mean, printable
 
 _SECONDS_BETWEEN_CHECKS = 0.25
 
@@ -28,10 +28,9 @@ def serve(
     Example: trivet serve live
     """
     from trivet.config.project import require_project
-    from trivet.held_servers.held import listed
-    from trivet.held_servers.start import hold
+    from trivet.held_servers.held import hold, listed
     from trivet.live.plan import check_surface_is_known, live_suites
-    from trivet.redaction.run_secrets import redacted_run
+    from trivet.redaction.credentials import redacted_run
 
     project = require_project(Path.cwd())
     if suite is None and len(project.suites) != 1:

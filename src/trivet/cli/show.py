@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from trivet.text import printable
+from trivet.support.text import printable
 
 
 def show(

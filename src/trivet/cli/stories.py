@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trivet.text import printable
+from trivet.support.text import printable
 
 if TYPE_CHECKING:
     from trivet.stories.catalog.model import Story

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from trivet.config import placeholders
+from trivet.config import base
 from trivet.config.base import Name, Section, SuiteBase, matching
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 APP = "app"
 """The name that stands for the application itself in `{app.url}` and `{app.port}`."""
@@ -129,7 +129,7 @@ class AppSuite(SuiteBase):
             texts += [service.start, service.stop, service.url, service.cwd, *service.env.values()]
             texts.append(service.ready or None)
         for text in filter(None, texts):
-            placeholders.check(text, [*placeholders.NAMES, "surface", *known])
+            base.check(text, [*base.NAMES, "surface", *known])
             for name in re.findall(r"(?<!\$)\{([\w-]+\.(?:url|port))\}", text):
                 if name not in known:
                     raise ValueError(f"{{{name}}} names no service. {did_you_mean(name, known)}")

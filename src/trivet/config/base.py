@@ -1,16 +1,64 @@
-"""The settings that every kind of suite has, and the validators that the other models share."""
+"""The settings that every kind of suite has, and the validation that all the models share."""
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
 
 from trivet.dependencies.cdn_urls import package_file_at
-from trivet.origins import OriginPattern
-from trivet.text import did_you_mean
+from trivet.errors import ConfigError
+from trivet.support import shell
+from trivet.support.origins import OriginPattern
+from trivet.support.text import did_you_mean, printable
+
+NAMES = ("port", "run_id", "workdir")
+# `${HOME}` belongs to the shell.
+_PLACEHOLDER = r"(?<!\$)\{(?P<name>[\w.-]+)\}"
+_SHELL_TOKEN = re.compile(rf"""{_PLACEHOLDER}|(?P<backslash>\\+)|(?P<quote>['"])""")
+
+
+def check(text: str, known: Collection[str] = NAMES) -> None:
+    """Refuse a misspelt placeholder. Other braces, as in `awk '{print}'`, are the user's own."""
+    for name in re.findall(_PLACEHOLDER, text):
+        if name not in known and get_close_matches(name.lower(), known, cutoff=0.7):
+            raise ValueError(f"unknown placeholder {{{name}}}. {did_you_mean(name, known)}")
+
+
+def expand(text: str, values: Mapping[str, str]) -> str:
+    return re.sub(_PLACEHOLDER, lambda match: values.get(match["name"], match[0]), text)
+
+
+def expand_command(command: str, values: Mapping[str, str]) -> str:
+    """Expand a shell command, quoting each value whether or not the user put quotes around it."""
+    open_quote = ""
+    escaped_at = -1
+
+    def replace(match: re.Match[str]) -> str:
+        nonlocal open_quote, escaped_at
+        if match["name"] in values:
+            return shell.quote_inside(values[match["name"]], open_quote)
+        if shell.IS_CMD and match[0] == "'":  # only `sh` takes it for a quote
+            return match[0]
+        if match["backslash"] and len(match[0]) % 2 and open_quote != "'":
+            escaped_at = match.end()
+        elif match["quote"] and match.start() != escaped_at and open_quote in ("", match[0]):
+            open_quote = "" if open_quote else match[0]
+        return match[0]
+
+    return _SHELL_TOKEN.sub(replace, command)
 
 
 def matching(pattern: str, message: str) -> Callable[[str], str]:
@@ -115,3 +163,29 @@ class SuiteBase(Section):
     @property
     def heading(self) -> str:
         return f"[tool.trivet.suites.{self.name}]"
+
+
+def as_config_error(
+    error: ValidationError, file: object, within: Sequence[str] = ()
+) -> ConfigError:
+    """Describe the first error. `within` is the path of keys to the validated value in `file`."""
+    first = error.errors()[0]
+    key = ".".join(map(str, [*within, *first["loc"]]))
+    return ConfigError(printable(f"{file}: {key}: {_reason(first)}"))
+
+
+def _reason(error: ErrorDetails) -> str:
+    context = error.get("ctx", {})
+    match error["type"]:
+        case "value_error":
+            return str(context["error"])
+        case "missing":
+            return "this key is required."
+        case "literal_error" | "enum":
+            valid = re.findall(r"'([^']*)'", context["expected"])
+            return f"unknown value {error['input']!r}. {did_you_mean(str(error['input']), valid)}"
+        case "tuple_type" | "list_type":
+            return f"should be a list, such as [{error['input']!r}]."
+        case "model_type" | "dict_type":
+            return f"should be a table, not {error['input']!r}."
+    return f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}."

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from trivet.config.base import Section, SuiteBase
 from trivet.findings.codes import SCAN_STAGES, Code
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 
 def page_matches(page: str, glob: str) -> bool:

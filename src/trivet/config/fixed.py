@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 
 from trivet.config.application import AppSuite
 from trivet.config.base import Section
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 Scheme = Literal["light", "dark"]
 

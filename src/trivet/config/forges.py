@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from trivet.config.base import Section, VariableName, matching
 from trivet.errors import ConfigError
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 FORGES = ("gitea", "github", "gitlab")
 _owner = matching(r"(?a)[\w.-]+(/[\w.-]+)*", "{text} is not the name of an organisation or group.")

@@ -5,14 +5,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from trivet.config import placeholders
+from trivet.config import base
 from trivet.config.application import OWN_SERVERS_ADVICE, AppSuite, Env, Services
-from trivet.config.base import Name, Reference, Section, check_reference
+from trivet.config.base import Name, Reference, Section, as_config_error, check_reference
 from trivet.config.containers import ClusterSettings, ComposeSettings
 from trivet.config.forges import ForgeName, ForgeSettings
-from trivet.config.validation_errors import as_config_error
 from trivet.errors import ConfigError
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 ATTACH, COMMANDS, COMPOSE, KIND = _BUILT_IN = ("attach", "commands", "compose", "kind")
 _SERVER_KEYS = {"driver", "start", "stop", "url", "serve", "fallback", "fixture"}
@@ -160,7 +159,7 @@ class LiveSuite(AppSuite):
         if cluster.name and cluster.config:
             raise ValueError("'cluster.config' is for a new cluster: remove it or 'cluster.name'.")
         for text in (*self.compose.file, *cluster.manifests, *cluster.images):
-            placeholders.check(text, [*placeholders.NAMES, "surface"])
+            base.check(text, [*base.NAMES, "surface"])
 
     def on(self, surface: str | None, driver: str | None = None, url: str | None = None) -> Self:
         """Return this suite with a surface's settings applied. `driver` and `url` override them."""

@@ -8,15 +8,14 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from trivet.config.application import AppSuite
-from trivet.config.base import Section
+from trivet.config.base import Section, as_config_error
 from trivet.config.docs import DocsSuite
 from trivet.config.fixed import FixedSuite
 from trivet.config.live import LiveSuite
 from trivet.config.locate import find_settings
 from trivet.config.stories import StoriesSettings
-from trivet.config.validation_errors import as_config_error
 from trivet.errors import ConfigError
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 Suite = FixedSuite | LiveSuite | DocsSuite
 KINDS: dict[str, type[Suite]] = {"fixed": FixedSuite, "live": LiveSuite, "docs": DocsSuite}

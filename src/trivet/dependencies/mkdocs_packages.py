@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from trivet.dependencies.install_command import Environment
+from trivet.dependencies.extras import Environment
 from trivet.errors import ConfigError
 
 # A package's name cannot be guessed from a plugin's, and a wrong guess installs untrusted code.

@@ -12,10 +12,8 @@ import platformdirs
 from filelock import FileLock
 
 from trivet.dependencies import npm_download
-from trivet.dependencies.npm_download import Unavailable
-from trivet.dependencies.npm_settings import NpmSettings
-from trivet.dependencies.npm_versions import newest_in_range
-from trivet.dependencies.package_file import PackageFile
+from trivet.dependencies.cdn_urls import PackageFile
+from trivet.dependencies.npm_download import NpmSettings, Unavailable, newest_in_range
 from trivet.errors import SetupError
 
 _COMPLETE = ".trivet-complete"

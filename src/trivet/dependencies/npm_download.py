@@ -1,4 +1,4 @@
-"""Downloads a published package into a folder: with npm, from a registry, or from a CDN."""
+"""Downloads a published package with the user's npm settings: by npm, a registry or a CDN."""
 
 import base64
 import hashlib
@@ -12,15 +12,20 @@ import ssl
 import subprocess
 import tarfile
 import tempfile
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 from urllib.parse import urljoin
 
-from trivet.connections import ssl_context
-from trivet.dependencies.npm_settings import NpmSettings, project_npmrc
-from trivet.dependencies.npm_versions import newest_in_range
-from trivet.dependencies.package_file import PackageFile
+from trivet.dependencies.cdn_urls import PackageFile
+from trivet.support.connections import ssl_context
+
+_PREFIX = "npm_config_"
+
+_RELEASE = re.compile(r"(\d+)\.(\d+)\.(\d+)")
+_RANGE = re.compile(r"(?P<sign>[~^]?)v?(?P<numbers>\d+(?:\.\d+){0,2})?(?:\.?[xX*]){0,3}")
 
 RELATIVE_IMPORT = re.compile(r"""(?:from|import)\s*\(?\s*["'](\.\.?/[\w./-]+\.m?js)["']""")
 _TIMEOUT = 300
@@ -28,6 +33,88 @@ _TIMEOUT = 300
 _QUICK_RETRIES = ["--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000"]
 _NEVER_REQUESTED = (".map", ".ts", ".mts", ".cts")
 _SHORT_LISTING = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*"
+
+
+def project_npmrc(project: Path) -> Path | None:
+    files = (folder / ".npmrc" for folder in (project.absolute(), *project.absolute().parents))
+    return next((file for file in files if file.is_file() and file.parent != Path.home()), None)
+
+
+@dataclass(frozen=True, repr=False)
+class NpmSettings:
+    values: dict[str, str]
+
+    @classmethod
+    def of(cls, project: Path) -> Self:
+        """As in npm, the environment overrides the project's file, which overrides the user's."""
+        from_environment = {
+            _key(name[len(_PREFIX) :]): value
+            for name, value in os.environ.items()
+            if name.lower().startswith(_PREFIX) and value
+        }
+        user = Path(from_environment.get("userconfig") or Path.home() / ".npmrc")
+        return cls(_read(user) | _read(project_npmrc(project)) | from_environment)
+
+    def registry_for(self, package: str) -> str | None:
+        scope = package.partition("/")[0]
+        url = self.values.get(f"{scope}:registry") or self.values.get("registry")
+        return url.rstrip("/") + "/" if url else None
+
+    def authorization_for(self, url: str) -> dict[str, str]:
+        """Return the header for the longest `//host/path/` that has credentials and holds `url`."""
+        place = "//" + url.partition("://")[2]
+        while "/" in place[2:]:
+            place = place.rpartition("/")[0]
+            for prefix in (f"{place}/:", f"{place}:"):
+                own = {k.removeprefix(prefix): v for k, v in self.values.items() if prefix in k}
+                if token := own.get("_authToken"):
+                    return {"Authorization": f"Bearer {token}"}
+                if own.get("username") and own.get("_password"):
+                    pair = f"{own['username']}:".encode() + base64.b64decode(own["_password"])
+                    own["_auth"] = base64.b64encode(pair).decode()
+                if encoded := own.get("_auth"):
+                    return {"Authorization": f"Basic {encoded}"}
+        return {}
+
+
+def _key(name: str) -> str:
+    return name if name.startswith("//") else name.lower().replace("_", "-")
+
+
+def _read(file: Path | None) -> dict[str, str]:
+    if not file or not file.is_file():
+        return {}
+    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    text = re.sub(r"\$\{(\w+)\??\}", lambda match: os.environ.get(match[1], ""), text)
+    pairs = re.findall(r"(?m)^[ \t]*([^#;=\s]+)[ \t]*=[ \t]*(.*?)(?:[ \t]+[#;].*)?[ \t]*$", text)
+    values = {key: value.strip("\"'") for key, value in pairs}
+    if values.get("cafile"):
+        values["cafile"] = str(file.parent / Path(values["cafile"]).expanduser())
+    return values
+
+
+def newest_in_range(wanted: str, versions: Iterable[str]) -> str | None:
+    """Return the newest release in the range. As in npm, a pre-release must be named exactly."""
+    versions = list(versions)
+    if wanted in versions:
+        return wanted
+    if not (match := _RANGE.fullmatch(wanted)):
+        return None
+    lowest = _numbers(match["numbers"] or "")
+    fixed = lowest
+    if match["sign"] == "~":
+        fixed = lowest[:2]
+    elif match["sign"] == "^":
+        fixed = lowest[: next((i + 1 for i, number in enumerate(lowest) if number), len(lowest))]
+    releases = {_numbers(version): version for version in versions if _RELEASE.fullmatch(version)}
+    fitting = [
+        numbers for numbers in releases if numbers >= lowest and numbers[: len(fixed)] == fixed
+    ]
+    return releases[max(fitting)] if fitting else None
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)))
 
 
 class Unavailable(Exception):

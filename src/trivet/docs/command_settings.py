@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from trivet import shell
+from trivet.config.base import as_config_error
 from trivet.config.docs import DocsSuite
 from trivet.config.project import load_project, require_project
-from trivet.config.validation_errors import as_config_error
 from trivet.docs.result import Shard
 from trivet.docs.site.find_config import config_in, resolve_target
 from trivet.errors import ConfigError
+from trivet.support import shell
 
 
 def settings_for(path: Path | None, name: str | None, flags: dict[str, Any]) -> DocsSuite:

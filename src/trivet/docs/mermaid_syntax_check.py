@@ -8,19 +8,22 @@ from pathlib import Path
 
 from playwright.sync_api import Error, sync_playwright
 
-from trivet import shell
 from trivet.browser.launch import launch
 from trivet.dependencies.npm_cache import NoSuchFile
 from trivet.docs.crawl.page_timeout import Watchdog
 from trivet.docs.result import Counts, DocsFinding, ScanResult, StandIn
 from trivet.errors import ConfigError, SetupError
-from trivet.files import git_output
 from trivet.findings import Code, Source
 from trivet.renderers.mermaid import syntax_errors
-from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION, published
-from trivet.renderers.mermaid.library import MermaidLibrary
+from trivet.renderers.mermaid.library import (
+    PINNED_VERSION,
+    MermaidLibrary,
+    newer_major_for,
+    published,
+)
 from trivet.renderers.mermaid.markdown_fences import Fence, fences_in
-from trivet.renderers.mermaid.theme_version import newer_major_for
+from trivet.support import shell
+from trivet.support.files import git_output
 
 _DIAGRAM_SUFFIXES = (".mmd", ".mermaid")
 _SUFFIXES = (".md", ".markdown", ".mdx", *_DIAGRAM_SUFFIXES)

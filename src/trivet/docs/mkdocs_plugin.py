@@ -10,9 +10,7 @@ from mkdocs.plugins import BasePlugin, get_plugin_logger
 from mkdocs.structure.files import File, Files
 
 from trivet.errors import SetupError
-from trivet.renderers.mermaid.cdn_urls import PINNED_VERSION, published
-from trivet.renderers.mermaid.library import MermaidLibrary
-from trivet.renderers.mermaid.theme_version import newer_major
+from trivet.renderers.mermaid.library import PINNED_VERSION, MermaidLibrary, newer_major, published
 
 
 class Settings(base.Config):  # type: ignore[no-untyped-call]

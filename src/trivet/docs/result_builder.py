@@ -1,28 +1,43 @@
 """Collects what a scan finds, applies `ignore` and the known findings, and makes its result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.observation import Observation
+from trivet.docs.crawl.optional_checks import Pictures
 from trivet.docs.result import (
     Counts,
     DiagramImage,
     DocsFinding,
     ExternalLink,
     ScanResult,
+    Shard,
     grouped,
     grouped_links,
 )
-from trivet.docs.rules.build_warnings import BuildWarnings
 from trivet.docs.rules.diagrams import altered_diagrams
 from trivet.docs.rules.known_findings import Coverage, apply_known
-from trivet.docs.scan_options import ScanOptions
+from trivet.docs.rules.links import BuildWarnings
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder
 from trivet.redaction.docs_scan import hide_in_finding
 from trivet.redaction.masking import Secrets
 from trivet.renderers.mermaid.rules import problem_in
+
+
+@dataclass(frozen=True)
+class ScanOptions:
+    update: bool = False
+    shard: Shard | None = None
+    pictures: Pictures = "none"
+    progress: Callable[[int, int], None] = lambda done, total: None
+    repeat: Callable[[str | None], str] = lambda page: ""
+    """Returns the command that checks a page again, or the whole site for None."""
+    accept: Callable[[str], bool] | None = None
+    """Says of each page whether today's findings replace its known ones."""
+    notify: Callable[[str], None] = lambda line: None
+    """Tells the user something that is not a finding, such as why the cache was ignored."""
 
 
 @dataclass

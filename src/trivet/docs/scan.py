@@ -11,10 +11,8 @@ from urllib.parse import urlsplit
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.system_certificates import browser_environment
 from trivet.config.docs import DocsSuite, page_matches
-from trivet.docs.cache import identity
-from trivet.docs.cache.ports import Ports
-from trivet.docs.cache.responses import Responses
-from trivet.docs.cache.store import Store
+from trivet.docs.cache.responses import Ports, Responses
+from trivet.docs.cache.store import Store, settings_digest, versions
 from trivet.docs.cache.visits import CachedVisits, Visits
 from trivet.docs.crawl.instant_navigation import check_navigation
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
@@ -22,15 +20,12 @@ from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import inspect_page, inspect_without_unrequested
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
-from trivet.docs.declared_diagrams import DeclaredDiagrams
 from trivet.docs.result import DocsFinding, ScanResult
-from trivet.docs.result_builder import ResultBuilder
-from trivet.docs.rules.build_warnings import BuildWarnings
-from trivet.docs.rules.diagrams import unresponsive
+from trivet.docs.result_builder import ResultBuilder, ScanOptions
+from trivet.docs.rules.diagrams import DeclaredDiagrams, unresponsive
 from trivet.docs.rules.drawings import drawing_findings
-from trivet.docs.rules.links import LinkRules
+from trivet.docs.rules.links import BuildWarnings, LinkRules
 from trivet.docs.rules.requests_and_errors import RequestAndErrorRules
-from trivet.docs.scan_options import ScanOptions
 from trivet.docs.site.build import Build, build_site
 from trivet.docs.site.declarations import declared_in
 from trivet.docs.site.link_targets import LinkTargets
@@ -40,8 +35,8 @@ from trivet.docs.site.url_lines import UrlFinder
 from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code
 from trivet.findings.known_file import read_known
+from trivet.redaction.credentials import add_secrets, secrets_of
 from trivet.redaction.docs_scan import drop_screenshots_of_secrets
-from trivet.redaction.run_secrets import add_secrets, secrets_of
 from trivet.run.run import Run
 
 _MAX_LANES = 4
@@ -144,8 +139,8 @@ class _Scan:
             return Visits(lanes)
         ports = Ports(scan=urlsplit(served.url).port or 0, build=self.build.port)
         published = ports.removed(served.published.encode()).decode()
-        settings = identity.settings_digest(self.suite, self.options.pictures, published)
-        store = Store(folder, settings, identity.versions(lanes.browser_version()))
+        settings = settings_digest(self.suite, self.options.pictures, published)
+        store = Store(folder, settings, versions(lanes.browser_version()))
         responses = Responses(served, stand_ins, policy, ports)
 
         def notify(line: str) -> None:

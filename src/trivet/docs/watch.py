@@ -17,8 +17,8 @@ from trivet.docs.crawl.lanes import Lanes
 from trivet.docs.scan import open_lanes
 from trivet.docs.site.find_config import config_in
 from trivet.errors import SetupError, TrivetError
-from trivet.files import git_output
 from trivet.run.run import Run
+from trivet.support.files import git_output
 
 # An author may save one of these during every check, and none of those saves may be lost.
 _WRITTEN_BY_PEOPLE = (

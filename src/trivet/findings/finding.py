@@ -5,7 +5,7 @@ from typing import Annotated, Any, NewType
 from pydantic import BaseModel, WithJsonSchema, model_validator
 
 from trivet.findings.codes import Code, Severity
-from trivet.text import printable
+from trivet.support.text import printable
 
 StoredCode = NewType("StoredCode", str)
 """A code that was read from a report, which a later release may have written. Because this is not

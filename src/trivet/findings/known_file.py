@@ -12,10 +12,10 @@ import yaml
 from filelock import FileLock
 
 from trivet.errors import ConfigError, SetupError
-from trivet.files import write_file
 from trivet.findings.known import Entry, Kind, KnownFindings
-from trivet.text import did_you_mean
-from trivet.yaml_files import comments_in, read_yaml
+from trivet.support.files import write_file
+from trivet.support.text import did_you_mean
+from trivet.support.yaml_files import comments_in, read_yaml
 
 VERSION = 1
 SIZE_LIMIT = 20_000_000

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from trivet.findings.codes import Code
 from trivet.findings.finding import Finding
-from trivet.text import printable, shortened
+from trivet.support.text import printable, shortened
 
 _LONGEST = 300
 _LOOPBACK = r"(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])"

@@ -1,28 +1,69 @@
 """The CI driver: finds a repository's workflow runs, and reads their logs and artifacts."""
 
 import re
+import shutil
 import tempfile
 import time
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
-from pathlib import Path
-from typing import ClassVar
+from pathlib import Path, PureWindowsPath
+from typing import IO, ClassVar
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from trivet.checks.eventually import pause
 from trivet.errors import CheckFailed, ConfigError, ForgeError
 from trivet.findings import Code, Finding
-from trivet.forge.archive import unpack
 from trivet.forge.client import Client
 from trivet.forge.model import Commit, Job, WorkflowRun
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
+
+MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_FILES = 100_000
+_ENCRYPTED = 0x1
 
 _LONGEST_PAUSE = 5
 """One waiting test then uses 720 of the 5,000 requests that GitHub allows a token in an hour."""
 _RUNS_SHOWN = 5
 _LOG_LINES_SHOWN = 20
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+
+
+def unpack(file: IO[bytes], folder: Path, name: str) -> list[Path]:
+    """Return the files written. If any would fall outside `folder`, write none."""
+    try:
+        with ZipFile(file) as archive:
+            members = [each for each in archive.infolist() if not each.is_dir()]
+            # ZipFile reads no more of a member than the size that the archive states.
+            size = sum(each.file_size for each in members)
+            if size > MAX_UNPACKED_BYTES or len(members) > MAX_FILES:
+                raise ForgeError(
+                    f"The artifact {name!r} has {len(members):,} files of {size:,} bytes. "
+                    f"The limits are {MAX_FILES:,} files and {MAX_UNPACKED_BYTES >> 30} GiB."
+                )
+            targets = {_target(folder, each, name): each for each in members}
+            for target, member in targets.items():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with archive.open(member) as source, target.open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+    except (BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
+        raise ForgeError(f"Cannot unpack the artifact {name!r} in {folder}: {error}") from None
+    return sorted(targets)
+
+
+def _target(folder: Path, member: ZipInfo, name: str) -> Path:
+    refusal = f"The artifact {name!r} was not unpacked, because {member.filename!r}"
+    # ZipFile expands the other methods in memory, whatever size the archive states.
+    if member.flag_bits & _ENCRYPTED or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise ForgeError(f"{refusal} is encrypted, or is not compressed with Deflate.")
+    path = PureWindowsPath(member.filename)  # which knows both separators, and drives
+    target = folder.joinpath(*path.parts)
+    # `resolve` also follows any symlink that the folder already had.
+    if path.anchor or ".." in path.parts or folder.resolve() not in target.resolve().parents:
+        raise ForgeError(f"{refusal} is outside {folder}.")
+    return target
 
 
 @dataclass(frozen=True)

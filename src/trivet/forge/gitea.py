@@ -8,8 +8,8 @@ import httpx
 
 from trivet.forge.client import Client, segment
 from trivet.forge.github import GitHub, GitHubActions, GitHubRepository
+from trivet.forge.host import Repository, quoted_path
 from trivet.forge.model import Issue, WorkflowRun
-from trivet.forge.repository import Repository, quoted_path
 
 _EVENT_NAMES = """
     create delete fork gollum issue_comment issues pull_request pull_request_review

@@ -8,9 +8,8 @@ import httpx
 
 from trivet.forge.ci import CI, RunFilter, workflow_name
 from trivet.forge.client import Client, body_of, refusal, segment
-from trivet.forge.host import Forge
+from trivet.forge.host import Forge, Repository, quoted_path
 from trivet.forge.model import Commit, Issue, Job, WorkflowRun
-from trivet.forge.repository import Repository, quoted_path
 
 _EVENT_NAMES = """
     branch_protection_rule check_run check_suite create delete deployment deployment_status

@@ -6,9 +6,8 @@ from typing import Any
 from trivet.errors import ConfigError, ForgeError
 from trivet.forge.ci import CI, RunFilter, polls
 from trivet.forge.client import body_of, refusal, segment
-from trivet.forge.host import Forge
+from trivet.forge.host import Forge, Repository, quoted_path
 from trivet.forge.model import Commit, Issue, Job, WorkflowRun
-from trivet.forge.repository import Repository, quoted_path
 
 _SOURCE_OF = {"pull_request": "merge_request_event", "workflow_dispatch": "web"}
 _EVENT_OF = {source: event for event, source in _SOURCE_OF.items()}

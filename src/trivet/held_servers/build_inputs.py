@@ -11,8 +11,8 @@ from trivet.config.docs import DocsSuite
 from trivet.config.fixed import FixedSuite, ScreenshotSettings
 from trivet.config.project import Project, Suite
 from trivet.errors import ConfigError
-from trivet.files import git_output
 from trivet.stories.catalog.find_files import step_files_in
+from trivet.support.files import git_output
 
 Stamps = dict[str, tuple[int, int]]
 """Each file's size and time of modification, by its path from the project's root."""

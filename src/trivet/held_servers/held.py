@@ -1,21 +1,23 @@
-"""What `trivet serve` records about the servers that it holds, and whether they are still fit."""
+"""Starts and records the servers that `trivet serve` holds, and tells when they are stale."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel
 
-from trivet import shell
+from trivet.config.docs import DocsSuite
 from trivet.config.live import LiveSuite
 from trivet.config.project import Project, Suite
-from trivet.errors import SetupError
-from trivet.held_servers.build_inputs import Stamps, changed, stamps_of
-from trivet.hosting.deployment import Deployment
+from trivet.docs.site.build import build_site
+from trivet.docs.site.server import host_site
+from trivet.errors import ConfigError, SetupError
+from trivet.held_servers.build_inputs import Stamps, changed, require_matches, stamps_of
+from trivet.hosting.deployment import Deployment, deploy
 from trivet.live.plan import Plan
-from trivet.run import process_identity
-from trivet.run.journal import Journal
-from trivet.run.record import VERSION, Record
+from trivet.run import operating_system
+from trivet.run.record import VERSION, Journal, Record
 from trivet.run.run import Run
+from trivet.support import shell
 
 _NAMES_SHOWN = 5
 
@@ -56,7 +58,7 @@ def holders_of(suite: Suite) -> Iterator[Run]:
     for record in Record.on_this_machine():
         header = record.header
         is_ours = header.get("version") == VERSION and header["root"] == str(suite.root)
-        is_running = is_ours and process_identity.find(header["owner"])
+        is_running = is_ours and operating_system.find(header["owner"])
         if is_running and journal_of(Run(record), suite).path.exists():
             yield Run(record)
 
@@ -97,3 +99,37 @@ def _why_stale(project: Project, suite: Suite, surface: str | None, held: Held) 
 def listed(names: list[str]) -> str:
     more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
     return ", ".join(names[:_NAMES_SHOWN]) + more
+
+
+def hold(project: Project, suite: Suite, surface: str | None, run: Run) -> Held:
+    settings = settings_of(suite, surface)
+    if reason := why_not_held(settings):
+        raise ConfigError(f"{suite.heading} has no server to hold, because {reason}.")
+    require_matches(suite)
+    # Claim it first, so that two commands which start together cannot both go on.
+    journal_of(run, suite).append({})
+    if other := next((one for one in holders_of(suite) if one.id != run.id), None):
+        pid = other.record.header["owner"]["pid"]
+        raise SetupError(f"Suite '{suite.name}' is already held, by process {pid}. Stop it first.")
+    before, site_build, published = stamps_of(project, suite), "", ""
+    if isinstance(suite, DocsSuite):
+        build = build_site(suite, run)
+        deployment, published = host_site(suite, build, run)
+        site_build = build.model_dump_json()
+    elif isinstance(suite, LiveSuite):
+        plan = Plan.choose(suite, surface, None)
+        plan.check()
+        deployment = plan.deploy(run)
+    else:
+        deployment = deploy(suite, run)
+    stamps = stamps_of(project, suite)
+    held = Held(
+        settings=settings,
+        stamps=stamps,
+        changed_while_starting=changed(before, stamps),
+        deployment=deployment,
+        site_build=site_build,
+        published=published,
+    )
+    journal_of(run, suite).append(held.model_dump(mode="json"))
+    return held

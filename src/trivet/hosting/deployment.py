@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from trivet.config.application import APP, AppSuite
-from trivet.config.placeholders import expand, expand_command
+from trivet.config.base import expand, expand_command
 from trivet.errors import SetupError
-from trivet.hosting import LOOPBACK, ports, processes
+from trivet.hosting import LOOPBACK, processes, readiness
 from trivet.hosting.processes import Process
 from trivet.hosting.readiness import origin_of, wait_for_connection, wait_for_response
 from trivet.hosting.static_site import ALIVE_PATH, StaticSite
-from trivet.origins import Origin
-from trivet.run.command import Command
+from trivet.run.cleanup import Command
 from trivet.run.run import Run
+from trivet.support.origins import Origin
 
 
 class Deployment(BaseModel, frozen=True):
@@ -32,7 +32,7 @@ class Deployment(BaseModel, frozen=True):
             if process.has_died():
                 return process.describe()
         origin = Origin.of(self.url)
-        if check_port and self.processes and origin and not ports.is_listening(origin):
+        if check_port and self.processes and origin and not readiness.is_listening(origin):
             return f"nothing is listening at {self.url} any more. {self.processes[-1].describe()}"
         return None
 
@@ -135,11 +135,11 @@ def start_server(
     """Start a command, wait for the URL `ready`, and check that no other process serves it."""
     origin = origin_of(ready)
     advice = "Trivet tests only a server that it started. Free the port, or use {port}."
-    if ports.is_listening(origin):
+    if readiness.is_listening(origin):
         raise SetupError(f"{origin.address} is already in use, so {name} cannot start. {advice}")
     server = processes.start(run, name, start, stop)
     wait(ready, timeout, [server])
-    if other := ports.other_listener(origin, server):
+    if other := readiness.other_listener(origin, server):
         raise SetupError(f"{origin.address} is in use by {other}, not by {name}. {advice}")
     return server
 
@@ -157,7 +157,7 @@ def host_folder(run: Run, name: str, site: StaticSite, port: int) -> Deployment:
 def _free_ports(count: int) -> list[int]:
     found: set[int] = set()
     while len(found) < count:
-        found.add(ports.free_port())
+        found.add(readiness.free_port())
     return list(found)
 
 

@@ -13,10 +13,10 @@ import psutil
 from pydantic import BaseModel
 
 from trivet.errors import SetupError
-from trivet.run import operating_system, process_identity, supervisor
-from trivet.run.command import Command
+from trivet.run import operating_system, supervisor
+from trivet.run.cleanup import Command
 from trivet.run.run import Run
-from trivet.text import printable
+from trivet.support.text import printable
 
 _TAIL_BYTES = 8000
 _TAIL_LINES = 30
@@ -40,7 +40,7 @@ class Process(BaseModel, frozen=True):
         return int(text) if text else None
 
     def supervisor(self) -> psutil.Process | None:
-        return process_identity.find({"pid": self.pid, "started": self.started})
+        return operating_system.find({"pid": self.pid, "started": self.started})
 
     def has_died(self) -> bool:
         """Whether it died. A launcher may exit with 0 and leave children, or work for `stop`."""
@@ -79,7 +79,7 @@ def start(
             stderr=output,
             **operating_system.DETACHED,
         )
-    identity = process_identity.identify(parent.pid)
+    identity = operating_system.identify(parent.pid)
     entry_id = run.record.add("process", **identity, stop=asdict(stop) if stop else None)
     order = {
         "line": command.line,

@@ -1,4 +1,4 @@
-"""Waits until a server responds. Only a proxy makes it import httpx, which is slow to load."""
+"""Finds a server a free port, and waits until that server, and no other, responds on it."""
 
 import socket
 import ssl
@@ -9,12 +9,50 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import quote, urlsplit
 
-from trivet.connections import proxy_url_for
+import psutil
+
 from trivet.errors import SetupError
-from trivet.hosting.ports import is_listening
+from trivet.hosting import LOOPBACK
 from trivet.hosting.processes import Process
-from trivet.origins import Origin
-from trivet.text import printable
+from trivet.run import operating_system
+from trivet.run.operating_system import identify
+from trivet.support.connections import proxy_url_for
+from trivet.support.origins import Origin
+from trivet.support.text import printable
+
+# These listen on behalf of a container, and are not children of the command that started it.
+_FORWARDERS = ("docker", "rootlessport", "rootlesskit", "gvproxy", "vpnkit", "conmon", "orbstack")
+
+
+def free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def is_listening(origin: Origin) -> bool:
+    try:
+        socket.create_connection(origin.socket_address, timeout=2).close()
+    except OSError:
+        return False
+    return True
+
+
+def other_listener(origin: Origin, ours: Process) -> str | None:
+    """Name the process that listens at `origin`, if it is known not to belong to `ours`."""
+    try:
+        listeners = operating_system.listening_pids(origin.port)
+        supervisor = ours.supervisor()
+        descendants = operating_system.started_by(supervisor) if supervisor else set()
+        if not listeners or listeners & {process.pid for process in descendants}:
+            return None
+        other = psutil.Process(min(listeners))
+        is_forwarder = any(name in other.name().lower() for name in _FORWARDERS)
+        # Our command may have asked a service manager for it, or have left it without a parent.
+        may_be_untraced = ours.has_stop or not operating_system.LISTS_ORPHANS
+        may_be_ours = may_be_untraced and identify(other.pid)["started"] >= ours.started
+        return None if is_forwarder or may_be_ours else f"{other.name()} (pid {other.pid})"
+    except psutil.Error:
+        return None
 
 
 def wait_until_ready(

@@ -1,21 +1,91 @@
 """An httpx client for the Product API, with typed and paged reads and a limit on response size."""
 
+import re
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, TypeVar, overload
 
 import httpx
 from pydantic import TypeAdapter
 
 from trivet.errors import ConfigError, SetupError
-from trivet.link_header import next_link as next_link
-from trivet.live import unread_pages
+from trivet.support.http_client import next_link as next_link
+
+# These match the name of a field, in lower case and without punctuation.
+_NEXT = re.compile(
+    r"(has)?(next|more|continuation)(page|results|items)?"
+    r"(url|uri|href|link|cursor|token|offset|number|marker)?"
+)
+_ITEM_COUNT = re.compile(r"total(count|items|elements|results|entries|records)")
+_PAGE_COUNT = re.compile(r"totalpages|pagecount|numpages|lastpage")
+_POSITION = re.compile(r"page|perpage|pagesize|offset|limit")
+_NOT_ONWARD = re.compile(r"self|current|first|last|prev|^(href|url|uri|link|id)$")
 
 T = TypeVar("T")
 NextPage = Callable[[httpx.Response], "str | httpx.URL | None"]
 
 MAX_RESPONSE_BYTES = 32 * 2**20
 MAX_PAGES = 10_000
+
+
+def fields_beside(body: Any, items: str | None) -> dict[str, Any]:
+    """Return the plain values outside a page's items, by their dotted paths."""
+    return dict(_fields(body, "", items)) if items else {}
+
+
+def _fields(value: Any, path: str, items: str) -> Iterator[tuple[str, Any]]:
+    if path == items:
+        return
+    if isinstance(value, list):  # some APIs list their links as {"rel": "next", "href": …}
+        value = {link["rel"]: link.get("href") for link in value if _is_link(link)}
+    if not isinstance(value, dict):
+        yield path, value
+        return
+    for name, inner in value.items():
+        yield from _fields(inner, f"{path}.{name}" if path else name, items)
+
+
+def _is_link(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("rel"), str)
+
+
+def field_for_next_page(fields: dict[str, Any]) -> str | None:
+    """Return a field that announces a next page by its name, preferring one that holds text."""
+    found = [
+        path
+        for path, value in fields.items()
+        if value and any(_NEXT.fullmatch(_plain(name)) for name in path.split("."))
+    ]
+    return min(found, key=lambda path: not isinstance(fields[path], str), default=None)
+
+
+def field_with_another_page(fields: dict[str, Any], url: httpx.URL) -> str | None:
+    """Return a field, whatever its name, that holds this list's URL with another query."""
+    for path, value in fields.items():
+        if isinstance(value, str) and "?" in value and not _NOT_ONWARD.search(_plain(path)):
+            with suppress(httpx.InvalidURL, ValueError):
+                other = url.join(value)
+                if other.path == url.path and other.params != url.params and "{" not in value:
+                    return path
+    return None
+
+
+def field_with_larger_total(fields: dict[str, Any], count: int) -> str | None:
+    """Return a field that counts more than one page, or more than `count` items."""
+    names = {path: _plain(path.rpartition(".")[2]) for path in fields}
+    # Without a page number or an offset beside it, `total` may well be a price.
+    is_paged = any(map(_POSITION.fullmatch, names.values()))
+    for path, name in names.items():
+        counts_items = _ITEM_COUNT.fullmatch(name) or (is_paged and name in ("total", "count"))
+        counts_pages = _PAGE_COUNT.fullmatch(name) or (is_paged and name == "pages")
+        value = fields[path] if isinstance(fields[path], int) else 0
+        if (counts_items and value > count) or (counts_pages and value > 1):
+            return path
+    return None
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
 
 
 class _ListEndedEarly(SetupError, LookupError):
@@ -94,7 +164,7 @@ class Api(httpx.Client):
             link = field(body, next_page) if isinstance(next_page, str) else next_page(response)
             if not link:
                 if len(visited) == 1 and (next_page is next_link or isinstance(next_page, str)):
-                    fields = unread_pages.fields_beside(body, items)
+                    fields = fields_beside(body, items)
                     _check_only_page(response, fields, path, next_page, len(found))
                 elif next_page is next_link:
                     _check_total(response, path, len(found))
@@ -134,15 +204,15 @@ def _check_only_page(
     else:
         cause = f"{path} has nothing in '{next_page}'"
     fix = "Correct `next_page`, or pass `next_page=lambda response: None` to read only one page."
-    sign = unread_pages.field_for_next_page(fields)
+    sign = field_for_next_page(fields)
     if isinstance(next_page, str):
-        sign = sign or unread_pages.field_with_another_page(fields, response.url)
+        sign = sign or field_with_another_page(fields, response.url)
         if not sign and next_link(response):
             raise ConfigError(f"read_all: {cause}, but it has a Link header. Omit `next_page`.")
     if sign:
         raise ConfigError(f"read_all: {cause}, but '{sign}' shows that there are more pages. {fix}")
     _check_total(response, path, count)
-    if sign := unread_pages.field_with_larger_total(fields, count):
+    if sign := field_with_larger_total(fields, count):
         total = f"'{sign}' is {fields[sign]}, and one page of {count} items was read"
         raise _ListEndedEarly(f"read_all: {cause}, but {total}. {fix}")
 

@@ -10,12 +10,11 @@ from trivet.errors import TrivetError
 from trivet.live.deployed_app import DeployedApp
 from trivet.live.leases.suite_pools import SuitePools, describe, unreleased
 from trivet.live.plan import Plan, live_suite
+from trivet.redaction.credentials import redacted_run
 from trivet.redaction.masking import Secrets
-from trivet.redaction.run_secrets import redacted_run
-from trivet.run import process_identity
+from trivet.run import operating_system
 from trivet.run.cleanup import clean_up
-from trivet.run.journal import Entry
-from trivet.run.record import VERSION, Record
+from trivet.run.record import VERSION, Entry, Record
 
 Line = tuple[str, bool]
 """A line of output, and whether the item that it describes has been cleaned up."""
@@ -28,7 +27,7 @@ def ended_runs(root: Path) -> list[Record]:
         for record in Record.on_this_machine()
         if (header := record.header).get("version") == VERSION
         and header["root"] == str(root)
-        and process_identity.find(header["owner"]) is None
+        and operating_system.find(header["owner"]) is None
     ]
 
 

@@ -10,20 +10,18 @@ from playwright.sync_api import Browser
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.stand_ins import StandIns
 from trivet.browser.system_certificates import browser_environment
-from trivet.connections import log, ssl_context
 from trivet.dependencies.npm_cache import PackageCache
 from trivet.errors import SetupError
 from trivet.hosting.deployment import Deployment
-from trivet.hosting.transport import BrowserLikeTransport
 from trivet.live.api import Api
 from trivet.live.auth.credentials import Credentials
 from trivet.live.auth.sign_in import SignIn
 from trivet.live.plan import Plan
-from trivet.live.readiness.gate import Gate
-from trivet.live.readiness.keys import Discovery
-from trivet.redaction.credentials import in_model, in_sign_in
-from trivet.redaction.run_secrets import add_secrets, client_hooks
+from trivet.live.readiness.gate import Discovery, Gate
+from trivet.redaction.credentials import add_secrets, client_hooks, in_model, in_sign_in
 from trivet.run.run import Run
+from trivet.support.connections import log, ssl_context
+from trivet.support.http_client import BrowserLikeTransport
 
 
 @dataclass(frozen=True)

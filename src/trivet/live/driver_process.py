@@ -2,7 +2,7 @@
 
 import sys
 
-from trivet.live.drivers.process import main
+from trivet.live.drivers.user_driver import main
 
 if __name__ == "__main__":
     main(*sys.argv[1:])

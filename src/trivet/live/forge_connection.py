@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from trivet.config.placeholders import expand
-from trivet.connections import ssl_context
+from trivet.config.base import expand
 from trivet.errors import ConfigError
-from trivet.text import did_you_mean
+from trivet.support.connections import ssl_context
+from trivet.support.text import did_you_mean
 
 if TYPE_CHECKING:
     from trivet.forge.host import Forge
@@ -23,7 +23,7 @@ def connect_to_forge(app: DeployedApp) -> Iterator[Forge]:
 
     from trivet.forge.client import Client
     from trivet.forge.host import driver_for
-    from trivet.hosting.transport import BrowserLikeTransport
+    from trivet.support.http_client import BrowserLikeTransport
 
     suite, deployment = app.plan.suite, app.deployment
     kind, settings = app.plan.require_forge()

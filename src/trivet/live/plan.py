@@ -5,20 +5,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from trivet.config.base import expand
 from trivet.config.forges import ForgeSettings
 from trivet.config.live import LiveSuite
-from trivet.config.placeholders import expand
 from trivet.config.project import Project
 from trivet.errors import ConfigError
 from trivet.hosting.deployment import Deployment, deploy, prepare, ready_url
 from trivet.hosting.readiness import wait_for_response
-from trivet.live.drivers import process, stack_class
-from trivet.live.drivers.base import Driver
+from trivet.live.drivers import stack_class, user_driver
+from trivet.live.drivers.user_driver import Driver
 from trivet.live.leases.pool import Pool
 from trivet.live.surface import Surface
 from trivet.live.user_code import UserCode
 from trivet.run.run import Run
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 _COMMON_ARGUMENTS = ("api", "base_url", "services", "surface")
 DISCOVER_ARGUMENTS = ("gate", *_COMMON_ARGUMENTS)
@@ -63,7 +63,7 @@ class Plan:
             forge.read_token(f"{self.suite.heading} forges.{self.forge}")
         if self.suite.driver_class:
             code = self._load(self.suite.driver_class, "driver", Driver)
-            code.wants(process.ARGUMENTS)
+            code.wants(user_driver.ARGUMENTS)
             if prerequisites:
                 with code.explaining_errors():
                     code.target.check()  # type: ignore[attr-defined]
@@ -104,7 +104,7 @@ class Plan:
             return deploy(suite, run, self.surface.name)
         stack = prepare(suite, run, self.surface.name)
         name = f"{suite.name}'s driver"
-        spec = process.DriverSpec(
+        spec = user_driver.DriverSpec(
             reference=suite.driver_class,
             setting=f"{suite.heading} driver",
             root=suite.root,
@@ -114,7 +114,7 @@ class Plan:
             surface=self.surface,
             news_file=run.file(f"{name}.news"),
         )
-        url, driver = process.start(run, name, spec, stack.env, suite.ready_timeout)
+        url, driver = user_driver.start(run, name, spec, stack.env, suite.ready_timeout)
         deployment = stack.deployment(url, driver)
         ready = ready_url(url, expand(suite.ready, stack.values))
         wait_for_response(ready, suite.ready_timeout, deployment.processes)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from trivet.errors import ConfigError, SetupError, TrivetError
-from trivet.text import did_you_mean, printable
+from trivet.support.text import did_you_mean, printable
 
 _BY_TYPE = {"Gate": "gate", "Api": "api", "Client": "api", "Surface": "surface", "Page": "page"}
 _SYNONYMS = {"client": "api"}

@@ -131,8 +131,8 @@ def _build_of(config: pytest.Config, suite: DocsSuite) -> "Build":
 def _scan_of(session: pytest.Session, suite: DocsSuite) -> "ScanResult":
     from trivet.docs.command_settings import repeat_command
     from trivet.docs.result import ScanResult
+    from trivet.docs.result_builder import ScanOptions
     from trivet.docs.scan import open_lanes, scan
-    from trivet.docs.scan_options import ScanOptions
 
     config = session.config
 
@@ -205,7 +205,7 @@ def pytest_trivet_deploy(config: pytest.Config, suite: Suite) -> Deployment | No
         return None
     if url := attached_url(config):
         return attach(url, "", timeout=30)
-    from trivet.docs.site.host_for_tests import host_site
+    from trivet.docs.site.server import host_site
 
     deployment, published = host_site(suite, _build_of(config, suite), run_of(config))
     run_of(config).file(f"{suite.name}-published").write_text(published, encoding="utf-8")

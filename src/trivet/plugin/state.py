@@ -13,7 +13,7 @@ import pytest
 from trivet.config.project import Project, Suite, parse_project
 from trivet.hosting.deployment import Deployment
 from trivet.plugin import compat, hookspecs
-from trivet.redaction.run_secrets import add_secrets
+from trivet.redaction.credentials import add_secrets
 from trivet.run.run import Run
 
 ReportHook = Generator[None, pytest.TestReport, pytest.TestReport]

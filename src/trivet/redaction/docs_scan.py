@@ -8,7 +8,7 @@ from trivet.redaction.masking import Secrets
 if TYPE_CHECKING:
     from trivet.docs.crawl.observation import Observation
     from trivet.docs.result import DocsFinding
-    from trivet.renderers.mermaid.diagram import Diagram
+    from trivet.renderers.mermaid.rules import Diagram
 
 _FREE_TEXT = ("message", "hint", "subject", "excerpt", "cause", "repeat")
 

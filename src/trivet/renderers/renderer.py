@@ -8,8 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from trivet.dependencies.cdn_urls import package_file_at
-from trivet.dependencies.package_file import PackageFile
+from trivet.dependencies.cdn_urls import PackageFile, package_file_at
 from trivet.findings import Code
 
 

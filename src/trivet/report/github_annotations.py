@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from trivet.docs.result import DocsFinding
-from trivet.text import printable
+from trivet.support.text import printable
 
 
 def _escape_data(text: str) -> str:

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from trivet.docs.result import DocsFinding, ScanResult
 from trivet.report.terminal import describe
-from trivet.text import printable
+from trivet.support.text import printable
 
 _SITE = "the site"
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")

@@ -8,7 +8,7 @@ from pathlib import Path
 from trivet.report.html.entries import Cause, causes_of, counts_of
 from trivet.report.html.model import Report
 from trivet.report.terminal import counted
-from trivet.text import markdown_code, printable, shortened
+from trivet.support.text import markdown_code, printable, shortened
 
 # These keep the summary far below GitHub's limit of 1 MiB for a step.
 _CAUSES, _TESTS, _WIDTH, _COMMAND_WIDTH = 25, 3, 300, 2000

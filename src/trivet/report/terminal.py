@@ -12,7 +12,7 @@ from rich.text import Text
 from trivet.docs.result import DocsFinding, ScanResult
 from trivet.findings import Code
 from trivet.findings.causes import CAUSES_PER_CODE
-from trivet.text import printable
+from trivet.support.text import printable
 
 # A script can cause any number of these.
 _MAY_FLOOD = (Code.PAGE_ERROR, Code.EXTERNAL_REQUEST, Code.EXTERNAL_SCRIPT, Code.MISSING_RESOURCE)

@@ -5,6 +5,7 @@ run's owner holds, so it wakes up when the owner ends, even by SIGKILL.
 """
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,18 +13,39 @@ import tempfile
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import psutil
 
-from trivet.run import process_identity
-from trivet.run.command import Command
-from trivet.run.journal import Entry
+from trivet.run import operating_system
 from trivet.run.operating_system import DETACHED, locked, started_by
-from trivet.run.record import Record
+from trivet.run.record import Entry, Record
+from trivet.support import shell
 
 GRACE_SECONDS = 5
 STOP_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Command:
+    line: str
+    cwd: str
+    env: dict[str, str] = field(default_factory=dict)
+    words: list[str] | None = None
+    """The program and its arguments, if the command needs no shell. `line` is then for display."""
+
+    @classmethod
+    def without_shell(cls, words: list[str], cwd: str, env: dict[str, str] | None = None) -> Self:
+        """Use this for Trivet's own commands. cmd.exe cannot pass on every argument."""
+        return cls(shell.join(words), cwd, env or {}, words)
+
+    def environment(self) -> dict[str, str]:
+        """Add `env` to this process's environment, and put this Python first on PATH."""
+        merged = {"PYTHONUNBUFFERED": "1", **os.environ, **self.env}
+        path = os.pathsep.join([str(Path(sys.executable).parent), merged.get("PATH", os.defpath)])
+        return {**merged, "PATH": path}
 
 
 def clean_up(record: Record) -> list[str]:
@@ -42,7 +64,7 @@ def _clean_up_locked(record: Record) -> list[str]:
     problems = []
     # Workers go first, because a running one may still start a process.
     for entry in record.outstanding("worker"):
-        if worker := process_identity.find(entry):
+        if worker := operating_system.find(entry):
             _kill_with_descendants(worker)
         record.mark_done(entry["id"])
     for entry in reversed(record.outstanding("process")):
@@ -56,7 +78,7 @@ def _clean_up_locked(record: Record) -> list[str]:
 def end_process(record: Record, entry: Entry) -> list[str]:
     """Run a supervised command's `stop`, if it has one, then end whatever is left of it."""
     problems = _run_stop(Command(**entry["stop"])) if entry["stop"] else []
-    if supervisor := process_identity.find(entry):
+    if supervisor := operating_system.find(entry):
         _end_descendants(supervisor)
     record.mark_done(entry["id"])
     return problems
@@ -115,7 +137,7 @@ def _kill(processes: list[psutil.Process]) -> None:
 
 
 def _any_running(processes: Collection[psutil.Process]) -> bool:
-    return any(map(process_identity.is_running, processes))
+    return any(map(operating_system.is_running, processes))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -101,3 +101,29 @@ def listening_pids(port: int) -> set[int]:
         for pid, each in sockets
         if pid and each.status == psutil.CONN_LISTEN and each.laddr and each.laddr.port == port
     }
+
+
+def identify(pid: int) -> dict[str, Any]:
+    return {"pid": pid, "started": _started(psutil.Process(pid))}
+
+
+def find(identity: Mapping[str, Any]) -> psutil.Process | None:
+    """Return the process that `identify` described, if it is still running."""
+    try:
+        process = psutil.Process(identity["pid"])
+        same = abs(_started(process) - identity["started"]) < 0.005
+    except psutil.Error:
+        return None
+    return process if same and is_running(process) else None
+
+
+def is_running(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _started(process: psutil.Process) -> float:
+    # Linux counts from boot, and its boot time moves whenever the clock is set.
+    return process.create_time() - (psutil.boot_time() if psutil.LINUX else 0)

@@ -1,17 +1,39 @@
-"""The run record: a file that lists what a run has created and not yet removed.
+"""Journals, which several processes append to, and the record of what a run has not yet removed.
 
-It is stored beside the work folder, and is kept for as long as anything remains to clean up.
+The record is stored beside the work folder, and is kept for as long as anything remains.
 """
 
+import json
+import os
 import secrets
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from trivet.run.journal import Entry, Journal
-from trivet.run.operating_system import is_own_file
+from trivet.run.operating_system import appending, is_own_file
+
+Entry = dict[str, Any]
 
 VERSION = 1
+
+
+@dataclass(frozen=True)
+class Journal:
+    path: Path
+
+    def append(self, entry: Entry) -> None:
+        descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        # One unbuffered write, so that lines from different processes cannot interleave.
+        with appending(self.path), os.fdopen(descriptor, "wb", buffering=0) as file:
+            file.write(json.dumps(entry).encode() + b"\n")
+
+    def read(self) -> list[Entry]:
+        try:
+            *whole_lines, _being_written = self.path.read_bytes().split(b"\n")
+        except FileNotFoundError:
+            return []
+        return [json.loads(line) for line in whole_lines]
 
 
 class Record:

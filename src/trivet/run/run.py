@@ -15,10 +15,8 @@ from filelock import FileLock
 
 from trivet.errors import SetupError, TrivetError
 from trivet.run.cleanup import clean_up
-from trivet.run.journal import Journal
-from trivet.run.operating_system import DETACHED, after_fork
-from trivet.run.process_identity import identify
-from trivet.run.record import Record
+from trivet.run.operating_system import DETACHED, after_fork, identify
+from trivet.run.record import Journal, Record
 
 T = TypeVar("T")
 

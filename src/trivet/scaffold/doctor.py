@@ -11,21 +11,19 @@ from typing import Literal
 
 from yaml.constructor import ConstructorError
 
-from trivet import shell
 from trivet.browser.install import browser_version
 from trivet.config.application import AppSuite
 from trivet.config.docs import DocsSuite
 from trivet.config.live import LiveSuite
 from trivet.config.project import Project, Suite, load_project
-from trivet.dependencies.extras import missing_packages
-from trivet.dependencies.install_command import install_line
+from trivet.dependencies.extras import install_line, missing_packages
 from trivet.dependencies.mkdocs_packages import missing_requirements, read_config
 from trivet.docs.site.declarations import read_declarations
 from trivet.errors import ConfigError, SetupError
 from trivet.live.drivers import stack_class
-from trivet.scaffold.edit_pyproject import has_bom
-from trivet.scaffold.project_layout import mkdocs_config_in, mkdocs_config_of
+from trivet.scaffold.project_files import has_bom, mkdocs_config_in, mkdocs_config_of
 from trivet.stories.catalog.find_files import features_in
+from trivet.support import shell
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,59 @@
 """Generates a GitHub Actions workflow with one job for each suite."""
 
+import json
 import re
 import shlex
 import sys
 from dataclasses import dataclass
+from importlib import metadata
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import yaml
 
 from trivet.config.docs import DocsSuite
 from trivet.config.project import Suite
-from trivet.dependencies.install_command import DISTRIBUTION
+from trivet.dependencies.extras import DISTRIBUTION
 from trivet.dependencies.mkdocs_packages import requirements_of
-from trivet.scaffold.edit_pyproject import Pyproject
-from trivet.scaffold.project_layout import mkdocs_config_of
+from trivet.scaffold.project_files import Pyproject, mkdocs_config_of
 from trivet.stories.catalog.find_files import features_in
+from trivet.support.files import git_output
 
 PATH = ".github/workflows/trivet.yml"
 _FOR_TESTING = ("dev", "doc", "docs", "test", "tests", "testing")
 _REQUIREMENTS = ("requirements*.txt", "*-requirements.txt", "doc*/requirements.txt")
 _UNSET = "Set the repository variable TRIVET_SOURCE to git+URL of Trivet"
+
+
+def installed_from() -> str | None:
+    record = metadata.distribution(DISTRIBUTION).read_text("direct_url.json")
+    return shareable_source(json.loads(record)) if record else None
+
+
+def shareable_source(record: dict[str, Any]) -> str | None:
+    """Return the URL from an installer's `direct_url.json`. For a local clone, use its origin."""
+    url, revision = record["url"], record.get("vcs_info", {}).get("commit_id")
+    is_archive = "archive_info" in record
+    if url.startswith("file:"):
+        url = "" if is_archive else _origin_of(url2pathname(urlsplit(url).path))
+    url = re.sub(r"^([\w.-]+@[\w.-]+):/?", r"ssh://\1/", url)
+    if not url.startswith(("https://", "http://", "ssh://")):
+        return None
+    url = re.sub(r"^(https?://)[^/]*@", r"\1", url)  # keep credentials out of a committed file
+    if is_archive:
+        return str(url)
+    subdirectory = f"#subdirectory={record['subdirectory']}" if "subdirectory" in record else ""
+    return f"git+{url}@{revision}{subdirectory}" if revision else f"git+{url}{subdirectory}"
+
+
+def _origin_of(folder: str) -> str:
+    # With --git-dir, a copy inside the user's repository is not mistaken for a clone of it.
+    args = [f"--git-dir={folder}/.git", "config", "--local", "remote.origin.url"]
+    return git_output(None, *args).decode().strip()
 
 
 @dataclass(frozen=True)

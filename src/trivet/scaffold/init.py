@@ -1,27 +1,113 @@
 """Adds suites to a project. Their settings are validated before anything is written."""
 
 import json
+import os
 from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 from importlib import resources
 from itertools import chain, count
 from os.path import lexists, relpath
 from pathlib import Path
 from urllib.parse import quote
 
-from trivet import shell
-from trivet.config.docs import DocsSuite
+from trivet.config.docs import WARNING_CHECKS, DocsSuite
 from trivet.config.fixed import FixedSuite
 from trivet.config.project import Project, Suite, has_own_servers
+from trivet.docs.result_builder import ScanOptions
+from trivet.docs.scan import check_site
 from trivet.errors import ConfigError, SetupError, TrivetError
+from trivet.findings import Code
 from trivet.scaffold import github_workflow
-from trivet.scaffold.edit_pyproject import Pyproject, SuiteSettings, has_bom
-from trivet.scaffold.first_docs_scan import FirstScan, declare_diagrams
-from trivet.scaffold.init_options import InitOptions, wanted_suites
-from trivet.scaffold.install_source import installed_from
-from trivet.scaffold.project_layout import repository_of, root_of
+from trivet.scaffold.github_workflow import installed_from
+from trivet.scaffold.project_files import (
+    Pyproject,
+    SuiteSettings,
+    has_bom,
+    mkdocs_config_in,
+    repository_of,
+    root_of,
+)
 from trivet.stories.catalog.find_files import features_in
+from trivet.support import shell
 
 _SETTINGS_WITH_FLAGS = ("serve", "build", "start", "url", "ready")
+
+
+@dataclass(frozen=True)
+class InitOptions:
+    folder: Path
+    """The folder in which the command was run."""
+    serve: str | None = None
+    build: str | None = None
+    start: str | None = None
+    url: str | None = None
+    ready: str | None = None
+    mkdocs: Path | None = None
+    github: bool = False
+    existing: Path | None = None
+
+
+@dataclass(frozen=True)
+class FirstScan:
+    first_page: str
+    summary: str
+    notes: list[str]
+
+
+def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
+    _check(options)
+
+    def from_root(path: str | Path) -> str:
+        return Path(os.path.relpath(options.folder / path, root)).as_posix()
+
+    suites: dict[str, dict[str, str | bool | list[str] | None]] = {}
+    if options.existing:
+        # A live suite, because a fixed one would change the clock and locale that its tests see.
+        settings: SuiteSettings = {"kind": "live", "tests": from_root(options.existing)}
+        settings |= {"own_servers": True, "known": "known.yml", "allow_skips": True}
+        return {"existing": settings}
+    if serve := options.serve:
+        serve = serve if serve.startswith("{") else from_root(serve)
+        suites["det"] = {"kind": "fixed", "tests": "browser_det"}
+        suites["det"] |= {"build": options.build, "serve": serve}
+    if options.start or options.url:
+        suites["live"] = {"kind": "live", "tests": "browser_live"}
+        suites["live"] |= {"build": options.build if options.start else None}
+        suites["live"] |= {"start": options.start, "url": options.url, "ready": options.ready}
+    try:
+        config = options.mkdocs or mkdocs_config_in(options.folder, root)
+    except ConfigError as error:
+        raise ConfigError(f"--mkdocs is needed: {error}") from None
+    if config:
+        suites["docs"] = {"kind": "docs", "tests": "docs_site", "config": from_root(config)}
+        suites["docs"] |= {"declarations": "docs_site/diagrams.yml", "checks": [*WARNING_CHECKS]}
+        suites["docs"]["cache"] = True
+    return {name: {k: v for k, v in keys.items() if v} for name, keys in suites.items()}
+
+
+def _check(options: InitOptions) -> None:
+    for option in ("serve", "build", "start", "url"):
+        if (value := getattr(options, option)) is not None and not value.strip():
+            raise ConfigError(f"--{option} is empty.")
+    if options.existing and not (options.folder / options.existing).is_dir():
+        raise ConfigError(f"--existing: there is no folder {options.existing}.")
+    if options.existing and (options.serve or options.start or options.url or options.mkdocs):
+        raise ConfigError("--existing adds one suite. Run `trivet init` again to add another.")
+    if options.serve and (options.folder / options.serve).is_file():
+        raise ConfigError(f"--serve takes a folder, and {options.serve} is a file.")
+    if options.mkdocs and not (options.folder / options.mkdocs).is_file():
+        raise ConfigError(f"--mkdocs: there is no file {options.mkdocs}.")
+    if options.url and not options.url.lower().startswith(("http://", "https://")):
+        raise ConfigError(f"--url must begin with http:// or https://, not {options.url!r}.")
+    if options.start and "{port}" not in options.start and not options.url:
+        raise ConfigError(
+            "--start: Trivet cannot tell where this command serves. Write {port} where it takes "
+            "its port, or give its fixed URL with --url."
+        )
+    if options.build and not (options.serve or options.start):
+        raise ConfigError("--build can only be used with --serve or --start.")
+    if options.ready and not (options.start or options.url):
+        raise ConfigError("--ready can only be used with --start or --url.")
 
 
 def initialise(options: InitOptions) -> Iterator[str]:
@@ -154,3 +240,20 @@ def _next_command(project: Project) -> str:
     is_first = any(suite.known and not (suite.root / suite.known).exists() for suite in suites)
     flags = ["--trivet-accept"] if is_first else []
     return shell.join(["pytest", *flags, *(relpath(suite.folder) for suite in suites)])
+
+
+def declare_diagrams(suite: DocsSuite) -> FirstScan:
+    """Write the suite's declarations. Raises TrivetError if the site cannot be scanned."""
+    notes = []
+    result = check_site(suite.model_copy(update={"cache": False}), ScanOptions(update=True))
+    if not result.built:
+        notes.append(
+            "The site's build prints warnings, which will fail the suite. Fix them, "
+            f"or add `strict = false` to {suite.heading}."
+        )
+    if not result.checked:
+        raise SetupError("\n".join(finding.message for finding in result.errors))
+    if codes := ", ".join(sorted({error.code for error in result.errors} - {Code.BUILD_FAILED})):
+        notes.append(f"The site has errors, which the suite will report: {codes}.")
+    summary = f"pages: {result.pages}, diagrams: {result.diagrams.found}"
+    return FirstScan(min(result.checked, key=len), summary, notes)

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from trivet.errors import ConfigError
-from trivet.files import write_file
+from trivet.support.files import write_file
 
 FILE_NAME = "trivet-durations.json"
 

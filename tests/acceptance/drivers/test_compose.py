@@ -9,7 +9,7 @@ import pytest
 from support.containers.fleet import run_fleets_journeys
 from support.waiting import wait_until
 
-from trivet.run.process_identity import is_running
+from trivet.run.operating_system import is_running
 
 pytestmark = pytest.mark.slow
 

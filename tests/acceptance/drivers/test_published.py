@@ -11,7 +11,7 @@ from support.containers.archives import COMPOSE_FILE, MANIFEST, Blobs
 from support.containers.cluster import responds, server
 from support.waiting import wait_until
 
-from trivet.hosting.ports import free_port
+from trivet.hosting.readiness import free_port
 
 pytestmark = pytest.mark.slow
 

@@ -36,4 +36,6 @@ def test_a_project_that_uses_neither_driver_imports_neither(project):
     ).pytest()
 
     assert "a failure looks for logs" in outcome.failure("test_it")
-    assert project.lines("imported") == ["trivet.live.drivers.base", "trivet.live.drivers.process"]
+    assert project.lines("imported") == [
+        "trivet.live.drivers.user_driver",
+    ]

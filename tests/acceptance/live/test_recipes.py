@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from trivet.hosting.ports import free_port
+from trivet.hosting.readiness import free_port
 
 pytestmark = pytest.mark.slow
 

@@ -5,7 +5,7 @@ from PIL import Image
 from support.checks import assert_one, failure_of
 
 from trivet import ConfigError, assert_screenshot, eventually
-from trivet.checks.screenshots.stable_capture import stable_capture
+from trivet.checks.screenshots import stable_capture
 
 TICKER = """<p id="n" style="width: 99px">0</p><script>
   (function tick(node) {

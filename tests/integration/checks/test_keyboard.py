@@ -4,7 +4,7 @@ import pytest
 from support.checks import assert_one, failure_of, shadow
 
 from trivet import Accepted, ConfigError, SetupError, assert_keyboard, assert_tab_order
-from trivet.checks.keyboard import tab_stops
+from trivet.checks import tab_stops
 
 HOME = '<a href="/">Home</a>'
 TALL = '<div style="height: 900px"></div>'

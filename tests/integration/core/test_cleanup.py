@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from trivet.run.cleanup import clean_up
-from trivet.run.process_identity import identify
+from trivet.run.operating_system import identify
 from trivet.run.record import Record
 
 STUBBORN = """

@@ -11,7 +11,7 @@ from support.network import CompanyProxy, Echo, make_certificates, server_tls, s
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.network_guard.proxy import Proxy
-from trivet.connections import ProxyRules, ssl_context
+from trivet.support.connections import ProxyRules, ssl_context
 
 
 def get(proxy, address, *, tunnel):

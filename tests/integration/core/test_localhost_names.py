@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 import pytest
 
-from trivet.hosting import ports
+from trivet.hosting import readiness
 from trivet.hosting.readiness import wait_for_response
-from trivet.hosting.transport import BrowserLikeTransport
-from trivet.origins import Origin
+from trivet.support.http_client import BrowserLikeTransport
+from trivet.support.origins import Origin
 
 
 class VirtualHost(BaseHTTPRequestHandler):
@@ -40,7 +40,7 @@ def url(monkeypatch):
 
 
 def test_the_server_is_found_listening_and_ready_under_its_own_name(url):
-    assert ports.is_listening(Origin.of(url))
+    assert readiness.is_listening(Origin.of(url))
     wait_for_response(url, timeout=5)
 
 

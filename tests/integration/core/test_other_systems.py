@@ -4,13 +4,13 @@ import psutil
 import pytest
 from support.waiting import wait_until
 
-from trivet.hosting import ports, processes
-from trivet.live.drivers import process as driver_process
+from trivet.hosting import processes, readiness
+from trivet.live.drivers import user_driver as driver_process
 from trivet.live.surface import Surface
-from trivet.origins import Origin
-from trivet.run import operating_system, process_identity
-from trivet.run.command import Command
+from trivet.run import operating_system
+from trivet.run.cleanup import Command
 from trivet.run.run import Run
+from trivet.support.origins import Origin
 
 SLOW_TO_STOP = """
 import os, signal, sys, time
@@ -55,7 +55,7 @@ def test_without_a_subreaper_a_background_server_is_alive_and_gets_its_grace_per
     assert not launcher.has_died()
     assert run.end() == []
     assert (tmp_path / "finished").exists()
-    assert not process_identity.is_running(server)
+    assert not operating_system.is_running(server)
 
 
 def test_without_the_table_of_sockets_another_listener_is_still_named(run, tmp_path, monkeypatch):
@@ -63,14 +63,14 @@ def test_without_the_table_of_sockets_another_listener_is_still_named(run, tmp_p
         raise psutil.AccessDenied
 
     monkeypatch.setattr(psutil, "net_connections", denied)
-    origin = Origin("http", "127.0.0.1", ports.free_port())
+    origin = Origin("http", "127.0.0.1", readiness.free_port())
     line = f"python -m http.server --bind 127.0.0.1 {origin.port}"
     server = processes.start(run, "server", Command(line, str(tmp_path)))
     idle = processes.start(run, "idle", Command("cat", str(tmp_path)))
-    wait_until(lambda: ports.is_listening(origin), "the server")
+    wait_until(lambda: readiness.is_listening(origin), "the server")
 
-    assert ports.other_listener(origin, server) is None
-    assert ports.other_listener(origin, idle).startswith("python")
+    assert readiness.other_listener(origin, server) is None
+    assert readiness.other_listener(origin, idle).startswith("python")
 
 
 def test_without_signals_a_driver_is_still_stopped(run, tmp_path):

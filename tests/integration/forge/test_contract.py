@@ -24,7 +24,7 @@ from support.waiting import wait_until
 from trivet import CheckFailed, ConfigError, ForgeError
 from trivet.forge.client import Client
 from trivet.forge.host import driver_for
-from trivet.hosting.ports import free_port
+from trivet.hosting.readiness import free_port
 
 EXAMPLE = Path(__file__).parents[3] / "examples/gitea"
 MOCKS = {"github": GitHubMock, "gitlab": GitLabMock}

@@ -8,7 +8,7 @@ import pytest
 
 from trivet.config.containers import Artifact
 from trivet.errors import SetupError
-from trivet.live.drivers.compose.registry import Registry, stored_login
+from trivet.live.drivers.compose_artifact import Registry, stored_login
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -13,8 +13,7 @@ import trivet
 from trivet.dependencies import npm_download
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
-from trivet.renderers.mermaid.cdn_urls import mermaid_file_at, published
-from trivet.renderers.mermaid.library import MermaidLibrary
+from trivet.renderers.mermaid.library import MermaidLibrary, mermaid_file_at, published
 
 PACKAGE = {
     "package.json": '{"name": "mermaid", "version": "10.1.0"}',

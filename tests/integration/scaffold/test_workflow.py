@@ -5,9 +5,8 @@ from importlib.metadata import version
 import pytest
 import yaml
 
-from trivet.scaffold.edit_pyproject import Pyproject
-from trivet.scaffold.github_workflow import Workflow
-from trivet.scaffold.install_source import shareable_source
+from trivet.scaffold.github_workflow import Workflow, shareable_source
+from trivet.scaffold.project_files import Pyproject
 
 SOURCE = "git+https://example.com/trivet.git"
 SUITES = {

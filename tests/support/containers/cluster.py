@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import httpx
 
 from support.waiting import wait_until
-from trivet.hosting.ports import free_port
+from trivet.hosting.readiness import free_port
 
 _CONTROLLERS = (
     "deployment,replicaset,job,namespace,serviceaccount,garbagecollector,ttl-after-finished"

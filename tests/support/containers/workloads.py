@@ -7,7 +7,7 @@ import sys
 from collections import defaultdict
 
 import trivet
-from trivet.hosting.ports import free_port
+from trivet.hosting.readiness import free_port
 
 
 class Workloads:

@@ -4,9 +4,9 @@ import pytest
 from PIL import Image
 
 from trivet import Accepted, ConfigError
-from trivet.checks.keyboard.tab_order import order_violations
-from trivet.checks.screenshots.baselines import file_name, folder_for
-from trivet.checks.screenshots.image_diff import compare
+from trivet.checks.baselines import file_name, folder_for
+from trivet.checks.image_diff import compare
+from trivet.checks.keyboard import order_violations
 
 MET = ["Skip", "Home", "Search", "Home", "Save"]
 

@@ -4,8 +4,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-from trivet.claims.checklist import checklist
-from trivet.claims.review import review
+from trivet.claims.review import checklist, review
 
 FILE = "tests/test_cart.py"
 

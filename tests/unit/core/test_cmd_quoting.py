@@ -2,8 +2,8 @@
 
 import pytest
 
-from trivet import shell
-from trivet.config.placeholders import expand_command
+from trivet.config.base import expand_command
+from trivet.support import shell
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.origins import LOOPBACK_ORIGINS, Origin, OriginPattern
+from trivet.support.origins import LOOPBACK_ORIGINS, Origin, OriginPattern
 
 label = st.text("abx", min_size=1, max_size=2)
 host = st.lists(label, min_size=1, max_size=3).map(".".join)

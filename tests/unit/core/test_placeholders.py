@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trivet.config.placeholders import check, expand_command
+from trivet.config.base import check, expand_command
 
 awkward_text = st.text(" '\"\\$`;&|*(){}\nañ", min_size=1)
 

@@ -3,9 +3,9 @@ import os
 import pytest
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.connections import ProxyRules, proxy_url_for
 from trivet.errors import SetupError
-from trivet.origins import Origin
+from trivet.support.connections import ProxyRules, proxy_url_for
+from trivet.support.origins import Origin
 
 PROXY = "http://proxy.test:3128"
 

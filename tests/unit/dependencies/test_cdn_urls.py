@@ -3,8 +3,7 @@ import pytest
 from trivet.browser.stand_ins import StandIns
 from trivet.dependencies.cdn_urls import package_file_at
 from trivet.dependencies.npm_cache import PackageCache
-from trivet.dependencies.npm_settings import NpmSettings
-from trivet.dependencies.npm_versions import newest_in_range
+from trivet.dependencies.npm_download import NpmSettings, newest_in_range
 
 CDNJS = "cdnjs.cloudflare.com/ajax/libs"
 

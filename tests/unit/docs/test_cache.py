@@ -7,10 +7,8 @@ import pytest
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.config.docs import DocsSuite
-from trivet.docs.cache.identity import settings_digest
-from trivet.docs.cache.ports import Ports
-from trivet.docs.cache.responses import Responses
-from trivet.docs.cache.store import Entry, Store, Unusable
+from trivet.docs.cache.responses import Ports, Responses
+from trivet.docs.cache.store import Entry, Store, Unusable, settings_digest
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.site.server import ServedSite, move_sitemap, static_site
 

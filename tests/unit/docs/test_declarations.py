@@ -9,7 +9,7 @@ from trivet.docs.site.declarations import (
     updated,
     write_declarations,
 )
-from trivet.renderers.mermaid.diagram import Diagram
+from trivet.renderers.mermaid.rules import Diagram
 
 
 def read(folder, content):

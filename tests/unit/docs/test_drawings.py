@@ -10,8 +10,8 @@ from trivet.docs.result import grouped
 from trivet.docs.rules.drawings import drawing_findings, lost_drawings
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import PageSource, SourceFinder
-from trivet.origins import Origin
 from trivet.renderers.renderer import Drawing
+from trivet.support.origins import Origin
 
 TYPESET, CHART = Drawing(kind="math", state="drawn"), Drawing(kind="charts", state="drawn")
 EMPTY = Drawing(kind="charts", state="undrawn")

@@ -9,8 +9,8 @@ from trivet.docs.rules.ignored_errors import explained_by, is_mermaid_parse_erro
 from trivet.docs.site import pages
 from trivet.docs.site.build import Build
 from trivet.docs.site.source_lines import PageSource, SourceFinder
-from trivet.origins import Origin
-from trivet.renderers.mermaid.diagram import Diagram
+from trivet.renderers.mermaid.rules import Diagram
+from trivet.support.origins import Origin
 
 
 def built(project, files):

@@ -6,16 +6,15 @@ from support.docs import chart, fence
 from trivet import ConfigError
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.rules.diagrams import diagram_findings
-from trivet.docs.site.build import Build, place_of_failure
+from trivet.docs.site.build import Build, match_sources, place_of_failure
 from trivet.docs.site.link_targets import Target
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
-from trivet.docs.site.source_folder import match_sources
 from trivet.docs.site.source_lines import PageSource, SourceFinder
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.hosting.static_site import StaticSite
-from trivet.renderers.mermaid.diagram import Diagram
 from trivet.renderers.mermaid.markdown_fences import fences_in
+from trivet.renderers.mermaid.rules import Diagram
 
 LOCAL = "http://127.0.0.1:1/shop/"
 IMAGE = '<img src="a.png">'

@@ -5,9 +5,9 @@ from support.containers.archives import COMPOSE_FILE, Blobs
 
 from trivet.config.containers import Artifact, ComposeSettings
 from trivet.errors import ConfigError, SetupError
-from trivet.live.drivers.compose import decisions
-from trivet.live.drivers.compose.artifact import verified_files
-from trivet.live.drivers.compose.decisions import Resource
+from trivet.live.drivers import compose
+from trivet.live.drivers.compose import Resource
+from trivet.live.drivers.compose_artifact import verified_files
 from trivet.live.drivers.stack import is_older
 
 CONFIG = {
@@ -40,12 +40,12 @@ ENV_FILE = "application/vnd.docker.compose.envfile"
     ids=str,
 )
 def test_what_already_has_a_name_of_the_project(existing, is_conflict):
-    assert decisions.conflicts("run", CONFIG, [existing]) == [existing] * is_conflict
+    assert compose.conflicts("run", CONFIG, [existing]) == [existing] * is_conflict
 
 
 def test_the_service_and_port_need_naming_only_if_there_is_a_choice():
     def application(config, **settings):
-        return decisions.application("[live]", ComposeSettings(**settings), config)
+        return compose.application("[live]", ComposeSettings(**settings), config)
 
     assert application({"services": {"api": CONFIG["services"]["api"], "db": {}}}) == ("api", 8000)
     assert application(CONFIG, service="web", port=443) == ("web", 443)
@@ -78,8 +78,8 @@ def test_a_containers_state(status, code, health, failure, waiting):
         "Config": {"Labels": {"com.docker.compose.service": "db"}},
         "State": {"Status": status, "ExitCode": code, "Health": health and {"Status": health}},
     }
-    assert decisions.why_it_failed(container) == failure
-    assert list(decisions.still_starting([container])) == waiting
+    assert compose.why_it_failed(container) == failure
+    assert list(compose.still_starting([container])) == waiting
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_a_containers_state(status, code, health, failure, waiting):
 def test_where_a_published_port_is(addresses, engine, url):
     bindings = [{"HostIp": each, "HostPort": str(n)} for n, each in enumerate(addresses, 5000)]
     ports = {"80/tcp": bindings, "53/udp": bindings, "9000/tcp": None}
-    assert decisions.published({"NetworkSettings": {"Ports": ports}}, engine) == {80: url}
+    assert compose.published({"NetworkSettings": {"Ports": ports}}, engine) == {80: url}
 
 
 def test_only_a_version_that_is_known_to_be_old_is_refused():

@@ -6,12 +6,10 @@ from pydantic import BaseModel, SecretBytes, SecretStr
 
 from trivet.errors import SetupError
 from trivet.live.auth.credentials import Credentials
-from trivet.live.readiness.gate import Gate
-from trivet.live.readiness.keys import Discovery
+from trivet.live.readiness.gate import Discovery, Gate
 from trivet.live.surface import Surface
-from trivet.redaction import run_secrets
-from trivet.redaction.credentials import in_model, in_sign_in
-from trivet.redaction.run_secrets import declared
+from trivet.redaction import credentials
+from trivet.redaction.credentials import declared, in_model, in_sign_in
 from trivet.run.run import Run
 
 
@@ -56,7 +54,7 @@ def test_a_client_declares_the_credentials_that_it_sends_and_receives(tmp_path):
     answer = httpx.Response(200, headers={"Set-Cookie": "sid=from-the-server; Path=/"})
     transport = httpx.MockTransport(lambda request: answer)
     with Run.begin(tmp_path) as run:
-        client = httpx.Client(transport=transport, event_hooks=run_secrets.client_hooks(run))
+        client = httpx.Client(transport=transport, event_hooks=credentials.client_hooks(run))
         client.get("http://a.test", auth=("user", "pass"), headers={"X-Api-Key": "an-api-key"})
         assert declared(run) == {"dXNlcjpwYXNz", "an-api-key", "from-the-server"}
 

@@ -5,8 +5,8 @@ from support.containers.archives import Image
 
 from trivet.config.containers import ClusterSettings
 from trivet.errors import ConfigError, SetupError
-from trivet.live.drivers.kind import decisions
-from trivet.live.drivers.kind.image_archive import verified_image_id
+from trivet.live.drivers import kind_objects
+from trivet.live.drivers.oci import verified_image_id
 
 AMD, ARM = "linux/amd64", "linux/arm64"
 DONE = [{"type": name, "status": "True"} for name in ("Complete", "Ready", "Established")]
@@ -83,7 +83,7 @@ def item(kind, version="apps/v1", spec=None, **status):
     ],
 )
 def test_when_an_object_is_ready(given, reason):
-    assert decisions.why_not_ready(given) == (reason and f"{given['kind']} web {reason}")
+    assert kind_objects.why_not_ready(given) == (reason and f"{given['kind']} web {reason}")
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_a_loaded_image_that_a_node_would_pull_anyway(container, is_pulled):
         item("Deployment", spec=template),
         item("CronJob", spec={"jobTemplate": {"spec": template}}),
     ]
-    found = decisions.pulled_anyway(objects, ["shop:latest", "registry.test:5000/api:1"])
+    found = kind_objects.pulled_anyway(objects, ["shop:latest", "registry.test:5000/api:1"])
     assert len(list(found)) == (3 if is_pulled else 0)
 
 
@@ -119,20 +119,20 @@ def test_a_loaded_image_that_a_node_would_pull_anyway(container, is_pulled):
     ],
 )
 def test_an_object_of_another_shape_is_left_for_the_cluster_to_judge(spec):
-    assert list(decisions.pulled_anyway([item("Widget", spec=spec)], ["shop:latest"])) == []
+    assert list(kind_objects.pulled_anyway([item("Widget", spec=spec)], ["shop:latest"])) == []
 
 
 def test_a_pod_is_found_anywhere_in_a_custom_resource():
     spec = {"workers": [{"podTemplate": {"containers": [{"image": "shop"}]}}]}
-    found = decisions.pulled_anyway([item("Widget", spec=spec)], ["shop:latest"])
+    found = kind_objects.pulled_anyway([item("Widget", spec=spec)], ["shop:latest"])
     assert list(found) == ["shop in Widget web"]
 
 
 def test_the_service_and_port_need_naming_only_if_there_is_a_choice():
     service = item("Service", "v1", {"ports": [{"port": 80}, {"port": 9090}]})
     objects = [service, item("Service", "serving.test/v1")]
-    assert decisions.application("[live]", ClusterSettings(port=80), objects) == (service, 80)
+    assert kind_objects.application("[live]", ClusterSettings(port=80), objects) == (service, 80)
     with pytest.raises(ConfigError, match=r"cluster.port must be set: .* \(80, 9090\)"):
-        decisions.application("[live]", ClusterSettings(), objects)
+        kind_objects.application("[live]", ClusterSettings(), objects)
     with pytest.raises(ConfigError, match="there is no Service in the manifests"):
-        decisions.application("[live]", ClusterSettings(), objects[1:])
+        kind_objects.application("[live]", ClusterSettings(), objects[1:])

@@ -1,9 +1,8 @@
 import pytest
 
 from trivet.renderers.mermaid import syntax_errors
-from trivet.renderers.mermaid.cdn_urls import mermaid_file_at
+from trivet.renderers.mermaid.library import mermaid_file_at, newer_major
 from trivet.renderers.mermaid.markdown_fences import fences_in
-from trivet.renderers.mermaid.theme_version import newer_major
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 import pytest
 
-from trivet.renderers.mermaid.diagram import Diagram
-from trivet.renderers.mermaid.rules import differences, problem_in
+from trivet.renderers.mermaid.rules import Diagram, differences, problem_in
 
 
 def drawn(*labels, **changes):

@@ -8,11 +8,11 @@ import pytest
 
 from trivet import ConfigError, SetupError
 from trivet.docs.result import DocsFinding, ScanResult
-from trivet.files import write_file
 from trivet.report import terminal
 from trivet.report.github_annotations import annotation
 from trivet.report.json_report import merge_reports
 from trivet.report.junit import as_junit
+from trivet.support.files import write_file
 
 HOSTILE = DocsFinding(
     code="page-error",

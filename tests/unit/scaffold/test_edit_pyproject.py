@@ -3,9 +3,8 @@ import tomllib
 import pytest
 
 from trivet.errors import ConfigError
-from trivet.scaffold.edit_pyproject import Pyproject
-from trivet.scaffold.init_options import InitOptions, wanted_suites
-from trivet.scaffold.project_layout import mkdocs_config_in, root_of
+from trivet.scaffold.init import InitOptions, wanted_suites
+from trivet.scaffold.project_files import Pyproject, mkdocs_config_in, root_of
 
 LIVE = {"kind": "live", "tests": "b", "start": """sh -c 'echo "\\ñ" {port}'\n"""}
 

@@ -2,7 +2,7 @@ import pytest
 
 from trivet.browser.install import install_commands
 from trivet.dependencies import extras
-from trivet.dependencies.install_command import Environment
+from trivet.dependencies.extras import Environment
 from trivet.dependencies.mkdocs_packages import mkdocs_install_hint
 from trivet.errors import SetupError
 

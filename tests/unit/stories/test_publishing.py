@@ -5,8 +5,7 @@ import pytest
 
 from trivet import ConfigError
 from trivet.stories.output.cucumber_messages import redacted
-from trivet.stories.output.evidence_folder import commit_of, publish
-from trivet.stories.output.evidence_manifest import Manifest, json_schema
+from trivet.stories.output.evidence import Manifest, commit_of, json_schema, publish
 
 
 def evidence(name, content):

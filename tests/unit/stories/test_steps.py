@@ -10,10 +10,16 @@ from pydantic import BaseModel, Field, RootModel
 from typing_extensions import TypeAliasType
 
 from trivet import ConfigError, World, given, parameter_type
-from trivet.stories.steps.arguments import InvalidArgument, from_doc_string, from_table, from_text
+from trivet.stories.steps.arguments import (
+    InvalidArgument,
+    SignatureMismatch,
+    fit,
+    from_doc_string,
+    from_table,
+    from_text,
+)
 from trivet.stories.steps.decorators import declared_in
 from trivet.stories.steps.matching import StepMatcher
-from trivet.stories.steps.signatures import SignatureMismatch, fit
 from trivet.stories.steps.world import new_world
 
 DAY = date(2025, 3, 1)

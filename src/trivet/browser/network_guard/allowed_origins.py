@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from trivet.connections import ProxyRules
-from trivet.origins import Origin, OriginPattern
+from trivet.support.connections import ProxyRules
+from trivet.support.origins import Origin, OriginPattern
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from trivet.browser.listeners import fast_listener
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
 from trivet.browser.network_guard.observers import Observers
 from trivet.browser.network_guard.proxy import Proxy
-from trivet.connections import ProxyRules
 from trivet.errors import SetupError
-from trivet.origins import Origin
+from trivet.support.connections import ProxyRules
+from trivet.support.origins import Origin
 
 _SETTLE_SECONDS = 1
 _CLOSE_SECONDS = 3

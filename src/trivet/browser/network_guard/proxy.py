@@ -9,8 +9,8 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
-from trivet.connections import ProxyRules, UpstreamProxy, log, ssl_context
-from trivet.origins import Origin
+from trivet.support.connections import ProxyRules, UpstreamProxy, log, ssl_context
+from trivet.support.origins import Origin
 
 _TLS_HANDSHAKE = b"\x16"
 _LINE_LIMIT = _BLOCK = 65536

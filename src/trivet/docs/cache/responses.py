@@ -11,11 +11,14 @@ from urllib.parse import urlsplit
 
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.dependencies.npm_cache import NoSuchFile
-from trivet.docs.cache.ports import Ports
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.site.server import ServedSite
 from trivet.errors import SetupError
-from trivet.origins import Origin
+from trivet.hosting import LOOPBACK
+from trivet.support.origins import Origin
+
+# In a URL, in a URL that is a parameter of another, and in a stored `Origin`.
+_BEFORE_PORT = rf'{re.escape(LOOPBACK)}(?::|%(?:25)*3[Aa]|","port":)'
 
 Fingerprints = dict[str, str]
 """By the path of a file of the site or the URL of a stand-in, a value that changes when it does."""
@@ -24,6 +27,22 @@ _THEME_BUNDLE = re.compile(r".*/assets/javascripts/bundle\.[\w.-]*js")
 # MkDocs' own themes end the home page with the time of the build.
 _CLOSING_COMMENTS = re.compile(rb"(?:\s*<!--[^<>]*-->)*\s*")
 _LARGEST_TEXT = 50_000_000
+
+
+class Ports:
+    def __init__(self, **ports: int) -> None:
+        # JSON never holds a raw NUL, so no page's own text can be mistaken for a mark.
+        self._marks = {b"%d" % port: b"\0%s\0" % name.encode() for name, port in ports.items()}
+        numbers = "|".join(map(str, ports.values()))
+        self._pattern = re.compile(rf"({_BEFORE_PORT})({numbers})(?!\d)".encode())
+
+    def removed(self, data: bytes) -> bytes:
+        return self._pattern.sub(lambda found: found[1] + self._marks[found[2]], data)
+
+    def restored(self, data: bytes) -> bytes:
+        for port, mark in self._marks.items():
+            data = data.replace(mark, port)
+        return data
 
 
 class _Response(NamedTuple):

@@ -1,21 +1,34 @@
-"""The files of a cache: plain JSON, one file for each combination of settings."""
+"""The files of a cache: plain JSON, one file for each combination of settings and versions."""
 
 import hashlib
 import json
+import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock
 from pydantic import BaseModel
 
+import trivet
+from trivet.config.docs import DocsSuite
 from trivet.dependencies.npm_cache import cache_folder
-from trivet.docs.cache.responses import Fingerprints
+from trivet.docs.cache.responses import Fingerprints, digest
 
 _FORMAT = "trivet-docs-cache"
 _SUFFIX = ".trivet-cache"
 _FILES_KEPT = 8
+
+# These choose the pages, or judge what was seen, or show in the responses. Any other setting,
+# including one that is added later, starts a new cache.
+_APPLIED_AFRESH = {
+    *("tests", "config", "build", "strict", "mermaid", "site_url", "cache", "jobs", "only"),
+    *("navigation", "sources", "declarations", "known", "ignore", "build_inputs"),
+}
 
 
 class Entry(BaseModel, frozen=True):
@@ -88,8 +101,8 @@ class Store:
         header = json.loads(first_line)
         if header["format"] != _FORMAT:
             raise Unusable("has no file that Trivet wrote")
-        for name, version in self.versions.items():
-            if header["versions"].get(name) != version:
+        for name, current in self.versions.items():
+            if header["versions"].get(name) != current:
                 raise Unusable(f"was made with another version of {name}")
         if header["checksum"] != self._checksum(body):
             raise Unusable("is damaged")
@@ -112,3 +125,29 @@ class Store:
         with partial.open("xb") as stream:
             stream.writelines([json.dumps(header).encode(), b"\n", body])
         partial.replace(self.file)
+
+
+def settings_digest(suite: DocsSuite, pictures: str, published: str) -> str:
+    settings = suite.model_dump(mode="json", exclude=_APPLIED_AFRESH)
+    settings["checks"] = sorted(set(suite.checks))
+    everything = [suite.name, settings, pictures, published, sys.platform, time.tzname]
+    return digest(json.dumps(everything, sort_keys=True).encode())
+
+
+def versions(browser: str) -> dict[str, str]:
+    return {
+        "Trivet": _own_code(),
+        "the browser": browser,
+        "Playwright": version("playwright"),
+        "axe": version("axe-playwright-python"),
+    }
+
+
+@cache
+def _own_code() -> str:
+    """Two installations from git can have the same version number, so digest the code itself."""
+    code = hashlib.sha256()
+    for file in sorted(Path(trivet.__file__).parent.rglob("*")):
+        if file.suffix in (".py", ".js"):
+            code.update(file.read_bytes())
+    return code.hexdigest()

@@ -11,8 +11,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
-from trivet.docs.cache.ports import Ports
-from trivet.docs.cache.responses import Responses, digest, file_states
+from trivet.docs.cache.responses import Ports, Responses, digest, file_states
 from trivet.docs.cache.store import Contents, Entry, Store, Unusable
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
 from trivet.docs.crawl.observation import Observation

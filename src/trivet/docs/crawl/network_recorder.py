@@ -12,15 +12,14 @@ from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.network_guard.guard import Guard
 from trivet.browser.page_errors import ErrorResponse, PageError
 from trivet.browser.stand_ins import CORS, location_of, waive_integrity
-from trivet.dependencies.cdn_urls import is_plain_copy
+from trivet.dependencies.cdn_urls import PackageFile, is_plain_copy
 from trivet.dependencies.npm_cache import NoSuchFile
-from trivet.dependencies.package_file import PackageFile
 from trivet.docs.crawl.observation import Observation, StoodIn
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.site.server import ServedSite
 from trivet.errors import SetupError
-from trivet.origins import Origin
-from trivet.renderers.mermaid.renderer import DIAGRAMS
+from trivet.renderers.mermaid.library import DIAGRAMS
+from trivet.support.origins import Origin
 
 _TRACKED_TYPES = ("fetch", "xhr", "script", "stylesheet", "image")
 _WITHOUT_EVENTS = ("websocket", "webrtc", "webtransport", "preconnect")

@@ -8,14 +8,13 @@ from playwright.sync_api import BrowserContext, Route
 from trivet.browser.network_guard.allowed_origins import OriginPolicy
 from trivet.browser.stand_ins import StandIns
 from trivet.config.docs import DocsSuite
+from trivet.dependencies.cdn_urls import PackageFile
 from trivet.dependencies.npm_cache import CachedFile
-from trivet.dependencies.package_file import PackageFile
 from trivet.docs.result import StandIn
 from trivet.docs.site.server import ServedSite
-from trivet.origins import Origin
-from trivet.renderers.mermaid.library import MermaidLibrary
-from trivet.renderers.mermaid.renderer import DIAGRAMS
+from trivet.renderers.mermaid.library import DIAGRAMS, MermaidLibrary
 from trivet.renderers.registry import RENDERERS
+from trivet.support.origins import Origin
 
 _FOLDER = ".trivet"
 LISTED = "stand_in"

@@ -15,13 +15,12 @@ from trivet.browser.network_guard.guard import Guard
 from trivet.browser.older_playwright import fail_calls_on_disconnect
 from trivet.docs.crawl.load_recorder import LoadRecorder
 from trivet.docs.crawl.network_recorder import NetworkRecorder
-from trivet.docs.crawl.observation import Observation
+from trivet.docs.crawl.observation import Observation, to_blocks
 from trivet.docs.crawl.page_timeout import Watchdog
-from trivet.docs.crawl.shared_lines import to_blocks
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
-from trivet.renderers.mermaid.diagram import Diagram
+from trivet.renderers.mermaid.rules import Diagram
 from trivet.renderers.registry import RENDERERS
 from trivet.renderers.renderer import Drawing
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.page_errors import PageError
 from trivet.docs.crawl.observation import Observation
-from trivet.renderers.mermaid.cdn_urls import mermaid_file_at
+from trivet.renderers.mermaid.library import mermaid_file_at
 
 _PARSE_ERROR = re.compile(
     r"(Parse|Lexical|Lexer) error on line|No diagram type detected|Parsing failed"

@@ -1,4 +1,4 @@
-"""Creates the findings about links and anchors, from what the browser saw on all the pages."""
+"""Creates the findings about links and anchors, from the pages and from the build's warnings."""
 
 import re
 from collections import defaultdict
@@ -8,15 +8,15 @@ from functools import cache, cached_property
 from locale import locale_alias
 from urllib.parse import unquote, urljoin, urlsplit
 
-from trivet.docs.crawl.observation import Observation
-from trivet.docs.crawl.shared_lines import lines_of
+from trivet.docs.crawl.observation import Observation, lines_of
 from trivet.docs.result import DocsFinding, ExternalLink
 from trivet.docs.rules.ignored_errors import is_standalone
+from trivet.docs.site.build import Build, warned_link
 from trivet.docs.site.link_targets import LinkTargets, Target, ids_in_file
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.findings import Code
-from trivet.text import did_you_mean, shortened
+from trivet.support.text import did_you_mean, shortened
 
 # The top of the page, and a script's route or parameters. Material also has a range of a code
 # block's lines, and annotations, which get their ids only while they are in view.
@@ -31,6 +31,11 @@ _VERSION_OR_LANGUAGE = re.compile(
 # These libraries write a page's headings or their ids. Without them, its anchors are unknown.
 _WRITES_ANCHORS = re.compile(r"redoc|swagger|rapidoc|scalar|stoplight|anchor|docsify", re.I)
 _MAX_IDS_TO_SUGGEST_FROM = 2000
+
+_ANCHOR_WORKS = (
+    "This anchor works in the browser, although MkDocs cannot see it. To have only Trivet check "
+    "anchors, set `validation.links.anchors: info` and use --check links."
+)
 
 
 @dataclass(frozen=True)
@@ -226,3 +231,29 @@ def _has_anchor(ids: set[str], target: Target) -> bool:
 
 def _name_of(path: str) -> str:
     return re.sub(r"\.(html?|mdx?|rst)$", "", path.rstrip("/").rpartition("/")[2]).casefold()
+
+
+class BuildWarnings:
+    def __init__(self, build: Build, lines: UrlFinder, targets: LinkTargets) -> None:
+        self._failures = build.failures
+        self.urls: dict[str, str] = {}
+        """For each warning about a link, the URL that the link has in the built page."""
+        self._reported: set[tuple[str, str, str]] = set()
+        for failure in build.failures:
+            file, written = warned_link(failure.message)
+            page = lines.page_of(build.docs_dir / file) if build.docs_dir and file else None
+            url = lines.resolve(page, written) if page else ""
+            if page and (target := targets.of(url)):
+                self.urls[failure.message] = url
+                code = Code.DEAD_ANCHOR if target.exists else Code.DEAD_LINK
+                self._reported.add((code, subject_of(target), page.path))
+                self._reported.add((Code.MISSING_RESOURCE, unquote(urlsplit(url).path), page.path))
+
+    def already_report(self, finding: DocsFinding, page: str) -> bool:
+        return (finding.code, finding.subject, page) in self._reported
+
+    def findings(self, links: LinkRules) -> Iterator[DocsFinding]:
+        for failure in self._failures:
+            url = self.urls.get(failure.message)
+            works = url and "anchor" in failure.message and links.has_working_anchor(url)
+            yield failure.model_copy(update={"hint": _ANCHOR_WORKS}) if works else failure

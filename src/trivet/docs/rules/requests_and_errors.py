@@ -19,8 +19,8 @@ from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.findings import Code, Severity
 from trivet.findings.causes import without_numbers
-from trivet.origins import Origin
-from trivet.text import shortened
+from trivet.support.origins import Origin
+from trivet.support.text import shortened
 
 _FONTS_HINT = "Set `theme.font: false`, or use the `privacy` plugin to copy the fonts."
 _HOST_HINTS = {

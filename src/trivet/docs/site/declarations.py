@@ -12,10 +12,9 @@ import yaml
 from trivet.config.docs import DocsSuite
 from trivet.docs.site.pages import page_path
 from trivet.errors import ConfigError
-from trivet.files import write_file
-from trivet.renderers.mermaid.diagram import Diagram
-from trivet.renderers.mermaid.rules import align, problem_in
-from trivet.yaml_files import read_yaml
+from trivet.renderers.mermaid.rules import Diagram, align, problem_in
+from trivet.support.files import write_file
+from trivet.support.yaml_files import read_yaml
 
 SIZE_LIMIT = 5_000_000
 _LABELS_WRITTEN = 4

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from trivet.errors import ConfigError
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 _USUAL_NAMES = ("mkdocs.yml", "mkdocs.yaml")
 _SITE_NAME = re.compile(rb"^(?:\xef\xbb\xbf)?(?:site_name|INHERIT)\s*:", re.MULTILINE)

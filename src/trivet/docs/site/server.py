@@ -9,9 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from trivet.docs.site.pages import LOCATION, sitemap_of
+from trivet.config.docs import DocsSuite
+from trivet.docs.site.build import Build
+from trivet.docs.site.pages import LOCATION, list_pages, published_at, sitemap_of
+from trivet.errors import CheckFailed, SetupError
+from trivet.hosting import LOOPBACK
+from trivet.hosting.deployment import Deployment, host_folder
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
+from trivet.run.run import Run
 
 _SEARCH_INDEXES = {"search/search_index.json": "docs", "search.json": "items"}
 _LAST_MODIFIED = re.compile(r"<lastmod>[^<]*</lastmod>")
@@ -82,3 +88,13 @@ def serve_for_scan(folder: Path, published: str, overlay: Path) -> Iterator[Serv
     with serve(site, max_age=86_400) as origin:
         move_sitemap(site, origin)
         yield ServedSite(origin + quote(site.prefix, safe="/@+,=:"), published, site)
+
+
+def host_site(suite: DocsSuite, build: Build, run: Run) -> tuple[Deployment, str]:
+    """Start the server, and return it with the URL at which the site is published."""
+    if not build.is_built:
+        raise SetupError(str(CheckFailed(build.failures)))
+    published = published_at(build, list_pages(build))
+    site = static_site(build.folder, published, run.file(f"{suite.name}-overlay"))
+    move_sitemap(site, f"http://{LOOPBACK}:{build.port}")
+    return host_folder(run, f"{suite.name}'s server", site, build.port), published

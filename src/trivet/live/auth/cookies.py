@@ -9,7 +9,7 @@ from http.cookiejar import Cookie, CookieJar
 from typing import Any
 from urllib.parse import urlsplit
 
-from trivet.connections import is_loopback, log
+from trivet.support.connections import is_loopback, log
 
 _LONGEST_LIFE = 400 * 86_400
 _SAME_SITE = {"strict": "Strict", "none": "None"}

@@ -18,8 +18,7 @@ from trivet.browser.stand_ins import StandIns
 from trivet.errors import SetupError
 from trivet.live.api import Api
 from trivet.live.auth.cookies import BrowserJar, browser_cookies
-from trivet.live.auth.credentials import Credentials
-from trivet.live.auth.session_storage import read_session_storage
+from trivet.live.auth.credentials import Credentials, read_session_storage
 from trivet.live.user_code import UserCode
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trivet.errors import TrivetError
-from trivet.files import write_file
 from trivet.run.run import Run
+from trivet.support.files import write_file
 
 if TYPE_CHECKING:
     from trivet.live.drivers.stack import Stack
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 def stack_class(driver: str | None) -> "type[Stack] | None":
     """Return the class behind the driver `compose` or `kind`, and None for any other."""
     if driver == "compose":
-        from trivet.live.drivers.compose.driver import ComposeStack
+        from trivet.live.drivers.compose import ComposeStack
 
         return ComposeStack
     if driver == "kind":
-        from trivet.live.drivers.kind.driver import KindStack
+        from trivet.live.drivers.kind import KindStack
 
         return KindStack
     return None

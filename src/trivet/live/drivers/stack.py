@@ -14,14 +14,14 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from trivet import shell
 from trivet.config.live import LiveSuite
 from trivet.errors import ConfigError, SetupError
 from trivet.hosting import processes
 from trivet.hosting.deployment import Deployment, PreparedSuite
-from trivet.run.command import Command
+from trivet.run.cleanup import Command
 from trivet.run.run import Run
-from trivet.text import did_you_mean, printable, shortened
+from trivet.support import shell
+from trivet.support.text import did_you_mean, printable, shortened
 
 T = TypeVar("T")
 _LOG_LINES = "50000"

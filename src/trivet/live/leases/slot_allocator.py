@@ -4,10 +4,13 @@ Only the server decides who holds a name. Each lease is written to the run recor
 request that creates it, so that `trivet clean` can find whatever a crash leaves.
 """
 
+import re
+import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import StrEnum
 from functools import partial
 from typing import Any
@@ -15,14 +18,32 @@ from typing import Any
 from trivet.config.live import PoolSettings
 from trivet.errors import SetupError
 from trivet.live.leases.pool import Pool, Slot
-from trivet.live.leases.stamp import has_expired, new_stamp
-from trivet.run.journal import Entry
-from trivet.run.record import Record
+from trivet.run.record import Entry, Record
+
+_STAMP = re.compile(r"trivet-lease/1 pool=(?P<pool>\S+) expires=(?P<expires>\S+) token=\w+")
+_TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%z"
 
 LEASE = "lease"
 _PAUSE = 0.2
 _CLOCK_MARGIN = 30
 """Seconds by which machines may disagree about whether a lease has expired."""
+
+
+def new_stamp(pool: str, expires: float) -> str:
+    """Return a stamp that no other lease has."""
+    moment = datetime.fromtimestamp(expires, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return f"trivet-lease/1 pool={pool} expires={moment} token={secrets.token_hex(8)}"
+
+
+def has_expired(stamp: str | None, pool: str, now: float) -> bool:
+    """Whether `stamp` belongs to this pool and has expired. Any other text never expires."""
+    parts = _STAMP.fullmatch(stamp or "")
+    if parts is None or parts["pool"] != pool:
+        return False
+    try:
+        return datetime.strptime(parts["expires"], _TIME_FORMAT).timestamp() < now
+    except ValueError:
+        return False
 
 
 class ReleaseResult(StrEnum):

@@ -4,26 +4,45 @@ from __future__ import annotations
 
 import inspect
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from trivet.errors import TrivetError
+from trivet.errors import ConfigError, TrivetError
 from trivet.live.forge_connection import connect_to_forge
-from trivet.live.leases.groups import pack
 from trivet.live.leases.pool import Pool
 from trivet.live.leases.slot_allocator import LEASE, Lease, ReleaseResult, SlotAllocator
 from trivet.live.plan import POOL_ARGUMENTS
-from trivet.redaction.credentials import in_model
-from trivet.redaction.run_secrets import add_secrets
-from trivet.run.journal import Entry
-from trivet.run.record import Record
+from trivet.redaction.credentials import add_secrets, in_model
+from trivet.run.record import Entry, Record
 
 if TYPE_CHECKING:
     from trivet.live.deployed_app import DeployedApp
 
 SHARED = "shared"
+
+
+def pack(
+    names: Sequence[str], value_of: Callable[[list[str]], str], max_bytes: int, max_slots: int
+) -> list[list[str]]:
+    """Return the fewest groups, in order, for which `value_of(group)` is within `max_bytes`."""
+
+    def size(group: list[str]) -> int:
+        return len(value_of(group).encode())
+
+    groups: list[list[str]] = []
+    for name in names:
+        if groups and len(groups[-1]) < max_slots and size([*groups[-1], name]) <= max_bytes:
+            groups[-1].append(name)
+        elif (alone := size([name])) <= max_bytes:
+            groups.append([name])
+        else:
+            raise ConfigError(
+                f"The slot {name} alone makes a shared value of {alone:,} bytes, and the pool's "
+                f"`group_bytes` allows {max_bytes:,}."
+            )
+    return groups
 
 
 @dataclass(frozen=True)

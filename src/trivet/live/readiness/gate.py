@@ -1,17 +1,79 @@
-"""The readiness gate, which polls the Product API until every fact holds."""
+"""The readiness gate, which polls the Product API until every fact holds, and gives the keys."""
 
+import base64
+import pickle
 import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import httpx
+from pydantic import BaseModel
 
 from trivet.errors import SetupError
-from trivet.live.api import field
-from trivet.live.readiness.facts import Fact, Found
-from trivet.live.readiness.polling_round import GateApi, SnapshotId
-from trivet.live.readiness.progress import GateProgress
+from trivet.live import api
+from trivet.live.readiness.facts import Fact, Found, GateApi, Round, SnapshotId
 from trivet.live.surface import Surface
+from trivet.redaction.masking import map_strings
+
+FILE_VERSION = 1
+
+
+@dataclass
+class GateProgress:
+    facts: int
+    snapshots_wanted: int | None
+    """None where responses carry no snapshot id."""
+
+    latest: Round = field(default_factory=Round)
+    held_on: set[str] = field(default_factory=set)
+    last_responses: dict[Fact[Any], str] = field(default_factory=dict)
+    rounds: int = 0
+    mixed: int = 0
+    timed_out_at: str | None = None
+
+    def add(self, result: Round) -> bool:
+        """Record a round, and return whether the gate has now passed."""
+        self.rounds += 1
+        self.last_responses |= result.last_responses
+        if result.timed_out_at and self.rounds > 1:
+            # Ignore this round, which reports as unmet every fact that it had no time to check.
+            self.timed_out_at = result.timed_out_at
+            return False
+        if len(result.snapshots) > 1:
+            self.mixed += 1
+            if self.mixed == self.rounds:
+                self.latest = result  # nothing better to show yet
+            return False
+        self.latest = result
+        if result.unmet:
+            self.held_on.clear()
+            return False
+        self.held_on |= result.snapshots
+        return self.snapshots_wanted is None or len(self.held_on) >= self.snapshots_wanted
+
+    def summary(self) -> str:
+        """Return one line, such as `3 of 5 facts`."""
+        line = f"{len(self.latest.met)} of {self.facts} facts"
+        if self.snapshots_wanted and not self.latest.unmet:
+            line += f", on {len(self.held_on)} of {self.snapshots_wanted} snapshots"
+        return line
+
+    def explanation(self) -> str:
+        """List each unmet fact with its reason and last response, then any snapshot problems."""
+        lines = []
+        for fact, reason in self.latest.unmet.items():
+            lines.append(f"  unmet: {fact.name}: {reason}")
+            if fact in self.last_responses:
+                lines.append(f"    last response: {self.last_responses[fact]}")
+        if self.held_on:
+            lines.append(f"  The facts held only on: {', '.join(sorted(self.held_on))}.")
+        if self.mixed:
+            share = f"{self.mixed} of {self.rounds}"
+            lines.append(f"  {share} rounds mixed snapshots and were discarded.")
+        if self.timed_out_at:
+            lines.append(f"  The time ran out during a further round, at {self.timed_out_at}.")
+        return "\n".join(lines)
 
 
 class GateTimeout(SetupError):
@@ -114,6 +176,48 @@ def _snapshot_reader(path: str | None, header: str | None, snapshots: int) -> Sn
 
 def _json_field(response: httpx.Response, path: str) -> object:
     try:
-        return field(response.json(), path)
+        return api.field(response.json(), path)
     except ValueError:
         return None
+
+
+class Discovery(BaseModel, frozen=True):
+    """The outcome of `discover`, in a form that can pass between a run's workers."""
+
+    pickled: str
+    """Not JSON, which would mask secrets, drop excluded fields and run validators a second time."""
+    facts: list[str]
+    left_out: list[tuple[str, str]]
+
+    @classmethod
+    def of(cls, keys: object, gate: Gate, setting: str) -> Self:
+        if not isinstance(keys, BaseModel):
+            raise SetupError(f"{setting} must return a pydantic model, not {type(keys).__name__}.")
+        try:
+            pickled = base64.b64encode(pickle.dumps(keys)).decode()
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise SetupError(
+                f"{setting} returned keys that cannot reach other workers: {error}. "
+                "Define the model at the top level of a module, and keep only data in it."
+            ) from None
+        return cls(pickled=pickled, facts=gate.met, left_out=gate.left_out)
+
+    def keys(self) -> BaseModel:
+        keys: BaseModel = pickle.loads(base64.b64decode(self.pickled))
+        return keys
+
+    def document(self, suite: str, surface: str, hide: Callable[[str], str]) -> dict[str, Any]:
+        """Return the JSON that `trivet ready --keys` writes, with secrets masked."""
+        try:
+            keys = self.keys().model_dump(mode="json")
+        except ValueError as error:
+            raise SetupError(f"The keys cannot be written as JSON: {error}") from None
+        document = {
+            "version": FILE_VERSION,
+            "suite": suite,
+            "surface": surface,
+            "facts": self.facts,
+            "left_out": [{"fact": fact, "needs": needs} for fact, needs in self.left_out],
+            "keys": keys,
+        }
+        return dict(map_strings(document, hide))

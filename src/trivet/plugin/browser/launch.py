@@ -12,12 +12,12 @@ from playwright.sync_api import Browser, BrowserType
 from trivet.browser.launch import LAUNCH_PROXIES, launch_with
 from trivet.browser.system_certificates import browser_environment
 from trivet.config.project import Suite, has_own_servers
-from trivet.connections import NOT_HTTP, speaks_http
 from trivet.errors import SetupError
-from trivet.origins import LOOPBACK_ORIGINS
 from trivet.plugin.compat import parameters_of
 from trivet.plugin.core.summary import fail_run
 from trivet.plugin.state import DEPLOYMENTS, project_of, run_of, suite_of
+from trivet.support.connections import NOT_HTTP, speaks_http
+from trivet.support.origins import LOOPBACK_ORIGINS
 
 _PROXY_FLAG = "it is a proxy itself, and a proxy flag would replace it. Use the `proxy` option"
 _CHROMIUM_ONLY = "it supports Chromium only"

@@ -27,10 +27,10 @@ from trivet.dependencies.npm_cache import PackageCache
 from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code, Finding
 from trivet.findings.known import WITHOUT_KNOWN
-from trivet.origins import LOOPBACK_ORIGINS, OriginPattern
 from trivet.plugin.browser.launch import require_guardable
 from trivet.plugin.core.outcomes import has_passed
 from trivet.plugin.state import DEPLOYMENTS, deployment_of
+from trivet.support.origins import LOOPBACK_ORIGINS, OriginPattern
 
 _STAND_INS = pytest.StashKey[dict[str, StandIns]]()
 

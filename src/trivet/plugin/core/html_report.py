@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from trivet import shell
 from trivet.config.project import Suite
 from trivet.docs.result import ScanResult
 from trivet.errors import SetupError
@@ -31,7 +30,8 @@ from trivet.report.html.from_run import report_of
 from trivet.report.html.from_tests import AnyReport, Crash, Details, Invocation, outcome_of
 from trivet.report.html.model import Report, did_not_finish, run_problem
 from trivet.report.step_summary import append_summary
-from trivet.text import printable
+from trivet.support import shell
+from trivet.support.text import printable
 
 _SCANS = "report-scans"
 _REPEATED_OPTIONS = ("--trivet-surface", "--base-url", "--browser", "--browser-channel", "--device")

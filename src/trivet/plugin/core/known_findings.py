@@ -25,7 +25,6 @@ from trivet.findings.subjects import (
     with_stable_subjects,
     without_varying_parts,
 )
-from trivet.origins import Origin
 from trivet.plugin.compat import parameters_of
 from trivet.plugin.core.completeness import ran_whole_suite
 from trivet.plugin.core.outcomes import has_passed
@@ -34,6 +33,7 @@ from trivet.plugin.core.shard_state import SHARD
 from trivet.plugin.core.summary import add_notice, fail_run
 from trivet.plugin.state import DEPLOYMENTS, ReportHook, owns_a_run, project_of, run_of, suite_of
 from trivet.redaction.masking import Secrets
+from trivet.support.origins import Origin
 
 _FILES = pytest.StashKey[dict[Path, KnownFindings]]()
 _FILTER = pytest.StashKey["_KnownFilter"]()

@@ -6,9 +6,9 @@ import pytest
 
 from trivet.config.project import Suite, has_own_servers
 from trivet.hosting.deployment import Deployment
-from trivet.origins import LOOPBACK_ORIGINS
 from trivet.plugin.browser.launch import refuse
 from trivet.plugin.state import suite_of
+from trivet.support.origins import LOOPBACK_ORIGINS
 
 _WAYS_TO_A_BROWSER = ("launch", "launch_persistent_context", "connect", "connect_over_cdp")
 _ASYNC_API = "it cannot watch Playwright's async API, so this test belongs outside the suite"

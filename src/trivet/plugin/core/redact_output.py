@@ -17,9 +17,9 @@ from trivet.plugin.compat import REPORT_TEXTS, change_strings, is_worker
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.state import RUN, ReportHook, project_of, run_of, suite_of
 from trivet.redaction import credentials
+from trivet.redaction.credentials import add_secrets, declared
 from trivet.redaction.masking import SHORTEST, Secrets
-from trivet.redaction.run_secrets import add_secrets, declared
-from trivet.text import printable
+from trivet.support.text import printable
 
 _Report = pytest.TestReport | pytest.CollectReport
 _KNOWN = pytest.StashKey[Secrets]()

@@ -10,7 +10,7 @@ from trivet.plugin.core.completeness import is_dry_run
 from trivet.plugin.core.servers import attached_url
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.state import project_of, run_of, suite_of
-from trivet.redaction.run_secrets import add_secrets, declared
+from trivet.redaction.credentials import add_secrets, declared
 
 
 def held_for(config: pytest.Config, suite: Suite) -> Held:

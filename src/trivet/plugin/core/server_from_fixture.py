@@ -9,10 +9,10 @@ from trivet.config.live import LiveSuite
 from trivet.config.project import Suite
 from trivet.errors import ConfigError
 from trivet.hosting.deployment import Deployment, prepare
-from trivet.origins import Origin
 from trivet.plugin.core.servers import attached_url
 from trivet.plugin.live.surfaces import plan_for
 from trivet.plugin.state import run_of, suite_of
+from trivet.support.origins import Origin
 
 _ALLOW_ASYNC = "DJANGO_ALLOW_ASYNC_UNSAFE"
 _INSTEAD = f"{OWN_SERVERS_ADVICE} in place of 'fixture'."

@@ -7,8 +7,8 @@ import pytest
 from trivet.config.application import AppSuite
 from trivet.config.project import Suite, has_own_servers
 from trivet.hosting.deployment import Deployment, attach, deploy
-from trivet.origins import Origin
 from trivet.plugin.state import DEPLOYMENTS, run_of, suite_of
+from trivet.support.origins import Origin
 
 
 def attached_url(config: pytest.Config) -> str | None:

@@ -14,7 +14,6 @@ from trivet.config.live import COMMANDS, LiveSuite
 from trivet.config.project import Suite
 from trivet.docs.command_settings import parse_shard
 from trivet.errors import ConfigError, TrivetError
-from trivet.files import git_output
 from trivet.live.leases.pool import Pool
 from trivet.plugin import compat
 from trivet.plugin.core.completeness import is_dry_run, paths_left_out
@@ -26,7 +25,8 @@ from trivet.plugin.state import ReportHook, project_of, run_of, suite_of
 from trivet.shards.durations import FILE_NAME, read_durations
 from trivet.shards.shard_file import Selection, ShardReport
 from trivet.shards.split import split
-from trivet.text import printable
+from trivet.support.files import git_output
+from trivet.support.text import printable
 
 _DURATIONS = pytest.StashKey[dict[str, float]]()
 _SESSION_SECONDS = pytest.StashKey[float]()

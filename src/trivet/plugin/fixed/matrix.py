@@ -11,7 +11,7 @@ from trivet.config.fixed import BUILT_IN_VIEWPORTS, FixedSuite, Variant, Viewpor
 from trivet.plugin.compat import fixture_values, parameters_of
 from trivet.plugin.own_names import is_declared_by_project, offer_fixture
 from trivet.plugin.state import suite_of
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 _SCHEMES = ("light", "dark")
 _PARAMETER = "_trivet_variant"

@@ -13,8 +13,8 @@ import pytest
 from playwright.sync_api import BrowserContext, Request
 
 from trivet.browser.pending_requests import Endpoint, watch_requests
-from trivet.checks.screenshots.assertion import BASELINE_STORE
-from trivet.checks.screenshots.baselines import Baseline, builds_in, file_name, folder_for
+from trivet.checks.baselines import Baseline, builds_in, file_name, folder_for
+from trivet.checks.screenshots import BASELINE_STORE
 from trivet.config.application import AppSuite
 from trivet.config.fixed import FixedSuite, ScreenshotSettings
 from trivet.config.project import Suite
@@ -25,7 +25,7 @@ from trivet.plugin.core.shard_state import SHARD
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.fixed.matrix import variant_of
 from trivet.plugin.state import ReportHook, owns_a_run, project_of, run_of, suite_of
-from trivet.text import printable
+from trivet.support.text import printable
 
 _JOURNAL = "screenshots"
 _UNUSED = pytest.StashKey[list[Path]]()

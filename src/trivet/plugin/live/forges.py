@@ -13,7 +13,7 @@ from trivet.plugin.core.summary import add_notice
 from trivet.plugin.live.readiness_gate import app_of
 from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_defined
 from trivet.plugin.live.surfaces import plan_of
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 if TYPE_CHECKING:
     from trivet.forge.host import Forge

@@ -8,7 +8,6 @@ from typing import Any
 import pytest
 
 from trivet.errors import TrivetError
-from trivet.files import write_file
 from trivet.live.leases.pool import Slot
 from trivet.live.leases.slot_allocator import LEASE, Lease, ReleaseResult
 from trivet.live.leases.suite_pools import SuitePools, describe, unreleased
@@ -22,8 +21,9 @@ from trivet.plugin.live.register_fixtures import live_suite_at, register_unless_
 from trivet.plugin.live.surfaces import plan_of
 from trivet.plugin.state import owns_a_run, project_of, run_of
 from trivet.redaction.credentials import hide_headers
-from trivet.run.journal import Entry
-from trivet.text import printable
+from trivet.run.record import Entry
+from trivet.support.files import write_file
+from trivet.support.text import printable
 
 _POOLS = pytest.StashKey[dict[str, SuitePools]]()
 _HELD = pytest.StashKey[list[Lease]]()

@@ -12,7 +12,7 @@ from playwright.sync_api import BrowserContext, Page
 from trivet.config.application import AppSuite
 from trivet.config.live import LiveSuite
 from trivet.errors import ConfigError, TrivetError
-from trivet.live.auth.session_storage import restore_session_storage
+from trivet.live.auth.credentials import restore_session_storage
 from trivet.live.plan import LOGIN_ARGUMENTS
 from trivet.plugin.compat import fixture_values, request_of
 from trivet.plugin.live.readiness_gate import app_of

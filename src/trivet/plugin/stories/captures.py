@@ -12,7 +12,7 @@ from trivet.plugin.compat import request_of
 from trivet.plugin.fixed.matrix import viewports_of
 from trivet.plugin.state import project_of, run_of
 from trivet.plugin.stories.case_item import CaseTest
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 IMAGE_JOURNAL = "evidence"
 _SECTION = "[tool.trivet.stories.captures]"
@@ -45,7 +45,7 @@ class CaseCaptures:
         self._urls.pop(name, None)
         self._from_pages.add(name)
         if self._config.getoption("trivet_evidence"):
-            from trivet.stories.output.evidence_screenshots import capture_page
+            from trivet.stories.output.evidence import capture_page
 
             self._save(name, capture_page(target, self._own[name], self._viewports))
 
@@ -57,7 +57,7 @@ class CaseCaptures:
                 self._fail(name, reason)
             self._check_viewports(name, capture.viewports)
         if self._urls and self._config.getoption("trivet_evidence"):
-            from trivet.stories.output.evidence_screenshots import capture_url
+            from trivet.stories.output.evidence import capture_url
 
             context = self._context()
             for name, url in self._urls.items():

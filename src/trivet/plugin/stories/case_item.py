@@ -12,7 +12,7 @@ import pytest
 from trivet.config.fixed import FixedSuite
 from trivet.plugin import compat
 from trivet.plugin.state import run_of, suite_of
-from trivet.text import printable
+from trivet.support.text import printable
 
 if TYPE_CHECKING:
     from trivet.stories.catalog.model import Step

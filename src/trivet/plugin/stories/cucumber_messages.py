@@ -9,7 +9,6 @@ from dataclasses import replace
 import pytest
 
 from trivet.errors import SetupError
-from trivet.files import write_file
 from trivet.plugin.compat import is_worker, worker_that_ran
 from trivet.plugin.core.redact_output import known_secrets
 from trivet.plugin.core.summary import summary_lines
@@ -18,6 +17,7 @@ from trivet.plugin.state import run_of
 from trivet.plugin.stories.case_item import STEP_JOURNAL, CaseTest
 from trivet.stories.output import cucumber_messages
 from trivet.stories.output.cucumber_messages import CaseAttempt, Result
+from trivet.support.files import write_file
 
 _PLAN = "story-plan"
 _STATUS = {"passed": "PASSED", "skipped": "SKIPPED"}

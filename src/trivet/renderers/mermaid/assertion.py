@@ -9,9 +9,8 @@ from playwright.sync_api import CDPSession, Page
 
 from trivet.errors import CheckFailed
 from trivet.findings import Finding
-from trivet.renderers.mermaid.diagram import Diagram
-from trivet.renderers.mermaid.renderer import DIAGRAMS
-from trivet.renderers.mermaid.rules import differences, problems_in
+from trivet.renderers.mermaid.library import DIAGRAMS
+from trivet.renderers.mermaid.rules import Diagram, differences, problems_in
 
 _POLL_MS = 50
 

@@ -1,13 +1,67 @@
-"""Finds a copy of Mermaid: the pinned one, the version that a site names, or the user's own."""
+"""Recognises the Mermaid that a site asks for, and finds a copy: pinned, named or supplied."""
 
 import json
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
+from trivet.dependencies.cdn_urls import PackageFile
 from trivet.dependencies.npm_cache import CachedFile, PackageCache
-from trivet.dependencies.package_file import PackageFile
 from trivet.errors import SetupError
-from trivet.renderers.mermaid.cdn_urls import PINNED_SHA256, PINNED_VERSION, published
+from trivet.renderers.renderer import Renderer
+
+CLASSIC = "dist/mermaid.min.js"
+MODULE = "dist/mermaid.esm.min.mjs"
+PINNED_VERSION = "11.17.2"
+PINNED_SHA256 = "581ed7d74bd9048d0e3a91363927d72ef22942d7722546b27f7cc29e35390eb8"
+
+_VERSION = r"[\w^~][\w.^~*+-]*"
+_PACKAGE = r"(?P<package>mermaid|@mermaid-js/[a-z][a-z0-9-]*)"
+# unpkg, jsDelivr and their mirrors use the same paths as the npm package.
+_PUBLISHED = re.compile(rf"/{_PACKAGE}(?:@(?P<version>{_VERSION}))?(?:/(?P<file>.*))?$")
+# cdnjs and its mirrors serve the contents of `dist`.
+_LIBRARY = re.compile(r"/mermaid/v?(?P<version>\d+\.\d+\.\d+[\w.-]*)/(?:dist/)?(?P<file>.+\.m?js)$")
+_ENTRY = re.compile(
+    r"/mermaid(?:[-@.]v?(?P<version>\d+(?:\.\d+){0,2}))?(?P<build>(?:\.esm)?(?:\.min)?\.m?js)$"
+)
+_PACKAGE_HOSTS = ("unpkg.com", "jsdelivr.net")
+_MODULE_HOSTS = ("esm.sh", "esm.run", "skypack.dev", "jspm.dev")
+
+_THEME_PACKAGES = ("material", "zensical_ui", "zensical")
+# For a Zensical project in an environment without Zensical, such as a pre-commit hook's.
+_ZENSICAL_MAJOR = 12
+
+
+def published(version: str, file: str = CLASSIC, package: str = "mermaid") -> PackageFile:
+    url = f"https://cdn.jsdelivr.net/npm/{package}@{version}/{file}"
+    return PackageFile(package, version, file, url)
+
+
+def mermaid_file_at(url: str) -> PackageFile | None:
+    """Return the package file that `url` requests, if it is Mermaid or a part of Mermaid."""
+    parts = urlsplit(url)
+    host, path = parts.hostname or "", unquote(parts.path)
+    if ".." in path.split("/") or "\\" in path:
+        return None
+    match = _PUBLISHED.search(path)
+    if match and (match["version"] or host.endswith(_PACKAGE_HOSTS + _MODULE_HOSTS)):
+        package, version, file = match["package"], match["version"] or "latest", match["file"]
+        if file == "+esm" or (not file and host.endswith(_MODULE_HOSTS)):
+            # These services bundle on demand; the package's own module is the same code.
+            name = package.split("/")[-1]
+            file = f"dist/{name if name.startswith('mermaid') else f'mermaid-{name}'}.esm.min.mjs"
+            return published(version, file, package)
+        if not file or file.endswith((".js", ".mjs")):
+            return PackageFile(package, version, file or CLASSIC, url)
+    if match := _LIBRARY.search(path):
+        return PackageFile("mermaid", match["version"], f"dist/{match['file']}", url)
+    if match := _ENTRY.search(path):
+        file = MODULE if "esm" in match["build"] else CLASSIC
+        return PackageFile("mermaid", match["version"] or PINNED_VERSION, file, url)
+    return None
 
 
 def pinned_mermaid() -> Path:
@@ -63,3 +117,31 @@ def _supplied(path: Path, wanted: PackageFile) -> CachedFile:
         if about.get("name") == "mermaid":
             return CachedFile(file, f"{about['version']} (supplied)", folder)
     return CachedFile(file, f"{file.name} (supplied)", folder)
+
+
+def newer_major(theme_folders: Iterable[Path], at_least: int = 0) -> str | None:
+    """Return the major version that the themes' scripts load, if the pinned one is older."""
+    bundles = (f for folder in theme_folders for f in folder.glob("assets/javascripts/bundle*.js"))
+    asked = [int(n) for file in bundles for n in re.findall(rb"/mermaid@(\d+)", file.read_bytes())]
+    newest = max([at_least, *asked])
+    return str(newest) if newest > int(PINNED_VERSION.partition(".")[0]) else None
+
+
+def newer_major_for(project: Path) -> str | None:
+    """Consider every installed theme, since Zensical builds from mkdocs.yml too."""
+    specs = filter(None, map(find_spec, _THEME_PACKAGES))
+    folders = [
+        Path(f, "templates") for spec in specs for f in spec.submodule_search_locations or ()
+    ]
+    is_zensical = any(
+        (folder / "zensical.toml").is_file() for folder in (project, *project.parents)
+    )
+    return newer_major(folders, _ZENSICAL_MAJOR if is_zensical else 0)
+
+
+DIAGRAMS = Renderer(
+    name="diagrams",
+    url_words=("mermaid",),
+    file_at=mermaid_file_at,
+    scripts=("mermaid/record_sources.js", "mermaid/measure_svg.js", "mermaid/find_diagrams.js"),
+)

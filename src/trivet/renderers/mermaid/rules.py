@@ -1,10 +1,13 @@
 """Decides whether diagrams are drawn correctly, and whether they match their declarations."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import BaseModel
 
 from trivet.findings import Code
-from trivet.renderers.mermaid.diagram import Diagram
 from trivet.renderers.mermaid.syntax_errors import hint_for, summary_of
 
 # An empty graph, or one laid out while hidden, is nothing but Mermaid's padding: 16 by 16.
@@ -21,6 +24,34 @@ _DRAW_WHEN_SHOWN = (
     "Mermaid cannot measure text inside a closed tab or details. Draw it when it is revealed, "
     "or leave the drawing to the theme."
 )
+
+_NESTED_BY_INDENTATION = re.compile(r"\s*(---|mindmap|kanban|treemap|ishikawa|treeView)")
+
+
+class Diagram(BaseModel, frozen=True):
+    state: Literal["drawn", "refused", "undrawn", "code"]
+    source: str | None = None
+    error: str | None = None
+    was_hidden: bool = False
+    size: tuple[float, float] = (0, 0)
+    view_box: tuple[float, float] | None = None
+    labels: tuple[tuple[str, ...], ...] = ()
+    """The lines of each label. There are several only if Mermaid draws each line separately."""
+    has_nodes: bool = False
+
+    @property
+    def texts(self) -> list[str]:
+        """Each distinct label, in the order drawn."""
+        return list(dict.fromkeys(" ".join(lines) for lines in self.labels))
+
+    @property
+    def subject(self) -> str:
+        """What identifies the diagram among known findings, wherever it moves on its page."""
+        return (self.source or "").strip() or " ".join(self.texts) or "a diagram"
+
+    def shows(self, label: str) -> bool:
+        wanted = " ".join(label.split())
+        return any(wanted in lines or wanted == " ".join(lines) for lines in self.labels)
 
 
 @dataclass(frozen=True)
@@ -138,3 +169,28 @@ def _missing_labels(diagram: Diagram, labels: Sequence[str]) -> list[str]:
 
 def _listed(labels: Sequence[str]) -> str:
     return f"[{', '.join(labels[:8])}{', …' if len(labels) > 8 else ''}]"
+
+
+def alteration(written: str, received: str, *, is_drawn: bool) -> str | None:
+    """Say what the build did to `written`, if it matters. The texts differ only in white space."""
+    before, after = _lines(written), _lines(received)
+    if len(after) < len(before):
+        # A semicolon ends a statement too, so such lines can be joined.
+        is_harmless = is_drawn and "%%" not in written
+        if is_harmless and all(line.endswith(";") for line in before[1:-1]):
+            return None
+        return f"joined this diagram's {len(before)} lines into {len(after)}"
+    is_flattened = len(_depths(after[1:])) < len(_depths(before[1:]))
+    if is_flattened and _NESTED_BY_INDENTATION.match(written):
+        return "removed the indentation that nests this diagram's lines"
+    return None
+
+
+def _lines(text: str) -> list[str]:
+    """Return the lines that have content. A line of nothing but tags may not reach Mermaid."""
+    return [line.rstrip() for line in text.split("\n") if re.sub(r"<[^<>]*>", "", line).strip()]
+
+
+def _depths(lines: list[str]) -> set[int]:
+    spaced = (line.expandtabs(4) for line in lines)
+    return {len(line) - len(line.lstrip()) for line in spaced}

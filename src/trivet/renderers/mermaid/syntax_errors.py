@@ -3,7 +3,7 @@
 import re
 
 from trivet.findings import Code
-from trivet.text import shortened
+from trivet.support.text import shortened
 
 _LINE = re.compile(r"(?:Parse|Lexical|Lexer) error on line (\d+)")
 # Mermaid 13 counts every line that it was given, quotes the line, and may add advice after a ";".

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from trivet import shell
 from trivet.errors import SetupError
 from trivet.report.html.model import Report
 from trivet.report.html.render import StoredFile, render
+from trivet.support import shell
 
 STORED_NAME = re.compile(r"(trace|video)-[0-9a-f]{16}\.(zip|webm)")
 _TITLE = "· Trivet</title>".encode()

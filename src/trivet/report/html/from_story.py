@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from trivet.report.html.model import Scenario, StoryStep
-from trivet.stories.catalog import gherkin_tree
+from trivet.stories.catalog import parsing
 from trivet.stories.catalog.model import Case, Story
 
 
@@ -16,10 +16,10 @@ def scenario_of(story: Story, case: Case, statuses: Sequence[str]) -> Scenario:
 
 
 def _example_of(story: Story, case: Case) -> dict[str, str]:
-    for scenario in gherkin_tree.descendants(story.document["feature"], "scenario"):
+    for scenario in parsing.descendants(story.document["feature"], "scenario"):
         for examples in scenario["examples"]:
             for row in examples["tableBody"]:
                 if row["id"] in case.pickle["astNodeIds"]:
-                    columns, cells = gherkin_tree.columns(examples), gherkin_tree.cells(row)
+                    columns, cells = parsing.columns(examples), parsing.cells(row)
                     return dict(zip(columns, cells, strict=True))
     return {}

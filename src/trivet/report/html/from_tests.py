@@ -10,12 +10,12 @@ from typing import NamedTuple
 import pytest
 from pydantic import BaseModel
 
-from trivet import shell
 from trivet.docs.result import DocsFinding
 from trivet.findings import Finding, Source
 from trivet.findings.causes import by_cause, without_ports
 from trivet.report.html.from_scan import brief_problem_of
 from trivet.report.html.model import Comparison, Excerpt, Outcome, Problem, Scenario, Screenshot
+from trivet.support import shell
 
 AnyReport = pytest.TestReport | pytest.CollectReport
 _SCREENSHOT = "trivet_screenshot_"

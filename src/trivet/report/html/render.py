@@ -13,12 +13,12 @@ import jinja2
 from markupsafe import Markup
 from PIL import Image
 
-from trivet import shell
 from trivet.findings import Code
 from trivet.report.html.entries import VERDICTS, causes_of, counts_of, facets_of
 from trivet.report.html.model import Report, Screenshot
 from trivet.report.terminal import counted
-from trivet.text import printable
+from trivet.support import shell
+from trivet.support.text import printable
 
 _SCRIPTS = ("filters.js", "pictures.js", "commands.js")
 # A browser loads every embedded image at once, so the later ones wait until their entry opens.

@@ -8,12 +8,16 @@ from gherkin.stream.id_generator import IdGenerator
 from trivet.config.project import Project
 from trivet.findings import Code, Finding, Source
 from trivet.stories.catalog.find_files import display_path, features_in
-from trivet.stories.catalog.gherkin_tree import RuleViolation
 from trivet.stories.catalog.model import Story
-from trivet.stories.catalog.parsing import UnreadableFeature, compile_story, parse, read_source
-from trivet.stories.catalog.structure_rules import structure_violations
-from trivet.stories.catalog.tag_rules import ids_in, tag_violations
-from trivet.text import did_you_mean
+from trivet.stories.catalog.parsing import (
+    RuleViolation,
+    UnreadableFeature,
+    compile_story,
+    parse,
+    read_source,
+)
+from trivet.stories.catalog.rules import ids_in, structure_violations, tag_violations
+from trivet.support.text import did_you_mean
 
 
 class Catalog:

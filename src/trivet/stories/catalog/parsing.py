@@ -4,22 +4,86 @@ import copy
 import re
 import textwrap
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gherkin import Compiler, Parser
 from gherkin.ast_builder import AstBuilder
+from gherkin.dialect import DIALECTS
 from gherkin.errors import CompositeParserException, ParserException
 from gherkin.stream.id_generator import IdGenerator
 
 from trivet.findings import Code
 from trivet.redaction.masking import map_strings
-from trivet.stories.catalog import gherkin_tree as tree
-from trivet.stories.catalog.gherkin_tree import Node, RuleViolation, line_of
 from trivet.stories.catalog.model import Case, Rule, Step, Story
+
+Node = dict[str, Any]
+CASE_ID = "case_id"
 
 _MAX_SIZE = 1_000_000
 _MARK = "\ud800"  # no UTF-8 file can contain it
+
+
+class RuleViolation(NamedTuple):
+    line: int
+    code: Code
+    message: str
+    hint: str = ""
+
+
+def line_of(node: Node) -> int:
+    return int(node["location"]["line"])
+
+
+def title(kind: str, node: Node) -> str:
+    return f"{kind} '{node['name']}'" if node["name"] else f"This {kind}"
+
+
+def children(node: Node, kind: str) -> list[Node]:
+    return [child[kind] for child in node["children"] if kind in child]
+
+
+def descendants(feature: Node, *kinds: str) -> list[Node]:
+    parents = [feature, *children(feature, "rule")]
+    return [each for kind in kinds for parent in parents for each in children(parent, kind)]
+
+
+def steps_by_id(feature: Node) -> dict[str, Node]:
+    parents = descendants(feature, "background", "scenario")
+    return {step["id"]: step for parent in parents for step in parent["steps"]}
+
+
+def tagged(node: Node, kind: str) -> list[Node]:
+    return [tag for tag in node["tags"] if tag["name"].startswith(f"@{kind}:")]
+
+
+def value_of(tag: Node) -> str:
+    return str(tag["name"].partition(":")[2])
+
+
+def cells(row: Node) -> list[str]:
+    return [cell["value"] for cell in row["cells"]]
+
+
+def columns(examples: Node) -> list[str]:
+    return cells(examples["tableHeader"]) if "tableHeader" in examples else []
+
+
+def rows_with_ids(scenario: Node) -> Iterator[tuple[Node, str]]:
+    for examples in scenario["examples"]:
+        if CASE_ID in (names := columns(examples)):
+            yield from ((row, cells(row)[names.index(CASE_ID)]) for row in examples["tableBody"])
+
+
+def keywords(feature: Node, *kinds: str) -> list[str]:
+    """Return the keywords of these kinds in the Feature's own language."""
+    dialect: Any = DIALECTS[feature["language"]]
+    return [word for kind in kinds for word in dialect[kind]]
+
+
+def is_outline(feature: Node, scenario: Node) -> bool:
+    return bool(scenario["examples"]) or scenario["keyword"] not in keywords(feature, "scenario")
 
 
 class UnreadableFeature(Exception):
@@ -59,7 +123,7 @@ def compile_pickles(document: Node, ids: IdGenerator | None = None) -> Any:
     """Compile an escaped copy, because Cucumber would read a column name such as `price ($)` as
     a regular expression, and would substitute a `<name>` inside a cell's value."""
     escaped: Any = copy.deepcopy(document)
-    for scenario in tree.descendants(escaped["feature"], "scenario"):
+    for scenario in descendants(escaped["feature"], "scenario"):
         for examples in scenario["examples"]:
             for cell in examples.get("tableHeader", {}).get("cells", ()):
                 cell["value"] = re.escape(cell["value"])
@@ -71,15 +135,15 @@ def compile_pickles(document: Node, ids: IdGenerator | None = None) -> Any:
 def compile_story(document: Node, source: str, suite: str, ids: IdGenerator) -> Story:
     """Build the Story for a document that has already passed the catalog's rules."""
     feature = document["feature"]
-    steps = tree.steps_by_id(feature)
+    steps = steps_by_id(feature)
     pickles = defaultdict(list)
     for pickle in compile_pickles(document, ids):
         pickles[pickle["astNodeIds"][0]].append(pickle)
 
     def compile_rule(rule: Node) -> Rule:
         cases = []
-        for scenario in tree.children(rule, "scenario"):
-            names = [name for _, name in tree.rows_with_ids(scenario)] or [_id(scenario, "case")]
+        for scenario in children(rule, "scenario"):
+            names = [name for _, name in rows_with_ids(scenario)] or [_id(scenario, "case")]
             for name, pickle in zip(names, pickles[scenario["id"]], strict=True):
                 cases.append(_case(name, pickle, steps))
         return Rule(**_common_fields(rule, "rule"), cases=cases)
@@ -89,14 +153,14 @@ def compile_story(document: Node, source: str, suite: str, ids: IdGenerator) -> 
         suite=suite,
         file=document["uri"],
         language=feature["language"],
-        rules=[compile_rule(rule) for rule in tree.children(feature, "rule")],
+        rules=[compile_rule(rule) for rule in children(feature, "rule")],
         source=source,
         document=document,
     )
 
 
 def _id(node: Node, kind: str) -> str:
-    return tree.value_of(tree.tagged(node, kind)[0])
+    return value_of(tagged(node, kind)[0])
 
 
 def _common_fields(node: Node, kind: str) -> dict[str, Any]:
@@ -127,7 +191,7 @@ def _step(compiled: Node, written: Node) -> Step:
         keyword=written["keyword"],
         text=compiled["text"],
         line=line_of(written),
-        table=[tree.cells(row) for row in table["rows"]] if table else None,
+        table=[cells(row) for row in table["rows"]] if table else None,
         doc_string=doc_string.get("content"),
         media_type=doc_string.get("mediaType"),
     )

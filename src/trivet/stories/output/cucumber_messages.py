@@ -8,7 +8,7 @@ from typing import Any
 
 import cucumber_messages as cm
 
-from trivet.dependencies.install_command import DISTRIBUTION
+from trivet.dependencies.extras import DISTRIBUTION
 from trivet.redaction.masking import map_strings
 from trivet.stories.steps.decorators import Declaration
 from trivet.stories.steps.matching import Match, StepMatcher

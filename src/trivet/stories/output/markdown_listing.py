@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from trivet.stories.catalog.model import Step, Story
-from trivet.text import backticks_around, markdown_code
+from trivet.support.text import backticks_around, markdown_code
 
 
 def as_markdown(stories: Iterable[Story]) -> str:

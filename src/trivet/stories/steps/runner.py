@@ -11,9 +11,9 @@ from trivet.findings import Finding
 from trivet.stories.catalog.find_files import STEP_FILES
 from trivet.stories.catalog.model import Case, Step, Story
 from trivet.stories.steps import arguments
+from trivet.stories.steps.arguments import DOC_STRING, TABLE, Signature, SignatureMismatch, fit
 from trivet.stories.steps.decorators import Definition
 from trivet.stories.steps.matching import Match, StepMatcher
-from trivet.stories.steps.signatures import DOC_STRING, TABLE, Signature, SignatureMismatch, fit
 from trivet.stories.steps.world import World, new_world
 
 StepListener = Callable[[int, str, int, int], None]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from trivet.text import did_you_mean
+from trivet.support.text import did_you_mean
 
 
 class World(BaseModel):

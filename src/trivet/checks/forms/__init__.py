@@ -1,1 +1,0 @@
-"""Fills in and submits a form as a visitor would."""

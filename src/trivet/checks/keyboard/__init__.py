@@ -1,1 +1,0 @@
-"""Keyboard checks: Tab order, reachable controls, focus traps and visible focus."""

@@ -1,1 +1,0 @@
-"""Compares screenshots with committed baselines."""

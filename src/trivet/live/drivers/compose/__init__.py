@@ -1,1 +1,0 @@
-"""The driver `compose`, which deploys with Docker Compose."""

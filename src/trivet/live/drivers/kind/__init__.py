@@ -1,1 +1,0 @@
-"""The driver `kind`, which deploys to Kubernetes in Docker."""

@@ -1,0 +1,172 @@
+"""Checks a Feature's structure, ids and tags."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from trivet.config.forges import FORGES
+from trivet.config.stories import BUILT_IN_KINDS, ID_FORM, ID_PATTERN
+from trivet.findings import Code
+from trivet.stories.catalog import parsing
+from trivet.stories.catalog.parsing import CASE_ID, Node, RuleViolation, line_of
+from trivet.support.text import did_you_mean
+
+Registry = Mapping[str, Sequence[str]]
+_ID_KIND = {"Feature": "story", "Rule": "rule", "Scenario": "case"}
+_ELEMENT_OF_ID = {kind: element for element, kind in _ID_KIND.items()}
+_EXACTLY_ONE = ("owner", "risk")
+_AT_LEAST_ONE = ("actor", "edition")
+
+
+def structure_violations(feature: Node, source: str) -> Iterator[RuleViolation]:
+    rules = parsing.children(feature, "rule")
+    for kind, node in [("Feature", feature), *(("Rule", rule) for rule in rules)]:
+        if not node["description"].strip():
+            message = f"{parsing.title(kind, node)} has no description."
+            yield RuleViolation(line_of(node), Code.STORY_DESCRIPTION, message)
+    for scenario in parsing.children(feature, "scenario"):
+        message = f"{parsing.title('Scenario', scenario)} is outside a Rule."
+        yield RuleViolation(line_of(scenario), Code.STORY_STRUCTURE, message)
+    if not rules and not parsing.children(feature, "scenario"):
+        yield _empty("Feature", feature, "Rule")
+    for rule in rules:
+        if not parsing.children(rule, "scenario"):
+            yield _empty("Rule", rule, "Scenario")
+    for scenario in parsing.descendants(feature, "scenario"):
+        if not scenario["steps"]:
+            yield _empty("Scenario", scenario, "steps")
+        if parsing.is_outline(feature, scenario):
+            yield from _outline_violations(scenario)
+    yield from _mistyped_keywords(feature, source.split("\n"))
+
+
+def _empty(kind: str, node: Node, missing: str) -> RuleViolation:
+    message = f"{parsing.title(kind, node)} is empty: it has no {missing}."
+    return RuleViolation(line_of(node), Code.STORY_STRUCTURE, message, "Finish it, or remove it.")
+
+
+def _outline_violations(outline: Node) -> Iterator[RuleViolation]:
+    def violation(node: Node, reason: str, hint: str = "") -> RuleViolation:
+        message = f"{parsing.title('Outline', outline)} {reason}"
+        return RuleViolation(line_of(node), Code.STORY_EXAMPLES, message, hint)
+
+    texts = [outline["name"], *(text for step in outline["steps"] for text in _texts_of(step))]
+    if not outline["examples"]:
+        yield violation(outline, f"has no Examples, and so no {CASE_ID} column.")
+    for examples in outline["examples"]:
+        header = examples.get("tableHeader", examples)
+        names = Counter(parsing.columns(examples))
+        if CASE_ID not in names:
+            yield violation(header, f"has Examples without a {CASE_ID} column.")
+        elif not examples["tableBody"]:
+            yield violation(header, "has Examples without rows.", "Add a row for each case.")
+        for name, count in names.items():
+            if count > 1:
+                yield violation(header, f"repeats the column '{name}'.", "Rename or remove one.")
+            elif name != CASE_ID and not any(f"<{name}>" in text for text in texts):
+                hint = f"Use <{name}> in a step or in the title, or remove the column."
+                yield violation(header, f"has a column '{name}' that no step uses.", hint)
+
+
+def _texts_of(step: Node) -> list[str]:
+    rows = step.get("dataTable", {}).get("rows", [])
+    doc_string = [step.get("docString", {}).get(part, "") for part in ("content", "mediaType")]
+    return [step["text"], *doc_string, *(cell for row in rows for cell in parsing.cells(row))]
+
+
+def _mistyped_keywords(feature: Node, lines: list[str]) -> Iterator[RuleViolation]:
+    """Find keywords such as `scenario:` or `given`, which Gherkin reads as description text."""
+    headings = parsing.keywords(feature, "rule", "background", "scenario", "scenarioOutline")
+    step_keywords = parsing.keywords(feature, "given", "when", "then", "and")
+    steps = tuple(word.casefold() for word in step_keywords)
+    for node in [feature, *parsing.descendants(feature, "rule", "background", "scenario")]:
+        number = line_of(node)
+        # Outside a Scenario, "Examples:" can only be prose.
+        words = headings + parsing.keywords(feature, "examples") if "examples" in node else headings
+        heading = re.compile(rf"({'|'.join(map(re.escape, words))})\s*:", re.IGNORECASE)
+        for index, text in enumerate(filter(None, map(str.strip, node["description"].split("\n")))):
+            number = next(n + 1 for n in range(number, len(lines)) if lines[n].strip() == text)
+            # Later lines of prose may well begin with "when" or "and".
+            is_step = "steps" in node and index == 0 and text.casefold().startswith(steps)
+            if is_step or heading.match(text):
+                message = f"Gherkin reads '{text}' as description, so it would never run."
+                hint = "Keywords are case-sensitive, and take no space before a colon."
+                yield RuleViolation(number, Code.STORY_SYNTAX, message, hint)
+
+
+def tag_violations(feature: Node, registry: Registry) -> Iterator[RuleViolation]:
+    for element, node in _elements(feature):
+        if (kind := _ID_KIND.get(element)) and (count := len(_distinct(node, kind))) != 1:
+            title = parsing.title(element, node)
+            message = f"{title} needs exactly one @{kind}: tag, and has {count}."
+            hint = f"Write one id above it, such as @{kind}:some-name."
+            yield RuleViolation(line_of(node), Code.STORY_ID, message, hint)
+        seen = set()
+        for tag in node["tags"]:
+            if tag["name"] in seen:
+                message = f"The tag {tag['name']} is repeated."
+                yield RuleViolation(line_of(tag), Code.STORY_TAG, message, "Remove one of them.")
+            elif violation := _check_tag(element, tag, registry):
+                yield violation
+            seen.add(tag["name"])
+    for kind in filter(registry.__contains__, (*_EXACTLY_ONE, *_AT_LEAST_ONE)):
+        count = len(_distinct(feature, kind))
+        if count == 0 or (count > 1 and kind in _EXACTLY_ONE):
+            wanted = "exactly one" if kind in _EXACTLY_ONE else "at least one"
+            title = parsing.title("Feature", feature)
+            message = f"{title} needs {wanted} @{kind}: tag, and has {count}."
+            hint = f"The registered values are: {', '.join(registry[kind])}."
+            yield RuleViolation(line_of(feature), Code.STORY_TAG, message, hint)
+    for name, line in ids_in(feature):
+        if not re.fullmatch(ID_PATTERN, name):
+            yield RuleViolation(line, Code.STORY_ID, f"The id '{name}' is not {ID_FORM}.")
+
+
+def ids_in(feature: Node) -> Iterator[tuple[str, int]]:
+    """Yield each story, rule and case id, with its line."""
+    for element, node in _elements(feature):
+        if element == "Outline":
+            yield from ((name, line_of(row)) for row, name in parsing.rows_with_ids(node))
+        elif kind := _ID_KIND.get(element):
+            yield from _distinct(node, kind).items()
+
+
+def _elements(feature: Node) -> Iterator[tuple[str, Node]]:
+    yield "Feature", feature
+    yield from (("Rule", rule) for rule in parsing.children(feature, "rule"))
+    for scenario in parsing.descendants(feature, "scenario"):
+        yield "Outline" if parsing.is_outline(feature, scenario) else "Scenario", scenario
+        yield from (("Examples", examples) for examples in scenario["examples"])
+
+
+def _distinct(node: Node, kind: str) -> dict[str, int]:
+    return {parsing.value_of(tag): line_of(tag) for tag in parsing.tagged(node, kind)}
+
+
+def _check_tag(element: str, tag: Node, registry: Registry) -> RuleViolation | None:
+    name, line = tag["name"], line_of(tag)
+    kind, colon, value = name[1:].partition(":")
+    if colon and kind in _ELEMENT_OF_ID:
+        if element == _ELEMENT_OF_ID[kind]:
+            return None
+        where = "an Outline" if element == "Outline" else f"this {element}"
+        is_row = kind == "case" and element in ("Outline", "Examples")
+        hint = f"Its rows have their ids in the {CASE_ID} column." if is_row else "Move the tag."
+        message = f"{name} is on {where}, but belongs on a {_ELEMENT_OF_ID[kind]}."
+        return RuleViolation(line, Code.STORY_ID, message, hint)
+    if kind == "needs":
+        message, hint = f"{name} names no capability.", "Write it as @needs:CAPABILITY."
+        return None if value else RuleViolation(line, Code.STORY_TAG, message, hint)
+    if value in registry.get(kind, ()) or (kind == "skip" and value in FORGES):
+        return None
+    if kind == "skip" and kind not in registry:
+        message = f"{name} names no code host."
+        return RuleViolation(line, Code.STORY_TAG, message, did_you_mean(value, FORGES))
+    if not colon:
+        hint = "Write the tag as @kind:value, using a kind and a value that are registered there."
+    elif kind in registry:
+        hint = did_you_mean(value, registry[kind])
+    else:
+        hint = f"The kind '{kind}' is unknown. {did_you_mean(kind, [*registry, *BUILT_IN_KINDS])}"
+    message = f"The tag {name} is not registered in [tool.trivet.stories.tags]."
+    return RuleViolation(line, Code.STORY_TAG, message, hint)

@@ -1,0 +1,1 @@
+"""The small helpers that every package may use."""

@@ -1,0 +1,73 @@
+"""What every httpx client shares: its route to each origin, and the `Link` header."""
+
+import re
+import ssl
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import httpx
+
+from trivet.errors import SetupError
+from trivet.support.connections import proxy_url_for
+from trivet.support.origins import Origin
+
+if TYPE_CHECKING:
+    import httpx
+
+# Some servers leave out the angle brackets, or put values in single quotes.
+_TARGET = re.compile(r"[\s,]*(?:<([^>]*)>|([^\s<;,]+)(?=\s*;))")
+_PARAMETER = re.compile(r'\s*;\s*([^\s=;,]*)\s*(?:=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*)))?')
+
+
+class BrowserLikeTransport(httpx.BaseTransport):
+    """Uses the environment's proxy but never for loopback, and knows names under `.localhost`."""
+
+    def __init__(self, verify: ssl.SSLContext | bool) -> None:
+        self._verify = verify
+        self._by_proxy: dict[str | None, httpx.HTTPTransport] = {}
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        proxy, origin = proxy_url_for(str(request.url)), Origin.of(str(request.url))
+        if proxy not in self._by_proxy:
+            self._by_proxy[proxy] = httpx.HTTPTransport(verify=self._verify, proxy=proxy)
+        if origin and (host := origin.socket_address[0]) != origin.host:
+            # The Host header, the cookies and the certificate keep the name.
+            request = httpx.Request(
+                request.method,
+                request.url.copy_with(host=host),
+                headers=request.headers,
+                stream=request.stream,
+                extensions={"sni_hostname": origin.host, **request.extensions},
+            )
+        return self._by_proxy[proxy].handle_request(request)
+
+    def close(self) -> None:
+        for transport in self._by_proxy.values():
+            transport.close()
+
+
+def next_link(answer: "httpx.Response") -> str | None:
+    """Return the URL that a response's `Link` header gives as `rel="next"`, if any."""
+    for header in answer.headers.get_list("Link"):
+        for target, parameters in _links(header):
+            anchor = parameters.get("anchor")
+            is_about_this_page = not anchor or answer.url.join(anchor) == answer.url
+            if is_about_this_page and "next" in parameters.get("rel", "").lower().split():
+                return target
+    return None
+
+
+def _links(header: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Read by RFC 8288. httpx stops at a value with `=` or `;`, and minds the case of names."""
+    position = 0
+    while target := _TARGET.match(header, position):
+        parameters: dict[str, str] = {}
+        position = target.end()
+        while parameter := _PARAMETER.match(header, position):
+            name, quoted, bare = parameter.groups("")
+            value = re.sub(r"\\(.)", r"\1", quoted) or bare.strip(" \t'\"")
+            parameters.setdefault(name.lower(), value)  # a repeated parameter is ignored
+            position = parameter.end()
+        yield (target[1] or target[2] or "").strip(), parameters
+    if "next" in header[position:].lower():
+        raise SetupError(f"A Link header is malformed, and may name a next page: {header}")
