@@ -33,8 +33,8 @@ from .live.readiness.gate import Gate as Gate
 from .live.surface import Surface as Surface
 from .renderers.mermaid.assertion import assert_diagrams as assert_diagrams
 from .renderers.mermaid.library import pinned_mermaid as pinned_mermaid
-from .stories.steps.decorators import given as given
-from .stories.steps.decorators import parameter_type as parameter_type
-from .stories.steps.decorators import then as then
-from .stories.steps.decorators import when as when
-from .stories.steps.world import World as World
+from .stories.steps import World as World
+from .stories.steps import given as given
+from .stories.steps import parameter_type as parameter_type
+from .stories.steps import then as then
+from .stories.steps import when as when

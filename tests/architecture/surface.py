@@ -14,8 +14,8 @@ from trivet.docs.result import DocsFinding, ScanResult, Shard, StandIn
 from trivet.findings import Code
 from trivet.plugin.short_flags import SHORT_FLAGS
 from trivet.report.json_report import as_json
-from trivet.stories.catalog.model import Listing
-from trivet.stories.output.evidence import json_schema
+from trivet.stories.evidence import json_schema
+from trivet.stories.model import Listing
 
 ROOT = Path(__file__).parents[2]
 RECORD = Path(__file__).with_suffix(".txt")

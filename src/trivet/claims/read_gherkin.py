@@ -11,7 +11,7 @@ def read_feature(path: str, content: bytes) -> list[Claim]:
     from gherkin import Parser
     from gherkin.errors import ParserError
 
-    from trivet.stories.catalog.parsing import compile_pickles, steps_by_id
+    from trivet.stories.parsing import compile_pickles, steps_by_id
 
     try:
         document: Any = {**Parser().parse(content.decode("utf-8-sig")), "uri": path}

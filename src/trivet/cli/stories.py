@@ -9,7 +9,7 @@ import typer
 from trivet.support.text import printable
 
 if TYPE_CHECKING:
-    from trivet.stories.catalog.model import Story
+    from trivet.stories.model import Story
 
 stories = typer.Typer(
     help="Check or list the Gherkin stories.\n\nExample: trivet stories check",
@@ -44,8 +44,7 @@ def list_stories(
 
     Example: trivet stories list --format json
     """
-    from trivet.stories.catalog.model import Listing
-    from trivet.stories.output.markdown_listing import as_markdown
+    from trivet.stories.model import Listing, as_markdown
 
     found = _valid_stories(to_stderr=True)
     if output is Format.JSON:
@@ -56,12 +55,12 @@ def list_stories(
 
 def _valid_stories(*, to_stderr: bool) -> list["Story"]:
     from trivet.config.project import require_project
-    from trivet.stories.catalog.find_files import require_stories
+    from trivet.stories.find_files import require_stories
 
     project = require_project(Path.cwd())
     require_stories(project)
 
-    from trivet.stories.catalog.catalog import Catalog
+    from trivet.stories.catalog import Catalog
 
     catalog = Catalog(project)
     if catalog.findings:

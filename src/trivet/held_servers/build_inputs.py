@@ -11,7 +11,7 @@ from trivet.config.docs import DocsSuite
 from trivet.config.fixed import FixedSuite, ScreenshotSettings
 from trivet.config.project import Project, Suite
 from trivet.errors import ConfigError
-from trivet.stories.catalog.find_files import step_files_in
+from trivet.stories.find_files import step_files_in
 from trivet.support.files import git_output
 
 Stamps = dict[str, tuple[int, int]]

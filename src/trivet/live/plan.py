@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from trivet.config.base import expand
-from trivet.config.forges import ForgeSettings
-from trivet.config.live import LiveSuite
+from trivet.config.live import ForgeSettings, LiveSuite
 from trivet.config.project import Project
 from trivet.errors import ConfigError
 from trivet.hosting.deployment import Deployment, deploy, prepare, ready_url

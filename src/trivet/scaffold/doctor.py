@@ -22,7 +22,7 @@ from trivet.docs.site.declarations import read_declarations
 from trivet.errors import ConfigError, SetupError
 from trivet.live.drivers import stack_class
 from trivet.scaffold.project_files import has_bom, mkdocs_config_in, mkdocs_config_of
-from trivet.stories.catalog.find_files import features_in
+from trivet.stories.find_files import features_in
 from trivet.support import shell
 
 

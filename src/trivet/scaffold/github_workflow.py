@@ -20,7 +20,7 @@ from trivet.config.project import Suite
 from trivet.dependencies.extras import DISTRIBUTION
 from trivet.dependencies.mkdocs_packages import requirements_of
 from trivet.scaffold.project_files import Pyproject, mkdocs_config_of
-from trivet.stories.catalog.find_files import features_in
+from trivet.stories.find_files import features_in
 from trivet.support.files import git_output
 
 PATH = ".github/workflows/trivet.yml"

@@ -27,7 +27,7 @@ from trivet.scaffold.project_files import (
     repository_of,
     root_of,
 )
-from trivet.stories.catalog.find_files import features_in
+from trivet.stories.find_files import features_in
 from trivet.support import shell
 
 _SETTINGS_WITH_FLAGS = ("serve", "build", "start", "url", "ready")

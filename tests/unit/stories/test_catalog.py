@@ -4,8 +4,8 @@ from support.stories import TABLE, feature
 
 from trivet import ConfigError
 from trivet.config.project import require_project
-from trivet.stories.catalog.catalog import Catalog
-from trivet.stories.output.markdown_listing import as_markdown
+from trivet.stories.catalog import Catalog
+from trivet.stories.model import as_markdown
 
 REGISTRY = """
 [tool.trivet.stories.tags]

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from trivet import ConfigError
-from trivet.stories.output.cucumber_messages import redacted
-from trivet.stories.output.evidence import Manifest, commit_of, json_schema, publish
+from trivet.stories.cucumber_messages import redacted
+from trivet.stories.evidence import Manifest, commit_of, json_schema, publish
 
 
 def evidence(name, content):

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, RootModel
 from typing_extensions import TypeAliasType
 
 from trivet import ConfigError, World, given, parameter_type
-from trivet.stories.steps.arguments import (
+from trivet.stories.arguments import (
     InvalidArgument,
     SignatureMismatch,
     fit,
@@ -18,9 +18,8 @@ from trivet.stories.steps.arguments import (
     from_table,
     from_text,
 )
-from trivet.stories.steps.decorators import declared_in
-from trivet.stories.steps.matching import StepMatcher
-from trivet.stories.steps.world import new_world
+from trivet.stories.runner import StepMatcher
+from trivet.stories.steps import declared_in, new_world
 
 DAY = date(2025, 3, 1)
 

@@ -24,7 +24,7 @@ from trivet.plugin.state import (
     suite_at,
     suite_of,
 )
-from trivet.stories.catalog.find_files import is_feature
+from trivet.stories.find_files import is_feature
 
 _COLLECTED = pytest.StashKey[dict[str, list[pytest.Item]]]()
 _UNCOLLECTED = pytest.StashKey[set[Path]]()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from trivet.config.forges import FORGES
+from trivet.config.live import FORGES
 from trivet.live.forge_connection import connect_to_forge
 from trivet.plugin.core.summary import add_notice
 from trivet.plugin.live.readiness_gate import app_of

@@ -45,7 +45,7 @@ class CaseCaptures:
         self._urls.pop(name, None)
         self._from_pages.add(name)
         if self._config.getoption("trivet_evidence"):
-            from trivet.stories.output.evidence import capture_page
+            from trivet.stories.evidence import capture_page
 
             self._save(name, capture_page(target, self._own[name], self._viewports))
 
@@ -57,7 +57,7 @@ class CaseCaptures:
                 self._fail(name, reason)
             self._check_viewports(name, capture.viewports)
         if self._urls and self._config.getoption("trivet_evidence"):
-            from trivet.stories.output.evidence import capture_url
+            from trivet.stories.evidence import capture_url
 
             context = self._context()
             for name, url in self._urls.items():

@@ -15,8 +15,8 @@ from trivet.plugin.state import run_of, suite_of
 from trivet.support.text import printable
 
 if TYPE_CHECKING:
-    from trivet.stories.catalog.model import Step
-    from trivet.stories.steps.runner import BoundCase
+    from trivet.stories.model import Step
+    from trivet.stories.runner import BoundCase
 
 STEP_JOURNAL = "story-steps"
 NO_SKIPS = (
@@ -67,7 +67,7 @@ class CaseTest(pytest.Function):
             run_of(self.config).journal(STEP_JOURNAL).append(entry | {"result": result})
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
-        from trivet.stories.steps.runner import StepFailed
+        from trivet.stories.runner import StepFailed
 
         error, heading = excinfo.value, f"{self.failure_location()}\n"
         if isinstance(error, NotImplementedError):

@@ -14,7 +14,7 @@ from trivet.plugin.core.summary import fail_whole_run
 from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import project_of
 from trivet.plugin.stories.case_item import CaseTest
-from trivet.stories.catalog.find_files import is_feature, require_stories
+from trivet.stories.find_files import is_feature, require_stories
 
 _TAGS = pytest.StashKey[Any]()
 _PARTIAL_RUN_OPTIONS = ("trivet_tags", "keyword", "collectonly", "setuponly", "setupplan")

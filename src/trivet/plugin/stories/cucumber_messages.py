@@ -15,8 +15,8 @@ from trivet.plugin.core.summary import summary_lines
 from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import run_of
 from trivet.plugin.stories.case_item import STEP_JOURNAL, CaseTest
-from trivet.stories.output import cucumber_messages
-from trivet.stories.output.cucumber_messages import CaseAttempt, Result
+from trivet.stories import cucumber_messages
+from trivet.stories.cucumber_messages import CaseAttempt, Result
 from trivet.support.files import write_file
 
 _PLAN = "story-plan"

@@ -20,7 +20,7 @@ from trivet.plugin.stories.captures import IMAGE_JOURNAL, CaseCaptures
 from trivet.plugin.stories.case_item import CaseTest
 
 if TYPE_CHECKING:
-    from trivet.stories.output.evidence import Manifest
+    from trivet.stories.evidence import Manifest
 
 _CAPTURES = pytest.StashKey[CaseCaptures]()
 _FOLDER = pytest.StashKey[Path]()
@@ -52,7 +52,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("trivet_evidence") and not (
         is_worker(config) or config.getoption("collectonly")
     ):
-        from trivet.stories.output.evidence import check_replaceable
+        from trivet.stories.evidence import check_replaceable
 
         config.stash[_FOLDER] = config.invocation_params.dir / config.getoption("trivet_evidence")
         try:
@@ -81,7 +81,7 @@ def pytest_sessionfinish(session: pytest.Session) -> Generator[None, None, None]
     config = session.config
     if _FOLDER not in config.stash:
         return (yield)
-    from trivet.stories.output.evidence import MANIFEST, publish
+    from trivet.stories.evidence import MANIFEST, publish
 
     # Read the run's files now, because they are deleted before the exit status is final.
     manifest, images = _gather(config)
@@ -103,7 +103,7 @@ def pytest_sessionfinish(session: pytest.Session) -> Generator[None, None, None]
 
 
 def _gather(config: pytest.Config) -> tuple[Manifest, dict[str, bytes]]:
-    from trivet.stories.output.evidence import Manifest, commit_of
+    from trivet.stories.evidence import Manifest, commit_of
 
     run = run_of(config)
     redact = known_secrets(config).hide

@@ -14,12 +14,11 @@ from trivet.plugin.state import project_of, suite_of
 from trivet.plugin.stories.case_item import CaseTest, function_for
 from trivet.plugin.stories.evidence import fixtures_for
 from trivet.plugin.stories.step_files import plugin_modules, step_modules
-from trivet.stories.catalog.catalog import Catalog
-from trivet.stories.catalog.find_files import is_feature
-from trivet.stories.catalog.model import Story
-from trivet.stories.steps.decorators import Declaration, Definition, declared_in
-from trivet.stories.steps.matching import StepMatcher
-from trivet.stories.steps.runner import BoundCase, StepBinder
+from trivet.stories.catalog import Catalog
+from trivet.stories.find_files import is_feature
+from trivet.stories.model import Story
+from trivet.stories.runner import BoundCase, StepBinder, StepMatcher
+from trivet.stories.steps import Declaration, Definition, declared_in
 
 _CATALOG = pytest.StashKey[Catalog]()
 _MATCHERS = pytest.StashKey[dict[tuple[str, frozenset[Declaration]], StepMatcher]]()

@@ -9,7 +9,7 @@ from trivet.config.project import Suite
 from trivet.plugin import compat
 from trivet.plugin.state import suite_at
 from trivet.plugin.stories.case_item import NO_SKIPS
-from trivet.stories.catalog.find_files import step_files_in
+from trivet.stories.find_files import step_files_in
 
 _IMPORTED = pytest.StashKey[dict[str, list[ModuleType]]]()
 

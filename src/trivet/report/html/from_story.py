@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from trivet.report.html.model import Scenario, StoryStep
-from trivet.stories.catalog import parsing
-from trivet.stories.catalog.model import Case, Story
+from trivet.stories import parsing
+from trivet.stories.model import Case, Story
 
 
 def scenario_of(story: Story, case: Case, statuses: Sequence[str]) -> Scenario:

@@ -16,7 +16,7 @@ from gherkin.stream.id_generator import IdGenerator
 
 from trivet.findings import Code
 from trivet.redaction.masking import map_strings
-from trivet.stories.catalog.model import Case, Rule, Step, Story
+from trivet.stories.model import Case, Rule, Step, Story
 
 Node = dict[str, Any]
 CASE_ID = "case_id"

@@ -10,9 +10,8 @@ import cucumber_messages as cm
 
 from trivet.dependencies.extras import DISTRIBUTION
 from trivet.redaction.masking import map_strings
-from trivet.stories.steps.decorators import Declaration
-from trivet.stories.steps.matching import Match, StepMatcher
-from trivet.stories.steps.runner import BoundCase, BoundStep
+from trivet.stories.runner import BoundCase, BoundStep, Match, StepMatcher
+from trivet.stories.steps import Declaration
 
 Envelope = dict[str, Any]
 _RUN = "run"

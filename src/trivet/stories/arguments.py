@@ -11,8 +11,8 @@ import yaml
 from pydantic import BaseModel, ConfigDict, RootModel, TypeAdapter, ValidationError
 from pydantic.errors import PydanticSchemaGenerationError
 
-from trivet.stories.catalog.model import Step
-from trivet.stories.steps.world import World
+from trivet.stories.model import Step
+from trivet.stories.steps import World
 
 TABLE, DOC_STRING = "table", "doc_string"
 _NUMBERS = {"int", "float", "double", "byte", "short", "long", "biginteger", "bigdecimal"}

@@ -1,1 +1,0 @@
-"""Finding, parsing and validating `.feature` files."""

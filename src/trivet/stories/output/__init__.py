@@ -1,1 +1,0 @@
-"""What stories produce: Cucumber Messages, evidence and a Markdown listing."""

@@ -1,1 +1,0 @@
-"""Step definitions: declaring them, matching them to steps, and running them."""
