@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 from docs.hooks import public
-from trivet.docs.result import DocsFinding, ScanResult, Shard, StandIn
-from trivet.findings import Code
+from trivet.docs.result import ScanResult, Shard, StandIn
+from trivet.findings import Code, Finding
 from trivet.plugin.short_flags import SHORT_FLAGS
 from trivet.report.json_report import as_json
 from trivet.stories.evidence import json_schema
@@ -82,9 +82,7 @@ def _codes():
 
 def _formats():
     source = {"file": "a.md", "line": 1}
-    finding = DocsFinding(
-        subject="/a.png", code="page-error", pages=["/"], source=source, message=""
-    )
+    finding = Finding(subject="/a.png", code="page-error", pages=["/"], source=source, message="")
     whole = ScanResult(
         findings=[finding],
         mermaid=[StandIn(requested="11", version="11.0.0")],

@@ -11,12 +11,10 @@ from trivet.findings import Code
 
 ROOT = Path(__file__).parents[2]
 CHECK = """\
-from trivet.docs.result import DocsFinding
 from trivet.findings import Code, Finding
 
 Finding(code=Code.PAGE_ERROR, message="registered")
 Finding(code="made-up", message="")
-DocsFinding(code="made-up", message="")
 Finding(code=Code.MADE_UP, message="")
 """
 
@@ -27,7 +25,7 @@ def test_an_unregistered_code_is_a_type_error(tmp_path):
     command = [sys.executable, "-m", "mypy", str(tmp_path / "check.py")]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
-    assert re.findall(r"check\.py:(\d+): error", done.stdout) == ["5", "6", "7"], done.stdout
+    assert re.findall(r"check\.py:(\d+): error", done.stdout) == ["4", "5"], done.stdout
 
 
 def test_every_registered_code_is_reported_somewhere():

@@ -17,7 +17,8 @@ from trivet.errors import ConfigError, TrivetError
 from trivet.support.text import did_you_mean, printable
 
 if TYPE_CHECKING:
-    from trivet.docs.result import DocsFinding, ScanResult
+    from trivet.docs.result import ScanResult
+    from trivet.findings import Finding
     from trivet.report.html.model import Report
 
 _FORMATS = ("text", "github")
@@ -114,7 +115,7 @@ class Outputs:
                 writes.callback(write_file, self.json, joined_run.as_json(report))
         raise typer.Exit(0 if report.verdict == "Passed" else 1)
 
-    def _begin_output(self, findings: Iterable["DocsFinding"], base: Path) -> None:
+    def _begin_output(self, findings: Iterable["Finding"], base: Path) -> None:
         from trivet.report.github_annotations import annotation
 
         if isinstance(sys.stdout, io.TextIOWrapper):  # a page's text may not fit the locale

@@ -11,9 +11,9 @@ from playwright.sync_api import Error, sync_playwright
 from trivet.browser.launch import launch
 from trivet.dependencies.npm_cache import NoSuchFile
 from trivet.docs.crawl.page_timeout import Watchdog
-from trivet.docs.result import Counts, DocsFinding, ScanResult, StandIn
+from trivet.docs.result import Counts, ScanResult, StandIn
 from trivet.errors import ConfigError, SetupError
-from trivet.findings import Code, Source
+from trivet.findings import Code, Finding, Source
 from trivet.renderers.mermaid import syntax_errors
 from trivet.renderers.mermaid.library import (
     PINNED_VERSION,
@@ -132,10 +132,10 @@ def _parse(script: Path, texts: Sequence[str]) -> list[str | None]:
         return errors
 
 
-def _finding(file: Path, fence: Fence, error: str, flags: list[str]) -> DocsFinding:
+def _finding(file: Path, fence: Fence, error: str, flags: list[str]) -> Finding:
     line = syntax_errors.line_of(error, fence.text)
     number = max(1, fence.line if line is None else fence.line + 1 + line)
-    return DocsFinding(
+    return Finding(
         code=Code.DIAGRAM_SYNTAX,
         pages=(file.as_posix(),),
         source=Source(file=file.as_posix(), line=number),

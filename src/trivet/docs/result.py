@@ -2,34 +2,13 @@
 
 from collections.abc import Iterable
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel
 
 from trivet.findings import Code, Finding
 
 _MAX_SIMILAR = 100
 NEVER_ACCEPTED = (Code.BUILD_FAILED, Code.NO_PAGES)
 """After one of these, a scan's findings say too little about the site to become its known ones."""
-
-
-class DocsFinding(Finding, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
-    cause: str = ""
-    """Findings with the same code, severity and cause are merged into one."""
-    excerpt: str = ""
-    """The text of the source line."""
-    repeat: str = ""
-    """The command that reproduces the finding."""
-    picture: bytes | None = None
-    """Of the place itself. Otherwise, the screenshot of its first page stands for it."""
-    count: int = 1
-    """How many findings were merged into this one."""
-    similar: tuple[str, ...] = ()
-    """Some of their messages, where those differ from this one's."""
-
-    @field_validator("message", "hint", "subject", "cause")
-    @classmethod
-    def _encodable(cls, text: str) -> str:
-        """Escape lone surrogates, which JavaScript leaves when it cuts an emoji in half."""
-        return text.encode(errors="backslashreplace").decode()
 
 
 class Counts(BaseModel, frozen=True):
@@ -66,7 +45,7 @@ class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes
     reused: int = 0
     """How many of those pages were checked from the cache."""
     diagrams: Counts = Counts()
-    findings: tuple[DocsFinding, ...] = ()
+    findings: tuple[Finding, ...] = ()
     mermaid: tuple[StandIn, ...] = ()
     stand_ins: tuple[StandIn, ...] = ()
     """The stand-ins of every package but Mermaid."""
@@ -79,15 +58,15 @@ class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes
     blocked: dict[str, tuple[str, ...]] = {}
 
     @property
-    def errors(self) -> list[DocsFinding]:
+    def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "error"]
 
     @property
-    def warnings(self) -> list[DocsFinding]:
+    def warnings(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "warning"]
 
     @property
-    def known(self) -> list[DocsFinding]:
+    def known(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "known"]
 
     @property
@@ -99,16 +78,16 @@ class ScanResult(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes
         return not any(finding.code == Code.BUILD_FAILED for finding in self.findings)
 
 
-def grouped(findings: Iterable[DocsFinding]) -> tuple[DocsFinding, ...]:
+def grouped(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Merge findings with the same cause, keeping the wording of the page that sorts first."""
-    groups: dict[tuple[str, str, str], list[DocsFinding]] = {}
+    groups: dict[tuple[str, str, str], list[Finding]] = {}
     for finding in sorted(findings, key=lambda finding: finding.pages[:1]):
         key = (finding.code, finding.severity, finding.cause or finding.message)
         groups.setdefault(key, []).append(finding)
     return tuple(sorted(map(_merged, groups.values()), key=_reading_order))
 
 
-def _merged(group: list[DocsFinding]) -> DocsFinding:
+def _merged(group: list[Finding]) -> Finding:
     messages = dict.fromkeys(text for one in group for text in (one.message, *one.similar))
     parts = {
         "pages": tuple(sorted({page for one in group for page in one.pages})),
@@ -125,6 +104,6 @@ def grouped_links(links: Iterable[ExternalLink]) -> tuple[ExternalLink, ...]:
     return tuple(ExternalLink(url=url, pages=tuple(sorted(pages[url]))) for url in sorted(pages))
 
 
-def _reading_order(finding: DocsFinding) -> tuple[object, ...]:
+def _reading_order(finding: Finding) -> tuple[object, ...]:
     place = (finding.source.file, finding.source.line) if finding.source else ("~", 0)
     return finding.severity, place, finding.pages, finding.code, finding.message, finding.cause

@@ -9,7 +9,6 @@ from trivet.docs.crawl.optional_checks import Pictures
 from trivet.docs.result import (
     Counts,
     DiagramImage,
-    DocsFinding,
     ExternalLink,
     ScanResult,
     Shard,
@@ -21,6 +20,7 @@ from trivet.docs.rules.known_findings import Coverage, apply_known
 from trivet.docs.rules.links import BuildWarnings
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder
+from trivet.findings import Finding
 from trivet.redaction.docs_scan import hide_in_finding
 from trivet.redaction.masking import Secrets
 from trivet.renderers.mermaid.rules import problem_in
@@ -47,16 +47,16 @@ class ResultBuilder:
     sources: SourceFinder
     secrets: Secrets
     seen: dict[SitePage, Observation] = field(default_factory=dict)
-    findings: list[DocsFinding] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     external_links: list[ExternalLink] = field(default_factory=list)
     build_warnings: BuildWarnings | None = None
 
-    def is_wanted(self, finding: DocsFinding, page: str | None) -> bool:
+    def is_wanted(self, finding: Finding, page: str | None) -> bool:
         is_ignored = any(rule.covers(finding.code, page) for rule in self.suite.ignore)
         warnings = self.build_warnings
         return not (is_ignored or (page and warnings and warnings.already_report(finding, page)))
 
-    def of_failed_build(self, failures: Sequence[DocsFinding]) -> ScanResult:
+    def of_failed_build(self, failures: Sequence[Finding]) -> ScanResult:
         return ScanResult(findings=self._finish(failures), shard=self.options.shard)
 
     def result(self) -> ScanResult:
@@ -106,21 +106,21 @@ class ResultBuilder:
             if seen.diagrams[i].state == "drawn"
         )
 
-    def _finish(self, findings: Sequence[DocsFinding]) -> tuple[DocsFinding, ...]:
+    def _finish(self, findings: Sequence[Finding]) -> tuple[Finding, ...]:
         final = []
         for finding in grouped(self._with_known(list(map(self._with_severity, findings)))):
             parts = {"repeat": self.options.repeat(next(iter(finding.pages), None))}
             final.append(hide_in_finding(finding.model_copy(update=parts), self.secrets))
         return tuple(final)
 
-    def _without_ignored(self, findings: Sequence[DocsFinding]) -> list[DocsFinding]:
+    def _without_ignored(self, findings: Sequence[Finding]) -> list[Finding]:
         return [one for one in findings if self.is_wanted(one, next(iter(one.pages), None))]
 
-    def _with_severity(self, finding: DocsFinding) -> DocsFinding:
+    def _with_severity(self, finding: Finding) -> Finding:
         is_error = self.suite.makes_an_error_of(finding.code)
         return finding.model_copy(update={"severity": "error"}) if is_error else finding
 
-    def _with_known(self, findings: list[DocsFinding]) -> list[DocsFinding]:
+    def _with_known(self, findings: list[Finding]) -> list[Finding]:
         if not self.suite.known:
             return findings
         checked = set(self._checked())

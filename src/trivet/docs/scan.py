@@ -20,7 +20,7 @@ from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import inspect_page, inspect_without_unrequested
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
-from trivet.docs.result import DocsFinding, ScanResult
+from trivet.docs.result import ScanResult
 from trivet.docs.result_builder import ResultBuilder, ScanOptions
 from trivet.docs.rules.diagrams import DeclaredDiagrams, unresponsive
 from trivet.docs.rules.drawings import drawing_findings
@@ -33,7 +33,7 @@ from trivet.docs.site.pages import SitePage, list_pages, published_at
 from trivet.docs.site.server import ServedSite, serve_for_scan
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.errors import ConfigError, SetupError
-from trivet.findings import Code
+from trivet.findings import Code, Finding
 from trivet.findings.known_file import read_known
 from trivet.redaction.credentials import add_secrets, secrets_of
 from trivet.redaction.docs_scan import drop_screenshots_of_secrets
@@ -186,7 +186,7 @@ class _Scan:
         found.findings += links.findings(lines, found.is_wanted)
         found.external_links += links.external_links()
 
-    def _check(self, rules: RequestAndErrorRules, shown: list[SitePage]) -> Iterator[DocsFinding]:
+    def _check(self, rules: RequestAndErrorRules, shown: list[SitePage]) -> Iterator[Finding]:
         yield from self.declared.empty_file(self.found.seen)
         for page, seen in self.found.seen.items():
             if seen.failure:
@@ -196,13 +196,13 @@ class _Scan:
             yield from drawing_findings(page, seen, self.sources, self.suite.checks)
             yield from rules.findings(page, seen)
             for finding in seen.optional_findings:
-                yield DocsFinding(**{**dict(finding), "pages": (page.path,)})
+                yield Finding(**{**dict(finding), "pages": (page.path,)})
         yield from self.declared.absent_pages(shown)
 
 
-def _no_pages(shown: list[SitePage], globs: Sequence[str]) -> DocsFinding:
+def _no_pages(shown: list[SitePage], globs: Sequence[str]) -> Finding:
     if not shown:
-        return DocsFinding(code=Code.NO_PAGES, message="the site has no pages")
+        return Finding(code=Code.NO_PAGES, message="the site has no pages")
     message = f"no page matches {', '.join(globs)}"
     hint = f"Write a glob that matches a page's URL path, such as {shown[-1].path}."
-    return DocsFinding(code=Code.NO_PAGES, message=message, hint=hint)
+    return Finding(code=Code.NO_PAGES, message=message, hint=hint)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, NewType
 
-from pydantic import BaseModel, WithJsonSchema, model_validator
+from pydantic import BaseModel, WithJsonSchema, field_validator, model_validator
 
 from trivet.findings.codes import Code, Severity
 from trivet.support.text import printable
@@ -19,7 +19,9 @@ class Source(BaseModel, frozen=True):
     line: int
 
 
-class Finding(BaseModel, frozen=True, use_enum_values=True):
+class Finding(
+    BaseModel, frozen=True, use_enum_values=True, ser_json_bytes="base64", val_json_bytes="base64"
+):
     """One problem: its stable code, where it was found, what is wrong, and how to fix it."""
 
     code: Annotated[Code | StoredCode, WithJsonSchema({"type": "string"})]
@@ -31,6 +33,24 @@ class Finding(BaseModel, frozen=True, use_enum_values=True):
     subject: str = ""
     """What the finding is about, in words that survive edits: a URL, an element, a diagram.
     A finding that has none can never be listed as known."""
+    cause: str = ""
+    """Findings with the same code, severity and cause are merged into one."""
+    excerpt: str = ""
+    """The text of the source line."""
+    repeat: str = ""
+    """The command that reproduces the finding."""
+    picture: bytes | None = None
+    """Of the place itself. Otherwise, the screenshot of its first page stands for it."""
+    count: int = 1
+    """How many findings were merged into this one."""
+    similar: tuple[str, ...] = ()
+    """Some of their messages, where those differ from this one's."""
+
+    @field_validator("message", "hint", "subject", "cause")
+    @classmethod
+    def _encodable(cls, text: str) -> str:
+        """Escape lone surrogates, which JavaScript leaves when it cuts an emoji in half."""
+        return text.encode(errors="backslashreplace").decode()
 
     @model_validator(mode="before")
     @classmethod

@@ -7,13 +7,13 @@ from trivet.redaction.masking import Secrets
 
 if TYPE_CHECKING:
     from trivet.docs.crawl.observation import Observation
-    from trivet.docs.result import DocsFinding
+    from trivet.findings import Finding
     from trivet.renderers.mermaid.rules import Diagram
 
 _FREE_TEXT = ("message", "hint", "subject", "excerpt", "cause", "repeat")
 
 
-def hide_in_finding(finding: "DocsFinding", secrets: Secrets) -> "DocsFinding":
+def hide_in_finding(finding: "Finding", secrets: Secrets) -> "Finding":
     texts = {name: secrets.hide(getattr(finding, name)) for name in _FREE_TEXT}
     return finding.model_copy(update=texts | {"similar": tuple(map(secrets.hide, finding.similar))})
 

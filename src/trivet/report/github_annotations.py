@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from trivet.docs.result import DocsFinding
+from trivet.findings import Finding
 from trivet.support.text import printable
 
 
@@ -15,7 +15,7 @@ def _escape_property(text: str) -> str:
     return _escape_data(text).replace(":", "%3A").replace(",", "%2C")
 
 
-def annotation(finding: DocsFinding, base: Path) -> str:
+def annotation(finding: Finding, base: Path) -> str:
     """Return the workflow command for a finding whose file path is relative to `base`."""
     properties = {}
     if source := finding.source:

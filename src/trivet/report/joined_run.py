@@ -8,8 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 from rich.console import Console
 from rich.text import Text
 
-from trivet.docs.result import DocsFinding
-from trivet.findings import Source
+from trivet.findings import Finding, Source
 from trivet.findings.finding import StoredCode
 from trivet.report.html.entries import VERDICTS, causes_of
 from trivet.report.html.model import Outcome, Problem, Report
@@ -21,14 +20,14 @@ _PROBLEM_KEYS = {"severity", "code", "title", "message", "hint", "pages"}
 _TEST_KEYS = {"name", "verdict", "seconds", "suite", "file", "reason", "command"}
 
 
-def errors_of(report: Report) -> Iterator[DocsFinding]:
+def errors_of(report: Report) -> Iterator[Finding]:
     """Describe each cause of failure as a finding, which the terminal and GitHub can show."""
     for cause in causes_of(report):
         problem, test = cause.problem, next(iter(cause.tests.values()), None)
         if problem.severity != "error":
             continue
         place = problem.excerpt or (test.excerpt if test else None)
-        yield DocsFinding(
+        yield Finding(
             code=StoredCode(problem.code or (test.verdict.upper() if test else "FAILED")),
             message=_described(problem),
             hint=problem.hint,

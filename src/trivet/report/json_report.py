@@ -4,15 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from trivet.docs.result import (
-    Counts,
-    DocsFinding,
-    ScanResult,
-    Shard,
-    StandIn,
-    grouped,
-    grouped_links,
-)
+from trivet.docs.result import Counts, ScanResult, Shard, StandIn, grouped, grouped_links
 from trivet.errors import ConfigError
 from trivet.findings import Finding
 
@@ -21,7 +13,9 @@ VERSION = 1
 
 def as_json(result: ScanResult) -> str:
     # A shard's report also holds what merging needs.
-    keys = {*(DocsFinding if result.shard else Finding).model_fields, "similar"}
+    keys = set(Finding.model_fields)
+    if not result.shard:
+        keys -= {"cause", "excerpt", "repeat", "picture", "count"}
     parts = {"pages", "reused", "diagrams", "mermaid", "stand_ins", "external_links"}
     parts |= {"shard", "checked", "gallery", "screenshots", "blocked"} if result.shard else set()
     report = {
@@ -32,7 +26,7 @@ def as_json(result: ScanResult) -> str:
     return json.dumps(report, indent=2) + "\n"
 
 
-def _as_dict(finding: DocsFinding, keys: set[str]) -> dict[str, object]:
+def _as_dict(finding: Finding, keys: set[str]) -> dict[str, object]:
     empty = {key for key in ("subject", "picture", "similar") if not getattr(finding, key)}
     return finding.model_dump(mode="json", include=keys - empty)
 

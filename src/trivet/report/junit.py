@@ -3,7 +3,8 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from trivet.docs.result import DocsFinding, ScanResult
+from trivet.docs.result import ScanResult
+from trivet.findings import Finding
 from trivet.report.terminal import describe
 from trivet.support.text import printable
 
@@ -16,7 +17,7 @@ def xml_text(text: str) -> str:
 
 
 def as_junit(result: ScanResult) -> str:
-    cases: dict[str, list[DocsFinding]] = {name: [] for name in (_SITE, *result.checked)}
+    cases: dict[str, list[Finding]] = {name: [] for name in (_SITE, *result.checked)}
     for finding in result.findings:
         for name in finding.pages or (_SITE,):
             cases.setdefault(name, []).append(finding)
@@ -39,5 +40,5 @@ def as_document(root: Element) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _listed(findings: list[DocsFinding]) -> str:
+def _listed(findings: list[Finding]) -> str:
     return xml_text("\n\n".join(describe(finding).plain for finding in findings))

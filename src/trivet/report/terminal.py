@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.text import Text
 
-from trivet.docs.result import DocsFinding, ScanResult
-from trivet.findings import Code
+from trivet.docs.result import ScanResult
+from trivet.findings import Code, Finding
 from trivet.findings.causes import CAUSES_PER_CODE
 from trivet.support.text import printable
 
@@ -30,7 +30,7 @@ def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n").replace("##[", "## [")
 
 
-def describe(finding: DocsFinding) -> Text:
+def describe(finding: Finding) -> Text:
     source, pages = finding.source, finding.pages
     place = f"{source.file}:{source.line}" if source else "".join(pages[:1])
     is_error = finding.severity == "error"
@@ -60,7 +60,7 @@ def describe(finding: DocsFinding) -> Text:
     return text
 
 
-def abridged(findings: Iterable[DocsFinding]) -> tuple[list[DocsFinding], list[str]]:
+def abridged(findings: Iterable[Finding]) -> tuple[list[Finding], list[str]]:
     """Return the findings to print, and a line for each flood on one page that is cut short."""
     shown = []
     counts: Counter[tuple[str, str]] = Counter()
@@ -76,7 +76,7 @@ def abridged(findings: Iterable[DocsFinding]) -> tuple[list[DocsFinding], list[s
     ]
 
 
-def describe_all(findings: Iterable[DocsFinding]) -> list[Text]:
+def describe_all(findings: Iterable[Finding]) -> list[Text]:
     shown, left_out = abridged(findings)
     return [*map(describe, shown), *map(Text, left_out)]
 

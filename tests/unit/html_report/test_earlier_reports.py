@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 from trivet.cli import app
 from trivet.cli.outputs import Outputs
-from trivet.docs.result import DocsFinding, ScanResult, Shard, grouped
-from trivet.findings import Code
+from trivet.docs.result import ScanResult, Shard, grouped
+from trivet.findings import Code, Finding
 from trivet.report.json_report import as_json, read_report
 
 FLAGS = ["--html=r.html", "--json=r.json", "--junit=r.xml"]
@@ -61,7 +61,7 @@ def test_a_file_that_was_named_as_the_output_by_mistake_is_kept(command, reason)
 
 
 def test_a_report_that_cannot_be_written_leaves_no_other_one_stale():
-    dead = DocsFinding(code=Code.MISSING_RESOURCE, message="404 for /logo.png")
+    dead = Finding(code=Code.MISSING_RESOURCE, message="404 for /logo.png")
     Path("whole.json").write_text(as_json(ScanResult(findings=(dead,))))
 
     assert "Cannot write" in str(trivet("report", "whole.json", *FLAGS, "--json=notes.md/r.json"))
@@ -76,7 +76,7 @@ def test_a_scan_that_is_killed_did_not_finish():
 
 
 def test_the_json_keeps_the_messages_that_were_merged_into_one_finding():
-    errors = [DocsFinding(code=Code.PAGE_ERROR, message=f"HTTP {n}", cause="#") for n in (404, 500)]
+    errors = [Finding(code=Code.PAGE_ERROR, message=f"HTTP {n}", cause="#") for n in (404, 500)]
     Path("whole.json").write_text(as_json(ScanResult(findings=grouped(errors))))
 
     [finding] = read_report(Path("whole.json")).findings

@@ -1,16 +1,19 @@
-from trivet.docs.result import DocsFinding, ScanResult
+from trivet.docs.result import ScanResult
+from trivet.findings import Finding
 from trivet.report.html.entries import causes_of, counts_of
 from trivet.report.html.from_run import report_of
 from trivet.report.html.from_tests import problems_of
 from trivet.report.html.model import Outcome, Problem, Report
 
-REFUSED = DocsFinding(code="diagram-syntax", message="Refused\nhere", pages=("/a/", "/b/"))
+REFUSED = Finding(
+    code="diagram-syntax", message="Refused\nhere", pages=("/a/", "/b/"), repeat="again"
+)
 SCAN = ScanResult(
     findings=(
         REFUSED,
-        DocsFinding(code="page-error", message="On a page whose test was not selected"),
-        DocsFinding(code="external-request", severity="warning", message="A font", repeat="again"),
-        DocsFinding(code="missing-resource", severity="known", message="An old logo"),
+        Finding(code="page-error", message="On a page whose test was not selected"),
+        Finding(code="external-request", severity="warning", message="A font", repeat="again"),
+        Finding(code="missing-resource", severity="known", message="An old logo"),
     ),
 )
 

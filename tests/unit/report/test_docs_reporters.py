@@ -7,14 +7,15 @@ from xml.etree import ElementTree
 import pytest
 
 from trivet import ConfigError, SetupError
-from trivet.docs.result import DocsFinding, ScanResult
+from trivet.docs.result import ScanResult
+from trivet.findings import Finding
 from trivet.report import terminal
 from trivet.report.github_annotations import annotation
 from trivet.report.json_report import merge_reports
 from trivet.report.junit import as_junit
 from trivet.support.files import write_file
 
-HOSTILE = DocsFinding(
+HOSTILE = Finding(
     code="page-error",
     pages=("/a\n::warning::b/",),
     source={"file": "a,b:c.md", "line": 2},
@@ -27,7 +28,7 @@ def test_an_annotation_is_one_line_with_a_path_from_the_workspace(tmp_path, monk
     line = annotation(HOSTILE, tmp_path / "site")
     assert line.startswith("::error file=site/a%2Cb%3Ac.md,line=2,title=page-error::100%25 ")
     assert "\n" not in line
-    assert annotation(DocsFinding(code="x", message="m"), Path()) == "::error title=x::m"
+    assert annotation(Finding(code="x", message="m"), Path()) == "::error title=x::m"
 
 
 def test_the_terminal_is_given_no_control_and_no_command(capsys):
@@ -39,7 +40,7 @@ def test_the_terminal_is_given_no_control_and_no_command(capsys):
 
 
 def test_junit_is_well_formed_and_fails_only_pages_with_errors():
-    warning = DocsFinding(code="external-request", severity="warning", pages=["/"], message="m")
+    warning = Finding(code="external-request", severity="warning", pages=["/"], message="m")
     root = ElementTree.fromstring(as_junit(ScanResult(findings=[HOSTILE, warning], checked=["/"])))
     assert (root[0].get("tests"), root[0].get("failures")) == ("3", "1")
     assert "</failure>" in root.find(".//failure").text

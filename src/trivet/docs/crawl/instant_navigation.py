@@ -10,13 +10,12 @@ from trivet.docs.cache.visits import Visits
 from trivet.docs.crawl.lanes import Unresponsive
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.tab import Tab
-from trivet.docs.result import DocsFinding
 from trivet.docs.rules.diagrams import unresponsive
 from trivet.docs.rules.drawings import lost_drawings
 from trivet.docs.site.pages import LOCATION, SitePage, page_path, sitemap_of
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import SourceFinder
-from trivet.findings import Code
+from trivet.findings import Code, Finding
 from trivet.renderers.mermaid.rules import problem_in
 
 _CONTAINER = re.compile(rb"class=[\"']?[^\"'>]*\bmermaid\b")
@@ -66,7 +65,7 @@ def check_navigation(
     site: Sequence[SitePage],
     seen: dict[SitePage, Observation],
     everywhere: bool,
-) -> list[DocsFinding]:
+) -> list[Finding]:
     instant = [page for page in seen if seen[page].has_instant_navigation]
     responsive = [page for page in site if page not in seen or not seen[page].failure]
     starts = _start_pages(responsive) if instant else []
@@ -80,7 +79,7 @@ def check_navigation(
             key = page.path if everywhere else (seen[page].scripts, kinds)
             groups.setdefault(key, []).append(page)
     sample = [group[0] for group in groups.values()] or targets[-1:]
-    findings: list[DocsFinding] = []
+    findings: list[Finding] = []
     application = cache(_application)
 
     def starts_for(page: SitePage) -> list[SitePage]:
@@ -119,18 +118,18 @@ def check_navigation(
     return findings
 
 
-def _reload_finding(sources: SourceFinder, served: ServedSite) -> DocsFinding:
+def _reload_finding(sources: SourceFinder, served: ServedSite) -> Finding:
     message = "navigation.instant is switched on, but a click reloads the whole page"
     no_url = "Set `site_url`. The theme needs the links in sitemap.xml, which is empty without it."
     hint = "" if served.published_root else no_url
     code, subject = Code.INSTANT_NAVIGATION_INERT, "navigation.instant"
-    finding = DocsFinding(code=code, message=message, hint=hint, subject=subject)
+    finding = Finding(code=code, message=message, hint=hint, subject=subject)
     return sources.mention([sources.config], ["navigation.instant"]).on(finding)
 
 
-def _lost(sources: SourceFinder, page: SitePage, direct: Observation, index: int) -> DocsFinding:
+def _lost(sources: SourceFinder, page: SitePage, direct: Observation, index: int) -> Finding:
     message = "a diagram is drawn on a direct load, but not after instant navigation"
     code, subject = Code.DIAGRAM_LOST_ON_NAVIGATION, direct.diagrams[index].subject
-    finding = DocsFinding(code=code, pages=(page.path,), message=message, subject=subject)
+    finding = Finding(code=code, pages=(page.path,), message=message, subject=subject)
     texts = [diagram.source for diagram in direct.diagrams]
     return sources.diagram(page.written, texts, index).on(finding)

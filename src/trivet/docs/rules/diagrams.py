@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.observation import Observation
-from trivet.docs.result import DocsFinding
 from trivet.docs.site import declarations
 from trivet.docs.site.declarations import PageDeclaration, declared_in, page_key
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
-from trivet.findings import Code
+from trivet.findings import Code, Finding
 from trivet.findings.codes import Group
 from trivet.redaction.docs_scan import without_secret_labels
 from trivet.redaction.masking import Secrets
@@ -27,9 +26,9 @@ from trivet.support.text import did_you_mean
 _MAX_SUGGESTIONS = 20
 
 
-def unresponsive(page: SitePage, how: str) -> DocsFinding:
+def unresponsive(page: SitePage, how: str) -> Finding:
     path, message = page.path, f"the page {how}, so it was not checked"
-    return DocsFinding(code=Code.PAGE_UNRESPONSIVE, pages=(path,), cause=path, message=message)
+    return Finding(code=Code.PAGE_UNRESPONSIVE, pages=(path,), cause=path, message=message)
 
 
 def diagram_findings(
@@ -38,7 +37,7 @@ def diagram_findings(
     sources: SourceFinder,
     declared: Sequence[Sequence[str]] | None = None,
     declared_at: SourceLine | None = None,
-) -> Iterator[DocsFinding]:
+) -> Iterator[Finding]:
     problems = problems_in(seen.diagrams)
     for index, labels in seen.unreadable.items():
         message, hint = f"labels are unreadable in the dark palette: {', '.join(labels[:5])}", ""
@@ -66,7 +65,7 @@ def diagram_findings(
             screenshot = seen.diagram_screenshots.get(problem.diagram)
             # A declaration is the user's own assertion, so a difference from it is never known.
             subject = diagram.subject if problem.code.group != Group.COMPARE else ""
-        finding = DocsFinding(
+        finding = Finding(
             code=problem.code,
             pages=(page.path,),
             cause=f"{place.source} {identity} {problem.message}",
@@ -134,12 +133,12 @@ class DeclaredDiagrams:
         declarations.write_declarations(self.suite.root / self.suite.declarations, fresh)
         self.entries = declared_in(self.suite)
 
-    def findings_on(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
+    def findings_on(self, page: SitePage, seen: Observation) -> Iterator[Finding]:
         entry = self.entries.get(page_key(page.path))
         expected = (entry.diagrams, self._place_of(entry)) if entry else (None, None)
         yield from diagram_findings(page, seen, self.sources, *expected)
 
-    def absent_pages(self, shown: Sequence[SitePage]) -> Iterator[DocsFinding]:
+    def absent_pages(self, shown: Sequence[SitePage]) -> Iterator[Finding]:
         paths = {page_key(page.path): page.path for page in shown}
         absent = [(name, entry) for name, entry in self.entries.items() if name not in paths]
         for count, (name, entry) in enumerate(absent):
@@ -148,7 +147,7 @@ class DeclaredDiagrams:
                 candidates = list(paths.values()) if count < _MAX_SUGGESTIONS else []
                 yield self._place_of(entry).on(_no_such_page(path, candidates))
 
-    def empty_file(self, seen: Mapping[SitePage, Observation]) -> Iterator[DocsFinding]:
+    def empty_file(self, seen: Mapping[SitePage, Observation]) -> Iterator[Finding]:
         if self.entries or not self.suite.declarations:
             return
         file = self.suite.root / self.suite.declarations
@@ -156,14 +155,14 @@ class DeclaredDiagrams:
         # For a site without diagrams, --update writes `{}`.
         if file.exists() and (has_diagrams or b"{}" not in file.read_bytes()):
             message = f"{file.name} is empty, so no page's diagrams were compared with it"
-            finding = DocsFinding(code=Code.DECLARATIONS_EMPTY, message=message)
+            finding = Finding(code=Code.DECLARATIONS_EMPTY, message=message)
             yield self.sources.place(file, 1).on(finding)
 
     def _place_of(self, entry: PageDeclaration) -> SourceLine:
         return self.sources.place(self.suite.root / (self.suite.declarations or ""), entry.line)
 
 
-def _no_such_page(path: str, paths: list[str]) -> DocsFinding:
+def _no_such_page(path: str, paths: list[str]) -> Finding:
     message = f"{path} is declared, but the site has no such page"
     hint = did_you_mean(path, paths, "Correct its path, or remove its declaration.")
-    return DocsFinding(code=Code.DIAGRAM_MISSING, pages=(path,), message=message, hint=hint)
+    return Finding(code=Code.DIAGRAM_MISSING, pages=(path,), message=message, hint=hint)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.page_errors import PageError
 from trivet.docs.crawl.observation import Observation
-from trivet.docs.result import DocsFinding
 from trivet.docs.rules.ignored_errors import explained_by, is_standalone
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
+from trivet.findings import Finding
 from trivet.renderers.registry import DRAWING_RENDERERS
 from trivet.renderers.renderer import Drawing, DrawingRenderer, Problem
 
@@ -20,7 +20,7 @@ _FAILED_TO_LOAD = re.compile(r"\b(fetch|load(ing)?)\b", re.IGNORECASE)
 
 def drawing_findings(
     page: SitePage, seen: Observation, sources: SourceFinder, checks: tuple[str, ...]
-) -> Iterator[DocsFinding]:
+) -> Iterator[Finding]:
     for renderer in DRAWING_RENDERERS.values():
         drawings = [drawing for drawing in seen.drawings if drawing.kind == renderer.name]
         any_is_drawn = any(drawing.state == "drawn" for drawing in drawings)
@@ -41,7 +41,7 @@ def drawing_findings(
 
 def lost_drawings(
     page: SitePage, direct: Observation, arrived: Observation, sources: SourceFinder
-) -> Iterator[DocsFinding]:
+) -> Iterator[Finding]:
     """Report each kind that is drawn when the page is loaded, but not when a click leads to it."""
     before, after = direct.drawn_counts(), arrived.drawn_counts()
     faulty = {(one.kind, one.source) for one in direct.drawings if one.state != "drawn"}
@@ -85,9 +85,9 @@ def _unchecked(renderer: DrawingRenderer, obstacle: ExternalRequest) -> Problem:
 
 def _finding(
     renderer: DrawingRenderer, problem: Problem, page: SitePage, place: SourceLine
-) -> DocsFinding:
+) -> Finding:
     own = f"{place.source or page.path} {problem.subject} {problem.message}"
-    finding = DocsFinding(
+    finding = Finding(
         code=renderer.code,
         pages=(page.path,),
         cause=problem.subject if problem.is_site_wide else own,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from trivet.config.docs import DocsSuite
-from trivet.docs.result import NEVER_ACCEPTED, DocsFinding
-from trivet.findings import Code
+from trivet.docs.result import NEVER_ACCEPTED
+from trivet.findings import Code, Finding
 from trivet.findings.codes import SCAN_STAGES, Group
 from trivet.findings.known import Entry
 from trivet.findings.known_file import read_known, update_known
@@ -48,17 +48,17 @@ class Coverage:
 
 
 def apply_known(
-    findings: Iterable[DocsFinding],
+    findings: Iterable[Finding],
     coverage: Coverage,
     secrets: Secrets,
     accept: Callable[[str], bool] | None,
-) -> list[DocsFinding]:
+) -> list[Finding]:
     """Return the findings, one for each page, with those that the file lists marked as known.
 
     `accept` says of each page whether its entries are to be replaced by today's findings.
     """
 
-    def stable(finding: DocsFinding) -> str:
+    def stable(finding: Finding) -> str:
         subject = secrets.hide(finding.subject)
         return without_varying_parts(subject) if finding.code in _MADE_BY_SCRIPTS else subject
 
@@ -80,8 +80,8 @@ def apply_known(
     return named + [_unused(entry, file.name) for entry in unused]
 
 
-def _one_for_each_page(findings: Iterable[DocsFinding]) -> Iterable[DocsFinding]:
-    distinct: dict[object, DocsFinding] = {}
+def _one_for_each_page(findings: Iterable[Finding]) -> Iterable[Finding]:
+    distinct: dict[object, Finding] = {}
     for finding in findings:
         for page in finding.pages or ("",):
             pages = (page,) if page else ()
@@ -90,10 +90,10 @@ def _one_for_each_page(findings: Iterable[DocsFinding]) -> Iterable[DocsFinding]
     return distinct.values()
 
 
-def _entry(finding: DocsFinding) -> Entry:
+def _entry(finding: Finding) -> Entry:
     return Entry(finding.code, finding.subject, "pages", next(iter(finding.pages), _EVERY_PAGE))
 
 
-def _unused(entry: Entry, file: str) -> DocsFinding:
+def _unused(entry: Entry, file: str) -> Finding:
     message = f"{file} lists {entry.code} for {entry.subject}, which no longer occurs"
-    return DocsFinding(code=Code.KNOWN_FINDING_UNUSED, pages=(entry.place,), message=message)
+    return Finding(code=Code.KNOWN_FINDING_UNUSED, pages=(entry.place,), message=message)

@@ -9,13 +9,13 @@ from locale import locale_alias
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.docs.crawl.observation import Observation, lines_of
-from trivet.docs.result import DocsFinding, ExternalLink
+from trivet.docs.result import ExternalLink
 from trivet.docs.rules.ignored_errors import is_standalone
 from trivet.docs.site.build import Build, warned_link
 from trivet.docs.site.link_targets import LinkTargets, Target, ids_in_file
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.url_lines import UrlFinder
-from trivet.findings import Code
+from trivet.findings import Code, Finding
 from trivet.support.text import did_you_mean, shortened
 
 # The top of the page, and a script's route or parameters. Material also has a range of a code
@@ -93,8 +93,8 @@ class LinkRules:
         return _has_anchor(ids, target)
 
     def findings(
-        self, lines: UrlFinder, is_wanted: Callable[[DocsFinding, str], bool]
-    ) -> Iterator[DocsFinding]:
+        self, lines: UrlFinder, is_wanted: Callable[[Finding, str], bool]
+    ) -> Iterator[Finding]:
         """Yield one finding for each broken target, with those of its pages that are wanted."""
         for finding, links in (*self._dead_links(), *self._dead_anchors()):
             held = {
@@ -148,7 +148,7 @@ class LinkRules:
         reported = (one for one in missing if not one.is_optional(in_docs=True))
         return any(unquote(urlsplit(one.url).path) == target.path for one in reported)
 
-    def _dead_links(self) -> Iterator[tuple[DocsFinding, list[_Link]]]:
+    def _dead_links(self) -> Iterator[tuple[Finding, list[_Link]]]:
         dead = defaultdict(list)
         for link in self._links():
             if not link.target.exists:
@@ -156,7 +156,7 @@ class LinkRules:
         for subject, links in dead.items():
             is_loop = links[0].target.is_loop
             fault = "redirects in a loop" if is_loop else "does not exist"
-            finding = DocsFinding(
+            finding = Finding(
                 code=Code.DEAD_LINK,
                 cause=subject,
                 subject=subject,
@@ -183,7 +183,7 @@ class LinkRules:
                 by_name[_name_of(page.path)].append(page.path)
         return by_name
 
-    def _dead_anchors(self) -> Iterator[tuple[DocsFinding, list[_Link]]]:
+    def _dead_anchors(self) -> Iterator[tuple[Finding, list[_Link]]]:
         for page, links in self._links_by_page().items():
             seen = self._loaded.get(page.path)
             if not seen or seen.failure:
@@ -207,14 +207,14 @@ def subject_of(target: Target) -> str:
     return target.path.removesuffix("/index.html").rstrip("/") or "/"
 
 
-def _dead_anchor(subject: str, ids: set[str], aborted: list[str]) -> DocsFinding:
+def _dead_anchor(subject: str, ids: set[str], aborted: list[str]) -> Finding:
     path, _, anchor = subject.partition("#")
     candidates = sorted(ids) if len(ids) <= _MAX_IDS_TO_SUGGEST_FROM else []
     hint = did_you_mean(anchor[:200], candidates, Code.DEAD_ANCHOR.fix)
     if aborted:
         hint += f" If {min(aborted)}, which was aborted, adds it, add that origin to `allow`."
     message = f"a link leads to #{shortened(anchor, 200)}, but {path} has no such anchor"
-    return DocsFinding(
+    return Finding(
         code=Code.DEAD_ANCHOR, cause=subject, subject=subject, message=message, hint=hint
     )
 
@@ -249,10 +249,10 @@ class BuildWarnings:
                 self._reported.add((code, subject_of(target), page.path))
                 self._reported.add((Code.MISSING_RESOURCE, unquote(urlsplit(url).path), page.path))
 
-    def already_report(self, finding: DocsFinding, page: str) -> bool:
+    def already_report(self, finding: Finding, page: str) -> bool:
         return (finding.code, finding.subject, page) in self._reported
 
-    def findings(self, links: LinkRules) -> Iterator[DocsFinding]:
+    def findings(self, links: LinkRules) -> Iterator[Finding]:
         for failure in self._failures:
             url = self.urls.get(failure.message)
             works = url and "anchor" in failure.message and links.has_working_anchor(url)

@@ -11,13 +11,12 @@ from trivet.browser.page_errors import PageError
 from trivet.dependencies.cdn_urls import package_file_at
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.stand_ins import LISTED
-from trivet.docs.result import DocsFinding
 from trivet.docs.rules.ignored_errors import explained_by, is_drawing_error, is_mermaid_parse_error
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.docs.site.url_lines import UrlFinder
-from trivet.findings import Code, Severity
+from trivet.findings import Code, Finding, Severity
 from trivet.findings.causes import without_numbers
 from trivet.support.origins import Origin
 from trivet.support.text import shortened
@@ -30,7 +29,7 @@ _HOST_HINTS = {
 }
 
 
-def _excused(finding: DocsFinding, fault: str, seen: Observation) -> DocsFinding:
+def _excused(finding: Finding, fault: str, seen: Observation) -> Finding:
     if fault not in seen.only_with_stand_ins:
         return finding
     hint = f"{finding.hint} It is a warning until you add --check math or --check charts."
@@ -45,7 +44,7 @@ class RequestAndErrorRules:
     policy: OriginPolicy
     self_contained: bool
 
-    def findings(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
+    def findings(self, page: SitePage, seen: Observation) -> Iterator[Finding]:
         for response in sorted(seen.missing):
             if not response.is_optional(in_docs=True):
                 picture = {"picture": seen.place_screenshots.get(response.url)}
@@ -60,12 +59,12 @@ class RequestAndErrorRules:
                 yield _excused(thrown, error.text, seen)
         yield from self._external(page, seen)
 
-    def of_redirect(self, page: SitePage) -> Iterator[DocsFinding]:
+    def of_redirect(self, page: SitePage) -> Iterator[Finding]:
         target = self.served.local(urljoin(page.url(self.served.url), page.redirect))
         if target and not self.served.site.locate(urlsplit(target).path):
             yield self._missing(page, target)
 
-    def _finding(self, page: SitePage, place: SourceLine, finding: DocsFinding) -> DocsFinding:
+    def _finding(self, page: SitePage, place: SourceLine, finding: Finding) -> Finding:
         return place.on(finding.model_copy(update={"pages": (page.path,)}))
 
     def _display_url(self, url: str) -> str:
@@ -73,16 +72,14 @@ class RequestAndErrorRules:
         is_own = Origin.of(url) == Origin.of(self.served.url)
         return unquote(urlsplit(url).path) if is_own else url
 
-    def _missing(self, page: SitePage, url: str) -> DocsFinding:
+    def _missing(self, page: SitePage, url: str) -> Finding:
         path, prefix = self._display_url(url), self.served.site.prefix
         hint = ""
         if path.startswith("/") and not path.startswith(prefix):
             hint = f"This path is outside the site's root, {prefix}. Use a relative URL."
         message = f"404 for {path}"
         subject = path.partition("?")[0]
-        finding = DocsFinding(
-            code=Code.MISSING_RESOURCE, message=message, hint=hint, subject=subject
-        )
+        finding = Finding(code=Code.MISSING_RESOURCE, message=message, hint=hint, subject=subject)
         return self._finding(page, self.lines.load(page, url), finding)
 
     def _place_of_script(self, page: SitePage, url: str, line: int) -> SourceLine:
@@ -91,12 +88,12 @@ class RequestAndErrorRules:
         lines = page.file.read_text(encoding="utf-8", errors="replace").split("\n")
         return self.sources.script_line(page.written, "".join(lines[line - 1 : line]))
 
-    def _thrown(self, error: PageError, count: int, blocked: ExternalRequest | None) -> DocsFinding:
+    def _thrown(self, error: PageError, count: int, blocked: ExternalRequest | None) -> Finding:
         url, line = error.location
         text = shortened(error.text.replace("/".join(self.served.url.split("/")[:3]), ""), 500)
         is_script = urlsplit(url).path.endswith((".js", ".mjs"))
         where = f" ({self._display_url(url)}:{line})" if is_script else ""
-        finding = DocsFinding(
+        finding = Finding(
             code=Code.PAGE_ERROR,
             message=f"the page threw {text}{where}",
             subject=error.subject,
@@ -108,11 +105,11 @@ class RequestAndErrorRules:
             finding = finding.model_copy(update={"severity": "warning", "hint": hint})
         return finding
 
-    def _external(self, page: SitePage, seen: Observation) -> Iterator[DocsFinding]:
+    def _external(self, page: SitePage, seen: Observation) -> Iterator[Finding]:
         severity: Severity = "error" if self.self_contained else "warning"
 
-        def finding(code: Code, cause: str, url: str, message: str, hint: str = "") -> DocsFinding:
-            made = DocsFinding(
+        def finding(code: Code, cause: str, url: str, message: str, hint: str = "") -> Finding:
+            made = Finding(
                 code=code,
                 severity=severity,
                 cause=cause,

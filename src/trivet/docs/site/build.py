@@ -18,11 +18,10 @@ from trivet.config.docs import DocsSuite
 from trivet.dependencies.extras import require_extra
 from trivet.dependencies.mkdocs_packages import mkdocs_install_hint
 from trivet.dependencies.npm_cache import cache_folder
-from trivet.docs.result import DocsFinding
 from trivet.docs.site.find_config import resolve_target
 from trivet.docs.site.source_lines import PageSource, SourceFinder, SourceLine, read_source
 from trivet.errors import ConfigError, SetupError
-from trivet.findings import Code
+from trivet.findings import Code, Finding
 from trivet.hosting import LOOPBACK, processes, readiness
 from trivet.renderers.mermaid.markdown_fences import fences_in
 from trivet.run.cleanup import Command
@@ -115,7 +114,7 @@ class Build(BaseModel, frozen=True):
     hooks: tuple[Path, ...] = ()
     docs_dir: Path | None = None
     """The folder of the pages' sources, if it is known."""
-    failures: tuple[DocsFinding, ...] = ()
+    failures: tuple[Finding, ...] = ()
     is_built: bool = True
     """Whether there are pages to check. A strict build that only warned has written them all."""
 
@@ -145,7 +144,7 @@ def build_site(suite: DocsSuite, run: Run) -> Build:
         command = Command(expand_command(suite.build, values), str(suite.root), env)
         process = processes.run_to_end(run, f"{suite.name}'s build", command, check=False)
         if process.exit_code() != 0:
-            failure = DocsFinding(code=Code.BUILD_FAILED, message=process.describe())
+            failure = Finding(code=Code.BUILD_FAILED, message=process.describe())
             return Build(folder=run.workdir, port=port, failures=(failure,), is_built=False)
     target = resolve_target(suite.root / expand(suite.config, values))
     if target.is_dir():
@@ -209,7 +208,7 @@ def warned_link(message: str) -> tuple[str, str]:
     return (match[1], match[2]) if match else ("", "")
 
 
-def _failures(result: _MkDocsResult, config: Path) -> tuple[DocsFinding, ...]:
+def _failures(result: _MkDocsResult, config: Path) -> tuple[Finding, ...]:
     if result.is_built:
         hint = "Fix the warning, or pass --no-strict to let the build warn."
         messages = list(dict.fromkeys(filter(None, result.problems))) or ["the build gave warnings"]
@@ -218,7 +217,7 @@ def _failures(result: _MkDocsResult, config: Path) -> tuple[DocsFinding, ...]:
         cause = "" if result.failure.startswith("Aborted") else result.failure
         messages = [" ".join([*result.problems[-1:], cause]).strip() or result.failure]
     sources = SourceFinder(config, (), [])
-    findings = (DocsFinding(code=Code.BUILD_FAILED, message=m, hint=hint) for m in messages)
+    findings = (Finding(code=Code.BUILD_FAILED, message=m, hint=hint) for m in messages)
     return tuple(place_of_failure(f.message, result.docs_dir, sources).on(f) for f in findings)
 
 

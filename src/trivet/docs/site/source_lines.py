@@ -12,8 +12,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from trivet.docs.result import DocsFinding
-from trivet.findings import Source
+from trivet.findings import Finding, Source
 from trivet.renderers.mermaid.markdown_fences import (
     Fence,
     fences_in,
@@ -152,7 +151,7 @@ class SourceLine:
     def __bool__(self) -> bool:
         return self.source is not None
 
-    def on(self, finding: DocsFinding) -> DocsFinding:
+    def on(self, finding: Finding) -> Finding:
         return finding.model_copy(update={"source": self.source, "excerpt": self.excerpt})
 
 

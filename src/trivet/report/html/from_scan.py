@@ -6,7 +6,8 @@ from typing import cast
 
 from PIL import Image, ImageChops, ImageOps
 
-from trivet.docs.result import DocsFinding, ScanResult
+from trivet.docs.result import ScanResult
+from trivet.findings import Finding
 from trivet.report.html.model import Excerpt, Problem, Report, Screenshot
 
 _MARGIN = 10
@@ -28,12 +29,12 @@ def report_of_scan(result: ScanResult, subject: str) -> Report:
     )
 
 
-def cause_in_scan(finding: DocsFinding) -> str:
+def cause_in_scan(finding: Finding) -> str:
     # A whole site's JSON report has no `cause`, and its findings are already grouped.
     return f"{finding.code} {finding.cause or (finding.source, finding.pages[:1], finding.message)}"
 
 
-def brief_problem_of(finding: DocsFinding) -> Problem:
+def brief_problem_of(finding: Finding) -> Problem:
     """Return what a docs suite's test keeps of a finding. The scan has the rest."""
     title, _, rest = finding.message.partition("\n")
     problem = Problem(
@@ -50,7 +51,7 @@ def brief_problem_of(finding: DocsFinding) -> Problem:
     return problem
 
 
-def problem_of(finding: DocsFinding, result: ScanResult, suite: str = "") -> Problem:
+def problem_of(finding: Finding, result: ScanResult, suite: str = "") -> Problem:
     blocked = (url for page in finding.pages for url in result.blocked.get(page, ()))
     problem = brief_problem_of(finding)
     problem.suite, problem.hint, problem.command = suite, finding.hint, finding.repeat

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import pytest
 from pydantic import BaseModel
 
-from trivet.docs.result import DocsFinding
 from trivet.findings import Finding, Source
 from trivet.findings.causes import by_cause, without_ports
 from trivet.report.html.from_scan import brief_problem_of
@@ -60,8 +59,8 @@ class Invocation:
 def problems_of(findings: Iterable[Finding], pictures: Mapping[str, Screenshot]) -> list[Problem]:
     """Return one problem for each cause. `pictures` has a screenshot for some of the causes."""
     findings = list(findings)
-    problems = [brief_problem_of(one) for one in findings if isinstance(one, DocsFinding)]
-    for cause, group in by_cause(f for f in findings if not isinstance(f, DocsFinding)).items():
+    problems = [brief_problem_of(one) for one in findings if one.repeat]
+    for cause, group in by_cause(f for f in findings if not f.repeat).items():
         first, *others = group
         title, _, rest = first.message.partition("\n")
         source = first.source
