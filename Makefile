@@ -7,12 +7,21 @@ WORKERS ?= auto
 LOWEST_PINS := echo 'click<8.2' | $(BIN)/uv pip compile --quiet --python $(BIN)/python \
 	--resolution lowest-direct --constraints - pyproject.toml > .venv/lowest/pins.txt
 
+# The only tests that `make test` leaves out. They download whole toolchains.
+GENERATOR_TESTS := tests/acceptance/docs/test_generators.py
+CONTAINER_TESTS := $(patsubst %,tests/acceptance/drivers/test_%.py,compose kind published)
+# Each file goes to one worker, which alone pays for its fixtures. The levels with the longest
+# files come first, so that no core is left idle at the end.
+LEVELS := $(addprefix tests/,release acceptance integration architecture unit)
+PROJECT_TESTS := $(LEVELS) $(addprefix --ignore=,$(GENERATOR_TESTS) $(CONTAINER_TESTS)) \
+	-n $(WORKERS) --dist loadfile --no-loadscope-reorder -rfEs
+
 # Some images set it, and then each of the tests' many processes compiles Trivet again.
 unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help setup acceptance test lint test-project test-slow test-generators lock \
+.PHONY: help setup acceptance test test-quick lint test-project test-generators lock \
 	test-browser test-browser-live test-browser-docs-site \
 	test-browser-compose test-browser-kind test-drivers \
 	test-offline test-gitea test-defects test-lowest test-smoke coverage evidence bench manual
@@ -32,7 +41,10 @@ setup: .venv/installed ## Create .venv; get a browser if none is found, and the 
 
 acceptance: test-browser test-browser-live test-browser-docs-site ## Run the three suites
 
-test: lint test-project acceptance ## Run lint, the project's quicker tests and the three suites
+test: lint test-project acceptance ## Run lint, the project's own tests and the three suites
+
+test-quick: setup ## Run the tests in tests/ that are not marked slow, for use while you work
+	$(PYTEST) $(PROJECT_TESTS) -m "not slow"
 
 lint: setup ## Run ruff, mypy for each system, and Mermaid's parser over the Markdown files
 	$(BIN)/ruff check
@@ -41,15 +53,11 @@ lint: setup ## Run ruff, mypy for each system, and Mermaid's parser over the Mar
 	printf 'win32\ndarwin\n' | xargs -P 2 -I {} $(BIN)/mypy --platform {} --cache-dir .mypy_cache/{} src
 	$(BIN)/trivet mermaid
 
-# By file, so that only one worker pays for a module's fixtures.
 test-project: setup ## Run the project's own tests, in tests/
-	$(PYTEST) tests -m "not slow" -n $(WORKERS) --dist loadfile
-
-test-slow: setup ## Run the tests in tests/ that take too long for `make test`
-	$(PYTEST) tests -m slow -n $(WORKERS) --dist worksteal
+	$(PYTEST) $(PROJECT_TESTS)
 
 test-generators: setup ## Check real Sphinx, Zensical, Docusaurus and VitePress builds (needs npm)
-	$(PYTEST) tests/acceptance/docs/test_generators.py
+	$(PYTEST) $(GENERATOR_TESTS)
 
 test-browser: setup ## Run browser_det/ against Fleet's demo build
 	$(PYTEST) browser_det -n $(WORKERS) --dist worksteal
@@ -74,7 +82,7 @@ test-gitea: setup ## Run examples/gitea/, and the code host drivers' contract, a
 	FORGE_CONTRACT=gitea examples/gitea/run -n 0 ../../tests/integration/forge/test_contract.py
 
 test-drivers: setup ## Test the drivers compose and kind with real clients and a stand-in engine
-	$(PYTEST) tests/acceptance/drivers
+	$(PYTEST) $(CONTAINER_TESTS)
 
 test-defects: setup ## Plant faults in scratch copies, and see each suite catch its own (ONLY=names)
 	@$(BIN)/python -m defects $(ONLY)
