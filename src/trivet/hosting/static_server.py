@@ -13,7 +13,8 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 
 from trivet.hosting import LOOPBACK
-from trivet.hosting.static_site import ALIVE_PATH, StaticSite, media_type
+from trivet.hosting.static_site import ALIVE_PATH, StaticSite
+from trivet.support.media_types import media_type
 
 _RANGE = re.compile(r"bytes=(?:(?P<first>\d{1,18})-(?P<last>\d{0,18})|-(?P<suffix>\d{1,18}))")
 # Any site can point its own name at 127.0.0.1, and its pages could then read the responses.

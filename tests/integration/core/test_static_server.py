@@ -11,6 +11,8 @@ FILES = {
     "404.html": "lost",
     "guide/index.html": "guide",
     "clip.mp4": "0123456789",
+    "a.cjs": "",
+    "latin.css": '@charset "windows-1252";',
     **dict.fromkeys(["a.mjs", "a.wasm", "a.SVG", "a.woff2", "a.css", "a.xhtml", "a.avif"], ""),
 }
 
@@ -56,6 +58,8 @@ def test_ranges(client, asked, status, body, extent):
     ("name", "kind"),
     [
         ("a.mjs", "text/javascript; charset=utf-8"),
+        ("a.cjs", "text/javascript; charset=utf-8"),
+        ("latin.css", "text/css"),
         ("a.css", "text/css; charset=utf-8"),
         ("a.wasm", "application/wasm"),
         ("a.SVG", "image/svg+xml"),
@@ -72,12 +76,15 @@ def test_a_browser_reads_each_file_in_its_own_encoding(tmp_path, chromium):
     equiv = "<META HTTP-EQUIV=Content-Type CONTENT='text/html; Charset=ISO-8859-2'>"
     pages = {
         "undeclared.html": ("<title>año</title>", "utf-8", "año"),
-        "latin.html": ("<meta charset=windows-1252><script src=a.js></script>", "cp1252", "año"),
+        "latin.html": ("<meta charset=windows-1252><title>año</title>", "cp1252", "año"),
+        "script.html": ("<meta charset=windows-1252><script src=a.js></script>", "cp1252", "año"),
+        "marked.html": ("<title>año</title>", "utf-16", "año"),
+        "unguessed.html": ("<title>año</title>", "cp1252", "a\ufffdo"),
         "equiv.html": (f"{equiv}<title>łódź</title>", "iso-8859-2", "łódź"),
         # A page that declares the wrong encoding is garbled on a real host too.
         "wrong.html": ('<meta charset="windows-1252"><title>año</title>', "utf-8", "aÃ±o"),
     }
-    (tmp_path / "a.js").write_text("document.title = 'año'", "cp1252")
+    (tmp_path / "a.js").write_text("document.title = 'año'", "utf-8")
     with serve(StaticSite(root=tmp_path)) as url, chromium.new_page() as page:
         for name, (text, encoding, title) in pages.items():
             (tmp_path / name).write_text(text, encoding)
