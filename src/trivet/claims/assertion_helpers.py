@@ -27,7 +27,7 @@ class FileTree:
     def __init__(self, files: Mapping[str, bytes], changed: list[str]) -> None:
         self.files = files
         self.classifier = FileClassifier(files)
-        self._changed = [path for path in changed if path in files]
+        self.changed = [path for path in changed if path in files]
         self._modules: dict[str, Module] = {}
         self._asserts: dict[ParsedFunction, bool] = {}
 
@@ -60,28 +60,28 @@ class FileTree:
         ]
 
     def is_assertion(self, call: ast.Call, module: Module, *, is_statement: bool) -> bool:
-        link: ast.expr = call
-        while isinstance(link, ast.Call | ast.Attribute):
-            if isinstance(link, ast.Call) and _is_asserting_call(link):
-                return True
-            link = link.func if isinstance(link, ast.Call) else link.value
+        if _has_asserting_link(call):
+            return True
         is_check = is_statement and _CHECKING.fullmatch(callee(call)) is not None
-        if not (found := self.definition_of(call, module)):
+        found = self.definition_of(call, module)
+        if not found:
             return is_check
         raises = is_check and any(isinstance(node, ast.Raise) for node in ast.walk(found.node))
         return raises or self._does_assert(found)
 
     def definition_of(self, call: ast.Call, module: Module) -> ParsedFunction | None:
         candidates = self._index.get(callee(call), [])
+        if not candidates:
+            return None
         if isinstance(call.func, ast.Attribute):
-            owner = ast.unparse(call.func.value) if candidates else ""
+            owner = ast.unparse(call.func.value)
             # A page object's `goto` or `click` is not Playwright's.
             if re.match(r"(\w+\.)?page\b", owner):
                 return None
             origin = module.imports.get(owner, "")
             candidates = [c for c in candidates if c.classes or _is_within(c, origin)]
-        elif origin := module.imports.get(callee(call), ""):
-            package = origin.rpartition(".")[0]
+        elif callee(call) in module.imports:
+            package = module.imports[callee(call)].rpartition(".")[0]
             candidates = [c for c in candidates if not package or _is_within(c, package)]
         else:
             # A function from another file needs no import if it is a fixture, or after `import *`.
@@ -104,13 +104,13 @@ class FileTree:
     @cached_property
     def _index(self) -> dict[str, list[ParsedFunction]]:
         imported = set()
-        for path in self.test_files.intersection(self._changed):
+        for path in self.test_files.intersection(self.changed):
             with suppress(ParseError):
                 imported |= {*".".join(self.module(path).imports.values()).split(".")}
         index = defaultdict(list)
         for path in self.files:
             is_support = path in self.test_files and not self.classifier.is_collected(path)
-            is_used = is_support or path in self._changed or PurePosixPath(path).stem in imported
+            is_used = is_support or path in self.changed or PurePosixPath(path).stem in imported
             if is_used and path.endswith(".py") and self.may_hold_claims(path):
                 with suppress(ParseError):
                     for definition in self.definitions(path):
@@ -124,11 +124,18 @@ def is_assert_statement(node: ast.AST) -> bool:
     return isinstance(node, ast.Assert)
 
 
-def _is_asserting_call(call: ast.Call) -> bool:
-    match call.func:
-        case ast.Attribute(ast.Name("self"), "fail") | ast.Attribute(ast.Name("expect"), "soft"):
+def _has_asserting_link(chain: ast.expr) -> bool:
+    """Whether any call in a chain such as `expect(row).to_be_visible()` is an assertion."""
+    match chain:
+        case ast.Call(ast.Attribute(ast.Name("self"), "fail")):
             return True
-    return _ASSERTING.fullmatch(callee(call)) is not None
+        case ast.Call(ast.Attribute(ast.Name("expect"), "soft")):
+            return True
+        case ast.Call():
+            return bool(_ASSERTING.fullmatch(callee(chain))) or _has_asserting_link(chain.func)
+        case ast.Attribute():
+            return _has_asserting_link(chain.value)
+    return False
 
 
 def _is_helper_name(name: str) -> bool:

@@ -34,17 +34,20 @@ class AssertionContext:
         """Return this context with one more condition. In `text`, `{}` stands for the code."""
         meanings = (self.names.written, self.names.resolved)
         keys = frozenset((text, fingerprint(code, meaning)) for meaning in meanings)
-        condition = Condition(text.format(ast.unparse(code)) if code else text, keys)
-        return replace(self, conditions=(*self.conditions, condition))
+        if code:
+            text = text.format(ast.unparse(code))
+        return replace(self, conditions=(*self.conditions, Condition(text, keys)))
 
     def marked(self, marks: list[ast.expr]) -> "AssertionContext":
         context = self
         for mark in marks:
-            if callee(mark) in _SKIP_MARKS:
-                test = mark.args[0] if isinstance(mark, ast.Call) and mark.args else None
-                is_reason = test is None or isinstance(getattr(test, "value", None), str)
-                label = f"@{callee(mark)}"
-                context = context.under(label) if is_reason else context.under(label + "({})", test)
+            if callee(mark) not in _SKIP_MARKS:
+                continue
+            match mark:
+                case ast.Call(args=[test, *_]) if not _is_string(test):
+                    context = context.under(f"@{callee(mark)}({{}})", test)
+                case _:
+                    context = context.under(f"@{callee(mark)}")
         return context
 
     def each(self, targets: list[str], source: ast.expr) -> Iterator["AssertionContext"]:
@@ -61,7 +64,9 @@ class AssertionContext:
             return
         for row in rows:
             context = replace(self, names=self.names.copy(), cases=self.cases * len(rows))
-            cells = [row] if len(targets) == 1 else self.names.items(row) or [row] * len(targets)
+            cells = [row] * len(targets)
+            if len(targets) != 1:
+                cells = self.names.items(row) or cells
             if isinstance(row, ast.Call) and callee(row) == "pytest.param":
                 cells = row.args
                 for marks in (option.value for option in row.keywords if option.arg == "marks"):
@@ -104,7 +109,8 @@ def contexts_of(definition: ParsedFunction) -> list[AssertionContext]:
             given = dict(zip(("argnames", "argvalues"), mark.args, strict=False))
             given |= {option.arg or "": option.value for option in mark.keywords}
             if "argnames" in given and "argvalues" in given:
-                targets, rows = _argument_names(given["argnames"]), given["argvalues"]
+                targets = _argument_names(given["argnames"])
+                rows = given["argvalues"]
                 contexts = [inner for outer in contexts for inner in outer.each(targets, rows)]
     return contexts
 
@@ -121,14 +127,20 @@ def swallows_failures(node: ast.ExceptHandler | ast.expr) -> bool:
         inside = [part for statement in node.body for part in ast.walk(statement)]
         if any(isinstance(part, ast.Raise) or callee(part) == "pytest.fail" for part in inside):
             return False
+    elif isinstance(node, ast.Call) and callee(node) in _CATCHERS:
+        caught = node.args
     else:
-        caught = node.args if isinstance(node, ast.Call) and callee(node) in _CATCHERS else []
+        return False
     return any(callee(part) in _CATCHES_ASSERTIONS for kind in caught for part in ast.walk(kind))
 
 
 def _argument_names(node: ast.expr) -> list[str]:
     words = [str(part.value) for part in ast.walk(node) if isinstance(part, ast.Constant)]
     return " ".join(words).replace(",", " ").split() or [ast.unparse(node)]
+
+
+def _is_string(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
 def _is_exit(statement: ast.stmt) -> bool:

@@ -19,16 +19,12 @@ _MAX_PAIRS = 250_000
 """Past this many comparisons, no successor is looked for, and a claim is listed as removed."""
 
 
-def _values(claim: Claim) -> Hashable:
-    return frozenset((name, value.key) for name, value in claim.values.items())
-
-
 # Strictest first, so that if one of two equal assertions was removed, the right one is listed.
 _MATCH_KEYS: list[Callable[[Claim], Hashable]] = [
-    lambda c: (c.site.function, c.resolved, c.written, _values(c), c.conditions),
+    lambda c: (c.site.function, c.resolved, c.written, c.value_keys, c.conditions),
     lambda c: (c.site.function, c.resolved),
     lambda c: (c.site.function, c.written),
-    lambda c: (c.test_body, c.written, _values(c)),
+    lambda c: (c.test_body, c.written, c.value_keys),
     lambda c: (c.site.scope, c.written),
     lambda c: (c.site.path, c.resolved),
     lambda c: c.resolved,
@@ -37,11 +33,58 @@ _MATCH_KEYS: list[Callable[[Claim], Hashable]] = [
 ]
 
 
+@dataclass(frozen=True)
+class Loss:
+    site: Location
+    successor: Location | None = None
+    """The assertion that replaced it, or None if it was removed."""
+    changes: tuple[str, ...] = ()
+    """What differs outside the assertion's own text."""
+    cases: tuple[str, ...] = ()
+    """The cases that lost it, if other cases kept it."""
+    duplicate: Location | None = None
+    """An identical assertion that remains elsewhere."""
+
+
 @dataclass
 class Matching:
     kept: list[tuple[Claim, Claim]] = field(default_factory=list)
     lost: list[Claim] = field(default_factory=list)
     added: list[Claim] = field(default_factory=list)
+
+
+def losses(before: list[Claim], after: list[Claim]) -> list[Loss]:
+    matching = match(before, after)
+    found: dict[Location, Loss] = {}
+    for old, new in matching.kept:
+        gained = [condition.text for condition in new.conditions_beyond(old)]
+        # A helper that is no longer called is reported through its removed calls.
+        gained = [text for text in gained if old.is_in_test or not text.startswith(NEVER_RUN)]
+        if gained:
+            found[old.site] = Loss(old.site, new.site, tuple(gained))
+
+    lost = defaultdict(list)
+    for claim in matching.lost:
+        lost[claim.site].append(claim)
+    survivors = {old.site for old, _ in matching.kept}
+    surviving_cases = {(old.site, old.case): new for old, new in matching.kept}
+    successors = _successors([claims[0] for claims in lost.values()], matching.added)
+    duplicates = {claim.written: claim.site for claim in after}
+    for site, claims in lost.items():
+        old = claims[0]
+        # One half of `assert a and b` may remain.
+        new_one = surviving_cases.get((site, old.case)) or successors.get(old)
+        cases: tuple[str, ...] = ()
+        if site in survivors and (site, old.case) not in surviving_cases:
+            cases = tuple(dict.fromkeys(claim.case for claim in claims if claim.case))
+        if new_one:
+            changes = (f"{name} = {new_one.values[name].text}" for name in old.conflicts(new_one))
+            found[site] = Loss(site, new_one.site, tuple(changes), cases)
+        elif cases:
+            found[site] = Loss(site, cases=cases)
+        else:
+            found[site] = Loss(site, duplicate=duplicates.get(old.written))
+    return sorted(found.values(), key=lambda loss: (loss.site.path, loss.site.line))
 
 
 def match(before: list[Claim], after: list[Claim]) -> Matching:
@@ -80,12 +123,14 @@ def _pair(before: list[Claim], after: list[Claim]) -> Matching:
             candidates[key(claim)].append(claim)
         lost = []
         for old in result.lost:
-            if new := _take(candidates[key(old)], old):
+            new = _take(candidates[key(old)], old)
+            if new:
                 result.kept.append((old, new))
             else:
                 lost.append(old)
         taken = {new for _, new in result.kept}
-        result.lost, result.added = lost, [c for c in result.added if c not in taken]
+        result.lost = lost
+        result.added = [claim for claim in result.added if claim not in taken]
     return result
 
 
@@ -99,51 +144,6 @@ def _take(candidates: list[Claim], old: Claim) -> Claim | None:
 def _expanded(claims: list[Claim]) -> list[Claim]:
     """Replace each call to a helper with the assertions that the helper makes."""
     return [part for claim in claims for part in _expanded(claim.inlined()) or [claim]]
-
-
-@dataclass(frozen=True)
-class Loss:
-    site: Location
-    successor: Location | None = None
-    """The assertion that replaced it, or None if it was removed."""
-    changes: tuple[str, ...] = ()
-    """What differs outside the assertion's own text."""
-    cases: tuple[str, ...] = ()
-    """The cases that lost it, if other cases kept it."""
-    duplicate: Location | None = None
-    """An identical assertion that remains elsewhere."""
-
-
-def losses(before: list[Claim], after: list[Claim]) -> list[Loss]:
-    matching = match(before, after)
-    found: dict[Location, Loss] = {}
-    for old, new in matching.kept:
-        gained = [condition.text for condition in new.conditions_beyond(old)]
-        # A helper that is no longer called is reported through its removed calls.
-        gained = [text for text in gained if old.is_in_test or not text.startswith(NEVER_RUN)]
-        if gained:
-            found[old.site] = Loss(old.site, new.site, tuple(gained))
-
-    lost = defaultdict(list)
-    for claim in matching.lost:
-        lost[claim.site].append(claim)
-    survivors = {old.site: new for old, new in matching.kept}
-    surviving_cases = {(old.site, old.case): new for old, new in matching.kept}
-    successors = _successors([claims[0] for claims in lost.values()], matching.added)
-    duplicates = {claim.written: claim.site for claim in after}
-    for site, claims in lost.items():
-        old = claims[0]
-        # One half of `assert a and b` may remain.
-        new_one = surviving_cases.get((site, old.case)) or successors.get(old)
-        is_partial = site in survivors and (site, old.case) not in surviving_cases
-        cases = tuple(dict.fromkeys(c.case for c in claims if c.case)) if is_partial else ()
-        if new_one:
-            changes = (f"{name} = {new_one.values[name].text}" for name in old.conflicts(new_one))
-            found[site] = Loss(site, new_one.site, tuple(changes), cases)
-        else:
-            duplicate = None if cases else duplicates.get(old.written)
-            found[site] = Loss(site, cases=cases, duplicate=duplicate)
-    return sorted(found.values(), key=lambda loss: (loss.site.path, loss.site.line))
 
 
 def _successors(lost: list[Claim], added: list[Claim]) -> dict[Claim, Claim]:

@@ -54,6 +54,10 @@ class Claim:
     inlined: Callable[[], list["Claim"]] = list
     """Returns the helper's assertions, as if they were written in place of the call."""
 
+    @property
+    def value_keys(self) -> frozenset[tuple[str, int]]:
+        return frozenset((name, value.key) for name, value in self.values.items())
+
     def conflicts(self, other: "Claim") -> list[str]:
         shared = self.values.keys() & other.values.keys()
         return sorted(name for name in shared if self.values[name].key != other.values[name].key)

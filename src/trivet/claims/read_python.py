@@ -42,7 +42,8 @@ def read_python(tree: FileTree, path: str) -> list[Claim]:
         node = definition.node
         reader = _Reader(tree, module, definition.scope, fingerprint(node.body, {}))
         for context in contexts_of(definition):
-            if reason := _why_never_run(tree, definition):
+            reason = _why_never_run(tree, definition)
+            if reason:
                 context = context.under(f"{NEVER_RUN}: {reason}")
             for decorator in node.decorator_list:
                 if callee(decorator).startswith("expect_"):
@@ -59,15 +60,17 @@ def _why_never_run(tree: FileTree, definition: ParsedFunction) -> str | None:
     is_registered = any(not _MARK.match(decorator) for decorator in decorators)
     if is_registered or _CALLED_BY_RUNNER.match(name) or tree.mentions[name.encode()] > 1:
         return None
-    is_used_from_tests = definition.module.path not in tree.test_files
-    return None if is_used_from_tests else "it is not a test, and nothing calls it"
+    if definition.module.path not in tree.test_files:
+        return None  # it was read only because a test mentions it
+    return "it is not a test, and nothing calls it"
 
 
 def _why_not_collected(tree: FileTree, test: ParsedFunction) -> str | None:
     module = test.module
     if next(d for d in reversed(module.definitions) if d.scope == test.scope) is not test:
         return "a later test has the same name"
-    for owner in test.classes[:1]:
+    if test.classes:
+        owner = test.classes[0]
         classes = [node for node in module.tree.body if isinstance(node, ast.ClassDef)]
         if owner in classes and {node.name: node for node in classes}[owner.name] is not owner:
             return "a later class has the same name"
@@ -75,8 +78,9 @@ def _why_not_collected(tree: FileTree, test: ParsedFunction) -> str | None:
             return None  # another class may inherit it
         if not (owner.bases or tree.classifier.may_collect_class(owner.name)):
             return "pytest does not collect a class of this name"
-    is_collected = tree.classifier.is_collected(module.path)
-    return None if is_collected else "pytest does not collect a file of this name"
+    if not tree.classifier.is_collected(module.path):
+        return "pytest does not collect a file of this name"
+    return None
 
 
 @dataclass(frozen=True)
@@ -143,8 +147,10 @@ class _Reader:
             case ast.With() | ast.AsyncWith():
                 yield from self._with(node, context)
             case ast.Try() | ast.TryStar():
-                is_caught = any(map(swallows_failures, node.handlers))
-                yield from self.block(node.body, context.under(_CAUGHT) if is_caught else context)
+                if any(map(swallows_failures, node.handlers)):
+                    yield from self.block(node.body, context.under(_CAUGHT))
+                else:
+                    yield from self.block(node.body, context)
                 for handler in node.handlers:
                     caught = handler.type or ast.Name("BaseException")
                     yield from self.block(handler.body, context.under("except {}", caught))
@@ -193,7 +199,8 @@ class _Reader:
     def _inlined(
         self, claim: Claim, call: ast.Call, helper: ParsedFunction, caller: AssertionContext
     ) -> list[Claim]:
-        names, values = helper.module.names.copy(), dict(claim.values)
+        names = helper.module.names.copy()
+        values = dict(claim.values)
         for name, argument in _arguments(call, helper).items():
             names.forget(name)
             names.written[name] = fingerprint(argument, caller.names.written)

@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from trivet.errors import ConfigError, SetupError
+from trivet.support.files import git_output
 
 _FOLDER = re.compile(r"(\w+[_-])?(tests?|testing|e2e|steps|step_defs)([_-]\w+)?", re.IGNORECASE)
 _TEST_LIBRARY = re.compile(
@@ -25,48 +26,6 @@ _TEST_LIBRARY = re.compile(
 
 _SUFFIXES = (".py", ".feature", "pyproject.toml", "pytest.ini")
 _SYMBOLIC_LINK = b"120000"
-
-
-class FileClassifier:
-    def __init__(self, files: Mapping[str, bytes]) -> None:
-        self._patterns = ["test_*.py", "*_test.py", "tests.py"]
-        self._suites: list[str] = []
-        self._sets_python_classes = any(
-            b"python_classes" in content for path, content in files.items() if path[-3:] != ".py"
-        )
-        for path, content in files.items():
-            # Settings only widen the search, and reporting their mistakes is pytest's job.
-            with suppress(ValueError, LookupError, TypeError, AttributeError, configparser.Error):
-                if path.endswith("pyproject.toml"):
-                    self._read_tools(path, tomllib.loads(content.decode("utf-8-sig"))["tool"])
-                elif path.endswith("pytest.ini"):
-                    settings = configparser.ConfigParser(interpolation=None)
-                    settings.read_string(content.decode("utf-8-sig"))
-                    self._patterns += settings["pytest"]["python_files"].split()
-
-    def is_collected(self, path: str) -> bool:
-        return any(PurePosixPath(path).match(pattern) for pattern in self._patterns)
-
-    def may_collect_class(self, name: str) -> bool:
-        return self._sets_python_classes or name.startswith("Test")
-
-    def is_test_code(self, path: str, content: bytes) -> bool:
-        *folders, name = path.split("/")
-        return (
-            name == "conftest.py"
-            or self.is_collected(path)
-            or path.startswith(tuple(self._suites))
-            or any(map(_FOLDER.fullmatch, folders))
-            or _TEST_LIBRARY.search(content) is not None
-        )
-
-    def _read_tools(self, path: str, tools: dict[str, Any]) -> None:
-        options = tools.get("pytest", {})
-        patterns = options.get("ini_options", options).get("python_files", [])
-        self._patterns += patterns.split() if isinstance(patterns, str) else filter(None, patterns)
-        for suite in tools["trivet"]["suites"].values():
-            folder = posixpath.join(posixpath.dirname(path), suite["tests"])
-            self._suites.append(posixpath.normpath(folder) + "/")
 
 
 @dataclass(frozen=True)
@@ -107,18 +66,20 @@ def _merge_base(root: Path, base: str) -> str:
             " This clone is shallow: run `git fetch --unshallow`,"
             " or give actions/checkout `fetch-depth: 0`."
         )
-    if not (commit := _commit(root, base)):
+    commit = _commit(root, base)
+    if not commit:
         if _commit(root, f"origin/{base}"):
             advice = f" Did you mean 'origin/{base}'?{advice}"
         raise ConfigError(f"--base: '{base}' is not a branch, tag or commit here.{advice}")
-    if not (shared := _git(root, "merge-base", commit, "HEAD", may_fail=True)):
+    shared = git_output(root, "merge-base", commit, "HEAD")
+    if not shared:
         raise SetupError(f"'{base}' and HEAD have no commit in common.{advice}")
     return shared.decode().strip()
 
 
 def _commit(root: Path, name: str) -> str:
     args = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-    return _git(root, *args, may_fail=True).decode().strip()
+    return git_output(root, *args).decode().strip()
 
 
 def _files_at(root: Path, commit: str) -> dict[str, bytes]:
@@ -138,9 +99,53 @@ def _files_at(root: Path, commit: str) -> dict[str, bytes]:
     return files
 
 
-def _git(folder: Path, *args: str, stdin: bytes = b"", may_fail: bool = False) -> bytes:
+def _git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
     done = subprocess.run(["git", *args], cwd=folder, input=stdin, capture_output=True)
-    if done.returncode and not may_fail:
+    if done.returncode:
         reason = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
         raise SetupError(f"git failed in {folder}: {reason}")
-    return b"" if done.returncode else done.stdout
+    return done.stdout
+
+
+class FileClassifier:
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._patterns = ["test_*.py", "*_test.py", "tests.py"]
+        self._suites: list[str] = []
+        self._sets_python_classes = any(
+            b"python_classes" in content for path, content in files.items() if path[-3:] != ".py"
+        )
+        for path, content in files.items():
+            # Settings only widen the search, and reporting their mistakes is pytest's job.
+            with suppress(ValueError, LookupError, TypeError, AttributeError, configparser.Error):
+                if path.endswith("pyproject.toml"):
+                    self._read_tools(path, tomllib.loads(content.decode("utf-8-sig"))["tool"])
+                elif path.endswith("pytest.ini"):
+                    settings = configparser.ConfigParser(interpolation=None)
+                    settings.read_string(content.decode("utf-8-sig"))
+                    self._patterns += settings["pytest"]["python_files"].split()
+
+    def is_collected(self, path: str) -> bool:
+        return any(PurePosixPath(path).match(pattern) for pattern in self._patterns)
+
+    def may_collect_class(self, name: str) -> bool:
+        return self._sets_python_classes or name.startswith("Test")
+
+    def is_test_code(self, path: str, content: bytes) -> bool:
+        *folders, name = path.split("/")
+        return (
+            name == "conftest.py"
+            or self.is_collected(path)
+            or path.startswith(tuple(self._suites))
+            or any(map(_FOLDER.fullmatch, folders))
+            or _TEST_LIBRARY.search(content) is not None
+        )
+
+    def _read_tools(self, path: str, tools: dict[str, Any]) -> None:
+        options = tools.get("pytest", {})
+        patterns = options.get("ini_options", options).get("python_files", [])
+        if isinstance(patterns, str):
+            patterns = patterns.split()
+        self._patterns += filter(None, patterns)
+        for suite in tools["trivet"]["suites"].values():
+            folder = posixpath.join(posixpath.dirname(path), suite["tests"])
+            self._suites.append(posixpath.normpath(folder) + "/")

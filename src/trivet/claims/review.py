@@ -35,8 +35,8 @@ def review(
     before: dict[str, bytes], after: dict[str, bytes], folders: tuple[str, ...] = ("",)
 ) -> Review:
     changed = sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
-    old, unreadable_before = _read(FileTree(before, changed), changed)
-    new, unreadable_after = _read(FileTree(after, changed), changed)
+    old, unreadable_before = _read(FileTree(before, changed))
+    new, unreadable_after = _read(FileTree(after, changed))
 
     def is_asked_for(path: str) -> bool:
         return f"{path}/".startswith(folders)
@@ -50,9 +50,10 @@ def review(
     )
 
 
-def _read(tree: FileTree, paths: list[str]) -> tuple[list[Claim], dict[str, str]]:
-    claims, unreadable = [], {}
-    for path in filter(tree.files.__contains__, paths):
+def _read(tree: FileTree) -> tuple[list[Claim], dict[str, str]]:
+    claims = []
+    unreadable = {}
+    for path in tree.changed:
         try:
             if path.endswith(".feature"):
                 claims += read_feature(path, tree.files[path])
@@ -95,11 +96,14 @@ def checklist(review: Review, merge_base: str) -> str:
 def _item(loss: Loss) -> list[str]:
     verb = "Altered" if loss.successor else "Removed"
     notes = [f"for the case {_code(case)}" for case in loss.cases[:_MAX_CASES_SHOWN]]
-    if more := loss.cases[_MAX_CASES_SHOWN:]:
+    more = loss.cases[_MAX_CASES_SHOWN:]
+    if more:
         notes.append(f"and for {len(more)} more cases")
-    if now := loss.successor:
-        changes = [] if loss.changes and now.text == loss.site.text else [now.text]
-        notes.append(f"now {', '.join(map(_code, [*changes, *loss.changes]))} at {_place(now)}")
+    if loss.successor:
+        changes = list(loss.changes)
+        if not changes or loss.successor.text != loss.site.text:
+            changes.insert(0, loss.successor.text)
+        notes.append(f"now {', '.join(map(_code, changes))} at {_place(loss.successor)}")
     if loss.duplicate:
         notes.append(f"an identical assertion remains at {_place(loss.duplicate)}")
     head = f"- [ ] {verb}: {_code(loss.site.text)} at {_place(loss.site)}"

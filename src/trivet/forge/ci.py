@@ -20,50 +20,15 @@ from trivet.forge.client import Client
 from trivet.forge.model import Commit, Job, WorkflowRun
 from trivet.support.text import did_you_mean
 
-MAX_UNPACKED_BYTES = 4 * 2**30
-MAX_FILES = 100_000
-_ENCRYPTED = 0x1
-
 _LONGEST_PAUSE = 5
 """One waiting test then uses 720 of the 5,000 requests that GitHub allows a token in an hour."""
 _RUNS_SHOWN = 5
 _LOG_LINES_SHOWN = 20
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
-
-def unpack(file: IO[bytes], folder: Path, name: str) -> list[Path]:
-    """Return the files written. If any would fall outside `folder`, write none."""
-    try:
-        with ZipFile(file) as archive:
-            members = [each for each in archive.infolist() if not each.is_dir()]
-            # ZipFile reads no more of a member than the size that the archive states.
-            size = sum(each.file_size for each in members)
-            if size > MAX_UNPACKED_BYTES or len(members) > MAX_FILES:
-                raise ForgeError(
-                    f"The artifact {name!r} has {len(members):,} files of {size:,} bytes. "
-                    f"The limits are {MAX_FILES:,} files and {MAX_UNPACKED_BYTES >> 30} GiB."
-                )
-            targets = {_target(folder, each, name): each for each in members}
-            for target, member in targets.items():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with archive.open(member) as source, target.open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
-    except (BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
-        raise ForgeError(f"Cannot unpack the artifact {name!r} in {folder}: {error}") from None
-    return sorted(targets)
-
-
-def _target(folder: Path, member: ZipInfo, name: str) -> Path:
-    refusal = f"The artifact {name!r} was not unpacked, because {member.filename!r}"
-    # ZipFile expands the other methods in memory, whatever size the archive states.
-    if member.flag_bits & _ENCRYPTED or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-        raise ForgeError(f"{refusal} is encrypted, or is not compressed with Deflate.")
-    path = PureWindowsPath(member.filename)  # which knows both separators, and drives
-    target = folder.joinpath(*path.parts)
-    # `resolve` also follows any symlink that the folder already had.
-    if path.anchor or ".." in path.parts or folder.resolve() not in target.resolve().parents:
-        raise ForgeError(f"{refusal} is outside {folder}.")
-    return target
+MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_FILES = 100_000
+_ENCRYPTED = 0x1
 
 
 @dataclass(frozen=True)
@@ -104,9 +69,10 @@ class CI(ABC):
         It fails unless the run has this `conclusion`. With `conclusion=None`, any will do.
         """
         __tracebackhide__ = True
-        wanted, run = self._filter(commit, event, workflow, after), None
+        wanted = self._filter(commit, event, workflow, after)
         for _ in polls(timeout):
-            if (run := self._only(wanted)) and run.status == "completed":
+            run = self._only(wanted)
+            if run and run.status == "completed":
                 if conclusion not in (None, run.conclusion):
                     message = f"The conclusion of this run is not {conclusion!r}:\n  {run}"
                     raise _failure(Code.WORKFLOW_CONCLUSION, wanted, message + self._failures(run))
@@ -144,7 +110,8 @@ class CI(ABC):
         __tracebackhide__ = True
         wanted = self._without_blind_spots(self._filter(commit, event, workflow, after))
         for _ in polls(within):
-            if runs := self._matching(wanted):
+            runs = self._matching(wanted)
+            if runs:
                 message = f"No run with {wanted} was expected, but there is:{_listed(runs)}"
                 raise _failure(Code.WORKFLOW_UNEXPECTED, wanted, message)
 
@@ -159,9 +126,12 @@ class CI(ABC):
     def logs(self, run: WorkflowRun) -> dict[str, str]:
         """Return the log of each of a run's jobs that has begun, by the job's name."""
         logs: dict[str, str] = {}
-        for job in (job for job in self._jobs(run) if job.has_begun):
+        for job in self._jobs(run):
+            if not job.has_begun:
+                continue
+            name = f"{job.name} ({job.id})" if job.name in logs else job.name
             try:
-                logs[f"{job.name} ({job.id})" if job.name in logs else job.name] = self._log(job)
+                logs[name] = self._log(job)
             except ForgeError:
                 if job.is_completed:  # until then, a code host may have no log to give
                     raise
@@ -202,15 +172,20 @@ class CI(ABC):
         __tracebackhide__ = True
         if wanted.commit:
             self._require_commit(wanted.commit)
-        if wanted.after and wanted.after > (newest := self.checkpoint()):
-            raise ConfigError(
-                f"`after` is {wanted.after}, but this repository's checkpoint is {newest}."
-            )
+        if wanted.after:
+            newest = self.checkpoint()
+            if wanted.after > newest:
+                raise ConfigError(
+                    f"`after` is {wanted.after}, but this repository's checkpoint is {newest}."
+                )
         if not wanted.workflow:
             return wanted
-        if (known := self._workflows()) is None:
+        known = self._workflows()
+        if known is None:
             has_run = any(run.workflow == wanted.workflow for run in self.recent_runs(100))
-            return wanted if has_run else replace(wanted, workflow=None)
+            if has_run:
+                return wanted
+            return replace(wanted, workflow=None)
         if wanted.workflow not in known:
             advice = did_you_mean(wanted.workflow, known)
             raise ConfigError(f"The repository has no workflow {wanted.workflow!r}. {advice}")
@@ -224,7 +199,8 @@ class CI(ABC):
 
     def _only(self, wanted: RunFilter) -> WorkflowRun | None:
         __tracebackhide__ = True
-        if len(runs := self._matching(wanted)) > 1:
+        runs = self._matching(wanted)
+        if len(runs) > 1:
             message = f"More than one run has {wanted}:{_listed(runs)}"
             raise _failure(Code.WORKFLOW_UNEXPECTED, wanted, message)
         return runs[0] if runs else None
@@ -271,7 +247,8 @@ def workflow_name(text: str) -> str:
 
 def polls(seconds: float) -> Iterator[None]:
     """Yield at growing intervals, for the last time once `seconds` have passed."""
-    deadline, interval = time.monotonic() + seconds, 0.05
+    deadline = time.monotonic() + seconds
+    interval = 0.05
     while time.monotonic() < deadline:
         yield
         pause(max(0, min(interval, deadline - time.monotonic())))
@@ -286,3 +263,38 @@ def _listed(things: Collection[object]) -> str:
 def _failure(code: Code, wanted: RunFilter, message: str) -> CheckFailed:
     subject = wanted.workflow or wanted.event or "commit"
     return CheckFailed([Finding(code=code, message=message, subject=subject)])
+
+
+def unpack(file: IO[bytes], folder: Path, name: str) -> list[Path]:
+    """Return the files written. If any would fall outside `folder`, write none."""
+    try:
+        with ZipFile(file) as archive:
+            members = [each for each in archive.infolist() if not each.is_dir()]
+            # ZipFile reads no more of a member than the size that the archive states.
+            size = sum(each.file_size for each in members)
+            if size > MAX_UNPACKED_BYTES or len(members) > MAX_FILES:
+                raise ForgeError(
+                    f"The artifact {name!r} has {len(members):,} files of {size:,} bytes. "
+                    f"The limits are {MAX_FILES:,} files and {MAX_UNPACKED_BYTES >> 30} GiB."
+                )
+            targets = {_unpacked_path(folder, each, name): each for each in members}
+            for target, member in targets.items():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with archive.open(member) as source, target.open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+    except (BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
+        raise ForgeError(f"Cannot unpack the artifact {name!r} in {folder}: {error}") from None
+    return sorted(targets)
+
+
+def _unpacked_path(folder: Path, member: ZipInfo, name: str) -> Path:
+    refusal = f"The artifact {name!r} was not unpacked, because {member.filename!r}"
+    # ZipFile expands the other methods in memory, whatever size the archive states.
+    if member.flag_bits & _ENCRYPTED or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise ForgeError(f"{refusal} is encrypted, or is not compressed with Deflate.")
+    path = PureWindowsPath(member.filename)  # which knows both separators, and drives
+    target = folder.joinpath(*path.parts)
+    # `resolve` also follows any symlink that the folder already had.
+    if path.anchor or ".." in path.parts or folder.resolve() not in target.resolve().parents:
+        raise ForgeError(f"{refusal} is outside {folder}.")
+    return target

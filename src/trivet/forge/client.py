@@ -17,9 +17,6 @@ from trivet.support.http_client import next_link
 from trivet.support.origins import Origin
 from trivet.support.text import printable, shortened
 
-_UNSTATED_PAUSE = 60
-"""What GitHub asks for when a response names no time. It doubles on each further refusal."""
-
 # pytest would print these frames' arguments, which include signed URLs.
 __tracebackhide__ = True
 
@@ -27,46 +24,13 @@ MAX_DOWNLOAD_BYTES = 2**30
 _MAX_PAGES = 10_000
 _MAX_REDIRECTS = 5
 _MAX_REFUSALS = 5
+_UNSTATED_PAUSE = 60
+"""What GitHub asks for when a response names no time. It doubles on each further refusal."""
 _HINTS = {
     401: "Check the token: it may be missing, mistyped or expired.",
     403: "Check the token's scopes, and its account's permissions.",
     404: "It does not exist, or the token may not see it.",
 }
-
-
-def seconds_to_wait(response: httpx.Response, earlier_refusals: int = 0) -> float | None:
-    """Return the pause before the request may be sent again, or None if it may not be."""
-    status, headers = response.status_code, response.headers
-    # After a 503, the server may have carried out a request that changes something.
-    if status not in (403, 429) and (status, response.request.method) != (503, "GET"):
-        return None
-    # Times are on the server's clock, which may not agree with ours.
-    now = _timestamp(headers.get("Date", "")) or time.time()
-    retry_after = headers.get("Retry-After", "")
-    if retry_after.isdecimal():
-        return float(retry_after)
-    if moment := _timestamp(retry_after):
-        return max(0, moment - now)
-    for prefix in ("X-RateLimit", "RateLimit"):  # GitHub's, GitLab's
-        reset = headers.get(f"{prefix}-Reset", "")
-        if headers.get(f"{prefix}-Remaining") == "0" and reset.isdecimal():
-            return max(0, float(reset) - now) + 1  # both times are rounded down
-    if status == 429 or (status == 403 and "rate limit" in response.text.lower()):
-        return _UNSTATED_PAUSE * 2.0**earlier_refusals
-    return None
-
-
-def _timestamp(http_date: str) -> float | None:
-    with suppress(ValueError):
-        return parsedate_to_datetime(http_date).timestamp()
-    return None
-
-
-def segment(text: str) -> str:
-    """Quote text as one segment of a URL's path."""
-    if text in ("", ".", ".."):  # these would address something else
-        raise ConfigError(f"A name, or a part of a path, on a code host cannot be {text!r}.")
-    return quote(text, safe="")
 
 
 class _Page(NamedTuple):
@@ -85,7 +49,7 @@ class Client:
     rate_limit_wait: float = 300
 
     def under(self, path: str) -> Self:
-        return replace(self, url=self._url(path))
+        return replace(self, url=f"{self.url.rstrip('/')}/{path}".rstrip("/"))
 
     def request(
         self,
@@ -97,8 +61,7 @@ class Client:
         **query: Any,
     ) -> httpx.Response:
         """Return a response that is 2xx or in `allow`. Raise for any other."""
-        url = httpx.URL(self._url(path), params=query or None)
-        with self._exchange(method, url, json, allow) as response:
+        with self._exchange(method, self._url(path, query), json, allow) as response:
             response.read()
         return response
 
@@ -112,8 +75,9 @@ class Client:
 
         `key` names the field that holds a page's items, and `empty_if` a status that means none.
         """
-        first = url = httpx.URL(self._url(path), params=query or None)
-        seen, visited = set[object](), set[httpx.URL]()
+        first = url = self._url(path, query)
+        seen: set[object] = set()
+        visited: set[httpx.URL] = set()
         while url not in visited and len(visited) < _MAX_PAGES:
             visited.add(url)
             page, total, link = self._page(url, key, empty_if)
@@ -135,15 +99,18 @@ class Client:
         raise ForgeError(f"The pages of {_shown(url)} never end.")
 
     def download(self, path: str, file: IO[bytes], *, accept: str = "*/*", **query: Any) -> None:
-        url, size = httpx.URL(self._url(path), params=query or None), 0
+        url = self._url(path, query)
+        size = 0
         with self._exchange("GET", url, accept=accept) as response:
             for chunk in response.iter_bytes():
-                if (size := size + len(chunk)) > MAX_DOWNLOAD_BYTES:
+                size += len(chunk)
+                if size > MAX_DOWNLOAD_BYTES:
                     raise ForgeError(f"{_shown(url)} is over {MAX_DOWNLOAD_BYTES >> 20} MiB.")
                 file.write(chunk)
 
     def text(self, path: str, **options: Any) -> str:
-        self.download(path, content := BytesIO(), **options)
+        content = BytesIO()
+        self.download(path, content, **options)
         return content.getvalue().decode(errors="replace")
 
     def _page(self, url: httpx.URL, key: str | None, empty_if: int) -> _Page:
@@ -153,14 +120,17 @@ class Client:
             return _Page({}, 0, None)
         body = body_of(response)
         try:
-            items = {item.get("id") or item["sha"]: item for item in (body[key] if key else body)}
-            total = int(body["total_count"] if key else response.headers.get("X-Total-Count", 0))
+            if key:
+                listed, total = body[key], int(body["total_count"])
+            else:
+                listed, total = body, int(response.headers.get("X-Total-Count", 0))
+            items = {item.get("id") or item["sha"]: item for item in listed}
         except (AttributeError, KeyError, TypeError, ValueError):
             raise _unreadable(response, "a list") from None
         return _Page(items, total, next_link(response))
 
-    def _url(self, path: str) -> str:
-        return f"{self.url.rstrip('/')}/{path}".rstrip("/")
+    def _url(self, path: str, query: dict[str, Any]) -> httpx.URL:
+        return httpx.URL(self.under(path).url, params=query or None)
 
     @contextmanager
     def _exchange(
@@ -171,7 +141,8 @@ class Client:
         allow: Collection[int] = (),
         accept: str = "application/json",
     ) -> Iterator[httpx.Response]:
-        redirects, pauses = 0, list[float]()
+        redirects = 0
+        pauses: list[float] = []
         while True:
             headers = {"User-Agent": "trivet", "Accept": accept}
             if Origin.of(str(url)) == Origin.of(self.url):
@@ -187,14 +158,16 @@ class Client:
             except httpx.RequestError as error:
                 reason = f"{type(error).__name__}: {error}"
                 raise ForgeError(f"{method} {_shown(url)} failed. {reason}") from None
-            if (seconds := seconds_to_wait(response, len(pauses))) is not None:
+            seconds = seconds_to_wait(response, len(pauses))
+            if seconds is not None:
                 pauses.append(seconds)
                 self._wait_for_rate_limit(request, pauses)
             elif response.status_code in allow:
                 yield response
                 return
             elif response.next_request and method == "GET" and redirects < _MAX_REDIRECTS:
-                url, redirects = response.next_request.url, redirects + 1
+                url = response.next_request.url
+                redirects += 1
             else:
                 raise refusal(response)
 
@@ -210,18 +183,18 @@ class Client:
         pause(pauses[-1])
 
 
+def segment(text: str) -> str:
+    """Quote text as one segment of a URL's path."""
+    if text in ("", ".", ".."):  # these would address something else
+        raise ConfigError(f"A name, or a part of a path, on a code host cannot be {text!r}.")
+    return quote(text, safe="")
+
+
 def body_of(response: httpx.Response) -> Any:
     try:
         return response.json()
     except ValueError:
         raise _unreadable(response, "JSON") from None
-
-
-def _unreadable(response: httpx.Response, expected: str) -> ForgeError:
-    return ForgeError(
-        f"The response to {response.request.method} {_shown(response.url)} is not {expected}. "
-        "Check that the setting `url` is the root of the code host's API."
-    )
 
 
 def refusal(response: httpx.Response) -> ForgeError:
@@ -232,6 +205,42 @@ def refusal(response: httpx.Response) -> ForgeError:
         _HINTS.get(status, ""),
     ]
     return ForgeError(printable("\n".join(filter(None, lines))))
+
+
+def seconds_to_wait(response: httpx.Response, earlier_refusals: int = 0) -> float | None:
+    """Return the pause before the request may be sent again, or None if it may not be."""
+    status, headers = response.status_code, response.headers
+    # After a 503, the server may have carried out a request that changes something.
+    if status not in (403, 429) and (status, response.request.method) != (503, "GET"):
+        return None
+    # Times are on the server's clock, which may not agree with ours.
+    now = _timestamp(headers.get("Date", "")) or time.time()
+    retry_after = headers.get("Retry-After", "")
+    if retry_after.isdecimal():
+        return float(retry_after)
+    moment = _timestamp(retry_after)
+    if moment:
+        return max(0, moment - now)
+    for prefix in ("X-RateLimit", "RateLimit"):  # GitHub's, GitLab's
+        reset = headers.get(f"{prefix}-Reset", "")
+        if headers.get(f"{prefix}-Remaining") == "0" and reset.isdecimal():
+            return max(0, float(reset) - now) + 1  # both times are rounded down
+    if status == 429 or (status == 403 and "rate limit" in response.text.lower()):
+        return _UNSTATED_PAUSE * 2.0**earlier_refusals
+    return None
+
+
+def _timestamp(http_date: str) -> float | None:
+    with suppress(ValueError):
+        return parsedate_to_datetime(http_date).timestamp()
+    return None
+
+
+def _unreadable(response: httpx.Response, expected: str) -> ForgeError:
+    return ForgeError(
+        f"The response to {response.request.method} {_shown(response.url)} is not {expected}. "
+        "Check that the setting `url` is the root of the code host's API."
+    )
 
 
 def _shown(url: httpx.URL) -> str:

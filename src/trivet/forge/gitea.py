@@ -40,6 +40,7 @@ class GiteaRepository(GitHubRepository):
     _organisation: Client = field(repr=False)
 
     _PAGE: ClassVar[dict[str, Any]] = {"limit": 50, "page": 1}
+    _FILE_PAGES = "src/branch"
     _CREATE_FILE = "POST"
 
     def add_label(self, issue: Issue, label: str) -> None:
@@ -55,9 +56,6 @@ class GiteaRepository(GitHubRepository):
     def read_file(self, path: str) -> str:
         # `ref` stops Gitea from taking the path's first folder for a branch.
         return self._api.text(f"raw/{quoted_path(path)}", ref=self.default_branch)
-
-    def file_url(self, path: str) -> str:
-        return f"{self.url}/src/branch/{quoted_path(f'{self.default_branch}/{path}')}"
 
     def _label_key(self, label: Any) -> str:
         return str(label["id"])

@@ -76,6 +76,7 @@ class GitHubActions(CI):
 
 class GitHubRepository(Repository):
     _PAGE: ClassVar[dict[str, Any]] = {"per_page": 100}
+    _FILE_PAGES = "blob"
     _CREATE_FILE: ClassVar[str] = "PUT"
 
     def open_issue(self, title: str, body: str = "") -> Issue:
@@ -105,20 +106,19 @@ class GitHubRepository(Repository):
                 self._api.request("DELETE", f"issues/{issue.number}/labels/{self._label_key(each)}")
 
     def commit_file(self, path: str, text: str, message: str) -> Commit:
-        address, method = f"contents/{quoted_path(path)}", self._CREATE_FILE
+        address = f"contents/{quoted_path(path)}"
+        method = self._CREATE_FILE
         change = {"message": message, "content": base64.b64encode(text.encode()).decode()}
         old = self._api.request("GET", address, allow=[404])
-        if old.is_success and isinstance(file := body_of(old), dict):  # a folder is a list
-            method, change["sha"] = "PUT", file["sha"]
+        if old.is_success and isinstance(body_of(old), dict):  # a folder is a list
+            method = "PUT"
+            change["sha"] = body_of(old)["sha"]
         made = self._api.json(method, address, change)["commit"]
         return Commit(made["sha"], made["message"].strip(), made["html_url"])
 
     def read_file(self, path: str) -> str:
         raw = "application/vnd.github.raw+json"
         return self._api.text(f"contents/{quoted_path(path)}", accept=raw)
-
-    def file_url(self, path: str) -> str:
-        return f"{self.url}/blob/{quoted_path(f'{self.default_branch}/{path}')}"
 
     def commits(self) -> list[Commit]:
         return [
@@ -137,7 +137,9 @@ class GitHub(Forge):
     def find_repository(self, name: str) -> Repository | None:
         # A repository that was renamed leaves a redirect under its old name.
         response = self._api_of(name).request("GET", "", allow=[301, 307, 404])
-        return self._repository(response) if response.is_success else None
+        if response.is_success:
+            return self._repository(response)
+        return None
 
     def create_repository(self, name: str, description: str = "") -> Repository | None:
         wanted = {"name": name, "description": description, "private": True}

@@ -38,14 +38,19 @@ class GitLabPipelines(CI):
         query: dict[str, Any] = {name: value for name, value in filters.items() if value}
         for found in self._api.items("pipelines", per_page=100, **query):
             conclusion = _CONCLUSIONS.get(found["status"])
-            has_begun = found["status"] in ("running", "canceling", "manual")
+            if conclusion:
+                status = "completed"
+            elif found["status"] in ("running", "canceling", "manual"):
+                status = "in_progress"
+            else:
+                status = "queued"
             yield WorkflowRun(
                 id=found["id"],
                 url=found["web_url"],
                 workflow=found.get("name") or "",
                 commit=found["sha"],
                 event=_EVENT_OF.get(found["source"], found["source"]),
-                status="completed" if conclusion else "in_progress" if has_begun else "queued",
+                status=status,
                 conclusion=conclusion,
             )
 
@@ -81,6 +86,8 @@ class GitLabPipelines(CI):
 
 
 class GitLabRepository(Repository):
+    _FILE_PAGES = "-/blob"
+
     def open_issue(self, title: str, body: str = "") -> Issue:
         return _issue(self._api.json("POST", "issues", {"title": title, "description": body}))
 
@@ -114,9 +121,6 @@ class GitLabRepository(Repository):
     def read_file(self, path: str) -> str:
         return self._api.text(f"{_file(path)}/raw", ref=self.default_branch)
 
-    def file_url(self, path: str) -> str:
-        return f"{self.url}/-/blob/{quoted_path(f'{self.default_branch}/{path}')}"
-
     def commits(self) -> list[Commit]:
         return [_commit(each) for each in self._api.items("repository/commits", per_page=100)]
 
@@ -128,10 +132,14 @@ class GitLab(Forge):
     def find_repository(self, name: str) -> Repository | None:
         full_path = f"{self.owner}/{name}"
         response = self._api.request("GET", f"projects/{segment(full_path)}", allow=[301, 404])
-        found = body_of(response) if response.is_success else {}
+        if not response.is_success:
+            return None
+        found = body_of(response)
         # A project that was moved, or marked for deletion, is still found by its old path.
         is_here = found.get("path_with_namespace", "").lower() == full_path.lower()
-        return self._repository(found) if is_here else None
+        if is_here:
+            return self._repository(found)
+        return None
 
     def create_repository(self, name: str, description: str = "") -> Repository | None:
         group = self._api.json("GET", f"namespaces/{segment(self.owner)}")["id"]
@@ -150,8 +158,8 @@ class GitLab(Forge):
         project.request("DELETE", "")
         # GitLab may only have marked and renamed it. Not every server lets us finish the job.
         left = project.request("GET", "", allow=[404])
-        if left.is_success and (marked := body_of(left)).get("marked_for_deletion_on"):
-            now = {"permanently_remove": True, "full_path": marked["path_with_namespace"]}
+        if left.is_success and body_of(left).get("marked_for_deletion_on"):
+            now = {"permanently_remove": True, "full_path": body_of(left)["path_with_namespace"]}
             project.request("DELETE", "", allow=[400, 403, 404], **now)
         for _ in polls(_DELETION_TIMEOUT):
             found = self.find_repository(repository.name)

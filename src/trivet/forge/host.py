@@ -25,6 +25,9 @@ class Repository(ABC):
     ci: CI = field(repr=False)
     _api: Client = field(repr=False)
 
+    _FILE_PAGES: ClassVar[str]
+    """The part of a file's URL between the repository and the branch."""
+
     @abstractmethod
     def open_issue(self, title: str, body: str = "") -> Issue:
         """Open an issue, and return it."""
@@ -61,17 +64,13 @@ class Repository(ABC):
     def read_file(self, path: str) -> str:
         """Return the text of a file on the default branch."""
 
-    @abstractmethod
     def file_url(self, path: str) -> str:
         """Return the URL of the page that shows a file on the default branch."""
+        return f"{self.url}/{self._FILE_PAGES}/{quoted_path(f'{self.default_branch}/{path}')}"
 
     @abstractmethod
     def commits(self) -> list[Commit]:
         """Return the commits of the default branch, newest first."""
-
-
-def quoted_path(path: str) -> str:
-    return "/".join(map(segment, path.split("/")))
 
 
 class Forge(ABC):
@@ -82,12 +81,14 @@ class Forge(ABC):
     """Where the API is on a server that the user hosts."""
 
     def __init__(self, api: Client, owner: str) -> None:
-        self._api, self.owner = api, owner
+        self._api = api
+        self.owner = owner
 
     def repository(self, name: str) -> Repository:
         """Return the owner's repository of this name. Raise if there is none."""
         __tracebackhide__ = True
-        if found := self.find_repository(name):
+        found = self.find_repository(name)
+        if found:
             return found
         raise ForgeError(
             f"{self._api.url} has no repository {self.owner}/{name}, or the token may not see it."
@@ -109,3 +110,7 @@ class Forge(ABC):
 def driver_for(kind: str) -> type[Forge]:
     driver: type[Forge] = resolve_name(f"trivet.forge.{_DRIVERS[kind]}")
     return driver
+
+
+def quoted_path(path: str) -> str:
+    return "/".join(map(segment, path.split("/")))

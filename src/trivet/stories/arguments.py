@@ -14,12 +14,17 @@ from pydantic.errors import PydanticSchemaGenerationError
 from trivet.stories.model import Step
 from trivet.stories.steps import World
 
-TABLE, DOC_STRING = "table", "doc_string"
+TABLE = "table"
+DOC_STRING = "doc_string"
 _NUMBERS = {"int", "float", "double", "byte", "short", "long", "biginteger", "bigdecimal"}
 
 
 class SignatureMismatch(Exception):
     """A function cannot be used as a step definition. The message says why."""
+
+
+class InvalidArgument(Exception):
+    """A value in the story does not match the type of the step function's parameter."""
 
 
 @dataclass
@@ -34,7 +39,8 @@ class Signature:
 
     def check_against(self, step: Step) -> None:
         for name in (TABLE, DOC_STRING):
-            what, is_given = name.replace("_", " "), getattr(step, name) is not None
+            what = name.replace("_", " ")
+            is_given = getattr(step, name) is not None
             if is_given and name not in self.attachments:
                 raise SignatureMismatch(f"has no parameter `{name}` for the {what} of the step")
             if not is_given and name in self.attachments and name not in self.optional:
@@ -46,7 +52,8 @@ def fit(
 ) -> Signature:
     """Classify a function's parameters. `kinds` are its expression's parameter types, in order."""
     _check_callable(function)
-    signature, others = Signature(), []
+    signature = Signature()
+    others = []
     for name, parameter in inspect.signature(function).parameters.items():
         is_optional = parameter.default is not parameter.empty
         wants_fixture = not is_optional and is_fixture(name)
@@ -107,10 +114,6 @@ def _type_of(
         raise SignatureMismatch(f"has an unknown type for `{parameter.name}`: {error}") from None
 
 
-class InvalidArgument(Exception):
-    """A value in the story does not match the type of the step function's parameter."""
-
-
 def from_text(name: str, value: object, hint: Any) -> object:
     with _as_invalid_argument(f"`{name}`"):
         return _adapter(hint).validate_python(value)
@@ -127,10 +130,12 @@ def from_table(rows: list[list[str]], hint: Any) -> object:
                 "A table for one record must have two columns: names and values. "
                 "For rows under a header, annotate `table` as a list."
             )
-        data, item = _record([row[0] for row in rows], [row[1] for row in rows], hint), hint
+        item = hint
+        data = _record([row[0] for row in rows], [row[1] for row in rows], hint)
     elif _is_record(item):
-        _record(rows[0], rows[0], item)
-        data, first_row = [_record(rows[0], row, item) for row in rows[1:]], 2
+        _record(rows[0], rows[0], item)  # checks the header, even if there are no rows
+        data = [_record(rows[0], row, item) for row in rows[1:]]
+        first_row = 2
     elif item is not Any and not _is_sequence(item):
         if len(rows[0]) != 1:
             raise InvalidArgument("A table for a list of plain values must have one column.")
@@ -154,7 +159,8 @@ def from_doc_string(text: str, media_type: str | None, hint: Any) -> object:
 
 
 def _record(names: list[str], values: list[str], hint: Any) -> dict[str, str]:
-    if repeated := [name for name in names if names.count(name) > 1]:
+    repeated = [name for name in names if names.count(name) > 1]
+    if repeated:
         raise InvalidArgument(f"The table names '{repeated[0]}' twice.")
     fields = getattr(_unwrap(hint), "model_fields", {})
     optional = {
@@ -214,9 +220,12 @@ def _as_invalid_argument(what: str, first_row: int | None = None) -> Iterator[No
         lines = [f"{what} does not match its type in the step's signature:"]
         for each in error.errors():
             place = list(map(str, each["loc"]))
-            if first_row and place and isinstance(row := each["loc"][0], int):
-                place[0] = f"row {row + first_row}"
-            found = "" if each["type"] == "missing" else f" (found {each['input']!r})"
-            where = f"{', '.join(place)}: " if place else ""
-            lines.append(f"  {where}{each['msg']}{found}")
+            if first_row and place and isinstance(each["loc"][0], int):
+                place[0] = f"row {each['loc'][0] + first_row}"
+            reason = each["msg"]
+            if place:
+                reason = f"{', '.join(place)}: {reason}"
+            if each["type"] != "missing":
+                reason += f" (found {each['input']!r})"
+            lines.append(f"  {reason}")
         raise InvalidArgument("\n".join(lines)) from None

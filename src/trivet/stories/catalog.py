@@ -14,16 +14,7 @@ from trivet.findings import Code, Finding, Source
 from trivet.stories import parsing
 from trivet.stories.find_files import display_path, features_in
 from trivet.stories.model import Story
-from trivet.stories.parsing import (
-    CASE_ID,
-    Node,
-    RuleViolation,
-    UnreadableFeature,
-    compile_story,
-    line_of,
-    parse,
-    read_source,
-)
+from trivet.stories.parsing import CASE_ID, Node, RuleViolation, UnreadableFeature, line_of
 from trivet.support.text import did_you_mean
 
 Registry = Mapping[str, Sequence[str]]
@@ -45,30 +36,33 @@ class Catalog:
         for suite in project.suites.values():
             for path in features_in(suite.folder):
                 self.include(path, suite.name)
-        self.settings_findings = [] if self.findings else self._captures_without_a_case()
+        self.settings_findings: list[Finding] = []
         """The findings that are about `pyproject.toml`, not about a `.feature` file."""
+        if not self.findings:
+            self.settings_findings = self._captures_without_a_case()
         self.findings += self.settings_findings
 
     def findings_for(self, path: Path) -> list[Finding]:
         return self._findings_by_file[path.resolve()]
 
     def include(self, path: Path, suite: str) -> None:
-        real, file = path.resolve(), display_path(path, self._project.root)
+        real = path.resolve()
+        file = display_path(path, self._project.root)
         if real in self._findings_by_file:
             return
         self._findings_by_file[real] = []
         try:
-            source = read_source(path)
-            document = parse(source, file, self._ids)
+            source = parsing.read_source(path)
+            document = parsing.parse(source, file, self._ids)
         except UnreadableFeature as error:
             self._report(error.violation, file, real)
             return
         feature = document["feature"]
         registry = self._project.stories.tags
-        violations = [*structure_violations(feature, source), *tag_violations(feature, registry)]
+        violations = [*_structure_violations(feature, source), *_tag_violations(feature, registry)]
         for violation in sorted(violations):
             self._report(violation, file, real)
-        for name, line in sorted(ids_in(feature), key=lambda found: found[1]):
+        for name, line in sorted(_ids_in(feature), key=lambda found: found[1]):
             if name in self._first_use:
                 other, place = self._first_use[name]
                 message = f"The id '{name}' is already used at {place}."
@@ -77,7 +71,7 @@ class Catalog:
             else:
                 self._first_use[name] = real, f"{file}:{line}"
         if not violations:
-            self.stories[real] = compile_story(document, source, suite, self._ids)
+            self.stories[real] = parsing.compile_story(document, source, suite, self._ids)
 
     def _report(self, violation: RuleViolation, file: str, *paths: Path) -> None:
         line, code, message, hint = violation
@@ -106,7 +100,7 @@ class Catalog:
         return Source(file=file.name, line=next((n for n, s in lines if f'"{text}"' in s), 1))
 
 
-def structure_violations(feature: Node, source: str) -> Iterator[RuleViolation]:
+def _structure_violations(feature: Node, source: str) -> Iterator[RuleViolation]:
     rules = parsing.children(feature, "rule")
     for kind, node in [("Feature", feature), *(("Rule", rule) for rule in rules)]:
         if not node["description"].strip():
@@ -169,8 +163,9 @@ def _mistyped_keywords(feature: Node, lines: list[str]) -> Iterator[RuleViolatio
     steps = tuple(word.casefold() for word in step_keywords)
     for node in [feature, *parsing.descendants(feature, "rule", "background", "scenario")]:
         number = line_of(node)
-        # Outside a Scenario, "Examples:" can only be prose.
-        words = headings + parsing.keywords(feature, "examples") if "examples" in node else headings
+        words = list(headings)
+        if "examples" in node:  # outside a Scenario, "Examples:" can only be prose
+            words += parsing.keywords(feature, "examples")
         heading = re.compile(rf"({'|'.join(map(re.escape, words))})\s*:", re.IGNORECASE)
         for index, text in enumerate(filter(None, map(str.strip, node["description"].split("\n")))):
             number = next(n + 1 for n in range(number, len(lines)) if lines[n].strip() == text)
@@ -182,9 +177,11 @@ def _mistyped_keywords(feature: Node, lines: list[str]) -> Iterator[RuleViolatio
                 yield RuleViolation(number, Code.STORY_SYNTAX, message, hint)
 
 
-def tag_violations(feature: Node, registry: Registry) -> Iterator[RuleViolation]:
+def _tag_violations(feature: Node, registry: Registry) -> Iterator[RuleViolation]:
     for element, node in _elements(feature):
-        if (kind := _ID_KIND.get(element)) and (count := len(_distinct(node, kind))) != 1:
+        kind = _ID_KIND.get(element, "")
+        count = len(_distinct(node, kind))
+        if kind and count != 1:
             title = parsing.title(element, node)
             message = f"{title} needs exactly one @{kind}: tag, and has {count}."
             hint = f"Write one id above it, such as @{kind}:some-name."
@@ -205,25 +202,26 @@ def tag_violations(feature: Node, registry: Registry) -> Iterator[RuleViolation]
             message = f"{title} needs {wanted} @{kind}: tag, and has {count}."
             hint = f"The registered values are: {', '.join(registry[kind])}."
             yield RuleViolation(line_of(feature), Code.STORY_TAG, message, hint)
-    for name, line in ids_in(feature):
+    for name, line in _ids_in(feature):
         if not re.fullmatch(ID_PATTERN, name):
             yield RuleViolation(line, Code.STORY_ID, f"The id '{name}' is not {ID_FORM}.")
 
 
-def ids_in(feature: Node) -> Iterator[tuple[str, int]]:
+def _ids_in(feature: Node) -> Iterator[tuple[str, int]]:
     """Yield each story, rule and case id, with its line."""
     for element, node in _elements(feature):
         if element == "Outline":
             yield from ((name, line_of(row)) for row, name in parsing.rows_with_ids(node))
-        elif kind := _ID_KIND.get(element):
-            yield from _distinct(node, kind).items()
+        elif element in _ID_KIND:
+            yield from _distinct(node, _ID_KIND[element]).items()
 
 
 def _elements(feature: Node) -> Iterator[tuple[str, Node]]:
     yield "Feature", feature
     yield from (("Rule", rule) for rule in parsing.children(feature, "rule"))
     for scenario in parsing.descendants(feature, "scenario"):
-        yield "Outline" if parsing.is_outline(feature, scenario) else "Scenario", scenario
+        element = "Outline" if parsing.is_outline(feature, scenario) else "Scenario"
+        yield element, scenario
         yield from (("Examples", examples) for examples in scenario["examples"])
 
 
@@ -232,20 +230,22 @@ def _distinct(node: Node, kind: str) -> dict[str, int]:
 
 
 def _check_tag(element: str, tag: Node, registry: Registry) -> RuleViolation | None:
-    name, line = tag["name"], line_of(tag)
+    name = tag["name"]
+    line = line_of(tag)
     kind, colon, value = name[1:].partition(":")
     if colon and kind in _ELEMENT_OF_ID:
         if element == _ELEMENT_OF_ID[kind]:
             return None
         where = "an Outline" if element == "Outline" else f"this {element}"
-        is_row = kind == "case" and element in ("Outline", "Examples")
-        hint = f"Its rows have their ids in the {CASE_ID} column." if is_row else "Move the tag."
+        hint = "Move the tag."
+        if kind == "case" and element in ("Outline", "Examples"):
+            hint = f"Its rows have their ids in the {CASE_ID} column."
         message = f"{name} is on {where}, but belongs on a {_ELEMENT_OF_ID[kind]}."
         return RuleViolation(line, Code.STORY_ID, message, hint)
-    if kind == "needs":
-        message, hint = f"{name} names no capability.", "Write it as @needs:CAPABILITY."
-        return None if value else RuleViolation(line, Code.STORY_TAG, message, hint)
-    if value in registry.get(kind, ()) or (kind == "skip" and value in FORGES):
+    if kind == "needs" and not value:
+        message = f"{name} names no capability."
+        return RuleViolation(line, Code.STORY_TAG, message, "Write it as @needs:CAPABILITY.")
+    if kind == "needs" or value in registry.get(kind, ()) or (kind == "skip" and value in FORGES):
         return None
     if kind == "skip" and kind not in registry:
         message = f"{name} names no code host."

@@ -15,7 +15,8 @@ from trivet.stories.steps import Declaration
 
 Envelope = dict[str, Any]
 _RUN = "run"
-_BEFORE, _AFTER = "set-up", "tear-down"
+_BEFORE = "set-up"
+_AFTER = "tear-down"
 _TEXTS = {"data", "text", "value", "content", "name", "description", "message", "code", "source"}
 
 
@@ -160,7 +161,8 @@ def _attempt(name: str, attempt: CaseAttempt, case: Envelope) -> Iterator[Envelo
         results[len(case["testSteps"]) - 1] = attempt.after
     for index, step in enumerate(case["testSteps"]):
         result = results.get(index) or Result("SKIPPED", now, now)
-        status, now = cm.TestStepResultStatus(result.status), result.ended
+        status = cm.TestStepResultStatus(result.status)
+        now = result.ended
         definitions = step.get("stepDefinitionIds")
         if definitions is not None and len(definitions) != 1 and attempt.before.status == "PASSED":
             status = cm.TestStepResultStatus("AMBIGUOUS" if definitions else "UNDEFINED")

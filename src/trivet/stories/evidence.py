@@ -16,11 +16,10 @@ from trivet.config.stories import ID_PATTERN
 from trivet.errors import ConfigError
 from trivet.support.files import git_output
 
+MANIFEST = "manifest.json"
+ASSETS = "assets"
 _ID = f"^{ID_PATTERN}$"
-
 _NETWORK_IDLE_TIMEOUT_MS = 5_000
-
-MANIFEST, ASSETS = "manifest.json", "assets"
 
 
 class Viewport(BaseModel, extra="forbid"):
@@ -104,7 +103,8 @@ def _screenshot(page: Page, capture: stories.Capture) -> bytes:
 
 def check_replaceable(folder: Path) -> None:
     """Raise ConfigError if publishing to the folder would delete a file that is not evidence."""
-    manifest, listed = folder / MANIFEST, set()
+    manifest = folder / MANIFEST
+    listed = set()
     advice = "Move it, or give the evidence a folder of its own."
     nearest_existing = next(each for each in (folder, *folder.parents) if each.exists())
     if not nearest_existing.is_dir():
@@ -116,7 +116,10 @@ def check_replaceable(folder: Path) -> None:
             raise ConfigError(f"{manifest} is not an evidence manifest. {advice}") from None
         listed = {folder / image.path for capture in captures for image in capture.images}
     assets = folder / ASSETS
-    for path in sorted(assets.glob("[!.]*")) if assets.is_dir() else filter(Path.exists, [assets]):
+    replaced = sorted(assets.glob("[!.]*"))
+    if assets.exists() and not assets.is_dir():
+        replaced = [assets]
+    for path in replaced:
         if path not in listed:
             raise ConfigError(f"{path} is not evidence, and would be removed. {advice}")
 

@@ -72,11 +72,12 @@ class Listing(BaseModel, frozen=True):
 
 
 def as_markdown(stories: Iterable[Story]) -> str:
-    blocks = ["# Stories", *(block for story in stories for block in _blocks(story))]
+    """Render the stories as Markdown, escaping any markup in their own text."""
+    blocks = ["# Stories", *(block for story in stories for block in _markdown_blocks(story))]
     return "\n\n".join(blocks) + "\n"
 
 
-def _blocks(story: Story) -> Iterator[str]:
+def _markdown_blocks(story: Story) -> Iterator[str]:
     yield f"## {_escaped(story.name or story.id)}"
     yield f"{_tags(story.tags)} in {markdown_code(story.file)}"
     yield _escaped(story.description)
@@ -87,12 +88,12 @@ def _blocks(story: Story) -> Iterator[str]:
         for case in rule.cases:
             yield f"#### {_escaped(case.name or case.id)}"
             yield _tags(tag for tag in case.tags if tag not in (*story.tags, *rule.tags))
-            steps = "\n".join(line for step in case.steps for line in _lines(step))
+            steps = "\n".join(line for step in case.steps for line in _gherkin_lines(step))
             fence = backticks_around(steps, at_least=3)
             yield f"{fence}gherkin\n{steps}\n{fence}"
 
 
-def _lines(step: Step) -> Iterator[str]:
+def _gherkin_lines(step: Step) -> Iterator[str]:
     yield str(step)
     rows = [[c.replace("|", r"\|").replace("\n", r"\n") for c in row] for row in step.table or ()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

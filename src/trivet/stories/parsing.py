@@ -32,60 +32,6 @@ class RuleViolation(NamedTuple):
     hint: str = ""
 
 
-def line_of(node: Node) -> int:
-    return int(node["location"]["line"])
-
-
-def title(kind: str, node: Node) -> str:
-    return f"{kind} '{node['name']}'" if node["name"] else f"This {kind}"
-
-
-def children(node: Node, kind: str) -> list[Node]:
-    return [child[kind] for child in node["children"] if kind in child]
-
-
-def descendants(feature: Node, *kinds: str) -> list[Node]:
-    parents = [feature, *children(feature, "rule")]
-    return [each for kind in kinds for parent in parents for each in children(parent, kind)]
-
-
-def steps_by_id(feature: Node) -> dict[str, Node]:
-    parents = descendants(feature, "background", "scenario")
-    return {step["id"]: step for parent in parents for step in parent["steps"]}
-
-
-def tagged(node: Node, kind: str) -> list[Node]:
-    return [tag for tag in node["tags"] if tag["name"].startswith(f"@{kind}:")]
-
-
-def value_of(tag: Node) -> str:
-    return str(tag["name"].partition(":")[2])
-
-
-def cells(row: Node) -> list[str]:
-    return [cell["value"] for cell in row["cells"]]
-
-
-def columns(examples: Node) -> list[str]:
-    return cells(examples["tableHeader"]) if "tableHeader" in examples else []
-
-
-def rows_with_ids(scenario: Node) -> Iterator[tuple[Node, str]]:
-    for examples in scenario["examples"]:
-        if CASE_ID in (names := columns(examples)):
-            yield from ((row, cells(row)[names.index(CASE_ID)]) for row in examples["tableBody"])
-
-
-def keywords(feature: Node, *kinds: str) -> list[str]:
-    """Return the keywords of these kinds in the Feature's own language."""
-    dialect: Any = DIALECTS[feature["language"]]
-    return [word for kind in kinds for word in dialect[kind]]
-
-
-def is_outline(feature: Node, scenario: Node) -> bool:
-    return bool(scenario["examples"]) or scenario["keyword"] not in keywords(feature, "scenario")
-
-
 class UnreadableFeature(Exception):
     def __init__(self, line: int, reason: str, hint: str = "") -> None:
         self.violation = RuleViolation(line, Code.STORY_SYNTAX, reason, hint)
@@ -111,9 +57,13 @@ def parse(source: str, uri: str, ids: IdGenerator) -> Node:
         # The parser's later errors mostly follow from its first.
         first = error.errors[0] if isinstance(error, CompositeParserException) else error
         reason = str(first).partition("): ")[2]
-        hint = "Keywords are case-sensitive. For another language, begin with `# language: CODE`."
-        line, message = first.location["line"], f"This is not valid Gherkin: {reason}"
-        raise UnreadableFeature(line, message, hint if "got '" in reason else "") from None
+        hint = ""
+        if "got '" in reason:
+            hint = (
+                "Keywords are case-sensitive. For another language, begin with `# language: CODE`."
+            )
+        message = f"This is not valid Gherkin: {reason}"
+        raise UnreadableFeature(first.location["line"], message, hint) from None
     if "feature" not in document:
         raise UnreadableFeature(1, "The file has no Feature.", "Write one, or remove the file.")
     return {**document, "uri": uri}
@@ -186,7 +136,8 @@ def _case(name: str, pickle: Node, steps: dict[str, Node]) -> Case:
 
 def _step(compiled: Node, written: Node) -> Step:
     argument = compiled.get("argument", {})
-    table, doc_string = argument.get("dataTable"), argument.get("docString", {})
+    table = argument.get("dataTable")
+    doc_string = argument.get("docString", {})
     return Step(
         keyword=written["keyword"],
         text=compiled["text"],
@@ -195,3 +146,60 @@ def _step(compiled: Node, written: Node) -> Step:
         doc_string=doc_string.get("content"),
         media_type=doc_string.get("mediaType"),
     )
+
+
+def line_of(node: Node) -> int:
+    return int(node["location"]["line"])
+
+
+def title(kind: str, node: Node) -> str:
+    return f"{kind} '{node['name']}'" if node["name"] else f"This {kind}"
+
+
+def children(node: Node, kind: str) -> list[Node]:
+    return [child[kind] for child in node["children"] if kind in child]
+
+
+def descendants(feature: Node, *kinds: str) -> list[Node]:
+    parents = [feature, *children(feature, "rule")]
+    return [each for kind in kinds for parent in parents for each in children(parent, kind)]
+
+
+def steps_by_id(feature: Node) -> dict[str, Node]:
+    parents = descendants(feature, "background", "scenario")
+    return {step["id"]: step for parent in parents for step in parent["steps"]}
+
+
+def tagged(node: Node, kind: str) -> list[Node]:
+    return [tag for tag in node["tags"] if tag["name"].startswith(f"@{kind}:")]
+
+
+def value_of(tag: Node) -> str:
+    return str(tag["name"].partition(":")[2])
+
+
+def cells(row: Node) -> list[str]:
+    return [cell["value"] for cell in row["cells"]]
+
+
+def columns(examples: Node) -> list[str]:
+    if "tableHeader" in examples:
+        return cells(examples["tableHeader"])
+    return []
+
+
+def rows_with_ids(scenario: Node) -> Iterator[tuple[Node, str]]:
+    for examples in scenario["examples"]:
+        names = columns(examples)
+        if CASE_ID in names:
+            yield from ((row, cells(row)[names.index(CASE_ID)]) for row in examples["tableBody"])
+
+
+def keywords(feature: Node, *kinds: str) -> list[str]:
+    """Return the keywords of these kinds in the Feature's own language."""
+    dialect: Any = DIALECTS[feature["language"]]
+    return [word for kind in kinds for word in dialect[kind]]
+
+
+def is_outline(feature: Node, scenario: Node) -> bool:
+    return bool(scenario["examples"]) or scenario["keyword"] not in keywords(feature, "scenario")

@@ -25,14 +25,16 @@ from trivet.stories.model import Case, Step, Story
 from trivet.stories.steps import CustomType, Declaration, Definition, World, new_world
 
 _DECORATORS = {"Action": "when", "Outcome": "then"}
-_SNIPPET_PARAMETERS = {"string": "text: str", "int": "number: int", "float": "amount: float"}
-
-StepListener = Callable[[int, str, int, int], None]
-"""Receives a step's index, its Cucumber status, and the times at which it began and ended."""
+_SNIPPET_NAMES = {"string": "text", "int": "number", "float": "amount"}
+_SNIPPET_TYPES = {"string": "str", "int": "int", "float": "float"}
 _HINT = (
     "A step takes fixtures by name, a World by its type, then one parameter for each {value}, "
     f"in order, then `{TABLE}` or `{DOC_STRING}`."
 )
+
+
+StepListener = Callable[[int, str, int, int], None]
+"""Receives a step's index, its Cucumber status, and the times at which it began and ended."""
 
 
 @dataclass(frozen=True)
@@ -96,13 +98,14 @@ class StepMatcher:
     def snippet(self, step: dict[str, Any]) -> str:
         """Return the code of a definition that the user can paste, for one of a pickle's steps."""
         expression, kinds = self._expression_for(step["text"])
-        parameters = [
-            _SNIPPET_PARAMETERS[kind].replace(":", f"_{place}:" if kinds.count(kind) > 1 else ":")
-            for place, kind in enumerate(kinds, 1)
-        ]
-        attached = step.get("argument", {})
-        parameters += ["table: list[dict[str, str]]"] if "dataTable" in attached else []
-        parameters += ["doc_string: str"] if "docString" in attached else []
+        parameters = []
+        for place, kind in enumerate(kinds, 1):
+            suffix = f"_{place}" if kinds.count(kind) > 1 else ""
+            parameters.append(f"{_SNIPPET_NAMES[kind]}{suffix}: {_SNIPPET_TYPES[kind]}")
+        if "dataTable" in step.get("argument", {}):
+            parameters.append("table: list[dict[str, str]]")
+        if "docString" in step.get("argument", {}):
+            parameters.append("doc_string: str")
         name = "_".join(re.findall(r"[^\W\d_]+", re.sub(r"\{\w+\}", "", expression).lower())[:8])
         if not name.isidentifier() or keyword.iskeyword(name):
             name = "step"
@@ -152,7 +155,8 @@ class BoundCase:
         kinds = (kind for each in self._signatures() for kind in each.worlds.values())
         world = new_world(kinds, today)
         for index, bound in enumerate(self.steps):
-            began, status = time.time_ns(), "FAILED"
+            began = time.time_ns()
+            status = "FAILED"
             try:
                 self._run_step(bound, fixtures, world)
                 status = "PASSED"
@@ -164,9 +168,12 @@ class BoundCase:
 
     def _run_step(self, bound: BoundStep, fixtures: Mapping[str, object], world: World) -> None:
         __tracebackhide__ = True
-        if bound.signature is None:
-            raise StepFailed(self._ambiguous(bound) if bound.matches else self._undefined())
-        [match], signature = bound.matches, bound.signature
+        if not bound.matches:
+            raise StepFailed(self._undefined())
+        signature = bound.signature
+        if signature is None:
+            raise StepFailed(self._ambiguous(bound))
+        [match] = bound.matches
         where = f"Defined at {self.matcher.describe(match.definition)}"
         try:
             kwargs = _validated(bound.step, self.matcher.values(match), signature)
@@ -208,7 +215,8 @@ class StepBinder:
 
     def __init__(self, matcher: StepMatcher, is_fixture: Callable[[str], bool]) -> None:
         self.findings: list[Finding] = list(matcher.findings)
-        self._matcher, self._is_fixture = matcher, is_fixture
+        self._matcher = matcher
+        self._is_fixture = is_fixture
         self._signatures: dict[Definition, Signature | None] = {}
 
     def bound_case(self, story: Story, case: Case) -> BoundCase:
@@ -238,5 +246,6 @@ class StepBinder:
 
     def _report(self, definition: Definition, reason: str) -> None:
         message = f"{definition.function.__name__}, for {definition.expression!r}, {reason}."
-        if (finding := self._matcher.finding(definition, message, _HINT)) not in self.findings:
+        finding = self._matcher.finding(definition, message, _HINT)
+        if finding not in self.findings:
             self.findings.append(finding)

@@ -168,7 +168,8 @@ def new_world(kinds: Iterable[type[World]], today: date) -> World:
     """Create one World that is an instance of every subclass that the case's steps ask for."""
     wanted: list[type[World]] = list(dict.fromkeys([*kinds, World]))
     leaves = [k for k in wanted if not any(o is not k and issubclass(o, k) for o in wanted)]
-    joined = "+".join(kind.__name__ for kind in leaves)
-    kind: Any = leaves[0] if len(leaves) == 1 else type(joined, tuple(leaves), {})
+    kind: Any = leaves[0]
+    if len(leaves) > 1:
+        kind = type("+".join(leaf.__name__ for leaf in leaves), tuple(leaves), {})
     world: World = kind.model_construct(today=today)
     return world
