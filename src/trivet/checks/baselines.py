@@ -3,11 +3,16 @@
 import hashlib
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from trivet.config.fixed import ScreenshotSettings
 from trivet.findings import Code, Finding
+
+if TYPE_CHECKING:
+    from trivet.checks.image_diff import Difference
 
 _LONGEST_NAME = 120
 _KINDS = ("expected", "actual", "difference")
@@ -53,56 +58,60 @@ class Baseline:
 
     def other_builds(self) -> list[str]:
         """Return the other builds that have this baseline, if this build has no baselines."""
-        if self.file.exists() or self.build in (builds := builds_in(self.folder)):
+        if self.file.exists():
+            return []
+        builds = builds_in(self.folder)
+        if self.build in builds:
             return []
         return [build for build in builds if (self.folder / build / self.key).exists()]
 
     def update(self, actual: bytes, tolerance: float) -> bool:
         """Write the baseline unless it still matches, and return whether it was written."""
         self._delete_failure_images()
-        if self._matches(actual, tolerance):
-            return False
+        with suppress(OSError):
+            if not self._difference(actual, tolerance):
+                return False
         self.file.parent.mkdir(parents=True, exist_ok=True)
         self.file.write_bytes(actual)
         return True
 
     def check(self, actual: bytes, tolerance: float) -> Finding | None:
-        from trivet.checks.image_diff import compare
-
         self._delete_failure_images()
         if not self.file.exists():
             return self._missing(self._save_failure_images(actual=actual))
-        if (expected := self.file.read_bytes()) == actual:
-            return None
+        expected = self.file.read_bytes()
         try:
-            diff = compare(expected, actual, self.settings.threshold)
+            difference = self._difference(actual, tolerance)
         except OSError:
             message = f"The baseline {self.file} is not a valid PNG image."
             return Finding(code=Code.SCREENSHOT_UNREADABLE, message=message)
-        if not (problem := diff.describe_beyond(tolerance)):
+        if not difference:
             return None
-        saved = self._save_failure_images(expected=expected, actual=actual, difference=diff.image())
+        marked = difference.image()
+        saved = self._save_failure_images(expected=expected, actual=actual, difference=marked)
+        problem = difference.describe_beyond(tolerance)
         message = f"{self.key} differs from its baseline: {problem}.{saved}"
         return Finding(code=Code.SCREENSHOT_DIFFERS, message=message)
 
     def differs(self, actual: bytes, tolerance: float) -> bool:
         """Whether the baseline can be read and is unlike `actual`."""
-        return self._matches(actual, tolerance) is False
+        with suppress(OSError):
+            return self._difference(actual, tolerance) is not None
+        return False
 
-    def _matches(self, actual: bytes, tolerance: float) -> bool | None:
-        """Return None if the baseline is missing or unreadable."""
+    def _difference(self, actual: bytes, tolerance: float) -> "Difference | None":
+        """Return None if the images match. Raise OSError if the baseline cannot be read."""
         from trivet.checks.image_diff import compare
 
-        try:
-            if (expected := self.file.read_bytes()) == actual:
-                return True
-            diff = compare(expected, actual, self.settings.threshold)
-        except OSError:
+        expected = self.file.read_bytes()
+        if expected == actual:
             return None
-        return not diff.describe_beyond(tolerance)
+        difference = compare(expected, actual, self.settings.threshold)
+        return difference if difference.describe_beyond(tolerance) else None
 
     def _missing(self, saved: str) -> Finding:
-        if others := ", ".join(self.other_builds()):
+        others = ", ".join(self.other_builds())
+        if others:
             message = (
                 f"{self.key} has a baseline for {others}, but this platform and browser build "
                 f"is {self.build}, which renders pages differently.{saved}"

@@ -39,8 +39,14 @@ def eventually(
         raise ConfigError(f"eventually() needs a function, such as a lambda, not {read!r}.")
     if until and equals is not _UNSET:
         raise ConfigError("Give eventually() either `equals` or `until`, not both.")
-    is_ready = until or (bool if equals is _UNSET else lambda value: value == equals)
-    deadline, interval = time.monotonic() + timeout, 0.01
+
+    def is_ready(value: T) -> object:
+        if until:
+            return until(value)
+        return value if equals is _UNSET else value == equals
+
+    deadline = time.monotonic() + timeout
+    interval = 0.01
     while True:
         try:
             value = read()
@@ -52,19 +58,26 @@ def eventually(
                 return value
         except AssertionError as error:
             last = f"The last attempt failed: {error}"
-        if (left := deadline - time.monotonic()) <= 0:
+        left = deadline - time.monotonic()
+        if left <= 0:
             break
         pause(min(interval, left), page)
         interval = min(interval * 2, _LONGEST_PAUSE)
-    expected = shortened(repr(equals), _LONGEST_SHOWN)
-    wanted = "become true" if equals is _UNSET else f"equal {expected}"
-    message = f"The value did not {'satisfy `until`' if until else wanted} in {timeout:g} s. {last}"
+    if until:
+        goal = "satisfy `until`"
+    elif equals is _UNSET:
+        goal = "become true"
+    else:
+        goal = f"equal {shortened(repr(equals), _LONGEST_SHOWN)}"
+    message = f"The value did not {goal} in {timeout:g} s. {last}"
     raise CheckFailed([Finding(code=Code.NEVER_HAPPENED, message=message)])
 
 
 def pause(seconds: float, page: Page | None = None) -> None:
     """Sleep inside Playwright, which runs listeners and routes only during one of its own calls."""
-    for candidate in [page] if page else OPEN_PAGES.get()():
+    open_pages = OPEN_PAGES.get()
+    candidates = [page] if page else open_pages()
+    for candidate in candidates:
         with suppress(Error):
             return candidate.wait_for_timeout(seconds * 1000)
     return time.sleep(seconds)

@@ -13,7 +13,9 @@ CHECKABLE = ("checkbox", "radio")
 
 class FormError(Exception):
     def __init__(self, code: Code, message: str, hint: str = "") -> None:
-        self.code, self.message, self.hint = code, message, hint
+        self.code = code
+        self.message = message
+        self.hint = hint
 
 
 class Option(BaseModel):
@@ -47,7 +49,9 @@ class Control(BaseModel):
 
     @property
     def label(self) -> str:
-        return _without_marks(self.labels[0]) if self.labels else self.name
+        if self.labels:
+            return _without_marks(self.labels[0])
+        return self.name
 
 
 def normalise(label: str) -> str:
@@ -81,7 +85,7 @@ def choose_form(controls: Sequence[Control], labels: Sequence[str], button: str 
         forms.setdefault(control.form, []).append(control)
 
     def score(form: int) -> tuple[int, bool, int, bool]:
-        found = [fields for label in labels if (fields := fields_named(forms[form], label))]
+        found = list(filter(None, (fields_named(forms[form], label) for label in labels)))
         has_button = bool(button and buttons_named(forms[form], button))
         is_real = form >= 0 and any(control.shown for control in forms[form])
         return sum(fields[0].shown for fields in found), has_button, len(found), is_real
@@ -97,7 +101,8 @@ def choose_form(controls: Sequence[Control], labels: Sequence[str], button: str 
 
 def find_field(controls: Sequence[Control], label: str) -> list[Control]:
     """Return the one field that has this label, or the members of the group that has it."""
-    if not (found := fields_named(controls, label)):
+    found = fields_named(controls, label)
+    if not found:
         raise _no_such_field(controls, label)
     is_group = all(field.is_in_group(label) for field in found)
     if len(found) > 1 and not is_group and found[0].type != "hidden":
@@ -121,7 +126,8 @@ def choose_options(options: Sequence[Option], wanted: Sequence[str], label: str)
     for text in wanted:
         exact = [i for i, option in enumerate(options) if option.label == text]
         loose = [i for i, one in enumerate(options) if normalise(one.label) == normalise(text)]
-        if not (enabled := [i for i in exact or loose if not options[i].disabled]):
+        enabled = [i for i in exact or loose if not options[i].disabled]
+        if not enabled:
             why = "is disabled" if loose else "is not offered"
             message = f"The option {text!r} of {label!r} {why}."
             hint = f"A visitor can choose from: {offered or '(nothing)'}."

@@ -77,23 +77,29 @@ class _Form:
     def __init__(
         self, target: Target, fields: Mapping[str, object], button: str | None, timeout: float
     ) -> None:
-        self._target, self._fields, self._button, self._timeout = target, fields, button, timeout
+        self._target = target
+        self._fields = fields
+        self._button = button
+        self._timeout = timeout
         self._find()
 
     def _find(self) -> None:
-        target, timeout = self._target, self._timeout
         try:
-            eventually(self._is_shown, timeout=timeout, page=page_of(target))
+            eventually(self._is_shown, timeout=self._timeout, page=page_of(self._target))
         except CheckFailed:
-            is_absent = isinstance(target, Locator) and not target.count()
-            what = f"Nothing matches {target}" if is_absent else "No form is shown"
-            raise FormError(Code.FORM_ABSENT, f"{what} after {timeout:g} s.") from None
+            what = "No form is shown"
+            if self._matches_nothing():
+                what = f"Nothing matches {self._target}"
+            raise FormError(Code.FORM_ABSENT, f"{what} after {self._timeout:g} s.") from None
         controls = self._all_controls()
         self._number = form_fields.choose_form(controls, list(self._fields), self._button)
 
+    def _matches_nothing(self) -> bool:
+        return isinstance(self._target, Locator) and not self._target.count()
+
     def _is_shown(self) -> bool:
         with _ignoring_navigation():
-            if isinstance(self._target, Locator) and not self._target.count():
+            if self._matches_nothing():
                 return False
             frame, root = root_of(self._target)
             # A click returns once the next page starts to load, when its form may be incomplete.
@@ -110,7 +116,8 @@ class _Form:
 
     def controls(self) -> list[Control]:
         """Read the controls again, because filling one may enable, reveal or replace another."""
-        if found := self.remaining_controls():
+        found = self.remaining_controls()
+        if found:
             return found
         self._find()
         return self.remaining_controls()
@@ -179,14 +186,17 @@ class _Form:
                 raise FormError(Code.FORM_CONSTRAINT, message)
 
     def _upload(self, field: Control, label: str, files: list[Path]) -> None:
-        if missing := [str(file) for file in files if not file.exists()]:
-            message = f"For {label!r}, there is no file {missing[0]}."
-            raise FormError(Code.FORM_CONSTRAINT, message, "Give the path of a file that exists.")
+        for file in files:
+            if not file.exists():
+                message = f"For {label!r}, there is no file {file}."
+                hint = "Give the path of a file that exists."
+                raise FormError(Code.FORM_CONSTRAINT, message, hint)
         self._element(field).set_input_files(files)
 
     def _type(self, field: Control, label: str, text: str) -> None:
         form_fields.require_typable(field, text, label)
-        if (accepted := self._call("acceptedValue", [field.number, text])) is None:
+        accepted = self._call("acceptedValue", [field.number, text])
+        if accepted is None:
             message = f"The {field.type} field {label!r} cannot hold {text!r}."
             raise FormError(Code.FORM_CONSTRAINT, message)
         element = self._element(field)

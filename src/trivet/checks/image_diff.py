@@ -28,7 +28,8 @@ class Difference:
         """Describe the difference if it is greater than `tolerance`, or else return None."""
         if self.expected.size != self.actual.size:
             return "it is {}x{} px, not {}x{}".format(*self.actual.size, *self.expected.size)
-        if self.fraction <= tolerance or not (box := self.changed.getbbox()):
+        box = self.changed.getbbox()
+        if self.fraction <= tolerance or not box:
             return None
         count = "1 pixel differs" if self.pixels == 1 else f"{self.pixels} pixels differ"
         return (
@@ -41,7 +42,8 @@ class Difference:
         image = Image.new("RGB", self.changed.size, "white")
         image.paste(self.expected.convert("L").point(lambda level: 190 + level // 4))
         image.paste(_RED, mask=self.changed)
-        image.save(file := BytesIO(), "PNG")
+        file = BytesIO()
+        image.save(file, "PNG")
         return file.getvalue()
 
 

@@ -33,7 +33,7 @@ _UNREACHABLE = {
 _THRESHOLD = 12
 """A colour channel must change by more than this, out of 255, to count as visible."""
 _REACTION_SECONDS = 0.25
-_MESSAGES = {
+_INVISIBLE = {
     "plain": ("{element} looks the same with the focus as without", Code.FOCUS_INVISIBLE.fix),
     "hidden": (
         "{element} takes the focus while it is not visible",
@@ -66,14 +66,19 @@ def assert_keyboard(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
     with exposing_listeners(page), closing(TabWalk(page, selectors, None)) as walk:
         for frame in frames:
             walk.call(frame, "recordInitialState")
-        visibility = FocusVisibility(walk)
+        visibility = _FocusVisibility(walk)
         for stop in walk.stops():
             violations += visibility.violations(stop, frames.get(stop.frame, ""))
         # A trap makes every later control unreachable, so report only the trap.
-        for frame, where in () if walk.trap else frames.items():
-            for missed in [] if frame.is_detached() else walk.call(frame, "unreached"):
-                violations.append(_unreachable(missed, where))
-    raise_findings(page, violations + _trap_violations(walk.trap), accept)
+        if walk.trap:
+            violations += _trap_violations(walk.trap)
+        else:
+            for frame, where in frames.items():
+                if not frame.is_detached():
+                    violations += [
+                        _unreachable(one, where) for one in walk.call(frame, "unreached")
+                    ]
+    raise_findings(page, violations, accept)
 
 
 def assert_tab_order(target: Page | Locator, names: Sequence[str | EllipsisType]) -> None:
@@ -85,13 +90,17 @@ def assert_tab_order(target: Page | Locator, names: Sequence[str | EllipsisType]
     if isinstance(names, str) or not all(name is ... or isinstance(name, str) for name in names):
         raise ConfigError(f'Pass a list of names, such as ["Search", ..., "Save"], not {names!r}.')
     require_content(page_of(target))
-    actual, frames_with_axe = [], set()
+    actual = []
+    frames_with_axe = set()
     with closing(TabWalk(page_of(target), [], root_of(target)[1])) as walk:
         for stop in walk.stops():
-            if stop.is_in_scope and stop.frame not in frames_with_axe:
+            if not stop.is_in_scope:
+                continue
+            if stop.frame not in frames_with_axe:
                 load_axe(stop.frame)
                 frames_with_axe.add(stop.frame)
-            if stop.is_in_scope and (name := walk.call(stop.frame, "name")) is not None:
+            name = walk.call(stop.frame, "name")
+            if name is not None:
                 actual.append(name)
     raise_findings(target, order_violations(names, actual) + _trap_violations(walk.trap), ())
 
@@ -107,13 +116,14 @@ def _trap_violations(loop: list[TabStop]) -> list[Violation]:
     if not loop:
         return []
     elements = ", ".join(stop.element for stop in loop[:5])
-    more = ", and more" if len(loop) > 5 else ""
-    message = f"Tab cannot leave {elements}{more}, even after Escape."
+    if len(loop) > 5:
+        elements += ", and more"
+    message = f"Tab cannot leave {elements}, even after Escape."
     selectors = [selector for stop in loop for selector in stop.selectors]
     return [Violation(Code.KEYBOARD_TRAP, message, selectors=selectors, subject=loop[0].element)]
 
 
-class FocusVisibility:
+class _FocusVisibility:
     """Decides from styles where it can, and otherwise from screenshots, once for each style."""
 
     def __init__(self, walk: TabWalk) -> None:
@@ -128,7 +138,7 @@ class FocusVisibility:
             self._is_visible[style] = self._screenshots_show_focus(stop)
         if self._is_visible[style]:
             return []
-        what, hint = _MESSAGES[stop.visibility["state"]]
+        what, hint = _INVISIBLE[stop.visibility["state"]]
         message = f"{what.format(**stop.visibility, element=stop.element)}{where}."
         selectors = [*stop.selectors, *stop.visibility.get("selectors", ())]
         subject = stop.element + where
@@ -161,14 +171,16 @@ def _changes(capture: Callable[[], bytes], before: bytes, seconds: float) -> boo
     deadline = time.monotonic() + seconds
     while True:
         is_last_try = time.monotonic() >= deadline
-        if (now := capture()) != before and compare(before, now, _THRESHOLD).pixels:
+        now = capture()
+        if now != before and compare(before, now, _THRESHOLD).pixels:
             return True
         if is_last_try:
             return False
 
 
 def order_violations(expected: _Names, stops: Sequence[str]) -> list[Violation]:
-    if not (difference := _first_difference(expected, stops)):
+    difference = _first_difference(expected, stops)
+    if not difference:
         return []
     return [Violation(Code.TAB_ORDER, f"{difference} The Tab stops are: {list(stops)}")]
 
@@ -184,7 +196,8 @@ def _first_difference(expected: _Names, stops: Sequence[str]) -> str | None:
         if not next_ends:
             end = min(ends)
             if len(ends) > 1 or end == len(stops):
-                return f"No stop{f' after {stops[end - 1]!r}' if end else ''} is named {name!r}."
+                after = f" after {stops[end - 1]!r}" if end else ""
+                return f"No stop{after} is named {name!r}."
             return f"Stop {end + 1} is {stops[end]!r}, not {name!r}."
         ends = next_ends
     if len(stops) in ends:

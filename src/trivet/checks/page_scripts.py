@@ -65,8 +65,10 @@ def require_page(target: object, check: str) -> None:
 def require_content(target: Target) -> None:
     """Fail if the page or element shows nothing, because it would then pass every check."""
     __tracebackhide__ = True
-    is_element = isinstance(target, Locator)
-    if target.evaluate(script("dom", call="isElementBlank" if is_element else "isPageBlank")):
-        what = "element" if is_element else "page"
+    if isinstance(target, Locator):
+        what, function = "element", "isElementBlank"
+    else:
+        what, function = "page", "isPageBlank"
+    if target.evaluate(script("dom", call=function)):
         message = f"The {what} shows nothing, so there is nothing to check."
         raise CheckFailed([Finding(code=Code.PAGE_BLANK, pages=place_of(target), message=message)])

@@ -47,17 +47,20 @@ def assert_screenshot(
     The page has `timeout` seconds to match the baseline, or to finish loading for a new one.
     """
     __tracebackhide__ = True
-    if not (store := BASELINE_STORE.get()):
+    store = BASELINE_STORE.get()
+    if not store:
         raise ConfigError("assert_screenshot works only in tests under a Trivet suite's folder.")
     if tolerance is not None and not 0 <= tolerance < 1:
         raise ConfigError(f"`tolerance` must be at least 0 and less than 1, not {tolerance!r}.")
     capture = partial(stable_capture, target, mask=mask, full_page=full_page, timeout=timeout)
-    if finding := store.check(name, _build_of(page_of(target)), capture, tolerance):
+    finding = store.check(name, _build_of(page_of(target)), capture, tolerance)
+    if finding:
         raise CheckFailed([finding.model_copy(update={"pages": place_of(target)})])
 
 
 def _build_of(page: Page) -> str:
-    if not (browser := page.context.browser):
+    browser = page.context.browser
+    if not browser:
         raise ConfigError("assert_screenshot cannot tell which browser this page belongs to.")
     if browser not in _BUILDS:
         parts = platform.system(), platform.machine(), _engine_of(browser), browser.version
@@ -111,13 +114,15 @@ def stable_capture(
         return list(filter(wait_for, watch_requests(page.context).unfinished(page)))
 
     deadline = time.monotonic() + timeout
-    previous, changes = target.screenshot(**options), 0
+    previous = target.screenshot(**options)
+    changes = 0
     # A busy machine may take too few screenshots before the deadline, so always try three.
     while changes < 3 or time.monotonic() < deadline:
         was_loading = loading()
         current = target.screenshot(**options)
         if current != previous:
-            previous, changes = current, changes + 1
+            previous = current
+            changes += 1
         elif time.monotonic() >= deadline:
             for request in loading():
                 on_unfinished(request)

@@ -37,7 +37,8 @@ class TabWalk:
         self.page = page
         self.trap: list[TabStop] = []
         """The stops of the focus trap that ended `stops`, if there was one."""
-        self._selectors, self._scope = selectors, scope
+        self._selectors = selectors
+        self._scope = scope
         self._scope_frame = scope.owner_frame() if scope else None
         self._walkers: dict[Frame, JSHandle] = {}
         self._has_ended = False
@@ -70,7 +71,8 @@ class TabWalk:
             if stop and stop.key not in indexes:
                 indexes[stop.key] = len(seen)
                 seen.append(stop)
-                repeats, loop = 0, None
+                repeats = 0
+                loop = None
                 yield stop
                 continue
             repeats += 1
@@ -84,7 +86,8 @@ class TabWalk:
                 return
             # Editors capture Tab, and by convention release it after Escape.
             self.page.keyboard.press("Escape")
-            repeats, loop = 0, seen[index:]
+            repeats = 0
+            loop = seen[index:]
         raise SetupError(f"The page has more than {MOST_STOPS} Tab stops, which is the limit.")
 
     def _press_tab(self, last: TabStop | None, timeout: float) -> TabStop | None:
@@ -102,7 +105,10 @@ class TabWalk:
     def _focused_stop(self) -> TabStop | None:
         frame: Frame | None = self.page.main_frame
         is_in_scope = self._scope is None
-        while frame and (focus := self.call(frame, "readFocus")):
+        while frame:
+            focus = self.call(frame, "readFocus")
+            if not focus:
+                return None
             if focus == "end":
                 self._has_ended = True
                 return None

@@ -48,8 +48,11 @@ def selectors_of(target: Target, accept: Sequence[Accepted]) -> list[str]:
     if not isinstance(accept, Sequence) or not all(isinstance(one, Accepted) for one in accept):
         raise ConfigError("`accept` takes a list of Accepted(rule, element, reason).")
     selectors = [accepted.element for accepted in accept]
-    if selectors and (bad := page_of(target).evaluate(script("dom", call="malformed"), selectors)):
-        raise ConfigError(f"The element {bad!r} in an Accepted entry is not a CSS selector.")
+    if not selectors:
+        return []
+    malformed = page_of(target).evaluate(script("dom", call="malformed"), selectors)
+    if malformed:
+        raise ConfigError(f"The element {malformed!r} in an Accepted entry is not a CSS selector.")
     return selectors
 
 
@@ -75,5 +78,6 @@ def raise_findings(
     target: Target, violations: Iterable[Violation], accept: Sequence[Accepted]
 ) -> None:
     __tracebackhide__ = True
-    if findings := WITHOUT_KNOWN.get()(to_findings(violations, accept, place_of(target))):
+    findings = WITHOUT_KNOWN.get()(to_findings(violations, accept, place_of(target)))
+    if findings:
         raise CheckFailed(findings)

@@ -1,4 +1,4 @@
-"""The renderers that a scan uses. A new kind is an entry here, and its script."""
+"""The renderers of charts and math, and the list of all the renderers that a scan uses."""
 
 import re
 

@@ -43,17 +43,20 @@ def published(version: str, file: str = CLASSIC, package: str = "mermaid") -> Pa
 def mermaid_file_at(url: str) -> PackageFile | None:
     """Return the package file that `url` requests, if it is Mermaid or a part of Mermaid."""
     parts = urlsplit(url)
-    host, path = parts.hostname or "", unquote(parts.path)
+    host = parts.hostname or ""
+    path = unquote(parts.path)
     if ".." in path.split("/") or "\\" in path:
         return None
     match = _PUBLISHED.search(path)
     if match and (match["version"] or host.endswith(_PACKAGE_HOSTS + _MODULE_HOSTS)):
-        package, version, file = match["package"], match["version"] or "latest", match["file"]
+        package, file = match.group("package", "file")
+        version = match["version"] or "latest"
         if file == "+esm" or (not file and host.endswith(_MODULE_HOSTS)):
             # These services bundle on demand; the package's own module is the same code.
             name = package.split("/")[-1]
-            file = f"dist/{name if name.startswith('mermaid') else f'mermaid-{name}'}.esm.min.mjs"
-            return published(version, file, package)
+            if not name.startswith("mermaid"):
+                name = f"mermaid-{name}"
+            return published(version, f"dist/{name}.esm.min.mjs", package)
         if not file or file.endswith((".js", ".mjs")):
             return PackageFile(package, version, file or CLASSIC, url)
     if match := _LIBRARY.search(path):
@@ -113,7 +116,9 @@ def _supplied(path: Path, wanted: PackageFile) -> CachedFile:
             "Pass the folder of the unpacked npm package."
         )
     for manifest in (file.parent / "package.json", file.parent.parent / "package.json"):
-        about = json.loads(manifest.read_bytes()) if manifest.is_file() else {}
+        if not manifest.is_file():
+            continue
+        about = json.loads(manifest.read_bytes())
         if about.get("name") == "mermaid":
             return CachedFile(file, f"{about['version']} (supplied)", folder)
     return CachedFile(file, f"{file.name} (supplied)", folder)
@@ -124,7 +129,9 @@ def newer_major(theme_folders: Iterable[Path], at_least: int = 0) -> str | None:
     bundles = (f for folder in theme_folders for f in folder.glob("assets/javascripts/bundle*.js"))
     asked = [int(n) for file in bundles for n in re.findall(rb"/mermaid@(\d+)", file.read_bytes())]
     newest = max([at_least, *asked])
-    return str(newest) if newest > int(PINNED_VERSION.partition(".")[0]) else None
+    if newest > int(PINNED_VERSION.partition(".")[0]):
+        return str(newest)
+    return None
 
 
 def newer_major_for(project: Path) -> str | None:

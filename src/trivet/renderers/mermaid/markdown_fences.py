@@ -50,9 +50,11 @@ def without_code_blocks(markdown: str) -> str:
 def _code_blocks(lines: list[str]) -> Iterator[tuple[int, int, re.Match[str] | None]]:
     """Yield the first and last index of each fence, with its opening, and of indented code."""
     parents: list[str] = []
-    number, in_paragraph = 0, False
+    number = 0
+    in_paragraph = False
     while number < len(lines):
-        start, line = number, lines[number]
+        start = number
+        line = lines[start]
         number += 1
         if line.lstrip().startswith("<!--"):
             while "-->" not in lines[number - 1] and number < len(lines):
@@ -61,7 +63,8 @@ def _code_blocks(lines: list[str]) -> Iterator[tuple[int, int, re.Match[str] | N
             while parents and _depth(parents[-1]) >= _depth(line):
                 parents.pop()
             is_indented = _is_indented_code(line, parents)
-            if (opening := _OPENING.fullmatch(line)) and not is_indented:
+            opening = _OPENING.fullmatch(line)
+            if opening and not is_indented:
                 number = _closing(lines, number, opening) + 1
                 yield start, number - 1, opening
             elif is_indented and not in_paragraph:
@@ -78,16 +81,18 @@ def _depth(line: str) -> int:
 
 def _is_indented_code(line: str, parents: list[str]) -> bool:
     """Whether the line is four spaces deeper than the content of its list, tab or admonition."""
-    if containers := [parent for parent in parents if _CONTAINER.match(parent)]:
+    containers = [parent for parent in parents if _CONTAINER.match(parent)]
+    if containers:
         return _depth(line) - _depth(containers[-1]) >= 8
     return _depth(line) - 2 * line[: _depth(line)].count(">") >= 4
 
 
 def _closing(lines: list[str], start: int, opening: re.Match[str]) -> int:
-    mark, depth = opening["mark"], len(opening["lead"].expandtabs(4))
-    is_quoted = ">" in opening["lead"]
+    mark = opening["mark"]
+    depth = len(opening["lead"].expandtabs(4))
+    margin = " \t>" if ">" in opening["lead"] else " \t"
     for number in range(start, len(lines)):
-        bare = lines[number].strip(" \t>" if is_quoted else " \t")
+        bare = lines[number].strip(margin)
         if bare.startswith(mark) and not bare.strip(mark[0]) and _depth(lines[number]) < depth + 4:
             return number
     return len(lines)

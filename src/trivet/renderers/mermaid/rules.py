@@ -75,8 +75,9 @@ def problem_in(diagram: Diagram) -> DiagramProblem | None:
             return DiagramProblem(Code.DIAGRAM_SHOWN_AS_CODE, message)
         case "undrawn":
             return DiagramProblem(Code.DIAGRAM_NOT_RENDERED, "Mermaid never drew this diagram")
-        case "refused" if error := diagram.error:
-            return DiagramProblem(Code.DIAGRAM_SYNTAX, summary_of(error), hint_for(error))
+        case "refused" if diagram.error:
+            message = summary_of(diagram.error)
+            return DiagramProblem(Code.DIAGRAM_SYNTAX, message, hint_for(diagram.error))
         case "refused" if diagram.was_hidden:
             message = "Mermaid failed to draw this diagram while it was hidden"
             return DiagramProblem(Code.DIAGRAM_DEGENERATE, message, _DRAW_WHEN_SHOWN)
@@ -85,7 +86,9 @@ def problem_in(diagram: Diagram) -> DiagramProblem | None:
             hint = "Check the diagram's values, such as dates and the names that it refers to."
             return DiagramProblem(Code.DIAGRAM_SYNTAX, message, hint)
     degenerate = _degeneracy(diagram)
-    return DiagramProblem(Code.DIAGRAM_DEGENERATE, *degenerate) if degenerate else None
+    if degenerate:
+        return DiagramProblem(Code.DIAGRAM_DEGENERATE, *degenerate)
+    return None
 
 
 def _degeneracy(diagram: Diagram) -> tuple[str, str] | None:
@@ -109,7 +112,8 @@ def _degeneracy(diagram: Diagram) -> tuple[str, str] | None:
 
 def _drawn_size(diagram: Diagram) -> tuple[float, float]:
     """Return the size of the drawing, which keeps its proportions inside the SVG element's box."""
-    (width, height), box = diagram.size, diagram.view_box
+    width, height = diagram.size
+    box = diagram.view_box
     if not box or min(box) <= 0:
         return width, height
     scale = min(width / box[0], height / box[1])
@@ -125,8 +129,9 @@ def differences(
     for index, diagram in enumerate(diagrams):
         shown = _listed(diagram.texts)
         if index not in pairs:
-            suffix = f": {shown}" if diagram.texts else ""
-            message = f"diagram {index + 1} is not declared{suffix}"
+            message = f"diagram {index + 1} is not declared"
+            if diagram.texts:
+                message += f": {shown}"
             problems.append(DiagramProblem(Code.DIAGRAM_UNDECLARED, message, diagram=index))
         elif absent := _missing_labels(diagram, declared[pairs[index]]):
             message = f"diagram {index + 1} does not show {_listed(absent)}; it shows {shown}"
@@ -164,11 +169,15 @@ def align(diagrams: Sequence[Diagram], declared: Sequence[Sequence[str]]) -> dic
 
 
 def _missing_labels(diagram: Diagram, labels: Sequence[str]) -> list[str]:
-    return [] if problem_in(diagram) else [label for label in labels if not diagram.shows(label)]
+    if problem_in(diagram):
+        return []
+    return [label for label in labels if not diagram.shows(label)]
 
 
 def _listed(labels: Sequence[str]) -> str:
-    return f"[{', '.join(labels[:8])}{', …' if len(labels) > 8 else ''}]"
+    if len(labels) > 8:
+        labels = [*labels[:8], "…"]
+    return f"[{', '.join(labels)}]"
 
 
 def alteration(written: str, received: str, *, is_drawn: bool) -> str | None:

@@ -42,7 +42,9 @@ def line_of(error: str, source: str) -> int | None:
             text = text[: match.start()] + text[match.end() :]
             del line_at[match.start() : match.end()]
     lines = text.rstrip().split("\n")[: int(named[1])]
-    return line_at[len("\n".join(lines)) - len(lines[-1])] if lines else None
+    if not lines:
+        return None
+    return line_at[len("\n".join(lines)) - len(lines[-1])]
 
 
 def _quoted_line(index: int, quoted: str, source: str) -> int:
@@ -58,15 +60,19 @@ def summary_of(error: str) -> str:
     """Return the error as one line, without Mermaid's line number, which is not the file's."""
     lines = [line.strip() for line in error.strip().splitlines()] or [""]
     if "No diagram type detected" in error:
-        word = error.partition("for text:")[2].partition("To use a plugin's")[0].split()[:1]
-        return f"Mermaid has no diagram type '{word[0]}'" if word else "the diagram is empty"
+        words = error.partition("for text:")[2].partition("To use a plugin's")[0].split()
+        if not words:
+            return "the diagram is empty"
+        return f"Mermaid has no diagram type '{words[0]}'"
     if diagnostic := _DIAGNOSTIC.search(error):
         return f"Mermaid cannot parse this: {shortened(diagnostic['reason'], 200)}"
     if got := re.search(r"(?:Expecting (.*), got|Unexpected) '(.*)'$", lines[-1]):
         expected = re.findall(r"'([^']+)'", got[1] or "")
         found = _ENDINGS.get(got[2], f"'{_TOKENS.get(got[2], got[2])}'")
-        listed = f", expecting {', '.join(expected)}" if 0 < len(expected) <= 4 else ""
-        return f"Mermaid cannot parse this: unexpected {found}{listed}"
+        message = f"Mermaid cannot parse this: unexpected {found}"
+        if 0 < len(expected) <= 4:
+            message += f", expecting {', '.join(expected)}"
+        return message
     reason = _POSITION.sub("", error)
     first = (reason.strip().splitlines() or [""])[0]
     return f"Mermaid rejected this diagram: {shortened(first, 200)}"
@@ -80,7 +86,9 @@ def hint_for(error: str) -> str:
         )
     if "No diagram type detected" in error:
         return "Begin with a type that this Mermaid version has, such as `flowchart LR`."
-    if (diagnostic := _DIAGNOSTIC.search(error)) and (advice := diagnostic["advice"]):
+    diagnostic = _DIAGNOSTIC.search(error)
+    if diagnostic and diagnostic["advice"]:
+        advice = diagnostic["advice"]
         return advice[0].upper() + advice[1:]
     if "Edge limit" in error:
         return "Split the diagram, or raise `maxEdges` in `mermaid.initialize`."
