@@ -33,11 +33,6 @@ app.command()(install_browser)
 app.add_typer(stories, name="stories")
 
 
-@app.callback()
-def _trivet() -> None:
-    """Exit status: 0 with no errors, 1 with errors found, 2 when the command could not run."""
-
-
 def main() -> None:
     try:
         app()

@@ -28,7 +28,8 @@ def claims(
 
     merge_base, review = review_repository(Path.cwd(), base, paths or [])
     typer.echo(checklist(review, merge_base))
-    for path, why in review.unreadable_after.items():
+    if review.unreadable_after:
+        path, why = next(iter(review.unreadable_after.items()))
         raise SetupError(f"The list is incomplete until {path} can be parsed: {why}")
     if check and (review.losses or review.unreadable_before):
         raise typer.Exit(1)

@@ -24,7 +24,8 @@ def explain(
         width = max(map(len, Code))
         typer.echo("\n".join(f"{each:<{width}}  {each.meaning}" for each in Code))
         return
-    if not (found := Code.__members__.get(code.strip().upper().replace("-", "_"))):
+    found = Code.__members__.get(code.strip().upper().replace("-", "_"))
+    if not found:
         advice = did_you_mean(code, map(str, Code), "`trivet explain` lists them all.")
         raise ConfigError(f"There is no code '{code}'. {advice}")
     paragraphs = (f"{found} ({found.severity} by default)", found.meaning, f"Fix: {found.fix}")

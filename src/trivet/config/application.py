@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from trivet.config import base
-from trivet.config.base import Name, Section, SuiteBase, matching
+from trivet.config.base import PLACEHOLDERS, Name, Section, SuiteBase, check_placeholders, matching
 from trivet.support.text import did_you_mean
 
 APP = "app"
@@ -18,7 +17,9 @@ _NEEDS_ONE_SERVER = (
 
 
 def _as_text(value: Any) -> Any:
-    return str(value).lower() if isinstance(value, bool | int | float) else value
+    if isinstance(value, bool | int | float):
+        return str(value).lower()
+    return value
 
 
 _variable = matching("[^=]+", "{text} cannot be the name of an environment variable.")
@@ -99,8 +100,8 @@ class AppSuite(SuiteBase):
 
     @model_validator(mode="after")
     def _check_own_servers(self) -> Self:
-        for key in _NEEDS_ONE_SERVER.split() if self.own_servers else ():
-            if getattr(self, key, None):
+        for key in _NEEDS_ONE_SERVER.split():
+            if self.own_servers and getattr(self, key, None):
                 raise ValueError(
                     f"with 'own_servers', Trivet starts nothing and knows no URL: remove '{key}', "
                     "or 'own_servers'."
@@ -121,7 +122,9 @@ class AppSuite(SuiteBase):
             raise ValueError("'fallback' needs 'serve': add 'serve', or remove 'fallback'.")
 
     def _check_placeholders(self) -> None:
-        servers = [*self.services] if self.fixture else [APP, *self.services]
+        servers = list(self.services)
+        if not self.fixture:
+            servers.insert(0, APP)
         known = [f"{name}.{part}" for name in servers for part in ("url", "port")]
         texts = [self.build, self.setup, self.serve, self.start, self.stop, self.url, self.ready]
         texts += self.env.values()
@@ -129,7 +132,7 @@ class AppSuite(SuiteBase):
             texts += [service.start, service.stop, service.url, service.cwd, *service.env.values()]
             texts.append(service.ready or None)
         for text in filter(None, texts):
-            base.check(text, [*base.NAMES, "surface", *known])
+            check_placeholders(text, [*PLACEHOLDERS, "surface", *known])
             for name in re.findall(r"(?<!\$)\{([\w-]+\.(?:url|port))\}", text):
                 if name not in known:
                     raise ValueError(f"{{{name}}} names no service. {did_you_mean(name, known)}")

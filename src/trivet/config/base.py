@@ -1,4 +1,4 @@
-"""The settings that every kind of suite has, and the validation that all the models share."""
+"""What all the settings share: validators, placeholders, and the keys of every kind of suite."""
 
 import os
 import re
@@ -24,41 +24,10 @@ from trivet.support import shell
 from trivet.support.origins import OriginPattern
 from trivet.support.text import did_you_mean, printable
 
-NAMES = ("port", "run_id", "workdir")
+PLACEHOLDERS = ("port", "run_id", "workdir")
 # `${HOME}` belongs to the shell.
 _PLACEHOLDER = r"(?<!\$)\{(?P<name>[\w.-]+)\}"
 _SHELL_TOKEN = re.compile(rf"""{_PLACEHOLDER}|(?P<backslash>\\+)|(?P<quote>['"])""")
-
-
-def check(text: str, known: Collection[str] = NAMES) -> None:
-    """Refuse a misspelt placeholder. Other braces, as in `awk '{print}'`, are the user's own."""
-    for name in re.findall(_PLACEHOLDER, text):
-        if name not in known and get_close_matches(name.lower(), known, cutoff=0.7):
-            raise ValueError(f"unknown placeholder {{{name}}}. {did_you_mean(name, known)}")
-
-
-def expand(text: str, values: Mapping[str, str]) -> str:
-    return re.sub(_PLACEHOLDER, lambda match: values.get(match["name"], match[0]), text)
-
-
-def expand_command(command: str, values: Mapping[str, str]) -> str:
-    """Expand a shell command, quoting each value whether or not the user put quotes around it."""
-    open_quote = ""
-    escaped_at = -1
-
-    def replace(match: re.Match[str]) -> str:
-        nonlocal open_quote, escaped_at
-        if match["name"] in values:
-            return shell.quote_inside(values[match["name"]], open_quote)
-        if shell.IS_CMD and match[0] == "'":  # only `sh` takes it for a quote
-            return match[0]
-        if match["backslash"] and len(match[0]) % 2 and open_quote != "'":
-            escaped_at = match.end()
-        elif match["quote"] and match.start() != escaped_at and open_quote in ("", match[0]):
-            open_quote = "" if open_quote else match[0]
-        return match[0]
-
-    return _SHELL_TOKEN.sub(replace, command)
 
 
 def matching(pattern: str, message: str) -> Callable[[str], str]:
@@ -78,7 +47,8 @@ def _origin_pattern(text: str) -> str:
 
 
 def _package_url(url: str) -> str:
-    if not package_file_at(url := url.strip()):
+    url = url.strip()
+    if not package_file_at(url):
         raise ValueError(
             f"{url!r} is not known to be a file of an npm package. Write the whole URL of a file "
             "on unpkg, jsDelivr or cdnjs, such as 'https://unpkg.com/htmx.org@2/dist/htmx.js'. "
@@ -110,7 +80,9 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, section: Any) -> Any:
-        for key in section if isinstance(section, dict) else ():
+        if not isinstance(section, dict):
+            return section
+        for key in section:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'. {did_you_mean(key, cls.model_fields)}")
         return section
@@ -142,7 +114,8 @@ class SuiteBase(Section):
 
     def model_post_init(self, context: Any) -> None:
         if context:
-            self._name, self._root = context["name"], context["root"]
+            self._name = context["name"]
+            self._root = context["root"]
 
     @property
     def name(self) -> str:
@@ -189,3 +162,34 @@ def _reason(error: ErrorDetails) -> str:
         case "model_type" | "dict_type":
             return f"should be a table, not {error['input']!r}."
     return f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}."
+
+
+def check_placeholders(text: str, known: Collection[str] = PLACEHOLDERS) -> None:
+    """Refuse a misspelt placeholder. Other braces, as in `awk '{print}'`, are the user's own."""
+    for name in re.findall(_PLACEHOLDER, text):
+        if name not in known and get_close_matches(name.lower(), known, cutoff=0.7):
+            raise ValueError(f"unknown placeholder {{{name}}}. {did_you_mean(name, known)}")
+
+
+def expand(text: str, values: Mapping[str, str]) -> str:
+    return re.sub(_PLACEHOLDER, lambda match: values.get(match["name"], match[0]), text)
+
+
+def expand_command(command: str, values: Mapping[str, str]) -> str:
+    """Expand a shell command, quoting each value whether or not the user put quotes around it."""
+    open_quote = ""
+    escaped_at = -1
+
+    def replace(match: re.Match[str]) -> str:
+        nonlocal open_quote, escaped_at
+        if match["name"] in values:
+            return shell.quote_inside(values[match["name"]], open_quote)
+        if shell.IS_CMD and match[0] == "'":  # only `sh` takes it for a quote
+            return match[0]
+        if match["backslash"] and len(match[0]) % 2 and open_quote != "'":
+            escaped_at = match.end()
+        elif match["quote"] and match.start() != escaped_at and open_quote in ("", match[0]):
+            open_quote = "" if open_quote else match[0]
+        return match[0]
+
+    return _SHELL_TOKEN.sub(replace, command)

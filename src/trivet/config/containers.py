@@ -26,11 +26,13 @@ class Artifact(NamedTuple):
         if not text.lower().startswith("oci:"):
             return None
         form = "oci://REGISTRY/REPOSITORY@sha256:DIGEST"
-        if not (match := _ARTIFACT.fullmatch(text)):
+        match = _ARTIFACT.fullmatch(text)
+        if not match:
             raise ValueError(f"write {text!r} as {form}.")
         if match["digest"] is None:
             raise ValueError(f"{text!r} has no digest, and a tag can move. Write it as {form}.")
-        if not re.fullmatch("sha256:[0-9a-f]{64}", digest := match["digest"].lower()):
+        digest = match["digest"].lower()
+        if not re.fullmatch("sha256:[0-9a-f]{64}", digest):
             raise ValueError(f"the digest of {text!r} must be 'sha256:' and 64 hex digits.")
         return cls(match["registry"].lower(), match["repository"], digest)
 

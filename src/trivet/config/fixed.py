@@ -1,6 +1,7 @@
 """The settings of a fixed suite (`kind = "fixed"`)."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Literal
@@ -77,12 +78,11 @@ class FixedSuite(AppSuite):
     @field_validator("clock", mode="before")
     @classmethod
     def _read_clock(cls, value: object) -> object:
-        try:
-            if isinstance(value, str):
-                text = value.strip().upper()
-                value = (date if len(text) <= len("2025-01-15") else datetime).fromisoformat(text)
-        except ValueError:
-            pass
+        if isinstance(value, str):
+            text = value.strip().upper()
+            kind = date if len(text) <= len("2025-01-15") else datetime
+            with suppress(ValueError):
+                value = kind.fromisoformat(text)
         if value is False or isinstance(value, datetime):
             return value
         if isinstance(value, date):
@@ -94,7 +94,8 @@ class FixedSuite(AppSuite):
     @classmethod
     def _read_timezone(cls, name: str) -> str:
         zones = {zone.casefold(): zone for zone in available_timezones()}
-        if zone := zones.get(name.strip().casefold()):
+        zone = zones.get(name.strip().casefold())
+        if zone:
             return zone
         advice = did_you_mean(name, zones.values(), "Give an IANA name, such as 'Europe/Paris'.")
         raise ValueError(f"unknown time zone {name!r}. {advice}")

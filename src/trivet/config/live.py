@@ -6,14 +6,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from trivet.config import base
 from trivet.config.application import OWN_SERVERS_ADVICE, AppSuite, Env, Services
 from trivet.config.base import (
+    PLACEHOLDERS,
     Name,
     Reference,
     Section,
     VariableName,
     as_config_error,
+    check_placeholders,
     check_reference,
     matching,
 )
@@ -35,7 +36,8 @@ _START_UP_KEYS = (_SERVER_KEYS - {"driver", "url"}) | {"build", "setup", "servic
 
 
 def check_forge(text: str) -> str:
-    if (name := text.strip().lower()) not in FORGES:
+    name = text.strip().lower()
+    if name not in FORGES:
         raise ValueError(f"unknown code host {text!r}. {did_you_mean(text, FORGES)}")
     return name
 
@@ -175,17 +177,13 @@ class LiveSuite(AppSuite):
         if self.forge and self.forge not in self.forges:
             raise ValueError(f"forge = '{self.forge}' needs the settings 'forges.{self.forge}'.")
         for name, forge in self.forges.items():
-            if forge.role and forge.role not in self.login:
-                advice = did_you_mean(forge.role, self.login)
-                raise ValueError(f"forges.{name} names the unknown role '{forge.role}'. {advice}")
+            self._check_role(forge.role, f"forges.{name}")
         return self
 
     @model_validator(mode="after")
     def _check_pools(self) -> Self:
         for name, pool in self.pools.items():
-            if pool.role and pool.role not in self.login:
-                advice = did_you_mean(pool.role, self.login)
-                raise ValueError(f"pool '{name}' names the unknown role '{pool.role}'. {advice}")
+            self._check_role(pool.role, f"pool '{name}'")
         if self.pools and self.fixture:
             raise ValueError("'pools' cannot go with 'fixture': each worker has its own server.")
         return self
@@ -206,8 +204,14 @@ class LiveSuite(AppSuite):
             self._check_containers()
         return self
 
+    def _check_role(self, role: str | None, user: str) -> None:
+        if role and role not in self.login:
+            advice = did_you_mean(role, self.login)
+            raise ValueError(f"{user} names the unknown role '{role}'. {advice}")
+
     def _check_containers(self) -> None:
-        driver, cluster = f"the driver '{self.driver}'", self.cluster
+        driver = f"the driver '{self.driver}'"
+        cluster = self.cluster
         if self.fixture:
             raise ValueError(f"{driver} provides the URL: remove 'fixture'.")
         if self.url and "{port}" not in self.url:
@@ -218,7 +222,7 @@ class LiveSuite(AppSuite):
         if cluster.name and cluster.config:
             raise ValueError("'cluster.config' is for a new cluster: remove it or 'cluster.name'.")
         for text in (*self.compose.file, *cluster.manifests, *cluster.images):
-            base.check(text, [*base.NAMES, "surface"])
+            check_placeholders(text, [*PLACEHOLDERS, "surface"])
 
     def on(self, surface: str | None, driver: str | None = None, url: str | None = None) -> Self:
         """Return this suite with a surface's settings applied. `driver` and `url` override them."""
@@ -229,22 +233,30 @@ class LiveSuite(AppSuite):
             own = self.surfaces[surface].model_dump(exclude_unset=True, exclude={"capabilities"})
             if own.keys() & {"start", "url"} or own.get("driver") in (COMPOSE, KIND):
                 # Another deployment: the suite's `stop` or `url` would not fit it.
-                keys = {key: value for key, value in keys.items() if key not in _SERVER_KEYS}
+                keys = _without(keys, _SERVER_KEYS)
             keys |= own | {"env": self.env | own.get("env", {})}
+        cause = ""
         if url:
             keys |= {"driver": ATTACH, "url": url}
+            cause = " with --base-url"
         elif driver:
             if driver.lower() in (COMPOSE, KIND) and driver.lower() != keys.get("driver"):
-                keys = {key: value for key, value in keys.items() if key not in _SERVER_KEYS}
+                keys = _without(keys, _SERVER_KEYS)
             keys["driver"] = driver
-        if is_attached := str(keys.get("driver")).lower() == ATTACH:
-            keys = {key: value for key, value in keys.items() if key not in _START_UP_KEYS}
-        place = self.heading + (f" on surface '{surface}'" if self.surfaces else "")
-        if is_attached and not keys.get("url"):
-            raise ConfigError(f"{place}: the driver 'attach' needs 'url', or the flag --base-url.")
+            cause = f" with TRIVET_DRIVER={driver}"
+        place = self.heading
+        if self.surfaces:
+            place += f" on surface '{surface}'"
+        if str(keys.get("driver")).lower() == ATTACH:
+            keys = _without(keys, _START_UP_KEYS)
+            if not keys.get("url"):
+                message = "the driver 'attach' needs 'url', or the flag --base-url."
+                raise ConfigError(f"{place}: {message}")
         try:
             return self.model_validate(keys, context={"name": self.name, "root": self.root})
         except ValidationError as error:
-            cause = f" with TRIVET_DRIVER={driver}" if driver else ""
-            cause = " with --base-url" if url else cause
             raise as_config_error(error, place + cause, ["its settings"]) from None
+
+
+def _without(settings: dict[str, Any], keys: set[str]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in keys}

@@ -70,11 +70,14 @@ class Project:
 def load_project(start: Path) -> Project | None:
     """Return the nearest project at or above `start`, or None if there is none."""
     found = find_settings(start.resolve())
-    return parse_project(*found) if found else None
+    if found:
+        return parse_project(*found)
+    return None
 
 
 def require_project(start: Path) -> Project:
-    if project := load_project(start):
+    project = load_project(start)
+    if project:
         return project
     raise ConfigError(f"No pyproject.toml at or above {start} has a [tool.trivet] section.")
 

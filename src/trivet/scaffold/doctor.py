@@ -12,7 +12,6 @@ from typing import Literal
 from yaml.constructor import ConstructorError
 
 from trivet.browser.install import browser_version
-from trivet.config.application import AppSuite
 from trivet.config.docs import DocsSuite
 from trivet.config.live import LiveSuite
 from trivet.config.project import Project, Suite, load_project
@@ -24,6 +23,8 @@ from trivet.live.drivers import stack_class
 from trivet.scaffold.project_files import has_bom, mkdocs_config_in, mkdocs_config_of
 from trivet.stories.find_files import features_in
 from trivet.support import shell
+
+_PURPOSES = {"docs": "to build MkDocs sites", "stories": "to run stories"}
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,14 @@ def diagnose(folder: Path) -> Iterator[Diagnosis]:
         sites = [suite for suite in suites if isinstance(suite, DocsSuite)]
         found = [mkdocs_config_of(suite) for suite in sites] or [mkdocs_config_in(folder)]
     except ConfigError as error:
-        yield from _extras(needed=set())
+        yield _extra("docs", is_needed=False)
+        yield _extra("stories", is_needed=False)
         yield Diagnosis("error", "configuration", str(error), "edit the file that is named above")
         return
     configs = [config for config in found if config]
-    needs = {
-        # Only MkDocs itself counts here. A missing theme is reported with the site's packages.
-        "docs": bool(configs) and not find_spec("mkdocs"),
-        "stories": any(features_in(suite.folder) for suite in suites),
-    }
-    yield from _extras(needed={extra for extra, is_needed in needs.items() if is_needed})
+    # Only MkDocs itself counts here. A missing theme is reported with the site's packages.
+    yield _extra("docs", is_needed=bool(configs) and not find_spec("mkdocs"))
+    yield _extra("stories", is_needed=any(features_in(suite.folder) for suite in suites))
     yield from _configuration(project)
     if find_spec("mkdocs_get_deps"):
         yield from map(_site, configs)
@@ -62,7 +61,8 @@ def _browser() -> Diagnosis:
     try:
         return Diagnosis("ok", "browser", f"Chromium {browser_version()}")
     except SetupError as error:
-        message, fix = str(error).partition("\n")[0], "trivet install-browser"
+        message = str(error).partition("\n")[0]
+        fix = "trivet install-browser"
         if os.environ.get("TRIVET_BROWSER"):
             fix = f"unset TRIVET_BROWSER; {fix}"
         elif "did not start" in message:
@@ -71,22 +71,21 @@ def _browser() -> Diagnosis:
 
 
 def _npm() -> Diagnosis:
-    if npm := shutil.which("npm"):
+    npm = shutil.which("npm")
+    if npm:
         return Diagnosis("ok", "npm", npm)
     message = "Not found. It is optional: packages then come from your registry or their CDN."
     fix = "brew install node" if sys.platform == "darwin" else "sudo apt-get install npm"
     return Diagnosis("note", "npm", message, fix)
 
 
-def _extras(needed: set[str]) -> Iterator[Diagnosis]:
-    for extra, purpose in {"docs": "to build MkDocs sites", "stories": "to run stories"}.items():
-        subject = f"extra '{extra}'"
-        if absent := missing_packages(extra):
-            message = f"Not installed. It is needed {purpose}."
-            state: Literal["note", "error"] = "error" if extra in needed else "note"
-            yield Diagnosis(state, subject, message, install_line(absent))
-        else:
-            yield Diagnosis("ok", subject, "Installed")
+def _extra(name: str, *, is_needed: bool) -> Diagnosis:
+    subject = f"extra '{name}'"
+    absent = missing_packages(name)
+    if not absent:
+        return Diagnosis("ok", subject, "Installed")
+    message = f"Not installed. It is needed {_PURPOSES[name]}."
+    return Diagnosis("error" if is_needed else "note", subject, message, install_line(absent))
 
 
 def _configuration(project: Project | None) -> Iterator[Diagnosis]:
@@ -131,33 +130,38 @@ def _problems_of(suite: Suite) -> Iterator[tuple[str, str]]:
     if suite.serve and not is_made_later and not (suite.root / suite.serve).is_dir():
         yield f"There is no folder {suite.serve}.", f"build it, or {edit('serve')}"
     for key in ("build", "setup", "start"):
-        if program := _missing_program(suite, getattr(suite, key) or ""):
+        program = _program_in(getattr(suite, key) or "")
+        if program and "PATH" not in suite.env and not _is_on_path(program):
             yield f"'{key}' runs {program}, which is not on PATH.", f"install it, or {edit(key)}"
-    if isinstance(suite, LiveSuite) and (problem := _missing_for_containers(suite)):
-        yield problem, f"provide it, or {edit('driver')}"
+    if isinstance(suite, LiveSuite):
+        try:
+            _check_container_tools(suite)
+        except (ConfigError, SetupError) as error:
+            yield str(error), f"provide it, or {edit('driver')}"
 
 
-def _missing_for_containers(suite: LiveSuite) -> str | None:
-    """Say what the default surface lacks, if its driver is `compose` or `kind`."""
+def _check_container_tools(suite: LiveSuite) -> None:
+    """Raise if the default surface's driver is `compose` or `kind`, and lacks something."""
     name, surface = next(iter(suite.surfaces.items()), (None, suite))
-    try:
-        if stack_class(surface.driver or suite.driver):
-            default = suite.on(name)
-            if containers := stack_class(default.driver):
-                containers.check_prerequisites(default)
-    except (ConfigError, SetupError) as error:
-        return str(error)
-    return None
+    if stack_class(surface.driver or suite.driver):
+        default = suite.on(name)
+        containers = stack_class(default.driver)
+        if containers:
+            containers.check_prerequisites(default)
 
 
-def _missing_program(suite: AppSuite, command: str) -> str | None:
-    """Return the command's first word, if it is a plain program name that is not on PATH."""
+def _program_in(command: str) -> str | None:
+    """Return the command's first word, if it is a plain program name."""
     word = next(iter(command.split()), "")
     is_builtin = word in ("cd", "eval", "exec", "export", "for", "if", "set", "source", "trap")
-    if is_builtin or not word.replace("-", "_").isidentifier() or "PATH" in suite.env:
+    if is_builtin or not word.replace("-", "_").isidentifier():
         return None  # the shell or an earlier step may supply it
+    return word
+
+
+def _is_on_path(program: str) -> bool:
     search = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    return None if shutil.which(word, path=search) else word
+    return shutil.which(program, path=search) is not None
 
 
 def _site(config: Path) -> Diagnosis:
@@ -168,6 +172,7 @@ def _site(config: Path) -> Diagnosis:
         if isinstance(error.__cause__, ConstructorError):
             return Diagnosis("note", "MkDocs", str(error), "trivet docs")
         return Diagnosis("error", "MkDocs", str(error), f"edit {config}")
-    if absent := missing_requirements(config):
+    absent = missing_requirements(config)
+    if absent:
         return Diagnosis("error", "MkDocs", *absent)
     return Diagnosis("ok", "MkDocs", f"Everything that {config.name} names is installed")

@@ -5,8 +5,7 @@ import re
 import shlex
 import sys
 from dataclasses import dataclass
-from importlib import metadata
-from importlib.metadata import version
+from importlib.metadata import distribution, version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -27,33 +26,6 @@ PATH = ".github/workflows/trivet.yml"
 _FOR_TESTING = ("dev", "doc", "docs", "test", "tests", "testing")
 _REQUIREMENTS = ("requirements*.txt", "*-requirements.txt", "doc*/requirements.txt")
 _UNSET = "Set the repository variable TRIVET_SOURCE to git+URL of Trivet"
-
-
-def installed_from() -> str | None:
-    record = metadata.distribution(DISTRIBUTION).read_text("direct_url.json")
-    return shareable_source(json.loads(record)) if record else None
-
-
-def shareable_source(record: dict[str, Any]) -> str | None:
-    """Return the URL from an installer's `direct_url.json`. For a local clone, use its origin."""
-    url, revision = record["url"], record.get("vcs_info", {}).get("commit_id")
-    is_archive = "archive_info" in record
-    if url.startswith("file:"):
-        url = "" if is_archive else _origin_of(url2pathname(urlsplit(url).path))
-    url = re.sub(r"^([\w.-]+@[\w.-]+):/?", r"ssh://\1/", url)
-    if not url.startswith(("https://", "http://", "ssh://")):
-        return None
-    url = re.sub(r"^(https?://)[^/]*@", r"\1", url)  # keep credentials out of a committed file
-    if is_archive:
-        return str(url)
-    subdirectory = f"#subdirectory={record['subdirectory']}" if "subdirectory" in record else ""
-    return f"git+{url}@{revision}{subdirectory}" if revision else f"git+{url}{subdirectory}"
-
-
-def _origin_of(folder: str) -> str:
-    # With --git-dir, a copy inside the user's repository is not mistaken for a clone of it.
-    args = [f"--git-dir={folder}/.git", "config", "--local", "remote.origin.url"]
-    return git_output(None, *args).decode().strip()
 
 
 @dataclass(frozen=True)
@@ -113,7 +85,9 @@ class Workflow:
         return {"runs-on": "ubuntu-24.04", "timeout-minutes": 20, "steps": steps}
 
     def _restore_cache(self, job: str, suite: Suite) -> list[dict[str, Any]]:
-        folder = suite.cache_folder if isinstance(suite, DocsSuite) else None
+        if not isinstance(suite, DocsSuite):
+            return []
+        folder = suite.cache_folder
         if not (folder and folder.is_relative_to(self.repository)):
             return []
         # GitHub never replaces a cache, so each run saves its own and restores the latest.
@@ -132,34 +106,40 @@ class Workflow:
         declared_groups = settings.get("dependency-groups", {})
         groups = [f"--group={group}" for group in declared_groups if group in _FOR_TESTING]
         if self._uses_uv and (project or self._lock.is_file()):
-            locked = ["--locked"] if self._lock.is_file() else []
-            return [shlex.join(["uv", "sync", *locked, *groups, *(f"--extra={e}" for e in extras)])]
+            sync = ["uv", "sync"]
+            if self._lock.is_file():
+                sync.append("--locked")
+            return [shlex.join([*sync, *groups, *(f"--extra={extra}" for extra in extras)])]
         args = [*groups]
         for file in sorted(f for pattern in _REQUIREMENTS for f in self._root.glob(pattern)):
             if set(re.split(r"[-_.]", file.stem)) <= {"requirements", *_FOR_TESTING}:
                 args += ["-r", file.relative_to(self._root).as_posix()]
         if "build-system" in settings or (self._root / "setup.py").is_file():
-            args.append(f".[{','.join(extras)}]" if extras else ".")
+            args.append(_with_extras(".", extras))
         else:
             args += project.get("dependencies", [])
             args += [each for extra in extras for each in project["optional-dependencies"][extra]]
-        # Dependency groups need pip 25.1 or later.
-        upgrade_pip = ["pip install --upgrade pip"] if groups else []
-        first = ["uv venv"] if self._uses_uv else upgrade_pip
-        return [*first, f"{self._pip} install {shlex.join(args)}"] if args else first
+        commands = []
+        if self._uses_uv:
+            commands.append("uv venv")
+        elif groups:
+            commands.append("pip install --upgrade pip")  # groups need pip 25.1 or later
+        if args:
+            commands.append(f"{self._pip} install {shlex.join(args)}")
+        return commands
 
     def _install_trivet(self, suite: Suite) -> list[str]:
-        extras = ["docs"] if isinstance(suite, DocsSuite) else []
-        extras += ["stories"] if features_in(suite.folder) else []
-        name = f"{DISTRIBUTION}[{','.join(extras)}]" if extras else DISTRIBUTION
-        args = [] if self._is_locked else [f'"{name} @ ${{TRIVET_SOURCE:?{_UNSET}}}"']
+        args = []
+        if not self._is_locked:
+            name = _with_extras(DISTRIBUTION, _extras_for(suite))
+            args.append(f'"{name} @ ${{TRIVET_SOURCE:?{_UNSET}}}"')
         if not self._locks("playwright"):
             args.append(f"playwright=={version('playwright')}")
-        config = mkdocs_config_of(suite) if isinstance(suite, DocsSuite) else None
-        if config and find_spec("mkdocs_get_deps"):
-            packages = {need.package for need in requirements_of(config)}
-            args += sorted(filter(None, packages - {DISTRIBUTION, "Markdown"}))
-        return [f"{self._pip} install {' '.join(args)}"] if args else []
+        if isinstance(suite, DocsSuite):
+            args += _site_packages(suite)
+        if not args:
+            return []
+        return [f"{self._pip} install {' '.join(args)}"]
 
     def _in_repository(self, path: str) -> str:
         return (self._root / path).relative_to(self.repository).as_posix()
@@ -190,3 +170,59 @@ class Workflow:
     @property
     def _pip(self) -> str:
         return "uv pip" if self._uses_uv else "pip"
+
+
+def _extras_for(suite: Suite) -> list[str]:
+    extras = []
+    if isinstance(suite, DocsSuite):
+        extras.append("docs")
+    if features_in(suite.folder):
+        extras.append("stories")
+    return extras
+
+
+def _with_extras(package: str, extras: list[str]) -> str:
+    if extras:
+        return f"{package}[{','.join(extras)}]"
+    return package
+
+
+def _site_packages(suite: DocsSuite) -> list[str]:
+    config = mkdocs_config_of(suite)
+    if not config or not find_spec("mkdocs_get_deps"):
+        return []
+    packages = {need.package for need in requirements_of(config)}
+    return sorted(filter(None, packages - {DISTRIBUTION, "Markdown"}))
+
+
+def installed_from() -> str | None:
+    record = distribution(DISTRIBUTION).read_text("direct_url.json")
+    if record:
+        return shareable_source(json.loads(record))
+    return None
+
+
+def shareable_source(record: dict[str, Any]) -> str | None:
+    """Return the URL from an installer's `direct_url.json`. For a local clone, use its origin."""
+    url: str = record["url"]
+    is_archive = "archive_info" in record
+    if url.startswith("file:") and not is_archive:
+        url = _origin_of(url2pathname(urlsplit(url).path))
+    url = re.sub(r"^([\w.-]+@[\w.-]+):/?", r"ssh://\1/", url)
+    if not url.startswith(("https://", "http://", "ssh://")):
+        return None
+    url = re.sub(r"^(https?://)[^/]*@", r"\1", url)  # keep credentials out of a committed file
+    if is_archive:
+        return url
+    revision = record.get("vcs_info", {}).get("commit_id")
+    if revision:
+        url += f"@{revision}"
+    if "subdirectory" in record:
+        url += f"#subdirectory={record['subdirectory']}"
+    return f"git+{url}"
+
+
+def _origin_of(folder: str) -> str:
+    # With --git-dir, a copy inside the user's repository is not mistaken for a clone of it.
+    args = [f"--git-dir={folder}/.git", "config", "--local", "remote.origin.url"]
+    return git_output(None, *args).decode().strip()

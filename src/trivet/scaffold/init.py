@@ -1,7 +1,6 @@
 """Adds suites to a project. Their settings are validated before anything is written."""
 
 import json
-import os
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from importlib import resources
@@ -18,7 +17,6 @@ from trivet.docs.scan import check_site
 from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.findings import Code
 from trivet.scaffold import github_workflow
-from trivet.scaffold.github_workflow import installed_from
 from trivet.scaffold.project_files import (
     Pyproject,
     SuiteSettings,
@@ -27,7 +25,7 @@ from trivet.scaffold.project_files import (
     repository_of,
     root_of,
 )
-from trivet.stories.find_files import features_in
+from trivet.stories.find_files import display_path, features_in
 from trivet.support import shell
 
 _SETTINGS_WITH_FLAGS = ("serve", "build", "start", "url", "ready")
@@ -45,69 +43,6 @@ class InitOptions:
     mkdocs: Path | None = None
     github: bool = False
     existing: Path | None = None
-
-
-@dataclass(frozen=True)
-class FirstScan:
-    first_page: str
-    summary: str
-    notes: list[str]
-
-
-def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
-    _check(options)
-
-    def from_root(path: str | Path) -> str:
-        return Path(os.path.relpath(options.folder / path, root)).as_posix()
-
-    suites: dict[str, dict[str, str | bool | list[str] | None]] = {}
-    if options.existing:
-        # A live suite, because a fixed one would change the clock and locale that its tests see.
-        settings: SuiteSettings = {"kind": "live", "tests": from_root(options.existing)}
-        settings |= {"own_servers": True, "known": "known.yml", "allow_skips": True}
-        return {"existing": settings}
-    if serve := options.serve:
-        serve = serve if serve.startswith("{") else from_root(serve)
-        suites["det"] = {"kind": "fixed", "tests": "browser_det"}
-        suites["det"] |= {"build": options.build, "serve": serve}
-    if options.start or options.url:
-        suites["live"] = {"kind": "live", "tests": "browser_live"}
-        suites["live"] |= {"build": options.build if options.start else None}
-        suites["live"] |= {"start": options.start, "url": options.url, "ready": options.ready}
-    try:
-        config = options.mkdocs or mkdocs_config_in(options.folder, root)
-    except ConfigError as error:
-        raise ConfigError(f"--mkdocs is needed: {error}") from None
-    if config:
-        suites["docs"] = {"kind": "docs", "tests": "docs_site", "config": from_root(config)}
-        suites["docs"] |= {"declarations": "docs_site/diagrams.yml", "checks": [*WARNING_CHECKS]}
-        suites["docs"]["cache"] = True
-    return {name: {k: v for k, v in keys.items() if v} for name, keys in suites.items()}
-
-
-def _check(options: InitOptions) -> None:
-    for option in ("serve", "build", "start", "url"):
-        if (value := getattr(options, option)) is not None and not value.strip():
-            raise ConfigError(f"--{option} is empty.")
-    if options.existing and not (options.folder / options.existing).is_dir():
-        raise ConfigError(f"--existing: there is no folder {options.existing}.")
-    if options.existing and (options.serve or options.start or options.url or options.mkdocs):
-        raise ConfigError("--existing adds one suite. Run `trivet init` again to add another.")
-    if options.serve and (options.folder / options.serve).is_file():
-        raise ConfigError(f"--serve takes a folder, and {options.serve} is a file.")
-    if options.mkdocs and not (options.folder / options.mkdocs).is_file():
-        raise ConfigError(f"--mkdocs: there is no file {options.mkdocs}.")
-    if options.url and not options.url.lower().startswith(("http://", "https://")):
-        raise ConfigError(f"--url must begin with http:// or https://, not {options.url!r}.")
-    if options.start and "{port}" not in options.start and not options.url:
-        raise ConfigError(
-            "--start: Trivet cannot tell where this command serves. Write {port} where it takes "
-            "its port, or give its fixed URL with --url."
-        )
-    if options.build and not (options.serve or options.start):
-        raise ConfigError("--build can only be used with --serve or --start.")
-    if options.ready and not (options.start or options.url):
-        raise ConfigError("--ready can only be used with --start or --url.")
 
 
 def initialise(options: InitOptions) -> Iterator[str]:
@@ -151,6 +86,64 @@ def initialise(options: InitOptions) -> Iterator[str]:
     yield f"\nNext: {_next_command(project)}"
 
 
+def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
+    _check_options(options)
+
+    def from_root(path: str | Path) -> str:
+        return display_path(options.folder / path, root)
+
+    suites: dict[str, dict[str, str | bool | list[str] | None]] = {}
+    if options.existing:
+        # A live suite, because a fixed one would change the clock and locale that its tests see.
+        settings: SuiteSettings = {"kind": "live", "tests": from_root(options.existing)}
+        settings |= {"own_servers": True, "known": "known.yml", "allow_skips": True}
+        return {"existing": settings}
+    if options.serve:
+        serve = options.serve if options.serve.startswith("{") else from_root(options.serve)
+        suites["det"] = {"kind": "fixed", "tests": "browser_det"}
+        suites["det"] |= {"build": options.build, "serve": serve}
+    if options.start or options.url:
+        suites["live"] = {"kind": "live", "tests": "browser_live"}
+        if options.start:
+            suites["live"] |= {"build": options.build, "start": options.start}
+        suites["live"] |= {"url": options.url, "ready": options.ready}
+    try:
+        config = options.mkdocs or mkdocs_config_in(options.folder, root)
+    except ConfigError as error:
+        raise ConfigError(f"--mkdocs is needed: {error}") from None
+    if config:
+        suites["docs"] = {"kind": "docs", "tests": "docs_site", "config": from_root(config)}
+        suites["docs"] |= {"declarations": "docs_site/diagrams.yml", "checks": [*WARNING_CHECKS]}
+        suites["docs"]["cache"] = True
+    return {name: {k: v for k, v in keys.items() if v} for name, keys in suites.items()}
+
+
+def _check_options(options: InitOptions) -> None:
+    for option in ("serve", "build", "start", "url"):
+        value = getattr(options, option)
+        if value is not None and not value.strip():
+            raise ConfigError(f"--{option} is empty.")
+    if options.existing and not (options.folder / options.existing).is_dir():
+        raise ConfigError(f"--existing: there is no folder {options.existing}.")
+    if options.existing and (options.serve or options.start or options.url or options.mkdocs):
+        raise ConfigError("--existing adds one suite. Run `trivet init` again to add another.")
+    if options.serve and (options.folder / options.serve).is_file():
+        raise ConfigError(f"--serve takes a folder, and {options.serve} is a file.")
+    if options.mkdocs and not (options.folder / options.mkdocs).is_file():
+        raise ConfigError(f"--mkdocs: there is no file {options.mkdocs}.")
+    if options.url and not options.url.lower().startswith(("http://", "https://")):
+        raise ConfigError(f"--url must begin with http:// or https://, not {options.url!r}.")
+    if options.start and "{port}" not in options.start and not options.url:
+        raise ConfigError(
+            "--start: Trivet cannot tell where this command serves. Write {port} where it takes "
+            "its port, or give its fixed URL with --url."
+        )
+    if options.build and not (options.serve or options.start):
+        raise ConfigError("--build can only be used with --serve or --start.")
+    if options.ready and not (options.start or options.url):
+        raise ConfigError("--ready can only be used with --start or --url.")
+
+
 def _already_added(project: Project, keys: SuiteSettings) -> Suite | None:
     if keys.get("own_servers"):
         return project.suite_holding(project.root / str(keys["tests"]))
@@ -173,9 +166,10 @@ def _unapplied_flags(suite: Suite, asked: SuiteSettings) -> Iterator[str]:
 def _add_starter_files(suite: Suite, *, is_new: bool) -> Iterator[str]:
     name = f"test_{suite.kind}_starter.py"
     starter = (resources.files("trivet.scaffold") / "starters" / name).read_text(encoding="utf-8")
-    if isinstance(suite, DocsSuite) and (scan := (yield from _declare(suite))):
+    if isinstance(suite, DocsSuite):
+        first_page = yield from _declare_diagrams(suite)
         # Not every site has a page at its root.
-        starter = starter.replace('"./"', json.dumps(f".{quote(scan.first_page)}"))
+        starter = starter.replace('"./"', json.dumps(f".{quote(first_page)}"))
     # A starter that the user has replaced with tests of their own does not come back.
     has_tests = any(suite.folder.rglob("*.py")) or features_in(suite.folder)
     if is_new or not has_tests or (suite.folder / name).exists():
@@ -189,28 +183,38 @@ def _add_starter_files(suite: Suite, *, is_new: bool) -> Iterator[str]:
             )
 
 
-def _declare(suite: DocsSuite) -> Generator[str, None, FirstScan | None]:
+def _declare_diagrams(suite: DocsSuite) -> Generator[str, None, str]:
+    """Write the declarations if there are none, and return the path of the site's first page."""
     if not suite.declarations:
-        return None
+        return "/"
     file = suite.root / suite.declarations
     if lexists(file):
         yield f"kept  {relpath(file)}"
-        return None
+        return "/"
     try:
-        scan = declare_diagrams(suite)
+        result = check_site(suite.model_copy(update={"cache": False}), ScanOptions(update=True))
+        if not result.checked:
+            raise SetupError("\n".join(finding.message for finding in result.errors))
     except TrivetError as error:
         yield f"note  {relpath(file)} was not written. Fix this, then run `trivet init` again:"
         yield from (f"      {line}" for line in str(error).splitlines())
-        return None
-    yield f"wrote {relpath(file)} ({scan.summary})"
-    yield from (f"note  {note}" for note in scan.notes)
-    return scan
+        return "/"
+    yield f"wrote {relpath(file)} (pages: {result.pages}, diagrams: {result.diagrams.found})"
+    if not result.built:
+        yield (
+            "note  The site's build prints warnings, which will fail the suite. Fix them, "
+            f"or add `strict = false` to {suite.heading}."
+        )
+    codes = sorted({error.code for error in result.errors} - {Code.BUILD_FAILED})
+    if codes:
+        yield f"note  The site has errors, which the suite will report: {', '.join(codes)}."
+    return min(result.checked, key=len)
 
 
 def _add_workflow(pyproject: Pyproject) -> Iterator[str]:
     repository = repository_of(pyproject.file.parent) or pyproject.file.parent
     file = repository / github_workflow.PATH
-    wanted = github_workflow.Workflow(pyproject, repository, installed_from())
+    wanted = github_workflow.Workflow(pyproject, repository, github_workflow.installed_from())
     text = wanted.text()
     yield _write(file, text)
     if file.read_bytes() != text.encode():
@@ -232,28 +236,11 @@ def _write(file: Path, text: str) -> str:
 
 
 def _next_command(project: Project) -> str:
-    for suite in project.suites.values():
-        declarations = suite.declarations if isinstance(suite, DocsSuite) else None
-        if declarations and not (suite.root / declarations).exists():
-            return "fix the problem in the note above, and run `trivet init` again."
     suites = project.suites.values()
-    is_first = any(suite.known and not (suite.root / suite.known).exists() for suite in suites)
-    flags = ["--trivet-accept"] if is_first else []
-    return shell.join(["pytest", *flags, *(relpath(suite.folder) for suite in suites)])
-
-
-def declare_diagrams(suite: DocsSuite) -> FirstScan:
-    """Write the suite's declarations. Raises TrivetError if the site cannot be scanned."""
-    notes = []
-    result = check_site(suite.model_copy(update={"cache": False}), ScanOptions(update=True))
-    if not result.built:
-        notes.append(
-            "The site's build prints warnings, which will fail the suite. Fix them, "
-            f"or add `strict = false` to {suite.heading}."
-        )
-    if not result.checked:
-        raise SetupError("\n".join(finding.message for finding in result.errors))
-    if codes := ", ".join(sorted({error.code for error in result.errors} - {Code.BUILD_FAILED})):
-        notes.append(f"The site has errors, which the suite will report: {codes}.")
-    summary = f"pages: {result.pages}, diagrams: {result.diagrams.found}"
-    return FirstScan(min(result.checked, key=len), summary, notes)
+    sites = (suite for suite in suites if isinstance(suite, DocsSuite))
+    if any(site.declarations and not (site.root / site.declarations).exists() for site in sites):
+        return "fix the problem in the note above, and run `trivet init` again."
+    command = ["pytest"]
+    if any(suite.known and not (suite.root / suite.known).exists() for suite in suites):
+        command.append("--trivet-accept")
+    return shell.join([*command, *(relpath(suite.folder) for suite in suites)])

@@ -36,7 +36,8 @@ def root_of(start: Path) -> Path:
 def mkdocs_config_in(*folders: Path) -> Path | None:
     """Find a MkDocs config in these folders, or else a `mkdocs.yml` one level below them."""
     for folder in folders:
-        if config := config_in(folder):
+        config = config_in(folder)
+        if config:
             return config
     below = (file for glob in _BELOW for folder in folders for file in sorted(folder.glob(glob)))
     return next(below, None)
@@ -72,9 +73,13 @@ class Pyproject:
         if not suites:
             return self
         sections = tomlkit.dumps({"tool": {self._section_name: {"suites": suites}}})
-        gap = "\n" if self.text.endswith("\n") else "\n\n"
-        newline = "\r\n" if "\r\n" in self.text else "\n"
-        text = self.text + (gap + sections if self.text else sections).replace("\n", newline)
+        text = self.text
+        newline = "\r\n" if "\r\n" in text else "\n"
+        if text and not text.endswith("\n"):
+            text += newline
+        if text:
+            text += newline
+        text += sections.replace("\n", newline)
         try:
             return type(self)(self.file, text, tomllib.loads(text))
         except tomllib.TOMLDecodeError:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trivet.config.base import check, expand_command
+from trivet.config.base import check_placeholders, expand_command
 
 awkward_text = st.text(" '\"\\$`;&|*(){}\nañ", min_size=1)
 
@@ -24,5 +24,5 @@ def test_a_value_inside_double_quotes_is_out_of_the_shells_reach():
 def test_the_shells_own_braces_are_left_alone():
     command = "awk '{print}' ${port} {a,b}"
 
-    check(command)
+    check_placeholders(command)
     assert expand_command(command, {"port": "1"}) == command

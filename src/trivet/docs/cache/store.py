@@ -1,4 +1,4 @@
-"""The files of a cache: plain JSON, one file for each combination of settings and versions."""
+"""The files of a cache: plain JSON, named by the settings and valid for one set of versions."""
 
 import hashlib
 import json

@@ -31,7 +31,9 @@ def resolve_target(path: Path) -> Path:
     if not path.exists():
         siblings = [other.name for other in path.parent.glob("*")][:200]
         raise ConfigError(f"There is no {path}. {did_you_mean(path.name, siblings, '')}".strip())
-    target = config_in(path) or path if path.is_dir() else path
+    target = path
+    if path.is_dir():
+        target = config_in(path) or path
     if target.name == "zensical.toml" or (target / "zensical.toml").is_file():
         raise ConfigError(
             f"{path} is a Zensical project. Run `zensical build`, then pass its output folder."

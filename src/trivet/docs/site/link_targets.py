@@ -49,7 +49,8 @@ class LinkTargets:
 
     def of(self, link: str) -> Target | None:
         """Follow a URL, or a path from the host's root. Return None if it is outside the site."""
-        if (path := self._path_inside(link)) is None:
+        path = self._path_inside(link)
+        if path is None:
             return None
         fragment = link.partition("#")[2]
         page = self._page_at(path)
@@ -58,25 +59,33 @@ class LinkTargets:
                 break
             onward = urljoin(page.url(self.served.url), page.redirect)
             # A redirect that names an anchor of its own replaces the link's.
-            next_path = None if "#" in onward else self._path_inside(onward)
-            page = self._page_at(next_path) if next_path else None
+            page = None
+            if "#" not in onward:
+                page = self._page_at(self._path_inside(onward))
         if page and page.redirect:
             return Target(unquote(path), fragment, exists=False, is_loop=True)
         return Target(unquote(path), fragment, bool(self._file_at(path)), page)
 
     def _path_inside(self, link: str) -> str | None:
         origin = self.served.url.removesuffix(urlsplit(self.served.url).path)
-        url = origin + link if link.startswith("/") else self.served.local(link) or ""
+        url = origin + link if link.startswith("/") else self.served.local(link)
+        if not url:
+            return None
         path = re.split(r"[?#]", url.removeprefix(origin), maxsplit=1)[0]
-        return path if path and f"{unquote(path)}/".startswith(self.served.site.prefix) else None
+        is_inside = path and f"{unquote(path)}/".startswith(self.served.site.prefix)
+        return path if is_inside else None
 
-    def _page_at(self, path: str) -> SitePage | None:
-        file = self._file_at(path)
-        return self._pages.get(file) if file else None
+    def _page_at(self, path: str | None) -> SitePage | None:
+        file = path and self._file_at(path)
+        if file:
+            return self._pages.get(file)
+        return None
 
     def _find_file(self, path: str) -> Path | None:
         found = self.served.site.locate(path)
-        return found / "index.html" if found and found.is_dir() else found
+        if found and found.is_dir():
+            return found / "index.html"
+        return found
 
 
 def ids_in_file(page: SitePage) -> set[str]:

@@ -89,7 +89,9 @@ def _record_opened_file(event: str, args: tuple[Any, ...]) -> None:
 def _move_caches_out_of_project(config: MkDocsConfig, caches: Path) -> None:
     for name, plugin in config.plugins.items():
         settings = getattr(plugin, "config", None)
-        own = settings.get("cache_dir") if isinstance(settings, Mapping) else None
+        if not isinstance(settings, Mapping):
+            continue
+        own = settings.get("cache_dir")
         if own and isinstance(own, str):  # an empty one switches the cache off
             moved = caches / name.replace("/", "-")
             if Path(own).is_dir():
@@ -102,7 +104,8 @@ def _find_snippets_from(config: MkDocsConfig, started_in: Path) -> None:
     if "pymdownx.snippets" in config.markdown_extensions and started_in in Path.cwd().parents:
         settings = config.mdx_configs.setdefault("pymdownx.snippets", {})
         bases = settings.get("base_path", ["."])
-        bases = bases if isinstance(bases, list) else [bases]
+        if not isinstance(bases, list):
+            bases = [bases]
         above = [str(started_in / base) for base in bases if isinstance(base, str)]
         settings["base_path"] = [*bases, *above]
 

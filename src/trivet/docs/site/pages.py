@@ -81,7 +81,9 @@ def _head(file: Path) -> str:
 
 def sitemap_of(folder: Path) -> str:
     file = folder / "sitemap.xml"
-    return file.read_text(encoding="utf-8", errors="replace") if file.is_file() else ""
+    if not file.is_file():
+        return ""
+    return file.read_text(encoding="utf-8", errors="replace")
 
 
 def published_at(build: Build, pages: list[SitePage]) -> str:

@@ -34,14 +34,38 @@ class ServedSite:
         """Return the local form of a URL inside the site, whatever its scheme, or else None."""
         if url.startswith(self.url):
             return url
-        home, rest = self.published_root, url.partition("://")[2]
-        return self.url + rest[len(home) :] if home and f"{rest}/".startswith(home) else None
+        home = self.published_root
+        rest = url.partition("://")[2]
+        if home and f"{rest}/".startswith(home):
+            return self.url + rest[len(home) :]
+        return None
 
     @property
     def published_root(self) -> str:
         """The published host and path, as a browser writes them. Empty if the host is unknown."""
         parts = urlsplit(self.published)
-        return parts.netloc and parts.netloc.lower() + quote(unquote(parts.path), safe="/@+,=:")
+        if not parts.netloc:
+            return ""
+        return parts.netloc.lower() + quote(unquote(parts.path), safe="/@+,=:")
+
+
+@contextmanager
+def serve_for_scan(folder: Path, published: str, overlay: Path) -> Iterator[ServedSite]:
+    site = static_site(folder, published, overlay)
+    _trim_search_index(site)
+    with serve(site, max_age=86_400) as origin:
+        move_sitemap(site, origin)
+        yield ServedSite(origin + quote(site.prefix, safe="/@+,=:"), published, site)
+
+
+def host_site(suite: DocsSuite, build: Build, run: Run) -> tuple[Deployment, str]:
+    """Start the server for a suite's tests, and return it with the site's published URL."""
+    if not build.is_built:
+        raise SetupError(str(CheckFailed(build.failures)))
+    published = published_at(build, list_pages(build))
+    site = static_site(build.folder, published, run.file(f"{suite.name}-overlay"))
+    move_sitemap(site, f"http://{LOOPBACK}:{build.port}")
+    return host_folder(run, f"{suite.name}'s server", site, build.port), published
 
 
 def static_site(folder: Path, published: str, overlay: Path) -> StaticSite:
@@ -58,9 +82,12 @@ def move_sitemap(site: StaticSite, origin: str) -> None:
 
     def moved(url: str) -> str:
         parts = urlsplit(html.unescape(url).strip())
-        return html.escape(origin + parts.path) if parts.netloc else url
+        if parts.netloc:
+            return html.escape(origin + parts.path)
+        return url
 
-    if text := sitemap_of(site.root):
+    text = sitemap_of(site.root)
+    if text:
         text = LOCATION.sub(lambda match: moved(match[0]), text)
         # The dates change with every build, and the cache would take that for a change.
         (site.overlay / "sitemap.xml").write_text(_LAST_MODIFIED.sub("", text), encoding="utf-8")
@@ -79,22 +106,3 @@ def _trim_search_index(site: StaticSite) -> None:
             trimmed = {**index, key: entries}
             (site.overlay / name).parent.mkdir(exist_ok=True)
             (site.overlay / name).write_text(json.dumps(trimmed), encoding="utf-8")
-
-
-@contextmanager
-def serve_for_scan(folder: Path, published: str, overlay: Path) -> Iterator[ServedSite]:
-    site = static_site(folder, published, overlay)
-    _trim_search_index(site)
-    with serve(site, max_age=86_400) as origin:
-        move_sitemap(site, origin)
-        yield ServedSite(origin + quote(site.prefix, safe="/@+,=:"), published, site)
-
-
-def host_site(suite: DocsSuite, build: Build, run: Run) -> tuple[Deployment, str]:
-    """Start the server, and return it with the URL at which the site is published."""
-    if not build.is_built:
-        raise SetupError(str(CheckFailed(build.failures)))
-    published = published_at(build, list_pages(build))
-    site = static_site(build.folder, published, run.file(f"{suite.name}-overlay"))
-    move_sitemap(site, f"http://{LOOPBACK}:{build.port}")
-    return host_folder(run, f"{suite.name}'s server", site, build.port), published

@@ -21,6 +21,7 @@ from trivet.renderers.mermaid.markdown_fences import (
 )
 
 Use = Literal["link", "load"]
+PAGE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst")
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.DOTALL)
 _SCRIPT_OR_STYLE = r"<(?P<tag>script|style)\b[^<>]*>(?P<body>.*?)(?:</(?P=tag)|\Z)"
@@ -54,6 +55,28 @@ _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|^[\s>]+|\s+")
 _LARGEST_SOURCE = 5_000_000
 
 
+class PageSource(BaseModel, frozen=True):
+    """The files and Mermaid fences from which one page was built."""
+
+    files: tuple[Path, ...] = ()
+    """The page's own file, followed by every file that was read while it was rendered."""
+    fences: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SourceLine:
+    """A location and the text of its line. It is falsy if the location is unknown."""
+
+    source: Source | None = None
+    excerpt: str = ""
+
+    def __bool__(self) -> bool:
+        return self.source is not None
+
+    def on(self, finding: Finding) -> Finding:
+        return finding.model_copy(update={"source": self.source, "excerpt": self.excerpt})
+
+
 @dataclass(frozen=True, order=True)
 class WrittenUrl:
     line: int
@@ -61,6 +84,164 @@ class WrittenUrl:
     use: Use
     is_raw: bool
     """Whether it is in raw HTML, which a generator copies without adjusting its URLs."""
+
+
+class SourceFinder:
+    def __init__(
+        self, config: Path | None, hooks: Sequence[Path], pages: Sequence[PageSource]
+    ) -> None:
+        self.config = config
+        self._hooks = hooks
+        self._pages = pages
+        self._text = text = cache(read_source)
+        self._lines = cache(lambda file: text(file).split("\n"))
+        self._fences_in = cache(lambda file: fences_in(text(file)))
+        self.prose = cache(lambda file: without_samples(text(file), file.suffix.lower()))
+        """Returns a file's text with its code samples and comments blanked."""
+        self.urls = cache(lambda file: urls_in(self.prose(file)))
+
+    def place(self, file: Path, line: int) -> SourceLine:
+        root = self.config.parent if self.config else Path.cwd()
+        name = os.path.relpath(file, root)
+        excerpt = "".join(self._lines(file)[line - 1 : line])
+        return SourceLine(Source(file=Path(name).as_posix(), line=line), excerpt)
+
+    def mention(self, files: Iterable[Path | None], texts: Sequence[str]) -> SourceLine:
+        """Return the first line that has one of the texts, outside code samples and comments."""
+        return self._first_match(files, (re.escape(text) for text in texts if text))
+
+    def setting(self, values: Sequence[str]) -> SourceLine:
+        """Return the line of the configuration that has one of these paths or URLs, whole."""
+        whole = r"(?<![\w./-])(?:(?:https?:)?//|\./)?{}(?![\w./-])"
+        patterns = (whole.format(re.escape(value)) for value in values if value)
+        return self._first_match([self.config], patterns)
+
+    def script_line(self, page: PageSource, built_line: str) -> SourceLine:
+        """Locate a line of a page's inline script, if only one line of its source can be that."""
+        scripts = re.findall(r"<script[^>]*>(.+?)(?:</script>|$)", built_line)
+        codes = "|".join(re.escape(code.strip()) for code in (built_line, *scripts) if code.strip())
+        if not codes:
+            return SourceLine()
+        pattern = rf"(?:^|<script[^>]*>)[ \t]*(?:{codes})[ \t]*(?:$|</script>)"
+        found = set(self.matches(page.files, pattern))
+        if len(found) == 1:
+            return found.pop()
+        return SourceLine()
+
+    def blocks(self, files: Iterable[Path], pattern: str) -> Iterator[SourceLine]:
+        """Yield each match that may reach into a fence or a role, but starts outside samples."""
+        for file in dict.fromkeys(files):
+            text = self._text(file)
+            starts = [match.start() for match in re.finditer(pattern, text, re.MULTILINE)]
+            if starts:
+                kept = without_samples(text, file.suffix.lower(), keep_inline=True).split("\n")
+                openings = opening_lines(text)
+                lines = (text.count("\n", 0, start) + 1 for start in starts)
+                yield from (self.place(file, n) for n in lines if kept[n - 1] or n in openings)
+
+    def matches(self, files: Iterable[Path], pattern: str) -> Iterator[SourceLine]:
+        """Yield the line of each match outside code samples and comments."""
+        for file in dict.fromkeys(files):
+            prose = self.prose(file)
+            for match in re.finditer(pattern, prose, re.MULTILINE):
+                yield self.place(file, prose.count("\n", 0, match.start()) + 1)
+
+    def diagram(
+        self, page: PageSource, texts: Sequence[str | None], index: int, line: int | None = None
+    ) -> SourceLine:
+        """Locate the start of the page's diagram `index`, or its `line` (counted from 0)."""
+        text = texts[index] or ""
+        key = _flat(text)
+        nth_line = None
+        if line is not None:
+            lines_so_far = sum(i <= line for i, _ in _normalised_lines(text.split("\n")))
+            nth_line = max(0, lines_so_far - 1)
+        files = list(dict.fromkeys(page.files))
+        fences = self._fences(files)
+        same = self._written(files, key)
+        if same:
+            earlier = sum(_flat(other or "") == key for other in texts[:index])
+            return self._within(*same[min(earlier, len(same) - 1)], nth_line)
+        if len(fences) == len(texts):  # a template or a hook changed the text
+            return self._within(*fences[index], nth_line)
+        # A blog's index repeats the diagrams of its posts.
+        elsewhere = self._written(self._files_by_diagram.get(key, ()), key)
+        elsewhere = elsewhere or self._written(self._hooks, key)
+        if elsewhere:
+            return self._within(*elsewhere[0], nth_line)
+        return SourceLine()
+
+    def written_as(self, page: PageSource, text: str) -> list[str]:
+        """Return the diagrams that the author wrote which equal `text`, white space apart."""
+        key = _flat(text)
+        fenced = [fence for fence in page.fences if _flat(fence) == key]
+        if fenced:
+            return fenced
+        files = page.files or self._files_by_diagram.get(key, ())
+        return [fence.text for _, fence in self._written(list(dict.fromkeys(files)), key)]
+
+    def _first_match(self, files: Iterable[Path | None], patterns: Iterable[str]) -> SourceLine:
+        known = list(filter(None, files))
+        found = (place for pattern in patterns for place in self.matches(known, pattern))
+        return next(found, SourceLine())
+
+    @cached_property
+    def _files_by_diagram(self) -> dict[str, tuple[Path, ...]]:
+        return {_flat(text): page.files for page in self._pages for text in page.fences}
+
+    def _fences(self, files: Iterable[Path]) -> list[tuple[Path, Fence]]:
+        return [(file, fence) for file in files for fence in self._fences_in(file)]
+
+    def _written(self, files: Sequence[Path], key: str) -> list[tuple[Path, Fence]]:
+        fenced = [(file, fence) for file, fence in self._fences(files) if _flat(fence.text) == key]
+        return fenced or [(file, one) for file in files for one in self._unfenced(file, key)]
+
+    def _within(self, file: Path, fence: Fence, nth_line: int | None) -> SourceLine:
+        lines = _normalised_lines(fence.text.split("\n"))
+        if not lines or (nth_line is None and not isinstance(fence, _Unfenced)):
+            return self.place(file, fence.line)
+        return self.place(file, fence.line + 1 + lines[min(nth_line or 0, len(lines) - 1)][0])
+
+    def _unfenced(self, file: Path, key: str) -> Iterator[Fence]:
+        """Find a diagram that is written in raw HTML, in a directive, or in a file of its own."""
+        if not key:
+            return
+        written = self._lines(file)
+        text = self._text(file)
+        if file.suffix.lower() in PAGE_SUFFIXES:
+            text = without_samples(text, file.suffix.lower(), keep_inline=True)
+        lines = _normalised_lines(text.split("\n"))
+        for start in range(len(lines)):
+            end = start
+            length = 0
+            while end < len(lines) and key.startswith(lines[end][1], length):
+                length += len(lines[end][1])
+                end += 1
+            if length == len(key):
+                first, last = lines[start][0], lines[end - 1][0]
+                yield _Unfenced(first, "\n".join(written[first : last + 1]))
+
+
+class _Unfenced(Fence):
+    """A diagram that has no opening line. `line` is the line before its first."""
+
+
+def read_source(file: Path) -> str:
+    if not file.is_file() or file.stat().st_size > _LARGEST_SOURCE:
+        return ""
+    return file.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _normalised_lines(lines: Iterable[str]) -> list[tuple[int, str]]:
+    """Return each non-empty line with its index, without the tags and spaces that builds alter."""
+    keyed = ((i, _MARKUP.sub("", html.unescape(line))) for i, line in enumerate(lines))
+    return [(i, key) for i, key in keyed if key]
+
+
+@lru_cache(maxsize=4096)
+def _flat(text: str) -> str:
+    """Return what is left of a diagram's text whether or not a build joins its lines."""
+    return "".join(key for _, key in _normalised_lines(text.split("\n")))
 
 
 def without_samples(text: str, suffix: str, *, keep_inline: bool = False) -> str:
@@ -71,11 +252,13 @@ def without_samples(text: str, suffix: str, *, keep_inline: bool = False) -> str
         return _CSS_COMMENT.sub(_line_breaks, text)
     if suffix == ".rst":
         text = _without_literal_blocks(text)
-        return text if keep_inline else _RST_INLINE_CODE.sub(_line_breaks, text)
+        if keep_inline:
+            return text
+        return _RST_INLINE_CODE.sub(_line_breaks, text)
     if suffix not in (".html", ".htm"):
         text = without_code_blocks(text)
-    if suffix not in (".html", ".htm") and not keep_inline:
-        text = _CODE_OR_SCRIPT.sub(lambda match: match[0] if match["tag"] else " ", text)
+        if not keep_inline:
+            text = _CODE_OR_SCRIPT.sub(lambda match: match[0] if match["tag"] else " ", text)
     return _COMMENT.sub(_line_breaks, text)
 
 
@@ -120,180 +303,15 @@ def _in_markup(prose: str) -> Iterator[tuple[int, str, Use]]:
 
 def _in_html(prose: str) -> Iterator[tuple[int, str, Use]]:
     for tag in _TAG.finditer(prose):
-        is_link = tag["name"] in ("a", "A", "area", "Link")
+        use: Use = "link" if tag["name"] in ("a", "A", "area", "Link") else "load"
         for attribute in _ATTRIBUTE.finditer(prose, *tag.span()):
-            value = "".join(attribute.groups("")[1:])
-            is_list = attribute["name"].lower() == "srcset"
-            for url in re.split(r"[\s,]+", value) if is_list else [value]:
-                yield attribute.end(), url, "link" if is_link else "load"
+            urls = ["".join(attribute.groups("")[1:])]
+            if attribute["name"].lower() == "srcset":
+                urls = re.split(r"[\s,]+", urls[0])
+            for url in urls:
+                yield attribute.end(), url, use
     for match in _CSS_URL.finditer(prose):
         yield match.end(), match["url"], "load"
     for script in re.finditer(_SCRIPT_OR_STYLE, prose, re.DOTALL | re.IGNORECASE):
         for match in _STRING.finditer(prose, *script.span("body")):
             yield match.end(), match["url"], "load"
-
-
-class PageSource(BaseModel, frozen=True):
-    """The files and Mermaid fences from which one page was built."""
-
-    files: tuple[Path, ...] = ()
-    """The page's own file, followed by every file that was read while it was rendered."""
-    fences: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class SourceLine:
-    """A location and the text of its line. It is falsy if the location is unknown."""
-
-    source: Source | None = None
-    excerpt: str = ""
-
-    def __bool__(self) -> bool:
-        return self.source is not None
-
-    def on(self, finding: Finding) -> Finding:
-        return finding.model_copy(update={"source": self.source, "excerpt": self.excerpt})
-
-
-def _normalised_lines(lines: Iterable[str]) -> list[tuple[int, str]]:
-    """Return each non-empty line with its index, without the tags and spaces that builds alter."""
-    keyed = ((i, _MARKUP.sub("", html.unescape(line))) for i, line in enumerate(lines))
-    return [(i, key) for i, key in keyed if key]
-
-
-def _key(text: str) -> tuple[str, ...]:
-    return tuple(key for _, key in _normalised_lines(text.split("\n")))
-
-
-@lru_cache(maxsize=4096)
-def _flat(text: str) -> str:
-    """Return what is left of a diagram's text whether or not a build joins its lines."""
-    return "".join(_key(text))
-
-
-def read_source(file: Path) -> str:
-    if not file.is_file() or file.stat().st_size > _LARGEST_SOURCE:
-        return ""
-    return file.read_text(encoding="utf-8-sig", errors="replace")
-
-
-class SourceFinder:
-    def __init__(
-        self, config: Path | None, hooks: Sequence[Path], pages: Sequence[PageSource]
-    ) -> None:
-        self.config, self._hooks, self._pages = config, hooks, pages
-        self._text = text = cache(read_source)
-        self._lines = cache(lambda file: text(file).split("\n"))
-        self._fences_in = cache(lambda file: fences_in(text(file)))
-        self.prose = cache(lambda file: without_samples(text(file), file.suffix.lower()))
-        """Returns a file's text with its code samples and comments blanked."""
-        self.urls = cache(lambda file: urls_in(self.prose(file)))
-
-    def place(self, file: Path, line: int) -> SourceLine:
-        name = os.path.relpath(file, self.config.parent if self.config else Path.cwd())
-        excerpt = "".join(self._lines(file)[line - 1 : line])
-        return SourceLine(Source(file=Path(name).as_posix(), line=line), excerpt)
-
-    def mention(self, files: Iterable[Path | None], texts: Sequence[str]) -> SourceLine:
-        """Return the first line that has one of the texts, outside code samples and comments."""
-        known = list(dict.fromkeys(filter(None, files)))
-        patterns = (re.escape(text) for text in texts if text)
-        found = (place for pattern in patterns for place in self.matches(known, pattern))
-        return next(found, SourceLine())
-
-    def setting(self, values: Sequence[str]) -> SourceLine:
-        """Return the line of the configuration that has one of these paths or URLs, whole."""
-        files = [self.config] if self.config else []
-        before, after = r"(?<![\w./-])(?:(?:https?:)?//|\./)?", r"(?![\w./-])"
-        patterns = (before + re.escape(value) + after for value in values if value)
-        found = (place for pattern in patterns for place in self.matches(files, pattern))
-        return next(found, SourceLine())
-
-    def script_line(self, page: PageSource, built_line: str) -> SourceLine:
-        """Locate a line of a page's inline script, if only one line of its source can be that."""
-        scripts = re.findall(r"<script[^>]*>(.+?)(?:</script>|$)", built_line)
-        codes = "|".join(re.escape(code.strip()) for code in (built_line, *scripts) if code.strip())
-        pattern = rf"(?:^|<script[^>]*>)[ \t]*(?:{codes})[ \t]*(?:$|</script>)"
-        found = set(self.matches(page.files, pattern)) if codes else set()
-        return found.pop() if len(found) == 1 else SourceLine()
-
-    def blocks(self, files: Iterable[Path], pattern: str) -> Iterator[SourceLine]:
-        """Yield each match that may reach into a fence or a role, but starts outside samples."""
-        for file in dict.fromkeys(files):
-            text = self._text(file)
-            starts = [match.start() for match in re.finditer(pattern, text, re.MULTILINE)]
-            if starts:
-                kept = without_samples(text, file.suffix.lower(), keep_inline=True).split("\n")
-                openings = opening_lines(text)
-                lines = (text.count("\n", 0, start) + 1 for start in starts)
-                yield from (self.place(file, n) for n in lines if kept[n - 1] or n in openings)
-
-    def matches(self, files: Iterable[Path], pattern: str) -> Iterator[SourceLine]:
-        """Yield the line of each match outside code samples and comments."""
-        for file in dict.fromkeys(files):
-            prose = self.prose(file)
-            for match in re.finditer(pattern, prose, re.MULTILINE):
-                yield self.place(file, prose.count("\n", 0, match.start()) + 1)
-
-    def diagram(
-        self, page: PageSource, texts: Sequence[str | None], index: int, line: int | None = None
-    ) -> SourceLine:
-        """Locate the start of the page's diagram `index`, or its `line` (counted from 0)."""
-        text = texts[index] or ""
-        key = _flat(text)
-        lines = [i for i, _ in _normalised_lines(text.split("\n"))]
-        nth_line = None if line is None else max(0, sum(i <= line for i in lines) - 1)
-        files = list(dict.fromkeys(page.files))
-        fences = self._fences(files)
-        if same := self._written(files, key):
-            earlier = sum(_flat(other or "") == key for other in texts[:index])
-            return self._within(*same[min(earlier, len(same) - 1)], nth_line)
-        if len(fences) == len(texts):  # a template or a hook changed the text
-            return self._within(*fences[index], nth_line)
-        # A blog's index repeats the diagrams of its posts.
-        elsewhere = self._written(self._files_by_diagram.get(key, ()), key)
-        elsewhere = elsewhere or self._written(self._hooks, key)
-        return self._within(*elsewhere[0], nth_line) if elsewhere else SourceLine()
-
-    def written_as(self, page: PageSource, text: str) -> list[str]:
-        """Return the diagrams that the author wrote which equal `text`, white space apart."""
-        key = _flat(text)
-        if fenced := [fence for fence in page.fences if _flat(fence) == key]:
-            return fenced
-        files = page.files or self._files_by_diagram.get(key, ())
-        return [fence.text for _, fence in self._written(list(dict.fromkeys(files)), key)]
-
-    @cached_property
-    def _files_by_diagram(self) -> dict[str, tuple[Path, ...]]:
-        return {_flat(text): page.files for page in self._pages for text in page.fences}
-
-    def _fences(self, files: Iterable[Path]) -> list[tuple[Path, Fence]]:
-        return [(file, fence) for file in files for fence in self._fences_in(file)]
-
-    def _written(self, files: Sequence[Path], key: str) -> list[tuple[Path, Fence]]:
-        fenced = [(file, fence) for file, fence in self._fences(files) if _flat(fence.text) == key]
-        return fenced or [(file, one) for file in files for one in self._unfenced(file, key)]
-
-    def _within(self, file: Path, fence: Fence, nth_line: int | None) -> SourceLine:
-        lines = _normalised_lines(fence.text.split("\n"))
-        if not lines or (nth_line is None and not isinstance(fence, _Unfenced)):
-            return self.place(file, fence.line)
-        return self.place(file, fence.line + 1 + lines[min(nth_line or 0, len(lines) - 1)][0])
-
-    def _unfenced(self, file: Path, key: str) -> Iterator[Fence]:
-        """Find a diagram that is written in raw HTML, in a directive, or in a file of its own."""
-        written = self._lines(file)
-        is_page = file.suffix.lower() in (".md", ".markdown", ".mdx", ".rst")
-        text = without_samples(self._text(file), file.suffix.lower(), keep_inline=True)
-        lines = _normalised_lines(text.split("\n") if is_page else written)
-        for start in range(len(lines) if key else 0):
-            end, length = start, 0
-            while end < len(lines) and key.startswith(lines[end][1], length):
-                end, length = end + 1, length + len(lines[end][1])
-            if length == len(key):
-                first, last = lines[start][0], lines[end - 1][0]
-                yield _Unfenced(first, "\n".join(written[first : last + 1]))
-
-
-class _Unfenced(Fence):
-    """A diagram that has no opening line. `line` is the line before its first."""

@@ -27,7 +27,9 @@ class UrlFinder:
         site: list[SitePage],
         docs_dir: Path | None,
     ) -> None:
-        self._served, self._sources, self._docs_dir = served, sources, docs_dir
+        self._served = served
+        self._sources = sources
+        self._docs_dir = docs_dir
         own_files = ((page.written.files[0], page) for page in site if page.written.files)
         self._pages = {file.resolve(): page for file, page in own_files}
         self._lines_of = cache(self._read_lines_of)
@@ -43,7 +45,9 @@ class UrlFinder:
 
     def setting(self, target: Target) -> SourceLine:
         """Locate a link in the site's configuration, such as an entry of `nav`."""
-        return self._in_config(target.path + (f"#{target.fragment}" if target.fragment else ""))
+        if target.fragment:
+            return self._in_config(f"{target.path}#{target.fragment}")
+        return self._in_config(target.path)
 
     def page_of(self, file: Path) -> SitePage | None:
         return self._pages.get(file.resolve())
@@ -55,17 +59,20 @@ class UrlFinder:
         file = page.written.files[0].parent / unquote(path.partition("?")[0])
         with suppress(OSError, ValueError):  # too long, or not a URL
             if path and not path.startswith("/") and file.is_file():
-                if named := self.page_of(file):
+                named = self.page_of(file)
+                if named:
                     return named.url(self._served.url) + mark + fragment
-                is_folder = page.path.endswith("/") and not _is_index(page.written.files[0])
-                return urljoin(urljoin(base, "..") if is_folder else base, url)
+                if page.path.endswith("/") and not _is_index(page.written.files[0]):
+                    base = urljoin(base, "..")
             return urljoin(base, url)
         return ""
 
     def _find(self, page: SitePage, key: _Key) -> SourceLine:
         exact, loose = self._lines_of(page)
         found = exact.get(key) or loose.get(_loosely(key))
-        return self._sources.place(*found) if found else SourceLine()
+        if found:
+            return self._sources.place(*found)
+        return SourceLine()
 
     def _read_lines_of(
         self, page: SitePage
@@ -93,14 +100,18 @@ class UrlFinder:
         return [urljoin(base, url), urljoin(base.rstrip("/"), url)]
 
     def _key(self, written: WrittenUrl, url: str) -> _Key:
-        fragment = unquote(url.partition("#")[2]) if written.use == "link" else ""
+        fragment = ""
+        if written.use == "link":
+            fragment = unquote(url.partition("#")[2])
         return written.use, self._address(url), fragment
 
     def _address(self, url: str) -> str:
         """Return the decoded path of a URL, after its host unless that is the site's own."""
         parts = urlsplit(self._served.local(url) or url)
-        is_own = parts.netloc == urlsplit(self._served.url).netloc
-        return ("" if is_own else parts.netloc.lower()) + (unquote(parts.path) or "/")
+        path = unquote(parts.path) or "/"
+        if parts.netloc == urlsplit(self._served.url).netloc:
+            return path
+        return parts.netloc.lower() + path
 
     def _in_config(self, address: str) -> SourceLine:
         """The configuration names the site's own files by their path below its root."""
@@ -112,10 +123,11 @@ class UrlFinder:
     @cached_property
     def _in_style_sheets(self) -> dict[str, SourceLine]:
         """The line of each `url()` in the style sheets that the build copied from the sources."""
+        if not self._docs_dir:
+            return {}
         found: dict[str, SourceLine] = {}
         root = self._served.site.root
-        for built in sorted(root.rglob("*.css")) if self._docs_dir else ():
-            assert self._docs_dir
+        for built in sorted(root.rglob("*.css")):
             name = built.relative_to(root).as_posix()
             for written in self._sources.urls(self._docs_dir / name):
                 with suppress(ValueError):  # not a URL
