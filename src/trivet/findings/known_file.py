@@ -3,7 +3,6 @@
 import hashlib
 import re
 import tempfile
-from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +14,7 @@ from trivet.errors import ConfigError, SetupError
 from trivet.findings.known import Entry, Kind, KnownFindings
 from trivet.support.files import write_file
 from trivet.support.text import did_you_mean
-from trivet.support.yaml_files import comments_in, read_yaml
+from trivet.support.yaml_files import line_of, read_comments, read_yaml
 
 VERSION = 1
 SIZE_LIMIT = 20_000_000
@@ -54,7 +53,7 @@ def update_known(file: Path, add: Collection[Entry], remove: Collection[Entry]) 
 
 def _findings_in(file: Path) -> Iterator[tuple[yaml.Node, list[Entry]]]:
     def mistake(node: yaml.Node, reason: str) -> ConfigError:
-        return ConfigError(f"{file}:{node.start_mark.line + 1}: {reason}")
+        return ConfigError(f"{file}:{line_of(node)}: {reason}")
 
     def mapping(node: yaml.Node, valid: Collection[str], hint: str) -> dict[str, yaml.Node]:
         if not isinstance(node, yaml.MappingNode):
@@ -75,9 +74,11 @@ def _findings_in(file: Path) -> Iterator[tuple[yaml.Node, list[Entry]]]:
         return str(node.value).strip()
 
     def items(node: yaml.Node | None) -> list[yaml.Node]:
-        if node and not isinstance(node, yaml.SequenceNode) and node.value != "":
+        if node is None or node.value == "":
+            return []
+        if not isinstance(node, yaml.SequenceNode):
             raise mistake(node, "expected a list, with each item on a line that begins with `- `.")
-        return list(node.value) if node else []
+        return list(node.value)
 
     try:
         root = read_yaml(file, SIZE_LIMIT, _FORMAT_HINT)
@@ -105,20 +106,10 @@ def _findings_in(file: Path) -> Iterator[tuple[yaml.Node, list[Entry]]]:
 def _comments(file: Path, findings: list[tuple[yaml.Node, list[Entry]]]) -> _Comments:
     if not file.exists():
         return {None: [_HEADING]}
-    try:
-        text = file.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise ConfigError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-    lines = enumerate(text.split("\n"))
-    filled = [number for number, line in lines if line.strip()[:1] not in ("", "#")]
-    owners = [(node.start_mark.line, entries[0][:2]) for node, entries in findings if entries]
-    starts = [start for start, _ in owners]
+    owners = {line_of(node): entries[0][:2] for node, entries in findings if entries}
     comments: _Comments = {}
-    for number, comment in comments_in(text).items():
-        # A comment is about its own line, or else about the next one. The file's are kept on top.
-        after = bisect_left(filled, number)
-        index = bisect_right(starts, filled[after]) - 1 if after < len(filled) else -1
-        comments.setdefault(owners[index][1] if index >= 0 else None, []).append(comment)
+    for line, found in read_comments(file, owners).items():
+        comments.setdefault(owners.get(line), []).extend(comment.text for comment in found)
     return comments
 
 

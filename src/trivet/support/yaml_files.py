@@ -1,11 +1,22 @@
-"""Reads the YAML files that users edit, as nodes that know their lines."""
+"""Reads the YAML files that users edit, as nodes that know their lines, and their comments.
 
+ruamel.yaml would keep comments, but it ties each to the item before it. Removing an item then
+deletes the next one's comment, and leaves its own behind. It also reads several times more slowly.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
+from yaml.reader import Reader
 
 from trivet.errors import ConfigError
 
+TOP, BOTTOM = 0, -1
+"""These stand for a line, for the comments before a file's first item and after its last."""
 _MAX_DEPTH = 4
 # Every scalar stays the text that was typed: `No`, `1.10` and `2026` are text like any other.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -29,29 +40,63 @@ def read_yaml(file: Path, size_limit: int, format_hint: str) -> yaml.Node | None
         raise ConfigError(f"{file}:{line}: invalid YAML: {error.problem}. {advice}") from None
     except yaml.YAMLError:
         raise ConfigError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-    return None if root is None or root.value == "" else root
+    if root is None or root.value == "":
+        return None
+    return root
+
+
+def line_of(node: yaml.Node) -> int:
+    return node.start_mark.line + 1
 
 
 def _reject_aliases_and_deep_nesting(file: Path, content: bytes, format_hint: str) -> None:
     """Aliases can expand a small file into a huge one, and deep nesting overflows the parser."""
     depth = 0
     for event in yaml.parse(content, _LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > _MAX_DEPTH or isinstance(event, yaml.AliasEvent):
             line = event.start_mark.line + 1 if event.start_mark else 1
             raise ConfigError(f"{file}:{line}: remove the alias or the nested list. {format_hint}")
 
 
-def comments_in(text: str) -> dict[int, str]:
-    """Return the comments of a valid YAML document, by their line counted from 0."""
-    lines = text.split("\n")
-    used = [0] * (len(lines) + 1)
-    for token in yaml.scan(text, _LOADER):
+class Comment(NamedTuple):
+    text: str
+    column: int
+    is_inline: bool
+
+
+def read_comments(file: Path, item_lines: Iterable[int]) -> dict[int, list[Comment]]:
+    """Return a valid file's comments, by the first line of the item that each is about.
+
+    A comment is about the content of its own line, or else about the next content.
+    """
+    content = file.read_bytes()
+    lines = content.decode(Reader(content).encoding).removeprefix("\ufeff").splitlines()
+    filled = [number for number, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#")]
+    starts = [TOP, *sorted(item_lines)]
+    comments = defaultdict(list)
+    for number, comment in _comments_in(lines):
+        following = bisect_left(filled, number)
+        if following < len(filled):
+            comments[starts[bisect_right(starts, filled[following]) - 1]].append(comment)
+        else:
+            comments[BOTTOM].append(comment)
+    return dict(comments)
+
+
+def _comments_in(lines: list[str]) -> Iterator[tuple[int, Comment]]:
+    """Yield each comment with its line. It is what is left of a line after its last token."""
+    used = {}
+    for token in yaml.scan("\n".join(lines) + "\n", _LOADER):
         start, end = token.start_mark, token.end_mark
-        for line in range(start.line, min(end.line, len(lines))):
-            used[line] = len(lines[line])
-        if end.line < len(lines):
-            used[end.line] = max(used[end.line], end.column)
-    rests = (line[column:].strip() for line, column in zip(lines, used, strict=False))
-    return {number: rest for number, rest in enumerate(rests) if rest.startswith("#")}
+        for index in range(start.line, end.line):
+            used[index] = len(lines[index])
+        used[end.line] = max(used.get(end.line, 0), end.column)
+    for index, line in enumerate(lines):
+        rest = line[used.get(index, 0) :].lstrip()
+        if rest.startswith("#"):
+            before = line.removesuffix(rest)
+            yield index + 1, Comment(rest.rstrip(), len(before), bool(before.strip()))

@@ -1,5 +1,7 @@
 """The file of known findings, the subjects in it, and which of its entries count as unused."""
 
+from pathlib import Path
+
 import pytest
 import yaml
 from hypothesis import given, settings
@@ -66,6 +68,23 @@ def test_a_file_is_read_as_users_save_it_and_keeps_its_comments(file, content):
         "    tests:\n"
         "      - checks/test_shop.py::test_home\n"
     )
+
+
+def test_a_file_that_a_release_wrote_opens_whole_and_keeps_its_comments(file):
+    released = Path(__file__).with_name("released_known.yml").read_bytes()
+    file.write_bytes(released)
+    home = "checks/test_shop.py::test_home[a b]"
+
+    assert read_known(file).entries == {
+        Entry("accessibility", "image-alt: img [src=logo.png]", "tests", home),
+        Entry("external-request", "ads.invalid", "tests", "checks/*"),
+        Entry("external-request", "ads.invalid", "pages", "/envío/"),
+        Entry("page-error", 'Error: "no" # 2', "pages", "/blog/*"),
+        Entry("page-error", "No", "pages", "/"),
+    }
+    update_known(file, [ADS], [])
+    update_known(file, [], [ADS])
+    assert file.read_bytes().splitlines() == released.splitlines()
 
 
 def test_a_file_is_left_alone_when_nothing_changes(file):

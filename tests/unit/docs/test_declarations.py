@@ -83,3 +83,53 @@ def test_an_update_keeps_the_comments_above_between_and_below(tmp_path):
     declared = {"a": PageDeclaration("/a/", (("New",),)), "b": PageDeclaration("/b/", ())}
     write_declarations(tmp_path / "d.yml", declared)
     assert (tmp_path / "d.yml").read_text() == text.replace("Old", "New")
+
+
+COMMENTED = """\
+# Top
+/a/:  # the shop
+  # Drawn by the build.
+  - [Basket, Order]  # keep Basket
+  - ['No # 2']  # a label with a hash
+  # - [Retired]
+/b/: []  # none yet
+# Below
+"""
+
+
+def rewritten(folder, content, **pages):
+    (folder / "d.yml").write_bytes(content)
+    declared = {name: PageDeclaration(f"/{name}/", diagrams) for name, diagrams in pages.items()}
+    write_declarations(folder / "d.yml", declared)
+    return (folder / "d.yml").read_text()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "  \n\n"])
+def test_an_update_keeps_inline_and_indented_comments(tmp_path, encoding, newline):
+    content = COMMENTED.replace("\n", newline).encode(encoding)
+
+    text = rewritten(tmp_path, content, a=(("Basket",), ("No # 2",)), b=())
+
+    assert text == COMMENTED.replace("Basket, Order", "Basket")
+
+
+@pytest.mark.parametrize(
+    ("diagrams", "expected"),
+    [
+        ([("B",), ("N",), ("A",)], "/a/:\n  - [B]  # b\n  - [N]\n  - [A]  # a\n"),
+        ([("A",), ("Renamed",)], "/a/:\n  - [A]  # a\n  - [Renamed]  # b\n"),
+        ([("B",)], "/a/:  # a\n  - [B]  # b\n"),
+    ],
+    ids=["moved", "relabelled", "removed"],
+)
+def test_a_comment_follows_its_diagram(tmp_path, diagrams, expected):
+    content = b"/a/:\n  - [A]  # a\n  - [B]  # b\n"
+
+    assert rewritten(tmp_path, content, a=tuple(diagrams)) == expected
+
+
+def test_a_page_that_is_gone_takes_only_its_own_comments(tmp_path):
+    content = b"# Top\n/a/: []  # a\n# Above b\n/b/: [[B]]  # b\n# Above c\n/c/: []\n"
+
+    assert rewritten(tmp_path, content, b=(("B",),)) == "# Top\n# Above b\n/b/:  # b\n  - [B]\n"
