@@ -14,8 +14,7 @@ from trivet.errors import ConfigError, SetupError
 from trivet.held_servers.build_inputs import Stamps, changed, require_matches, stamps_of
 from trivet.hosting.deployment import Deployment, deploy
 from trivet.live.plan import Plan
-from trivet.run import operating_system
-from trivet.run.record import VERSION, Journal, Record
+from trivet.run.record import Journal, Record
 from trivet.run.run import Run
 from trivet.support import shell
 
@@ -55,11 +54,8 @@ def journal_of(run: Run, suite: Suite) -> Journal:
 
 def holders_of(suite: Suite) -> Iterator[Run]:
     """Yield the run of each `trivet serve` that holds this suite, or is starting to."""
-    for record in Record.on_this_machine():
-        header = record.header
-        is_ours = header.get("version") == VERSION and header["root"] == str(suite.root)
-        is_running = is_ours and operating_system.find(header["owner"])
-        if is_running and journal_of(Run(record), suite).path.exists():
+    for record in Record.of_project(suite.root):
+        if record.is_running and journal_of(Run(record), suite).path.exists():
             yield Run(record)
 
 

@@ -12,9 +12,8 @@ from trivet.live.leases.suite_pools import SuitePools, describe, unreleased
 from trivet.live.plan import Plan, live_suite
 from trivet.redaction.credentials import redacted_run
 from trivet.redaction.masking import Secrets
-from trivet.run import operating_system
 from trivet.run.cleanup import clean_up
-from trivet.run.record import VERSION, Entry, Record
+from trivet.run.record import Entry, Record
 
 Line = tuple[str, bool]
 """A line of output, and whether the item that it describes has been cleaned up."""
@@ -22,13 +21,7 @@ Line = tuple[str, bool]
 
 def ended_runs(root: Path) -> list[Record]:
     """Return the records of this project's runs whose main process no longer exists."""
-    return [
-        record
-        for record in Record.on_this_machine()
-        if (header := record.header).get("version") == VERSION
-        and header["root"] == str(root)
-        and operating_system.find(header["owner"]) is None
-    ]
+    return [record for record in Record.of_project(root) if not record.is_running]
 
 
 def remove_leftovers(project: Project, record: Record) -> Iterator[Line]:
@@ -40,8 +33,8 @@ def remove_leftovers(project: Project, record: Record) -> Iterator[Line]:
         yield f"Supervised commands ended: {processes}.", True
     by_deployment: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
     for entry in unreleased(record):
-        where = entry["suite"], entry["surface"], entry["url"], entry["driver"]
-        by_deployment[*where, entry.get("forge", "")].append(entry)
+        where = tuple(entry[key] for key in ("suite", "surface", "url", "driver", "forge"))
+        by_deployment[where].append(entry)
     for (name, *options), entries in by_deployment.items():
         try:
             yield from _reclaim(Plan.choose(live_suite(project, name), *options), record, entries)

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from trivet.run.operating_system import appending, is_own_file
+from trivet.run.operating_system import appending, find, is_own_file
 
 Entry = dict[str, Any]
 
-VERSION = 1
+VERSION = 2
+"""A record of another version names commands that this Trivet may lack, and is left alone."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,20 @@ class Record:
         """Return only this user's records, since they name commands to run and processes to end."""
         paths = Path(tempfile.gettempdir()).glob("trivet-*.record")
         return [cls(path) for path in sorted(paths) if _is_ours(path)]
+
+    @classmethod
+    def of_project(cls, root: Path) -> list[Self]:
+        return [record for record in cls.on_this_machine() if record._is_for(root)]
+
+    @property
+    def is_running(self) -> bool:
+        """Whether the process that began the run still exists."""
+        owner = self.header.get("owner")
+        return bool(owner and find(owner))
+
+    def _is_for(self, root: Path) -> bool:
+        header = self.header
+        return header.get("version") == VERSION and header["root"] == str(root)
 
     @property
     def header(self) -> Entry:

@@ -3,7 +3,6 @@
 import json
 import platform
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -58,19 +57,3 @@ def folder_for(browser):
     product = browser.new_browser_cdp_session().send("Browser.getVersion")["product"]
     engine = "chromium-shell" if product.startswith("Headless") else "chromium"
     return f"{platform.system()}-{platform.machine()}-{engine}-{browser.version}".lower()
-
-
-def test_clean_finishes_the_work_in_a_run_record(project, tmp_path):
-    project.root = project.root.rename(tmp_path / "shop")
-    project.env["TMPDIR"] = str(shutil.copytree(V1 / "tmp", tmp_path / "tmp"))
-    shutil.copy(V1 / "desk-1.json", project.root)
-    for file in filter(Path.is_file, (tmp_path / "tmp").rglob("*")):
-        text = file.read_text().replace("/tmp/v1/venv/bin/python", sys.executable)
-        file.write_text(text.replace("/tmp/v1", str(tmp_path)))
-
-    done = project.trivet("clean")
-
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "desk-1, leased by live/test_hold.py::test_hold, was removed" in done.stdout
-    assert not (project.root / "desk-1.json").exists()
-    assert list((tmp_path / "tmp").iterdir()) == []

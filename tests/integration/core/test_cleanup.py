@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -57,3 +58,11 @@ def test_another_users_record_is_not_this_ones_to_act_on(record, monkeypatch):
     assert [found.path for found in Record.on_this_machine()] == [record.path]
     monkeypatch.setattr("os.getuid", lambda: record.path.stat().st_uid + 1)
     assert Record.on_this_machine() == []
+
+
+def test_a_record_of_another_project_or_version_is_not_listed(record):
+    ours = Record.create("ours", root="/shop")
+    Record.create("theirs", root="/blog")
+    record.path.write_text('{"version": 1, "run_id": "abc", "root": "/shop"}\n')
+
+    assert [found.path for found in Record.of_project(Path("/shop"))] == [ours.path]

@@ -5,7 +5,7 @@ import pytest
 from support.waiting import wait_until
 
 from trivet.hosting import processes, readiness
-from trivet.live.drivers import user_driver as driver_process
+from trivet.live.drivers import user_driver
 from trivet.live.surface import Surface
 from trivet.run import operating_system
 from trivet.run.cleanup import Command
@@ -75,7 +75,7 @@ def test_without_the_table_of_sockets_another_listener_is_still_named(run, tmp_p
 
 def test_without_signals_a_driver_is_still_stopped(run, tmp_path):
     (tmp_path / "deploy.py").write_text(DRIVER)
-    spec = driver_process.DriverSpec(
+    spec = user_driver.DriverSpec(
         reference="deploy:Shop",
         setting="driver",
         root=tmp_path,
@@ -86,7 +86,7 @@ def test_without_signals_a_driver_is_still_stopped(run, tmp_path):
         news_file=tmp_path / "news",
         stops_by_signal=False,
     )
-    driver_process.start(run, "driver", spec, {}, timeout=60)
+    user_driver.start(run, "driver", spec, {}, timeout=60)
 
     assert run.end() == []
     assert spec.reported("should_stop")

@@ -15,9 +15,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from trivet.config.live import LiveSuite
-from trivet.errors import ConfigError, SetupError
+from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.hosting import processes
 from trivet.hosting.deployment import Deployment, PreparedSuite
+from trivet.live.drivers import load_stack
 from trivet.run.cleanup import Command
 from trivet.run.run import Run
 from trivet.support import shell
@@ -79,7 +80,7 @@ class Stack(BaseModel, ABC):
 
     def own_command(self, suite: LiveSuite, *words: str) -> Command:
         """Return a command that calls a method of this stack in a new process."""
-        entry = [sys.executable, "-P", "-m", "trivet.live.drivers.stack_process"]
+        entry = [sys.executable, "-P", "-m", __name__]
         arguments = [str(suite.driver), str(self.folder), *words]
         return Command.without_shell([*entry, *arguments], str(self.folder))
 
@@ -179,3 +180,11 @@ def is_older(version: str, than: tuple[int, int]) -> bool:
     """A version that is not a number is taken as recent. conda-forge's Compose says `dev`."""
     match = re.match(r"v?(\d+)\.(\d+)", version)
     return match is not None and (int(match[1]), int(match[2])) < than
+
+
+if __name__ == "__main__":
+    driver, folder, method, *arguments = sys.argv[1:]
+    try:
+        getattr(load_stack(driver, folder), method)(*arguments)
+    except TrivetError as error:
+        sys.exit(str(error))

@@ -73,7 +73,7 @@ def start(
     spec_file.write_text(spec.model_dump_json(), encoding="utf-8")
 
     def command(verb: str) -> Command:
-        words = [sys.executable, "-P", "-m", "trivet.live.driver_process", verb, str(spec_file)]
+        words = [sys.executable, "-P", "-m", __name__, verb, str(spec_file)]
         return Command.without_shell(words, str(spec.root), env)
 
     process = processes.start(run, name, command("hold"), command("stop"))
@@ -81,14 +81,16 @@ def start(
     def why_not_ready(_: float) -> str | None:
         if process.exit_code() == 0:  # which the wait allows, for a command that has a `stop`
             raise SetupError(f"{spec.reference} exited before its start() returned a URL.")
-        return None if spec.reported("url") else "its start() has not returned"
+        if not spec.reported("url"):
+            return "its start() has not returned"
+        return None
 
     wait_until_ready(f"{spec.reference} to start", why_not_ready, timeout, [process])
     return str(spec.reported("url")), process
 
 
 def _hold(spec: DriverSpec) -> None:
-    code = UserCode.load(spec.reference, spec.setting, spec.root, Driver)
+    code = UserCode.load(spec.reference, spec.setting, spec.root)
     driver = code.call({name: getattr(spec, name) for name in ARGUMENTS})
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     try:
@@ -120,18 +122,21 @@ def _signal_self_when_asked(spec: DriverSpec) -> None:
 def _stop(spec: DriverSpec) -> None:
     # This runs as a `stop` command, since a process that is only signalled gets just a few seconds.
     identity = spec.reported("process")
-    if identity and (process := operating_system.find(identity)):
+    process = identity and operating_system.find(identity)
+    if process:
         if spec.stops_by_signal:
             process.terminate()
         else:
             spec.report(should_stop=True)
         while operating_system.is_running(process):
             time.sleep(0.02)
-    if reason := spec.reported("stop_failed"):
+    reason = spec.reported("stop_failed")
+    if reason:
         raise SetupError(str(reason))
 
 
-def main(action: str, spec_file: str) -> None:
+if __name__ == "__main__":
+    action, spec_file = sys.argv[1:]
     spec = DriverSpec.model_validate_json(Path(spec_file).read_bytes())
     try:
         {"hold": _hold, "stop": _stop}[action](spec)
