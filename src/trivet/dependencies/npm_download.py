@@ -22,17 +22,17 @@ from urllib.parse import urljoin
 from trivet.dependencies.cdn_urls import PackageFile
 from trivet.support.connections import ssl_context
 
-_PREFIX = "npm_config_"
-
-_RELEASE = re.compile(r"(\d+)\.(\d+)\.(\d+)")
-_RANGE = re.compile(r"(?P<sign>[~^]?)v?(?P<numbers>\d+(?:\.\d+){0,2})?(?:\.?[xX*]){0,3}")
-
 RELATIVE_IMPORT = re.compile(r"""(?:from|import)\s*\(?\s*["'](\.\.?/[\w./-]+\.m?js)["']""")
+_PREFIX = "npm_config_"
 _TIMEOUT = 300
 # By default, npm takes over a minute to give up on a registry that it cannot reach.
 _QUICK_RETRIES = ["--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000"]
 _NEVER_REQUESTED = (".map", ".ts", ".mts", ".cts")
 _SHORT_LISTING = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*"
+
+
+class Unavailable(Exception):
+    """A download failed. The message says why."""
 
 
 def project_npmrc(project: Path) -> Path | None:
@@ -58,7 +58,9 @@ class NpmSettings:
     def registry_for(self, package: str) -> str | None:
         scope = package.partition("/")[0]
         url = self.values.get(f"{scope}:registry") or self.values.get("registry")
-        return url.rstrip("/") + "/" if url else None
+        if not url:
+            return None
+        return url.rstrip("/") + "/"
 
     def authorization_for(self, url: str) -> dict[str, str]:
         """Return the header for the longest `//host/path/` that has credentials and holds `url`."""
@@ -67,18 +69,20 @@ class NpmSettings:
             place = place.rpartition("/")[0]
             for prefix in (f"{place}/:", f"{place}:"):
                 own = {k.removeprefix(prefix): v for k, v in self.values.items() if prefix in k}
-                if token := own.get("_authToken"):
-                    return {"Authorization": f"Bearer {token}"}
+                if own.get("_authToken"):
+                    return {"Authorization": f"Bearer {own['_authToken']}"}
                 if own.get("username") and own.get("_password"):
                     pair = f"{own['username']}:".encode() + base64.b64decode(own["_password"])
                     own["_auth"] = base64.b64encode(pair).decode()
-                if encoded := own.get("_auth"):
-                    return {"Authorization": f"Basic {encoded}"}
+                if own.get("_auth"):
+                    return {"Authorization": f"Basic {own['_auth']}"}
         return {}
 
 
 def _key(name: str) -> str:
-    return name if name.startswith("//") else name.lower().replace("_", "-")
+    if name.startswith("//"):
+        return name
+    return name.lower().replace("_", "-")
 
 
 def _read(file: Path | None) -> dict[str, str]:
@@ -94,31 +98,15 @@ def _read(file: Path | None) -> dict[str, str]:
 
 
 def newest_in_range(wanted: str, versions: Iterable[str]) -> str | None:
-    """Return the newest release in the range. As in npm, a pre-release must be named exactly."""
+    """Return the newest version that npm would take for the range."""
+    import nodesemver  # slow to import, and a cached package needs none of it
+
     versions = list(versions)
-    if wanted in versions:
+    if wanted in versions:  # a CDN's files may be cached under a partial version, such as `11`
         return wanted
-    if not (match := _RANGE.fullmatch(wanted)):
-        return None
-    lowest = _numbers(match["numbers"] or "")
-    fixed = lowest
-    if match["sign"] == "~":
-        fixed = lowest[:2]
-    elif match["sign"] == "^":
-        fixed = lowest[: next((i + 1 for i, number in enumerate(lowest) if number), len(lowest))]
-    releases = {_numbers(version): version for version in versions if _RELEASE.fullmatch(version)}
-    fitting = [
-        numbers for numbers in releases if numbers >= lowest and numbers[: len(fixed)] == fixed
-    ]
-    return releases[max(fitting)] if fitting else None
-
-
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)))
-
-
-class Unavailable(Exception):
-    """A download failed. The message says why."""
+    valid = [version for version in versions if nodesemver.valid(version, loose=False)]
+    newest: str | None = nodesemver.max_satisfying(valid, wanted)
+    return newest
 
 
 def with_npm(npm: str, wanted: PackageFile, folder: Path, project: Path) -> str:
@@ -129,16 +117,18 @@ def with_npm(npm: str, wanted: PackageFile, folder: Path, project: Path) -> str:
     with tempfile.TemporaryDirectory() as temporary:
         Path(temporary, "package.json").write_text("{}", encoding="utf-8")
         command = [npm, "pack", wanted.spec, "--json", "--ignore-scripts", *_QUICK_RETRIES]
-        if npmrc := project_npmrc(project):
+        npmrc = project_npmrc(project)
+        if npmrc:
             shutil.copyfile(npmrc, Path(temporary, ".npmrc"))
-        # The copy's path to the certificates may be relative.
+        environment = dict(os.environ)
         cafile = NpmSettings.of(project).values.get("cafile")
-        moved = {"npm_config_cafile": str(Path(cafile).absolute())} if cafile else {}
+        if cafile:  # the copy's path to the certificates may be relative
+            environment["npm_config_cafile"] = str(Path(cafile).absolute())
         try:
             done = subprocess.run(
                 [*command, "--pack-destination", temporary],
                 cwd=temporary,
-                env=os.environ | moved,
+                env=environment,
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
@@ -206,8 +196,9 @@ def _unpack(packed: IO[bytes], folder: Path) -> str:
         with tarfile.open(fileobj=packed, mode="r|gz") as archive:
             for member in archive:
                 name = member.name.partition("/")[2]
-                is_needed = member.isfile() and not name.endswith(_NEVER_REQUESTED)
-                if is_needed and (content := archive.extractfile(member)):
+                if member.isfile() and not name.endswith(_NEVER_REQUESTED):
+                    content = archive.extractfile(member)
+                    assert content
                     _save(folder, name, content.read())
         return str(json.loads((folder / "package.json").read_bytes())["version"])
     except (tarfile.TarError, ValueError, KeyError):
@@ -236,12 +227,12 @@ def from_url(wanted: PackageFile, folder: Path) -> str:
             entry = fetch(first, wanted.url)
             seen, fetched = {first}, {first: entry}
             while first.endswith(".mjs") and fetched:
-                imports = {
-                    name: urljoin(str(response.url), relative)
-                    for importer, response in fetched.items()
-                    for relative in RELATIVE_IMPORT.findall(response.text)
-                    if (name := posixpath.normpath(f"{importer}/../{relative}")) not in seen
-                }
+                imports = {}
+                for importer, response in fetched.items():
+                    for relative in RELATIVE_IMPORT.findall(response.text):
+                        name = posixpath.normpath(f"{importer}/../{relative}")
+                        if name not in seen:
+                            imports[name] = urljoin(str(response.url), relative)
                 seen |= imports.keys()
                 responses = pool.map(fetch, imports, imports.values())
                 fetched = dict(zip(imports, responses, strict=True))
@@ -250,7 +241,8 @@ def from_url(wanted: PackageFile, folder: Path) -> str:
         raise Unavailable(f"{wanted.url} could not be downloaded: {reason}") from None
     # For a range, jsDelivr names the version in a header and unpkg redirects to it.
     in_url = re.search(rf"/{re.escape(wanted.package)}@([^/]+)", entry.url.path)
-    return str(entry.headers.get("x-jsd-version") or (in_url[1] if in_url else wanted.version))
+    version = in_url[1] if in_url else wanted.version
+    return str(entry.headers.get("x-jsd-version") or version)
 
 
 def _save(folder: Path, name: str, content: bytes) -> None:
