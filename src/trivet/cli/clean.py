@@ -36,7 +36,8 @@ def clean(
         typer.echo(f"Run {run_id}:")
         for text, is_settled in remove_leftovers(project, record):
             typer.echo(f"  {printable(text)}")
-            failed += [] if is_settled else [run_id]
+            if not is_settled:
+                failed.append(run_id)
     if failed:
         typer.echo(f"If its deployment is gone for good: trivet clean --forget {failed[0]}")
         raise typer.Exit(1)

@@ -49,12 +49,14 @@ def ready(
         raise ConfigError(f"{settings.heading} gets its URL from a fixture. Give --base-url.")
     if keys:
         plan.discover()
+    discovery = None
     try:
         with redacted_run(settings) as (run, hide):
             plan.check()
             try:
                 app = DeployedApp(plan, run, plan.deploy(run))
-                discovery = app.discover(partial(print, flush=True)) if settings.discover else None
+                if settings.discover:
+                    discovery = app.discover(partial(print, flush=True))
             except TrivetError:
                 for notice, count in Counter(save_service_logs(run, hide)).items():
                     typer.echo(f"{notice}: {count}", err=True)
@@ -65,7 +67,7 @@ def ready(
     except GateTimeout as error:
         typer.echo(printable(str(error)), err=True)
         raise typer.Exit(1) from None
-    skipped = Counter(needs for _, needs in (discovery.left_out if discovery else ()))
-    for capability, count in skipped.items():
-        typer.echo(f"{plan.surface.lack(capability)}, so facts were skipped: {count}")
+    if discovery:
+        for capability, count in Counter(needs for _, needs in discovery.left_out).items():
+            typer.echo(f"{plan.surface.lack(capability)}, so facts were skipped: {count}")
     typer.echo(f"Suite '{settings.name}' is ready on surface '{plan.surface.name}'.")

@@ -41,8 +41,9 @@ def serve(
     with redacted_run(settings) as (run, _), suppress(KeyboardInterrupt):
         _say(f"Starting suite '{settings.name}'.")
         held = hold(project, settings, surface, run)
-        if written := held.changed_while_starting:
-            _say(f"These files changed while it started, and count as built: {listed(written)}.")
+        if held.changed_while_starting:
+            written = listed(held.changed_while_starting)
+            _say(f"These files changed while it started, and count as built: {written}.")
         for name, url in held.deployment.services.items():
             _say(f"Service {name}: {url}")
         for process in held.deployment.processes:

@@ -81,11 +81,14 @@ class PackageFile:
         fields = ("unpkg" if self.is_on_unpkg else "jsdelivr", "browser", "main")
         named = next((about[f] for f in fields if isinstance(about.get(f), str)), "index.js")
         name = posixpath.normpath(f"/{named}").lstrip("/")
-        return name if self.is_on_unpkg else _MINIFIABLE.sub(r".min\1", name)
+        if self.is_on_unpkg:
+            return name
+        return _MINIFIABLE.sub(r".min\1", name)
 
     def find_in(self, folder: Path, *, is_complete: bool) -> Path | None:
         """Return the file. In a complete package, that may be the source of a generated one."""
-        names = [name := self.name_in(folder)]
+        name = self.name_in(folder)
+        names = [name]
         if is_complete and self.is_on_unpkg:
             names += [f"{name}.js", f"{name}/index.js"]
         elif is_complete:
@@ -103,25 +106,50 @@ def package_file_at(url: str) -> PackageFile | None:
     is_converted = path.endswith("/+esm") or re.search(r"(^|&)(module|meta)\b", parts.query)
     if is_unsafe or is_converted or parts.scheme not in ("http", "https"):
         return None
+    if host == "cdn.plot.ly":
+        return _on_plotly(path, url)
+    if host == "code.jquery.com":
+        return _on_jquery(path, url)
+    return _as_published(host, path, url) or _on_cdnjs(path, url)
+
+
+def _as_published(host: str, path: str, url: str) -> PackageFile | None:
     if _is_at(host, "unpkg.com"):
         match = _PUBLISHED.fullmatch(path)
+    elif path.startswith("/npm/"):
+        match = _PUBLISHED.fullmatch(path.removeprefix("/npm"))
     else:
-        match = _PUBLISHED.fullmatch(path, len("/npm")) if path.startswith("/npm/") else None
+        return None
     # jsDelivr's mirrors have many hosts. On those, only a version shows that this is a package.
     if match and (match["version"] or _is_at(host, "unpkg.com") or _is_at(host, "jsdelivr.net")):
         return PackageFile(match["package"], match["version"] or "latest", match["file"] or "", url)
-    if match := _CDNJS.fullmatch(path):
-        package, folder = _CDNJS_LIBRARIES.get(match["library"].lower(), ("", ""))
-        if package:
-            return PackageFile(package, match["version"], folder + match["file"], url)
-    if host == "cdn.plot.ly" and (match := _PLOTLY.fullmatch(path)):
-        bundle, version = match["bundle"] or "", match["version"]
-        version = _LAST_PLOTLY_CALLED_LATEST if version == "latest" else version
-        package = f"plotly.js{bundle}-dist{'-min' if match[3] else ''}"
-        return PackageFile(package, version, f"plotly{bundle}{match[3] or ''}.js", url)
-    if host == "code.jquery.com" and (match := _JQUERY.fullmatch(path)):
-        return PackageFile("jquery", match["version"], f"dist/jquery{match['build']}", url)
     return None
+
+
+def _on_cdnjs(path: str, url: str) -> PackageFile | None:
+    match = _CDNJS.fullmatch(path)
+    if not match or match["library"].lower() not in _CDNJS_LIBRARIES:
+        return None
+    package, folder = _CDNJS_LIBRARIES[match["library"].lower()]
+    return PackageFile(package, match["version"], folder + match["file"], url)
+
+
+def _on_plotly(path: str, url: str) -> PackageFile | None:
+    match = _PLOTLY.fullmatch(path)
+    if not match:
+        return None
+    bundle, version, minified = match.groups("")
+    if version == "latest":
+        version = _LAST_PLOTLY_CALLED_LATEST
+    package = f"plotly.js{bundle}-dist{minified.replace('.', '-')}"
+    return PackageFile(package, version, f"plotly{bundle}{minified}.js", url)
+
+
+def _on_jquery(path: str, url: str) -> PackageFile | None:
+    match = _JQUERY.fullmatch(path)
+    if not match:
+        return None
+    return PackageFile("jquery", match["version"], f"dist/jquery{match['build']}", url)
 
 
 def is_plain_copy(wanted: PackageFile) -> bool:

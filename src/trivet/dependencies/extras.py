@@ -76,7 +76,8 @@ def missing_packages(extra: str) -> list[str]:
 
 def require_extra(extra: str) -> None:
     """Raise SetupError, with the command to install it, unless the extra is installed."""
-    if requirements := missing_packages(extra):
+    requirements = missing_packages(extra)
+    if requirements:
         raise SetupError(
             f"This needs Trivet's extra '{extra}', which is not installed.\n"
             f"To install it: {install_line(requirements)}"

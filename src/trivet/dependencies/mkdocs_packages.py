@@ -9,11 +9,12 @@ from typing import Any
 
 import yaml
 
-from trivet.dependencies.extras import Environment
+from trivet.dependencies.extras import Environment, install_line
 from trivet.errors import ConfigError
 
 # A package's name cannot be guessed from a plugin's, and a wrong guess installs untrusted code.
-# These agree with MkDocs' own catalog, which `mkdocs get-deps` consults for the rest.
+# `mkdocs get-deps` downloads its catalog, so it cannot answer offline, and it does not say which
+# package is for which name. These agree with that catalog, and the install line runs it for others.
 _PACKAGES = {
     "theme": {"material": "mkdocs-material"},
     "plugin": {
@@ -79,8 +80,11 @@ def requirements_of(config: Path) -> list[Requirement]:
     except ConfigError:
         return []
     theme = settings.get("theme")
-    theme = theme.get("name") if isinstance(theme, dict) else theme
-    needs = [_requirement("theme", theme, "mkdocs.themes", theme)] if isinstance(theme, str) else []
+    if isinstance(theme, dict):
+        theme = theme.get("name")
+    needs = []
+    if isinstance(theme, str):
+        needs.append(_requirement("theme", theme, "mkdocs.themes", theme))
     for name in _names(settings.get("plugins")):
         spellings = f"{theme}/{name}", name.lstrip("/")
         needs.append(_requirement("plugin", name, "mkdocs.plugins", *spellings))
@@ -98,7 +102,9 @@ def missing_requirements(config: Path) -> tuple[str, str] | None:
         return None
     names = ", ".join(f"the {need.kind} '{need.name}'" for need in absent)
     packages = [need.package for need in absent if need.package]
-    lister = ["mkdocs", "get-deps", "-f", str(config)] if len(packages) < len(absent) else []
+    lister = []
+    if len(packages) < len(absent):
+        lister = ["mkdocs", "get-deps", "-f", str(config)]
     line = Environment.current().install_line(dict.fromkeys(packages), lister)
     return f"{config.name} needs these, which are not installed: {names}.", line
 
@@ -106,10 +112,12 @@ def missing_requirements(config: Path) -> tuple[str, str] | None:
 def mkdocs_install_hint(config: Path, output: str = "") -> str | None:
     """If a missing package explains a failed build's `output`, say so and how to install it."""
     found = missing_requirements(config)
-    if not found and "No module named 'mkdocstrings_handlers'" in output:
-        line = Environment.current().install_line(["mkdocstrings-python"])
-        found = "The plugin 'mkdocstrings' has no handler installed.", line
-    return "\nTo install it: ".join(found) if found else None
+    if found:
+        return "\nTo install it: ".join(found)
+    if "No module named 'mkdocstrings_handlers'" in output:
+        line = install_line(["mkdocstrings-python"])
+        return f"The plugin 'mkdocstrings' has no handler installed.\nTo install it: {line}"
+    return None
 
 
 def _top_module(name: str) -> str:
@@ -130,6 +138,12 @@ def _requirement(kind: str, name: str, group: str, *spellings: str) -> Requireme
 
 def _names(listed: Any) -> list[str]:
     """Return the names in a MkDocs setting: a mapping, or a list of names and one-key mappings."""
-    items = listed if isinstance(listed, list | dict) else []
-    names = (next(iter(item), None) if isinstance(item, dict) else item for item in items)
-    return [name for name in names if isinstance(name, str)]
+    if not isinstance(listed, list | dict):
+        return []
+    names = []
+    for item in listed:
+        if isinstance(item, dict):
+            item = next(iter(item), None)
+        if isinstance(item, str):
+            names.append(item)
+    return names

@@ -49,7 +49,8 @@ class PackageCache:
         try:
             copy = _cached(wanted) or self._fetch(wanted, sha256)
         except (Unavailable, OSError) as reason:
-            if not (newest := _newest_cached(wanted)):
+            newest = _newest_cached(wanted)
+            if not newest:
                 raise SetupError(
                     f"Cannot get {wanted.spec} ({wanted.file or 'its default file'}): {reason}.\n"
                     "Run once with network access (npm is used if installed, but is not required), "
@@ -68,35 +69,36 @@ class PackageCache:
             raise Unavailable("it is not in the cache, and the run is offline")
         versions = _package_folder(wanted)
         versions.mkdir(parents=True, exist_ok=True)
-        with (
-            FileLock(versions / "lock"),
-            tempfile.TemporaryDirectory(dir=versions, prefix=".") as temporary,
-        ):
-            if copy := _cached(wanted):
-                return copy
-            download = Path(temporary)
-            version = self._download(replace(wanted, version=_resolved(wanted)), download)
-            if sha256 and _digest(download / wanted.file) != sha256:
-                raise Unavailable("the download does not have the pinned SHA-256")
-            folder = versions / quote(version, safe="")
-            # Readers take no lock, so the mark comes after the files, and the alias after that.
-            files = [file for file in download.rglob("*") if file.is_file()]
-            for file in sorted(files, key=lambda file: file.name == _COMPLETE):
-                target = folder / file.relative_to(download)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                if not target.exists():
-                    file.replace(target)
-            (download / "alias").write_text(folder.name, encoding="utf-8")
-            (download / "alias").replace(_alias(wanted))
-        if copy := _cached(wanted):
-            return copy
-        raise NoSuchFile(f"{wanted.package} {version} has no file {wanted.file}")
+        with FileLock(versions / "lock"):
+            if not _cached(wanted):  # another process may have got it meanwhile
+                with tempfile.TemporaryDirectory(dir=versions, prefix=".") as temporary:
+                    self._add(wanted, sha256, Path(temporary))
+        copy = _cached(wanted)
+        if not copy:
+            raise NoSuchFile(f"{wanted.package} {_resolved(wanted)} has no file {wanted.file}")
+        return copy
+
+    def _add(self, wanted: PackageFile, sha256: str | None, download: Path) -> None:
+        version = self._download(replace(wanted, version=_resolved(wanted)), download)
+        if sha256 and _digest(download / wanted.file) != sha256:
+            raise Unavailable("the download does not have the pinned SHA-256")
+        folder = _package_folder(wanted) / quote(version, safe="")
+        # Readers take no lock, so the mark comes after the files, and the alias after that.
+        files = [file for file in download.rglob("*") if file.is_file()]
+        for file in sorted(files, key=lambda file: file.name == _COMPLETE):
+            target = folder / file.relative_to(download)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if not target.exists():
+                file.replace(target)
+        (download / "alias").write_text(folder.name, encoding="utf-8")
+        (download / "alias").replace(_alias(wanted))
 
     def _download(self, wanted: PackageFile, folder: Path) -> str:
         settings = NpmSettings.of(self.project)
-        if npm := shutil.which("npm"):
+        npm, registry = shutil.which("npm"), settings.registry_for(wanted.package)
+        if npm:
             version = npm_download.with_npm(npm, wanted, folder, self.project)
-        elif registry := settings.registry_for(wanted.package):
+        elif registry:
             version = npm_download.from_registry(registry, settings, wanted, folder)
         else:
             return npm_download.from_url(wanted, folder)
@@ -115,14 +117,17 @@ def _alias(wanted: PackageFile) -> Path:
 
 def _resolved(wanted: PackageFile) -> str:
     alias = _alias(wanted)
-    return unquote(alias.read_text(encoding="utf-8")) if alias.exists() else wanted.version
+    if not alias.exists():
+        return wanted.version
+    return unquote(alias.read_text(encoding="utf-8"))
 
 
 def _cached(wanted: PackageFile) -> CachedFile | None:
     version = _resolved(wanted)
     folder = _package_folder(wanted) / quote(version, safe="")
     is_complete, name = (folder / _COMPLETE).exists(), wanted.name_in(folder)
-    if file := wanted.find_in(folder, is_complete=is_complete):
+    file = wanted.find_in(folder, is_complete=is_complete)
+    if file:
         return CachedFile(file, version, folder, file != folder / name and not wanted.is_on_unpkg)
     if is_complete:
         raise NoSuchFile(f"{wanted.package} {version} has no file {name}")
@@ -137,7 +142,9 @@ def _newest_cached(wanted: PackageFile) -> CachedFile | None:
         if wanted.find_in(folder, is_complete=(folder / _COMPLETE).exists())
     ]
     version = newest_in_range(wanted.version, having)
-    return _cached(replace(wanted, version=version)) if version else None
+    if not version:
+        return None
+    return _cached(replace(wanted, version=version))
 
 
 def _digest(file: Path) -> str:

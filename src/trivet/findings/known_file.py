@@ -87,8 +87,9 @@ def _findings_in(file: Path) -> Iterator[tuple[yaml.Node, list[Entry]]]:
     if root is None:
         return
     not_ours = f"A file of known findings has `version: {VERSION}` and a list of `findings`."
-    pairs = root.value if isinstance(root, yaml.MappingNode) else ()
-    version = next((value for key, value in pairs if text(key).lower() == "version"), None)
+    version = None
+    if isinstance(root, yaml.MappingNode):
+        version = next((value for key, value in root.value if text(key).lower() == "version"), None)
     if not version:
         raise mistake(root, f"there is no `version`. {not_ours}")
     if text(version) != str(VERSION):

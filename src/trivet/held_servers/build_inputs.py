@@ -58,7 +58,9 @@ def _inputs(project: Project, suite: Suite) -> Iterable[str]:
         names |= _git_files(root, *not_ignored, ":/")
     tracked = _git_files(root, "--cached", *_OUTPUTS)
     # A site may quote the other suites' tests, or list their stories.
-    suites: list[Suite] = [suite] if isinstance(suite, DocsSuite) else [*project.suites.values()]
+    suites = list(project.suites.values())
+    if isinstance(suite, DocsSuite):
+        suites = [suite]
     left_out = _not_inputs(root, suites)
     folders = (_from_root(root, one.folder) for one in suites)
     in_suites = tuple("" if folder == "." else f"{folder}/" for folder in folders)
@@ -94,8 +96,10 @@ def _not_inputs(root: Path, suites: list[Suite]) -> tuple[str, ...]:
         images = suite.screenshots if isinstance(suite, FixedSuite) else ScreenshotSettings()
         paths += [suite.folder / images.folder, suite.root / images.failures]
         paths += step_files_in(suite.folder)
-        declarations = suite.declarations if isinstance(suite, DocsSuite) else None
-        paths += [suite.root / name for name in (suite.known, declarations) if name]
+        if suite.known:
+            paths.append(suite.root / suite.known)
+        if isinstance(suite, DocsSuite) and suite.declarations:
+            paths.append(suite.root / suite.declarations)
     return tuple(f"{_from_root(root, path)}/" for path in paths)
 
 
@@ -122,7 +126,8 @@ def _files_at(root: Path, names: Iterable[str], *, with_hidden: bool = False) ->
             yield name
             continue
         for here, folders, files in os.walk(root / name, followlinks=True):
-            if "pyvenv.cfg" in files or (real := Path(here).resolve()) in visited:
+            real = Path(here).resolve()
+            if "pyvenv.cfg" in files or real in visited:
                 folders.clear()
                 continue
             visited.add(real)

@@ -44,7 +44,9 @@ def why_not_held(settings: dict[str, Any]) -> str | None:
     """Say why a suite with these settings has nothing that could outlive pytest."""
     if settings.get("fixture"):
         return "a fixture starts it inside pytest"
-    return "its tests start their own" if settings.get("own_servers") else None
+    if settings.get("own_servers"):
+        return "its tests start their own"
+    return None
 
 
 def journal_of(run: Run, suite: Suite) -> Journal:
@@ -64,14 +66,17 @@ def find_held(project: Project, suite: Suite, surface: str | None) -> tuple[Run,
     command = f"trivet serve {shell.quote(suite.name)}"
     if surface and isinstance(suite, LiveSuite):
         command += f" --surface {shell.quote(surface)}"
-    if not (run := next(holders_of(suite), None)):
+    run = next(holders_of(suite), None)
+    if not run:
         raise SetupError(
             f"no server is held for suite '{suite.name}'. Run `{command}` in another terminal."
         )
-    if len(entries := journal_of(run, suite).read()) < 2:
+    entries = journal_of(run, suite).read()
+    if len(entries) < 2:
         raise SetupError(f"`{command}` is still starting. Wait until it prints its URL.")
     held = Held.model_validate(entries[1])
-    if reason := _why_stale(project, suite, surface, held):
+    reason = _why_stale(project, suite, surface, held)
+    if reason:
         raise SetupError(
             f"the held server of suite '{suite.name}' is stale: {reason}\n"
             f"Stop it with Ctrl-C, and run `{command}` again."
@@ -81,32 +86,40 @@ def find_held(project: Project, suite: Suite, surface: str | None) -> tuple[Run,
 
 def _why_stale(project: Project, suite: Suite, surface: str | None, held: Held) -> str | None:
     settings = settings_of(suite, surface)
-    if (had := held.settings.get("surface")) != (wanted := settings.get("surface")):
+    had, wanted = held.settings.get("surface"), settings.get("surface")
+    if had != wanted:
         return f"it is on surface '{had}', and this run tests '{wanted}'."
-    if keys := changed(held.settings, settings):
+    keys = changed(held.settings, settings)
+    if keys:
         return f"these settings have changed: {listed(keys)}."
-    if files := changed(held.stamps, stamps_of(project, suite)):
-        advice = f" If it is not built from them, set `build_inputs` in {suite.heading}."
-        advice = advice if suite.build_inputs is None else ""
-        return f"these files have changed: {listed(files)}.{advice}"
+    files = changed(held.stamps, stamps_of(project, suite))
+    if files:
+        reason = f"these files have changed: {listed(files)}."
+        if suite.build_inputs is None:
+            reason += f" If it is not built from them, set `build_inputs` in {suite.heading}."
+        return reason
     return held.deployment.why_it_died(check_port=True)
 
 
 def listed(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more
+    shown = ", ".join(names[:_NAMES_SHOWN])
+    if len(names) > _NAMES_SHOWN:
+        return f"{shown} and {len(names) - _NAMES_SHOWN:,} more"
+    return shown
 
 
 def hold(project: Project, suite: Suite, surface: str | None, run: Run) -> Held:
     settings = settings_of(suite, surface)
-    if reason := why_not_held(settings):
+    reason = why_not_held(settings)
+    if reason:
         raise ConfigError(f"{suite.heading} has no server to hold, because {reason}.")
     require_matches(suite)
     # Claim it first, so that two commands which start together cannot both go on.
     journal_of(run, suite).append({})
-    if other := next((one for one in holders_of(suite) if one.id != run.id), None):
-        pid = other.record.header["owner"]["pid"]
-        raise SetupError(f"Suite '{suite.name}' is already held, by process {pid}. Stop it first.")
+    for other in holders_of(suite):
+        if other.id != run.id:
+            holder = f"process {other.record.header['owner']['pid']}"
+            raise SetupError(f"Suite '{suite.name}' is already held, by {holder}. Stop it first.")
     before, site_build, published = stamps_of(project, suite), "", ""
     if isinstance(suite, DocsSuite):
         build = build_site(suite, run)

@@ -12,7 +12,7 @@ from trivet.errors import SetupError
 from trivet.hosting import LOOPBACK, processes, readiness
 from trivet.hosting.processes import Process
 from trivet.hosting.readiness import origin_of, wait_for_connection, wait_for_response
-from trivet.hosting.static_site import ALIVE_PATH, StaticSite
+from trivet.hosting.static_site import StaticSite
 from trivet.run.cleanup import Command
 from trivet.run.run import Run
 from trivet.support.origins import Origin
@@ -54,6 +54,9 @@ class PreparedSuite:
     def command(self, line: str) -> Command:
         return Command(expand_command(line, self.values), str(self.suite.root), self.env)
 
+    def ready_url(self, url: str) -> str:
+        return ready_url(url, expand(self.suite.ready, self.values))
+
     def deployment(self, url: str, *own: Process) -> Deployment:
         services = {name: self.values[f"{name}.url"] for name in self.suite.services}
         origins = tuple(str(Origin.of(each)) for each in services.values())
@@ -70,7 +73,7 @@ def deploy(suite: AppSuite, run: Run, surface: str = "default") -> Deployment:
         hosted = host_folder(run, name, site, prepared.port)
         return prepared.deployment(hosted.url, *hosted.processes)
     url = _app_url(suite, prepared.values)
-    ready = ready_url(url, expand(suite.ready, prepared.values))
+    ready = prepared.ready_url(url)
     if not suite.start:
         wait_for_response(ready, suite.ready_timeout, prepared.services)
         return prepared.deployment(url)
@@ -139,7 +142,8 @@ def start_server(
         raise SetupError(f"{origin.address} is already in use, so {name} cannot start. {advice}")
     server = processes.start(run, name, start, stop)
     wait(ready, timeout, [server])
-    if other := readiness.other_listener(origin, server):
+    other = readiness.other_listener(origin, server)
+    if other:
         raise SetupError(f"{origin.address} is in use by {other}, not by {name}. {advice}")
     return server
 
@@ -149,7 +153,7 @@ def host_folder(run: Run, name: str, site: StaticSite, port: int) -> Deployment:
     python = [sys.executable, "-P", "-m", "trivet.hosting.static_server"]
     command = Command.without_shell([*python, site.model_dump_json(), str(port)], str(run.workdir))
     origin = f"http://{LOOPBACK}:{port}"
-    server = start_server(run, name, command, None, origin + ALIVE_PATH, timeout=60)
+    server = start_server(run, name, command, None, origin, timeout=60, wait=wait_for_connection)
     url = origin if site.prefix == "/" else origin + site.prefix
     return Deployment(url=url, processes=(server,))
 
@@ -166,7 +170,8 @@ def _app_url(suite: AppSuite, values: Mapping[str, str]) -> str:
 
 
 def _url_placeholders(name: str, url: str) -> dict[str, str]:
-    if (origin := Origin.of(url)) is None:
+    origin = Origin.of(url)
+    if origin is None:
         raise SetupError(f"The `url` of {name} is not a valid URL: {url}")
     return {f"{name}.url": url.rstrip("/"), f"{name}.port": str(origin.port)}
 

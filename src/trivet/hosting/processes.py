@@ -36,7 +36,9 @@ class Process(BaseModel, frozen=True):
     entry_id: str
 
     def exit_code(self) -> int | None:
-        text = self.exit_file.read_text() if self.exit_file.exists() else ""
+        if not self.exit_file.exists():
+            return None
+        text = self.exit_file.read_text()  # empty while it is being written
         return int(text) if text else None
 
     def supervisor(self) -> psutil.Process | None:

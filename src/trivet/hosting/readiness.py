@@ -15,7 +15,6 @@ from trivet.errors import SetupError
 from trivet.hosting import LOOPBACK
 from trivet.hosting.processes import Process
 from trivet.run import operating_system
-from trivet.run.operating_system import identify
 from trivet.support.connections import proxy_url_for
 from trivet.support.origins import Origin
 from trivet.support.text import printable
@@ -49,8 +48,10 @@ def other_listener(origin: Origin, ours: Process) -> str | None:
         is_forwarder = any(name in other.name().lower() for name in _FORWARDERS)
         # Our command may have asked a service manager for it, or have left it without a parent.
         may_be_untraced = ours.has_stop or not operating_system.LISTS_ORPHANS
-        may_be_ours = may_be_untraced and identify(other.pid)["started"] >= ours.started
-        return None if is_forwarder or may_be_ours else f"{other.name()} (pid {other.pid})"
+        is_newer = operating_system.identify(other.pid)["started"] >= ours.started
+        if is_forwarder or (may_be_untraced and is_newer):
+            return None
+        return f"{other.name()} (pid {other.pid})"
     except psutil.Error:
         return None
 
@@ -61,9 +62,11 @@ def wait_until_ready(
     """Call `why_not` with the seconds left until it returns None. Fail if a process dies."""
     deadline = time.monotonic() + timeout
     while True:
-        if dead := [process for process in processes if process.has_died()]:
-            raise SetupError(f"While Trivet waited for {what}, {dead[0].describe()}")
-        if (reason := why_not(deadline - time.monotonic())) is None:
+        for process in processes:
+            if process.has_died():
+                raise SetupError(f"While Trivet waited for {what}, {process.describe()}")
+        reason = why_not(deadline - time.monotonic())
+        if reason is None:
             return
         if time.monotonic() > deadline:
             headline = f"Waited {timeout:g} s for {what} ({reason}). The limit is `ready_timeout`."
@@ -79,7 +82,9 @@ def wait_for_response(url: str, timeout: float, processes: Sequence[Process] = (
             status = _status(url, timeout=max(0.5, seconds_left))
         except (OSError, HTTPException, UnicodeError) as error:
             return printable(f"last error: {type(error).__name__}: {error}")
-        return None if status < 400 or status in (401, 403) else f"last status: HTTP {status}"
+        if status < 400 or status in (401, 403):
+            return None
+        return f"last status: HTTP {status}"
 
     wait_until_ready(f"{url} to respond", why_not, timeout, processes)
 
@@ -94,13 +99,14 @@ def wait_for_connection(url: str, timeout: float, processes: Sequence[Process]) 
 
 
 def origin_of(url: str) -> Origin:
-    if (origin := Origin.of(url)) is None:
+    origin = Origin.of(url)
+    if origin is None:
         raise SetupError(f"Trivet cannot wait for {url}, because it is not a URL.")
     return origin
 
 
 def _status_through(proxy: str, url: str, timeout: float) -> int:
-    import httpx
+    import httpx  # slow to import, and a server on loopback does not need it
 
     try:
         with httpx.stream("GET", url, proxy=proxy, verify=False, timeout=timeout) as response:
@@ -110,7 +116,8 @@ def _status_through(proxy: str, url: str, timeout: float) -> int:
 
 
 def _status(url: str, timeout: float) -> int:
-    if proxy := proxy_url_for(url):
+    proxy = proxy_url_for(url)
+    if proxy:
         return _status_through(proxy, url, timeout)
     origin = origin_of(url)
     parts = urlsplit(url)

@@ -13,7 +13,7 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 
 from trivet.hosting import LOOPBACK
-from trivet.hosting.static_site import ALIVE_PATH, StaticSite
+from trivet.hosting.static_site import StaticSite
 from trivet.support.media_types import media_type
 
 _RANGE = re.compile(r"bytes=(?:(?P<first>\d{1,18})-(?P<last>\d{0,18})|-(?P<suffix>\d{1,18}))")
@@ -31,7 +31,10 @@ def requested_range(header: str, size: int) -> range | None:
     first = int(match["first"])
     if not match["last"]:
         return range(first, size)
-    return range(first, min(size, int(match["last"]) + 1)) if int(match["last"]) >= first else None
+    last = int(match["last"])
+    if last < first:
+        return None
+    return range(first, min(size, last + 1))
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -44,28 +47,36 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path, mark, query = self.path.partition("?")
-        found = self.site.locate(path)
+        found = self.site.locate(path) or self._fallback()
         if self.site.is_private and not _LOOPBACK_HOST.fullmatch(self.headers.get("Host", "")):
             self.send_error(HTTPStatus.FORBIDDEN, "Open this at localhost or 127.0.0.1")
-        elif path == ALIVE_PATH:
-            self._send_headers(HTTPStatus.OK, 0)
         elif found and found.is_dir():
             self._send_headers(HTTPStatus.MOVED_PERMANENTLY, 0, Location=f"{path}/{mark}{query}")
-        elif found := found or self._fallback():
+        elif found:
             self._send_file(found)
-        elif not_found_page := self.site.file("404.html"):
-            self._send(HTTPStatus.NOT_FOUND, not_found_page)
         else:
-            self.send_error(HTTPStatus.NOT_FOUND)
+            self._send_not_found()
 
     do_HEAD = do_GET
 
+    def _send_not_found(self) -> None:
+        page = self.site.file("404.html")
+        if page:
+            self._send(HTTPStatus.NOT_FOUND, page)
+        else:
+            self.send_error(HTTPStatus.NOT_FOUND)
+
     def _fallback(self) -> Path | None:
         mode = self.headers.get("Sec-Fetch-Mode")
-        navigates = mode == "navigate" if mode else "text/html" in self.headers.get("Accept", "")
+        if mode:
+            navigates = mode == "navigate"
+        else:
+            navigates = "text/html" in self.headers.get("Accept", "")
         # A browser also "navigates" to the file that an <object> or an <embed> shows.
-        navigates = navigates and self.headers.get("Sec-Fetch-Dest") not in ("object", "embed")
-        return self.site.file(self.site.fallback) if navigates and self.site.fallback else None
+        is_embedded = self.headers.get("Sec-Fetch-Dest") in ("object", "embed")
+        if self.site.fallback and navigates and not is_embedded:
+            return self.site.file(self.site.fallback)
+        return None
 
     def _send_file(self, file: Path) -> None:
         size = file.stat().st_size

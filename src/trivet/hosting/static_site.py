@@ -5,9 +5,6 @@ from urllib.parse import unquote
 
 from pydantic import BaseModel
 
-# The server always responds here, because a folder may have no index page to wait for.
-ALIVE_PATH = "/.well-known/trivet-alive"
-
 
 class StaticSite(BaseModel, frozen=True):
     root: Path
@@ -29,10 +26,12 @@ class StaticSite(BaseModel, frozen=True):
         relative = path[len(self.prefix) :]
         if path.endswith("/"):
             return self.file(f"{relative}index.html")
-        if found := self.file(relative):
+        found = self.file(relative)
+        if found:
             return found
         # As on the usual hosts, /about is about/index.html or about.html.
-        if index := self.file(f"{relative}/index.html"):
+        index = self.file(f"{relative}/index.html")
+        if index:
             return index.parent
         return self.file(f"{relative}.html")
 

@@ -28,66 +28,6 @@ MAX_RESPONSE_BYTES = 32 * 2**20
 MAX_PAGES = 10_000
 
 
-def fields_beside(body: Any, items: str | None) -> dict[str, Any]:
-    """Return the plain values outside a page's items, by their dotted paths."""
-    return dict(_fields(body, "", items)) if items else {}
-
-
-def _fields(value: Any, path: str, items: str) -> Iterator[tuple[str, Any]]:
-    if path == items:
-        return
-    if isinstance(value, list):  # some APIs list their links as {"rel": "next", "href": …}
-        value = {link["rel"]: link.get("href") for link in value if _is_link(link)}
-    if not isinstance(value, dict):
-        yield path, value
-        return
-    for name, inner in value.items():
-        yield from _fields(inner, f"{path}.{name}" if path else name, items)
-
-
-def _is_link(value: Any) -> bool:
-    return isinstance(value, dict) and isinstance(value.get("rel"), str)
-
-
-def field_for_next_page(fields: dict[str, Any]) -> str | None:
-    """Return a field that announces a next page by its name, preferring one that holds text."""
-    found = [
-        path
-        for path, value in fields.items()
-        if value and any(_NEXT.fullmatch(_plain(name)) for name in path.split("."))
-    ]
-    return min(found, key=lambda path: not isinstance(fields[path], str), default=None)
-
-
-def field_with_another_page(fields: dict[str, Any], url: httpx.URL) -> str | None:
-    """Return a field, whatever its name, that holds this list's URL with another query."""
-    for path, value in fields.items():
-        if isinstance(value, str) and "?" in value and not _NOT_ONWARD.search(_plain(path)):
-            with suppress(httpx.InvalidURL, ValueError):
-                other = url.join(value)
-                if other.path == url.path and other.params != url.params and "{" not in value:
-                    return path
-    return None
-
-
-def field_with_larger_total(fields: dict[str, Any], count: int) -> str | None:
-    """Return a field that counts more than one page, or more than `count` items."""
-    names = {path: _plain(path.rpartition(".")[2]) for path in fields}
-    # Without a page number or an offset beside it, `total` may well be a price.
-    is_paged = any(map(_POSITION.fullmatch, names.values()))
-    for path, name in names.items():
-        counts_items = _ITEM_COUNT.fullmatch(name) or (is_paged and name in ("total", "count"))
-        counts_pages = _PAGE_COUNT.fullmatch(name) or (is_paged and name == "pages")
-        value = fields[path] if isinstance(fields[path], int) else 0
-        if (counts_items and value > count) or (counts_pages and value > 1):
-            return path
-    return None
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
-
-
 class _ListEndedEarly(SetupError, LookupError):
     """A LookupError, so that the readiness gate retries: a list can grow while it is read."""
 
@@ -107,7 +47,8 @@ class Api(httpx.Client):
         def limited_chunks() -> Iterator[bytes]:
             size = 0
             for chunk in chunks:
-                self._check_while_reading(request, size := size + len(chunk))
+                size += len(chunk)
+                self._check_while_reading(request, size)
                 yield chunk
 
         # Response.read() has no limit of its own, but it reads through this method.
@@ -161,10 +102,13 @@ class Api(httpx.Client):
         while True:
             body = response.raise_for_status().json()
             found += page_of.validate_python(field(body, items) if items else body)
-            link = field(body, next_page) if isinstance(next_page, str) else next_page(response)
+            if isinstance(next_page, str):
+                link = field(body, next_page)
+            else:
+                link = next_page(response)
             if not link:
                 if len(visited) == 1 and (next_page is next_link or isinstance(next_page, str)):
-                    fields = fields_beside(body, items)
+                    fields = dict(_fields(body, "", items or ""))
                     _check_only_page(response, fields, path, next_page, len(found))
                 elif next_page is next_link:
                     _check_total(response, path, len(found))
@@ -175,9 +119,12 @@ class Api(httpx.Client):
                     "function that takes the response and returns the next page's URL."
                 )
             url = _on_the_same_origin(response.url, link)
-            if url in visited or len(visited) >= MAX_PAGES:
-                why = "lead back to one already read" if url in visited else f"pass {MAX_PAGES}"
-                raise SetupError(f"The pages of {path} never end: they {why}.")
+            if url in visited:
+                raise SetupError(
+                    f"The pages of {path} never end: they lead back to one already read."
+                )
+            if len(visited) >= MAX_PAGES:
+                raise SetupError(f"The pages of {path} never end: they pass {MAX_PAGES}.")
             visited.add(url)
             response = self.get(url)
 
@@ -204,17 +151,74 @@ def _check_only_page(
     else:
         cause = f"{path} has nothing in '{next_page}'"
     fix = "Correct `next_page`, or pass `next_page=lambda response: None` to read only one page."
-    sign = field_for_next_page(fields)
+    sign = _field_for_next_page(fields)
     if isinstance(next_page, str):
-        sign = sign or field_with_another_page(fields, response.url)
+        sign = sign or _field_with_another_page(fields, response.url)
         if not sign and next_link(response):
             raise ConfigError(f"read_all: {cause}, but it has a Link header. Omit `next_page`.")
     if sign:
         raise ConfigError(f"read_all: {cause}, but '{sign}' shows that there are more pages. {fix}")
     _check_total(response, path, count)
-    if sign := field_with_larger_total(fields, count):
+    sign = _field_with_larger_total(fields, count)
+    if sign:
         total = f"'{sign}' is {fields[sign]}, and one page of {count} items was read"
         raise _ListEndedEarly(f"read_all: {cause}, but {total}. {fix}")
+
+
+def _fields(value: Any, path: str, items: str) -> Iterator[tuple[str, Any]]:
+    """Yield the plain values outside a page's items, with their dotted paths."""
+    if path == items:
+        return
+    if isinstance(value, list):  # some APIs list their links as {"rel": "next", "href": …}
+        value = {link["rel"]: link.get("href") for link in value if _is_link(link)}
+    if not isinstance(value, dict):
+        yield path, value
+        return
+    for name, inner in value.items():
+        yield from _fields(inner, f"{path}.{name}" if path else name, items)
+
+
+def _is_link(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("rel"), str)
+
+
+def _field_for_next_page(fields: dict[str, Any]) -> str | None:
+    """Return a field that announces a next page by its name, preferring one that holds text."""
+    found = [
+        path
+        for path, value in fields.items()
+        if value and any(_NEXT.fullmatch(_plain(name)) for name in path.split("."))
+    ]
+    return min(found, key=lambda path: not isinstance(fields[path], str), default=None)
+
+
+def _field_with_another_page(fields: dict[str, Any], url: httpx.URL) -> str | None:
+    """Return a field, whatever its name, that holds this list's URL with another query."""
+    for path, value in fields.items():
+        if isinstance(value, str) and "?" in value and not _NOT_ONWARD.search(_plain(path)):
+            with suppress(httpx.InvalidURL, ValueError):
+                other = url.join(value)
+                if other.path == url.path and other.params != url.params and "{" not in value:
+                    return path
+    return None
+
+
+def _field_with_larger_total(fields: dict[str, Any], count: int) -> str | None:
+    """Return a field that counts more than one page, or more than `count` items."""
+    names = {path: _plain(path.rpartition(".")[2]) for path in fields}
+    # Without a page number or an offset beside it, `total` may well be a price.
+    is_paged = any(map(_POSITION.fullmatch, names.values()))
+    for path, name in names.items():
+        counts_items = _ITEM_COUNT.fullmatch(name) or (is_paged and name in ("total", "count"))
+        counts_pages = _PAGE_COUNT.fullmatch(name) or (is_paged and name == "pages")
+        value = fields[path] if isinstance(fields[path], int) else 0
+        if (counts_items and value > count) or (counts_pages and value > 1):
+            return path
+    return None
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
 
 
 def field(body: Any, path: str) -> Any:
@@ -223,8 +227,10 @@ def field(body: Any, path: str) -> Any:
         return None
     if path in body:  # a name may have dots of its own, as `@odata.nextLink` does
         return body[path]
-    name, dot, rest = path.partition(".")
-    return field(body.get(name), rest) if dot else None
+    if "." not in path:
+        return None
+    name, rest = path.split(".", 1)
+    return field(body.get(name), rest)
 
 
 def _on_the_same_origin(current: httpx.URL, link: str | httpx.URL) -> httpx.URL:

@@ -94,7 +94,8 @@ class DeployedApp:
         }
 
     def _check_alive(self) -> None:
-        if cause := self.deployment.why_it_died():
+        cause = self.deployment.why_it_died()
+        if cause:
             raise SetupError(f"While the gate waited, {cause}")
 
     def _once(self, setting: str, work: Callable[[], Any]) -> Any:

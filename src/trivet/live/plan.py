@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from trivet.config.base import expand
 from trivet.config.live import ForgeSettings, LiveSuite
 from trivet.config.project import Project
 from trivet.errors import ConfigError
-from trivet.hosting.deployment import Deployment, deploy, prepare, ready_url
+from trivet.hosting.deployment import Deployment, deploy, prepare
 from trivet.hosting.readiness import wait_for_response
 from trivet.live.drivers import stack_class, user_driver
 from trivet.live.drivers.user_driver import Driver
@@ -58,15 +57,16 @@ class Plan:
         for pool in self.suite.pools:
             if "forge" in self.pool(pool).wants(POOL_ARGUMENTS).values():
                 self.require_forge()
-        if prerequisites and self.forge and (forge := self.suite.forges[self.forge]).token:
-            forge.read_token(f"{self.suite.heading} forges.{self.forge}")
+        if prerequisites and self.forge and self.suite.forges[self.forge].token:
+            self.suite.forges[self.forge].read_token(f"{self.suite.heading} forges.{self.forge}")
         if self.suite.driver_class:
             code = self._load(self.suite.driver_class, "driver", Driver)
             code.wants(user_driver.ARGUMENTS)
             if prerequisites:
                 with code.explaining_errors():
                     code.target.check()  # type: ignore[attr-defined]
-        if prerequisites and (containers := stack_class(self.suite.driver)):
+        containers = stack_class(self.suite.driver)
+        if prerequisites and containers:
             containers.check_prerequisites(self.suite)
 
     def discover(self) -> UserCode:
@@ -97,8 +97,9 @@ class Plan:
     def deploy(self, run: Run) -> Deployment:
         """Start the surface with its driver. Call this inside `run.once`."""
         suite = self.suite
-        if containers := stack_class(suite.driver):
-            return containers.deploy(run, prepare(suite, run, self.surface.name))
+        containers = stack_class(suite.driver)
+        if containers:
+            return containers.deploy(run, suite, prepare(suite, run, self.surface.name))
         if not suite.driver_class:
             return deploy(suite, run, self.surface.name)
         stack = prepare(suite, run, self.surface.name)
@@ -115,8 +116,7 @@ class Plan:
         )
         url, driver = user_driver.start(run, name, spec, stack.env, suite.ready_timeout)
         deployment = stack.deployment(url, driver)
-        ready = ready_url(url, expand(suite.ready, stack.values))
-        wait_for_response(ready, suite.ready_timeout, deployment.processes)
+        wait_for_response(stack.ready_url(url), suite.ready_timeout, deployment.processes)
         return deployment
 
     def _load(self, reference: str, key: str, base: type | None = None) -> UserCode:

@@ -40,7 +40,8 @@ class UserCode:
         subject = f"{setting}: {reference}"
         if base and not (inspect.isclass(target) and issubclass(target, base)):
             raise ConfigError(f"{subject} is not a subclass of trivet.{base.__name__}.")
-        if missing := sorted(getattr(target, "__abstractmethods__", ())):
+        missing = sorted(getattr(target, "__abstractmethods__", ()))
+        if missing:
             raise ConfigError(f"{subject} must define {', '.join(missing)}.")
         if not callable(target) or inspect.iscoroutinefunction(target):
             raise ConfigError(f"{subject} is not a plain, synchronous function.")
@@ -58,7 +59,8 @@ class UserCode:
             annotation = getattr(each.annotation, "__name__", str(each.annotation))
             by_annotation = _BY_TYPE.get(annotation.rpartition(".")[2])
             names = (each.name, _SYNONYMS.get(each.name), by_annotation)
-            if name := next((name for name in names if name in offered), None):
+            name = next((name for name in names if name in offered), None)
+            if name:
                 wanted[each.name] = name
             elif each.default is not each.empty:
                 continue

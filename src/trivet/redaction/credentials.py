@@ -26,7 +26,6 @@ _SECRET_NAME = re.compile(r"(?i)auth(?!enticate|or$)|token|jwt|api.?key|secret|s
 _TOKEN = re.compile(r"[\w.~+=-]{16,}")
 _SECRET_IN_JSON = re.compile(r'(?i)(?:token|jwt|api.?key|secret|password)":\s*"([^"\\]{8,})"')
 _ORDINARY_HEADERS = ("accept", "content-", "user-agent")
-
 _JOURNAL = "secrets"
 
 
@@ -52,8 +51,11 @@ def in_cookie(name: str, value: str) -> Iterator[str]:
 def in_header(name: str, value: str) -> Iterator[str]:
     match name.lower():
         case "authorization" | "proxy-authorization":
-            token = value.split(maxsplit=1)[-1] if value.strip() else ""
-            yield token if len(token) >= _SHORTEST_ALONE else value
+            words = value.split(maxsplit=1)
+            if words and len(words[-1]) >= _SHORTEST_ALONE:
+                yield words[-1]
+            else:
+                yield value
         case "cookie":
             for pair in value.split(";"):
                 yield from in_cookie(*pair.strip().partition("=")[::2])
@@ -65,7 +67,9 @@ def in_header(name: str, value: str) -> Iterator[str]:
 def in_context_args(args: Mapping[str, Any]) -> Iterator[str]:
     yield from in_headers((args.get("extra_http_headers") or {}).items())
     given = args.get("http_credentials") or []
-    for basic in [*([given] if isinstance(given, Mapping) else given), args.get("proxy")]:
+    if isinstance(given, Mapping):
+        given = [given]
+    for basic in [*given, args.get("proxy")]:
         if isinstance(basic, Mapping) and basic.get("password") is not None:
             yield from in_basic_credentials(basic)
     for certificate in args.get("client_certificates") or ():
@@ -81,7 +85,9 @@ def in_model(value: object) -> Iterator[str]:
     """Yield the text of every `SecretStr`, `SecretBytes` and `Secret`, at any depth."""
     if isinstance(value, SecretStr | SecretBytes | Secret):
         secret = value.get_secret_value()
-        yield secret.decode(errors="replace") if isinstance(secret, bytes) else str(secret)
+        if isinstance(secret, bytes):
+            secret = secret.decode(errors="replace")
+        yield str(secret)
     elif isinstance(value, BaseModel | Mapping):
         yield from in_model(list(dict(value).values()))
     elif dataclasses.is_dataclass(value):
@@ -126,12 +132,15 @@ def in_headers(headers: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 
 def _in_secret_header(name: str, value: str) -> Iterator[str]:
-    return in_header(name, value) if name.lower() in HEADERS else in_cookie(name, value)
+    if name.lower() in HEADERS:
+        return in_header(name, value)
+    return in_cookie(name, value)
 
 
 def add_secrets(run: Run, *values: str) -> None:
     """Make values secret for every worker of the run."""
-    if new := {value for value in values if len(value) >= SHORTEST} - declared(run):
+    new = {value for value in values if len(value) >= SHORTEST} - declared(run)
+    if new:
         run.journal(_JOURNAL).append({"values": sorted(new)})
 
 
@@ -148,7 +157,8 @@ def client_hooks(run: Run) -> dict[str, list[Callable[[Any], None]]]:
     seen: set[str] = set()
 
     def declare_from(message: Any) -> None:
-        if new := set(in_headers(message.headers.multi_items())) - seen:
+        new = set(in_headers(message.headers.multi_items())) - seen
+        if new:
             seen.update(new)
             add_secrets(run, *new)
 

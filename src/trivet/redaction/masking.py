@@ -21,7 +21,8 @@ class Secrets:
         self.add(values)
 
     def add(self, values: Iterable[str]) -> None:
-        if new := {value for value in values if len(value) >= SHORTEST} - self.values:
+        new = {value for value in values if len(value) >= SHORTEST} - self.values
+        if new:
             self.values |= new
             spellings = {*self._longest_first}.union(*map(_spellings, new))
             self._longest_first = sorted(spellings, key=len, reverse=True)
@@ -51,7 +52,9 @@ def map_strings(node: Any, change: Callable[[str], str], keys: Container[str] | 
             return {name: copy(child, name) for name, child in node.items()}
         if isinstance(node, list):
             return [copy(child, key) for child in node]
-        return change(node) if isinstance(node, str) and (keys is None or key in keys) else node
+        if isinstance(node, str) and (keys is None or key in keys):
+            return change(node)
+        return node
 
     return copy(node, "")
 

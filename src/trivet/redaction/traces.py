@@ -38,8 +38,9 @@ def _copy_clean(source: zipfile.ZipFile, target: zipfile.ZipFile, secrets: Secre
     if not events:
         raise ValueError("its format is not one that Trivet can search for secrets")
     secrets.add(list(_take_credentials(list(events.values()))))
-    frames = {name for each in events.values() for event in each if (name := _frame_file(event))}
-    snapshots = [e for each in events.values() for e in each if e.get("type") == "frame-snapshot"]
+    every_event = [event for each in events.values() for event in each]
+    frames = set(map(_frame_file, every_event))
+    snapshots = [event for event in every_event if event.get("type") == "frame-snapshot"]
     # Screencast frames cannot be searched, so drop them if a page may have shown a secret.
     keep_frames = bool(snapshots) and map_strings(snapshots, secrets.hide) == snapshots
     keep_frames = keep_frames or not secrets.values

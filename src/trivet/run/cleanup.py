@@ -64,12 +64,14 @@ def _clean_up_locked(record: Record) -> list[str]:
     problems = []
     # Workers go first, because a running one may still start a process.
     for entry in record.outstanding("worker"):
-        if worker := operating_system.find(entry):
+        worker = operating_system.find(entry)
+        if worker:
             _kill_with_descendants(worker)
         record.mark_done(entry["id"])
     for entry in reversed(record.outstanding("process")):
         problems += end_process(record, entry)
-    if workdir := record.header.get("workdir"):
+    workdir = record.header.get("workdir")
+    if workdir:
         shutil.rmtree(workdir, ignore_errors=True)
     record.remove_if_settled()
     return problems
@@ -77,8 +79,11 @@ def _clean_up_locked(record: Record) -> list[str]:
 
 def end_process(record: Record, entry: Entry) -> list[str]:
     """Run a supervised command's `stop`, if it has one, then end whatever is left of it."""
-    problems = _run_stop(Command(**entry["stop"])) if entry["stop"] else []
-    if supervisor := operating_system.find(entry):
+    problems = []
+    if entry["stop"]:
+        problems = _run_stop(Command(**entry["stop"]))
+    supervisor = operating_system.find(entry)
+    if supervisor:
         _end_descendants(supervisor)
     record.mark_done(entry["id"])
     return problems

@@ -114,7 +114,9 @@ def find(identity: Mapping[str, Any]) -> psutil.Process | None:
         same = abs(_started(process) - identity["started"]) < 0.005
     except psutil.Error:
         return None
-    return process if same and is_running(process) else None
+    if same and is_running(process):
+        return process
+    return None
 
 
 def is_running(process: psutil.Process) -> bool:
@@ -125,5 +127,6 @@ def is_running(process: psutil.Process) -> bool:
 
 
 def _started(process: psutil.Process) -> float:
-    # Linux counts from boot, and its boot time moves whenever the clock is set.
-    return process.create_time() - (psutil.boot_time() if psutil.LINUX else 0)
+    if psutil.LINUX:  # which counts from boot, and whose boot time moves whenever the clock is set
+        return process.create_time() - psutil.boot_time()
+    return process.create_time()

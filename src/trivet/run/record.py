@@ -57,17 +57,14 @@ class Record:
 
     @classmethod
     def of_project(cls, root: Path) -> list[Self]:
-        return [record for record in cls.on_this_machine() if record._is_for(root)]
+        current = [each for each in cls.on_this_machine() if each.header.get("version") == VERSION]
+        return [each for each in current if each.header.get("root") == str(root)]
 
     @property
     def is_running(self) -> bool:
         """Whether the process that began the run still exists."""
         owner = self.header.get("owner")
         return bool(owner and find(owner))
-
-    def _is_for(self, root: Path) -> bool:
-        header = self.header
-        return header.get("version") == VERSION and header["root"] == str(root)
 
     @property
     def header(self) -> Entry:

@@ -64,13 +64,16 @@ class Run:
             return []
         cleaner, self._cleaner = self._cleaner, None
         output, _ = cleaner.communicate()
-        return list(json.loads(output)) if output else clean_up(self.record)
+        if not output:  # the clean-up process was killed
+            return clean_up(self.record)
+        return list(json.loads(output))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, exception_type: object, *_: object) -> None:
-        if (problems := self.end()) and exception_type is None:
+        problems = self.end()
+        if problems and exception_type is None:
             raise SetupError("\n".join(problems))
 
     def file(self, name: str) -> Path:

@@ -84,7 +84,10 @@ else:
     _PR_SET_CHILD_SUBREAPER = 36
 
     def supervise(order: dict[str, Any]) -> None:
-        (_adopt_orphans if order["adopts_orphans"] else _watch_process_group)(order)
+        if order["adopts_orphans"]:
+            _adopt_orphans(order)
+        else:
+            _watch_process_group(order)
 
     def _adopt_orphans(order: dict[str, Any]) -> None:
         # Daemons that detach from their launcher become our children, not init's.
@@ -106,5 +109,7 @@ else:
                 time.sleep(_POLL_SECONDS)
 
 
-if __name__ == "__main__" and (message := sys.stdin.read()):
-    supervise(json.loads(message))
+if __name__ == "__main__":
+    message = sys.stdin.read()
+    if message:
+        supervise(json.loads(message))

@@ -36,8 +36,11 @@ class UpstreamProxy:
         """Return None for a proxy that does not speak HTTP, such as a SOCKS proxy."""
         if not speaks_http(url):
             return None
-        url = url.strip() if "://" in url else f"http://{url.strip()}"
-        if not (origin := Origin.of(url)):
+        url = url.strip()
+        if "://" not in url:
+            url = f"http://{url}"
+        origin = Origin.of(url)
+        if not origin:
             # The value is not quoted, since it may hold a password.
             raise SetupError(f"{source} is not a proxy's URL, such as http://proxy.example:3128.")
         parts = urlsplit(url)
@@ -45,13 +48,17 @@ class UpstreamProxy:
 
     @property
     def url(self) -> str:
-        user = f"{quote(self.username, '')}:{quote(self.password, '')}@" if self.username else ""
-        return f"{self.origin.scheme}://{user}{self.origin.address}"
+        if not self.username:
+            return f"{self.origin.scheme}://{self.origin.address}"
+        user = f"{quote(self.username, '')}:{quote(self.password, '')}"
+        return f"{self.origin.scheme}://{user}@{self.origin.address}"
 
     @property
     def authorization_line(self) -> bytes:
+        if not self.username:
+            return b""
         token = base64.b64encode(f"{self.username}:{self.password}".encode())
-        return b"Proxy-Authorization: Basic %b\r\n" % token if self.username else b""
+        return b"Proxy-Authorization: Basic %b\r\n" % token
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,8 @@ class ProxyRules:
     def from_option(cls, option: Mapping[str, Any]) -> Self:
         """Read Playwright's `proxy` option, which applies to loopback too."""
         source = "The `proxy` option"
-        if not (proxy := UpstreamProxy.parse(option.get("server", ""), source)):
+        proxy = UpstreamProxy.parse(option.get("server", ""), source)
+        if not proxy:
             raise SetupError(f"The network guard cannot work: {NOT_HTTP}.")
         if option.get("username"):
             proxy = UpstreamProxy(proxy.origin, option["username"], option.get("password") or "")

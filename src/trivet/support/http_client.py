@@ -3,16 +3,12 @@
 import re
 import ssl
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import httpx
 
 from trivet.errors import SetupError
 from trivet.support.connections import proxy_url_for
 from trivet.support.origins import Origin
-
-if TYPE_CHECKING:
-    import httpx
 
 # Some servers leave out the angle brackets, or put values in single quotes.
 _TARGET = re.compile(r"[\s,]*(?:<([^>]*)>|([^\s<;,]+)(?=\s*;))")
@@ -30,11 +26,11 @@ class BrowserLikeTransport(httpx.BaseTransport):
         proxy, origin = proxy_url_for(str(request.url)), Origin.of(str(request.url))
         if proxy not in self._by_proxy:
             self._by_proxy[proxy] = httpx.HTTPTransport(verify=self._verify, proxy=proxy)
-        if origin and (host := origin.socket_address[0]) != origin.host:
+        if origin and origin.socket_address[0] != origin.host:
             # The Host header, the cookies and the certificate keep the name.
             request = httpx.Request(
                 request.method,
-                request.url.copy_with(host=host),
+                request.url.copy_with(host=origin.socket_address[0]),
                 headers=request.headers,
                 stream=request.stream,
                 extensions={"sni_hostname": origin.host, **request.extensions},
@@ -46,7 +42,7 @@ class BrowserLikeTransport(httpx.BaseTransport):
             transport.close()
 
 
-def next_link(answer: "httpx.Response") -> str | None:
+def next_link(answer: httpx.Response) -> str | None:
     """Return the URL that a response's `Link` header gives as `rel="next"`, if any."""
     for header in answer.headers.get_list("Link"):
         for target, parameters in _links(header):

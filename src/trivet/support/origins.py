@@ -18,10 +18,12 @@ _PATTERN = re.compile(
 
 
 def _ascii(host: str) -> str:
-    return host if host.isascii() else host.encode("idna").decode()
+    if host.isascii():
+        return host
+    return host.encode("idna").decode()
 
 
-def _bracketed(host: str) -> str:
+def bracketed(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
@@ -49,17 +51,18 @@ class Origin:
     @property
     def socket_address(self) -> tuple[str, int]:
         """Where to connect. Browsers take `*.localhost` for loopback, and many systems do not."""
-        is_local = self.host.removesuffix(".").endswith(".localhost")
-        return "localhost" if is_local else self.host, self.port
+        if self.host.removesuffix(".").endswith(".localhost"):
+            return "localhost", self.port
+        return self.host, self.port
 
     @property
     def address(self) -> str:
-        return f"{_bracketed(self.host)}:{self.port}"
+        return f"{bracketed(self.host)}:{self.port}"
 
     def __str__(self) -> str:
         """Return the origin in the form that `allow` accepts."""
         if self.port == DEFAULT_PORTS.get(self.scheme):
-            return f"{self.scheme}://{_bracketed(self.host)}"
+            return f"{self.scheme}://{bracketed(self.host)}"
         return f"{self.scheme}://{self.address}" if self.scheme else self.address
 
 
@@ -75,17 +78,18 @@ class OriginPattern:
     @classmethod
     def parse(cls, text: str) -> Self:
         match = _PATTERN.fullmatch(text.strip().lower())
-        scheme = _SAME_AS.get(match["scheme"], match["scheme"] or "") if match else ""
-        if not match or scheme not in ("", *DEFAULT_PORTS):
+        if not match or match["scheme"] not in (None, *_SAME_AS, *DEFAULT_PORTS):
             raise ValueError(
                 f"{text!r} is not an origin. Write a scheme, host and port with no path, "
                 "such as 'https://api.example.com', 'localhost:9000' or '*.example.com'"
             )
         port = match["port"] or ""
-        if port.isdigit() and int(port) > 65535:
-            raise ValueError(f"{text!r} has a port above 65535")
-        host = _ascii(match["host"].strip("[]"))
-        return cls(scheme, host, bool(match["wild"]), str(int(port)) if port.isdigit() else port)
+        if port.isdigit():
+            if int(port) > 65535:
+                raise ValueError(f"{text!r} has a port above 65535")
+            port = str(int(port))
+        scheme = _SAME_AS.get(match["scheme"], match["scheme"] or "")
+        return cls(scheme, _ascii(match["host"].strip("[]")), bool(match["wild"]), port)
 
     def matches(self, origin: Origin) -> bool:
         if self.subdomains:
@@ -107,14 +111,16 @@ class OriginPattern:
 
     def bypass_rules(self) -> list[str]:
         """Return the pattern in the notation of Chromium's proxy bypass list."""
-        host = f"*.{_bracketed(self.host)}" if self.subdomains else _bracketed(self.host)
-        return [
-            f"{name}://{host}" if port == "*" else f"{name}://{host}:{port}"
-            for scheme, port in self._endpoints()
-            for socket_scheme, same in _SAME_AS.items()
-            if same == scheme
-            for name in (scheme, socket_scheme)
-        ]
+        host = bracketed(self.host)
+        if self.subdomains:
+            host = f"*.{host}"
+        rules = []
+        for scheme, port in self._endpoints():
+            address = host if port == "*" else f"{host}:{port}"
+            for socket_scheme, same in _SAME_AS.items():
+                if same == scheme:
+                    rules += [f"{scheme}://{address}", f"{socket_scheme}://{address}"]
+        return rules
 
     def _endpoints(self) -> list[tuple[str, str]]:
         schemes = [self.scheme] if self.scheme else DEFAULT_PORTS

@@ -33,8 +33,13 @@ def quote_inside(word: str, open_quote: str) -> str:
     if quoted == word or not word:
         return word
     # Two quotes in a row would stand for a literal one, so they cancel.
-    quoted = quoted[1:] if word[0] not in _ESCAPED_FOR_CMD else f'"{quoted}'
-    return quoted[:-1] if word[-1] not in _ESCAPED_FOR_CMD else f'{quoted}"'
+    if word[0] in _ESCAPED_FOR_CMD:
+        quoted = f'"{quoted}'
+    else:
+        quoted = quoted[1:]
+    if word[-1] in _ESCAPED_FOR_CMD:
+        return f'{quoted}"'
+    return quoted[:-1]
 
 
 def join(words: Iterable[str]) -> str:

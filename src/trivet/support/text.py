@@ -15,7 +15,8 @@ def printable(text: str) -> str:
 def did_you_mean(name: str, valid: Iterable[str], otherwise: str | None = None) -> str:
     """Suggest the closest valid name. If none is close, say `otherwise`, or list them all."""
     by_folded = {option.casefold(): option for option in valid}
-    if close := get_close_matches(name.casefold(), by_folded, n=1):
+    close = get_close_matches(name.casefold(), by_folded, n=1)
+    if close:
         return f"Did you mean '{by_folded[close[0]]}'?"
     choices = ", ".join(sorted(by_folded.values())) or "(none)"
     return f"Choose from: {choices}." if otherwise is None else otherwise

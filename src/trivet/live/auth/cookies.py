@@ -1,4 +1,8 @@
-"""A cookie jar that reads `Set-Cookie` as a browser does, by RFC 6265 and its successor."""
+"""A cookie jar that reads `Set-Cookie` as a browser does, by RFC 6265 and its successor.
+
+Playwright's jar cannot serve the API client. It needs a Playwright process, which the readiness
+gate and `trivet ready` do without, and it works only on the thread that started that process.
+"""
 
 import re
 import time
@@ -10,13 +14,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from trivet.support.connections import is_loopback, log
+from trivet.support.origins import bracketed
 
 _LONGEST_LIFE = 400 * 86_400
 _SAME_SITE = {"strict": "Strict", "none": "None"}
 
 
 class BrowserJar(CookieJar):
-    """The standard library's jar minds the case of `HttpOnly`, and distrusts loopback.
+    """The standard library's jar withholds `Secure` and `Domain=localhost` cookies on loopback.
 
     httpx copies the cookies to a plain jar to send them, so a cookie policy would have no effect.
     Each cookie is stored in a form that a plain jar sends.
@@ -35,9 +40,10 @@ class BrowserJar(CookieJar):
             if domain != host and not (f".{host}".endswith(domain) and "." in domain[1:]):
                 log.warning("%s cannot set the cookie %r for %s.", host, name, domain[1:])
                 continue
-            if reason := _why_a_browser_refuses(cookie, url):
-                fault = f"A browser would refuse the cookie {name!r}: {reason}."
-                self.faults += [] if fault in self.faults else [fault]
+            reason = _why_a_browser_refuses(cookie, url)
+            fault = f"A browser would refuse the cookie {name!r}: {reason}."
+            if reason and fault not in self.faults:
+                self.faults.append(fault)
             if cookie["sameSite"] == "None" and not cookie["secure"]:
                 cookie["sameSite"] = "Lax"  # or Chromium would drop it without a word
             self.add(cookie)
@@ -89,8 +95,7 @@ def browser_cookies(jar: CookieJar, url: str) -> Iterator[dict[str, Any]]:
 
 
 def _host(url: str) -> str:
-    host = urlsplit(url).hostname or ""
-    return f"[{host}]" if ":" in host else host
+    return bracketed(urlsplit(url).hostname or "")
 
 
 def _parse(header: str, url: str) -> dict[str, Any]:
@@ -117,7 +122,8 @@ def _expiry(attributes: Mapping[str, str]) -> float:
     with suppress(KeyError, ValueError):
         return now + max(-1, min(int(attributes["max-age"]), _LONGEST_LIFE))
     with suppress(ValueError, OverflowError):
-        if date := parsedate_tz(attributes.get("expires", "")):
+        date = parsedate_tz(attributes.get("expires", ""))
+        if date:
             return max(1, min(mktime_tz(date), now + _LONGEST_LIFE))
     return -1
 

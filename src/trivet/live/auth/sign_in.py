@@ -98,8 +98,10 @@ class SignIn:
             )
         if isinstance(jar := self.api.cookies.jar, BrowserJar):
             self.errors.extend(jar.faults)
-        session_storage = read_session_storage(context) if context else {}
-        state: Any = storage_state(context) if context else {}
+        session_storage = {}
+        state: Any = {}
+        if context:
+            session_storage, state = read_session_storage(context), storage_state(context)
         with self.code.explaining_errors():
             from_api = browser_cookies(jar, str(self.api.base_url))
             credentials = Credentials(

@@ -17,9 +17,9 @@ from trivet.hosting.readiness import origin_of, wait_for_response, wait_until_re
 from trivet.live.drivers.compose_artifact import download
 from trivet.live.drivers.stack import Stack, choose, is_older, quoted
 from trivet.run.run import Run
+from trivet.support.origins import bracketed
 
 PROJECT_LABEL = "com.docker.compose.project"
-
 _OLDEST = (2, 20)
 
 
@@ -80,36 +80,38 @@ def why_it_failed(container: Any) -> str | None:
         return f"Service {service_of(container)} exited with {state['ExitCode']}{cause}."
     health = state.get("Health") or {}
     if state["Status"] == "running" and health.get("Status") == "unhealthy":
-        last = quoted(health["Log"][-1]["Output"]) if health.get("Log") else ""
-        advice = f" Its last health check said:{last}" if last else ""
-        return f"Service {service_of(container)} is unhealthy.{advice}"
+        reason = f"Service {service_of(container)} is unhealthy."
+        if health.get("Log") and health["Log"][-1]["Output"].strip():
+            reason += f" Its last health check said:{quoted(health['Log'][-1]['Output'])}"
+        return reason
     return None
 
 
 def still_starting(containers: Iterable[Any]) -> Iterator[str]:
     for container in containers:
         state = container["State"]
+        health = state.get("Health") or {}
         if state["Status"] not in ("running", "exited"):
             yield f"{service_of(container)} is {state['Status']}"
-        elif (
-            state["Status"] == "running" and (state.get("Health") or {}).get("Status") == "starting"
-        ):
+        elif state["Status"] == "running" and health.get("Status") == "starting":
             yield f"{service_of(container)} has not passed its health check"
 
 
 def published(container: Any, engine: str) -> Mapping[int, str]:
     """Return the URL on the host for each of a container's published TCP ports."""
     address = urlsplit(engine)
-    is_remote = address.scheme in ("tcp", "ssh")
-    engine_host = (address.hostname if is_remote else None) or LOOPBACK
+    engine_host = LOOPBACK
+    if address.scheme in ("tcp", "ssh") and address.hostname:
+        engine_host = address.hostname
     urls = {}
     for port, bindings in (container["NetworkSettings"].get("Ports") or {}).items():
         number, _, protocol = port.partition("/")
         if protocol == "tcp" and bindings:
             binding = min(bindings, key=lambda each: ":" in each["HostIp"])  # IPv4 first
-            host = engine_host if binding["HostIp"] in ("", "0.0.0.0", "::") else binding["HostIp"]
-            host = f"[{host}]" if ":" in host else host
-            urls[int(number)] = f"http://{host}:{binding['HostPort']}"
+            host = binding["HostIp"]
+            if host in ("", "0.0.0.0", "::"):
+                host = engine_host
+            urls[int(number)] = f"http://{bracketed(host)}:{binding['HostPort']}"
     return urls
 
 
@@ -129,13 +131,12 @@ class ComposeStack(Stack):
             "Neither `docker compose` nor `docker-compose` is Compose 2.20 or later. Install it."
         )
 
-    def start(self, run: Run, prepared: PreparedSuite) -> Deployment:
-        suite = prepared.suite
-        assert isinstance(suite, LiveSuite)
+    def start(self, run: Run, suite: LiveSuite, prepared: PreparedSuite) -> Deployment:
         compose = [*self._compose(), *self._file_flags(suite, prepared)]
         config = self.read_json(*compose, "config", "--format", "json")
         service, port = application(suite.heading, suite.compose, config)
-        if taken := conflicts(self.name, config, self._resources()):
+        taken = conflicts(self.name, config, self._resources())
+        if taken:
             raise SetupError(
                 f"{suite.heading} was not started, because Compose would take over what already "
                 f"exists: {', '.join(map(str, taken))}. Remove it, or remove its `name` or "
@@ -158,7 +159,7 @@ class ComposeStack(Stack):
         wait_until_ready(
             "the services", self._why_not_ready, suite.ready_timeout, prepared.services
         )
-        return self._deployment(run, prepared, config, service, port)
+        return self._deployment(run, suite, prepared, config, service, port)
 
     def watch(self, container_id: str) -> None:
         """Wait until a container ends, and then raise. This has a supervised process."""
@@ -176,7 +177,8 @@ class ComposeStack(Stack):
         for image in self.built_images:
             if self.output("docker", "image", "ls", "--quiet", image).strip():
                 self.output("docker", "image", "rm", image)
-        if left := [str(each) for each in self._resources() if each.project == self.name]:
+        left = [str(each) for each in self._resources() if each.project == self.name]
+        if left:
             raise SetupError(f"Compose could not remove {', '.join(left)}.")
 
     def _compose(self) -> list[str]:
@@ -189,7 +191,10 @@ class ComposeStack(Stack):
             except ValueError as error:
                 raise ConfigError(f"{suite.heading} compose.file: {error}") from None
             # Compose gets the bytes that were verified, instead of fetching them again.
-            file = download(artifact, self) if artifact else self.root / text
+            if artifact:
+                file = download(artifact, self)
+            else:
+                file = self.root / text
             if not file.is_file():
                 raise ConfigError(f"{suite.heading} compose.file: there is no file {file}.")
             yield from ("--file", str(file))
@@ -207,7 +212,9 @@ class ComposeStack(Stack):
     def _containers(self) -> list[Any]:
         own = f"label={PROJECT_LABEL}={self.name}"
         ids = self.output("docker", "container", "ls", "--all", "--quiet", "--filter", own).split()
-        found = self.read_json("docker", "container", "inspect", *ids) if ids else []
+        if not ids:
+            return []
+        found = self.read_json("docker", "container", "inspect", *ids)
         return sorted(found, key=lambda container: container["Name"])
 
     def _why_not_ready(self, _: float) -> str | None:
@@ -216,38 +223,44 @@ class ComposeStack(Stack):
         return ", ".join(still_starting(containers)) or None
 
     def _raise_for_failed(self, containers: list[Any]) -> None:
-        failures = [
-            reason + self._last_lines(container["Id"])
-            for container in containers
-            if (reason := why_it_failed(container))
-        ]
+        failures = []
+        for container in containers:
+            reason = why_it_failed(container)
+            if reason:
+                failures.append(reason + self._last_lines(container["Id"]))
         if failures:
             raise SetupError("\n".join(failures)) from None
 
     def _last_lines(self, container_id: str) -> str:
         with suppress(SetupError):  # some logging drivers cannot be read
             lines = self.output("docker", "logs", "--tail", "20", container_id, with_stderr=True)
-            return f"\nIts log ends with:{quoted(lines)}" if lines.strip() else ""
+            if lines.strip():
+                return f"\nIts log ends with:{quoted(lines)}"
         return ""
 
     def _deployment(
-        self, run: Run, prepared: PreparedSuite, config: Any, service: str, port: int
+        self,
+        run: Run,
+        suite: LiveSuite,
+        prepared: PreparedSuite,
+        config: Any,
+        service: str,
+        port: int,
     ) -> Deployment:
-        suite = prepared.suite
-        assert isinstance(suite, LiveSuite)
         template = "{{.Endpoints.docker.Host}}"
         engine = self.output("docker", "context", "inspect", "--format", template).strip()
         # Of a service's replicas, the first is used.
         containers = {service_of(each): each for each in reversed(self._containers())}
         urls = {name: published(each, engine) for name, each in containers.items()}
         if port not in urls.get(service, {}):
-            raise SetupError(
-                f"Service {service} is not running with its port {port} published."
-                + (self._last_lines(containers[service]["Id"]) if service in containers else "")
-            )
+            reason = f"Service {service} is not running with its port {port} published."
+            if service in containers:
+                reason += self._last_lines(containers[service]["Id"])
+            raise SetupError(reason)
         url = urls[service][port]
         values = prepared.values | {"port": str(origin_of(url).port)}
-        url = expand(suite.url, values) if suite.url else url
+        if suite.url:
+            url = expand(suite.url, values)
         short_id = containers[service]["Id"][:12]
         watching = self.own_command(suite, "watch", short_id)
         watching = replace(watching, line=f"docker wait {short_id}")  # as messages show it

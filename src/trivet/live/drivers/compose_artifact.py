@@ -74,9 +74,12 @@ class Registry:
 
     def _authorization(self, challenge: str) -> str:
         login = stored_login(self._artifact.registry, self._environment)
-        basic = {"Authorization": f"Basic {login}"} if login else {}
+        basic = {}
+        if login:
+            basic["Authorization"] = f"Basic {login}"
         if not challenge.lower().startswith("bearer"):
-            self._require_success(200 if login else 401)
+            if not login:
+                self._require_success(401)
             return basic["Authorization"]
         parameters = dict(re.findall(r'(\w+)="([^"]*)"', challenge))
         realm = httpx.URL(parameters.pop("realm", ""))
@@ -92,9 +95,11 @@ class Registry:
             raise self._error("the registry's token service sent no token") from None
 
     def _require_success(self, status: int) -> None:
+        reason = f"the registry responded with HTTP {status}"
+        if status in (401, 403):
+            raise self._error(f"{reason}. Run `docker login {self._artifact.registry}`")
         if status != 200:
-            advice = f". Run `docker login {self._artifact.registry}`" * (status in (401, 403))
-            raise self._error(f"the registry responded with HTTP {status}{advice}")
+            raise self._error(reason)
 
     def _error(self, reason: str) -> SetupError:
         return SetupError(f"Cannot download {self._artifact}: {reason}.")
@@ -105,8 +110,11 @@ def stored_login(registry: str, environment: Mapping[str, str]) -> str | None:
     file = Path(environment.get("DOCKER_CONFIG") or Path.home() / ".docker", "config.json")
     key = _HUB_LOGIN if registry == _HUB else registry
     try:
-        config = json.loads(file.read_bytes()) if file.exists() else {}
-        if not (helper := config.get("credHelpers", {}).get(key) or config.get("credsStore")):
+        if not file.exists():
+            return None
+        config = json.loads(file.read_bytes())
+        helper = config.get("credHelpers", {}).get(key) or config.get("credsStore")
+        if not helper:
             # Docker also accepts a URL in place of the host, and other tools write one.
             auths = config.get("auths", {})
             by_host = {url.split("//")[-1].split("/")[0]: each for url, each in auths.items()}
@@ -142,7 +150,8 @@ def verified_files(artifact: Artifact, get: Callable[[str], bytes]) -> dict[str,
 
     def read(kind: str, digest: str) -> bytes:
         content = get(f"{kind}/{digest}")
-        if (actual := f"sha256:{sha256(content).hexdigest()}") != digest:
+        actual = f"sha256:{sha256(content).hexdigest()}"
+        if actual != digest:
             raise refusal(f"what the registry sent for {digest} has the digest {actual}")
         return content
 
@@ -153,7 +162,8 @@ def verified_files(artifact: Artifact, get: Callable[[str], bytes]) -> dict[str,
     if manifest.artifactType != PROJECT_TYPE:
         actual = repr(manifest.artifactType) if manifest.artifactType else "missing"
         raise refusal(f"its artifactType is {actual}, and must be '{PROJECT_TYPE}'")
-    if (count := [layer.mediaType for layer in manifest.layers].count(FILE_TYPE)) != 1:
+    count = [layer.mediaType for layer in manifest.layers].count(FILE_TYPE)
+    if count != 1:
         raise refusal(f"it has {count} layers of the type '{FILE_TYPE}', and must have exactly one")
     files = {}
     for layer in manifest.layers:

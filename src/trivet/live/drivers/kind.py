@@ -11,12 +11,13 @@ from trivet.config.base import expand
 from trivet.config.live import LiveSuite
 from trivet.errors import ConfigError, SetupError
 from trivet.hosting import LOOPBACK, processes, readiness
-from trivet.hosting.deployment import Deployment, PreparedSuite, ready_url
-from trivet.hosting.readiness import origin_of, wait_for_response, wait_until_ready
+from trivet.hosting.deployment import Deployment, PreparedSuite
+from trivet.hosting.readiness import wait_for_response, wait_until_ready
 from trivet.live.drivers import kind_objects
 from trivet.live.drivers.oci import verified_image_id
 from trivet.live.drivers.stack import Stack, is_older, quoted
 from trivet.run.run import Run
+from trivet.support.origins import Origin
 from trivet.support.text import did_you_mean
 
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -43,13 +44,11 @@ class KindStack(Stack):
         self.output("kind", "version")
         self.output("kubectl", "version", "--client")
 
-    def start(self, run: Run, prepared: PreparedSuite) -> Deployment:
-        suite = prepared.suite
-        assert isinstance(suite, LiveSuite)
+    def start(self, run: Run, suite: LiveSuite, prepared: PreparedSuite) -> Deployment:
         settings = suite.cluster
         paths = [self._path(prepared, "manifests", each) for each in settings.manifests]
         images = [expand(each, prepared.values) for each in settings.images]
-        self.cluster = expand(settings.name, prepared.values) if settings.name else self.name
+        self.cluster = expand(settings.name or self.name, prepared.values)
         self.env |= {
             "KUBECONFIG": str(self.kubeconfig),
             "KUBECACHEDIR": str(self.folder / "cache"),  # or each run adds to ~/.kube/cache
@@ -60,13 +59,14 @@ class KindStack(Stack):
         if settings.name:
             self._attach(run, suite, existing)
         else:
-            self._create(run, prepared, existing)
+            self._create(run, suite, prepared, existing)
         for image in images:
             self._load(run, image)
         for path in paths:
             objects = self._render(path)
             kind_objects.keep_finished_jobs(objects)
-            if uses := list(kind_objects.pulled_anyway(objects, images)):
+            uses = list(kind_objects.pulled_anyway(objects, images))
+            if uses:
                 raise ConfigError(
                     f"{path}: a registry's copy would replace the loaded image: {', '.join(uses)}. "
                     "Set `imagePullPolicy: Never`."
@@ -112,22 +112,24 @@ class KindStack(Stack):
             raise SetupError("\n".join([*problems, advice]))
 
     def _path(self, prepared: PreparedSuite, key: str, text: str) -> Path:
-        if not (path := self.root / expand(text, prepared.values)).exists():
+        path = self.root / expand(text, prepared.values)
+        if not path.exists():
             raise ConfigError(f"{prepared.suite.heading} cluster.{key}: there is no {path}.")
         return path
 
     def _own_cluster(self) -> tuple[str, ...]:
         return "--name", self.name, "--kubeconfig", str(self.kubeconfig)
 
-    def _create(self, run: Run, prepared: PreparedSuite, existing: list[str]) -> None:
-        suite = prepared.suite
-        assert isinstance(suite, LiveSuite)
+    def _create(
+        self, run: Run, suite: LiveSuite, prepared: PreparedSuite, existing: list[str]
+    ) -> None:
         if self.name in existing:
             raise SetupError(f"A kind cluster named {self.name} already exists.")
-        file = suite.cluster.config
-        config = ("--config", str(self._path(prepared, "config", file))) if file else ()
+        flags = [*self._own_cluster(), "--wait", "5m"]
+        if suite.cluster.config:
+            flags += ["--config", str(self._path(prepared, "config", suite.cluster.config))]
         self.record(run, suite)
-        self.step(run, "kind", "create", "cluster", *self._own_cluster(), "--wait", "5m", *config)
+        self.step(run, "kind", "create", "cluster", *flags)
 
     def _attach(self, run: Run, suite: LiveSuite, existing: list[str]) -> None:
         if self.cluster not in existing:
@@ -142,8 +144,9 @@ class KindStack(Stack):
         self._apply(run, [namespace])
 
         def why_not(_: float) -> str | None:
-            has_account = self._get("--ignore-not-found", "serviceaccount", "default")
-            return None if has_account else "it has no service account, which every pod needs"
+            if self._get("--ignore-not-found", "serviceaccount", "default"):
+                return None
+            return "it has no service account, which every pod needs"
 
         wait_until_ready("the new namespace", why_not, suite.ready_timeout, [])
 
@@ -151,19 +154,22 @@ class KindStack(Stack):
         version = self.engine_version()
         platform = f"{version['Server']['Os']}/{version['Server']['Arch']}"
         # An older Docker has no such flag. The archive's check tells whether it needed one.
-        has_flag = not is_older(version["Client"]["ApiVersion"], _SAVES_ONE_PLATFORM)
-        only = ("--platform", platform) if has_flag else ()
+        save = ["docker", "image", "save"]
+        if not is_older(version["Client"]["ApiVersion"], _SAVES_ONE_PLATFORM):
+            save += ["--platform", platform]
         archive = self.folder / "image.tar"
-        self.step(run, "docker", "image", "save", *only, "--output", str(archive), image)
+        self.step(run, *save, "--output", str(archive), image)
         saved = verified_image_id(archive, image, platform)
         self.step(run, "kind", "load", "image-archive", "--name", self.cluster, str(archive))
         archive.unlink()
         listed = self.output("kind", "get", "nodes", "--name", self.cluster).split()
-        if not (nodes := [each for each in listed if not each.endswith("-external-load-balancer")]):
+        nodes = [each for each in listed if not each.endswith("-external-load-balancer")]
+        if not nodes:
             raise SetupError(f"The kind cluster {self.cluster} has no nodes to load {image} onto.")
         for node in nodes:
             found = self.read_json("docker", "exec", node, "crictl", "inspecti", image)
-            if (loaded := found["status"]["id"]) != saved:
+            loaded = found["status"]["id"]
+            if loaded != saved:
                 raise SetupError(f"After loading, {image} on {node} is {loaded}, and not {saved}.")
 
     def _render(self, path: Path) -> list[Any]:
@@ -175,13 +181,14 @@ class KindStack(Stack):
     def _apply(self, run: Run, objects: list[Any]) -> Path:
         draft = self.folder / "draft.json"
         draft.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
-        if self.is_attached and (
-            taken := self._get("--ignore-not-found", "--filename", str(draft))
-        ):
-            raise SetupError(
-                f"The manifests would replace what the cluster {self.cluster} already has: "
-                f"{', '.join(map(kind_objects.title, taken))}. Remove it, or remove `cluster.name`."
-            )
+        if self.is_attached:
+            taken = self._get("--ignore-not-found", "--filename", str(draft))
+            if taken:
+                titles = ", ".join(map(kind_objects.title, taken))
+                raise SetupError(
+                    f"The manifests would replace what the cluster {self.cluster} already has: "
+                    f"{titles}. Remove it, or remove `cluster.name`."
+                )
         # From here on, `remove` deletes these objects.
         file = draft.rename(self.folder / f"applied-{len(self._applied()):04}.json")
         flags = ("--server-side", "--force-conflicts")  # a large definition fits only this way
@@ -191,7 +198,8 @@ class KindStack(Stack):
     def _wait(self, file: Path, timeout: float) -> None:
         def why_not(_: float) -> str | None:
             objects = self._get("--filename", str(file))
-            if failed := list(filter(None, map(kind_objects.why_it_failed, objects))):
+            failed = list(filter(None, map(kind_objects.why_it_failed, objects)))
+            if failed:
                 raise SetupError(f"{'. '.join(failed)}.")
             return ", ".join(filter(None, map(kind_objects.why_not_ready, objects))) or None
 
@@ -207,7 +215,7 @@ class KindStack(Stack):
     def _forward(self, run: Run, prepared: PreparedSuite, service: Any, port: int) -> Deployment:
         suite, metadata = prepared.suite, service["metadata"]
         url = prepared.values["app.url"]
-        ready = ready_url(url, expand(suite.ready, prepared.values))
+        ready = prepared.ready_url(url)
         command = self.command(
             *self.kubectl,
             *("--namespace", metadata["namespace"], "port-forward", "--address", LOOPBACK),
@@ -224,9 +232,8 @@ class KindStack(Stack):
                 # at the first connection that the pod refuses.
                 if "lost connection to pod" not in forward.output() or time.monotonic() > deadline:
                     raise
-        if other := readiness.other_listener(
-            origin_of(f"http://{LOOPBACK}:{prepared.port}"), forward
-        ):
+        other = readiness.other_listener(Origin("http", LOOPBACK, prepared.port), forward)
+        if other:
             raise SetupError(f"Port {prepared.port} is in use by {other}, not by the port-forward.")
         return prepared.deployment(url, forward)
 

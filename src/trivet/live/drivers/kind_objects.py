@@ -17,7 +17,10 @@ def objects_in(output: str) -> list[Any]:
     position = 0
     while start := _NEXT.search(output, position):
         document, position = json.JSONDecoder().raw_decode(output, start.start())
-        objects += document["items"] if document["kind"] == "List" else [document]
+        if document["kind"] == "List":
+            objects += document["items"]
+        else:
+            objects.append(document)
     return objects
 
 
@@ -48,7 +51,8 @@ def pulled_anyway(objects: Iterable[Any], loaded: Iterable[str]) -> Iterator[str
     names = set(map(_full_name, loaded))
     for item in objects:
         for container in containers_of(item.get("spec")):
-            if not isinstance(image := container.get("image"), str):
+            image = container.get("image")
+            if not isinstance(image, str):
                 continue
             name = _full_name(image)
             default = "Always" if name.endswith(":latest") else "IfNotPresent"
@@ -84,8 +88,8 @@ def _full_name(image: str) -> str:
 
 def why_it_failed(item: Any) -> str | None:
     """Say why an object will never be ready."""
-    if item["apiVersion"] == "batch/v1" and (failed := _condition(item, "Failed")):
-        return f"{title(item)} failed: {failed.get('message')}"
+    if item["apiVersion"] == "batch/v1" and _condition(item, "Failed"):
+        return f"{title(item)} failed: {_condition(item, 'Failed').get('message')}"
     if item["kind"] == "Pod" and item.get("status", {}).get("phase") == "Failed":
         return f"{title(item)} failed"
     return None
@@ -98,13 +102,12 @@ def why_not_ready(item: Any) -> str | None:
             wanted, ready = item["spec"]["replicas"], status.get("readyReplicas", 0)
         case "apps/v1", "DaemonSet":
             wanted, ready = status.get("desiredNumberScheduled", 0), status.get("numberReady", 0)
-        case "batch/v1", "Job":
-            return None if _condition(item, "Complete") else f"{title(item)} has not completed"
-        case "v1", "Pod":
-            is_ready = _condition(item, "Ready") or status.get("phase") == "Succeeded"
-            return None if is_ready else f"{title(item)} is not ready"
-        case _, "CustomResourceDefinition":
-            return None if _condition(item, "Established") else f"{title(item)} is not established"
+        case "batch/v1", "Job" if not _condition(item, "Complete"):
+            return f"{title(item)} has not completed"
+        case "v1", "Pod" if not _condition(item, "Ready") and status.get("phase") != "Succeeded":
+            return f"{title(item)} is not ready"
+        case _, "CustomResourceDefinition" if not _condition(item, "Established"):
+            return f"{title(item)} is not established"
         case _:
             return None
     if status.get("observedGeneration", 0) < item["metadata"]["generation"]:
@@ -120,18 +123,15 @@ def pod_problems(pods: Iterable[Any]) -> Iterator[str]:
     """Yield what Kubernetes says about each pod that is stuck, such as ImagePullBackOff."""
     for pod in pods:
         status = pod.get("status", {})
-        states = [
-            state
-            for each in (
-                *status.get("initContainerStatuses", ()),
-                *status.get("containerStatuses", ()),
-            )
-            for name, state in each.get("state", {}).items()
-            if name == "waiting" or state.get("exitCode")
-        ]
-        states += [
-            each for each in status.get("conditions", ()) if each.get("reason") == "Unschedulable"
-        ]
+        states = []
+        for key in ("initContainerStatuses", "containerStatuses"):
+            for container in status.get(key, ()):
+                for name, state in container.get("state", {}).items():
+                    if name == "waiting" or state.get("exitCode"):
+                        states.append(state)
+        for condition in status.get("conditions", ()):
+            if condition.get("reason") == "Unschedulable":
+                states.append(condition)
         for state in states:
             yield f"{title(pod)}: {state.get('reason', '')} {state.get('message', '')}".strip()
 

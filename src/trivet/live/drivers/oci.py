@@ -2,7 +2,9 @@
 
 import hashlib
 import tarfile
+from io import BufferedReader
 from pathlib import Path
+from typing import cast
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -70,9 +72,10 @@ class _Archive:
     def read(self, name: str) -> bytes:
         if self._members[name].size > MAX_DOCUMENT_BYTES:
             raise SetupError(f"its {name} is larger than the limit of 4 MiB")
-        content = self._tar.extractfile(self._members[name])
-        assert content
-        return content.read()
+        return self._open(name).read()
+
+    def _open(self, name: str) -> BufferedReader:
+        return cast(BufferedReader, self._tar.extractfile(self._members[name]))
 
     def walk(self, manifest: Manifest, owner: str) -> None:
         for child in manifest.manifests:
@@ -92,13 +95,8 @@ class _Archive:
         if name not in self._members:
             raise SetupError(f"it lacks {role}, {blob.digest}")
         if blob.digest not in self._verified:
-            content, digest = self._tar.extractfile(self._members[name]), hashlib.sha256()
-            while content and (chunk := content.read(1 << 20)):
-                digest.update(chunk)
-            if (f"sha256:{digest.hexdigest()}", self._members[name].size) != (
-                blob.digest,
-                blob.size,
-            ):
+            digest = f"sha256:{hashlib.file_digest(self._open(name), 'sha256').hexdigest()}"
+            if digest != blob.digest or self._members[name].size != blob.size:
                 raise SetupError(f"{role} does not match its size or its digest, {blob.digest}")
             self._verified.add(blob.digest)
         return name

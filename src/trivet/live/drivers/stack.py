@@ -46,21 +46,20 @@ class Stack(BaseModel, ABC):
         cls(name="", root=suite.root, folder=suite.root, env=env).check()
 
     @classmethod
-    def deploy(cls, run: Run, prepared: PreparedSuite) -> Deployment:
-        suite = prepared.suite
+    def deploy(cls, run: Run, suite: LiveSuite, prepared: PreparedSuite) -> Deployment:
         name = stack_name(run.id, suite.name)
         stack = cls(name=name, root=suite.root, folder=run.file(suite.name), env=prepared.env)
         stack.folder.mkdir()
         stack.check()
         stack._keep_to_this_engine()
-        return stack.start(run, prepared)
+        return stack.start(run, suite, prepared)
 
     @abstractmethod
     def check(self) -> None:
         """Raise if a program or the engine is missing."""
 
     @abstractmethod
-    def start(self, run: Run, prepared: PreparedSuite) -> Deployment:
+    def start(self, run: Run, suite: LiveSuite, prepared: PreparedSuite) -> Deployment:
         """Deploy and wait. Call `record` before creating anything."""
 
     @abstractmethod
@@ -96,7 +95,8 @@ class Stack(BaseModel, ABC):
     def output(self, *words: str, with_stderr: bool = False, wait: float | None = _SECONDS) -> str:
         """Run a command and return what it printed."""
         environment = self.command().environment()
-        if not (program := shutil.which(words[0], path=environment["PATH"])):
+        program = shutil.which(words[0], path=environment["PATH"])
+        if not program:
             raise SetupError(f"`{words[0]}` is not on PATH. Install it.")
         try:
             result = subprocess.run(
@@ -170,7 +170,9 @@ def choose(setting: str, wanted: object, options: Mapping[str, T], what: str) ->
     if wanted is None and len(options) > 1:
         choices = ", ".join(sorted(options))
         raise ConfigError(f"{setting} must be set: there is more than one {what} ({choices}).")
-    key = next(iter(options)) if wanted is None else str(wanted)
+    if wanted is None:
+        return next(iter(options.values()))
+    key = str(wanted)
     if key not in options:
         raise ConfigError(f"{setting}: '{key}' is not a {what}. {did_you_mean(key, options)}")
     return options[key]

@@ -113,4 +113,6 @@ class Repositories(Pool[Repository]):
 
 
 def _slot(found: Repository | None) -> Slot[Repository] | None:
-    return Slot(found.name, found.id, found.description, found) if found else None
+    if found is None:
+        return None
+    return Slot(found.name, found.id, found.description, found)

@@ -20,10 +20,9 @@ from trivet.errors import SetupError
 from trivet.live.leases.pool import Pool, Slot
 from trivet.run.record import Entry, Record
 
+LEASE = "lease"
 _STAMP = re.compile(r"trivet-lease/1 pool=(?P<pool>\S+) expires=(?P<expires>\S+) token=\w+")
 _TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%z"
-
-LEASE = "lease"
 _PAUSE = 0.2
 _CLOCK_MARGIN = 30
 """Seconds by which machines may disagree about whether a lease has expired."""
@@ -79,8 +78,10 @@ class SlotAllocator:
                 occupant = self.pool.find(name)
                 if occupant and self._has_expired(occupant) and self._evict(name, occupant, holder):
                     occupant = None
-                if occupant is None and (lease := self._try_to_lease(name, holder)):
-                    return lease
+                if occupant is None:
+                    lease = self._try_to_lease(name, holder)
+                    if lease:
+                        return lease
                 taken[name] = occupant
             if time.monotonic() > deadline:
                 raise SetupError(self._timeout_message(taken))
@@ -140,7 +141,8 @@ class SlotAllocator:
         the slower would delete the one that the faster had just created in its place.
         """
         lock_name = f"{name}-reclaim"
-        if (stale := self.pool.find(lock_name)) and self._has_expired(stale):
+        stale = self.pool.find(lock_name)
+        if stale and self._has_expired(stale):
             self._remove(lock_name, stale.stamp, str(stale.identity))
         lock = self._try_to_lease(lock_name, holder, is_lock=True)
         try:
@@ -157,7 +159,8 @@ class SlotAllocator:
         steps: list[Callable[[], object]] = [*self.pool.cleanup_steps(slot)]
         steps.append(partial(self.pool.delete, slot))
         for step in steps:
-            if not isinstance(now := confirm(), Slot):
+            now = confirm()
+            if not isinstance(now, Slot):
                 return now
             step()
         if isinstance(confirm(), Slot):

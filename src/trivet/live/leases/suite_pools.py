@@ -35,12 +35,12 @@ def pack(
     for name in names:
         if groups and len(groups[-1]) < max_slots and size([*groups[-1], name]) <= max_bytes:
             groups[-1].append(name)
-        elif (alone := size([name])) <= max_bytes:
+        elif size([name]) <= max_bytes:
             groups.append([name])
         else:
             raise ConfigError(
-                f"The slot {name} alone makes a shared value of {alone:,} bytes, and the pool's "
-                f"`group_bytes` allows {max_bytes:,}."
+                f"The slot {name} alone makes a shared value of {size([name]):,} bytes, and the "
+                f"pool's `group_bytes` allows {max_bytes:,}."
             )
     return groups
 
@@ -104,7 +104,10 @@ class SuitePools:
         # Remove a lock before the expired slot that it guards, and shared resources last.
         for entry in sorted(entries, key=lambda e: (e["kind"] == SHARED, not e.get("is_lock"))):
             try:
-                outcome = self.release(entry) if entry["kind"] == LEASE else self._unshare(entry)
+                if entry["kind"] == LEASE:
+                    outcome = self.release(entry)
+                else:
+                    outcome = self._unshare(entry)
                 yield Reclaimed(entry, f"{describe(entry)} {outcome}.", True)
             except TrivetError as error:
                 yield Reclaimed(entry, f"{describe(entry)} could not be removed: {error}", False)
@@ -118,14 +121,15 @@ class SuitePools:
         with code.explaining_errors():
             groups = enumerate(pack(allocator.slot_names(), pool.shared_value, *limits), 1)
         number, slots = next(each for each in groups if lease.entry["name"] in each[1])
-        wants_slots = "slots" in list(inspect.signature(pool.deploy_shared).parameters)[1:]
+        arguments = {}
+        if "slots" in list(inspect.signature(pool.deploy_shared).parameters)[1:]:
+            arguments["slots"] = slots
         group = f"{allocator.name}-group-{number}-{run.id}"
 
         def deploy() -> Any:
             self._record.add(SHARED, **self._where, pool=allocator.name, name=group)
             with code.explaining_errors():
-                shared = pool.deploy_shared(group, **({"slots": slots} if wants_slots else {}))
-                return json.loads(json.dumps(shared))
+                return json.loads(json.dumps(pool.deploy_shared(group, **arguments)))
 
         return run.once(f"{code.setting}: {group}", deploy)
 

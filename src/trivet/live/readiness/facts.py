@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from trivet.errors import SetupError
 from trivet.live.api import Api
+from trivet.support.text import shortened
 
 T = TypeVar("T")
 
@@ -94,7 +95,8 @@ class GateApi(Api):
     def _check(self, fact: Fact[Any]) -> None:
         self._last: httpx.Response | None = None
         try:
-            if value := _evaluated(fact, fact.check(self)):
+            value = _evaluated(fact, fact.check(self))
+            if value:
                 self._round.met[fact] = value
                 return
             reason = f"its check returned {value!r}"
@@ -134,7 +136,8 @@ class GateApi(Api):
             snapshot = self._snapshot_id(response)
             if snapshot is not None:
                 self._round.snapshots.add(str(snapshot))
-        if (seconds := response.headers.get("Retry-After", "")).isdecimal():
+        seconds = response.headers.get("Retry-After", "")
+        if seconds.isdecimal():
             self._round.retry_after = max(self._round.retry_after, float(seconds))
         return response
 
@@ -177,12 +180,10 @@ def _reason(error: Exception) -> str:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "the response"
             return f"not a valid {error.title}: {place}: {first['msg']}"
-    return _one_line(f"{type(error).__name__}: {error}" if str(error) else _failing_line(error))
-
-
-def _failing_line(error: Exception) -> str:
+    if str(error):
+        return _one_line(f"{type(error).__name__}: {error}")
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} at line {frame.lineno}: {frame.line}"
+    return _one_line(f"{type(error).__name__} at line {frame.lineno}: {frame.line}")
 
 
 def _label(request: httpx.Request) -> str:
@@ -190,10 +191,14 @@ def _label(request: httpx.Request) -> str:
 
 
 def _describe(response: httpx.Response) -> str:
-    text = f"to {response.headers['Location']}" if response.has_redirect_location else response.text
+    text = response.text
+    if response.has_redirect_location:
+        text = f"to {response.headers['Location']}"
     return f"{_label(response.request)} -> {response.status_code} {_one_line(text)}".rstrip()
 
 
 def _one_line(text: str) -> str:
-    shown = "".join(char if char.isprintable() else " " for char in text[:_EXCERPT_LENGTH])
-    return " ".join(shown.split()) + ("…" if len(text) > _EXCERPT_LENGTH else "")
+    shown = "".join(
+        char if char.isprintable() else " " for char in shortened(text, _EXCERPT_LENGTH)
+    )
+    return " ".join(shown.split())

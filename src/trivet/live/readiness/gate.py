@@ -134,7 +134,8 @@ class Gate:
                     name = snapshot_field or snapshot_header
                     raise SetupError(f"No response carried the snapshot id {name!r}.")
                 has_passed = progress.add(result)
-                if shown != (shown := progress.summary()):
+                if progress.summary() != shown:
+                    shown = progress.summary()
                     self._progress(shown)
                 if has_passed:
                     self.met += [fact.name for fact in wanted]
