@@ -10,10 +10,10 @@ import sys
 from pathlib import Path
 
 from docs.hooks import public
-from trivet.docs.result import ScanResult, Shard, StandIn
 from trivet.findings import Code, Finding
 from trivet.plugin.short_flags import SHORT_FLAGS
 from trivet.report.json_report import as_json
+from trivet.report.model import ExternalLink, Shard, StandIn, scan_result
 from trivet.stories.evidence import json_schema
 from trivet.stories.model import Listing
 
@@ -83,12 +83,10 @@ def _codes():
 def _formats():
     source = {"file": "a.md", "line": 1}
     finding = Finding(subject="/a.png", code="page-error", pages=["/"], source=source, message="")
-    whole = ScanResult(
-        findings=[finding],
-        mermaid=[StandIn(requested="11", version="11.0.0")],
-        external_links=[{"url": "https://example.com/", "pages": ["/"]}],
-    )
-    shard = whole.model_copy(update={"shard": Shard(index=1, count=2), "checked": ("/",)})
+    whole = scan_result([finding], checked=["/"])
+    whole.mermaid = (StandIn(requested="11", version="11.0.0"),)
+    whole.external_links = (ExternalLink(url="https://example.com/", pages=["/"]),)
+    shard = whole.model_copy(update={"shard": Shard(index=1, count=2)})
     for name, result in {"report": whole, "shard": shard}.items():
         leaves = _leaves(json.loads(as_json(result)))
         yield from (f"json {name}{path}: {type(value).__name__}" for path, value in leaves)

@@ -4,12 +4,13 @@ import io
 
 from PIL import Image
 
-from trivet.report.html.model import (
+from trivet.findings import Finding
+from trivet.report.model import (
+    Case,
     Comparison,
+    DiagramImage,
     Excerpt,
-    Outcome,
-    Problem,
-    Report,
+    Result,
     Scenario,
     Screenshot,
     StoryStep,
@@ -34,16 +35,17 @@ def report_saying(text, shows=""):
     def picture(place, colour):
         return Screenshot(caption=f"{place}:{text}", png=png(colour), shows=shows)
 
-    problem = Problem(
-        **{place: f"{place}:{text}" for place in ("cause", "code", "title", "message", "hint")},
+    finding = Finding(
+        **{place: f"{place}:{text}" for place in ("cause", "code", "hint")},
+        message=f"title:{text}\nmessage:{text}",
         similar=[f"similar:{text}"],
         pages=[f"page:{text}", *(f"/more/{number}/" for number in range(6))],
     )
-    failed = Outcome(
+    failed = Case(
         name=f"test:{text}",
         verdict="failed",
         suite=f"suite:{text}",
-        problems=[problem],
+        findings=[finding],
         scenario=Scenario(
             name=f"scenario:{text}",
             example={f"column:{text}": f"value:{text}"},
@@ -67,16 +69,22 @@ def report_saying(text, shows=""):
         command=f"command:{text}",
         details=[(f"heading:{text}", f"detail:{text}")],
     )
-    known = Problem(cause="old", severity="known", code="page-error", title=f"known:{text}")
-    return Report(
+    known = Finding(cause="old", severity="known", code="page-error", message=f"known:{text}")
+    return Result(
         subject=f"subject:{text}",
         verdict="Failed",
-        problems=[Problem(cause="font", severity="warning", code="external-request", title="Font")],
+        findings=[
+            Finding(cause="font", severity="warning", code="external-request", message="Font")
+        ],
         notices=[f"notice:{text}"],
-        gallery=[picture("diagram", "white")],
-        tests=[
-            Outcome(name="test_fine", verdict="passed", problems=[known]),
-            Outcome(name="test_later", verdict="skipped", reason=f"reason:{text}"),
+        gallery=[
+            DiagramImage(
+                page=f"diagram:{text}", position=1, labels=[shows], png=png("white", (300, 180))
+            )
+        ],
+        cases=[
+            Case(name="test_fine", verdict="passed", findings=[known]),
+            Case(name="test_later", verdict="skipped", reason=f"reason:{text}"),
             failed,
         ],
     )
@@ -84,15 +92,15 @@ def report_saying(text, shows=""):
 
 def large_report(tests):
     """Every hundredth test fails with one page error, and the last has a cause of its own."""
-    shared = Problem(cause="cart", code="page-error", title="The page threw cart is undefined")
+    shared = Finding(cause="cart", code="page-error", message="The page threw cart is undefined")
     picture = Screenshot(caption="/cart", png=png("teal", (1280, 720)))
-    report = Report(subject="shop", verdict="Failed")
+    report = Result(subject="shop", verdict="Failed")
     for number in range(tests):
         suite, file = ("det", "det/test_cart.py") if number % 2 else ("live", "live/test_pay.py")
-        test = Outcome(name=f"{file}::test_{number:04}", verdict="passed", suite=suite, file=file)
+        test = Case(name=f"{file}::test_{number:04}", verdict="passed", suite=suite, file=file)
         if number % 100 == 0:
-            test.verdict, test.problems, test.pictures = "failed", [shared], [picture]
-        report.tests.append(test)
-    report.tests[-1].verdict = "error"
-    report.tests[-1].problems = [Problem(cause="db", title="RuntimeError: no database")]
+            test.verdict, test.findings, test.pictures = "failed", [shared], [picture]
+        report.cases.append(test)
+    report.cases[-1].verdict = "error"
+    report.cases[-1].findings = [Finding(cause="db", code="", message="RuntimeError: no database")]
     return report

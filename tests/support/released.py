@@ -33,3 +33,53 @@ FILES = {
     "manual/index.html": document(f'<pre class="mermaid">{chart("Basket", "No")}</pre>{MERMAID}'),
     "manual/logo.html": document('<img src="logo.png">'),
 }
+
+# The project that was split into the shards in tests/data/v1/sharded/.
+SHARDED_FILES = {
+    "pyproject.toml": """
+        [tool.trivet.suites.shop]
+        kind = "fixed"
+        tests = "journeys"
+        serve = "manual"
+        allow_skips = true
+        known = "known.yml"
+
+        [tool.trivet.suites.manual]
+        kind = "docs"
+        tests = "docs_site"
+        config = "manual"
+        sources = "pages"
+        declarations = "docs_site/diagrams.yml"
+        known = "known.yml"
+    """,
+    "known.yml": """
+        version: 1
+        findings:
+          - {code: missing-resource, subject: /old.png, pages: [/old.html]}
+          - {code: missing-resource, subject: /old.png, tests: [journeys/*]}
+          - {code: page-error, subject: mended, tests: ["journeys/test_shop.py::test_removed"]}
+    """,
+    "journeys/test_shop.py": """
+        import pytest
+
+        def test_old_fault(page):
+            page.goto("/old.html")
+
+        def test_logo(page):
+            page.goto("/logo.html")
+
+        def test_total():
+            assert 1 + 1 == 3, "Wrong total\\nof two teas"
+
+        @pytest.mark.xfail(reason="later")
+        def test_refund():
+            assert False
+    """,
+    "docs_site/diagrams.yml": "/: [[Basket, Pay]]\n",
+    "manual/index.html": document(f'<pre class="mermaid">{chart("Basket", "Pay")}</pre>{MERMAID}'),
+    "manual/logo.html": document('<img src="logo.png" width="40" height="40">'),
+    "pages/logo.md": "# Logo\n\n![](logo.png)\n",
+    "manual/old.html": document('<img src="old.png">'),
+    "manual/font.html": document('<link rel="stylesheet" href="https://fonts.example.com/a.css">'),
+    **{f"pages/{name}.md": "# Page" for name in ("index", "old", "font")},
+}

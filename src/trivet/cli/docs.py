@@ -115,6 +115,7 @@ def docs(
     from trivet.docs.crawl.optional_checks import Pictures
     from trivet.docs.result_builder import ScanOptions
     from trivet.docs.scan import check_site
+    from trivet.report.model import parse_shard
     from trivet.report.terminal import progress
 
     options = {
@@ -145,17 +146,22 @@ def docs(
             if no_cache and (cache or watch):
                 raise ConfigError(_CACHE_AND_NONE)
             # The command that repeats a finding leaves the cache out.
-            caching = {"cache": cache or False} if cache or no_cache else {}
+            caching = {}
+            if cache or no_cache:
+                caching["cache"] = cache or False
             return command_settings.settings_for(path, suite, flags | caching)
 
     def check_once(settings: DocsSuite, lanes: Lanes | None = None) -> NoReturn:
         with outputs:
-            part = command_settings.parse_shard(shard) if shard is not None else None
+            part = parse_shard(shard) if shard is not None else None
             repeat = partial(command_settings.repeat_command, path, suite, flags)
+            accepts = (lambda page: True) if accept else None
+            pictures: Pictures = "none"
+            if html:
+                pictures = "all"
+            elif part and json:  # for the HTML report that `trivet report` writes
+                pictures = "faults"
             with progress() as report:
-                accepts = (lambda page: True) if accept else None
-                # A shard's JSON carries pictures, for the HTML report that `trivet report` writes.
-                pictures: Pictures = "all" if html else "faults" if part and json else "none"
                 how = ScanOptions(update, part, pictures, report, repeat, accepts, _say)
                 result = check_site(settings, how, lanes)
         if accept and result.errors:

@@ -9,7 +9,7 @@ from typer import Option
 
 from trivet.cli.outputs import Format, JsonFile, JunitFile, MermaidPath, Offline, Outputs
 from trivet.errors import ConfigError
-from trivet.support.text import printable
+from trivet.support.text import counted, printable
 
 
 def mermaid(
@@ -33,7 +33,6 @@ def mermaid(
     """
     from trivet.docs.mermaid_syntax_check import check_syntax, markdown_files
     from trivet.renderers.mermaid.library import MermaidLibrary
-    from trivet.report.terminal import counted
 
     with Outputs("trivet mermaid", style, json, junit) as outputs:
         if version and not re.fullmatch(r"latest|\d+(\.\d+){0,2}(-[\w.]+)?", version):

@@ -1,10 +1,8 @@
 """The output options that `docs`, `mermaid` and `report` share."""
 
 import io
-import os
 import re
 import sys
-from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,9 +15,7 @@ from trivet.errors import ConfigError, TrivetError
 from trivet.support.text import did_you_mean, printable
 
 if TYPE_CHECKING:
-    from trivet.docs.result import ScanResult
-    from trivet.findings import Finding
-    from trivet.report.html.model import Report
+    from trivet.report.model import Result
 
 _FORMATS = ("text", "github")
 # How the JSON and JUnit files that these commands write begin.
@@ -57,8 +53,8 @@ class Outputs:
                 if file.is_dir():
                     raise ConfigError(f"Cannot write a report to {file}: it is a folder.")
         if self.html and self.html.is_file():  # in case this run is killed
-            from trivet.report.html.folder import write_no_verdict
-            from trivet.report.html.model import did_not_finish
+            from trivet.report.html.page import write_no_verdict
+            from trivet.report.model import did_not_finish
 
             write_no_verdict(did_not_finish(self.command), self.html)
 
@@ -69,69 +65,48 @@ class Outputs:
         """Leave no earlier report behind, since it would be taken for this run's."""
         if error is None:
             return
-        from trivet.report.html.folder import write_no_verdict
-        from trivet.report.html.model import could_not_start
-        from trivet.report.step_summary import append_summary
+        from trivet.report.github import append_summary
+        from trivet.report.html.page import write_no_verdict
+        from trivet.report.model import could_not_start
 
         if self.json and not self.keeps_json:
             _remove_if_own(self.json, _OWN_JSON)
         if self.junit:
             _remove_if_own(self.junit, _OWN_JUNIT)
         reason = str(error) if isinstance(error, TrivetError) else repr(error)
-        append_summary(report := could_not_start(self.command, reason))
+        result = could_not_start(self.command, reason)
+        append_summary(result)
         if self.html:
-            write_no_verdict(report, self.html)
+            write_no_verdict(result, self.html)
 
-    def finish(self, result: "ScanResult", base: Path, last_line: str | None = None) -> NoReturn:
+    def finish(self, result: "Result", base: Path, last_line: str | None = None) -> NoReturn:
         """Print and write the reports, then exit. The findings' files are relative to `base`."""
-        from trivet.report import json_report, junit, terminal
+        from trivet.report import github, json_report, junit, terminal
         from trivet.support.files import write_file
 
-        self._begin_output([*result.errors, *result.warnings], base)
+        result.subject = result.subject or self.command
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a page's text may not fit the locale
+            sys.stdout.reconfigure(errors="backslashreplace")
+        if self.style.lower() == "github":
+            for line in github.annotations(result, base):
+                typer.echo(line)
         terminal.show(result, last_line)
+        github.append_summary(result)
         with ExitStack() as writes:  # one that fails must not leave the others stale
-            if self.html or os.environ.get("GITHUB_STEP_SUMMARY"):
-                from trivet.report.html.from_scan import report_of_scan
-
-                writes.callback(self._write_report, report_of_scan(result, self.command))
+            if self.html:
+                writes.callback(_write_html, result, self.html)
             if self.junit:
                 writes.callback(write_file, self.junit, junit.as_junit(result))
             if self.json:
                 writes.callback(write_file, self.json, json_report.as_json(result))
-        raise typer.Exit(1 if result.errors else 0)
+        raise typer.Exit(0 if result.verdict == "Passed" else 1)
 
-    def finish_tests(self, report: "Report") -> NoReturn:
-        """Print and write the reports of a pytest run whose shards were joined, then exit."""
-        from trivet.report import joined_run
-        from trivet.support.files import write_file
 
-        self._begin_output(joined_run.errors_of(report), Path.cwd())
-        joined_run.show(report)
-        with ExitStack() as writes:
-            writes.callback(self._write_report, report)
-            if self.junit:
-                writes.callback(write_file, self.junit, joined_run.as_junit(report))
-            if self.json:
-                writes.callback(write_file, self.json, joined_run.as_json(report))
-        raise typer.Exit(0 if report.verdict == "Passed" else 1)
+def _write_html(result: "Result", file: Path) -> None:
+    from trivet.report.html.page import how_to_open, write_report
 
-    def _begin_output(self, findings: Iterable["Finding"], base: Path) -> None:
-        from trivet.report.github_annotations import annotation
-
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a page's text may not fit the locale
-            sys.stdout.reconfigure(errors="backslashreplace")
-        for finding in findings if self.style.lower() == "github" else ():
-            typer.echo(annotation(finding, base))
-
-    def _write_report(self, report: "Report") -> None:
-        from trivet.report.step_summary import append_summary
-
-        append_summary(report)
-        if self.html:
-            from trivet.report.html.folder import how_to_open, write_report
-
-            write_report(report, self.html)
-            typer.echo(printable(f"Wrote the HTML report. {how_to_open(self.html)}"), err=True)
+    write_report(result, file)
+    typer.echo(printable(f"Wrote the HTML report. {how_to_open(file)}"), err=True)
 
 
 def _remove_if_own(file: Path, beginning: re.Pattern[bytes]) -> None:

@@ -28,10 +28,10 @@ def report(
     Example: trivet report reports/shards --html reports/tests.html
     """
     from trivet.config.project import require_project
-    from trivet.report.json_report import is_shard_of_site, merge_reports
-    from trivet.shards import durations
-    from trivet.shards.join import durations_in, join, require_one_run
-    from trivet.shards.shard_file import is_shard_of_tests, read_shard
+    from trivet.report import split
+    from trivet.report.join import durations_in, join_run, join_scan, require_one_run
+    from trivet.report.json_report import is_shard_of_site
+    from trivet.report.shard_file import is_shard_of_tests, read_shard
 
     named, files = files, [file for path in files for file in _reports_at(path)]
     is_of_tests = not files or any(map(is_shard_of_tests, files))
@@ -48,16 +48,17 @@ def report(
             parts = [read_shard(file) for file in files]
             require_one_run(files, parts)
             if save_durations:
-                durations.save_durations(require_project(Path.cwd()).root, durations_in(parts))
+                split.save_durations(require_project(Path.cwd()).root, durations_in(parts))
+            result = join_run(parts)
         elif save_durations:
             raise ConfigError("--save-durations needs the reports of `pytest --trivet-shard`.")
         else:
-            result = merge_reports(files)
-    if is_of_tests:
-        outputs.finish_tests(join(parts))
+            result = join_scan(files)
     outputs.finish(result, Path.cwd())
 
 
 def _reports_at(path: Path) -> list[Path]:
     # CI systems download each shard's artifact into a folder of its own.
-    return sorted(path.rglob("shard-*-of-*.json")) if path.is_dir() else [path]
+    if path.is_dir():
+        return sorted(path.rglob("shard-*-of-*.json"))
+    return [path]

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ from pydantic import ValidationError
 from trivet.config.base import as_config_error
 from trivet.config.docs import DocsSuite
 from trivet.config.project import load_project, require_project
-from trivet.docs.result import Shard
 from trivet.docs.site.find_config import config_in, resolve_target
 from trivet.errors import ConfigError
 from trivet.support import shell
@@ -20,18 +18,24 @@ from trivet.support import shell
 def settings_for(path: Path | None, name: str | None, flags: dict[str, Any]) -> DocsSuite:
     """Return the settings to scan with. `flags` holds only the given flags, by setting name."""
     suite = _suite_for(path, name)
-    settings: dict[str, Any] = suite.model_dump(exclude_unset=True) if suite else {"tests": "."}
+    settings: dict[str, Any] = {"tests": "."}
+    context = {"name": "docs", "root": Path.cwd()}
+    if suite:
+        settings = suite.model_dump(exclude_unset=True)
+        context = {"name": suite.name, "root": suite.root}
     if path and not (suite and path.resolve() == suite.root):
         settings |= {"config": str(resolve_target(path)), "build": None}
     elif not suite:
         settings["config"] = str(_nearest_site())
     for key, value in flags.items():
-        is_additive = key in ("ignore", "checks")
-        given: Any = str(value.absolute()) if isinstance(value, Path) else value
-        settings[key] = [*settings.get(key, ()), *given] if is_additive else given
+        if key in ("ignore", "checks"):  # these add to the suite's own
+            settings[key] = [*settings.get(key, ()), *value]
+        elif isinstance(value, Path):
+            settings[key] = str(value.absolute())
+        else:
+            settings[key] = value
     if "mermaid" in flags and not flags["mermaid"].exists():
         raise ConfigError(f"--mermaid: there is no {flags['mermaid']}.")
-    context = {"name": suite.name if suite else "docs", "root": suite.root if suite else Path.cwd()}
     try:
         return DocsSuite.model_validate(settings, context=context)
     except ValidationError as error:
@@ -69,37 +73,43 @@ def _nearest_site() -> Path:
     if (here / "index.html").is_file() or (here / "zensical.toml").is_file():
         return config_in(here) or here
     for folder in (here, *here.parents):
-        if config := config_in(folder):
+        config = config_in(folder)
+        if config:
             return config
         if (folder / ".git").exists():
             break
     raise ConfigError(f"There is no mkdocs.yml in or above {here}. Pass its path, or a built site.")
 
 
-def parse_shard(text: str, flag: str = "--shard") -> Shard:
-    match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise ConfigError(f"{flag}: '{text}' is not K/N with K from 1 to N, such as 2/4.")
-    return Shard(index=int(match[1]), count=int(match[2]))
-
-
 def repeat_command(
     path: Path | None, name: str | None, flags: dict[str, Any], page: str | None
 ) -> str:
-    words = ["trivet", "docs", *([os.fspath(path)] if path else [])]
-    words += ["--suite", name] if name else []
-    skipped = ("jobs", "only") if page else ("jobs",)
+    words = ["trivet", "docs"]
+    if path:
+        words.append(os.fspath(path))
+    if name:
+        words += ["--suite", name]
     for key, value in flags.items():
-        if isinstance(value, bool):
-            words.append(_flag(key if value else f"no_{key}"))
-        elif key not in skipped:
-            for one in value if isinstance(value, list) else [value]:
+        if key == "jobs" or (key == "only" and page):
+            continue
+        if value is True:
+            words.append(_flag(key))
+        elif value is False:
+            words.append(_flag(f"no_{key}"))
+        elif isinstance(value, list):
+            for one in value:
                 words += [_flag(key), str(one)]
-    return shell.join([*words, *(["--only", glob.escape(page)] if page else [])])
+        else:
+            words += [_flag(key), str(value)]
+    if page:
+        words += ["--only", glob.escape(page)]
+    return shell.join(words)
 
 
 def base_folder(suite: DocsSuite) -> Path:
     """Return the folder that the file paths in findings are relative to."""
     target = suite.root / suite.config
     config = config_in(target) if target.is_dir() else target
-    return config.parent if config and config.is_file() else Path.cwd()
+    if config and config.is_file():
+        return config.parent
+    return Path.cwd()

@@ -11,7 +11,6 @@ from playwright.sync_api import Error, sync_playwright
 from trivet.browser.launch import launch
 from trivet.dependencies.npm_cache import NoSuchFile
 from trivet.docs.crawl.page_timeout import Watchdog
-from trivet.docs.result import Counts, ScanResult, StandIn
 from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code, Finding, Source
 from trivet.renderers.mermaid import syntax_errors
@@ -22,6 +21,7 @@ from trivet.renderers.mermaid.library import (
     published,
 )
 from trivet.renderers.mermaid.markdown_fences import Fence, fences_in
+from trivet.report.model import Counts, Result, StandIn, scan_result
 from trivet.support import shell
 from trivet.support.files import git_output
 
@@ -32,7 +32,7 @@ _SECONDS_PER_DIAGRAM = 30
 
 @dataclass(frozen=True)
 class SyntaxCheckResult:
-    result: ScanResult
+    result: Result
     unparsed: list[Source]
     """The fences that were not parsed, because they include a snippet that only a build expands."""
     notice: str = ""
@@ -43,7 +43,10 @@ def markdown_files(paths: Sequence[Path]) -> list[Path]:
     for path in paths or [Path()]:
         if not path.exists():
             raise ConfigError(f"There is no {path}.")
-        files += sorted(_files_in(path)) if path.is_dir() else [path]
+        if path.is_dir():
+            files += sorted(_files_in(path))
+        else:
+            files.append(path)
     if not files:
         raise ConfigError(f"There is no Markdown in {', '.join(map(str, paths)) or Path.cwd()}.")
     return list(dict.fromkeys(files))
@@ -72,42 +75,50 @@ def _read(file: Path) -> str:
     return text
 
 
+def _fences_of(file: Path) -> list[Fence]:
+    if file.suffix.lower() in _DIAGRAM_SUFFIXES:
+        return [Fence(0, _read(file))]
+    return list(fences_in(_read(file)))
+
+
 def check_syntax(
     files: Sequence[Path], library: MermaidLibrary, version: str | None, project: Path
 ) -> SyntaxCheckResult:
     fences, unparsed = [], []
     for file in files:
-        text = _read(file)
-        is_diagram = file.suffix.lower() in _DIAGRAM_SUFFIXES
-        for fence in [Fence(0, text)] if is_diagram else fences_in(text):
+        for fence in _fences_of(file):
             if "--8<--" in fence.text:
                 unparsed.append(Source(file=file.as_posix(), line=fence.line))
             else:
                 fences.append((file, fence))
     checked = tuple(file.as_posix() for file in files)
     if not fences:
-        return SyntaxCheckResult(ScanResult(pages=len(files), checked=checked), unparsed)
+        return SyntaxCheckResult(scan_result(checked=checked), unparsed)
     notice = ""
-    if not version and (newer := newer_major_for(project)):
-        notice = library.notice_if_unavailable(newer)
-        version = None if notice else newer
+    if not version:
+        version = newer_major_for(project)
+        if version:
+            notice = library.notice_if_unavailable(version)
+        if notice:
+            version = None
     try:
         copy = library.get(published(version)) if version else library.pinned()
     except NoSuchFile as error:
         raise SetupError(f"{error}.") from None
     errors = _parse(copy.file, [fence.text for _, fence in fences])
-    flags = ["--mermaid-version", version] if version else []
-    flags += ["--mermaid", str(library.supplied)] if library.supplied else []
+    flags = []
+    if version:
+        flags += ["--mermaid-version", version]
+    if library.supplied:
+        flags += ["--mermaid", str(library.supplied)]
     findings = tuple(
         _finding(file, fence, error, flags)
         for (file, fence), error in zip(fences, errors, strict=True)
         if error is not None
     )
     used = StandIn(requested=f"mermaid@{version or PINNED_VERSION}", version=copy.version)
-    counts = Counts(found=len(fences))
-    result = ScanResult(
-        pages=len(files), checked=checked, diagrams=counts, findings=findings, mermaid=(used,)
-    )
+    result = scan_result(findings, checked)
+    result.diagrams, result.mermaid = Counts(found=len(fences)), (used,)
     return SyntaxCheckResult(result, unparsed, notice)
 
 

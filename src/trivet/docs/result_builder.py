@@ -2,28 +2,31 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import Pictures
-from trivet.docs.result import (
-    Counts,
-    DiagramImage,
-    ExternalLink,
-    ScanResult,
-    Shard,
-    grouped,
-    grouped_links,
-)
 from trivet.docs.rules.diagrams import altered_diagrams
 from trivet.docs.rules.known_findings import Coverage, apply_known
 from trivet.docs.rules.links import BuildWarnings
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder
 from trivet.findings import Finding
-from trivet.redaction.docs_scan import hide_in_finding
+from trivet.findings.causes import grouped
 from trivet.redaction.masking import Secrets
 from trivet.renderers.mermaid.rules import problem_in
+from trivet.report.model import (
+    Counts,
+    DiagramImage,
+    ExternalLink,
+    Result,
+    Shard,
+    grouped_links,
+    scan_result,
+)
+
+_FREE_TEXT = ("message", "hint", "subject", "excerpt", "cause", "repeat")
 
 
 @dataclass(frozen=True)
@@ -56,34 +59,29 @@ class ResultBuilder:
         warnings = self.build_warnings
         return not (is_ignored or (page and warnings and warnings.already_report(finding, page)))
 
-    def of_failed_build(self, failures: Sequence[Finding]) -> ScanResult:
-        return ScanResult(findings=self._finish(failures), shard=self.options.shard)
+    def of_failed_build(self, failures: Sequence[Finding]) -> Result:
+        result = scan_result(self._finish(failures))
+        result.shard = self.options.shard
+        return result
 
-    def result(self) -> ScanResult:
-        checked = self._checked()
+    def result(self) -> Result:
         findings = self._finish(self._without_ignored(self.findings))
         pictured = {page for one in findings if not one.picture for page in one.pages[:1]}
-        return ScanResult(
-            pages=len(checked),
-            diagrams=self._diagram_counts(),
-            external_links=grouped_links(
-                link.model_copy(update={"url": self.secrets.hide(link.url)})
-                for link in self.external_links
-            ),
-            findings=findings,
-            checked=checked,
-            gallery=self._gallery() if self.options.pictures == "all" else (),
-            screenshots={
-                page.path: seen.screenshot
-                for page, seen in self.seen.items()
-                if seen.screenshot and page.path in pictured
-            },
-            blocked={
-                page.path: tuple(sorted({self.secrets.hide(one.url) for one in seen.blocked}))
-                for page, seen in self.seen.items()
-                if seen.blocked
-            },
+        screenshots, blocked = {}, {}
+        for page, seen in self.seen.items():
+            if seen.screenshot and page.path in pictured:
+                screenshots[page.path] = seen.screenshot
+            if seen.blocked:
+                blocked[page.path] = sorted({self.secrets.hide(one.url) for one in seen.blocked})
+        result = scan_result(findings, self._checked(), screenshots, blocked)
+        result.diagrams = self._diagram_counts()
+        result.external_links = grouped_links(
+            link.model_copy(update={"url": self.secrets.hide(link.url)})
+            for link in self.external_links
         )
+        if self.options.pictures == "all":
+            result.gallery = self._gallery()
+        return result
 
     def _checked(self) -> tuple[str, ...]:
         return tuple(page.path for page, seen in self.seen.items() if not seen.failure)
@@ -98,27 +96,28 @@ class ResultBuilder:
         drawn = sum(not problem_in(diagram) for diagram in diagrams)
         return Counts(found=len(diagrams), rendered=drawn - altered)
 
-    def _gallery(self) -> tuple[DiagramImage, ...]:
-        return tuple(
+    def _gallery(self) -> list[DiagramImage]:
+        return [
             DiagramImage(page=page.path, position=i + 1, labels=(*seen.diagrams[i].texts,), png=png)
             for page, seen in self.seen.items()
             for i, png in seen.diagram_screenshots.items()
             if seen.diagrams[i].state == "drawn"
-        )
+        ]
 
-    def _finish(self, findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    def _finish(self, findings: Sequence[Finding]) -> list[Finding]:
         final = []
         for finding in grouped(self._with_known(list(map(self._with_severity, findings)))):
             parts = {"repeat": self.options.repeat(next(iter(finding.pages), None))}
-            final.append(hide_in_finding(finding.model_copy(update=parts), self.secrets))
-        return tuple(final)
+            final.append(_hide_in_finding(finding.model_copy(update=parts), self.secrets))
+        return final
 
     def _without_ignored(self, findings: Sequence[Finding]) -> list[Finding]:
         return [one for one in findings if self.is_wanted(one, next(iter(one.pages), None))]
 
     def _with_severity(self, finding: Finding) -> Finding:
-        is_error = self.suite.makes_an_error_of(finding.code)
-        return finding.model_copy(update={"severity": "error"}) if is_error else finding
+        if self.suite.makes_an_error_of(finding.code):
+            return finding.model_copy(update={"severity": "error"})
+        return finding
 
     def _with_known(self, findings: list[Finding]) -> list[Finding]:
         if not self.suite.known:
@@ -128,3 +127,17 @@ class ResultBuilder:
         coverage = Coverage(self.suite, checked, is_whole)
         marked = apply_known(findings, coverage, self.secrets, self.options.accept)
         return self._without_ignored(marked)
+
+
+def _hide_in_finding(finding: Finding, secrets: Secrets) -> Finding:
+    texts = {name: secrets.hide(getattr(finding, name)) for name in _FREE_TEXT}
+    return finding.model_copy(update=texts | {"similar": tuple(map(secrets.hide, finding.similar))})
+
+
+def drop_screenshots_of_secrets(html_file: Path, seen: Observation, secrets: Secrets) -> None:
+    for index, diagram in enumerate(seen.diagrams):
+        if secrets.appear_in("\n".join([diagram.source or "", *diagram.texts])):
+            seen.diagram_screenshots.pop(index, None)
+            seen.screenshot, seen.place_screenshots = None, {}
+    if seen.screenshot and secrets.appear_in(html_file.read_text("utf-8", "replace")):
+        seen.screenshot, seen.place_screenshots = None, {}

@@ -20,8 +20,7 @@ from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import inspect_page, inspect_without_unrequested
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
-from trivet.docs.result import ScanResult
-from trivet.docs.result_builder import ResultBuilder, ScanOptions
+from trivet.docs.result_builder import ResultBuilder, ScanOptions, drop_screenshots_of_secrets
 from trivet.docs.rules.diagrams import DeclaredDiagrams, unresponsive
 from trivet.docs.rules.drawings import drawing_findings
 from trivet.docs.rules.links import BuildWarnings, LinkRules
@@ -36,7 +35,7 @@ from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code, Finding
 from trivet.findings.known_file import read_known
 from trivet.redaction.credentials import add_secrets, secrets_of
-from trivet.redaction.docs_scan import drop_screenshots_of_secrets
+from trivet.report.model import Result
 from trivet.run.run import Run
 
 _MAX_LANES = 4
@@ -52,7 +51,7 @@ def open_lanes(suite: DocsSuite, run: Run) -> Iterator[Lanes]:
         yield lanes
 
 
-def check_site(suite: DocsSuite, options: ScanOptions, lanes: Lanes | None = None) -> ScanResult:
+def check_site(suite: DocsSuite, options: ScanOptions, lanes: Lanes | None = None) -> Result:
     """Start a run, then build and scan the site."""
     declared_in(suite, may_be_absent=options.update)  # report a mistake there before the build
     if suite.known:
@@ -68,9 +67,7 @@ def check_site(suite: DocsSuite, options: ScanOptions, lanes: Lanes | None = Non
             raise type(error)(secrets_of(run).hide(str(error))) from None
 
 
-def scan(
-    suite: DocsSuite, build: Build, run: Run, options: ScanOptions, lanes: Lanes
-) -> ScanResult:
+def scan(suite: DocsSuite, build: Build, run: Run, options: ScanOptions, lanes: Lanes) -> Result:
     found = ResultBuilder(suite, options, build.sources(), secrets_of(run))
     if not build.is_built:
         return found.of_failed_build(build.failures)
@@ -85,7 +82,7 @@ class _Scan:
         self.declared = DeclaredDiagrams(self.suite, self.sources, entries)
         self.redirects: list[SitePage] = []
 
-    def run(self, run: Run) -> ScanResult:
+    def run(self, run: Run) -> Result:
         found = self.found
         site = list(map(self.declared.with_count, list_pages(self.build)))
         shown = [page for page in site if not page.redirect]

@@ -40,7 +40,7 @@ def watch_site(
     suite = settings()
     with tempfile.TemporaryDirectory(prefix="trivet-watch-") as own_cache:
         while True:
-            cached = suite if suite.cache else suite.model_copy(update={"cache": own_cache})
+            cached = suite.model_copy(update={"cache": suite.cache or own_cache})
             with ExitStack() as stack:
                 saves = stack.enter_context(closing(Saves(cached, outputs, say)))
                 run = stack.enter_context(Run.begin(suite.root))
@@ -61,8 +61,10 @@ def _settings_after_a_save(
     while True:
         say(f"Watching {saves.folders[0]} for changes. Press Ctrl-C to stop.")
         first, *others = saves.wait()
-        more = f" and {len(others):,} more" if others else ""
-        say(f"\n{first.name}{more} changed.")
+        changed = first.name
+        if others:
+            changed += f" and {len(others):,} more"
+        say(f"\n{changed} changed.")
         try:
             return settings()
         except TrivetError as error:
@@ -82,10 +84,13 @@ class Saves:
         self._outputs = [path.resolve() for path in (*outputs, suite.cache_folder) if path]
         if suite.build:
             project = suite.root.resolve()
-            self._outputs += [target] if is_built and target != project else []
+            if is_built and target != project:
+                self._outputs.append(target)
+        elif is_built:
+            project = target
+            self._inputs.append(target)
         else:
-            project = target if is_built else _project_of(target)
-            self._inputs += [target] if is_built else []
+            project = _project_of(target)
         others = (path if path.is_dir() else path.parent for path in self._inputs)
         outside = {path for path in others if path.is_dir() and not path.is_relative_to(project)}
         self.folders = [project, *outside]
@@ -145,7 +150,8 @@ class Saves:
         files = self._sources_among({Path(name) for _, name in events} - temporary)
         # A folder that is moved or replaced gives one event, and the files in it give none.
         moved = files & {Path(name) for kind, name in events if kind != watchfiles.Change.modified}
-        files |= self._sources_among(self._files_in(moved)) if moved else set()
+        if moved:
+            files |= self._sources_among(self._files_in(moved))
         return sorted(filter(self._has_new_content, files))
 
     def _was_temporary(self, added: Path) -> bool:

@@ -45,6 +45,8 @@ class Finding(
     """How many findings were merged into this one."""
     similar: tuple[str, ...] = ()
     """Some of their messages, where those differ from this one's."""
+    suite: str = ""
+    """In a pytest run's report, the docs suite whose scan found it."""
 
     @field_validator("message", "hint", "subject", "cause")
     @classmethod
@@ -55,12 +57,17 @@ class Finding(
     @model_validator(mode="before")
     @classmethod
     def _defaults_from_the_registry(cls, fields: Any) -> Any:
-        if isinstance(fields, dict) and isinstance(code := fields.get("code"), Code):
+        if isinstance(fields, dict) and isinstance(fields.get("code"), Code):
+            code = fields["code"]
             return {"severity": code.severity, **fields, "hint": fields.get("hint") or code.fix}
         return fields
 
     def __str__(self) -> str:
-        place = f"{self.source.file}:{self.source.line}" if self.source else ", ".join(self.pages)
-        prefix = f"{place}: " if place else ""
-        suffix = f"\n  help: {self.hint}" if self.hint else ""
-        return printable(f"{prefix}{self.code} {self.message}{suffix}")
+        text = f"{self.code} {self.message}"
+        if self.source:
+            text = f"{self.source.file}:{self.source.line}: {text}"
+        elif self.pages:
+            text = f"{', '.join(self.pages)}: {text}"
+        if self.hint:
+            text += f"\n  help: {self.hint}"
+        return printable(text)

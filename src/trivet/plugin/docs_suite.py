@@ -27,11 +27,11 @@ from trivet.plugin.state import (
 
 if TYPE_CHECKING:
     from trivet.docs.crawl.optional_checks import Pictures
-    from trivet.docs.result import ScanResult
     from trivet.docs.site.build import Build
+    from trivet.report.model import Result
 
 REST = "the rest of the site"
-_SCANS = pytest.StashKey[dict[str, "ScanResult"]]()
+_SCANS = pytest.StashKey[dict[str, "Result"]]()
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
@@ -128,11 +128,11 @@ def _build_of(config: pytest.Config, suite: DocsSuite) -> "Build":
     return Build.model_validate_json(shared)
 
 
-def _scan_of(session: pytest.Session, suite: DocsSuite) -> "ScanResult":
+def _scan_of(session: pytest.Session, suite: DocsSuite) -> "Result":
     from trivet.docs.command_settings import repeat_command
-    from trivet.docs.result import ScanResult
     from trivet.docs.result_builder import ScanOptions
     from trivet.docs.scan import open_lanes, scan
+    from trivet.report.model import Result
 
     config = session.config
 
@@ -156,14 +156,12 @@ def _scan_of(session: pytest.Session, suite: DocsSuite) -> "ScanResult":
 
             add_scan(config, suite, result)
         _summarise(config, suite, result)
-        return result.model_dump_json(
-            exclude={"gallery", "screenshots", "blocked", "external_links"}
-        )
+        return result.model_dump_json(exclude={"cases", "gallery", "external_links"})
 
     known = config.stash.setdefault(_SCANS, {})
     if suite.name not in known:
         shared = run_of(config).once(f"The scan of suite '{suite.name}'", run_scan)
-        known[suite.name] = ScanResult.model_validate_json(shared)
+        known[suite.name] = Result.model_validate_json(shared)
     return known[suite.name]
 
 
@@ -178,7 +176,7 @@ def _selected_pages(session: pytest.Session, suite: DocsSuite) -> Callable[[str]
     )
 
 
-def _summarise(config: pytest.Config, suite: DocsSuite, result: "ScanResult") -> None:
+def _summarise(config: pytest.Config, suite: DocsSuite, result: "Result") -> None:
     from trivet.report.terminal import abridged
 
     used = "".join(f", Mermaid {m.version} standing in for {m.requested}" for m in result.mermaid)

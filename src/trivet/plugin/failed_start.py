@@ -42,9 +42,9 @@ class _Reporter:
     def _write(self, reason: str) -> None:
         if self._has_run_a_test or is_worker(self._config):
             return
-        from trivet.report.html.folder import write_no_verdict
-        from trivet.report.html.model import could_not_start
-        from trivet.report.step_summary import append_summary
+        from trivet.report.github import append_summary
+        from trivet.report.html.page import write_no_verdict
+        from trivet.report.model import could_not_start
 
         report = could_not_start(self._config.rootpath.name, reason)
         write_no_verdict(report, self._config.invocation_params.dir / self._file)

@@ -1,1 +1,1 @@
-"""Writes results as terminal text, JSON, JUnit XML, GitHub annotations or HTML."""
+"""The one result of a scan or a pytest run, the join of its shards, and each format's writer."""

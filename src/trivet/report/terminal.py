@@ -1,4 +1,4 @@
-"""Prints a scan's findings and progress in the terminal."""
+"""Prints a result, and a scan's progress, in the terminal."""
 
 import sys
 import time
@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.text import Text
 
-from trivet.docs.result import ScanResult
 from trivet.findings import Code, Finding
 from trivet.findings.causes import CAUSES_PER_CODE
-from trivet.support.text import printable
+from trivet.report.entries import failures_of, verdict_counts
+from trivet.report.model import Result
+from trivet.support.text import counted, printable
 
 # A script can cause any number of these.
 _MAY_FLOOD = (Code.PAGE_ERROR, Code.EXTERNAL_REQUEST, Code.EXTERNAL_SCRIPT, Code.MISSING_RESOURCE)
@@ -21,43 +22,48 @@ _EXCERPT_WIDTH = 160
 _SECONDS_PER_LINE = 10
 
 
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def one_line(text: str) -> str:
     # CI systems treat any line that begins with `::` or contains `##[` as a command.
     return printable(text).replace("\n", "\\n").replace("##[", "## [")
 
 
-def describe(finding: Finding) -> Text:
-    source, pages = finding.source, finding.pages
-    place = f"{source.file}:{source.line}" if source else "".join(pages[:1])
-    is_error = finding.severity == "error"
-    headline, *rest = finding.message.strip().split("\n")
+def describe(finding: Finding, label: str = "") -> Text:
+    source = finding.source
     text = Text()
-    text.append(f"{one_line(place)}: " if place else "", "bold")
-    label = finding.code if is_error else f"{finding.code} (warning)"
-    text.append(label, "bold red" if is_error else "yellow")
+    if source:
+        text.append(one_line(f"{source.file}:{source.line}: "), "bold")
+    elif finding.pages:
+        text.append(one_line(f"{finding.pages[0]}: "), "bold")
+    if finding.severity == "error":
+        text.append(label or finding.code, "bold red")
+    else:
+        text.append(f"{finding.code} (warning)", "yellow")
+    headline, *rest = finding.message.strip().split("\n")
     text.append(f" {one_line(headline)}")
     for line in rest:
         text.append(f"\n  | {one_line(line)}")
     if source and finding.excerpt.strip():
         text.append(f"\n{source.line:>5} | ", "blue")
         text.append(one_line(finding.excerpt.rstrip()[:_EXCERPT_WIDTH]))
-    more = f" and {len(pages) - _PAGES_SHOWN:,} more" if len(pages) > _PAGES_SHOWN else ""
-    is_redundant = pages == ((source.file,) if source else pages[:1])
-    notes = {
-        "pages": "" if is_redundant else ", ".join(pages[:_PAGES_SHOWN]) + more,
-        "count": f"{finding.count:,} like this" if finding.count > max(len(pages), 1) else "",
-        "help": finding.hint,
-        "repeat": finding.repeat if is_error else "",
-    }
-    for name, note in notes.items():
-        if note:
-            text.append(f"\n  {name}: ", "cyan")
-            text.append(one_line(note))
+    for name, note in _notes_on(finding):
+        text.append(f"\n  {name}: ", "cyan")
+        text.append(one_line(note))
     return text
+
+
+def _notes_on(finding: Finding) -> Iterator[tuple[str, str]]:
+    pages = finding.pages
+    in_headline = (finding.source.file,) if finding.source else pages[:1]
+    if len(pages) > _PAGES_SHOWN:
+        yield "pages", f"{', '.join(pages[:_PAGES_SHOWN])} and {len(pages) - _PAGES_SHOWN:,} more"
+    elif pages and pages != in_headline:
+        yield "pages", ", ".join(pages)
+    if finding.count > max(len(pages), 1):
+        yield "count", f"{finding.count:,} like this"
+    if finding.hint:
+        yield "help", finding.hint
+    if finding.repeat and finding.severity == "error":
+        yield "repeat", finding.repeat
 
 
 def abridged(findings: Iterable[Finding]) -> tuple[list[Finding], list[str]]:
@@ -65,7 +71,8 @@ def abridged(findings: Iterable[Finding]) -> tuple[list[Finding], list[str]]:
     shown = []
     counts: Counter[tuple[str, str]] = Counter()
     for finding in findings:
-        counts[key := (finding.code, "".join(finding.pages[:1]))] += 1
+        key = (finding.code, "".join(finding.pages[:1]))
+        counts[key] += 1
         if finding.code not in _MAY_FLOOD or counts[key] <= CAUSES_PER_CODE:
             shown.append(finding)
     return shown, [
@@ -81,27 +88,47 @@ def describe_all(findings: Iterable[Finding]) -> list[Text]:
     return [*map(describe, shown), *map(Text, left_out)]
 
 
-def summary(result: ScanResult) -> str:
-    totals = f"{counted(len(result.errors), 'error')}, {counted(len(result.warnings), 'warning')}"
-    totals += f", {counted(len(result.known), 'known finding')}" if result.known else ""
-    shard = f" in shard {result.shard.index}/{result.shard.count}" if result.shard else ""
-    drawn = f"{result.diagrams.rendered:,} of {counted(result.diagrams.found, 'diagram')} drawn"
-    reused = f" ({result.reused:,} from the cache)" if result.reused else ""
-    return f"Checked {counted(result.pages, 'page')}{reused}{shard}, {drawn}: {totals}."
-
-
-def show(result: ScanResult, last_line: str | None = None) -> None:
+def show(result: Result, last_line: str | None = None) -> None:
+    """Print the result. `last_line` replaces the summary, and what it says about Mermaid."""
     console = Console(soft_wrap=True, highlight=False)
-    # Errors come last, so that they stay on the screen.
-    for text in (*describe_all(result.warnings), *describe_all(result.errors)):
+    for notice in result.notices:
+        console.print(Text(one_line(notice), "yellow"))
+    if result.kind == "scan":
+        # Errors come last, so that they stay on the screen.
+        texts = [*describe_all(result.warnings), *describe_all(result.errors)]
+    else:
+        texts = [describe(cause.in_brief(), cause.label) for cause in failures_of(result)]
+    for text in texts:
         console.print(text, end="\n\n")
-    for used in () if last_line else result.mermaid:
-        line = f"Mermaid: {used.version} stood in for {used.requested}."
-        console.print(Text(one_line(line), "dim"))
+    for test in result.tests:
+        if test.verdict in ("failed", "error"):
+            console.print(Text(f"{test.verdict.upper()} {one_line(test.name)}", "red"))
+    if not last_line:
+        for used in result.mermaid:
+            line = f"Mermaid: {used.version} stood in for {used.requested}."
+            console.print(Text(one_line(line), "dim"))
     if result.stand_ins:
         versions = (f"{used.version} for {used.requested}" for used in result.stand_ins)
         console.print(Text(one_line(f"Stand-ins: {', '.join(versions)}."), "dim"))
-    console.print(Text(last_line or summary(result), "bold red" if result.errors else "bold green"))
+    style = "bold green" if result.verdict == "Passed" else "bold red"
+    console.print(Text(last_line or _summary(result), style))
+
+
+def _summary(result: Result) -> str:
+    if result.kind == "run":
+        counts = ", ".join(f"{n:,} {verdict}" for verdict, n in verdict_counts(result).items())
+        shards = counted(result.joined_shards, "shard")
+        return f"{result.verdict}: {counts or 'no tests'} in {shards}."
+    pages = counted(result.pages, "page")
+    if result.reused:
+        pages += f" ({result.reused:,} from the cache)"
+    if result.shard:
+        pages += f" in shard {result.shard.index}/{result.shard.count}"
+    drawn = f"{result.diagrams.rendered:,} of {counted(result.diagrams.found, 'diagram')} drawn"
+    totals = f"{counted(len(result.errors), 'error')}, {counted(len(result.warnings), 'warning')}"
+    if result.known:
+        totals += f", {counted(len(result.known), 'known finding')}"
+    return f"Checked {pages}, {drawn}: {totals}."
 
 
 @contextmanager
@@ -125,9 +152,13 @@ def _plain_progress() -> Callable[[int, int], None]:
 
     def report(done: int, total: int) -> None:
         nonlocal last
-        if not done or time.monotonic() - last > _SECONDS_PER_LINE:
-            last = time.monotonic()
-            line = f"{done:,} of {total:,} pages" if done else f"Checking {counted(total, 'page')}"
-            print(line, file=sys.stderr, flush=True)
+        if not done:
+            line = f"Checking {counted(total, 'page')}"
+        elif time.monotonic() - last > _SECONDS_PER_LINE:
+            line = f"{done:,} of {total:,} pages"
+        else:
+            return
+        last = time.monotonic()
+        print(line, file=sys.stderr, flush=True)
 
     return report

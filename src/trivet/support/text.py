@@ -1,6 +1,7 @@
 """Helpers for the text of messages and reports."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -20,6 +21,19 @@ def did_you_mean(name: str, valid: Iterable[str], otherwise: str | None = None) 
         return f"Did you mean '{by_folded[close[0]]}'?"
     choices = ", ".join(sorted(by_folded.values())) or "(none)"
     return f"Choose from: {choices}." if otherwise is None else otherwise
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def count_notices(notices: Iterable[tuple[str, str | None]]) -> list[str]:
+    """Return each text with its count, or a lone sentence as it is. Each `about` counts once."""
+    distinct = dict.fromkeys((text, about or index) for index, (text, about) in enumerate(notices))
+    return [
+        text if count == 1 and text.endswith(".") else f"{text}: {count}"
+        for text, count in Counter(text for text, _ in distinct).items()
+    ]
 
 
 def shortened(text: str, length: int) -> str:

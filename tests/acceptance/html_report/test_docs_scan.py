@@ -10,9 +10,8 @@ from PIL import Image
 from playwright.sync_api import expect
 from support.project import Project
 
-from trivet.report.html.from_scan import report_of_scan
-from trivet.report.html.render import render
-from trivet.report.json_report import merge_reports
+from trivet.report.html.page import render
+from trivet.report.join import join_scan
 
 pytestmark = pytest.mark.slow
 
@@ -128,9 +127,9 @@ def test_merged_shards_show_each_place_and_its_source(merged, chromium, search, 
 
 @pytest.mark.parametrize("names", [["report.json"], ["shard-1.json", "shard-2.json"]])
 def test_reports_of_the_first_release_render(names):
-    result = merge_reports([V1 / name for name in names])
+    result = join_scan([V1 / name for name in names])
 
-    html = "".join(render(report_of_scan(result, "trivet docs")))
+    html = "".join(render(result))
 
     stored = json.loads((V1 / "report.json").read_text())["findings"]
     assert html.count("<article") == len(stored) > 0

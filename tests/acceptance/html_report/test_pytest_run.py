@@ -201,30 +201,40 @@ def test_a_report_that_cannot_be_written_fails_a_green_run(project):
     assert "Traceback" not in outcome.output
 
 
-def test_a_video_that_could_not_be_checked_for_secrets_is_not_copied(user_project):
-    test = """
+@pytest.fixture(scope="module")
+def marked(tmp_path_factory):
+    """A project whose tests run only if `-m` selects them, and the outcome of that run."""
+    settings = '[tool.pytest.ini_options]\nmarkers = ["e2e"]\naddopts = ["-m", "not e2e"]\n'
+    tests = """
         from pathlib import Path
+        import pytest
+
+        pytestmark = pytest.mark.e2e
+
+        def test_a(): assert 0
 
         def test_key(record_property):
             Path("video.webm").write_text("What the page showed")
             record_property("playwright_video", "video.webm")
     """
-    files = {name: FILES[name] for name in ("pyproject.toml", "site/index.html")}
-    project = user_project.write(files | {"det/test_key.py": test})
+    files = {
+        "pyproject.toml": settings + FILES["pyproject.toml"],
+        "site/index.html": FILES["site/index.html"],
+        "det/test_a.py": tests,
+    }
+    project = Project(tmp_path_factory.mktemp("marked")).write(files)
     project.env["SHOP_TOKEN"] = TOKEN
+    return project, project.pytest("-m", "e2e", "--trivet-html=r.html")
 
-    project.pytest("--trivet-html=r.html").assert_passed("test_key")
 
+def test_a_video_that_could_not_be_checked_for_secrets_is_not_copied(marked):
+    project, outcome = marked
+
+    outcome.assert_passed("test_key")
     assert [file.name for file in project.root.rglob("*.webm")] == ["video.webm"]
 
 
-def test_the_command_to_repeat_a_test_keeps_its_selection_by_marker(user_project):
-    settings = '[tool.pytest.ini_options]\nmarkers = ["e2e"]\naddopts = ["-m", "not e2e"]\n'
-    suite = '[tool.trivet.suites.det]\nkind = "fixed"\ntests = "det"\nserve = "det"\n'
-    test = "import pytest\n@pytest.mark.e2e\ndef test_a(): assert 0"
-    project = user_project.write({"pyproject.toml": settings + suite, "det/test_a.py": test})
+def test_the_command_to_repeat_a_test_keeps_its_selection_by_marker(marked):
+    html = (marked[0].root / "r.html").read_text(encoding="utf-8")
 
-    project.pytest("-m", "e2e", "--trivet-html=r.html")
-
-    html = (project.root / "r.html").read_text(encoding="utf-8")
     assert "<code>pytest det/test_a.py::test_a -m e2e --output=" in html

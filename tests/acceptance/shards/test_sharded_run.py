@@ -226,6 +226,28 @@ def test_a_shard_from_before_an_uncommitted_edit_is_refused(user_project):
     assert done.stderr.endswith("different uncommitted changes to:\nsite/index.html\n")
 
 
+def copy_of(project, user_project):
+    shutil.copytree(project.root, user_project.root, dirs_exist_ok=True)
+    return user_project
+
+
+@pytest.fixture(scope="module")
+def first_of_journeys(tmp_path_factory):
+    files = {f"journeys/test_{name}.py": f"def test_{name}(): 1" for name in "ab"}
+    project = Project(tmp_path_factory.mktemp("journeys"))
+    shop(project, {**files, "live/test_c.py": ""}, SURFACES)
+    project.pytest("journeys", "--trivet-shard=1/2")
+    return project
+
+
+@pytest.fixture(scope="module")
+def first_of_live(tmp_path_factory):
+    files = {"live/test_c.py": "def test_c(): ...", "journeys/conftest.py": "", "own.py": DRIVER}
+    project = shop(Project(tmp_path_factory.mktemp("live")), files, FORGES)
+    project.pytest("live", "--trivet-shard=1/2")
+    return project
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "flags", "reason"),
@@ -235,10 +257,10 @@ def test_a_shard_from_before_an_uncommitted_edit_is_refused(user_project):
         ({}, ["-k", "test_a.py"], "Only one of them has:\njourneys/test_b.py::test_b"),
     ],
 )
-def test_a_shard_records_what_the_others_must_agree_with(user_project, edit, flags, reason):
-    files = {f"journeys/test_{name}.py": f"def test_{name}(): 1" for name in "ab"}
-    project = shop(user_project, {**files, "live/test_c.py": ""}, SURFACES)
-    project.pytest("journeys", "--trivet-shard=1/2")
+def test_a_shard_records_what_the_others_must_agree_with(
+    first_of_journeys, user_project, edit, flags, reason
+):
+    project = copy_of(first_of_journeys, user_project)
     project.write(edit).pytest("journeys", "--trivet-shard=2/2", *flags)
 
     done = project.trivet("report", "reports/shards")
@@ -257,10 +279,10 @@ def test_a_shard_records_what_the_others_must_agree_with(user_project, edit, fla
         ({"TRIVET_FORGE": "gitea", "TRIVET_DRIVER": "commands"}, [], ""),
     ],
 )
-def test_shards_must_test_the_same_kind_of_deployment(user_project, variables, flags, reason):
-    files = {"live/test_c.py": "def test_c(): ...", "journeys/conftest.py": "", "own.py": DRIVER}
-    project = shop(user_project, files, FORGES)
-    project.pytest("live", "--trivet-shard=1/2")
+def test_shards_must_test_the_same_kind_of_deployment(
+    first_of_live, user_project, variables, flags, reason
+):
+    project = copy_of(first_of_live, user_project)
     project.env |= variables
     project.pytest("live", "--trivet-shard=2/2", *flags)
 
@@ -304,7 +326,7 @@ def test_tests_that_share_something_stay_in_one_shard(user_project):
 
 @pytest.mark.slow
 def test_a_shard_that_cannot_start_leaves_no_earlier_report(sharded, user_project):
-    shutil.copytree(sharded[0].root, user_project.root, dirs_exist_ok=True)
+    copy_of(sharded[0], user_project)
     user_project.write({"conftest.py": "import absent"})
 
     assert user_project.pytest("--trivet-shard=2/2").code == 4
@@ -324,7 +346,7 @@ def test_a_shard_that_cannot_start_leaves_no_earlier_report(sharded, user_projec
     ],
 )
 def test_a_mistaken_command_is_refused(sharded, user_project, flags, reason):
-    shutil.copytree(sharded[0].root, user_project.root, dirs_exist_ok=True)
+    copy_of(sharded[0], user_project)
 
     run = user_project.pytest(*flags)
 

@@ -217,7 +217,7 @@ def test_a_cached_scan_equals_a_cold_one_after_random_edits(site, seed, steps):
         results.append(site.compared_with_cold())
 
     assert any(0 < result.reused < result.pages for result in results)
-    assert len({result.findings for result in results}) > 2
+    assert len({tuple(result.findings) for result in results}) > 2
     assert site.notices == []
 
 

@@ -11,9 +11,8 @@ from support.html_report import PLACES, large_report, png, report_saying
 
 from trivet import assert_accessible, assert_keyboard, assert_layout
 from trivet.report.html.failure_screenshots import screenshots_of
-from trivet.report.html.folder import write_report
-from trivet.report.html.model import Outcome, Report, Screenshot
-from trivet.report.html.render import render
+from trivet.report.html.page import picture_of, render, write_report
+from trivet.report.model import Case, DiagramImage, Result
 
 HOSTILE = "\"'></title></pre></script><img src=x onerror=alert(1)><b id=injected>{{ 7*7 }}&amp;<!--"
 RED, BLUE = (255, 0, 0), (0, 0, 255)
@@ -204,14 +203,16 @@ def test_a_test_leads_to_its_cause_and_that_to_its_code_and_back(tab, small):
 
 
 def test_the_images_of_a_long_report_load_as_their_entry_opens(tab, tmp_path_factory):
-    pictures = [Screenshot(caption="/", png=png("teal", (width, 9))) for width in range(1, 61)]
-    tests = [Outcome(name="test_last", verdict="failed", pictures=pictures[::-1])]
-    report = Report(subject="shop", verdict="Failed", tests=tests, gallery=pictures)
+    pngs = [png("teal", (width, 9)) for width in range(1, 61)]
+    gallery = [DiagramImage(page="/", position=1, labels=(), png=one) for one in pngs]
+    pictures = list(map(picture_of, gallery))  # the same images, each with a 10-pixel margin
+    tests = [Case(name="test_last", verdict="failed", pictures=pictures[::-1])]
+    report = Result(subject="shop", verdict="Failed", cases=tests, gallery=gallery)
     tab.goto(written(tmp_path_factory, report))
     expect(tab.locator("img[src]")).to_have_count(50)
 
     tab.get_by_role("heading", name="Diagrams").click()
-    expect(tab.locator(".gallery img").first).to_have_js_property("naturalWidth", 1)
+    expect(tab.locator(".gallery img").first).to_have_js_property("naturalWidth", 21)
     headings(tab).click()
     expect(tab.locator("img[src]")).to_have_count(120)
 
@@ -285,8 +286,8 @@ def test_a_stored_video_plays_from_disk(tab, tmp_path):
         return [...new Uint8Array(await (await data).data.arrayBuffer())];
     }""")
     (tmp_path / "video.webm").write_bytes(bytes(recorded))
-    test = Outcome(name="test_a", verdict="failed", suite="det", videos=["video.webm"])
-    report = Report(subject="shop", verdict="Failed", tests=[test])
+    test = Case(name="test_a", verdict="failed", suite="det", videos=["video.webm"])
+    report = Result(subject="shop", verdict="Failed", cases=[test])
     write_report(report, Path("my #1.html"), start=tmp_path)
     (tmp_path / "video.webm").unlink()
 

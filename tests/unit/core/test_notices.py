@@ -1,6 +1,6 @@
 """The lines of Trivet's part of pytest's summary."""
 
-from trivet.report.notices import count_notices
+from trivet.support.text import count_notices
 
 
 def test_a_heading_is_counted_and_a_lone_sentence_is_not():

@@ -6,10 +6,10 @@ from pydantic import TypeAdapter
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.page_errors import PageError
 from trivet.docs.crawl.observation import Observation, StoodIn
-from trivet.docs.result import grouped
 from trivet.docs.rules.drawings import drawing_findings, lost_drawings
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import PageSource, SourceFinder
+from trivet.findings.causes import grouped
 from trivet.renderers.renderer import Drawing
 from trivet.support.origins import Origin
 

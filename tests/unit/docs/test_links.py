@@ -7,7 +7,6 @@ import pytest
 from trivet.browser.network_guard.allowed_origins import ExternalRequest
 from trivet.browser.page_errors import ErrorResponse
 from trivet.docs.crawl.observation import Observation, lines_of, to_blocks
-from trivet.docs.result import grouped_links
 from trivet.docs.rules.links import LinkRules
 from trivet.docs.site.build import Build
 from trivet.docs.site.link_targets import LinkTargets
@@ -15,6 +14,7 @@ from trivet.docs.site.pages import list_pages
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.hosting.static_site import StaticSite
+from trivet.report.model import grouped_links
 from trivet.support.origins import Origin
 
 LOCAL, PUBLISHED = "http://127.0.0.1:1/shop/", "https://example.com/shop/"

@@ -4,9 +4,10 @@ import pytest
 
 from trivet import ConfigError
 from trivet.config.docs import page_matches
-from trivet.docs.command_settings import parse_shard, repeat_command, settings_for
+from trivet.docs.command_settings import repeat_command, settings_for
 from trivet.docs.site.find_config import resolve_target
 from trivet.findings import Code
+from trivet.report.model import parse_shard
 
 TABLE = """
 [tool.trivet.suites.docs]

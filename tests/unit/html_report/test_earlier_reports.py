@@ -7,9 +7,10 @@ from typer.testing import CliRunner
 
 from trivet.cli import app
 from trivet.cli.outputs import Outputs
-from trivet.docs.result import ScanResult, Shard, grouped
 from trivet.findings import Code, Finding
-from trivet.report.json_report import as_json, read_report
+from trivet.findings.causes import grouped
+from trivet.report.json_report import as_json, read_scan
+from trivet.report.model import Shard, scan_result
 
 FLAGS = ["--html=r.html", "--json=r.json", "--junit=r.xml"]
 
@@ -25,9 +26,10 @@ def contents():
 @pytest.fixture(autouse=True)
 def yesterday(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("whole.json").write_text(as_json(ScanResult(pages=1)))
+    Path("whole.json").write_text(as_json(scan_result(checked=["/"])))
     for index in (1, 2):
-        Path(f"{index}.json").write_text(as_json(ScanResult(shard=Shard(index=index, count=2))))
+        part = scan_result().model_copy(update={"shard": Shard(index=index, count=2)})
+        Path(f"{index}.json").write_text(as_json(part))
     Path("notes.md").write_text("Mine")
     assert trivet("report", "whole.json", *FLAGS) is None
     assert "<title>Passed" in contents()["r.html"]
@@ -62,7 +64,7 @@ def test_a_file_that_was_named_as_the_output_by_mistake_is_kept(command, reason)
 
 def test_a_report_that_cannot_be_written_leaves_no_other_one_stale():
     dead = Finding(code=Code.MISSING_RESOURCE, message="404 for /logo.png")
-    Path("whole.json").write_text(as_json(ScanResult(findings=(dead,))))
+    Path("whole.json").write_text(as_json(scan_result(findings=(dead,))))
 
     assert "Cannot write" in str(trivet("report", "whole.json", *FLAGS, "--json=notes.md/r.json"))
     assert "logo.png" in contents()["r.html"]
@@ -77,8 +79,8 @@ def test_a_scan_that_is_killed_did_not_finish():
 
 def test_the_json_keeps_the_messages_that_were_merged_into_one_finding():
     errors = [Finding(code=Code.PAGE_ERROR, message=f"HTTP {n}", cause="#") for n in (404, 500)]
-    Path("whole.json").write_text(as_json(ScanResult(findings=grouped(errors))))
+    Path("whole.json").write_text(as_json(scan_result(findings=grouped(errors))))
 
-    [finding] = read_report(Path("whole.json")).findings
+    [finding] = read_scan(Path("whole.json")).findings
 
     assert (finding.message, finding.similar) == ("HTTP 404", ("HTTP 500",))

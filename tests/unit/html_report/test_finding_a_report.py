@@ -7,15 +7,15 @@ from typer.testing import CliRunner
 
 from trivet.cli import app
 from trivet.errors import ConfigError
-from trivet.report.html.folder import write_report
-from trivet.report.html.model import Report
+from trivet.report.html.page import write_report
 from trivet.report.html.server import find_report, serve_report
+from trivet.report.model import Result
 
 
 def test_a_folder_s_newest_report_is_found_among_other_pages(tmp_path):
     (tmp_path / "index.html").write_text("<title>Shop</title>")
     for seconds, name in enumerate(["z.html", "reports/a.html"]):
-        write_report(Report(subject="shop", verdict="Passed"), tmp_path / name)
+        write_report(Result(subject="shop", verdict="Passed"), tmp_path / name)
         os.utime(tmp_path / name, (seconds, seconds))
 
     assert find_report(tmp_path) == tmp_path / "reports/a.html"
@@ -40,7 +40,7 @@ def test_anything_else_is_refused(tmp_path, name, reason):
 
 
 def test_a_report_is_served_only_under_a_loopback_name_and_with_no_neighbour(tmp_path):
-    write_report(Report(subject="shop", verdict="Passed"), tmp_path / "r.html")
+    write_report(Result(subject="shop", verdict="Passed"), tmp_path / "r.html")
     (tmp_path / "private.txt").write_text("Mine")
     link = tmp_path / f"r-files/trace-{'0' * 16}.zip"
     link.parent.mkdir()

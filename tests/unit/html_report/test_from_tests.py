@@ -1,7 +1,7 @@
 import pytest
 from support.html_report import png
 
-from trivet.report.html.from_tests import Crash, Details, Invocation, outcome_of, verdict_of
+from trivet.report.pytest_cases import Crash, Details, Invocation, case_of, verdict_of
 
 
 def phase(when, outcome="passed", longrepr=None, **extra):
@@ -11,7 +11,7 @@ def phase(when, outcome="passed", longrepr=None, **extra):
 def failed_test(folder, longrepr="Wrong.", properties=(), name="t.py::t", crash=None):
     reports = [phase("call", "failed", longrepr), phase("teardown", user_properties=properties)]
     details = Details(crashes={"call": crash} if crash else {})
-    return outcome_of(name, reports, details, Invocation(folder, folder, ["--surface=lite"]))
+    return case_of(name, reports, details, Invocation(folder, folder, ["--surface=lite"]))
 
 
 @pytest.mark.parametrize(
@@ -58,13 +58,13 @@ def test_screenshot_files_are_grouped_by_comparison(tmp_path):
 def test_the_source_line_is_the_crashs_only_in_the_tests_own_file(tmp_path, crashed_in, line):
     crash = Crash(path=str(tmp_path / crashed_in), line=7, message="Failed: No.")
     test = failed_test(tmp_path, crash=crash)
-    assert (test.excerpt.file, test.excerpt.line, test.problems[0].title) == ("t.py", line, "No.")
+    assert (test.excerpt.file, test.excerpt.line, test.findings[0].message) == ("t.py", line, "No.")
 
 
 def test_an_error_with_no_traceback_is_named_by_its_exception(tmp_path):
     text = "ImportError while importing\n    import nowhere\nE   ModuleNotFoundError: nowhere"
-    [problem] = failed_test(tmp_path, text).problems
-    assert (problem.title, problem.message) == ("ModuleNotFoundError: nowhere", text)
+    [finding] = failed_test(tmp_path, text).findings
+    assert finding.message == f"ModuleNotFoundError: nowhere\n{text}"
 
 
 def timeout(name, attempts):
@@ -84,5 +84,5 @@ def timeout(name, attempts):
 )
 def test_which_exceptions_share_a_cause(tmp_path, one, other, is_one_cause):
     crashes = [Crash(str(tmp_path / "t.py"), *each) for each in (one, other)]
-    first, second = (failed_test(tmp_path, crash=crash).problems[0].cause for crash in crashes)
+    first, second = (failed_test(tmp_path, crash=crash).findings[0].cause for crash in crashes)
     assert (first == second) == is_one_cause

@@ -4,10 +4,9 @@ from pathlib import Path
 import pytest
 from support.html_report import PLACES, large_report, png, report_saying
 
-from trivet.report.html.folder import write_report
-from trivet.report.html.from_tests import excerpt_of
-from trivet.report.html.model import Outcome, Report, Screenshot
-from trivet.report.html.render import render
+from trivet.report.html.page import render, write_report
+from trivet.report.model import Case, Result, Screenshot
+from trivet.report.pytest_cases import excerpt_of
 
 
 def html_of(report, redact=str):
@@ -44,7 +43,7 @@ def test_control_characters_and_half_surrogates_are_spelled_out(tmp_path):
 
 
 def test_a_passing_run_has_no_empty_sections():
-    html = html_of(Report(subject="shop", verdict="Passed"))
+    html = html_of(Result(subject="shop", verdict="Passed"))
     assert "<title>Passed: shop" in html
     assert "<section" not in html
 
@@ -76,8 +75,8 @@ def report_with_files(folder, content, **fields):
     for name in ("trace.zip", "video.webm"):
         (folder / name).write_text(content)
     files = {"suite": "det", "traces": ["trace.zip"], "videos": ["video.webm"]}
-    test = Outcome(name="t", verdict="failed", **files | fields)
-    return Report(subject="shop", verdict="Failed", tests=[test])
+    test = Case(name="t", verdict="failed", **files | fields)
+    return Result(subject="shop", verdict="Failed", cases=[test])
 
 
 def stored_in(folder):
@@ -111,6 +110,6 @@ def test_a_folder_of_the_user_s_with_the_same_name_stays(tmp_path):
     (tmp_path / "linked-files").symlink_to("empty-files")
 
     for name in ("linked.html", "empty.html"):
-        write_report(Report(subject="shop", verdict="Passed"), tmp_path / name)
+        write_report(Result(subject="shop", verdict="Passed"), tmp_path / name)
 
     assert (tmp_path / "linked-files").is_dir()

@@ -1,10 +1,9 @@
 import pytest
 
 from trivet.findings import Code, Finding
-from trivet.findings.causes import by_cause, summarise
-from trivet.report import joined_run
-from trivet.report.html.from_tests import problems_of
-from trivet.report.html.model import Outcome, Report
+from trivet.findings.causes import by_cause, one_per_cause, summarise
+from trivet.report import terminal
+from trivet.report.model import Case, Result
 
 OWN = "http://127.0.0.1:8123"
 
@@ -64,9 +63,9 @@ def test_a_flood_of_different_causes_is_cut_short_and_hides_no_other_code():
 
 
 def test_joined_shards_keep_a_flood_s_count(capsys):
-    problems = problems_of([thrown(f"row {number}") for number in range(500)], {})
-    test = Outcome(name="test_cart", verdict="failed", problems=problems)
+    findings = one_per_cause([thrown(f"row {number}") for number in range(500)])
+    test = Case(name="test_cart", verdict="failed", findings=findings)
 
-    joined_run.show(Report(subject="shop", verdict="Failed", figures={"Shards": "2"}, tests=[test]))
+    terminal.show(Result(subject="shop", verdict="Failed", joined_shards=2, cases=[test]))
 
     assert "count: 500 like this" in capsys.readouterr().out

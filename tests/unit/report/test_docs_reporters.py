@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 import pytest
 
 from trivet import ConfigError, SetupError
-from trivet.docs.result import ScanResult
 from trivet.findings import Finding
 from trivet.report import terminal
-from trivet.report.github_annotations import annotation
-from trivet.report.json_report import merge_reports
+from trivet.report.github import annotation
+from trivet.report.join import join_scan
 from trivet.report.junit import as_junit
+from trivet.report.model import scan_result
 from trivet.support.files import write_file
 
 HOSTILE = Finding(
@@ -32,7 +32,7 @@ def test_an_annotation_is_one_line_with_a_path_from_the_workspace(tmp_path, monk
 
 
 def test_the_terminal_is_given_no_control_and_no_command(capsys):
-    terminal.show(ScanResult(findings=[HOSTILE]))
+    terminal.show(scan_result(findings=[HOSTILE]))
     output = capsys.readouterr().out
     assert "[bold]\\x1b[2J\\x00" in output
     assert "##[" not in output
@@ -41,7 +41,7 @@ def test_the_terminal_is_given_no_control_and_no_command(capsys):
 
 def test_junit_is_well_formed_and_fails_only_pages_with_errors():
     warning = Finding(code="external-request", severity="warning", pages=["/"], message="m")
-    root = ElementTree.fromstring(as_junit(ScanResult(findings=[HOSTILE, warning], checked=["/"])))
+    root = ElementTree.fromstring(as_junit(scan_result(findings=[HOSTILE, warning], checked=["/"])))
     assert (root[0].get("tests"), root[0].get("failures")) == ("3", "1")
     assert "</failure>" in root.find(".//failure").text
     assert "external-request" in root.find(".//testcase[@name='/']/system-out").text
@@ -83,11 +83,11 @@ def test_reports_that_do_not_make_one_site_are_refused(tmp_path, reports, reason
     for file, report in zip(files, reports, strict=True):
         file.write_text(json.dumps(report), encoding="utf-8-sig")
     with pytest.raises(ConfigError, match=reason):
-        merge_reports(files)
+        join_scan(files)
 
 
 def test_files_that_cannot_be_read_or_written_are_named(tmp_path):
     with pytest.raises(ConfigError, match="Cannot read"):
-        merge_reports([tmp_path / "absent.json"])
+        join_scan([tmp_path / "absent.json"])
     with pytest.raises(SetupError, match="Cannot write"):
         write_file(tmp_path, "")

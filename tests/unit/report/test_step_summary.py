@@ -1,8 +1,9 @@
 from markdown_it import MarkdownIt
 from support.html_report import large_report, report_saying
 
-from trivet.report.html.model import Problem, Report
-from trivet.report.step_summary import append_summary, as_markdown
+from trivet.findings import Finding
+from trivet.report.github import append_summary, as_markdown
+from trivet.report.model import Result
 
 MARKUP = "`` <img src=x> | [a](b) @all #1 **c**\n\n# d\r- e `"
 
@@ -36,9 +37,9 @@ def test_secrets_are_hidden_and_known_findings_are_counted():
 
 
 def test_it_stays_within_the_limit_of_one_mebibyte():
-    problems = [Problem(cause=str(number), title="é" * 100_000) for number in range(100)]
+    findings = [Finding(code="", cause=str(number), message="é" * 100_000) for number in range(100)]
 
-    markdown = as_markdown(Report(subject="shop", verdict="Failed", problems=problems))
+    markdown = as_markdown(Result(subject="shop", verdict="Failed", findings=findings))
 
     assert len(markdown.encode()) < 50_000
     assert markdown.endswith("The HTML report lists 75 more.\n")
@@ -49,7 +50,7 @@ def test_it_appends_and_a_file_that_cannot_be_written_only_warns(tmp_path, monke
     file.write_text("Earlier")
     for name in (file, tmp_path):
         monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(name))
-        append_summary(Report(subject="shop", verdict="Passed"))
+        append_summary(Result(subject="shop", verdict="Passed"))
 
     assert file.read_text().startswith("Earlier\n## Passed: `shop`")
     assert f"Cannot write the job's summary {tmp_path}" in capsys.readouterr().err

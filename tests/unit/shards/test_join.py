@@ -6,13 +6,13 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-from trivet.docs.result import Shard
 from trivet.errors import ConfigError
-from trivet.report.html.model import Outcome, Report, Screenshot
-from trivet.report.html.render import render
-from trivet.report.joined_run import as_junit
-from trivet.shards.join import join, require_one_run
-from trivet.shards.shard_file import (
+from trivet.findings import Finding
+from trivet.report.html.page import render
+from trivet.report.join import join_run, require_one_run
+from trivet.report.junit import as_junit
+from trivet.report.model import Case, DiagramImage, Result, Screenshot, Shard
+from trivet.report.shard_file import (
     Selection,
     ShardReport,
     is_shard_of_tests,
@@ -24,20 +24,20 @@ TESTS = ["t.py::a", "t.py::b", "t.py::c"]
 
 
 def shard(index, ran, count=2, verdict="passed", **selection):
-    tests = [Outcome(name=TESTS[number], verdict=verdict, suite="shop") for number in ran]
+    tests = [Case(name=TESTS[number], verdict=verdict, suite="shop") for number in ran]
     return ShardReport(
         shard=Shard(index=index, count=count),
         selection=Selection(
             **{"commit": "1" * 40, "tests": TESTS, "tests_digest": "abc", **selection}
         ),
         finished=dict.fromkeys(ran, 1),
-        report=Report(subject="shop", verdict="Passed", tests=tests),
+        result=Result(subject="shop", verdict="Passed", cases=tests),
     )
 
 
 def reasons(report):
     assert report.verdict == "Failed"
-    return [problem.cause for problem in report.problems]
+    return [finding.message for finding in report.findings]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_only_the_targets_that_both_shards_recorded_are_compared():
 
 
 def test_shards_that_split_differently_fail_though_each_passed():
-    report = join([shard(1, [0, 1]), shard(2, [1], durations_digest="other")])
+    report = join_run([shard(1, [0, 1]), shard(2, [1], durations_digest="other")])
 
     cause = "The shards read different versions of trivet-durations.json."
     assert reasons(report) == [
@@ -85,17 +85,17 @@ def test_shards_that_split_differently_fail_though_each_passed():
 def test_a_suite_fails_only_if_every_shard_skipped_all_its_tests():
     skipped = shard(1, [0, 1], verdict="skipped")
 
-    assert join([skipped, shard(2, [2])]).verdict == "Passed"
-    assert reasons(join([skipped, shard(2, [2], verdict="skipped")])) == [
+    assert join_run([skipped, shard(2, [2])]).verdict == "Passed"
+    assert reasons(join_run([skipped, shard(2, [2], verdict="skipped")])) == [
         "No test ran in suite 'shop': every one was skipped."
     ]
 
 
 def test_a_shard_that_failed_after_its_tests_fails_the_run():
     failed = shard(2, [2])
-    failed.report.verdict = "Failed"
+    failed.result.verdict = "Failed"
 
-    assert join([shard(1, [0, 1]), failed]).verdict == "Failed"
+    assert join_run([shard(1, [0, 1]), failed]).verdict == "Failed"
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_only_a_whole_run_reports_unused_baselines(whole, last, is_reported):
     parts[1].unused_baselines = {"shop": ["a.png", "old.png"]}
 
     expected = ["No test used the baseline old.png. Delete it, or restore its test."]
-    assert join(parts).notices == (expected if is_reported else [])
+    assert join_run(parts).notices == (expected if is_reported else [])
 
 
 def test_a_stored_shard_has_its_traces_and_none_of_its_secrets(tmp_path):
@@ -116,7 +116,7 @@ def test_a_stored_shard_has_its_traces_and_none_of_its_secrets(tmp_path):
     (tmp_path / "trace.zip").write_bytes(b"the trace")
     part = shard(1, [0, 1, 2], count=1, verdict="failed")
     part.notices = [("saw hunter2", "hunter2")]
-    test = part.report.tests[0]
+    test = part.result.tests[0]
     test.traces, test.details = ["trace.zip"], [("Log", "sent hunter2 \udcff")]
     test.pictures = [
         Screenshot(caption=text, png=png.getvalue(), shows=text) for text in ("hunter2", "plain")
@@ -125,7 +125,7 @@ def test_a_stored_shard_has_its_traces_and_none_of_its_secrets(tmp_path):
     write_shard(part, Path("out/one.json"), lambda text: text.replace("hunter2", "***"), tmp_path)
     (tmp_path / "trace.zip").unlink()
     moved = (tmp_path / "out").rename(tmp_path / "downloaded") / "one.json"
-    report = join([read_shard(moved)])
+    report = join_run([read_shard(moved)])
 
     assert "hunter2" not in moved.read_text()
     assert [picture.png for picture in report.tests[0].pictures] == [b"", png.getvalue()]
@@ -133,13 +133,32 @@ def test_a_stored_shard_has_its_traces_and_none_of_its_secrets(tmp_path):
     assert "omitted, because it shows a secret" in "".join(render(report))
 
 
+def test_a_stored_shard_has_no_diagram_or_place_that_shows_a_secret(tmp_path):
+    Image.new("RGB", (2, 2)).save(png := io.BytesIO(), "PNG")
+    part = shard(1, [0, 1, 2], count=1, verdict="failed")
+    part.result.gallery = [
+        DiagramImage(page="/", position=1, labels=["hunter2"], png=png.getvalue())
+    ]
+    test = part.result.tests[0]
+    test.findings = [Finding(code="missing-resource", message="404", cause="/hunter2.png")]
+    test.places = [
+        Screenshot(caption="img", png=png.getvalue(), shows="hunter2", cause="/hunter2.png")
+    ]
+
+    write_shard(part, Path("one.json"), lambda text: text.replace("hunter2", "***"), tmp_path)
+    html = "".join(render(join_run([read_shard(tmp_path / "one.json")])))
+
+    assert "hunter2" not in (tmp_path / "one.json").read_text()
+    assert (html.count("because it shows a secret"), html.count("data:image/png")) == (2, 0)
+
+
 def test_a_shard_cannot_name_a_file_outside_its_folder(tmp_path):
     part = shard(1, [0, 1, 2], count=1)
-    part.report.tests[0].traces = ["../one.json"]
+    part.result.tests[0].traces = ["../one.json"]
     (tmp_path / "one-files").mkdir()
     (tmp_path / "one.json").write_text(part.model_dump_json())
 
-    report = join([read_shard(tmp_path / "one.json")])
+    report = join_run([read_shard(tmp_path / "one.json")])
 
     assert report.tests[0].traces == []
     assert report.notices == [f"Traces and videos that are missing from {tmp_path}/one-files: 1"]
@@ -148,14 +167,15 @@ def test_a_shard_cannot_name_a_file_outside_its_folder(tmp_path):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"version": 2}, "has version 2, but 1 is required"),
+        ({"version": 3}, "has version 3, but 1 or 2 is required"),
+        ({"version": 1}, "is not a whole report from `pytest --trivet-shard`"),
         ({"kind": None}, "is not a whole report from `pytest --trivet-shard`"),
         (
             {
-                "report": {
+                "result": {
                     "subject": "",
                     "verdict": "Passed",
-                    "tests": [{"name": "a", "verdict": "?"}],
+                    "cases": [{"name": "a", "verdict": "?"}],
                 }
             },
             "is not a whole report from `pytest --trivet-shard`",

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trivet.errors import ConfigError
-from trivet.shards.durations import read_durations, save_durations
-from trivet.shards.split import split
+from trivet.report.split import read_durations, save_durations, split
 
 NAMES = st.text("abcdef", min_size=1, max_size=2)
 

@@ -10,10 +10,10 @@ from trivet.browser.stand_ins import StandIns
 from trivet.config.docs import DocsSuite
 from trivet.dependencies.cdn_urls import PackageFile
 from trivet.dependencies.npm_cache import CachedFile
-from trivet.docs.result import StandIn
 from trivet.docs.site.server import ServedSite
 from trivet.renderers.mermaid.library import DIAGRAMS, MermaidLibrary
 from trivet.renderers.registry import RENDERERS
+from trivet.report.model import StandIn
 from trivet.support.origins import Origin
 
 _FOLDER = ".trivet"

@@ -11,10 +11,10 @@ from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.findings import Code, Finding
 from trivet.findings.codes import Group
-from trivet.redaction.docs_scan import without_secret_labels
 from trivet.redaction.masking import Secrets
 from trivet.renderers.mermaid import syntax_errors
 from trivet.renderers.mermaid.rules import (
+    Diagram,
     DiagramProblem,
     alteration,
     differences,
@@ -123,7 +123,7 @@ class DeclaredDiagrams:
     ) -> None:
         assert self.suite.declarations
         drawn = {
-            page.path: [without_secret_labels(diagram, secrets) for diagram in one.diagrams]
+            page.path: [_without_secret_labels(diagram, secrets) for diagram in one.diagrams]
             for page, one in seen.items()
             if not one.failure
         }
@@ -166,3 +166,8 @@ def _no_such_page(path: str, paths: list[str]) -> Finding:
     message = f"{path} is declared, but the site has no such page"
     hint = did_you_mean(path, paths, "Correct its path, or remove its declaration.")
     return Finding(code=Code.DIAGRAM_MISSING, pages=(path,), message=message, hint=hint)
+
+
+def _without_secret_labels(diagram: Diagram, secrets: Secrets) -> Diagram:
+    labels = tuple(lines for lines in diagram.labels if not secrets.appear_in(" ".join(lines)))
+    return diagram.model_copy(update={"labels": labels})

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from trivet.config.docs import DocsSuite
-from trivet.docs.result import NEVER_ACCEPTED
 from trivet.findings import Code, Finding
 from trivet.findings.codes import SCAN_STAGES, Group
 from trivet.findings.known import Entry
 from trivet.findings.known_file import read_known, update_known
 from trivet.findings.subjects import with_stable_subjects, without_varying_parts
 from trivet.redaction.masking import Secrets
+from trivet.report.model import NEVER_ACCEPTED
 
 _EVERY_PAGE = "*"
 # The other subjects come from the built files, so they are the same in every run.

@@ -9,13 +9,13 @@ from locale import locale_alias
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.docs.crawl.observation import Observation, lines_of
-from trivet.docs.result import ExternalLink
 from trivet.docs.rules.ignored_errors import is_standalone
 from trivet.docs.site.build import Build, warned_link
 from trivet.docs.site.link_targets import LinkTargets, Target, ids_in_file
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.findings import Code, Finding
+from trivet.report.model import ExternalLink
 from trivet.support.text import did_you_mean, shortened
 
 # The top of the page, and a script's route or parameters. Material also has a range of a code

@@ -13,7 +13,6 @@ from pathlib import Path
 import pytest
 
 from trivet.config.project import Suite
-from trivet.docs.result import ScanResult
 from trivet.errors import SetupError
 from trivet.plugin.browser.contexts import WHILE_THE_TEST_RAN
 from trivet.plugin.compat import crash_of, is_worker
@@ -25,11 +24,11 @@ from trivet.plugin.core.summary import summary_lines
 from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import project_of, run_of
 from trivet.redaction.credentials import hide_headers
-from trivet.report.html.folder import how_to_open, write_report
-from trivet.report.html.from_run import report_of
-from trivet.report.html.from_tests import AnyReport, Crash, Details, Invocation, outcome_of
-from trivet.report.html.model import Report, did_not_finish, run_problem
-from trivet.report.step_summary import append_summary
+from trivet.report import pytest_cases
+from trivet.report.github import append_summary
+from trivet.report.html.page import how_to_open, write_report
+from trivet.report.model import Result, did_not_finish, run_failure
+from trivet.report.pytest_cases import AnyReport, Crash, Details, Invocation, case_of
 from trivet.support import shell
 from trivet.support.text import printable
 
@@ -37,7 +36,7 @@ _SCANS = "report-scans"
 _REPEATED_OPTIONS = ("--trivet-surface", "--base-url", "--browser", "--browser-channel", "--device")
 
 
-def add_scan(config: pytest.Config, suite: Suite, result: ScanResult) -> None:
+def add_scan(config: pytest.Config, suite: Suite, result: Result) -> None:
     """Add a docs suite's findings and diagrams to the report. Call this once per suite."""
     entry = {"suite": suite.name, "result": result.model_dump(mode="json")}
     run_of(config).journal(_SCANS).append(entry)
@@ -98,7 +97,7 @@ class _Writer:
         for line in self._lines[1:]:
             terminalreporter.line(printable(line))
 
-    def _write(self, report: Report, redact: Callable[[str], str] = str) -> bool:
+    def _write(self, report: Result, redact: Callable[[str], str] = str) -> bool:
         """Write the HTML report, if one was requested. Return False if that failed."""
         if not self._file:
             return True
@@ -110,14 +109,14 @@ class _Writer:
         self._lines = [f"HTML report: {self._start / self._file}", how_to_open(self._file)]
         return True
 
-    def _write_shard(self, report: Report, redact: Callable[[str], str]) -> bool:
+    def _write_shard(self, report: Result, redact: Callable[[str], str]) -> bool:
         """Write the shard's report, if this run is a shard. Return False if that failed."""
         config = self._config
         if not (part := config.stash.get(SHARD, None)) or is_dry_run(config):
             return True
-        from trivet.shards.shard_file import write_shard
+        from trivet.report.shard_file import write_shard
 
-        part.report, part.seconds = report, time.monotonic() - self._started
+        part.result = report
         file = shard_file(config.getoption("trivet_shard_dir"), config.getoption("trivet_shard"))
         try:
             write_shard(part, file, redact, self._start)
@@ -130,7 +129,7 @@ class _Writer:
         )
         return True
 
-    def _report_of_tests(self) -> Report:
+    def _report_of_tests(self) -> Result:
         config, run = self._config, run_of(self._config)
         recorded = {e["test"]: e["details"] for e in run.journal(report_details.JOURNAL).read()}
         invocation = Invocation(config.rootpath, self._start, _repeat_options(config))
@@ -140,12 +139,13 @@ class _Writer:
         for nodeid, reports in sorted(self._reports.items(), key=lambda test: _order(test[1][0])):
             details = Details.model_validate(recorded.pop(nodeid, {}))
             details.crashes = _crashes(reports)
-            tests.append(outcome_of(_argument(config, nodeid), reports, details, invocation))
+            tests.append(case_of(_argument(config, nodeid), reports, details, invocation))
             tests[-1].suite = suite.name if (suite := suite_of(reports[0].fspath)) else ""
-        scans = {e["suite"]: ScanResult(**e["result"]) for e in run.journal(_SCANS).read()}
-        report = report_of(project_of(config).root.name, tests, scans)
+        scans = {e["suite"]: Result(**e["result"]) for e in run.journal(_SCANS).read()}
         seconds = time.monotonic() - self._started
-        report.figures = {"Tests": f"{len(tests):,}", "Seconds": f"{seconds:.1f}"}
+        report = Result(subject=project_of(config).root.name, cases=tests, seconds=seconds)
+        for name, scan in sorted(scans.items()):
+            pytest_cases.add_scan(report, name, scan)
         return report
 
 
@@ -193,7 +193,7 @@ def _repeat_options(config: pytest.Config) -> list[str]:
     return options
 
 
-def _add_outcome(report: Report, session: pytest.Session) -> None:
+def _add_outcome(report: Result, session: pytest.Session) -> None:
     lines = summary_lines(session.config)
     reasons = [text.removeprefix("FAILED ") for text, is_failure in lines if is_failure]
     report.notices += [text for text, is_failure in lines if not is_failure]
@@ -205,4 +205,4 @@ def _add_outcome(report: Report, session: pytest.Session) -> None:
     if status != pytest.ExitCode.TESTS_FAILED or not has_cause:
         name = f" ({status.name.lower().replace('_', ' ')})" if hasattr(status, "name") else ""
         reasons.append(f"pytest ended with exit status {int(status)}{name}.")
-    report.problems += map(run_problem, reasons)
+    report.findings += map(run_failure, reasons)

@@ -193,7 +193,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         if is_accepting(config):
             listed = _accept(config, file, records, unused)
         elif shard := config.stash.get(SHARD, None):
-            from trivet.shards.shard_file import KnownFile
+            from trivet.report.shard_file import KnownFile
 
             folders = {suite.name: _folder_of(suite) for suite in suites.values()}
             entries = sorted(listed.entries)

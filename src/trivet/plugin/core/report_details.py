@@ -7,15 +7,16 @@ from playwright.sync_api import Page
 
 from trivet.errors import CheckFailed
 from trivet.findings import Finding, Source
-from trivet.findings.causes import summarise
+from trivet.findings.causes import one_per_cause, summarise
 from trivet.plugin.browser.contexts import blocked_requests, open_pages, page_findings
 from trivet.plugin.compat import fixture_values
 from trivet.plugin.core.known_findings import known_findings
 from trivet.plugin.core.shard_state import wants_pictures
+from trivet.plugin.docs_suite import PageCheck
 from trivet.plugin.state import ReportHook, run_of
 from trivet.plugin.stories.case_item import CaseTest
 from trivet.report.html.failure_screenshots import screenshots_of, screenshots_of_places
-from trivet.report.html.from_tests import Details, problems_of
+from trivet.report.pytest_cases import Details, reference_to
 
 JOURNAL = "report-details"
 _DETAILS = pytest.StashKey[Details]()
@@ -32,9 +33,8 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     if report.when == "teardown":
         del item.stash[_DETAILS]
         for finding in known_findings(item):
-            [problem] = problems_of([finding], {})
-            problem.cause = f"{finding.code} {finding.subject}"  # as its file lists it
-            details.problems.append(problem)
+            # Its file lists it by its subject, so that is its cause.
+            details.findings.append(finding.model_copy(update={"cause": finding.subject}))
         if details != Details():
             details.blocked = blocked_requests(item)
             entry = {"test": item.nodeid, "details": details.model_dump(mode="json")}
@@ -49,16 +49,18 @@ def _add_failure(details: Details, item: pytest.Item, call: pytest.CallInfo[None
         # What is found as a page closes is then reported as a failure of the call.
         details.explained += [call.when, "call"] if of_pages else [call.when]
     details.source = details.source or _failing_line(item, call)
-    places = {}
     if wants_pictures(item.config) and not details.pictures:
         pages = _pages(item)
         details.pictures = screenshots_of(pages)
         if len(details.pictures) == len(pages):  # or else one of them may be stuck
             shows = "\n".join(picture.shows for picture in details.pictures)
-            places = screenshots_of_places(pages, of_pages, shows)
-    details.problems += problems_of([*raised, *of_pages], places)
+            details.places += screenshots_of_places(pages, of_pages, shows)
+    if isinstance(item, PageCheck):
+        details.findings += map(reference_to, raised)
+    else:
+        details.findings += one_per_cause([*raised, *of_pages])
     if isinstance(item, CaseTest):
-        from trivet.report.html.from_story import scenario_of  # it needs the `stories` extra
+        from trivet.stories.scenario import scenario_of  # it needs the `stories` extra
 
         bound = item.bound_case
         details.scenario = scenario_of(bound.story, bound.case, item.step_statuses)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from trivet.shards.shard_file import ShardReport
+    from trivet.report.shard_file import ShardReport
 
 SHARD: pytest.StashKey[ShardReport] = pytest.StashKey()
 """The shard's report. A check of the whole run adds its data here, and leaves the verdict."""

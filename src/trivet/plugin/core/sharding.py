@@ -12,7 +12,6 @@ import pytest
 
 from trivet.config.live import COMMANDS, LiveSuite
 from trivet.config.project import Suite
-from trivet.docs.command_settings import parse_shard
 from trivet.errors import ConfigError, TrivetError
 from trivet.live.leases.pool import Pool
 from trivet.plugin import compat
@@ -22,9 +21,9 @@ from trivet.plugin.core.shard_state import OTHER_SHARDS, SHARD, tests_of_every_s
 from trivet.plugin.docs_suite import PageCheck
 from trivet.plugin.live.surfaces import plan_for
 from trivet.plugin.state import ReportHook, project_of, run_of, suite_of
-from trivet.shards.durations import FILE_NAME, read_durations
-from trivet.shards.shard_file import Selection, ShardReport
-from trivet.shards.split import split
+from trivet.report.model import parse_shard
+from trivet.report.shard_file import Selection, ShardReport
+from trivet.report.split import DURATIONS_FILE, read_durations, split
 from trivet.support.files import git_output
 from trivet.support.text import printable
 
@@ -51,7 +50,9 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_report_header(config: pytest.Config) -> str:
-    how = f"the durations in {FILE_NAME}" if config.stash[_DURATIONS] else "the number of tests"
+    how = (
+        f"the durations in {DURATIONS_FILE}" if config.stash[_DURATIONS] else "the number of tests"
+    )
     shard = config.stash[SHARD].shard
     return f"trivet: shard {shard.index}/{shard.count}, balanced by {how}"
 
@@ -149,7 +150,8 @@ def _uncommitted(root: Path) -> dict[str, str]:
     return {
         printable(name): _digest(_lines_of(top / name))
         for name in os.fsdecode(listed).split("\0")
-        if name and Path(name).name != FILE_NAME  # joining checks what other durations can cause
+        if name
+        and Path(name).name != DURATIONS_FILE  # joining checks what other durations can cause
     }
 
 

@@ -6,8 +6,7 @@ import pytest
 
 from trivet.plugin.core.shard_state import SHARD
 from trivet.plugin.state import owns_a_run, run_of
-from trivet.report.notices import count_notices
-from trivet.support.text import printable
+from trivet.support.text import count_notices, printable
 
 _LINES = pytest.StashKey[list[tuple[str, bool]]]()
 

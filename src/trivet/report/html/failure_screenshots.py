@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from importlib.resources import files
-from itertools import islice
 
 from playwright.sync_api import Error, Page
 
 from trivet.browser.place_screenshot import PLACES_PER_PAGE, screenshot_of_place
 from trivet.findings import Finding
 from trivet.findings.causes import by_cause, url_in
-from trivet.report.html.model import Screenshot
+from trivet.report.model import Screenshot
 
 # A failed test's page may be stuck, and must not hold up the run.
 _TIMEOUT_MS = 3000
@@ -32,14 +31,18 @@ def screenshots_of(pages: Iterable[Page]) -> list[Screenshot]:
 
 def screenshots_of_places(
     pages: Sequence[Page], findings: Iterable[Finding], shows: str
-) -> dict[str, Screenshot]:
-    """Return, by cause, a screenshot of the element that asked for a missing or foreign file."""
-    urls = {cause: url for cause, [one, *_] in by_cause(findings).items() if (url := url_in(one))}
-    screenshots = {}
-    for cause, url in islice(urls.items(), PLACES_PER_PAGE):
+) -> list[Screenshot]:
+    """Take a screenshot of the element that asked for each missing or foreign file."""
+    urls = {cause: url_in(first) for cause, [first, *_] in by_cause(findings).items()}
+    causes = [cause for cause, url in urls.items() if url]
+    screenshots = []
+    for cause in causes[:PLACES_PER_PAGE]:
         for page in pages:
-            if place := screenshot_of_place(page, url):
+            place = screenshot_of_place(page, urls[cause])
+            if place:
                 caption = f"{place.element} on {page.url}"
-                screenshots[cause] = Screenshot(caption=caption, png=place.png, shows=shows)
+                screenshots.append(
+                    Screenshot(caption=caption, png=place.png, shows=shows, cause=cause)
+                )
                 break
     return screenshots

@@ -10,7 +10,7 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 from trivet.errors import ConfigError, SetupError
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
-from trivet.report.html.folder import STORED_NAME, folder_of, is_report
+from trivet.report.html.page import STORED_NAME, folder_of, is_report
 
 _VIEWER = "trace-viewer"
 _VIEWER_FILES = Path(str(files("playwright")), "driver/package/lib/vite/traceViewer")
@@ -24,8 +24,9 @@ def find_report(path: Path) -> Path:
     if path.is_dir():
         pages = filter(Path.is_file, [*path.glob("*.html"), *path.glob("*/*.html")])
         newest_first = sorted(pages, key=lambda page: page.stat().st_mtime, reverse=True)
-        if found := next(filter(is_report, newest_first), None):
-            return found
+        for page in newest_first:
+            if is_report(page):
+                return page
         where = f"{path.resolve()} or the folders directly in it"
         raise ConfigError(f"There is no report in {where}. {_HOW_TO_WRITE}")
     if not path.is_file():
@@ -72,4 +73,7 @@ def serve_report(file: Path, port: int = 0) -> Iterator[str]:
         except OSError as error:
             raise SetupError(f"Cannot listen on port {port}: {error.strerror}.") from None
         trace = urlencode({"trace": f"{origin}/{quote(file.name)}"})
-        yield f"{origin}/" if is_report(file) else f"{origin}/{_VIEWER}/index.html?{trace}"
+        if is_report(file):
+            yield f"{origin}/"
+        else:
+            yield f"{origin}/{_VIEWER}/index.html?{trace}"

@@ -8,14 +8,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from trivet.docs.result import Shard
 from trivet.errors import ConfigError, SetupError
 from trivet.findings.known import Entry, RecordOfTest
-from trivet.report.html.entries import VERDICTS
-from trivet.report.html.folder import STORED_NAME, folder_of, remove_others, store_files
-from trivet.report.html.model import Report
+from trivet.report.html.page import STORED_NAME, folder_of, remove_others, store_files
+from trivet.report.model import Result, Shard
 
-VERSION = 1
+VERSION = 2
 KIND = "pytest-shard"
 _KIND_IN_JSON = re.compile(rb'"kind":\s*"pytest-shard"')
 
@@ -50,20 +48,19 @@ class KnownFile(BaseModel):
     records: list[RecordOfTest]
 
 
-class ShardReport(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
+class ShardReport(BaseModel):
     version: int = VERSION
     kind: Literal["pytest-shard"] = "pytest-shard"
     shard: Shard
     selection: Selection = Selection()
     finished: dict[int, float] = {}
     """The seconds of each test that ran, by its index in `selection.tests`."""
-    seconds: float = 0
     notices: list[tuple[str, str | None]] = []
     whole_run_failures: list[str] = []
     unused_baselines: dict[str, list[str]] = {}
     """By suite, the baselines that this shard did not use."""
     known: list[KnownFile] = []
-    report: Report = Report(subject="", verdict="Did not finish")
+    result: Result = Result(verdict="Did not finish")
 
 
 def write_shard(part: ShardReport, file: Path, redact: Callable[[str], str], start: Path) -> None:
@@ -71,10 +68,10 @@ def write_shard(part: ShardReport, file: Path, redact: Callable[[str], str], sta
     folder = start / folder_of(file)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        names = store_files(part.report, folder, redact, start)
+        names = store_files(part.result, folder, redact, start)
         remove_others(folder, set(names.values()))
         data = part.model_dump()
-        for test in data["report"]["tests"]:
+        for test in data["result"]["cases"]:
             for kind in ("traces", "videos"):
                 test[kind] = [names[path] for path in test[kind] if path in names]
         safe = ShardReport.model_validate(_redacted(data, redact))
@@ -91,8 +88,10 @@ def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
     if not isinstance(value, dict):
         return value
     if isinstance(value.get("png"), bytes):
-        has_secret = redact(value["shows"]) != value["shows"]
-        value = {**value, "shows": "", "png": b"" if has_secret else value["png"]}
+        shows = value.get("shows") or "\n".join(value.get("labels", ()))
+        value = {**value, "shows": "", "labels": ()}
+        if redact(shows) != shows:
+            value["png"] = b""
     return {key: _redacted(each, redact) for key, each in value.items()}
 
 
@@ -111,22 +110,59 @@ def read_shard(file: Path) -> ShardReport:
         data = json.loads(file.read_bytes())
         if not isinstance(data, dict) or data.get("kind") != KIND:
             raise ValueError
-        if (version := data.get("version")) != VERSION:
-            raise ConfigError(f"{file} has version {version}, but {VERSION} is required.")
+        version = data.get("version")
+        if version == 1:
+            data = _from_version_1(data)
+        elif version != VERSION:
+            raise ConfigError(f"{file} has version {version}, but 1 or {VERSION} is required.")
         part = ShardReport.model_validate(data)
         if not all(0 <= index < len(part.selection.tests) for index in part.finished):
             raise ValueError
-        if not all(test.verdict in VERDICTS for test in part.report.tests):
-            raise ValueError
     except OSError as error:
         raise ConfigError(f"Cannot read {file}: {error.strerror}.") from None
-    except (ValueError, RecursionError):  # pydantic's ValidationError is a ValueError
+    # pydantic's ValidationError is a ValueError. The others come from a damaged version 1.
+    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
         raise ConfigError(f"{file} is not a whole report from `pytest --trivet-shard`.") from None
     folder = folder_of(file)
-    for test in part.report.tests:
+    for test in part.result.tests:
         for names in (test.traces, test.videos):
             found = [n for n in names if STORED_NAME.fullmatch(n) and (folder / n).is_file()]
             absent = f"Traces and videos that are missing from {folder}"
             part.notices += [(absent, name) for name in names if name not in found]
             names[:] = [(folder / name).as_posix() for name in found]
     return part
+
+
+def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 had no cases for pages, and each of its "problems" held its own evidence."""
+    report = data["report"]
+    for test in report["tests"]:
+        problems = test["problems"]
+        test["findings"] = list(map(_finding_from_version_1, problems))
+        test["places"] = [{**one, "cause": p["cause"]} for p in problems for one in p["pictures"]]
+    findings = []
+    blocked: dict[tuple[str, str], list[str]] = {}
+    for problem in report["problems"]:
+        picture = next((one["png"] for one in problem["pictures"]), None)
+        findings.append({**_finding_from_version_1(problem), "picture": picture})
+        if problem["blocked"]:  # it does not say by which of its pages
+            key = (problem["suite"], problem["pages"][0])
+            blocked[key] = list(dict.fromkeys([*blocked.get(key, ()), *problem["blocked"]]))
+    pages = [
+        {"kind": "page", "suite": suite, "name": name, "verdict": "unfinished", "blocked": urls}
+        for (suite, name), urls in blocked.items()
+    ]
+    for picture in report["gallery"]:
+        position, page = picture["caption"].removeprefix("Diagram ").split(" on ", 1)
+        picture.update(page=page, position=position, labels=())
+    report.update(cases=[*report["tests"], *pages], findings=findings, seconds=data["seconds"])
+    return {**data, "version": VERSION, "result": report}
+
+
+def _finding_from_version_1(problem: dict[str, Any]) -> dict[str, Any]:
+    message = f"{problem['title']}\n{problem['message']}".strip()
+    finding = {**problem, "message": message, "repeat": problem["command"], "excerpt": ""}
+    source = problem["excerpt"]
+    if source:
+        finding.update(source=source, excerpt=source["lines"].get(str(source["line"]), ""))
+    return finding

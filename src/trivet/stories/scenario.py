@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from trivet.report.html.model import Scenario, StoryStep
+from trivet.report.model import Scenario, StoryStep
 from trivet.stories import parsing
 from trivet.stories.model import Case, Story
 

@@ -1,8 +1,8 @@
-"""Converts pytest's reports of one test into its part of the report."""
+"""Builds a pytest run's result: a case from each test's reports, and the scans of docs suites."""
 
 import linecache
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +11,17 @@ import pytest
 from pydantic import BaseModel
 
 from trivet.findings import Finding, Source
-from trivet.findings.causes import by_cause, without_ports
-from trivet.report.html.from_scan import brief_problem_of
-from trivet.report.html.model import Comparison, Excerpt, Outcome, Problem, Scenario, Screenshot
+from trivet.findings.causes import cause_once_merged, entry_key, without_ports
+from trivet.report.model import (
+    NO_CODE,
+    Case,
+    CaseVerdict,
+    Comparison,
+    Excerpt,
+    Result,
+    Scenario,
+    Screenshot,
+)
 from trivet.support import shell
 
 AnyReport = pytest.TestReport | pytest.CollectReport
@@ -39,11 +47,12 @@ class Details(BaseModel):
     crashes: dict[str, Crash] = {}
     """By phase, where pytest has one."""
     explained: list[str] = []
-    """The phases whose failure consists of the findings in `problems`."""
+    """The phases whose failure consists of the `findings`."""
     source: Source | None = None
-    problems: list[Problem] = []
+    findings: list[Finding] = []
     scenario: Scenario | None = None
     pictures: list[Screenshot] = []
+    places: list[Screenshot] = []
     blocked: list[str] = []
 
 
@@ -56,42 +65,39 @@ class Invocation:
     options: Sequence[str] = ()
 
 
-def problems_of(findings: Iterable[Finding], pictures: Mapping[str, Screenshot]) -> list[Problem]:
-    """Return one problem for each cause. `pictures` has a screenshot for some of the causes."""
-    findings = list(findings)
-    problems = [brief_problem_of(one) for one in findings if one.repeat]
-    for cause, group in by_cause(f for f in findings if not f.repeat).items():
-        first, *others = group
-        title, _, rest = first.message.partition("\n")
-        source = first.source
-        problem = Problem(
-            cause=cause,
-            severity=first.severity,
-            code=first.code,
-            title=title,
-            message=rest,
-            hint=first.hint,
-            count=len(group),
-            similar=[other.message.partition("\n")[0] for other in others],
-            excerpt=Excerpt(file=source.file, line=source.line) if source else None,
-            pages=list(dict.fromkeys(page for finding in group for page in finding.pages)),
-            pictures=[pictures[cause]] if cause in pictures else [],
-        )
-        problems.append(problem)
-    return problems
+def add_scan(result: Result, suite: str, scan: Result) -> None:
+    """Add a docs suite's scan. An error is left out if the test that it would fail did not run."""
+    of_tests = {entry_key(finding) for test in result.tests for finding in test.findings}
+    for finding in scan.findings:
+        if finding.severity != "error" or entry_key(finding) in of_tests:
+            result.findings.append(finding.model_copy(update={"suite": suite}))
+    result.cases += [page.model_copy(update={"suite": suite}) for page in scan.cases]
+    result.gallery += scan.gallery
 
 
-def verdict_of(reports: Sequence[AnyReport]) -> str:
-    if failed := [report for report in reports if report.failed]:
-        return "error" if failed[0].when in ("collect", "setup", "teardown") else "failed"
-    if skipped := [report for report in reports if report.skipped]:
-        return "skipped" if isinstance(skipped[0].longrepr, tuple) else "xfailed"
-    return "passed" if any(report.when == "call" for report in reports) else "unfinished"
+def reference_to(finding: Finding) -> Finding:
+    """Return what a docs suite's test keeps of a finding. The scan has the rest, and counts it."""
+    kept = finding.model_dump(include={"code", "severity", "source", "message", "excerpt"})
+    return Finding(**kept, cause=cause_once_merged(finding), count=0)
 
 
-def outcome_of(
-    name: str, reports: Sequence[AnyReport], details: Details, run: Invocation
-) -> Outcome:
+def verdict_of(reports: Sequence[AnyReport]) -> CaseVerdict:
+    for report in reports:
+        if report.failed and report.when in ("collect", "setup", "teardown"):
+            return "error"
+        if report.failed:
+            return "failed"
+    for report in reports:
+        if report.skipped and isinstance(report.longrepr, tuple):
+            return "skipped"
+        if report.skipped:
+            return "xfailed"
+    if any(report.when == "call" for report in reports):
+        return "passed"
+    return "unfinished"
+
+
+def case_of(name: str, reports: Sequence[AnyReport], details: Details, run: Invocation) -> Case:
     """Describe a test. `name` is its node id, as it would be typed on the command line."""
     properties = [(key, str(value)) for key, value in getattr(reports[-1], "user_properties", ())]
 
@@ -99,46 +105,53 @@ def outcome_of(
         return [path for key, path in properties if key == wanted and (run.folder / path).is_file()]
 
     skips = (report.longrepr[2] for report in reports if isinstance(report.longrepr, tuple))
-    test = Outcome(
+    test = Case(
         name=name,
         verdict=verdict_of(reports),
         seconds=sum(getattr(report, "duration", 0) for report in reports),
         file=reports[0].fspath,
         reason=next(skips, ""),
-        problems=details.problems,
+        findings=details.findings,
         traces=kept("playwright_trace"),
         videos=kept("playwright_video"),
         command=shell.join(["pytest", name, *run.options]),
     )
-    if not (failed := [report for report in reports if report.failed]):
+    failed = [report for report in reports if report.failed]
+    if not failed:
         return test
-    source = _source(failed[0], details, run.root)
     unexplained = (report for report in failed if report.when not in details.explained)
-    test.problems = [*(_exception(one, details, run.root) for one in unexplained), *test.problems]
-    test.excerpt = excerpt_of(run.root, source.file, source.line) if source else None
-    test.scenario, test.pictures, test.blocked = details.scenario, details.pictures, details.blocked
+    test.findings = [*(_exception(one, details, run.root) for one in unexplained), *test.findings]
+    source = _source(failed[0], details, run.root)
+    if source:
+        test.excerpt = excerpt_of(run.root, source.file, source.line)
+    test.scenario, test.blocked = details.scenario, details.blocked
+    test.pictures, test.places = details.pictures, details.places
     test.comparisons = list(_comparisons(properties, details, run.folder))
     full = [(f"Full report ({r.when})".replace("???", "crash"), r.longreprtext) for r in failed]
     test.details = [*full, *reports[-1].sections]
     return test
 
 
-def _exception(report: AnyReport, details: Details, root: Path) -> Problem:
+def _exception(report: AnyReport, details: Details, root: Path) -> Finding:
     """Describe an exception. It has the cause of another with the same message and place."""
     crash = details.crashes.get(report.when or "")
     text = _FAILURE_TYPE.sub("", crash.message) if crash else report.longreprtext
     title, _, rest = text.strip().partition("\n")
-    if not crash and (errors := re.findall(r"(?m)^E +(\S.*)", text)):  # as in a failed import
+    errors = re.findall(r"(?m)^E +(\S.*)", text)
+    if errors and not crash:  # as in a failed import
         title, rest = errors[0], text
-    if call := _CALL_LOG.match(text):
+    call = _CALL_LOG.match(text)
+    if call:
         # Whichever line waits for a button that is gone, the button is the cause.
         cause = f"{title} {call[1] or call[0]}"
-        title += f" ({call[1]})" if call[1] else ""
+        if call[1]:
+            title += f" ({call[1]})"
     elif crash and root in Path(crash.path).parents and "site-packages" not in crash.path:
         cause = f"{Path(crash.path).relative_to(root).as_posix()}:{crash.line} {text}"
     else:
         cause = f"{details.source} {text}"
-    return Problem(cause=without_ports(_ADDRESS.sub("", cause)), title=title, message=rest)
+    cause = without_ports(_ADDRESS.sub("", cause))
+    return Finding(code=NO_CODE, message=f"{title}\n{rest}".strip(), cause=cause)
 
 
 def _source(report: AnyReport, details: Details, root: Path) -> Source | None:
@@ -158,7 +171,8 @@ def _comparisons(
     shows = "\n".join(picture.shows for picture in details.pictures)
     groups: list[dict[str, Screenshot]] = []
     for key, path in properties:
-        if not key.startswith(_SCREENSHOT) or not (file := folder / path).is_file():
+        file = folder / path
+        if not key.startswith(_SCREENSHOT) or not file.is_file():
             continue
         role = key.removeprefix(_SCREENSHOT)
         if not groups or role == "expected" or (role == "actual" and role in groups[-1]):

@@ -1,1 +1,0 @@
-"""Splits a pytest run among machines, and joins the shards' reports into one."""
