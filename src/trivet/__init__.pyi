@@ -25,8 +25,8 @@ from .live.api import Api as Api
 from .live.api import next_link as next_link
 from .live.drivers.user_driver import Driver as Driver
 from .live.leases.pool import Pool as Pool
-from .live.leases.pool import Repositories as Repositories
 from .live.leases.pool import Slot as Slot
+from .live.leases.repositories import Repositories as Repositories
 from .live.readiness.facts import Fact as Fact
 from .live.readiness.facts import Found as Found
 from .live.readiness.gate import Gate as Gate

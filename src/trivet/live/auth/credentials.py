@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playwright.sync_api import BrowserContext, Error, Frame, Page, Route
 from pydantic import BaseModel
 
-from trivet.live.auth.cookies import BrowserJar
+if TYPE_CHECKING:
+    from trivet.live.auth.cookies import BrowserJar
 
 _SCRIPT = files(__package__).joinpath("session_storage.js").read_text(encoding="utf-8")
 
@@ -26,7 +27,9 @@ class Credentials(BaseModel, frozen=True):
     def storage_state(self) -> Any:
         return {"cookies": self.cookies, "origins": self.origins}
 
-    def jar(self) -> BrowserJar:
+    def jar(self) -> "BrowserJar":
+        from trivet.live.auth.cookies import BrowserJar  # slow to import, and only for the API
+
         jar = BrowserJar()
         for cookie in self.cookies:
             jar.add(cookie)

@@ -1,12 +1,9 @@
-"""The base class for a user's pool, its slots, and the built-in pool of repositories."""
+"""The base class for a user's pool, and its slots."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
-
-from trivet.errors import ForgeError
-from trivet.forge.host import Forge, Repository
 
 T = TypeVar("T")
 
@@ -73,46 +70,3 @@ class Pool(ABC, Generic[T]):
     def remove_shared(self, group: str) -> None:
         """Remove what `deploy_shared` made, or began to make, for this group."""
         return
-
-
-class Repositories(Pool[Repository]):
-    """A pool of empty repositories on the suite's code host: `slots = "trivet:Repositories"`."""
-
-    def __init__(self, forge: Forge) -> None:
-        self.forge = forge
-
-    def create(self, name: str, stamp: str) -> Slot[Repository] | None:
-        """Create a private repository, whose description is the stamp."""
-        return _slot(self.forge.create_repository(name, stamp))
-
-    def find(self, name: str) -> Slot[Repository] | None:
-        """Return the repository that has this name now, or None."""
-        return _slot(self.forge.find_repository(name))
-
-    def delete(self, slot: Slot[Repository]) -> None:
-        """Delete the repository."""
-        self.forge.delete_repository(slot.value)
-
-    def diagnose(self, slot: Slot[Repository]) -> str:
-        """List the repository's issues and its recent workflow runs."""
-        lines = [str(issue) for issue in slot.value.issues()] or ["No issues."]
-        try:
-            lines += [str(run) for run in slot.value.ci.recent_runs()] or ["No workflow runs."]
-        except ForgeError as error:  # CI may be switched off
-            lines.append(str(error))
-        return "\n".join(lines)
-
-    def failure_logs(self, slot: Slot[Repository]) -> Iterator[tuple[str, str]]:
-        """Yield the log of each job of the repository's recent workflow runs."""
-        for run in slot.value.ci.recent_runs():
-            try:
-                logs = slot.value.ci.logs(run)
-            except ForgeError as error:  # the other runs' logs are still worth having
-                logs = {"unreadable": str(error)}
-            yield from ((f"run-{run.id}-{job}", text) for job, text in logs.items())
-
-
-def _slot(found: Repository | None) -> Slot[Repository] | None:
-    if found is None:
-        return None
-    return Slot(found.name, found.id, found.description, found)
