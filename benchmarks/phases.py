@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.machine import LANES
 from benchmarks.site import Site
 from benchmarks.timing import Invalid, table, timed
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.guard.policy import OriginPolicy
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
 from trivet.docs.crawl.observation import Observation

@@ -1,1 +1,1 @@
-"""Launches Chromium, guards its network, and collects the errors that happen in its pages."""
+"""The engine of tests and scans alike: it launches Chromium, and guards and watches its pages."""

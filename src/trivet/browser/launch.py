@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from playwright.sync_api import Browser, Error, Playwright
 
-from trivet.browser.older_playwright import survive_ctrl_c
+from trivet.browser.patch import survive_ctrl_c
 from trivet.errors import SetupError
 
 INSTALL_HINT = "Install one with `trivet install-browser`, or set TRIVET_BROWSER to its executable."
@@ -26,8 +26,6 @@ _FLAGS = (
     "--disable-lcd-text",
 )
 
-unpatched_new_context = Browser.new_context
-"""The original method. During a suite's test, the plugin patches it to guard each context."""
 LAUNCH_PROXIES: WeakKeyDictionary[Browser, Any] = WeakKeyDictionary()
 """The `proxy` option that each browser was launched with, which Playwright does not tell."""
 
@@ -45,7 +43,8 @@ def launch_with(launcher: Callable[..., Browser], own_path: str = "", **options:
     if options.get("executable_path") or options.get("channel"):
         return launcher(**options)
     if named := os.environ.get("TRIVET_BROWSER"):
-        if not (executable := shutil.which(os.path.expanduser(named))):  # noqa: PTH111
+        executable = shutil.which(os.path.expanduser(named))  # noqa: PTH111
+        if not executable:
             raise SetupError(f"TRIVET_BROWSER is '{named}', which is not an executable file.")
         return _launch_executable(launcher, executable, options)
     try:
@@ -57,7 +56,8 @@ def launch_with(launcher: Callable[..., Browser], own_path: str = "", **options:
     # For its inspector, Playwright opens a window whatever the options say.
     has_inspector = os.environ.get("PWDEBUG", "") not in ("", "0", "false", "console")
     headed = options.get("headless") is False or has_inspector
-    if not (executable := browser_on_path(headed=headed)):
+    executable = browser_on_path(headed=headed)
+    if not executable:
         wanted = "Chromium that can open a window" if headed else "Chromium"
         raise SetupError(f"No {wanted} was found. {INSTALL_HINT}")
     return _launch_executable(launcher, executable, options)

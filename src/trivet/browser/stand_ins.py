@@ -1,24 +1,33 @@
 """Stand-ins: the files that a page requests from a CDN, served from the package cache instead."""
 
 import json
-import mimetypes
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib.resources import files
-from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from playwright.sync_api import BrowserContext, Route
 
-from trivet.dependencies.cdn_urls import PackageFile, package_file_at
+from trivet.dependencies.cdn_urls import PackageFile, is_plain_copy, package_file_at
 from trivet.dependencies.npm_cache import CachedFile, NoSuchFile, PackageCache
 from trivet.dependencies.npm_download import RELATIVE_IMPORT
 from trivet.errors import SetupError
+from trivet.support.media_types import media_type
 
 CORS = {"Access-Control-Allow-Origin": "*"}
-_TYPES = mimetypes.MimeTypes().types_map[True]  # Python's own list, not the machine's
 _RELATIVE_IN_CSS = re.compile(r"""url\(\s*["']?(?![a-z]+:|[#/"'])([^"')]+)""")
+
+
+class Answer(NamedTuple):
+    """What the CDN would respond."""
+
+    copy: CachedFile | None
+    """None stands for a 404."""
+    location: str
+    """The URL that the CDN redirects to, or else the one requested. The file's own URLs are
+    relative to it."""
 
 
 class StandIns:
@@ -35,8 +44,12 @@ class StandIns:
         """The host must match too, or a mistyped one would work here and fail for a visitor."""
         host = urlsplit(url).netloc
         specs = {one.spec for one in self.listed if urlsplit(one.url).netloc.lower() == host}
-        wanted = package_file_at(url) if specs else None
-        return wanted if wanted and wanted.spec in specs else None
+        if not specs:
+            return None
+        wanted = package_file_at(url)
+        if wanted and wanted.spec in specs:
+            return wanted
+        return None
 
     def wanted_at(self, url: str) -> PackageFile | None:
         """Return the file that stands in for `url`, if one does."""
@@ -46,18 +59,39 @@ class StandIns:
         """Return the `stand_in` line that would serve these URLs too, or "" if it can add none."""
         listed = [wanted.url for wanted in self.listed]
         new = [u.partition("?")[0] for u in aborted if package_file_at(u) and not self.listed_at(u)]
-        return f"stand_in = {json.dumps([*dict.fromkeys(listed + new)])}" if new else ""
+        if not new:
+            return ""
+        return f"stand_in = {json.dumps([*dict.fromkeys(listed + new)])}"
 
     def get(self, wanted: PackageFile) -> CachedFile:
         # After one failed download, use only the cache, or every page would wait for another.
-        has_failed = wanted.spec in self._failures
-        packages = replace(self._packages, offline=True) if has_failed else self._packages
+        packages = self._packages
+        if wanted.spec in self._failures:
+            packages = replace(packages, offline=True)
         try:
             copy = packages.get(wanted)
         except SetupError as error:
             raise SetupError(self._failures.setdefault(wanted.spec, str(error))) from None
         self.used.setdefault(wanted.spec, copy.version)
         return copy
+
+    def answer(self, wanted: PackageFile) -> Answer:
+        """Raise SetupError if the package cannot be had, or NoSuchFile if the CDN may make a file
+        that it lacks. The request then goes on to the guard, which aborts it and reports it.
+        """
+        try:
+            copy = self.get(wanted)
+        except NoSuchFile:
+            if not self.is_served_as_published(wanted):
+                raise
+            return Answer(None, wanted.url)
+        if wanted.file or not wanted.is_on_unpkg:
+            return Answer(copy, wanted.url)
+        path = copy.file.relative_to(copy.folder).as_posix()
+        return Answer(copy, urljoin(wanted.url, f"/{wanted.spec}/{path}"))
+
+    def is_served_as_published(self, wanted: PackageFile) -> bool:
+        return is_plain_copy(wanted)
 
     def require_listed(self) -> dict[str, CachedFile]:
         """Download the listed files now, so that the time does not count against a page."""
@@ -80,22 +114,15 @@ class StandIns:
         wanted = self.wanted_at(url)
         assert wanted
         try:
-            copy = self.get(wanted)
-        except NoSuchFile:
-            return route.fulfill(status=404, headers=CORS)
-        except SetupError:  # the guard then aborts the request, and reports it
+            copy, location = self.answer(wanted)
+        except (NoSuchFile, SetupError):
             return route.fallback()
+        if not copy:
+            return route.fulfill(status=404, headers=CORS)
         body = copy.file.read_bytes()
-        if (location := location_of(wanted, copy)) != url:
+        if location != url:
             body = _with_absolute_urls(body, copy.file.suffix, location)
-        return route.fulfill(body=body, content_type=_media_type(copy.file), headers=CORS)
-
-
-def location_of(wanted: PackageFile, copy: CachedFile) -> str:
-    """Return the URL that the CDN redirects to. The file's own URLs are relative to that one."""
-    if wanted.file or not wanted.is_on_unpkg:
-        return wanted.url
-    return urljoin(wanted.url, f"/{wanted.spec}/{copy.file.relative_to(copy.folder).as_posix()}")
+        return route.fulfill(body=body, content_type=media_type(copy.file), headers=CORS)
 
 
 def waive_integrity(context: BrowserContext, url: str) -> None:
@@ -110,9 +137,3 @@ def _with_absolute_urls(body: bytes, suffix: str, base: str) -> bytes:
     text = body.decode(errors="surrogateescape")
     text = pattern.sub(lambda found: found[0].replace(found[1], urljoin(base, found[1])), text)
     return text.encode(errors="surrogateescape")
-
-
-def _media_type(file: Path) -> str:
-    is_script = file.suffix in (".js", ".mjs", ".cjs")
-    found = "text/javascript" if is_script else _TYPES.get(file.suffix, "application/octet-stream")
-    return f"{found}; charset=utf-8" if found.startswith("text/") else found

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from playwright.sync_api import Browser, Locator, Page, Request
 
-from trivet.browser.pending_requests import watch_requests
+from trivet.browser.recorder import recorder_of
 from trivet.checks.page_scripts import page_of, place_of, script, shown_frames
 from trivet.errors import CheckFailed, ConfigError
 from trivet.findings import Code, Finding
@@ -111,7 +111,7 @@ def stable_capture(
         frame.evaluate(script("dom", "wait_for_images"), waiting)
 
     def loading() -> list[Request]:
-        return list(filter(wait_for, watch_requests(page.context).unfinished(page)))
+        return list(filter(wait_for, recorder_of(page.context).unfinished(page)))
 
     deadline = time.monotonic() + timeout
     previous = target.screenshot(**options)

@@ -39,8 +39,8 @@ def docs(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="Fail on links, math or charts, which otherwise only warn. "
-            "Or add a check: axe, overflow or dark. Repeatable.",
+            help="Add a check: axe, overflow or dark. Repeatable. "
+            "links, math and charts are always on.",
         ),
     ] = None,
     self_contained: Annotated[

@@ -71,12 +71,6 @@ class Ignore(Section):
 Check = Annotated[
     Literal["links", "math", "charts", "axe", "overflow", "dark"], BeforeValidator(_lower_case)
 ]
-WARNING_CHECKS = {
-    "links": (Code.DEAD_LINK, Code.DEAD_ANCHOR),
-    "math": (Code.MATH_NOT_RENDERED,),
-    "charts": (Code.CHART_NOT_RENDERED,),
-}
-"""The checks that always run, with their codes. These are warnings until `checks` names them."""
 CACHE_FOLDER = ".trivet_cache"
 
 
@@ -100,8 +94,8 @@ class DocsSuite(SuiteBase):
     only: tuple[str, ...] = Field((), description="Globs of the pages to check; by default, all.")
     checks: tuple[Check, ...] = Field(
         (),
-        description="`links`, `math` and `charts` make those warnings errors. "
-        "`axe`, `overflow` and `dark` add a check.",
+        description="Checks to add: `axe`, `overflow` and `dark`. `links`, `math` and `charts` "
+        "are always on.",
     )
     navigation: Annotated[Literal["sample", "all"], BeforeValidator(_lower_case)] = Field(
         "sample", description="Test instant navigation to `all` diagram pages, or to a `sample`."
@@ -133,6 +127,3 @@ class DocsSuite(SuiteBase):
     def includes(self, page: str) -> bool:
         """Whether `only` lets a scan check this page."""
         return not self.only or any(page_matches(page, glob) for glob in self.only)
-
-    def makes_an_error_of(self, code: str) -> bool:
-        return any(code in WARNING_CHECKS.get(check, ()) for check in self.checks)

@@ -106,18 +106,13 @@ class ResultBuilder:
 
     def _finish(self, findings: Sequence[Finding]) -> list[Finding]:
         final = []
-        for finding in grouped(self._with_known(list(map(self._with_severity, findings)))):
+        for finding in grouped(self._with_known(list(findings))):
             parts = {"repeat": self.options.repeat(next(iter(finding.pages), None))}
             final.append(_hide_in_finding(finding.model_copy(update=parts), self.secrets))
         return final
 
     def _without_ignored(self, findings: Sequence[Finding]) -> list[Finding]:
         return [one for one in findings if self.is_wanted(one, next(iter(one.pages), None))]
-
-    def _with_severity(self, finding: Finding) -> Finding:
-        if self.suite.makes_an_error_of(finding.code):
-            return finding.model_copy(update={"severity": "error"})
-        return finding
 
     def _with_known(self, findings: list[Finding]) -> list[Finding]:
         if not self.suite.known:

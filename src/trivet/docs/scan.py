@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.system_certificates import browser_environment
 from trivet.config.docs import DocsSuite, page_matches
 from trivet.docs.cache.responses import Ports, Responses
@@ -17,7 +17,7 @@ from trivet.docs.cache.visits import CachedVisits, Visits
 from trivet.docs.crawl.instant_navigation import check_navigation
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
 from trivet.docs.crawl.observation import Observation
-from trivet.docs.crawl.optional_checks import inspect_page, inspect_without_unrequested
+from trivet.docs.crawl.optional_checks import inspect_page
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.result_builder import ResultBuilder, ScanOptions, drop_screenshots_of_secrets
@@ -106,8 +106,6 @@ class _Scan:
             visits = self._visits(served, stand_ins, policy)
             with self.lanes.tabs(open_tab):
                 self._visit(visits, [page for page in chosen if not page.redirect])
-                if stand_ins.has_served_unrequested:
-                    self._retry_without_unrequested()
                 everywhere = self.suite.navigation == "all"
                 found.findings += check_navigation(
                     visits, served, self.sources, shown, found.seen, everywhere
@@ -121,7 +119,8 @@ class _Scan:
             found.findings.append(_no_pages(shown, unmatched or self.suite.only))
         rules = RequestAndErrorRules(served, self.sources, lines, policy, self.suite.self_contained)
         for page in (*chosen, *self.redirects):
-            found.findings += rules.of_redirect(page) if page.redirect else ()
+            if page.redirect:
+                found.findings += rules.of_redirect(page)
         if self.options.update and found.seen:
             self.declared.update(found.seen, shown, found.secrets)
         found.findings += self._check(rules, shown)
@@ -146,7 +145,7 @@ class _Scan:
         return CachedVisits(lanes, store, served, responses, ports, secrets, notify)
 
     def _visit(self, visits: Visits, pages: list[SitePage]) -> None:
-        task = partial(inspect_page, suite=self.suite, pictures=self.options.pictures)
+        task = partial(inspect_page, checks=self.suite.checks, pictures=self.options.pictures)
         observations = {}
         self.options.progress(0, len(pages))
         for done, (page, seen) in enumerate(visits.each("check", task, pages), 1):
@@ -160,14 +159,6 @@ class _Scan:
                     drop_screenshots_of_secrets(page.file, seen, self.found.secrets)
             self.options.progress(done, len(pages))
         self.found.seen = dict(sorted(observations.items(), key=lambda entry: entry[0].path))
-
-    def _retry_without_unrequested(self) -> None:
-        """A page may hang only because it runs a library whose check the user has not asked for."""
-        failed = [page for page, seen in self.found.seen.items() if seen.failure]
-        task = partial(inspect_without_unrequested, suite=self.suite)
-        for page, seen in self.lanes.each(task, failed):
-            if not isinstance(seen, Unresponsive) and not seen.redirected_to:
-                self.found.seen[page] = seen
 
     def _check_links(self, visits: Visits, targets: LinkTargets, lines: UrlFinder) -> None:
         found = self.found
@@ -190,7 +181,7 @@ class _Scan:
                 yield unresponsive(page, seen.failure)
                 continue
             yield from self.declared.findings_on(page, seen)
-            yield from drawing_findings(page, seen, self.sources, self.suite.checks)
+            yield from drawing_findings(page, seen, self.sources)
             yield from rules.findings(page, seen)
             for finding in seen.optional_findings:
                 yield Finding(**{**dict(finding), "pages": (page.path,)})

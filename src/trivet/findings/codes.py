@@ -67,6 +67,9 @@ class Code(StrEnum):
     MISSING_RESOURCE = ("missing-resource", Group.LOAD, "error",
         "The server responded with 404 to a page's request.",
         "Add the file, or correct the URL. MkDocs does not adjust URLs in raw HTML.")
+    SERVER_ERROR = ("server-error", Group.LOAD, "error",
+        "The server responded with a 5xx status to a page's request.",
+        "Fix the server. A test can expect the response with @pytest.mark.expect_status.")
     PAGE_ERROR = ("page-error", Group.LOAD, "error",
         "A page threw an uncaught error. A scan only warns if a blocked request explains it.",
         "Fix the script, or keep it off the pages that it is not meant for.")
@@ -92,11 +95,11 @@ class Code(StrEnum):
         "meaning.",
         "Make the minifier or hook keep the white space in Mermaid's elements. Most leave a <pre> "
         "alone, which `fence_code_format` writes.")
-    MATH_NOT_RENDERED = ("math-not-rendered", Group.DRAW, "warning",
-        "Readers see TeX source instead of a formula. With the check `math`, this is an error.",
+    MATH_NOT_RENDERED = ("math-not-rendered", Group.DRAW, "error",
+        "Readers see TeX source instead of a formula.",
         "Load KaTeX or MathJax, and run it after each navigation.")
-    CHART_NOT_RENDERED = ("chart-not-rendered", Group.DRAW, "warning",
-        "A chart stays empty or shows an error. With the check `charts`, this is an error.",
+    CHART_NOT_RENDERED = ("chart-not-rendered", Group.DRAW, "error",
+        "A chart stays empty or shows an error.",
         "Correct the chart's specification, and load its library on this page.")
 
     DIAGRAM_UNDECLARED = ("diagram-undeclared", Group.COMPARE, "error",
@@ -115,11 +118,11 @@ class Code(StrEnum):
         "The file of known findings lists a finding that no longer occurs.",
         "Remove the entry, or accept again with `pytest --trivet-accept` or `--accept`.")
 
-    DEAD_LINK = ("dead-link", Group.LINKS, "warning",
-        "A link leads to no page or file of the site. With the check `links`, this is an error.",
+    DEAD_LINK = ("dead-link", Group.LINKS, "error",
+        "A link leads to no page or file of the site.",
         "Correct the link, or add the page or a redirect.")
-    DEAD_ANCHOR = ("dead-anchor", Group.LINKS, "warning",
-        "A link's anchor is not on its target page. With the check `links`, this is an error.",
+    DEAD_ANCHOR = ("dead-anchor", Group.LINKS, "error",
+        "A link's anchor is not on its target page.",
         "Correct the anchor, or give that id to an element of the page.")
 
     DIAGRAM_LOST_ON_NAVIGATION = ("diagram-lost-on-navigation", Group.NAVIGATE, "error",
@@ -141,9 +144,6 @@ class Code(StrEnum):
         "In the dark palette, a label has too little contrast, or a diagram is not drawn.",
         "Where a style sets `fill`, set `color` too, or give Mermaid a dark theme.")
 
-    SERVER_ERROR = ("server-error", Group.TESTS, "error",
-        "The suite's server responded with a 5xx status to a page's request.",
-        "Fix the server, or expect the response with @pytest.mark.expect_status.")
     EXPECTED_FAULT_ABSENT = ("expected-fault-absent", Group.TESTS, "error",
         "A page error or an error response that the test expects never happened.",
         "Wait for it before the test ends, or remove the expectation.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from playwright.sync_api import Browser
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.stand_ins import StandIns
 from trivet.browser.system_certificates import browser_environment
 from trivet.dependencies.npm_cache import PackageCache

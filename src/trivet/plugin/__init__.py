@@ -1,7 +1,6 @@
 """The entry point, loaded by every pytest run. The rest loads only in a project with suites."""
 
 import os
-from importlib import import_module
 from typing import Any
 
 import pytest
@@ -9,18 +8,16 @@ import pytest
 from trivet.plugin import short_flags
 from trivet.plugin.short_flags import pytest_load_initial_conftests  # noqa: F401
 
-# In the order of registration, on which the order of their hooks depends.
-_MODULES = """
-    compat core.outcomes core.base_url core.suite_order core.servers browser.launch
-    browser.driver_cache browser.contexts browser.last_requests browser.own_contexts
-    live.surfaces core.server_from_fixture core.own_servers live.readiness_gate live.login
-    live.leases live.forges docs_suite fixed.clock_and_locale fixed.matrix fixed.screenshots
-    stories.collection stories.evidence core.report_details core.html_report core.redact_output
-    browser.redact_traces core.skips_and_retries core.completeness core.known_findings
-    core.summary
-"""
-_REPORTING = ("core.report_details", "core.html_report")
-_NEED_A_SUITE = "update-screenshots tags messages evidence html accept shard reuse"
+_NEED_A_SUITE = (
+    "update-screenshots",
+    "tags",
+    "messages",
+    "evidence",
+    "html",
+    "accept",
+    "shard",
+    "reuse",
+)
 _MARKERS = [
     "matrix(viewports, schemes): run this test for each named viewport and colour scheme",
     "login(role, fresh=False): sign in as this role; None is signed out",
@@ -37,7 +34,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("trivet", "Trivet")
 
     def add_flag(flag: str, *, help: str, **details: Any) -> None:
-        if (short := flag.replace("--trivet-", "--")) in short_flags.SHORT_FLAGS:
+        short = flag.replace("--trivet-", "--")
+        if short in short_flags.SHORT_FLAGS:
             help += f" Also {short}, unless the project has a flag of that name."
         group.addoption(flag, help=help, **details)
 
@@ -96,7 +94,7 @@ def pytest_load_initial_conftests_for_report(early_config: pytest.Config) -> Non
 
         report_failed_start(early_config, options.trivet_html)
     if options.trivet_shard and not (options.collectonly or options.help):
-        from trivet.plugin.core.shard_state import remove_earlier_report
+        from trivet.plugin.failed_start import remove_earlier_report
 
         remove_earlier_report(early_config)
 
@@ -107,30 +105,22 @@ def pytest_configure(config: pytest.Config) -> None:
 
     named = (config.invocation_params.dir / arg.partition("::")[0] for arg in config.args)
     try:
-        if not (found := find_one_project(named) or find_one_project([config.rootpath])):
+        found = find_one_project(named) or find_one_project([config.rootpath])
+        if not found:
             _refuse_flags(config)
             return
-        from trivet.plugin import state
+        from trivet.plugin.registration import register_plugins
 
-        state.activate(config, *found)
+        for marker in _MARKERS:
+            config.addinivalue_line("markers", marker)
+        register_plugins(config, *found)
     except ConfigError as error:
         raise pytest.UsageError(str(error)) from None
-    for marker in _MARKERS:
-        config.addinivalue_line("markers", marker)
-    config.pluginmanager.register(short_flags.ShortOptionNames(config))
-    wants_report = config.getoption("trivet_html") or os.environ.get("GITHUB_STEP_SUMMARY")
-    is_shard = config.getoption("trivet_shard") is not None
-    wants_report = wants_report or is_shard
-    optional = {"core.sharding": is_shard, "core.reuse": config.getoption("trivet_reuse")}
-    for module in [*_MODULES.split(), *filter(optional.get, optional)]:
-        if module in _REPORTING and (not wants_report or config.getoption("collectonly")):
-            continue  # they import Jinja and Pillow, which are slow to load
-        # Not `import_plugin`, which warns about a module that an earlier one has imported.
-        config.pluginmanager.register(import_module(f"trivet.plugin.{module}"))
 
 
 def _refuse_flags(config: pytest.Config) -> None:
-    for name in _NEED_A_SUITE.split():
-        if config.getoption(flag := f"--trivet-{name}"):
+    for name in _NEED_A_SUITE:
+        flag = f"--trivet-{name}"
+        if config.getoption(flag):
             typed = short_flags.as_typed(config, flag)
             raise pytest.UsageError(f"{typed} needs a suite in pyproject.toml. Run `trivet init`.")

@@ -7,7 +7,6 @@ are those that only some tests or reports have, such as `callspec`.
 import dataclasses
 import glob
 import sys
-import traceback
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
@@ -34,8 +33,8 @@ def _unsupported(package: str, reason: object) -> pytest.UsageError:
 
 try:
     from _pytest._code.code import ExceptionChainRepr, ReprEntryNative, ReprFileLocation
+    from _pytest.junitxml import xml_key
     from _pytest.pathlib import ImportPathMismatchError, import_path
-    from _pytest.runner import runtestprotocol
 except ImportError as error:
     raise _unsupported("pytest", error) from None
 
@@ -54,8 +53,10 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         _read(pytest, name)
     for name in ("_fixturemanager.getfixturedefs", "_fixturemanager.parsefactories"):
         _read(session, name)
-    for name in () if _FIXTURES_HAVE_NODES else ("_register_fixture", "_arg2fixturedefs"):
-        _read(session, f"_fixturemanager.{name}")
+    _read(session, "_setupstate.teardown_exact")
+    if not _FIXTURES_HAVE_NODES:
+        _read(session, "_fixturemanager._register_fixture")
+        _read(session, "_fixturemanager._arg2fixturedefs")
     sample = pytest.Function.from_parent(session, name="sample", callobj=lambda: None)
     for name in ("_request", "_fixtureinfo.name2fixturedefs", "funcargs"):
         _read(sample, name)
@@ -98,8 +99,21 @@ def is_rerun(item: pytest.Item) -> bool:
     return getattr(item, "execution_count", 1) > 1
 
 
-def run_without_reporting(item: pytest.Item, nextitem: pytest.Item | None) -> list[Any]:
-    return runtestprotocol(item, log=False, nextitem=nextitem)
+def tear_down_every_fixture(session: pytest.Session) -> None:
+    session._setupstate.teardown_exact(None)
+
+
+def uncount_pass(config: pytest.Config, nodeid: str) -> None:
+    """Take a test's pass out of the totals of the terminal and of `--junitxml`."""
+    terminal = config.pluginmanager.get_plugin("terminalreporter")
+    if terminal:
+        passes = terminal.stats.get("passed", [])
+        for report in reversed(passes):
+            if report.nodeid == nodeid:
+                passes.remove(report)
+                break
+    if xml_key in config.stash:
+        config.stash[xml_key].stats["passed"] -= 1
 
 
 def turn_into_failure(report: pytest.TestReport, message: str) -> None:
@@ -123,12 +137,16 @@ def parameters_of(item: pytest.Item) -> dict[str, Any]:
 
 def fixture_values(item: pytest.Item) -> dict[str, Any]:
     """The fixtures that are set up so far. It is empty once the test has been torn down."""
-    return (item.funcargs or {}) if isinstance(item, pytest.Function) else {}
+    if not isinstance(item, pytest.Function):
+        return {}
+    return item.funcargs or {}
 
 
 def fixture_scopes(item: pytest.Item) -> list[tuple[str, str]]:
     """The name and scope of each fixture that the test asks for, directly or not."""
-    known = item._fixtureinfo.name2fixturedefs if isinstance(item, pytest.Function) else {}
+    if not isinstance(item, pytest.Function):
+        return []
+    known = item._fixtureinfo.name2fixturedefs
     return [(name, definitions[-1].scope) for name, definitions in known.items() if definitions]
 
 
@@ -250,12 +268,3 @@ def is_held_by_a_route(request: object) -> bool:
             raise_if_handled()
             return True
     return False
-
-
-def is_called_by_new_context_fixture() -> bool:
-    """Whether pytest-playwright is making the context, and so will record it."""
-    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-    return any(
-        frame.f_code.co_name == "_new_context" and "pytest_playwright" in frame.f_code.co_filename
-        for frame in frames
-    )

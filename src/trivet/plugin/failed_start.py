@@ -1,4 +1,4 @@
-"""Replaces the previous HTML report when pytest stops before it can run any test."""
+"""Keeps an earlier run's report from standing for a run that stopped before its first test."""
 
 import sys
 from pathlib import Path
@@ -36,7 +36,8 @@ class _Reporter:
 
     def after_exception(self) -> None:
         """pytest has no hook for a usage error, but it cleans up while that is being raised."""
-        if (error := sys.exception()) and error is not self._callers_exception:
+        error = sys.exception()
+        if error and error is not self._callers_exception:
             self._write(str(error) or repr(error))
 
     def _write(self, reason: str) -> None:
@@ -49,3 +50,21 @@ class _Reporter:
         report = could_not_start(self._config.rootpath.name, reason)
         write_no_verdict(report, self._config.invocation_params.dir / self._file)
         append_summary(report)
+
+
+def shard_file(folder: str, shard: str) -> Path:
+    """Return where the shard `K/N` writes its report, from the folder where pytest started."""
+    name = "-of-".join(number.strip().lstrip("0") for number in shard.split("/"))
+    return Path(folder).expanduser() / f"shard-{name}.json"
+
+
+def remove_earlier_report(config: pytest.Config) -> None:
+    """Call this before anything can stop the run, or an old report would stand for this shard."""
+    options = config.known_args_namespace
+    file = config.invocation_params.dir / shard_file(options.trivet_shard_dir, options.trivet_shard)
+    try:
+        file.unlink(missing_ok=True)
+    except OSError as error:
+        raise pytest.UsageError(
+            f"--trivet-shard: Cannot replace {file}: {error.strerror}."
+        ) from None

@@ -1,91 +1,231 @@
-"""The state that the plugin's modules share: the project, its suites, the run and its servers."""
+"""What the plugin's classes share: the project, the run, the running test and the results."""
+
+from __future__ import annotations
 
 import os
+import re
 import signal
 import threading
-from collections.abc import Generator
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from trivet.config.project import Project, Suite, parse_project
-from trivet.hosting.deployment import Deployment
-from trivet.plugin import compat, hookspecs
+from trivet.config.project import Project, Suite
+from trivet.plugin import compat
 from trivet.redaction.credentials import add_secrets
 from trivet.run.run import Run
 
-ReportHook = Generator[None, pytest.TestReport, pytest.TestReport]
-CollectReportHook = Generator[None, pytest.CollectReport, pytest.CollectReport]
+if TYPE_CHECKING:
+    from trivet.browser.watched_context import WatchedContext
+    from trivet.report.shard_file import ShardReport
+
+Wrapper = Generator[None, Any, Any]
+"""What a hook wrapper returns."""
+Sent = dict[str, list[Any]]
+"""JSON data about a test, by name. It travels on the test's reports, and so crosses xdist."""
 RECORD_INPUT = "trivet_record"
-RUN = pytest.StashKey[Run]()
-DEPLOYMENTS = pytest.StashKey[dict[str, Deployment]]()
-_PROJECT = pytest.StashKey[Project]()
-_SUITE_BY_PATH = pytest.StashKey[dict[Path, Suite | None]]()
+_DRY_RUNS = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test")
 
 
-def activate(config: pytest.Config, file: Path, section: Any) -> None:
-    config.stash[_PROJECT] = parse_project(file, section)
-    project_of(config).require_folders()
-    config.stash[_SUITE_BY_PATH] = {}
-    config.stash[DEPLOYMENTS] = {}
-    config.pluginmanager.add_hookspecs(hookspecs)
+class Hooks:
+    """The hooks through which the plugin's classes extend one another. They are not public."""
+
+    @pytest.hookspec
+    def pytest_trivet_context_args(self, item: pytest.Item, args: dict[str, Any]) -> None:
+        """Change the arguments of a browser context that a suite's test is about to open."""
+
+    @pytest.hookspec
+    def pytest_trivet_context_created(self, item: pytest.Item, watched: WatchedContext) -> None:
+        """Prepare a context before the test gets it."""
+
+    @pytest.hookspec
+    def pytest_trivet_report(
+        self, test: RunningTest, report: pytest.TestReport, call: pytest.CallInfo[None]
+    ) -> None:
+        """Add to the report of a phase or a subtest, in the process that runs the test."""
 
 
-def project_of(config: pytest.Config) -> Project:
-    return config.stash[_PROJECT]
+@dataclass
+class RunningTest:
+    """The test that this process is running, whether or not it is in a suite."""
+
+    item: pytest.Item
+    suite: Suite | None
+    reports: list[pytest.TestReport] = field(default_factory=list)
+    """Those of this attempt. Another plugin may still change a report's outcome."""
+    unsent: Sent = field(default_factory=dict)
+
+    def send(self, name: str, value: object) -> None:
+        """Put a value on the test's next report, for `LoggedTest.received`."""
+        self.unsent.setdefault(name, []).append(value)
+
+    @property
+    def has_failed(self) -> bool:
+        return any(report.failed for report in self.reports)
+
+    @property
+    def has_passed(self) -> bool:
+        """Whether the test's body ran and passed, and no subtest failed."""
+        calls = [report for report in self.reports if report.when == "call"]
+        return bool(calls) and calls[-1].passed and not self.has_failed
 
 
-def suite_of(node: pytest.Item | pytest.Collector) -> Suite | None:
-    known = node.config.stash[_SUITE_BY_PATH]
-    if node.path not in known:
-        known[node.path] = project_of(node.config).suite_holding(node.path)
-    return known[node.path]
+@dataclass
+class LoggedTest:
+    """What the process that owns the run has heard of one test."""
+
+    suite: str = ""
+    logged: list[tuple[pytest.TestReport, Sent]] = field(default_factory=list)
+
+    @property
+    def reports(self) -> list[pytest.TestReport]:
+        return [report for report, _ in self.logged]
+
+    @property
+    def passed(self) -> bool:
+        """Whether its body ran, and nothing failed, was skipped or had to be run again."""
+        return self.is_finished and all(report.passed for report in self.reports)
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether it got a verdict of its own, as it does not when its worker crashes."""
+        own = (report for report in self.reports if report.when in ("setup", "call", "teardown"))
+        return any(report.when == "call" or not report.passed for report in own)
+
+    def received(self, name: str) -> list[Any]:
+        return [value for _, sent in self.logged for value in sent.get(name, ())]
+
+    def attempts(self) -> list[LoggedTest]:
+        attempts: list[LoggedTest] = []
+        for report, sent in self.logged:
+            if report.when == "setup" or not attempts:
+                attempts.append(LoggedTest(self.suite))
+            attempts[-1].logged.append((report, sent))
+        return attempts
 
 
-def suite_at(collector: pytest.Collector) -> Suite | None:
-    """Return the suite whose top folder is `collector`, if any."""
-    parent = collector.parent
-    is_nested = isinstance(parent, pytest.Directory) and suite_of(parent) is not None
-    is_top = isinstance(collector, pytest.Directory) and not is_nested
-    return suite_of(collector) if is_top else None
+class State:
+    def __init__(self, config: pytest.Config, project: Project) -> None:
+        self.config, self.project = config, project
+        self.is_worker = compat.is_worker(config)
+        self.is_dry_run = any(config.getoption(option, False) for option in _DRY_RUNS)
+        self.test: RunningTest | None = None
+        self.results: defaultdict[str, LoggedTest] = defaultdict(LoggedTest)
+        """By node id. It stays empty in an xdist worker."""
+        self.declared_skips: defaultdict[pytest.Item, list[str]] = defaultdict(list)
+        """The tests that the suite's own settings skip, with the notices that count them."""
+        self.shard: ShardReport | None = None
+        """In a shard, a check of the whole run adds its data here, and leaves the verdict."""
+        self.in_other_shards: list[pytest.Item] = []
+        self.notices: list[str] = []
+        self.failures: list[str] = []
+        """Like `notices`, the lines of the summary. They are known once the run has ended."""
+        self._run: Run | None = None
+        self.suite_holding = cache(project.suite_holding)
 
+    def suite_of(self, node: pytest.Item | pytest.Collector) -> Suite | None:
+        return self.suite_holding(node.path)
 
-def named_paths(config: pytest.Config) -> list[Path]:
-    """Return the files and folders in pytest's arguments."""
-    return [config.invocation_params.dir / arg.partition("::")[0] for arg in config.args]
+    def suite_at(self, collector: pytest.Collector) -> Suite | None:
+        """Return the suite whose top folder is `collector`, if any."""
+        parent = collector.parent
+        is_nested = isinstance(parent, pytest.Directory) and self.suite_of(parent) is not None
+        if is_nested or not isinstance(collector, pytest.Directory):
+            return None
+        return self.suite_of(collector)
 
+    def suites_of(self, items: list[pytest.Item]) -> list[Suite]:
+        return list({suite.name: suite for suite in map(self.suite_of, items) if suite}.values())
 
-def owns_a_run(config: pytest.Config) -> bool:
-    """Whether a run has begun, and this process is the one that reports on it and ends it."""
-    return RUN in config.stash and not compat.is_worker(config)
+    def named_paths(self) -> list[Path]:
+        """Return the files and folders in pytest's arguments."""
+        start = self.config.invocation_params.dir
+        return [start / argument.partition("::")[0] for argument in self.config.args]
 
+    def tests_of_every_shard(self, session: pytest.Session) -> list[pytest.Item]:
+        return [*session.items, *self.in_other_shards]
 
-def run_of(config: pytest.Config) -> Run:
-    """Return the run. It begins on first use, so that it does not slow tests outside the suites."""
-    if RUN not in config.stash:
-        if compat.is_worker(config):
-            config.stash[RUN] = Run.join(Path(compat.worker_input(config)[RECORD_INPUT]))
+    def results_in(self, suite: Suite) -> Iterator[LoggedTest]:
+        return (result for result in self.results.values() if result.suite == suite.name)
+
+    def send(self, name: str, value: object) -> None:
+        assert self.test
+        self.test.send(name, value)
+
+    @property
+    def wants_pictures(self) -> bool:
+        """Whether an HTML report may be made of this run, now or from its shards."""
+        return bool(self.config.getoption("trivet_html")) or self.shard is not None
+
+    @property
+    def is_reported(self) -> bool:
+        """Whether anything but pytest's own reporters will describe the run."""
+        is_wanted = self.wants_pictures or bool(os.environ.get("GITHUB_STEP_SUMMARY"))
+        return is_wanted and not self.config.getoption("collectonly")
+
+    @property
+    def has_run(self) -> bool:
+        return self._run is not None
+
+    @property
+    def owns_a_run(self) -> bool:
+        """Whether a run has begun, and this process is the one that reports on it and ends it."""
+        return self.has_run and not self.is_worker
+
+    @property
+    def run(self) -> Run:
+        """The run begins on first use, so that it does not slow tests outside the suites."""
+        if self._run:
+            return self._run
+        if self.is_worker:
+            self._run = Run.join(Path(compat.worker_input(self.config)[RECORD_INPUT]))
         else:
-            config.stash[RUN] = Run.begin(project_of(config).root)
-            _end_with_pytest(config, config.stash[RUN])
-            add_secrets(config.stash[RUN], *project_of(config).secret_values())
-    return config.stash[RUN]
+            self._run = Run.begin(self.project.root)
+            _end_with_pytest(self.config, self._run)
+            add_secrets(self._run, *self.project.secret_values())
+        return self._run
+
+    def add_notice(self, text: str, about: str | None = None) -> None:
+        """Show `text` in the terminal summary, with a count. Each `about` is counted only once."""
+        self.run.journal("notices").append({"text": text, "about": about})
+
+    def fail_run(self, reason: str, *, is_of_whole_run: bool = False) -> None:
+        """Fail the run whatever its tests did. Call it no later than `pytest_sessionfinish`.
+
+        A shard leaves a reason `is_of_whole_run` to `trivet report`, which gives it once.
+        """
+        self.run.journal("failures").append({"text": reason, "whole": is_of_whole_run})
 
 
-def deployment_of(config: pytest.Config, suite: Suite) -> Deployment:
-    """Return the suite's deployment. Whichever worker asks first starts it."""
-    known = config.stash[DEPLOYMENTS]
-    if suite.name not in known:
+def offer_fixture(
+    collector: pytest.Collector, func: Callable[..., object], scope: str = "function"
+) -> None:
+    """Give the tests below `collector` a fixture, unless the project has its own of that name."""
+    if not compat.has_fixture(func.__name__, collector):
+        compat.register_fixture(name=func.__name__, func=func, node=collector, scope=scope)
 
-        def deploy() -> Any:
-            made = config.hook.pytest_trivet_deploy(config=config, suite=suite)
-            return made.model_dump(mode="json")
 
-        shared = run_of(config).once(f"The deployment of suite '{suite.name}'", deploy)
-        known[suite.name] = Deployment.model_validate(shared)
-    return known[suite.name]
+def is_declared_by_project(config: pytest.Config, marker: str) -> bool:
+    """Whether anything but Trivet has registered this marker.
+
+    A project may also list Trivet's marker, so callers give way only where theirs cannot apply.
+    """
+    names = [re.split(r"[:(]", line)[0].strip() for line in config.getini("markers")]
+    return names.count(marker) > 1
+
+
+def without_browser(item: pytest.Item, parameters: str) -> str:
+    """Remove the browser's name from the part of a test's id that is in brackets."""
+    browser = compat.parameters_of(item).get("browser_name")
+    if not browser:
+        return parameters
+    return re.sub(rf"^{browser}(-|$)|-{browser}(?=-|$)", "", parameters, count=1)
 
 
 def _end_with_pytest(config: pytest.Config, run: Run) -> None:

@@ -50,7 +50,7 @@ class Renderer:
 
 @dataclass(frozen=True, kw_only=True)
 class DrawingRenderer(Renderer):
-    """A renderer whose script reports `Drawing`s. `--check NAME` makes its findings errors."""
+    """A renderer whose script reports `Drawing`s."""
 
     code: Code
     noun: str

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from trivet.errors import ConfigError
 from trivet.findings.causes import entry_key, grouped
-from trivet.findings.known import KnownFindings, unused_by_tests, unused_notice
 from trivet.report.json_report import read_scan
 from trivet.report.model import (
     CASE_VERDICTS,
@@ -196,9 +195,8 @@ def _unused_known_findings(parts: list[ShardReport], whole: set[str]) -> Iterato
     for file in parts[0].known:
         same = (one for part in parts for one in part.known if one.name == file.name)
         records = [record for one in same for record in one.records]
-        is_whole = {folder: suite in whole for suite, folder in file.folders.items()}
-        for entry in sorted(unused_by_tests(KnownFindings(file.listed), records, is_whole)):
-            yield unused_notice(file.name, entry), entry.place
+        joined = file.model_copy(update={"records": records})
+        yield from joined.unused_notices(joined.settle(whole).unused)
 
 
 def _unused_baselines(parts: list[ShardReport], whole: set[str]) -> Iterator[str]:

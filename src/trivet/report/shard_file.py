@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from trivet.errors import ConfigError, SetupError
-from trivet.findings.known import Entry, RecordOfTest
+from trivet.findings.known import KnownFile
 from trivet.report.html.page import STORED_NAME, folder_of, remove_others, store_files
 from trivet.report.model import Result, Shard
 
@@ -36,16 +36,6 @@ class Selection(BaseModel):
     durations_digest: str = ""
     whole_suites: list[str] = []
     """The suites of which no test was deselected."""
-
-
-class KnownFile(BaseModel):
-    """A file of known findings, and what this shard's tests met of it."""
-
-    name: str
-    listed: list[Entry]
-    folders: dict[str, str]
-    """How the ids of each suite's tests begin, by the suite's name."""
-    records: list[RecordOfTest]
 
 
 class ShardReport(BaseModel):

@@ -9,7 +9,7 @@ from os.path import lexists, relpath
 from pathlib import Path
 from urllib.parse import quote
 
-from trivet.config.docs import WARNING_CHECKS, DocsSuite
+from trivet.config.docs import DocsSuite
 from trivet.config.fixed import FixedSuite
 from trivet.config.project import Project, Suite, has_own_servers
 from trivet.docs.result_builder import ScanOptions
@@ -113,7 +113,7 @@ def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
         raise ConfigError(f"--mkdocs is needed: {error}") from None
     if config:
         suites["docs"] = {"kind": "docs", "tests": "docs_site", "config": from_root(config)}
-        suites["docs"] |= {"declarations": "docs_site/diagrams.yml", "checks": [*WARNING_CHECKS]}
+        suites["docs"]["declarations"] = "docs_site/diagrams.yml"
         suites["docs"]["cache"] = True
     return {name: {k: v for k, v in keys.items() if v} for name, keys in suites.items()}
 

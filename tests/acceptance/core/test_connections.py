@@ -50,7 +50,7 @@ FAR = """
 """
 NEAR = """
     import pytest
-    from trivet.browser.launch import unpatched_new_context
+    from trivet.browser.patch import unpatched_new_context
 
     PROXY = dict(server="{company.address}", username="me", password="p@ss" + "-word")
 

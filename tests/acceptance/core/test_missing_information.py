@@ -48,7 +48,7 @@ def test_a_leak_fails_without_the_reports_that_pytest_playwright_puts_on_a_test(
 @pytest.mark.parametrize(
     ("removal", "args", "package", "name"),
     [
-        ("del _pytest.runner.runtestprotocol", [], "pytest", "runtestprotocol"),
+        ("del _pytest.pathlib.import_path", [], "pytest", "import_path"),
         ("del _pytest.python.PyCollector._genfunctions", [], "pytest", "_genfunctions"),
         ("_pytest.python.Function._initrequest = lambda self: None", [], "pytest", "_request"),
         (
@@ -64,7 +64,7 @@ def test_a_leak_fails_without_the_reports_that_pytest_playwright_puts_on_a_test(
 def test_a_missing_private_name_stops_the_run(user_project, removal, args, package, name):
     files = {
         "pyproject.toml": SUITE,
-        "conftest.py": f"import pytest, _pytest.python, _pytest.runner\n{removal}",
+        "conftest.py": f"import pytest, _pytest.pathlib, _pytest.python\n{removal}",
         "e2e/test_app.py": "def test_it(): assert True",
     }
 

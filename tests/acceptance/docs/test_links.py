@@ -36,8 +36,9 @@ def whole(project):
     return scan(project, "out", "--sources", "src", "--jobs", "1")
 
 
-def test_each_broken_target_is_one_warning(whole):
-    assert whole.status == 0
+def test_each_broken_target_is_one_error(whole):
+    assert whole.status == 1
+    assert {finding["severity"] for finding in whole.report["findings"]} == {"error"}
     assert {(f["code"], f["subject"], *f["pages"]) for f in whole.report["findings"]} == {
         ("dead-link", "/shop/gone", "/a.html", "/b.html"),
         ("dead-link", "/shop/from-a-script.html", "/b.html"),
@@ -57,7 +58,8 @@ def test_links_that_leave_the_site_are_listed(whole):
 def test_shards_load_each_others_pages_and_add_up_to_the_whole(project, whole):
     for part in "12":
         options = ("--sources", "src", "--shard", f"{part}/2", "--json", f"{part}.json")
-        assert project.trivet("docs", "out", *options).returncode == 0
+        status = project.trivet("docs", "out", *options).returncode
+        assert status == bool(json.loads((project.root / f"{part}.json").read_text())["findings"])
     project.trivet("report", "1.json", "2.json", "--json", "all.json")
     assert json.loads((project.root / "all.json").read_text()) == whole.report
 

@@ -56,7 +56,7 @@ def messages(result, code):
 
 @pytest.fixture(scope="module")
 def unchecked(tmp_path_factory):
-    """One scan with no --check, of a site that the first release passed."""
+    """One scan with no --check."""
     on_cdnjs = f'integrity="{digest(b"as cdnjs minified it")}" crossorigin'
     pages = {
         "prose": NOT_MATH,
@@ -90,6 +90,8 @@ def test_tex_that_a_reader_sees_is_found_and_other_dollar_signs_are_not(unchecke
     assert found == {
         "no-renderer": r"readers see TeX source: r_{a} \cdot 2",
         "script": "readers see TeX source: y",
+        "unknown-cdn": "a formula could not be checked, because "
+        "https://cdn.example.net/mathjax.js was aborted",
         "katex-red": r"a formula has an error: Undefined control sequence: \nosuch",
         "mathjax-error": "a formula has an error: Double exponent: use braces to clarify",
         "mathjax-red": r"a formula has an error: Undefined control sequence: \nosuch",
@@ -108,21 +110,24 @@ def test_a_chart_that_fails_or_stays_empty_is_one_finding(unchecked):
     assert "vega-error" not in messages(unchecked, "page-error")
 
 
-def test_what_only_a_stand_in_uncovers_is_a_warning(unchecked):
-    assert (unchecked.status, unchecked.errors()) == (0, set())
+def test_what_only_a_stand_in_uncovers_is_an_error(unchecked):
+    assert unchecked.status == 1
+    assert {code for code, _ in unchecked.errors()} == {
+        MATH,
+        CHART,
+        "missing-resource",
+        "page-error",
+    }
     assert messages(unchecked, "missing-resource") == {"vega-no-data": "404 for /gone.json"}
     assert messages(unchecked, "page-error") == {"throws-later": "the page threw Error: late"}
     assert {"requested": "mathjax@3.2.2", "version": "3.2.2"} in unchecked.report["stand_ins"]
 
 
 @pytest.mark.slow
-def test_offline_with_no_copy_a_scan_stops_only_if_math_was_asked_for(user_project, tmp_path):
+def test_offline_with_no_copy_a_scan_stops(user_project, tmp_path):
     site(user_project, {"index": katex(marked("x"))}).env["TRIVET_CACHE"] = str(tmp_path / "none")
 
-    result = scan(user_project, "out", "--offline")
-    assert (result.status, messages(result, MATH)) == (0, {})
-    assert "What it draws was not checked. Cannot get katex@0.16.9" in result.output
-    done = user_project.trivet("docs", "out", "--offline", "--check", "math")
+    done = user_project.trivet("docs", "out", "--offline")
     assert (done.returncode, "Cannot get katex@0.16.9" in done.stderr) == (2, True)
 
 
@@ -215,11 +220,10 @@ def test_a_check_fails_where_it_cannot_see_and_a_listed_script_runs(user_project
 
 
 @pytest.mark.slow
-def test_a_page_that_hangs_only_with_an_unrequested_library_still_passes(user_project):
+def test_a_page_that_hangs_only_with_its_library_fails(user_project):
     site(user_project, {"index": f"{KATEX}<script>while (window.katex);</script>"})
 
-    assert scan(user_project, "out", "--page-timeout", "4").errors() == set()
-    checked = scan(user_project, "out", "--page-timeout", "4", "--check", "math")
+    checked = scan(user_project, "out", "--page-timeout", "4")
     assert checked.errors() == {("page-unresponsive", "/")}
 
 

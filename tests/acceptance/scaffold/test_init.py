@@ -25,7 +25,9 @@ def test_the_starters_pass_on_a_sound_project_and_fail_on_a_broken_one(user_proj
     assert (project.root / "pyproject.toml").read_bytes().startswith(own)
     declared = yaml.safe_load((project.root / "docs_site/diagrams.yml").read_text())
     assert declared == {"/brewing/": [["Kettle", "Teapot"]]}
-    assert 'checks = ["links", "math", "charts"]' in (project.root / "pyproject.toml").read_text()
+    assert (
+        'declarations = "docs_site/diagrams.yml"' in (project.root / "pyproject.toml").read_text()
+    )
     workflow = yaml.safe_load((project.root / ".github/workflows/trivet.yml").read_text())
     assert list(workflow["jobs"]) == ["det", "live", "docs"]
     assert "actions/cache" in str(workflow["jobs"]["docs"])

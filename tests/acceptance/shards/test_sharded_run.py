@@ -114,7 +114,7 @@ LEASES = """
 """
 PRINT_SPLIT = """
     import json
-    from trivet.plugin.core import sharding
+    from trivet.plugin import sharding
 
     real = sharding.split
 

@@ -11,12 +11,13 @@ from playwright.sync_api import Error
 from support.listener import Listener
 from support.waiting import wait_until
 
+from trivet.browser.guard.guard import Guard
+from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.launch import launch_with
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.browser.network_guard.guard import Guard
-from trivet.browser.network_guard.observers import Observers
+from trivet.browser.watched_context import WatchedContext
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
+from trivet.support.connections import ProxyRules
 
 FETCH = "fetch('http://OTHER/x', {mode: 'no-cors'})"
 SOCKET = "new WebSocket('ws://OTHER/x')"
@@ -162,8 +163,8 @@ def test_unguarded_the_page_reaches_the_other_server(plain_chromium, site, other
 
 
 def test_guarded_the_attempt_is_stopped_and_named(chromium, site, other):
-    guard = Guard(OriginPolicy.of(site.url))
-    context = guard.new_context(chromium)
+    watched = WatchedContext.open(chromium, OriginPolicy.of(site.url))
+    context, guard = watched.context, watched.guard
     page = context.new_page()
     attempts = []
     if "closing" in site.channel:
@@ -172,7 +173,6 @@ def test_guarded_the_attempt_is_stopped_and_named(chromium, site, other):
         page.goto(site.url, wait_until="commit")
         attempts = wait_until(guard.take, "an attempt", pause=lambda: page.wait_for_timeout(5))
     context.close()
-    guard.close()
 
     assert {attempt.origin.port for attempt in attempts + guard.take()} == {other.port}
     assert not other.was_reached()
@@ -180,39 +180,36 @@ def test_guarded_the_attempt_is_stopped_and_named(chromium, site, other):
 
 def test_a_hint_to_preconnect_is_an_attempt(chromium):
     """It has no control above, because an automated browser does not act on the hint."""
-    guard = Guard(OriginPolicy.of("http://127.0.0.1:8000"))
-    with guard.new_context(chromium) as context:
-        page = context.new_page()
+    with WatchedContext.open(chromium, OriginPolicy.of("http://127.0.0.1:8000")) as watched:
+        page = watched.context.new_page()
         page.goto("data:text/html,<link rel=preconnect href=https://fonts.example.com>")
-    guard.close()
 
-    assert [attempt.url for attempt in guard.take()] == ["https://fonts.example.com/"]
+    assert [attempt.url for attempt in watched.guard.take()] == ["https://fonts.example.com/"]
 
 
 def test_a_context_closes_although_its_page_is_changing_documents(chromium, tmp_path, monkeypatch):
     """Chromium may then drop the closing of the page, which once left the run waiting for ever."""
-    monkeypatch.setattr("trivet.browser.network_guard.guard._CLOSE_SECONDS", 0.1)
+    monkeypatch.setattr("trivet.browser.guard.guard._CLOSE_SECONDS", 0.1)
     (tmp_path / "index.html").write_text("<title>home</title>")
     with serve(StaticSite(root=tmp_path)) as url:
         for _ in range(4):
-            with closing(Guard(OriginPolicy.of(url))) as guard:
-                context = guard.new_context(chromium)
-                page = context.new_page()
+            with WatchedContext.open(chromium, OriginPolicy.of(url)) as watched:
+                page = watched.context.new_page()
                 page.goto(url)
                 with pytest.raises(Error, match="navigation"):
                     page.evaluate("location.reload(); new Promise(() => {})")
-                context.close()
 
             assert page.is_closed()
 
 
 def test_an_image_set_on_closing_is_noticed_even_if_it_never_reaches_the_proxy(chromium, other):
-    url, reported = f"http://127.0.0.1:{other.port}/pixel", []
-    with chromium.new_context(offline=True) as context:
-        Observers(lambda url, kind: reported.append(url)).attach(context)
+    url = f"http://127.0.0.1:{other.port}/pixel"
+    guard = Guard(OriginPolicy.of("http://127.0.0.1:8000"), ProxyRules())
+    with closing(guard), chromium.new_context(offline=True) as context:
+        guard.observe(context)
         page = context.new_page()
         page.evaluate("url => { new Image().src = url + '?early' }", url)
         page.evaluate("url => addEventListener('pagehide', () => new Image().src = url)", url)
         page.evaluate("dispatchEvent(new Event('pagehide'))")
 
-    assert reported == [url]
+    assert [attempt.url for attempt in guard.take()] == [url]

@@ -12,8 +12,8 @@ import pytest
 from playwright.sync_api import Error
 from support.waiting import wait_until
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.browser.network_guard.guard import Guard
+from trivet.browser.guard.policy import OriginPolicy
+from trivet.browser.watched_context import WatchedContext
 
 CERTIFICATE = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out cert"
 
@@ -51,8 +51,9 @@ def server(tmp_path):
 
 def test_pages_and_the_request_context_reach_https_but_not_its_plain_twin(chromium, server):
     url = f"https://127.0.0.1:{server.server_port}"
-    guard, plain = Guard(OriginPolicy.of(url)), url.replace("https", "http")
-    with guard.new_context(chromium, ignore_https_errors=True) as context:
+    plain = url.replace("https", "http")
+    with WatchedContext.open(chromium, OriginPolicy.of(url), ignore_https_errors=True) as watched:
+        context, guard = watched.context, watched.guard
         page = context.new_page()
         page.goto(url)
         server.follow_the_driver(page)
@@ -62,6 +63,5 @@ def test_pages_and_the_request_context_reach_https_but_not_its_plain_twin(chromi
         assert guard.take() == []
         with pytest.raises(Error, match="APIRequestContext"):
             context.request.get(plain)
-    guard.close()
 
     assert [str(attempt.origin) for attempt in guard.take()] == [plain]

@@ -9,8 +9,8 @@ from http.client import HTTPConnection
 import pytest
 from support.network import CompanyProxy, Echo, make_certificates, server_tls, serving
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.browser.network_guard.proxy import Proxy
+from trivet.browser.guard.policy import OriginPolicy
+from trivet.browser.guard.proxy import Proxy
 from trivet.support.connections import ProxyRules, ssl_context
 
 

@@ -2,14 +2,13 @@
 
 import tempfile
 import zipfile
-from contextlib import closing
 
 import pytest
 from playwright.sync_api import CDPSession
 
 from trivet import SetupError, assert_keyboard
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.browser.network_guard.guard import Guard
+from trivet.browser.guard.policy import OriginPolicy
+from trivet.browser.watched_context import WatchedContext
 from trivet.redaction.traces import clean_trace
 from trivet.run.cleanup import clean_up
 from trivet.run.record import Record
@@ -22,12 +21,11 @@ def test_the_guard_refuses_a_browser_that_does_not_report_prefetches(chromium, m
         return SEND(session, method.replace("Preload.", "Gone."), params)
 
     monkeypatch.setattr(CDPSession, "send", send)
-    with closing(Guard(OriginPolicy.of("http://127.0.0.1:8000"))) as guard:
-        with guard.new_context(chromium) as context:
-            context.new_page().set_content("Hello")
+    with WatchedContext.open(chromium, OriginPolicy.of("http://127.0.0.1:8000")) as watched:
+        watched.context.new_page().set_content("Hello")
 
-        with pytest.raises(SetupError, match="cannot watch prefetches"):
-            guard.take()
+    with pytest.raises(SetupError, match="cannot watch prefetches"):
+        watched.recorder.take()
 
 
 def test_the_keyboard_check_refuses_a_browser_that_hides_listeners(chromium, monkeypatch):

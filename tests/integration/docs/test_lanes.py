@@ -7,7 +7,7 @@ from support.docs import document
 from support.network import serving
 from support.waiting import wait_until
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.guard.policy import OriginPolicy
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl import lanes
 from trivet.docs.crawl.stand_ins import SiteStandIns

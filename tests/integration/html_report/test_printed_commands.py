@@ -14,8 +14,8 @@ import pytest
 from playwright.sync_api import expect
 from support.project import Project
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.browser.network_guard.guard import Guard
+from trivet.browser.guard.policy import OriginPolicy
+from trivet.browser.watched_context import WatchedContext
 
 pytestmark = pytest.mark.slow
 
@@ -76,13 +76,12 @@ def showing(project, command, chromium, cwd=None):
         try:
             lines = [process.stdout.readline() for _ in range(3)]
             assert lines[2].startswith("Got http://127.0.0.1:"), lines
-            guard = Guard(OriginPolicy.of(url := lines[2].split()[1]))
-            with guard.new_context(chromium) as context:
-                page = context.new_page()
+            url = lines[2].split()[1]
+            with WatchedContext.open(chromium, OriginPolicy.of(url)) as watched:
+                page = watched.context.new_page()
                 page.goto(url)
                 yield page
-            assert guard.take() == []
-            guard.close()
+            assert watched.guard.take() == []
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 0

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from trivet import ConfigError
 from trivet.findings import Code, Finding
-from trivet.findings.known import Entry, KnownFindings, RecordOfTest, unused_by_tests
+from trivet.findings.known import Entry, KnownFile, KnownFindings, RecordOfTest, settle
 from trivet.findings.known_file import read_known, update_known
 from trivet.findings.subjects import stable_parameters, with_stable_subjects, without_varying_parts
 
@@ -208,9 +208,9 @@ def test_an_entry_is_unused_only_if_the_run_could_have_met_it(is_whole, unused):
         RecordOfTest("a/t.py::same", True, [entries[1]]),
         RecordOfTest("a/t.py::failed", False, []),
     ]
-    found = unused_by_tests(
-        KnownFindings([*entries, BASKET]), records, {"a/": is_whole, "b/": False}
-    )
+    folders = {"a": "a/", "b": "b/"}
+    file = KnownFile(name="known.yml", listed=[*entries, BASKET], folders=folders, records=records)
+    found = file.settle(["a"] if is_whole else []).unused
     assert {entry.place for entry in found} == unused
 
 
@@ -221,4 +221,4 @@ def test_a_pattern_covers_only_the_places_that_begin_with_it():
 
 def test_an_entry_that_occurs_is_not_unused_because_a_pattern_covers_it_too():
     found = [Entry("page-error", "x", "tests", place) for place in ("a/*", "a/t.py::own")]
-    assert KnownFindings(found).unused(found, lambda _: True) == set()
+    assert settle(KnownFindings(found), found, lambda _: True).unused == set()

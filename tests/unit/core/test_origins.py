@@ -2,7 +2,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.guard.policy import OriginPolicy
 from trivet.support.origins import LOOPBACK_ORIGINS, Origin, OriginPattern
 
 label = st.text("abx", min_size=1, max_size=2)

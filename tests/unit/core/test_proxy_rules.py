@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.guard.policy import OriginPolicy
 from trivet.errors import SetupError
 from trivet.support.connections import ProxyRules, proxy_url_for
 from trivet.support.origins import Origin

@@ -5,7 +5,7 @@ import pickle
 
 import pytest
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.guard.policy import OriginPolicy
 from trivet.config.docs import DocsSuite
 from trivet.docs.cache.responses import Ports, Responses
 from trivet.docs.cache.store import Entry, Store, Unusable, settings_digest

@@ -3,8 +3,8 @@
 import pytest
 from pydantic import TypeAdapter
 
-from trivet.browser.network_guard.allowed_origins import ExternalRequest
-from trivet.browser.page_errors import PageError
+from trivet.browser.guard.policy import ExternalRequest
+from trivet.browser.recording import PageError
 from trivet.docs.crawl.observation import Observation, StoodIn
 from trivet.docs.rules.drawings import drawing_findings, lost_drawings
 from trivet.docs.site.pages import SitePage
@@ -27,13 +27,13 @@ def request(url, kind="script"):
 
 @pytest.fixture
 def judge(tmp_path):
-    def judge(seen, checks=(), text="", name="a.md", arrived=None):
+    def judge(seen, text="", name="a.md", arrived=None):
         (tmp_path / name).write_bytes(text.encode())
         page = SitePage(f"/{name}/", tmp_path / "a.html", PageSource(files=(tmp_path / name,)))
         sources = SourceFinder(tmp_path / "mkdocs.yml", [], [])
         if arrived:
             return list(lost_drawings(page, seen, arrived, sources))
-        return list(drawing_findings(page, seen, sources, checks))
+        return list(drawing_findings(page, seen, sources))
 
     return judge
 
@@ -103,8 +103,7 @@ def test_what_an_aborted_request_may_explain_is_not_blamed_on_the_site(
     errors = [PageError(error)] if error else []
     seen = Observation(drawings=[drawing], blocked=[request(url, kind)], errors=errors)
 
-    assert len(judge(seen)) == is_judged
-    [checked] = judge(seen, checks=("math", "charts"))
+    [checked] = judge(seen)
     assert (f"could not be checked, because {url}" in checked.message) != is_judged
 
 
@@ -123,7 +122,7 @@ def test_only_what_a_click_makes_worse_is_lost(judge):
 
 def test_an_observation_of_drawings_survives_json():
     stood_in = StoodIn(request("https://unpkg.com/katex"), "math")
-    seen = Observation(drawings=[tex("x")], stood_in=[stood_in], only_with_stand_ins={"Error"})
+    seen = Observation(drawings=[tex("x")], stood_in=[stood_in], errors=[PageError("Error")])
     adapter = TypeAdapter(Observation)
 
     assert adapter.validate_json(adapter.dump_json(seen)) == seen

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from trivet.browser.network_guard.allowed_origins import ExternalRequest
-from trivet.browser.page_errors import ErrorResponse
+from trivet.browser.guard.policy import ExternalRequest
+from trivet.browser.recording import ErrorResponse
 from trivet.docs.crawl.observation import Observation, lines_of, to_blocks
 from trivet.docs.rules.links import LinkRules
 from trivet.docs.site.build import Build
@@ -118,12 +118,12 @@ def test_one_target_is_one_finding_with_the_pages_that_are_not_ignored(site):
 
 def test_a_missing_image_that_links_to_itself_is_left_to_its_own_finding(site):
     missing = {ErrorResponse(404, f"{LOCAL}gone.png", "image")}
-    assert site.judge({"/": saw(["/shop/gone.png"], missing=missing)}) == []
+    assert site.judge({"/": saw(["/shop/gone.png"], error_responses=missing)}) == []
 
 
 def test_a_site_with_a_version_selector_may_link_to_its_other_versions(site):
     missing = {ErrorResponse(404, "http://127.0.0.1:1/versions.json", "xhr")}
-    seen = saw(["/shop/1.0/", "/shop/gone/"], missing=missing)
+    seen = saw(["/shop/1.0/", "/shop/gone/"], error_responses=missing)
     assert site.judge({"/": seen}) == [("dead-link", "/shop/gone")]
 
 

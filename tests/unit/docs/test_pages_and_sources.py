@@ -2,8 +2,8 @@ import pytest
 from support.docs import chart, fence
 
 from trivet import ConfigError
-from trivet.browser.network_guard.allowed_origins import ExternalRequest
-from trivet.browser.page_errors import PageError
+from trivet.browser.guard.policy import ExternalRequest
+from trivet.browser.recording import PageError
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.rules.ignored_errors import explained_by, is_mermaid_parse_error
 from trivet.docs.site import pages

@@ -6,7 +6,6 @@ from trivet import ConfigError
 from trivet.config.docs import page_matches
 from trivet.docs.command_settings import repeat_command, settings_for
 from trivet.docs.site.find_config import resolve_target
-from trivet.findings import Code
 from trivet.report.model import parse_shard
 
 TABLE = """
@@ -68,17 +67,9 @@ def test_a_mistaken_flag_is_named(project, flags, reason):
         settings_for(None, None, flags)
 
 
-@pytest.mark.parametrize(
-    ("checks", "errors"),
-    [
-        (["axe"], []),
-        (["Links"], ["dead-link", "dead-anchor"]),
-        (["math", "charts"], ["math-not-rendered", "chart-not-rendered"]),
-    ],
-)
-def test_a_check_makes_errors_of_its_own_codes(project, checks, errors):
-    settings = settings_for(None, None, {"checks": checks})
-    assert [code for code in Code if settings.makes_an_error_of(code)] == errors
+def test_a_check_that_is_always_on_can_still_be_named(project):
+    settings = settings_for(None, None, {"checks": ["Links", "math", "charts", "axe"]})
+    assert settings.checks == ("links", "math", "charts", "axe")
 
 
 def test_two_docs_suites_need_a_name(project):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
+from trivet.browser.guard.policy import OriginPolicy
 from trivet.dependencies.npm_cache import NoSuchFile
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.site.server import ServedSite
@@ -80,19 +80,23 @@ class Responses:
         return next((name for name, was in stored.items() if self._fingerprint(name) != was), None)
 
     def has_stand_in(self, url: str) -> bool:
+        wanted = self._stand_ins.wanted_at(url)
         try:
-            return bool((found := self._stand_ins.lookup(url)) and self._stand_ins.get(found[1]))
+            return bool(wanted and self._stand_ins.get(wanted))
         except (NoSuchFile, SetupError):
             return False
 
     def _find_name(self, url: str) -> str | None:
         """Return None for a request whose fate the settings alone decide."""
         local = self._served.local(url) or url
-        if not (origin := Origin.of(local)):
+        origin = Origin.of(local)
+        if not origin:
             return None
         if origin == self._own:
             return urlsplit(local).path
-        return url if self._policy.allows(origin) or self._stand_ins.lookup(url) else None
+        if self._policy.allows(origin) or self._stand_ins.wanted_at(url):
+            return url
+        return None
 
     def _only_theme_reads_sitemap(self, names: set[str]) -> bool:
         """Material and Zensical use the sitemap's entries only once a link is clicked."""
@@ -103,7 +107,9 @@ class Responses:
     def _fingerprint(self, name: str) -> str:
         if name == _EXISTENCE_OF + self._sitemap:
             return "present" if self._served.site.locate(self._sitemap) else "absent"
-        return self._local(name).fingerprint if name.startswith("/") else self._external(name)
+        if name.startswith("/"):
+            return self._local(name).fingerprint
+        return self._external(name)
 
     def _read_local(self, path: str) -> _Response:
         site = self._served.site
@@ -115,13 +121,15 @@ class Responses:
 
     def _read_external(self, url: str) -> str:
         """Return an empty string if the request goes to a real server."""
-        origin, found = Origin.of(url), self._stand_ins.lookup(url)
-        if not (origin and found):
+        origin, wanted = Origin.of(url), self._stand_ins.wanted_at(url)
+        if not (origin and wanted):
             return ""
         try:
-            copy = self._stand_ins.get(found[1])
+            copy = self._stand_ins.get(wanted)
         except (NoSuchFile, SetupError) as error:
-            return "" if self._policy.allows(origin) else digest(ascii(error).encode())
+            if self._policy.allows(origin):
+                return ""
+            return digest(ascii(error).encode())
         return f"{copy.version} {self._content(copy.file).fingerprint}"
 
     def _read_content(self, file: Path) -> _Response:
@@ -134,7 +142,8 @@ class Responses:
             return _Response("")
         if file.suffix == ".html":
             page, end, rest = data.rpartition(b"</html>")
-            data = page + end if end and _CLOSING_COMMENTS.fullmatch(rest) else data
+            if end and _CLOSING_COMMENTS.fullmatch(rest):
+                data = page + end
         # The suffix decides the media type.
         return _Response(digest(self._ports.removed(data)) + file.suffix, b"sitemap.xml" in data)
 
@@ -145,7 +154,9 @@ def file_states(root: Path, without: Path) -> set[tuple[str, int, int, int]]:
     skipped = str(without.resolve())
     for folder, children, names in os.walk(root.resolve()):
         children[:] = [name for name in children if name not in (".git", "node_modules")]
-        for name in names if folder != skipped else ():
+        if folder == skipped:
+            continue
+        for name in names:
             file = f"{folder}{os.sep}{name}"
             try:
                 about = os.lstat(file)

@@ -92,9 +92,9 @@ class CachedVisits(Visits):
         given: Given | None = None,
     ) -> Outcomes[Seen]:
         def recorded(tab: Tab, page: SitePage) -> Seen:
-            tab.loads.begin()
+            tab.dependencies.begin()
             seen = task(tab, page)
-            urls = tab.loads.urls()
+            urls = tab.dependencies.urls()
             # A page that hung, or a click that reloaded, may have met only a busy machine.
             if isinstance(seen, Observation) and not seen.failure and urls is not None:
                 urls |= {page.url(self.served.url)}
@@ -106,7 +106,8 @@ class CachedVisits(Visits):
             everything = [page.written.fences, self._workers, given and given(page)]
             inputs = digest(self.ports.removed(json.dumps(everything).encode()))
             if seen := self._stored_observation(purpose, page, inputs):
-                self.reused.update([page] if purpose == "check" else [])
+                if purpose == "check":
+                    self.reused.add(page)
                 yield page, seen
             else:
                 changed[page] = inputs
@@ -159,7 +160,9 @@ class CachedVisits(Visits):
             seen.anchors = tuple(map(self._block, entry.anchors))
         except (ValueError, KeyError):
             return None
-        return None if seen.may_draw_more and len(seen.diagrams) < page.declared_diagrams else seen
+        if seen.may_draw_more and len(seen.diagrams) < page.declared_diagrams:
+            return None
+        return seen
 
     def _read_block(self, name: str) -> str:
         block = json.loads(self.ports.restored(self._stored.blocks[name].encode()))
@@ -177,12 +180,14 @@ class CachedVisits(Visits):
         @cache
         def name_of(block: str) -> str:
             text = self.ports.removed(json.dumps(block, ensure_ascii=False).encode())
-            fresh.blocks[name := digest(text)] = text.decode()
+            name = digest(text)
+            fresh.blocks[name] = text.decode()
             return name
 
         for visit in self._visits:
             seen, is_click = visit.seen, visit.purpose == "click"
-            if not (found := self.responses.fingerprints(visit.urls, follows_links=is_click)):
+            found = self.responses.fingerprints(visit.urls, follows_links=is_click)
+            if not found:
                 continue
             # Another run may have downloaded it since the page went without.
             if any(map(self.responses.has_stand_in, seen.unavailable)):

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from zlib import crc32
 
-from trivet.browser.network_guard.allowed_origins import ExternalRequest
-from trivet.browser.page_errors import ErrorResponse, PageError
+from trivet.browser.guard.policy import ExternalRequest
+from trivet.browser.recording import Recording
 from trivet.dependencies.cdn_urls import PackageFile
 from trivet.findings import Finding
 from trivet.renderers.mermaid.rules import Diagram
@@ -42,21 +42,16 @@ class StoodIn:
 
 
 @dataclass
-class Observation:
+class Observation(Recording):
     diagrams: list[Diagram] = field(default_factory=list)
     drawings: list[Drawing] = field(default_factory=list)
     """The charts, the formulas that are not typeset, and one formula for all that are."""
-    errors: list[PageError] = field(default_factory=list)
-    missing: set[ErrorResponse] = field(default_factory=set)
-    blocked: list[ExternalRequest] = field(default_factory=list)
     mermaid_files: dict[str, PackageFile] = field(default_factory=dict)
     """The Mermaid files that the page requested from other origins, by URL."""
     stood_in: list[StoodIn] = field(default_factory=list)
     """The other files that came from the package cache."""
     unavailable: dict[str, str] = field(default_factory=dict)
     """Why each of these URLs was aborted, although a stand-in should have been served."""
-    only_with_stand_ins: set[str] = field(default_factory=set)
-    """The errors' texts and the URLs that are not faults unless an unrequested stand-in runs."""
     may_draw_more: bool = False
     """Whether the page has a Mermaid module, and no declaration made the scan wait for more."""
     has_instant_navigation: bool = False

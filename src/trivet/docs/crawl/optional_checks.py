@@ -6,10 +6,9 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from trivet.browser.place_screenshot import PLACES_PER_PAGE, screenshot_of_place
-from trivet.config.docs import DocsSuite
+from trivet.browser.rules import is_failure
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.tab import Navigated, Tab
-from trivet.docs.rules.ignored_errors import explained_by
 from trivet.docs.site.pages import SitePage
 from trivet.renderers.mermaid.rules import problem_in
 
@@ -19,38 +18,9 @@ Pictures = Literal["none", "faults", "all"]
 _MIN_CONTRAST = 2.0
 
 
-def inspect_page(tab: Tab, page: SitePage, suite: DocsSuite, pictures: Pictures) -> Observation:
-    """Check a page. If it has faults, find out which come from stand-ins that nobody asked for."""
-    seen = _inspect(tab, page, suite.checks, pictures)
-    is_unrequested = any(not tab.stand_ins.is_required(one.purpose) for one in seen.stood_in)
-    faults = _faults_in(seen, suite)
-    if seen.failure or not is_unrequested or not (faults or seen.optional_findings):
-        return seen
-    without = inspect_without_unrequested(tab, page, suite)
-    seen.only_with_stand_ins = faults - _faults_in(without, suite)
-    anyway = {(finding.code, finding.subject) for finding in without.optional_findings}
-    seen.optional_findings = [
-        one if (one.code, one.subject) in anyway else one.model_copy(update={"severity": "warning"})
-        for one in seen.optional_findings
-    ]
-    return seen
-
-
-def inspect_without_unrequested(tab: Tab, page: SitePage, suite: DocsSuite) -> Observation:
-    with tab.only_required_stand_ins():
-        return _inspect(tab, page, suite.checks, pictures="none")
-
-
-def _faults_in(seen: Observation, suite: DocsSuite) -> set[str]:
-    """Return the errors' texts and the URLs that would fail the scan."""
-    return {
-        *(error.text for error in seen.errors if not explained_by(error, seen.blocked)),
-        *(response.url for response in seen.missing if not response.is_optional(in_docs=True)),
-        *(attempt.url for attempt in seen.blocked if suite.self_contained),
-    }
-
-
-def _inspect(tab: Tab, page: SitePage, checks: Collection[str], pictures: Pictures) -> Observation:
+def inspect_page(
+    tab: Tab, page: SitePage, checks: Collection[str], pictures: Pictures
+) -> Observation:
     seen = tab.visit(page)
     if seen.redirected_to or seen.failure:
         return seen
@@ -95,7 +65,7 @@ def _screenshot_of(tab: Tab, index: int) -> bytes | None:
 
 def _take_screenshots(tab: Tab, seen: Observation, *, of_all: bool) -> None:
     diagrams = [i for i, diagram in enumerate(seen.diagrams) if of_all or problem_in(diagram)]
-    missing = sorted(one.url for one in seen.missing if not one.is_optional(in_docs=True))
+    missing = sorted({one.url for one in seen.error_responses if is_failure(one)})
     is_undrawn = any(drawing.state != "drawn" for drawing in seen.drawings)
     has_problem = seen.errors or missing or seen.optional_findings or is_undrawn
     if has_problem or diagrams or (of_all and tab.page.url == tab.served.url):
@@ -116,17 +86,22 @@ def _check_dark(tab: Tab, page: SitePage, seen: Observation) -> None:
     is_dark = True
     with suppress(Navigated):  # some sites reload to draw again
         is_dark = tab.call("goDark")
-    again = tab.read_again(page) if is_dark else Observation()
-    for index, light in enumerate(seen.diagrams if is_dark else []):
-        is_drawn = index < len(again.diagrams) and not problem_in(again.diagrams[index])
-        if not is_drawn and not problem_in(light):
-            seen.unreadable[index] = []
-        png = _screenshot_of(tab, index) if is_drawn else None
+    if is_dark:
+        _compare_with_light(tab, tab.read_again(page), seen)
+    tab.page.emulate_media(color_scheme="light")
+
+
+def _compare_with_light(tab: Tab, dark: Observation, seen: Observation) -> None:
+    for index, light in enumerate(seen.diagrams):
+        if index >= len(dark.diagrams) or problem_in(dark.diagrams[index]):
+            if not problem_in(light):
+                seen.unreadable[index] = []
+            continue
+        png = _screenshot_of(tab, index)
         if png and (labels := _unreadable_labels(png, tab.call("labelColours", index))):
             seen.unreadable[index] = labels
             if seen.diagram_screenshots:
                 seen.diagram_screenshots[index] = png
-    tab.page.emulate_media(color_scheme="light")
 
 
 def _unreadable_labels(screenshot: bytes, labels: Sequence[dict[str, Any]]) -> list[str]:

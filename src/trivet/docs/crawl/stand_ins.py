@@ -2,21 +2,27 @@
 
 import shutil
 import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from typing import Any
 
-from playwright.sync_api import BrowserContext, Route
+from playwright.sync_api import BrowserContext, CDPSession, Error, Route
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.browser.stand_ins import StandIns
+from trivet.browser.guard.policy import OriginPolicy
+from trivet.browser.stand_ins import CORS, StandIns, waive_integrity
 from trivet.config.docs import DocsSuite
 from trivet.dependencies.cdn_urls import PackageFile
-from trivet.dependencies.npm_cache import CachedFile
+from trivet.dependencies.npm_cache import CachedFile, NoSuchFile
 from trivet.docs.site.server import ServedSite
+from trivet.errors import SetupError
 from trivet.renderers.mermaid.library import DIAGRAMS, MermaidLibrary
 from trivet.renderers.registry import RENDERERS
 from trivet.report.model import StandIn
 from trivet.support.origins import Origin
 
 _FOLDER = ".trivet"
+_DELAY_SECONDS = 1
 LISTED = "stand_in"
 """What a file is for, in place of a renderer's name, if only the suite's settings ask for it."""
 
@@ -29,8 +35,6 @@ class SiteStandIns(StandIns):
         )
         self._served = served
         self._policy = OriginPolicy.of(served.url, suite.allow, suite.block)
-        self._required = {DIAGRAMS.name, LISTED, *suite.checks}
-        self.has_served_unrequested = False
         self._lock = threading.Lock()
         self._urls: dict[CachedFile, str] = {}
 
@@ -42,10 +46,13 @@ class SiteStandIns(StandIns):
         )
 
     def url_globs(self) -> list[str]:
-        """Return patterns that match at least every URL that has a stand-in."""
+        """Return patterns that match at least every URL that has a stand-in or is published."""
         words = {word for renderer in RENDERERS for word in renderer.url_words}
         words |= {origin.host for one in self.listed if (origin := Origin.of(one.url))}
-        return [f"http*{word}*" for word in sorted(words)]
+        globs = [f"http*{word}*" for word in sorted(words)]
+        if self._served.published_root:
+            globs.append(f"*://{self._served.published_root.rstrip('/')}*")
+        return globs
 
     def lookup(self, url: str) -> tuple[str, PackageFile] | None:
         """Return the file that stands in for `url`, after the name of what it is for."""
@@ -56,16 +63,19 @@ class SiteStandIns(StandIns):
             return DIAGRAMS.name, wanted
         if wanted := self.listed_at(url):
             return LISTED, wanted
-        renderers = () if self._policy.allows(origin) else RENDERERS
-        return next(((r.name, wanted) for r in renderers if (wanted := r.file_at(url))), None)
-
-    def is_required(self, purpose: str) -> bool:
-        """Whether the user asked for it. No other stand-in may be the reason why a run fails."""
-        return purpose in self._required
+        if self._policy.allows(origin):
+            return None
+        for renderer in RENDERERS:
+            if wanted := renderer.file_at(url):
+                return renderer.name, wanted
+        return None
 
     def wanted_at(self, url: str) -> PackageFile | None:
         found = self.lookup(url)
-        return found[1] if found and self.is_required(found[0]) else None
+        return found[1] if found else None
+
+    def is_served_as_published(self, wanted: PackageFile) -> bool:
+        return super().is_served_as_published(wanted) or bool(DIAGRAMS.file_at(wanted.url))
 
     def local_url(self, copy: CachedFile | None) -> str:
         """Copy the file to the site's server, so that the browser caches it. Return its URL."""
@@ -88,3 +98,72 @@ class SiteStandIns(StandIns):
 
         context.route(lambda url: self._served.local(url) not in (None, url), respond)
         super().add_route(context)
+
+
+class TabStandIns:
+    """Gives a scan's tab the stand-ins over CDP, as Playwright's routes turn the HTTP cache off."""
+
+    def __init__(
+        self,
+        context: BrowserContext,
+        session: CDPSession,
+        served: ServedSite,
+        stand_ins: SiteStandIns,
+        untimed: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self._context, self._session, self._served = context, session, served
+        self._stand_ins, self._untimed = stand_ins, untimed
+        self._waived: set[str] = set()
+        self._failure: SetupError | None = None
+        self.unavailable: dict[str, str] = {}
+        """Why each of these URLs was aborted, although its package has a stand-in."""
+        self.must_reload = False
+        """Whether the page waited for a download, or met a substitute that it was not ready for."""
+        session.on("Fetch.requestPaused", self._on_paused)
+        patterns = [{"urlPattern": glob} for glob in stand_ins.url_globs()]
+        session.send("Fetch.enable", {"patterns": patterns})
+
+    def raise_if_failed(self) -> None:
+        """A scan cannot go on without a package that it could not download."""
+        if self._failure:
+            raise self._failure
+
+    def _on_paused(self, event: dict[str, Any]) -> None:
+        url, paused = event["request"]["url"], {"requestId": event["requestId"]}
+        with suppress(Error):  # the page has closed or navigated
+            target = self._target_for(url)
+            if not target or target == url:
+                self._session.send("Fetch.continueRequest", paused)
+            elif Origin.of(target) == Origin.of(self._served.url):
+                self._session.send("Fetch.continueRequest", {**paused, "url": target})
+            else:  # a redirect, because a module's imports are relative to its published URL
+                headers = {"Location": target, **CORS}
+                listed = [{"name": name, "value": value} for name, value in headers.items()]
+                response = {"responseCode": 302, "responseHeaders": listed}
+                self._session.send("Fetch.fulfillRequest", {**paused, **response})
+
+    def _target_for(self, url: str) -> str | None:
+        """Return the local URL that serves `url`, or the one that the CDN would redirect to."""
+        wanted = self._stand_ins.wanted_at(url)
+        if not wanted:
+            return self._served.local(url)
+        started = time.monotonic()
+        try:
+            with self._untimed():
+                copy, location = self._stand_ins.answer(wanted)
+        except NoSuchFile as error:
+            self.unavailable[url] = str(error).partition("\n")[0]
+            return None
+        except SetupError as error:
+            self._failure = error
+            return None
+        finally:
+            if time.monotonic() - started > _DELAY_SECONDS:
+                self.must_reload = True
+        if not copy:
+            return self._stand_ins.local_url(None)
+        if copy.is_substitute and url not in self._waived:
+            self._waived.add(url)
+            self.must_reload = True
+            waive_integrity(self._context, url)
+        return self._stand_ins.local_url(copy) if location == url else location

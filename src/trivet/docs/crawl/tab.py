@@ -1,8 +1,7 @@
 """A browser tab behind the network guard, which loads each page as a first-time visitor would."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -10,14 +9,13 @@ from urllib.parse import unquote, urlsplit
 
 from playwright.sync_api import Browser, Error
 
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.browser.network_guard.guard import Guard
-from trivet.browser.older_playwright import fail_calls_on_disconnect
-from trivet.docs.crawl.load_recorder import LoadRecorder
-from trivet.docs.crawl.network_recorder import NetworkRecorder
+from trivet.browser.guard.policy import OriginPolicy
+from trivet.browser.patch import fail_calls_on_disconnect
+from trivet.browser.watched_context import WatchedContext
 from trivet.docs.crawl.observation import Observation, to_blocks
+from trivet.docs.crawl.page_loads import Dependencies, PageLoads
 from trivet.docs.crawl.page_timeout import Watchdog
-from trivet.docs.crawl.stand_ins import SiteStandIns
+from trivet.docs.crawl.stand_ins import SiteStandIns, TabStandIns
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.renderers.mermaid.rules import Diagram
@@ -68,30 +66,32 @@ class Tab:
         stand_ins: SiteStandIns,
         policy: OriginPolicy,
     ) -> None:
-        self.served, self.watchdog, self.stand_ins = served, watchdog, stand_ins
+        self.served, self.watchdog = served, watchdog
         self.visits = 0
         self.has_committed = False
         """Whether the page that was last requested has replaced the previous one."""
         self._came_from_blank = True
         self._idle_timers: set[str] = set()
         self._must_wait_for_timers = False
-        self._guard = Guard(policy)
-        self._context = self._guard.new_context(browser, accept_downloads=False)
+        watched = WatchedContext.open(browser, policy, accept_downloads=False)
+        self._context = watched.context
         self._context.add_init_script(_script() + _search_script(served))
         self.page = self._context.new_page()
         self.page.set_default_timeout(0)  # the watchdog enforces the timeout
         self.page.on("crash", lambda _: watchdog.kill_browser("crashed its tab"))
         self._session = self._context.new_cdp_session(self.page)
         fail_calls_on_disconnect(self._session, browser)
-        self._network = NetworkRecorder(
-            self.page, self._session, self._guard, served, stand_ins, watchdog.paused
+        self._loads = PageLoads(watched, self.page, served, stand_ins)
+        self._stand_ins = TabStandIns(
+            self._context, self._session, served, stand_ins, watchdog.paused
         )
-        self.loads = LoadRecorder(self.page, self._session)
+        self.dependencies = Dependencies(watched, self.page, self._session)
 
     def close(self) -> None:
-        with self._network.closing(), suppress(Error):
-            self._context.close()
-        self._guard.close()
+        with suppress(Error):
+            self._session.send("Target.getTargetInfo")  # delivers the events that came before
+        with suppress(Error):
+            self._loads.close()
 
     def visit(self, page: SitePage) -> Observation:
         """Load the page directly, and wait until it has finished loading and drawing."""
@@ -99,25 +99,16 @@ class Tab:
         for _ in range(_ATTEMPTS):
             self._load(url)
             seen, arrived_at = self._read_through_reloads(page, fast_forward=True)
-            is_reliable = not (self._network.must_reload or self._must_wait_for_timers)
+            is_reliable = not (self._stand_ins.must_reload or self._must_wait_for_timers)
             if _same_page(arrived_at, url) and is_reliable:
                 return seen
             # Trust a redirect only in a blank tab, since the previous page may have caused it.
             if not _same_page(arrived_at, url) and self._came_from_blank:
                 break
             self._go_to_blank()
-        return seen if _same_page(arrived_at, url) else Observation(redirected_to=arrived_at)
-
-    @contextmanager
-    def only_required_stand_ins(self) -> Iterator[None]:
-        """Abort the libraries of the checks that are off, even if the browser has cached them."""
-        self._network.only_required = True
-        self._session.send("Network.enable")
-        self._session.send("Network.setCacheDisabled", {"cacheDisabled": True})
-        yield  # an error ends the tab
-        self._network.only_required = False
-        self._session.send("Network.setCacheDisabled", {"cacheDisabled": False})
-        self._session.send("Network.disable")
+        if not _same_page(arrived_at, url):
+            return Observation(redirected_to=arrived_at)
+        return seen
 
     def read_again(self, page: SitePage) -> Observation:
         return self._read_through_reloads(page)[0]
@@ -163,7 +154,8 @@ class Tab:
             popup.close()
         storage = {"origin": "/".join(url.split("/")[:3]), "storageTypes": _STORAGE_TYPES}
         self._session.send("Storage.clearDataForOrigin", storage)
-        self._network.begin()
+        self._stand_ins.must_reload = False
+        self._loads.begin()
         try:
             self.page.goto(url, wait_until="commit")
         except Error as error:
@@ -186,31 +178,33 @@ class Tab:
     def _read(
         self, page: SitePage, direct: Observation | None = None, *, fast_forward: bool = False
     ) -> tuple[Observation, str]:
-        idle_timers = list(self._idle_timers) if fast_forward else []
         options = {
             "fences": page.written.fences,
             "atLeast": len(direct.diagrams) if direct else 0,
             "declared": page.declared_diagrams,
             "drawn": direct.drawn_counts() if direct else {},
-            "idleTimers": idle_timers,
+            "idleTimers": list(self._idle_timers) if fast_forward else [],
         }
         drains = 0
         for _ in range(_MAX_POLLS):
             reply = self.call("observe", options)
-            self._network.raise_if_failed()
+            self._stand_ins.raise_if_failed()
             # A response that was still in flight may start more work, so read again after it.
-            if reply and (not self._network.drain() or (drains := drains + 1) > _MAX_DRAINS):
-                break
+            if reply:
+                drains += 1
+                if not self._loads.drain() or drains > _MAX_DRAINS:
+                    break
         else:
             return Observation(failure="never stopped adding diagrams"), self.page.url
-        self._network.add_to_previous_page(reply["previous_requests"])
-        seen = self._network.take()
+        self._stand_ins.raise_if_failed()
+        self._loads.add_to_previous_page(reply["previous_requests"])
+        seen = self._loads.take(self._stand_ins.unavailable)
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]
         seen.drawings = [Drawing.model_validate(drawing) for drawing in reply["drawings"]]
         seen.may_draw_more = reply["may_draw_more"]
         seen.has_instant_navigation, seen.scripts = reply["is_instant"], reply["scripts"]
         seen.links, seen.anchors = to_blocks(reply["links"]), to_blocks(reply["anchors"])
-        if not (seen.missing or reply["timers_had_effect"]):
+        if not (seen.error_responses or reply["timers_had_effect"]):
             self._idle_timers.update(reply["timers"])
         elif reply["fast_forwarded"]:
             # Firing the timers early may have caused this, so visit again and wait for them.

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from trivet.browser.network_guard.allowed_origins import ExternalRequest
-from trivet.browser.page_errors import PageError
+from trivet.browser.guard.policy import ExternalRequest
+from trivet.browser.recording import PageError
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.rules.ignored_errors import explained_by, is_standalone
 from trivet.docs.site.pages import SitePage
@@ -18,9 +18,7 @@ _DATA = re.compile(r"\.(json|[ct]sv)(\?|$)")
 _FAILED_TO_LOAD = re.compile(r"\b(fetch|load(ing)?)\b", re.IGNORECASE)
 
 
-def drawing_findings(
-    page: SitePage, seen: Observation, sources: SourceFinder, checks: tuple[str, ...]
-) -> Iterator[Finding]:
+def drawing_findings(page: SitePage, seen: Observation, sources: SourceFinder) -> Iterator[Finding]:
     for renderer in DRAWING_RENDERERS.values():
         drawings = [drawing for drawing in seen.drawings if drawing.kind == renderer.name]
         any_is_drawn = any(drawing.state == "drawn" for drawing in drawings)
@@ -30,8 +28,6 @@ def drawing_findings(
                 continue
             problem = renderer.problem_in(drawing, position, any_is_drawn)
             if obstacle := _obstacle(renderer, drawing, seen):
-                if renderer.name not in checks:
-                    continue  # the request has a finding of its own
                 problem = _unchecked(renderer, obstacle)
             if problem.subject not in reported:
                 reported.add(problem.subject)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from trivet.browser.network_guard.allowed_origins import ExternalRequest
-from trivet.browser.page_errors import PageError
+from trivet.browser.guard.policy import ExternalRequest
+from trivet.browser.recording import PageError
 from trivet.docs.crawl.observation import Observation
 from trivet.renderers.mermaid.library import mermaid_file_at
 

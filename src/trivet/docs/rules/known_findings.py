@@ -7,8 +7,8 @@ from functools import cached_property
 from trivet.config.docs import DocsSuite
 from trivet.findings import Code, Finding
 from trivet.findings.codes import SCAN_STAGES, Group
-from trivet.findings.known import Entry
-from trivet.findings.known_file import read_known, update_known
+from trivet.findings.known import Entry, settle, unused_finding
+from trivet.findings.known_file import read_known
 from trivet.findings.subjects import with_stable_subjects, without_varying_parts
 from trivet.redaction.masking import Secrets
 from trivet.report.model import NEVER_ACCEPTED
@@ -66,18 +66,15 @@ def apply_known(
     assert suite.known
     named = list(with_stable_subjects(_one_for_each_page(findings), stable))
     file = suite.root / suite.known
-    known = read_known(file)
-    found = {_entry(finding) for finding in named if finding.subject}
-    is_sound = not any(finding.code in NEVER_ACCEPTED for finding in named)
-    unused = known.unused(found, coverage.was_checked) if is_sound else set()
-    if accept and is_sound:
-        removed = {entry for entry in unused if accept(entry.place)}
-        update_known(file, [entry for entry in known.new(found) if accept(entry.place)], removed)
-        known, unused = read_known(file), unused - removed
+    listed, unused = read_known(file), set[Entry]()
+    if not any(finding.code in NEVER_ACCEPTED for finding in named):
+        found = {_entry(finding) for finding in named if finding.subject}
+        changes = (file, lambda entry: accept(entry.place)) if accept else None
+        listed, unused = settle(listed, found, coverage.was_checked, changes)
     for index, finding in enumerate(named):
-        if finding.subject and known.covering(_entry(finding)):
+        if finding.subject and listed.covering(_entry(finding)):
             named[index] = finding.model_copy(update={"severity": "known"})
-    return named + [_unused(entry, file.name) for entry in unused]
+    return named + [unused_finding(file.name, entry) for entry in unused]
 
 
 def _one_for_each_page(findings: Iterable[Finding]) -> Iterable[Finding]:
@@ -92,8 +89,3 @@ def _one_for_each_page(findings: Iterable[Finding]) -> Iterable[Finding]:
 
 def _entry(finding: Finding) -> Entry:
     return Entry(finding.code, finding.subject, "pages", next(iter(finding.pages), _EVERY_PAGE))
-
-
-def _unused(entry: Entry, file: str) -> Finding:
-    message = f"{file} lists {entry.code} for {entry.subject}, which no longer occurs"
-    return Finding(code=Code.KNOWN_FINDING_UNUSED, pages=(entry.place,), message=message)

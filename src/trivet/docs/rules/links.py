@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from locale import locale_alias
 from urllib.parse import unquote, urljoin, urlsplit
 
+from trivet.browser.rules import is_failure
 from trivet.docs.crawl.observation import Observation, lines_of
 from trivet.docs.rules.ignored_errors import is_standalone
 from trivet.docs.site.build import Build, warned_link
@@ -34,7 +35,7 @@ _MAX_IDS_TO_SUGGEST_FROM = 2000
 
 _ANCHOR_WORKS = (
     "This anchor works in the browser, although MkDocs cannot see it. To have only Trivet check "
-    "anchors, set `validation.links.anchors: info` and use --check links."
+    "anchors, set `validation.links.anchors: info`."
 )
 
 
@@ -65,7 +66,7 @@ class LinkRules:
             for url in lines_of(block):
                 self._holders.setdefault(url, []).append(pages)
         self._target_of = cache(self._follow)
-        missing = (response.url for one in seen.values() for response in one.missing)
+        missing = (response.url for one in seen.values() for response in one.error_responses)
         self._has_versions = any(url.endswith("/versions.json") for url in missing)
 
     def pages_to_load(self) -> list[SitePage]:
@@ -144,8 +145,7 @@ class LinkRules:
 
     def _also_loads(self, page: SitePage, target: Target) -> bool:
         """Whether the page reports the file as missing, as when an image links to itself."""
-        missing = self._loaded[page.path].missing
-        reported = (one for one in missing if not one.is_optional(in_docs=True))
+        reported = filter(is_failure, self._loaded[page.path].error_responses)
         return any(unquote(urlsplit(one.url).path) == target.path for one in reported)
 
     def _dead_links(self) -> Iterator[tuple[Finding, list[_Link]]]:

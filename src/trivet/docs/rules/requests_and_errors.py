@@ -1,4 +1,4 @@
-"""Creates the findings about one page's 404 responses, uncaught errors and external requests."""
+"""Words the faults of one page for a scan, with their source lines and the advice for a site."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 from urllib.parse import unquote, urljoin, urlsplit
 
-from trivet.browser.network_guard.allowed_origins import ExternalRequest, OriginPolicy
-from trivet.browser.page_errors import PageError
+from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
+from trivet.browser.recording import ErrorResponse, PageError
+from trivet.browser.rules import code_of, faults_in, finding_for
 from trivet.dependencies.cdn_urls import package_file_at
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.stand_ins import LISTED
@@ -29,13 +30,6 @@ _HOST_HINTS = {
 }
 
 
-def _excused(finding: Finding, fault: str, seen: Observation) -> Finding:
-    if fault not in seen.only_with_stand_ins:
-        return finding
-    hint = f"{finding.hint} It is a warning until you add --check math or --check charts."
-    return finding.model_copy(update={"severity": "warning", "hint": hint})
-
-
 @dataclass(frozen=True)
 class RequestAndErrorRules:
     served: ServedSite
@@ -45,46 +39,49 @@ class RequestAndErrorRules:
     self_contained: bool
 
     def findings(self, page: SitePage, seen: Observation) -> Iterator[Finding]:
-        for response in sorted(seen.missing):
-            if not response.is_optional(in_docs=True):
-                picture = {"picture": seen.place_screenshots.get(response.url)}
-                missing = self._missing(page, response.url).model_copy(update=picture)
-                yield _excused(missing, response.url, seen)
-        blocked = [attempt for attempt in seen.blocked if not self.policy.allows(attempt.origin)]
+        faults = Counter(faults_in(seen, self.policy, own=None))
+        for response in sorted(one for one in faults if isinstance(one, ErrorResponse)):
+            picture = {"picture": seen.place_screenshots.get(response.url)}
+            yield self._failed(page, response).model_copy(update=picture)
         place_of = cache(partial(self._place_of_script, page))
-        for error, count in Counter(seen.errors).items():
+        for error in (one for one in faults if isinstance(one, PageError)):
             if not (is_mermaid_parse_error(error, seen) or is_drawing_error(error, seen)):
-                thrown = self._thrown(error, count, explained_by(error, blocked))
-                thrown = self._finding(page, place_of(*error.location), thrown)
-                yield _excused(thrown, error.text, seen)
-        yield from self._external(page, seen)
+                thrown = self._thrown(error, faults[error], explained_by(error, seen.blocked))
+                yield self._finding(page, place_of(*error.location), thrown)
+        yield from self._external(page, seen, [a for a in faults if isinstance(a, ExternalRequest)])
 
     def of_redirect(self, page: SitePage) -> Iterator[Finding]:
         target = self.served.local(urljoin(page.url(self.served.url), page.redirect))
         if target and not self.served.site.locate(urlsplit(target).path):
-            yield self._missing(page, target)
+            yield self._failed(page, ErrorResponse(404, target, "document"))
 
     def _finding(self, page: SitePage, place: SourceLine, finding: Finding) -> Finding:
         return place.on(finding.model_copy(update={"pages": (page.path,)}))
 
     def _display_url(self, url: str) -> str:
         """Return the URL to show in a message: only the path, if it is on the test server."""
-        is_own = Origin.of(url) == Origin.of(self.served.url)
-        return unquote(urlsplit(url).path) if is_own else url
+        if Origin.of(url) == Origin.of(self.served.url):
+            return unquote(urlsplit(url).path)
+        return url
 
-    def _missing(self, page: SitePage, url: str) -> Finding:
-        path, prefix = self._display_url(url), self.served.site.prefix
+    def _failed(self, page: SitePage, response: ErrorResponse) -> Finding:
+        path, prefix = self._display_url(response.url), self.served.site.prefix
         hint = ""
         if path.startswith("/") and not path.startswith(prefix):
             hint = f"This path is outside the site's root, {prefix}. Use a relative URL."
-        message = f"404 for {path}"
-        subject = path.partition("?")[0]
-        finding = Finding(code=Code.MISSING_RESOURCE, message=message, hint=hint, subject=subject)
-        return self._finding(page, self.lines.load(page, url), finding)
+        finding = Finding(
+            code=code_of(response),
+            message=f"{response.status} for {path}",
+            hint=hint,
+            subject=path.partition("?")[0],
+        )
+        return self._finding(page, self.lines.load(page, response.url), finding)
 
     def _place_of_script(self, page: SitePage, url: str, line: int) -> SourceLine:
+        if not url:
+            return SourceLine()
         if self._display_url(url) != self._display_url(page.url(self.served.url)):
-            return self.lines.load(page, url) if url else SourceLine()
+            return self.lines.load(page, url)
         lines = page.file.read_text(encoding="utf-8", errors="replace").split("\n")
         return self.sources.script_line(page.written, "".join(lines[line - 1 : line]))
 
@@ -96,7 +93,7 @@ class RequestAndErrorRules:
         finding = Finding(
             code=Code.PAGE_ERROR,
             message=f"the page threw {text}{where}",
-            subject=error.subject,
+            subject=finding_for(error).subject,
             cause=without_numbers(text) + where,
             count=count,
         )
@@ -105,7 +102,9 @@ class RequestAndErrorRules:
             finding = finding.model_copy(update={"severity": "warning", "hint": hint})
         return finding
 
-    def _external(self, page: SitePage, seen: Observation) -> Iterator[Finding]:
+    def _external(
+        self, page: SitePage, seen: Observation, aborted: list[ExternalRequest]
+    ) -> Iterator[Finding]:
         severity: Severity = "error" if self.self_contained else "warning"
 
         def finding(code: Code, cause: str, url: str, message: str, hint: str = "") -> Finding:
@@ -117,7 +116,7 @@ class RequestAndErrorRules:
                 hint=hint,
                 subject=urlsplit(url).hostname or cause,
             )
-            return _excused(self._finding(page, self.lines.load(page, url), made), url, seen)
+            return self._finding(page, self.lines.load(page, url), made)
 
         first_urls: dict[str, str] = {}
         for url, wanted in seen.mermaid_files.items():
@@ -139,10 +138,9 @@ class RequestAndErrorRules:
         requested = {a.origin.host for a in seen.blocked if a.kind not in ("", "preconnect")}
         requested |= {urlsplit(url).hostname or "" for url in seen.mermaid_files}
         requested |= {one.request.origin.host for one in seen.stood_in}
-        for attempt in sorted(seen.blocked, key=lambda attempt: attempt.url):
+        for attempt in sorted(aborted, key=lambda attempt: attempt.url):
             url, origin, bare = attempt.url, attempt.origin, attempt.url.partition("?")[0]
-            is_preconnect = attempt.kind in ("", "preconnect") and origin.host in requested
-            if is_preconnect or not self._is_reported(origin):
+            if attempt.kind in ("", "preconnect") and origin.host in requested:
                 continue
             hint = f'Copy it into the site, or set block = ["{origin}"] in the suite\'s settings.'
             if reason := seen.unavailable.get(url):

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 from playwright.sync_api import BrowserContext, Error, Frame, Page, Route
 from pydantic import BaseModel
 
+from trivet.browser.patch import prepare_new_pages
+
 if TYPE_CHECKING:
     from trivet.live.auth.cookies import BrowserJar
 
@@ -65,20 +67,17 @@ def restore_session_storage(
 
     An init script would fill it again at every load, which would undo signing out.
     """
-    new_page = context.new_page
 
     def respond_with_a_blank_page(route: Route) -> None:
         route.fulfill(content_type="text/html", body='<link rel="icon" href="data:,">')
 
-    def new_signed_in_page(**options: Any) -> Page:
-        page = new_page(**options)
+    def fill(page: Page) -> None:
         page.route("**/*", respond_with_a_blank_page)
         for origin, items in storage.items():
             page.goto(origin)
             page.evaluate(_SCRIPT, [list(item) for item in items.items()])
         page.goto("about:blank")
         page.unroute("**/*", respond_with_a_blank_page)
-        return page
 
     if storage:
-        context.new_page = new_signed_in_page  # type: ignore[method-assign]
+        prepare_new_pages(context, fill)

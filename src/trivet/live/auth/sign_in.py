@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
 from playwright.sync_api import Browser, BrowserContext, sync_playwright
 
-from trivet.browser.expected_errors import Faults, unexpected_problems
-from trivet.browser.launch import launch, unpatched_new_context
-from trivet.browser.network_guard.allowed_origins import OriginPolicy
-from trivet.browser.network_guard.guard import Guard
-from trivet.browser.older_playwright import storage_state
-from trivet.browser.page_errors import PageErrorListener
+from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
+from trivet.browser.launch import launch
+from trivet.browser.patch import storage_state
+from trivet.browser.rules import faults_in, finding_for
 from trivet.browser.stand_ins import StandIns
+from trivet.browser.watched_context import WatchedContext
 from trivet.errors import SetupError
 from trivet.live.api import Api
 from trivet.live.auth.cookies import BrowserJar, browser_cookies
@@ -55,36 +53,34 @@ class SignIn:
             return self._in_browser(browser)
 
     def _in_browser(self, browser: Browser) -> Credentials:
-        if self.policy is None:
-            with unpatched_new_context(browser, **self.context_args) as context:
-                return self._call_and_watch(context)
-        guard = Guard(self.policy)
+        watched = WatchedContext.open(browser, self.policy, **self.context_args)
         try:
-            with closing(guard), guard.new_context(browser, **self.context_args) as context:
-                credentials = self._call_and_watch(context)
+            with watched:
+                if self.stand_ins.listed:
+                    self.stand_ins.add_route(watched.context)
+                credentials = self._call(watched.context)
         except SetupError as error:
-            raise SetupError(
-                "\n".join([str(error), *_aborted_origins(guard, self.stand_ins)])
-            ) from None
-        if aborted := _aborted_origins(guard, self.stand_ins):
+            errors, aborted = self._describe_faults(watched)
+            raise SetupError("\n".join([str(error), *errors, *aborted])) from None
+        errors, aborted = self._describe_faults(watched)
+        if aborted:
             headline = f"{self.code.setting} tried to reach another origin."
             raise SetupError("\n".join([headline, *aborted]))
+        self.errors.extend(errors)
         return credentials
 
-    def _call_and_watch(self, context: BrowserContext) -> Credentials:
-        if self.stand_ins.listed:
-            self.stand_ins.add_route(context)
-        listener = PageErrorListener(context, self.own_origins)
-
-        def errors() -> list[str]:
-            return [finding.message for finding in unexpected_problems(Faults(), listener.take())]
-
-        try:
-            credentials = self._call(context)
-        except SetupError as error:
-            raise SetupError("\n".join([str(error), *errors()])) from None
-        self.errors.extend(errors())
-        return credentials
+    def _describe_faults(self, watched: WatchedContext) -> tuple[list[str], list[str]]:
+        """Return lines about the errors in the pages, and lines about the aborted requests."""
+        policy = self.policy or self.own_origins
+        faults = faults_in(watched.recorder.take(), policy, self.own_origins)
+        aborted = [one for one in faults if isinstance(one, ExternalRequest)]
+        errors = (finding_for(one).message for one in faults if one not in aborted)
+        origins = sorted({str(request.origin) for request in aborted})
+        advice = "add it to `allow`, or to `block`"
+        lines = [f"Requests to {origin} were aborted: {advice}." for origin in origins]
+        if setting := self.stand_ins.setting_for(request.url for request in aborted):
+            lines.append(f"To serve the npm files from the package cache, set {setting}.")
+        return list(dict.fromkeys(errors)), lines
 
     def _call(self, context: BrowserContext | None) -> Credentials:
         offered = {**self.offered, "api": self.api}
@@ -116,13 +112,3 @@ class SignIn:
                 "End it by waiting for something that only a signed-in user sees."
             )
         return credentials
-
-
-def _aborted_origins(guard: Guard, stand_ins: StandIns) -> list[str]:
-    aborted = [one for one in guard.take() if not guard.policy.blocks_quietly(one.origin)]
-    origins = {str(request.origin) for request in aborted}
-    advice = "add it to `allow`, or to `block`"
-    lines = [f"Requests to {origin} were aborted: {advice}." for origin in sorted(origins)]
-    if setting := stand_ins.setting_for(request.url for request in aborted):
-        lines.append(f"To serve the npm files from the package cache, set {setting}.")
-    return lines

@@ -9,24 +9,22 @@ from playwright.sync_api import BrowserContext, Error, Page
 
 from trivet.errors import ConfigError
 from trivet.plugin.compat import request_of
-from trivet.plugin.fixed.matrix import viewports_of
-from trivet.plugin.state import project_of, run_of
+from trivet.plugin.matrix import viewports_of
 from trivet.plugin.stories.case_item import CaseTest
 from trivet.support.text import did_you_mean
 
-IMAGE_JOURNAL = "evidence"
 _SECTION = "[tool.trivet.stories.captures]"
 
 
 class CaseCaptures:
     def __init__(self, test: CaseTest) -> None:
         self._test, self._config = test, test.config
-        self._declared = project_of(test.config).stories.captures
+        self._declared = test.state.project.stories.captures
         case = test.bound_case.case.id
         self._own = {name: each for name, each in self._declared.items() if each.case == case}
         self._urls = {name: each.address for name, each in self._own.items() if each.address}
         self._from_pages: set[str] = set()
-        self._viewports = viewports_of(test)
+        self._viewports = viewports_of(test.state.suite_of(test))
 
     def set_target(self, name: str, target: str | Page) -> None:
         __tracebackhide__ = True
@@ -82,7 +80,7 @@ class CaseCaptures:
             taken = list(screenshots)
         except (AssertionError, Error) as error:
             self._fail(name, str(error))
-        run = run_of(self._config)
+        state = self._test.state
         story, case = self._test.bound_case.story, self._test.bound_case.case
         browser = request_of(self._test).getfixturevalue("browser_name")
         rule = next(rule for rule in story.rules if case in rule.cases)
@@ -90,7 +88,7 @@ class CaseCaptures:
         steps = list(map(str, case.steps))
         for viewport, png in taken:
             digest = hashlib.sha256(png).hexdigest()
-            run.file(digest).write_bytes(png)
+            state.run.file(digest).write_bytes(png)
             image = {
                 # An id cannot contain '_', so two captures never get the same file name.
                 "path": f"assets/{name}_{viewport.replace('/', '-')}_{browser}.png",
@@ -100,7 +98,7 @@ class CaseCaptures:
                 "viewport": {"name": viewport, **self._viewports[viewport].model_dump()},
                 "browser": browser,
             }
-            run.journal(IMAGE_JOURNAL).append({"ids": ids, "steps": steps, "image": image})
+            state.send("evidence", {"ids": ids, "steps": steps, "image": image})
 
     def _fail(self, name: str, reason: str) -> NoReturn:
         message = f"The capture '{name}' was not taken. {reason}"

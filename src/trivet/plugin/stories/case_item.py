@@ -11,14 +11,13 @@ import pytest
 
 from trivet.config.fixed import FixedSuite
 from trivet.plugin import compat
-from trivet.plugin.state import run_of, suite_of
+from trivet.plugin.state import State
 from trivet.support.text import printable
 
 if TYPE_CHECKING:
     from trivet.stories.model import Step
     from trivet.stories.runner import BoundCase
 
-STEP_JOURNAL = "story-steps"
 NO_SKIPS = (
     "A story can be skipped only by @needs:CAPABILITY, on a surface without that capability, "
     "or by @skip:FORGE, on that code host."
@@ -26,14 +25,13 @@ NO_SKIPS = (
 
 
 class CaseTest(pytest.Function):
+    state: State
     bound_case: "BoundCase"
     step_statuses: Sequence[str] = ()
     """The Cucumber status of each step that has run."""
-    _attempt = -1
     _failed_step: "Step | None" = None
 
     def setup(self) -> None:
-        self._attempt += 1
         self._failed_step, self.step_statuses = None, []
         super().setup()
 
@@ -52,7 +50,7 @@ class CaseTest(pytest.Function):
         self.bound_case.run(compat.fixture_values(self), self._today(), self._record_step)
 
     def _today(self) -> date:
-        suite = suite_of(self)
+        suite = self.state.suite_of(self)
         if isinstance(suite, FixedSuite) and suite.clock_start:
             return suite.clock_start.astimezone(ZoneInfo(suite.timezone)).date()
         return date.today()
@@ -62,9 +60,7 @@ class CaseTest(pytest.Function):
         if status != "PASSED":
             self._failed_step = self.bound_case.case.steps[index]
         if self.config.getoption("trivet_messages"):
-            entry = {"test": self.nodeid, "attempt": self._attempt}
-            result = {"status": status, "began": began, "ended": ended}
-            run_of(self.config).journal(STEP_JOURNAL).append(entry | {"result": result})
+            self.state.send("step", {"status": status, "began": began, "ended": ended})
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
         from trivet.stories.runner import StepFailed
@@ -92,6 +88,8 @@ def function_for(bound_case: "BoundCase", more_fixtures: list[str]) -> Callable[
     parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
     case.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     case.__doc__ = bound_case.case.name
-    if excluded := bound_case.case.excluded_forges:
-        pytest.mark.skip_forge(*excluded)(case)
-    return pytest.mark.needs(*bound_case.case.needs)(case) if bound_case.case.needs else case
+    if bound_case.case.excluded_forges:
+        pytest.mark.skip_forge(*bound_case.case.excluded_forges)(case)
+    if bound_case.case.needs:
+        pytest.mark.needs(*bound_case.case.needs)(case)
+    return case

@@ -1,49 +1,106 @@
 """Collects and selects stories. Cucumber's libraries are imported only when they are needed."""
 
-from collections.abc import Iterator
-from functools import cache
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
+from playwright.sync_api import Page
 
 from trivet.dependencies.extras import require_extra
-from trivet.errors import ConfigError, SetupError, TrivetError
-from trivet.plugin.core.shard_state import tests_of_every_shard
-from trivet.plugin.core.summary import fail_whole_run
+from trivet.errors import SetupError, TrivetError
+from trivet.plugin.completeness import CompletenessPlugin
 from trivet.plugin.short_flags import as_typed
-from trivet.plugin.state import project_of
+from trivet.plugin.state import State, Wrapper, offer_fixture
+from trivet.plugin.stories.captures import CaseCaptures
 from trivet.plugin.stories.case_item import CaseTest
 from trivet.stories.find_files import is_feature, require_stories
 
-_TAGS = pytest.StashKey[Any]()
+if TYPE_CHECKING:
+    from trivet.plugin.stories.feature_file import StoryLibrary
+
 _PARTIAL_RUN_OPTIONS = ("trivet_tags", "keyword", "collectonly", "setuponly", "setupplan")
-_require_extra_once = cache(require_extra)
 
 
-def pytest_configure(config: pytest.Config) -> None:
-    for flag in ("tags", "messages", "evidence"):
+class StoriesPlugin:
+    def __init__(self, state: State, completeness: CompletenessPlugin) -> None:
+        self._state, self._config, self._completeness = state, state.config, completeness
+        self._library: StoryLibrary | None = None
+        self._captures: CaseCaptures | None = None
+        for flag in ("--trivet-tags", "--trivet-messages", "--trivet-evidence"):
+            try:
+                if self._config.getoption(flag):
+                    require_stories(state.project)
+            except TrivetError as error:
+                raise pytest.UsageError(f"{as_typed(self._config, flag)}: {error}") from None
+        self._tags = _tag_expression(self._config)
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if isinstance(collector, pytest.Session):
+            offer_fixture(collector, self.capture)
+
+    def capture(self) -> Callable[[str, str | Page], None]:
+        """`capture(id, url)` gives a declared capture its URL. Pass a Page to capture it now."""
+        if not self._captures:
+            pytest.fail("The `capture` fixture works only in the steps of a story.", pytrace=False)
+        return self._captures.set_target
+
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> pytest.Collector | None:
+        if not is_feature(file_path) or not self._state.project.suite_holding(file_path):
+            return None
         try:
-            if config.getoption(f"trivet_{flag}"):
-                require_stories(project_of(config))
-                _prepare(config, flag)
-        except TrivetError as error:
-            typed = as_typed(config, f"--trivet-{flag}")
-            raise pytest.UsageError(f"{typed}: {error}") from None
+            if not self._library:
+                require_extra("stories")
+        except SetupError as error:
+            unreadable = _Unreadable.from_parent(parent, path=file_path)
+            unreadable.reason = str(error)
+            return unreadable
+        from trivet.plugin.stories.feature_file import Feature, StoryLibrary
 
+        feature = Feature.from_parent(parent, path=file_path)
+        feature.library = self._library = self._library or StoryLibrary(self._state)
+        return feature
 
-def _prepare(config: pytest.Config, flag: str) -> None:
-    if flag == "tags":
-        from cucumber_tag_expressions import TagExpressionError, parse
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        if self._tags:
+            selected = set(filter(self._matches_tags, items))
+            self._config.hook.pytest_deselected(items=[one for one in items if one not in selected])
+            items[:] = [item for item in items if item in selected]
 
-        try:
-            config.stash[_TAGS] = parse(config.getoption("trivet_tags"))
-        except TagExpressionError as error:
-            raise ConfigError(str(error)) from None
-    elif flag == "messages":
-        from trivet.plugin.stories.cucumber_messages import MessagesWriter
+    def _matches_tags(self, item: pytest.Item) -> bool:
+        if not isinstance(item, CaseTest):
+            return False
+        # Tags also match without '@', as pytest reads an argument that begins with it as a file.
+        tags = item.bound_case.case.tags
+        return bool(self._tags.evaluate([*tags, *(tag[1:] for tag in tags)]))
 
-        config.pluginmanager.register(MessagesWriter(config))
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        tests = self._state.tests_of_every_shard(session)
+        bound_cases = [item.bound_case for item in tests if isinstance(item, CaseTest)]
+        is_partial_run = any(map(self._config.getoption, _PARTIAL_RUN_OPTIONS))
+        if not self._library or not bound_cases or session.testsfailed or is_partial_run:
+            return
+        paths_left_out = partial(self._completeness.paths_left_out, session)
+        # Every xdist worker finds the same definitions. The summary prints each of them once.
+        for finding in self._library.unused_definitions(bound_cases, paths_left_out):
+            self._state.fail_run(str(finding), is_of_whole_run=True)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self._captures = CaseCaptures(item) if isinstance(item, CaseTest) else None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pyfunc_call(self) -> Wrapper:
+        __tracebackhide__ = True
+        result = yield
+        if self._captures:
+            self._captures.finish()
+        return result
 
 
 class _Unreadable(pytest.File):
@@ -53,41 +110,12 @@ class _Unreadable(pytest.File):
         raise self.CollectError(self.reason)
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if not is_feature(file_path) or not project_of(parent.config).suite_holding(file_path):
+def _tag_expression(config: pytest.Config) -> Any:
+    if not config.getoption("trivet_tags"):
         return None
+    from cucumber_tag_expressions import TagExpressionError, parse
+
     try:
-        _require_extra_once("stories")
-    except SetupError as error:
-        unreadable = _Unreadable.from_parent(parent, path=file_path)
-        unreadable.reason = str(error)
-        return unreadable
-    from trivet.plugin.stories.feature_file import Feature
-
-    return Feature.from_parent(parent, path=file_path)
-
-
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if _TAGS in config.stash:
-        selected = {i for i in items if isinstance(i, CaseTest) and _matches_tags(i)}
-        config.hook.pytest_deselected(items=[item for item in items if item not in selected])
-        items[:] = [item for item in items if item in selected]
-
-
-def _matches_tags(test: CaseTest) -> bool:
-    # Tags also match without '@', because pytest reads an argument that begins with it as a file.
-    tags = test.bound_case.case.tags
-    return bool(test.config.stash[_TAGS].evaluate([*tags, *(tag[1:] for tag in tags)]))
-
-
-def pytest_collection_finish(session: pytest.Session) -> None:
-    config = session.config
-    tests = tests_of_every_shard(session)
-    bound_cases = [item.bound_case for item in tests if isinstance(item, CaseTest)]
-    is_partial_run = any(map(config.getoption, _PARTIAL_RUN_OPTIONS))
-    if bound_cases and not session.testsfailed and not is_partial_run:
-        from trivet.plugin.stories.feature_file import unused_definitions
-
-        # Every xdist worker finds the same definitions. The summary prints each of them once.
-        for finding in unused_definitions(session, bound_cases):
-            fail_whole_run(config, str(finding))
+        return parse(config.getoption("trivet_tags"))
+    except TagExpressionError as error:
+        raise pytest.UsageError(f"{as_typed(config, '--trivet-tags')}: {error}") from None

@@ -1,123 +1,59 @@
-"""The `capture` fixture, and `--evidence FOLDER`, which only a passing run writes."""
+"""`--evidence FOLDER`, which only a passing run writes."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Generator
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
-from playwright.sync_api import Page
 
 from trivet.errors import ConfigError
-from trivet.plugin.compat import is_worker
-from trivet.plugin.core.redact_output import known_secrets
-from trivet.plugin.core.summary import fail_run
-from trivet.plugin.own_names import offer_fixture
+from trivet.plugin.secrets import SecretsPlugin
 from trivet.plugin.short_flags import as_typed
-from trivet.plugin.state import project_of, run_of
-from trivet.plugin.stories.captures import IMAGE_JOURNAL, CaseCaptures
-from trivet.plugin.stories.case_item import CaseTest
-
-if TYPE_CHECKING:
-    from trivet.stories.evidence import Manifest
-
-_CAPTURES = pytest.StashKey[CaseCaptures]()
-_FOLDER = pytest.StashKey[Path]()
-_OUTCOME = pytest.StashKey[str]()
+from trivet.plugin.state import State, Wrapper
+from trivet.stories.evidence import MANIFEST, Manifest, check_replaceable, commit_of, publish
 
 
-def fixtures_for(config: pytest.Config, case: str) -> list[str]:
-    """Return the fixtures that a case needs for its captures, besides those of its steps."""
-    captures = project_of(config).stories.captures.values()
-    has_captures = config.getoption("trivet_evidence") and any(
-        each.case == case for each in captures
-    )
-    return ["new_context"] if has_captures else []
-
-
-def pytest_collectstart(collector: pytest.Collector) -> None:
-    offer_fixture(collector, capture)
-
-
-def capture(request: pytest.FixtureRequest) -> Callable[[str, str | Page], None]:
-    """Call `capture(id, url)` to give a declared capture its URL, or pass a Page to capture now."""
-    captures: CaseCaptures | None = request.node.stash.get(_CAPTURES, None)
-    if captures is None:
-        pytest.fail("The `capture` fixture works only in the steps of a story.", pytrace=False)
-    return captures.set_target
-
-
-def pytest_configure(config: pytest.Config) -> None:
-    if config.getoption("trivet_evidence") and not (
-        is_worker(config) or config.getoption("collectonly")
-    ):
-        from trivet.stories.evidence import check_replaceable
-
-        config.stash[_FOLDER] = config.invocation_params.dir / config.getoption("trivet_evidence")
+class EvidencePlugin:
+    def __init__(self, state: State, secrets: SecretsPlugin) -> None:
+        self._state, self._secrets, config = state, secrets, state.config
+        self._folder = config.invocation_params.dir / config.getoption("trivet_evidence")
+        self._outcome = f"The run did not pass, so {self._folder} was not changed."
         try:
-            check_replaceable(config.stash[_FOLDER])
+            check_replaceable(self._folder)
         except (ConfigError, OSError) as error:
             raise pytest.UsageError(f"{as_typed(config, '--trivet-evidence')}: {error}") from None
 
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item: pytest.Item) -> None:
-    if isinstance(item, CaseTest):
-        item.stash[_CAPTURES] = CaseCaptures(item)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, object]:
-    __tracebackhide__ = True
-    result = yield
-    if isinstance(pyfuncitem, CaseTest):
-        pyfuncitem.stash[_CAPTURES].finish()
-    return result
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_sessionfinish(session: pytest.Session) -> Generator[None, None, None]:
-    config = session.config
-    if _FOLDER not in config.stash:
-        return (yield)
-    from trivet.stories.evidence import MANIFEST, publish
-
-    # Read the run's files now, because they are deleted before the exit status is final.
-    manifest, images = _gather(config)
-    if session.exitstatus == pytest.ExitCode.OK:
-        taken = {capture.id for capture in manifest.captures}
-        for name, capture in project_of(config).stories.captures.items():
-            if name not in taken:
-                fail_run(config, f"The capture '{name}' was not taken: {capture.case} did not run.")
-    yield
-    folder = config.stash[_FOLDER]
-    config.stash[_OUTCOME] = f"The run did not pass, so {folder} was not changed."
-    if session.exitstatus == pytest.ExitCode.OK:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Wrapper:
+        # Read the run's files now, because they are deleted before the exit status is final.
+        manifest, images = self._gather()
+        if session.exitstatus == pytest.ExitCode.OK:
+            taken = {capture.id for capture in manifest.captures}
+            for name, capture in self._state.project.stories.captures.items():
+                if name not in taken:
+                    reason = f"The capture '{name}' was not taken: {capture.case} did not run."
+                    self._state.fail_run(reason)
+        yield
+        if session.exitstatus != pytest.ExitCode.OK:
+            return
         try:
-            publish(folder, manifest, images)
-            config.stash[_OUTCOME] = f"Evidence: {folder / MANIFEST} (images: {len(images)})"
+            publish(self._folder, manifest, images)
+            self._outcome = f"Evidence: {self._folder / MANIFEST} (images: {len(images)})"
         except (ConfigError, OSError) as error:
-            config.stash[_OUTCOME] = f"FAILED The evidence could not be written: {error}"
+            self._outcome = f"FAILED The evidence could not be written: {error}"
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        terminalreporter.line(self._outcome)
 
-def _gather(config: pytest.Config) -> tuple[Manifest, dict[str, bytes]]:
-    from trivet.stories.evidence import Manifest, commit_of
-
-    run = run_of(config)
-    redact = known_secrets(config).hide
-    latest = {entry["image"]["path"]: entry for entry in run.journal(IMAGE_JOURNAL).read()}
-    captures: dict[str, dict[str, Any]] = {}
-    for _, entry in sorted(latest.items()):
-        fields = {**entry["ids"], "steps": list(map(redact, entry["steps"])), "images": []}
-        captures.setdefault(fields["id"], fields)["images"].append(entry["image"])
-    commit = commit_of(project_of(config).root)
-    by_id = [captures[name] for name in sorted(captures)]
-    manifest = Manifest.model_validate({"version": 1, "commit": commit, "captures": by_id})
-    return manifest, {p: run.file(e["image"]["sha256"]).read_bytes() for p, e in latest.items()}
-
-
-def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
-    if outcome := terminalreporter.config.stash.get(_OUTCOME, None):
-        terminalreporter.line(outcome)
+    def _gather(self) -> tuple[Manifest, dict[str, bytes]]:
+        run, redact = self._state.run, self._secrets.known().hide
+        taken = (one for test in self._state.results.values() for one in test.received("evidence"))
+        latest = {entry["image"]["path"]: entry for entry in taken}
+        captures: dict[str, dict[str, Any]] = {}
+        images = {}
+        for path, entry in sorted(latest.items()):
+            fields = {**entry["ids"], "steps": list(map(redact, entry["steps"])), "images": []}
+            captures.setdefault(fields["id"], fields)["images"].append(entry["image"])
+            images[path] = run.file(entry["image"]["sha256"]).read_bytes()
+        commit = commit_of(self._state.project.root)
+        by_id = [captures[name] for name in sorted(captures)]
+        return Manifest.model_validate({"version": 1, "commit": commit, "captures": by_id}), images

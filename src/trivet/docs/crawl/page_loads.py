@@ -1,0 +1,144 @@
+"""Divides what one tab's recorder sees among the pages that the tab loads in turn."""
+
+from typing import Any
+
+from playwright.sync_api import CDPSession, Frame, Page, Request
+
+from trivet.browser.guard.policy import ExternalRequest
+from trivet.browser.recording import ErrorResponse, Recording
+from trivet.browser.watched_context import WatchedContext
+from trivet.docs.crawl.observation import Observation, StoodIn
+from trivet.docs.crawl.stand_ins import SiteStandIns
+from trivet.docs.site.server import ServedSite
+from trivet.renderers.mermaid.library import DIAGRAMS
+from trivet.support.origins import Origin
+
+_AWAITED_TYPES = ("fetch", "xhr", "script", "stylesheet", "image")
+_WITHOUT_EVENTS = ("websocket", "webrtc", "webtransport", "preconnect")
+_DRAIN_SECONDS = 5
+# These outlive the page that started them, and not all of their requests are reported.
+_SHARED = ("shared_worker", "service_worker")
+
+
+class PageLoads:
+    def __init__(
+        self, watched: WatchedContext, page: Page, served: ServedSite, stand_ins: SiteStandIns
+    ) -> None:
+        assert watched.guard
+        self._watched, self._recorder, self._guard = watched, watched.recorder, watched.guard
+        self._served, self._stand_ins = served, stand_ins
+        self._latest = Observation()
+        self._requested: set[str] = set()
+        """The URL and the address of every request for which the browser sent an event."""
+        self._while_leaving: list[tuple[Observation, list[ExternalRequest]]] = []
+        self._is_navigating = False
+        self._recorder.may_have_routes = False
+        page.on("framenavigated", self._on_navigated)
+
+    def begin(self) -> None:
+        """Start a navigation. Until the new document commits, events belong to the old one."""
+        self._is_navigating = True
+
+    def drain(self) -> bool:
+        """Wait for the responses to requests in flight. Return whether there were any."""
+        return self._recorder.wait_for_responses(_is_awaited, _DRAIN_SECONDS)
+
+    def add_to_previous_page(self, urls: list[str]) -> None:
+        """Record the requests that it made as it was left, which this page must not answer for."""
+        if not self._while_leaving:
+            return
+        for url in urls:
+            for attempt in self._guard.if_external(url, "fetch"):
+                self._requested.add(attempt.origin.address)
+                self._while_leaving[0][1].append(attempt)
+
+    def take(self, unavailable: dict[str, str]) -> Observation:
+        """Return what happened on this page. `unavailable` has the stand-ins that were aborted."""
+        recording = self._take()
+        seen = self._latest = Observation(errors=recording.errors)
+        for response in recording.error_responses:
+            url = self._served.local(response.url) or response.url
+            seen.error_responses.append(ErrorResponse(response.status, url, response.resource_type))
+        for url, resource_type in recording.requested:
+            if not self._served.local(url) and (origin := Origin.of(url)):
+                self._add_external(seen, ExternalRequest(origin, url, resource_type), unavailable)
+        self._add_other_connections(seen, recording.blocked)
+        return seen
+
+    def close(self) -> None:
+        """Give the tab's last page the requests that it makes as it is left, as all others have."""
+        blocked = self._take().blocked
+        try:
+            self._watched.close()
+        finally:
+            self._add_other_connections(self._latest, blocked + self._recorder.take().blocked)
+
+    def _take(self) -> Recording:
+        recording = self._recorder.take()
+        for url, _ in recording.requested:
+            if origin := Origin.of(url):
+                self._requested |= {url, origin.address}
+        return recording
+
+    def _add_external(
+        self, seen: Observation, request: ExternalRequest, unavailable: dict[str, str]
+    ) -> None:
+        found = self._stand_ins.lookup(request.url)
+        if not found:
+            seen.blocked += self._guard.if_external(request.url, request.kind)
+        elif found[0] == DIAGRAMS.name:
+            seen.mermaid_files[request.url] = found[1]
+        elif request.url in unavailable:
+            seen.blocked += self._guard.if_external(request.url, request.kind)
+            seen.unavailable[request.url] = unavailable[request.url]
+        else:
+            seen.stood_in.append(StoodIn(request, found[0]))
+
+    def _add_other_connections(self, seen: Observation, blocked: list[ExternalRequest]) -> None:
+        """Add the blocked connections that only the network guard sees, such as WebSockets."""
+        for owner, attempts in [*self._while_leaving, (seen, blocked)]:
+            owner.blocked += filter(self._had_no_event, attempts)
+        self._while_leaving.clear()
+
+    def _had_no_event(self, attempt: ExternalRequest) -> bool:
+        if self._served.local(attempt.url):
+            return False
+        name = attempt.url if attempt.kind else attempt.origin.address
+        return attempt.kind in _WITHOUT_EVENTS or name not in self._requested
+
+    def _on_navigated(self, frame: Frame) -> None:
+        if self._is_navigating and not frame.parent_frame:
+            self._is_navigating = False
+            # The proxy may have seen the new page's requests already. Their events will tell.
+            self._while_leaving.append((self._latest, self._take().blocked))
+            self._recorder.forget_open_requests()
+
+
+def _is_awaited(request: Request) -> bool:
+    return request.resource_type in _AWAITED_TYPES
+
+
+class Dependencies:
+    """Every URL that a page asks for, which the cache needs and the server may never hear of."""
+
+    def __init__(self, watched: WatchedContext, page: Page, session: CDPSession) -> None:
+        self._urls: set[str] = set()
+        self._workers: set[str] = set()
+        self._is_complete = True
+        watched.recorder.on_request.append(lambda request: self._urls.add(request.url))
+        page.on("websocket", lambda socket: self._urls.add(socket.url))
+        session.on("Target.targetCreated", self._on_worker)
+        session.on("Target.targetDestroyed", lambda event: self._workers.discard(event["targetId"]))
+        kinds = [{"type": kind} for kind in _SHARED]
+        session.send("Target.setDiscoverTargets", {"discover": True, "filter": kinds})
+
+    def begin(self) -> None:
+        self._urls, self._is_complete = set(), not self._workers
+
+    def urls(self) -> frozenset[str] | None:
+        """Return the URLs requested since `begin`, or None if some may have gone unseen."""
+        return frozenset(self._urls) if self._is_complete else None
+
+    def _on_worker(self, event: dict[str, Any]) -> None:
+        self._workers.add(event["targetInfo"]["targetId"])
+        self._is_complete = False

@@ -1,1 +1,0 @@
-"""pytest hooks that launch the browser and guard each browser context."""

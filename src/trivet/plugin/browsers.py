@@ -1,0 +1,241 @@
+"""Takes charge of the browsers and contexts that a suite's tests open, so that each is watched."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NoReturn
+from weakref import WeakSet
+
+import pytest
+from playwright.sync_api import Browser, BrowserContext, BrowserType, Error, Page
+
+from trivet.browser import patch
+from trivet.browser.guard.policy import OriginPolicy
+from trivet.browser.launch import LAUNCH_PROXIES, launch_with
+from trivet.browser.stand_ins import StandIns
+from trivet.browser.system_certificates import browser_environment
+from trivet.browser.watched_context import WatchedContext
+from trivet.config.application import AppSuite
+from trivet.config.project import Suite, has_own_servers
+from trivet.dependencies.npm_cache import PackageCache, cache_folder
+from trivet.errors import ConfigError, SetupError
+from trivet.plugin import compat
+from trivet.plugin.servers import ServersPlugin
+from trivet.plugin.state import State, Wrapper
+from trivet.support.connections import NOT_HTTP, speaks_http
+from trivet.support.origins import LOOPBACK_ORIGINS, OriginPattern
+
+_PROXY_FLAG = "it is a proxy itself, and a proxy flag would replace it. Use the `proxy` option"
+_PROXY_FLAGS = ("--proxy-server", "--proxy-pac-url", "--proxy-auto-detect", "--no-proxy-server")
+_CHROMIUM_ONLY = "it supports Chromium only"
+_REMOTE = "a remote browser cannot reach the guard's proxy"
+_ASYNC_API = "it cannot watch Playwright's async API, so this test belongs outside the suite"
+_UNGUARDABLE_METHODS = {
+    "connect": _REMOTE,
+    "connect_over_cdp": _REMOTE,
+    "launch_persistent_context": "a persistent context has a page before it can be watched",
+}
+
+
+@dataclass
+class Opened:
+    watched: WatchedContext
+    own: OriginPolicy
+    """The origins of the suite's servers."""
+    is_shared: bool
+    """Whether a fixture of wider scope opened it, so that it outlives the test."""
+
+
+class BrowsersPlugin:
+    """The `patch.Owner` while a suite's test runs."""
+
+    _item: pytest.Item
+    _suite: Suite
+
+    def __init__(self, state: State, servers: ServersPlugin) -> None:
+        self._state, self._servers = state, servers
+        self.opened: list[Opened] = []
+        """A context stays listed until the end of the test in which it closes."""
+        self._guardable: WeakSet[Browser] = WeakSet()
+        self._stand_ins: dict[str, StandIns] = {}
+        self._is_sharing = False
+
+    def open_contexts(self) -> list[BrowserContext]:
+        return [each.watched.context for each in self.opened if not each.watched.is_closed]
+
+    def open_pages(self) -> list[Page]:
+        return [page for context in self.open_contexts() for page in context.pages]
+
+    def stand_ins_of(self, suite: Suite) -> StandIns:
+        if suite.name not in self._stand_ins:
+            self._stand_ins[suite.name] = StandIns(suite.stand_in, PackageCache(project=suite.root))
+        return self._stand_ins[suite.name]
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for item in session.items:
+            suite = self._state.suite_of(item)
+            engine = compat.parameters_of(item).get("browser_name")
+            if suite and suite.guard and engine not in (None, "chromium"):
+                raise pytest.UsageError(_refusal(suite, f"{_CHROMIUM_ONLY}, not {engine}"))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
+        suite = self._state.suite_of(item)
+        if not suite:
+            return (yield)
+        self._item, self._suite = item, suite
+        if not suite.guard:
+            text = f"Tests of suite '{suite.name}' that ran unguarded (guard = false)"
+            self._state.add_notice(text, about=item.nodeid)
+        with ExitStack() as patches:
+            patches.enter_context(patch.patched(self))
+            # Only such a suite may hold async tests, whose browsers would otherwise go unwatched.
+            if suite.guard and has_own_servers(suite):
+                patches.enter_context(patch.async_api_refused(partial(self._refuse, _ASYNC_API)))
+            return (yield)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object]) -> Wrapper:
+        if fixturedef.scope == "function":
+            return (yield)
+        with pytest.MonkeyPatch.context() as changes:
+            changes.setattr(self, "_is_sharing", True)
+            # Playwright's driver is a Node program, which can keep its compiled code between runs.
+            # The variable is set only now, so that the project's own programs do not inherit it.
+            if fixturedef.argname == "playwright" and "NODE_COMPILE_CACHE" not in os.environ:
+                changes.setenv("NODE_COMPILE_CACHE", str(cache_folder() / "playwright-driver"))
+            return (yield)
+
+    def launch(self, engine: BrowserType, options: dict[str, Any]) -> Browser:
+        problem = _why_unguardable(engine.name, options)
+        if problem and self._suite.guard:
+            self._refuse(problem)
+        launch = partial(patch.unpatched_launch, engine)
+        if engine.name != "chromium":
+            return launch(**options)
+        run, origins = self._state.run, self._origins_of_the_run()
+        options["env"] = browser_environment(run, origins, options.get("env"))
+        browser = launch_with(launch, engine.executable_path, **options)
+        if not problem:
+            self._guardable.add(browser)
+            LAUNCH_PROXIES[browser] = options.get("proxy")
+        return browser
+
+    def before_unguardable(self, method: str) -> None:
+        if self._suite.guard:
+            self._refuse(_UNGUARDABLE_METHODS[method])
+
+    def new_context(self, browser: Browser, options: dict[str, Any]) -> BrowserContext:
+        config, suite = self._state.config, self._suite
+        url = self._servers.deployment_of(suite).url
+        # A session-scoped fixture may still hold another suite's URL, or the ini file's.
+        of_suites = [deployment.url for deployment in self._servers.deployments.values()]
+        if has_own_servers(suite):
+            url = options.get("base_url") or url
+        elif options.get("base_url") in (None, config.getoption("base_url"), *of_suites):
+            options["base_url"] = url
+        if isinstance(suite, AppSuite) and suite.ignore_https_errors:
+            options.setdefault("ignore_https_errors", True)
+        config.hook.pytest_trivet_context_args(item=self._item, args=options)
+        policy = None
+        if suite.guard:
+            if not _is_usable(options.get("proxy")):
+                self._refuse(NOT_HTTP)
+            if browser not in self._guardable:
+                self._refuse("this browser was not launched for a suite's test, or is remote")
+            policy = self._policy(url)
+        watched = WatchedContext.open(browser, policy, **options)
+        self._add(watched, url)
+        return watched.context
+
+    def adopt(self, context: BrowserContext) -> None:
+        self._add(WatchedContext(context), self._servers.deployment_of(self._suite).url)
+
+    def close_contexts(self, browser: Browser | None) -> None:
+        for watched in [each.watched for each in self.opened]:
+            # A thread runs one Playwright at a time.
+            is_here = watched.thread == threading.get_ident() and not watched.is_closed
+            if is_here and browser in (None, watched.context.browser):
+                with suppress(Error):
+                    watched.context.close()
+
+    def _policy(self, url: str) -> OriginPolicy:
+        suite = self._suite
+        allow = [*self._servers.deployment_of(suite).origins, *suite.allow]
+        if self._is_sharing:  # one test's markers must not apply to the tests that follow it
+            return OriginPolicy.of(url, allow, suite.block)
+        marked = [marked_origins(self._item, name) for name in ("allow_origins", "block_origins")]
+        return OriginPolicy.of(url, allow, suite.block, *marked)
+
+    def _add(self, watched: WatchedContext, url: str) -> None:
+        suite = self._suite
+        own = OriginPolicy.of(url, self._servers.deployment_of(suite).origins)
+        self.opened.append(Opened(watched, own, self._is_sharing))
+        if isinstance(suite, AppSuite) and suite.stand_in:  # a docs suite has its own
+            add_stand_ins(self.stand_ins_of(suite), watched.context, suite)
+        self._state.config.hook.pytest_trivet_context_created(item=self._item, watched=watched)
+
+    def _refuse(self, reason: str) -> NoReturn:
+        """Stop the run, even if the test catches the exception."""
+        self._state.fail_run(_refusal(self._suite, reason))
+        self._item.session.shouldfail = "The network guard cannot work."
+        raise SetupError(_refusal(self._suite, reason))
+
+    def _origins_of_the_run(self) -> Iterator[str]:
+        """One browser serves every suite, including those whose servers have not started yet."""
+        yield from (deployment.url for deployment in self._servers.deployments.values())
+        for suite in self._state.project.suites.values():
+            yield from suite.allow
+            if has_own_servers(suite):
+                yield from LOOPBACK_ORIGINS
+            for settings in (suite, *getattr(suite, "surfaces", {}).values()):
+                if url := getattr(settings, "url", None):
+                    yield url
+        for item in self._item.session.items:
+            for marker in item.iter_markers("allow_origins"):
+                yield from map(str, marker.args)
+
+
+def marked_origins(item: pytest.Item, marker: str) -> list[str]:
+    origins = [text for mark in item.iter_markers(marker) for text in mark.args]
+    for text in origins:
+        try:
+            if not isinstance(text, str):
+                raise ValueError(f"give each origin as a string of its own, not {text!r}")
+            OriginPattern.parse(text)
+        except ValueError as error:
+            raise ConfigError(f"@pytest.mark.{marker}: {error}") from None
+    return origins
+
+
+def add_stand_ins(stand_ins: StandIns, context: BrowserContext, suite: Suite) -> None:
+    try:
+        stand_ins.add_route(context)
+    except SetupError as error:
+        raise pytest.fail.Exception(f"{suite.heading}: {error}", pytrace=False) from None
+
+
+def _refusal(suite: Suite, reason: str) -> str:
+    return (
+        f"The network guard cannot work: {reason}. "
+        f"To run unguarded, add guard = false to {suite.heading}."
+    )
+
+
+def _is_usable(proxy: dict[str, str] | None) -> bool:
+    return not proxy or speaks_http(proxy.get("server", ""))
+
+
+def _why_unguardable(engine: str, options: dict[str, Any]) -> str | None:
+    if engine != "chromium":
+        return f"{_CHROMIUM_ONLY}, not {engine}"
+    if os.environ.get("SELENIUM_REMOTE_URL"):
+        return f"SELENIUM_REMOTE_URL is set, and {_REMOTE}"
+    if any(argument.startswith(_PROXY_FLAGS) for argument in options.get("args") or ()):
+        return _PROXY_FLAG
+    if not _is_usable(options.get("proxy")):
+        return NOT_HTTP
+    return None

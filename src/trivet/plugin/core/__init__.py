@@ -1,1 +1,0 @@
-"""pytest hooks for every kind of suite: servers, strictness, redaction and reports."""

@@ -1,1 +1,0 @@
-"""pytest hooks and fixtures for live suites."""

@@ -1,0 +1,88 @@
+"""Makes the plugin's classes for a project that has suites, and registers those that it needs."""
+
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from trivet.config.docs import DocsSuite
+from trivet.config.project import parse_project
+from trivet.live.plan import live_suites
+from trivet.plugin import compat
+from trivet.plugin.artifacts import ArtifactsPlugin
+from trivet.plugin.browsers import BrowsersPlugin
+from trivet.plugin.completeness import CompletenessPlugin
+from trivet.plugin.known_findings import KnownFindingsPlugin
+from trivet.plugin.live_suite import LivePlugin
+from trivet.plugin.matrix import MatrixPlugin
+from trivet.plugin.pages import PagesPlugin
+from trivet.plugin.screenshots import ScreenshotsPlugin
+from trivet.plugin.secrets import SecretsPlugin
+from trivet.plugin.servers import ServersPlugin
+from trivet.plugin.short_flags import ShortOptionNames
+from trivet.plugin.state import Hooks, State
+from trivet.plugin.stories.collection import StoriesPlugin
+from trivet.plugin.suites import SuitesPlugin
+
+
+def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
+    """Where the order of two hooks matters, `tryfirst` or `trylast` says so, and not this list."""
+    project = parse_project(file, section)
+    project.require_folders()
+    state = State(config, project)
+    servers = ServersPlugin(state)
+    browsers = BrowsersPlugin(state, servers)
+    pages = PagesPlugin(state, browsers)
+    secrets = SecretsPlugin(state, browsers)
+    completeness = CompletenessPlugin(state)
+    known = KnownFindingsPlugin(state, servers, secrets, completeness)
+    live = LivePlugin(state, servers, secrets)
+    plugins = [
+        compat,
+        ShortOptionNames(config),
+        SuitesPlugin(state),
+        servers,
+        browsers,
+        pages,
+        secrets,
+        completeness,
+        known,
+        live,
+        ArtifactsPlugin(state, secrets),
+        MatrixPlugin(state),
+        ScreenshotsPlugin(state, completeness),
+        StoriesPlugin(state, completeness),
+    ]
+    # The rest are imported only when they are needed, as some of their libraries are slow to load.
+    if live_suites(project):
+        from trivet.plugin.leases import LeasesPlugin
+        from trivet.plugin.login import LoginPlugin
+
+        plugins += [LoginPlugin(state, live), LeasesPlugin(state, live, secrets)]
+    if any(isinstance(suite, DocsSuite) for suite in project.suites.values()):
+        from trivet.plugin.docs_suite import DocsPlugin
+
+        plugins.append(DocsPlugin(state, servers))
+    if config.getoption("trivet_shard") is not None:
+        from trivet.plugin.sharding import ShardPlugin
+
+        plugins.append(ShardPlugin(state, servers, completeness))
+    if state.is_reported:
+        from trivet.plugin.report_details import DetailsPlugin
+        from trivet.plugin.reporting import ReportPlugin
+
+        plugins.append(DetailsPlugin(state, browsers, pages, known))
+        if not state.is_worker:
+            plugins.append(ReportPlugin(state, secrets))
+    is_running = not config.getoption("collectonly")
+    if is_running and config.getoption("trivet_messages"):
+        from trivet.plugin.stories.cucumber_messages import MessagesPlugin
+
+        plugins.append(MessagesPlugin(state, secrets))
+    if is_running and config.getoption("trivet_evidence") and not state.is_worker:
+        from trivet.plugin.stories.evidence import EvidencePlugin
+
+        plugins.append(EvidencePlugin(state, secrets))
+    config.pluginmanager.add_hookspecs(Hooks)
+    for plugin in plugins:
+        config.pluginmanager.register(plugin)

@@ -1,0 +1,155 @@
+"""Keeps secrets, and control characters from a page, out of the terminal and the reports."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+import pytest
+from playwright.sync_api import Error, Request
+
+from trivet.browser.watched_context import WatchedContext
+from trivet.errors import ConfigError
+from trivet.plugin import compat
+from trivet.plugin.browsers import BrowsersPlugin
+from trivet.plugin.state import RunningTest, State, Wrapper
+from trivet.redaction import credentials
+from trivet.redaction.masking import SHORTEST, Secrets
+from trivet.support.text import printable
+
+_Report = pytest.TestReport | pytest.CollectReport
+_COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
+_WORKFLOW_COMMAND = re.compile(r"(?m)^([ \t]*:):(?=[\w-]+(?: .*)?::)")
+
+
+class SecretsPlugin:
+    def __init__(self, state: State, browsers: BrowsersPlugin) -> None:
+        self._state, self._browsers, self._config = state, browsers, state.config
+        self._known = Secrets(state.project.secret_values())
+        self._seen: set[str] = set()
+        """The credentials that the running test has used."""
+        self._in_context_args: set[str] = set()
+        """These are kept from test to test, as a context may outlive the test that opened it."""
+        self._is_uncaptured = self._config.getoption("capture", "no") in ("no", "tee-sys")
+
+    def known(self) -> Secrets:
+        """Return the run's secrets. They are kept, since the summary is printed after it ends."""
+        if self._state.has_run:
+            self._known.add(credentials.declared(self._state.run))
+        return self._known
+
+    def in_use(self) -> Secrets:
+        """Return the run's secrets, and the credentials that the running test has used so far."""
+        self._remember_cookies()
+        return Secrets(self.known().values | self._seen)
+
+    def hide(self, text: str) -> str:
+        """Hide the run's secrets, and the value of any header that holds credentials."""
+        return self.known().hide(credentials.hide_headers(text))
+
+    def pytest_sessionstart(self) -> None:
+        patch = pytest.MonkeyPatch()
+        self._config.add_cleanup(patch.undo)
+
+        def filter_writes(stream: Any, secrets: Callable[[], Secrets]) -> None:
+            write = stream.write
+            patch.setattr(stream, "write", lambda text, **how: write(secrets().hide(text), **how))
+
+        if self._config.pluginmanager.has_plugin("terminalreporter"):
+            filter_writes(self._config.get_terminal_writer(), lambda: self._known)
+        if self._is_uncaptured:
+            for stream in (sys.stdout, sys.stderr):
+                filter_writes(stream, self.known)
+
+    def pytest_make_parametrize_id(self, val: object) -> str | None:
+        if isinstance(val, str) and self._known.appear_in(val):
+            return self._known.hide(val)
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if not self._browsers.open_contexts():
+            self._in_context_args.clear()
+        self._seen = set(self._in_context_args)
+        suite = self._state.suite_of(item)
+        if not suite:
+            return
+        for name in suite.secrets:
+            value = os.environ.get(name)
+            if not value:
+                self._state.add_notice(f"{suite.heading} secrets: {name} was not set, in tests")
+            elif len(value) < SHORTEST:
+                reason = f"is too short to hide: it needs {SHORTEST} characters."
+                raise ConfigError(f"{suite.heading} secrets: the value of {name} {reason}")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_trivet_context_args(self, args: dict[str, Any]) -> None:
+        self._in_context_args.update(credentials.in_context_args(args))
+        self._remember(self._in_context_args)
+
+    def pytest_trivet_context_created(self, watched: WatchedContext) -> None:
+        watched.recorder.on_request.append(self._remember_authorization)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_trivet_report(self, test: RunningTest, report: pytest.TestReport) -> None:
+        # A test that passes without output cannot leak a secret, so its secrets are not recorded.
+        if test.suite and (report.longrepr or report.sections or report.user_properties):
+            self._remember_cookies()
+            self._remember(credentials.in_log(report.longreprtext))
+            credentials.add_secrets(self._state.run, *self._seen)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_logreport(self, report: _Report) -> Wrapper:
+        self._redact(report)
+        return (yield)
+
+    pytest_collectreport = pytest_runtest_logreport
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self) -> Wrapper:
+        if self._state.has_run:  # a test that was interrupted has no report to declare them
+            credentials.add_secrets(self._state.run, *self._seen)
+        self.known()  # read them before the run ends
+        return (yield)
+
+    def _remember(self, values: Iterable[str]) -> None:
+        self._seen.update(values)
+        if self._is_uncaptured:
+            self._known.add(self._seen)
+
+    def _remember_authorization(self, request: Request) -> None:
+        if value := request.headers.get("authorization"):
+            self._remember(credentials.in_header("authorization", value))
+
+    def _remember_cookies(self) -> None:
+        for context in self._browsers.open_contexts():
+            with suppress(Error):
+                for cookie in context.cookies():
+                    self._remember(credentials.in_cookie(cookie["name"], cookie["value"]))
+
+    def _redact(self, report: _Report) -> None:
+        secrets, in_suite = self.known(), hasattr(report, "trivet_suite")
+        if not in_suite and not secrets.values:
+            return
+
+        def hide(text: str) -> str:
+            return secrets.hide(credentials.hide_headers(text) if in_suite else text)
+
+        for name in compat.REPORT_TEXTS:
+            if hasattr(report, name):
+                setattr(report, name, compat.change_strings(getattr(report, name), hide))
+        # Another plugin may describe the failure with an object whose parts we cannot reach.
+        if report.failed and secrets.values and secrets.appear_in(report.longreprtext):
+            report.longrepr = hide(report.longreprtext)
+        if in_suite and not self._state.is_worker:
+            report.longrepr = compat.change_strings(report.longrepr, self._escape)
+
+    def _escape(self, text: str) -> str:
+        """Escape the control characters that Playwright quotes from a page, but keep colours."""
+        has_terminal = self._config.pluginmanager.has_plugin("terminalreporter")
+        is_coloured = has_terminal and self._config.get_terminal_writer().hasmarkup
+        parts = _COLOUR.split(text) if is_coloured else [text]
+        parts[::2] = map(printable, parts[::2])
+        return _WORKFLOW_COMMAND.sub(r"\1\\x3a", "".join(parts))

@@ -1,0 +1,155 @@
+"""In a suite, pytest reports and tears down each test just as it does outside one."""
+
+from xml.etree import ElementTree
+
+import pytest
+from support.project import Project
+
+PASSWORD = "k9Zr4pQx7Tb2"
+SUITE = """
+    [tool.trivet.suites.app]
+    kind = "fixed"
+    tests = "e2e"
+    serve = "."
+    known = "known.yml"
+    secrets = ["PASSWORD"]
+"""
+LOG_EVENTS = """
+    import json, pytest
+
+    def log(text):
+        with open("events", "a") as file:
+            print(text, file=file)
+
+    def pytest_runtest_logreport(report):
+        log(f"{report.nodeid.partition('/')[0]} {report.when} {report.outcome}")
+        with open("reports", "a") as file:
+            print(vars(report), file=file)
+
+    @pytest.fixture
+    def resource(request):
+        yield
+        log(f"{request.node.nodeid.partition('/')[0]} fixture ends")
+"""
+ORDINARY = """
+    def test_passes(resource): pass
+    def test_fails(resource): assert False
+"""
+DATABASE = """
+    import os, pytest
+
+    @pytest.fixture(scope="session")
+    def database():
+        yield
+        raise RuntimeError(f"cannot drop shop:{os.environ['PASSWORD']}@db")
+
+    @pytest.fixture
+    def rows():
+        yield
+        raise RuntimeError("rows are locked")
+"""
+GOODBYE = "<body onpagehide=\"navigator.sendBeacon('http://127.0.0.1:9/bye')\">"
+
+
+def project_in(folder, files):
+    project = Project(folder).write({"pyproject.toml": SUITE, **files})
+    project.env["PASSWORD"] = PASSWORD
+    return project
+
+
+def test_each_report_comes_when_it_would_outside_a_suite(tmp_path):
+    files = {"conftest.py": LOG_EVENTS, "e2e/test_in.py": ORDINARY, "unit/test_out.py": ORDINARY}
+    project = project_in(tmp_path, files)
+
+    project.pytest("--trivet-html=report.html")
+
+    expected = ["setup passed", "call passed", "fixture ends", "teardown passed"]
+    expected += ["setup passed", "call failed", "fixture ends", "teardown passed"]
+    assert project.lines("events") == [f"{at} {e}" for at in ("unit", "e2e") for e in expected]
+    assert "trivet_sent" not in "".join(project.lines("reports"))
+
+
+@pytest.mark.parametrize(
+    ("first_test", "status", "shown"),
+    [
+        ("def test_a(database): assert 2 + 2 == 5", 1, "1 failed, 1 error"),
+        ("def test_a(database, rows): pass", 1, "rows are locked"),
+        ("def test_a(database, page): page.goto('/goodbye.html')", 1, "1 failed in"),
+        ("def test_a(database): raise KeyboardInterrupt", 2, "KeyboardInterrupt"),
+    ],
+    ids=["failure", "teardown-error", "fault-on-closing", "interrupted"],
+)
+def test_a_run_that_stops_early_shows_a_teardown_error_without_its_secret(
+    tmp_path, first_test, status, shown
+):
+    tests = f"{first_test}\ndef test_b(database): pass"
+    files = {"conftest.py": DATABASE, "e2e/test_app.py": tests, "goodbye.html": GOODBYE}
+
+    outcome = project_in(tmp_path, files).pytest("-x")
+
+    assert (outcome.code, shown in outcome.output) == (status, True), outcome.output
+    assert "cannot drop shop:***@db" in outcome.output
+    assert PASSWORD not in outcome.output
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_a_fault_on_closing_is_one_failure_in_every_total(tmp_path, workers):
+    tests = """
+        def test_leaks(page): page.goto("/goodbye.html")
+        def test_sound(page): page.goto("/")
+    """
+    files = {"e2e/test_app.py": tests, "goodbye.html": GOODBYE, "index.html": "Hello"}
+    project = project_in(tmp_path, files)
+
+    outcome = project.pytest("-n", workers, "--tracing=retain-on-failure")
+
+    assert "127.0.0.1:9/bye" in outcome.failure("test_leaks")
+    assert (outcome.code, "= 1 failed, 1 passed in" in outcome.output) == (1, True)
+    [totals] = ElementTree.parse(project.junit).iter("testsuite")
+    assert [totals.get(name) for name in ("tests", "failures", "errors")] == ["2", "1", "0"]
+    [trace] = project.root.glob("test-results/*/trace.zip")
+    assert "test-leaks" in trace.parent.name
+
+
+@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="pytest has subtests from version 9")
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_a_test_with_a_failed_subtest_is_torn_down_as_a_failed_one(tmp_path, workers):
+    known = "version: 1\nfindings:\n  - code: missing-resource\n    subject: /gone.png\n"
+    known += "    tests:\n      - e2e/test_app.py::test_pages\n"
+    tests = """
+        def test_sound(): pass
+
+        def test_pages(browser, subtests):
+            page = browser.new_page()
+            page.goto("/")
+            with subtests.test("old"):
+                assert False
+                page.goto("/old.html")
+            with subtests.test("new"):
+                pass
+    """
+    files = {"e2e/test_app.py": tests, "known.yml": known, "index.html": "Hello"}
+    project = project_in(tmp_path, files)
+
+    outcome = project.pytest("-n", workers, "--trivet-accept", "--tracing=retain-on-failure")
+
+    assert outcome.code == 1, outcome.output
+    assert (project.root / "known.yml").read_text() == known
+    assert len(list(project.root.glob("test-results/*test-pages*/trace.zip"))) == 1
+
+
+def test_a_persistent_contexts_page_error_fails_its_test(tmp_path):
+    tests = """
+        from trivet.browser.launch import launch_with
+
+        def test_it(browser_type, base_url, tmp_path):
+            def launch(**options):
+                return browser_type.launch_persistent_context(tmp_path, **options)
+
+            with launch_with(launch, browser_type.executable_path) as context:
+                context.pages[0].goto(base_url)
+    """
+    files = {"pyproject.toml": SUITE + "guard = false", "e2e/test_app.py": tests}
+    project = project_in(tmp_path, {**files, "index.html": "<script>basket</script>"})
+
+    assert "basket is not defined" in project.pytest().failure("test_it")
