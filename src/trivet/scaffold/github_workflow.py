@@ -211,6 +211,8 @@ def shareable_source(record: dict[str, Any]) -> str | None:
     url = re.sub(r"^([\w.-]+@[\w.-]+):/?", r"ssh://\1/", url)
     if not url.startswith(("https://", "http://", "ssh://")):
         return None
+    if urlsplit(url).query:  # it may be a token, without which the URL would not work
+        return None
     url = re.sub(r"^(https?://)[^/]*@", r"\1", url)  # keep credentials out of a committed file
     if is_archive:
         return url

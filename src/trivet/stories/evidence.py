@@ -139,6 +139,8 @@ def publish(folder: Path, manifest: Manifest, images: Mapping[str, bytes]) -> No
             undo.callback(os.rename, target, source)
 
         if (folder / ASSETS).exists():
+            for hidden in list((folder / ASSETS).glob(".*")):  # such as .gitkeep
+                move(hidden, staging / ASSETS / hidden.name)
             move(folder / ASSETS, staging / "replaced")
         move(staging / ASSETS, folder / ASSETS)
         (staging / MANIFEST).replace(folder / MANIFEST)

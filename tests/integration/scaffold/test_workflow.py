@@ -116,6 +116,11 @@ def test_a_clone_stands_for_its_origin_and_a_folder_within_one_does_not(tmp_path
     assert shareable_source({"url": (tmp_path / "copy").as_uri()}) is None
 
 
+def test_a_url_with_a_query_is_not_shared_since_it_may_hold_a_token():
+    record = {"url": "https://example.com/t.zip?token=abc123", "archive_info": {}}
+    assert shareable_source(record) is None
+
+
 @pytest.mark.parametrize(
     ("file", "is_story"), [("Shop.FEATURE", True), ("node_modules/a/b.feature", False)]
 )

@@ -28,6 +28,14 @@ def test_new_evidence_replaces_the_old_and_nothing_else(tmp_path):
     assert sorted(files(tmp_path)) == ["assets/new.png", "manifest.json", "notes.txt"]
 
 
+def test_hidden_files_among_the_images_are_kept(tmp_path):
+    publish(tmp_path, *evidence("old", b"1"))
+    (tmp_path / "assets/.notes").mkdir()
+    (tmp_path / "assets/.notes/a.txt").write_text("mine")
+    publish(tmp_path, *evidence("new", b"2"))
+    assert sorted(files(tmp_path)) == ["assets/.notes/a.txt", "assets/new.png", "manifest.json"]
+
+
 def test_a_failure_at_the_last_moment_leaves_the_old_whole(tmp_path, monkeypatch):
     publish(tmp_path, *evidence("old", b"1"))
     before = files(tmp_path)
