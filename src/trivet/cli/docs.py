@@ -153,7 +153,9 @@ def docs(
 
     def check_once(settings: DocsSuite, lanes: Lanes | None = None) -> NoReturn:
         with outputs:
-            part = parse_shard(shard) if shard is not None else None
+            part = None
+            if shard is not None:
+                part = parse_shard(shard)
             repeat = partial(command_settings.repeat_command, path, suite, flags)
             accepts = (lambda page: True) if accept else None
             pictures: Pictures = "none"
@@ -164,8 +166,10 @@ def docs(
             with progress() as report:
                 how = ScanOptions(update, part, pictures, report, repeat, accepts, _say)
                 result = check_site(settings, how, lanes)
-        if accept and result.errors:
-            _say(_NOT_ACCEPTED if result.can_be_accepted else _NOTHING_ACCEPTED)
+        if accept and result.errors and result.can_be_accepted:
+            _say(_NOT_ACCEPTED)
+        elif accept and result.errors:
+            _say(_NOTHING_ACCEPTED)
         if update and result.pages:
             _say(f"The declarations in {settings.declarations} are up to date.")
         outputs.finish(result, command_settings.base_folder(settings))

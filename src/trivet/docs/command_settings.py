@@ -44,7 +44,9 @@ def settings_for(path: Path | None, name: str | None, flags: dict[str, Any]) -> 
 
 
 def _flag(key: str) -> str:
-    return "--check" if key == "checks" else "--" + key.replace("_", "-")
+    if key == "checks":
+        return "--check"
+    return "--" + key.replace("_", "-")
 
 
 def _suite_for(path: Path | None, name: str | None) -> DocsSuite | None:

@@ -102,7 +102,10 @@ def check_syntax(
         if notice:
             version = None
     try:
-        copy = library.get(published(version)) if version else library.pinned()
+        if version:
+            copy = library.get(published(version))
+        else:
+            copy = library.pinned()
     except NoSuchFile as error:
         raise SetupError(f"{error}.") from None
     errors = _parse(copy.file, [fence.text for _, fence in fences])
@@ -145,7 +148,9 @@ def _parse(script: Path, texts: Sequence[str]) -> list[str | None]:
 
 def _finding(file: Path, fence: Fence, error: str, flags: list[str]) -> Finding:
     line = syntax_errors.line_of(error, fence.text)
-    number = max(1, fence.line if line is None else fence.line + 1 + line)
+    number = max(1, fence.line)
+    if line is not None:
+        number = max(1, fence.line + 1 + line)
     return Finding(
         code=Code.DIAGRAM_SYNTAX,
         pages=(file.as_posix(),),

@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -91,7 +91,7 @@ class Saves:
             self._inputs.append(target)
         else:
             project = _project_of(target)
-        others = (path if path.is_dir() else path.parent for path in self._inputs)
+        others = map(_folder_at, self._inputs)
         outside = {path for path in others if path.is_dir() and not path.is_relative_to(project)}
         self.folders = [project, *outside]
         self._say = say
@@ -182,10 +182,10 @@ class Saves:
 
     def _has_new_content(self, file: Path) -> bool:
         """A hook may write the same file in every build."""
-        try:
-            content = hashlib.sha256(file.read_bytes()).digest() if file.is_file() else None
-        except OSError:
-            content = None
+        content = None
+        with suppress(OSError):
+            if file.is_file():
+                content = hashlib.sha256(file.read_bytes()).digest()
         was = self._digests.get(file, b"")
         self._digests[file] = content
         return content != was
@@ -195,8 +195,12 @@ def _is_in(file: Path, places: Iterable[Path]) -> bool:
     return any(file.is_relative_to(place) for place in places)
 
 
+def _folder_at(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
+
+
 def _project_of(config: Path) -> Path:
     """Snippets, hooks and even the pages may be outside the configuration's own folder."""
-    own = config if config.is_dir() else config.parent
+    own = _folder_at(config)
     marks = ("pyproject.toml", ".git")
     return next((up for up in (own, *own.parents) if any((up / m).exists() for m in marks)), own)

@@ -135,7 +135,9 @@ def case_of(name: str, reports: Sequence[AnyReport], details: Details, run: Invo
 def _exception(report: AnyReport, details: Details, root: Path) -> Finding:
     """Describe an exception. It has the cause of another with the same message and place."""
     crash = details.crashes.get(report.when or "")
-    text = _FAILURE_TYPE.sub("", crash.message) if crash else report.longreprtext
+    text = report.longreprtext
+    if crash:
+        text = _FAILURE_TYPE.sub("", crash.message)
     title, _, rest = text.strip().partition("\n")
     errors = re.findall(r"(?m)^E +(\S.*)", text)
     if errors and not crash:  # as in a failed import
