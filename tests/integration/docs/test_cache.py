@@ -102,11 +102,12 @@ def test_a_page_depends_on_all_that_it_loads_even_from_the_http_cache(site, tmp_
     for page in ("/1.html", "/2.html"):
         assert site.responses(page) == {page, "/absent.png", *(f"/{name}" for name in loaded)}
     assert (first.reused, second.reused, second.pages) == (0, 2, 6)
-    assert second.screenshots["/1.html"] == first.screenshots["/1.html"]
+    cold, cached = ({page.name: page for page in one.cases}["/1.html"] for one in (first, second))
+    assert cached.pictures[0].png == cold.pictures[0].png
     assert second.errors
     assert [f.message for f in second.errors] == [f.message for f in first.errors]
     assert "hunter2" not in site.stored()
-    port = first.blocked["/1.html"][0].partition("%3A%2F%2F")[2].partition("%2F")[0]
+    port = cold.blocked[0].partition("%3A%2F%2F")[2].partition("%2F")[0]
     assert port.startswith("127.0.0.1%3A")
     assert port not in site.stored()
     assert port.replace("%3A", ":") not in site.stored()
