@@ -1,4 +1,4 @@
-"""A user's project in a scratch folder, run by a real pytest process."""
+"""A user's project in a scratch folder, and real runs of pytest and `trivet` in it."""
 
 import os
 import subprocess
@@ -6,7 +6,13 @@ import sys
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from xml.etree import ElementTree
+
+import pytest
+
+import trivet.cli
+from support.in_process import as_a_process
 
 # A conftest.py under which pytest-playwright seems never to set `rep_setup` and `rep_call`.
 WITHOUT_REP_CALL = """
@@ -19,6 +25,8 @@ WITHOUT_REP_CALL = """
         return report
 """
 _UNUSED_PLUGINS = ("django", "hypothesispytest", "anyio", "cacheprovider")
+# These act on the whole process, and the last starts a thread that never ends.
+_PROCESS_PLUGINS = ("faulthandler", "threadexception", "unraisableexception", "rerunfailures")
 
 
 @dataclass
@@ -62,9 +70,8 @@ class Project:
         return self
 
     def start(self, *args, cwd="."):
-        unused = [f"-pno:{name}" for name in _UNUSED_PLUGINS]
         return subprocess.Popen(
-            [sys.executable, "-m", "pytest", *unused, f"--junitxml={self.junit}", *args],
+            [sys.executable, "-m", "pytest", *self._options(), *args],
             cwd=self.root / cwd,
             env=self.env,
             stdin=subprocess.DEVNULL,
@@ -95,9 +102,39 @@ class Project:
             check=False,
         )
 
+    def pytest_in_process(self, *args, cwd="."):
+        """As `pytest`, but not for a test of a browser, workers, signals, imports or streams."""
+        self.junit.unlink(missing_ok=True)
+        options = [*self._options(), *(f"-pno:{name}" for name in _PROCESS_PLUGINS)]
+        # Without this, pytest-asyncio's warning at start-up would reach the outer run.
+        words = [*options, "-oasyncio_default_fixture_loop_scope=function", *args]
+        with _stream() as output:
+            with self._as_a_process(["pytest", *words], cwd, output, output):
+                sys.path.insert(0, str(Path.cwd()))  # as `python -m` does
+                code = pytest.main(words)
+            return Outcome(int(code), _text_of(output), self._results())
+
+    def trivet_in_process(self, *args, cwd="."):
+        """As `trivet`, but not for a test of a browser, signals, imports or streams."""
+        with _stream() as stdout, _stream() as stderr:
+            with (
+                self._as_a_process(["trivet", *args], cwd, stdout, stderr),
+                pytest.raises(SystemExit) as ending,
+            ):
+                trivet.cli.main()
+            code = ending.value.code or 0
+            return subprocess.CompletedProcess(args, code, _text_of(stdout), _text_of(stderr))
+
     def lines(self, name):
         path = self.root / name
         return path.read_text().splitlines() if path.exists() else []
+
+    def _options(self):
+        return [*(f"-pno:{name}" for name in _UNUSED_PLUGINS), f"--junitxml={self.junit}"]
+
+    def _as_a_process(self, command, cwd, stdout, stderr):
+        folders = {"root": self.root, "cwd": self.root / cwd}
+        return as_a_process(command, **folders, env=self.env, stdout=stdout, stderr=stderr)
 
     def _results(self):
         results = {}
@@ -107,3 +144,12 @@ class Project:
             text = "\n".join(f"{mark.get('message')}\n{mark.text}" for mark in marks)
             results[name] = (marks[0].tag if marks else "passed", text)
         return results
+
+
+def _stream():
+    return TemporaryFile("w+", encoding="utf-8")
+
+
+def _text_of(stream):
+    stream.seek(0)
+    return stream.read()

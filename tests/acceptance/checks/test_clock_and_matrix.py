@@ -135,7 +135,7 @@ def test_a_mistaken_marker_stops_collection_with_the_reason(user_project):
     }
     test = "import pytest\n@pytest.mark.matrix({})\ndef test_it(page): pass"
     user_project.write(FILES | {file: test.format(args) for file, (args, _) in marks.items()})
-    outcome = user_project.pytest("--collect-only")
+    outcome = user_project.pytest_in_process("--collect-only")
     assert outcome.code == 2
     for _, reason in marks.values():
         assert reason in outcome.output

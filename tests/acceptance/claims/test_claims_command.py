@@ -54,7 +54,7 @@ def test_a_rewrite_is_listed_against_the_merge_base_from_any_folder(project):
 
 def test_a_broken_working_file_is_an_error(project):
     project.write({"tests/test_año 1.py": "\ndef test_total(:"})
-    done = project.trivet("claims", "--base", "main")
+    done = project.trivet_in_process("claims", "--base", "main")
     assert done.returncode == 2
     assert "incomplete until tests/test_año 1.py can be parsed: line 2" in done.stderr
     assert "Removed" not in done.stdout
@@ -69,7 +69,7 @@ def test_a_broken_working_file_is_an_error(project):
     ],
 )
 def test_a_mistaken_argument_is_refused(project, words, reason):
-    done = project.trivet("claims", *words)
+    done = project.trivet_in_process("claims", *words)
     assert (done.returncode, done.stdout) == (2, "")
     assert reason in done.stderr
 
@@ -77,14 +77,17 @@ def test_a_mistaken_argument_is_refused(project, words, reason):
 def test_a_shallow_clone_is_told_how_to_get_its_history(project):
     commit(project, {})
     git(project.root, "clone", "--depth=1", "--no-single-branch", project.root.as_uri(), "ci")
-    assert "mean 'origin/main'?" in project.trivet("claims", "--base", "main", cwd="ci").stderr
-    done = project.trivet("claims", "--base", "origin/main", cwd="ci")
+    assert (
+        "mean 'origin/main'?"
+        in project.trivet_in_process("claims", "--base", "main", cwd="ci").stderr
+    )
+    done = project.trivet_in_process("claims", "--base", "origin/main", cwd="ci")
     assert done.returncode == 2
     assert "no commit in common. This clone is shallow: run `git fetch --unshallow`" in done.stderr
 
 
 def test_outside_a_repository(user_project):
     user_project.env["LC_ALL"] = "C"
-    done = user_project.trivet("claims", "--base", "main")
+    done = user_project.trivet_in_process("claims", "--base", "main")
     assert done.returncode == 2
     assert "not a git repository" in done.stderr

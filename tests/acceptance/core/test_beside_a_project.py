@@ -34,7 +34,7 @@ def test_a_project_with_no_suite_gets_no_short_flag_and_no_marker(user_project):
     """
     user_project.write({"conftest.py": OWN_FLAGS, "test_it.py": test})
 
-    user_project.pytest("--tags", "smoke").assert_passed("test_it")
+    user_project.pytest_in_process("--tags", "smoke").assert_passed("test_it")
 
 
 def test_a_suite_leaves_a_projects_flags_markers_and_fixtures_to_it(user_project):
@@ -70,7 +70,7 @@ def test_a_suite_leaves_a_projects_flags_markers_and_fixtures_to_it(user_project
     user_project.write({"pyproject.toml": settings, "helpers.py": OWN_FLAGS + fixtures, **tests})
 
     flags = ["--tags=a and b", "--surface", "tv", "--update-screenshots=all", "--evidence"]
-    outcome = user_project.pytest(*flags)
+    outcome = user_project.pytest_in_process(*flags)
 
     outcome.assert_passed("test_inside", "test_outside")
     assert outcome.code == 0, outcome.output
@@ -79,7 +79,7 @@ def test_a_suite_leaves_a_projects_flags_markers_and_fixtures_to_it(user_project
 def test_an_error_names_the_flag_as_it_was_typed(user_project):
     user_project.write({"pyproject.toml": LIVE_SUITE, "checks/conftest.py": OWN_FLAGS})
 
-    assert "ERROR: --trivet-tags: " in user_project.pytest("--trivet-tags=@a and").output
+    assert "ERROR: --trivet-tags: " in user_project.pytest_in_process("--trivet-tags=@a and").output
 
 
 def test_a_short_flag_is_trivets_only_where_it_is_free(user_project):
@@ -95,6 +95,8 @@ def test_a_short_flag_is_trivets_only_where_it_is_free(user_project):
     files = {"checks/conftest.py": early, "checks/deep/conftest.py": late}
     user_project.write({"pyproject.toml": LIVE_SUITE, "checks/deep/test_it.py": test, **files})
 
-    outcome = user_project.pytest("--import-mode=importlib", "--surface", "lite", "--evidence")
+    outcome = user_project.pytest_in_process(
+        "--import-mode=importlib", "--surface", "lite", "--evidence"
+    )
 
     outcome.assert_passed("test_it")

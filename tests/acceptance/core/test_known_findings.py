@@ -137,9 +137,9 @@ def test_accepting_removes_only_the_entries_of_what_ran(shop):
 
 def test_accepting_needs_a_file(user_project):
     settings = SETTINGS.replace('known = "known.yml"', "")
-    run = user_project.write({"pyproject.toml": settings, "checks/test_a.py": ""}).pytest(
-        "--trivet-accept"
-    )
+    run = user_project.write(
+        {"pyproject.toml": settings, "checks/test_a.py": ""}
+    ).pytest_in_process("--trivet-accept")
     assert run.code == 4
     assert 'add known = "known.yml" to [tool.trivet.suites.shop]' in run.output
 

@@ -109,7 +109,9 @@ def test_a_matrix_marker_that_pytest_cannot_apply_fails_its_test(user_project):
             def test_it(self): assert True
     """
 
-    outcome = user_project.write({"pyproject.toml": SUITE, "e2e/test_app.py": tests}).pytest()
+    outcome = user_project.write(
+        {"pyproject.toml": SUITE, "e2e/test_app.py": tests}
+    ).pytest_in_process()
 
     assert "@pytest.mark.matrix had no effect" in outcome.failure("test_it", "error")
 

@@ -115,7 +115,9 @@ def test_allowed_skips_are_counted_once_whatever_the_workers(user_project):
     ],
 )
 def test_a_suite_that_did_not_run_fails_the_run(user_project, table, files, args, reason):
-    outcome = user_project.write({"pyproject.toml": TABLE + table, **UNIT, **files}).pytest(*args)
+    outcome = user_project.write(
+        {"pyproject.toml": TABLE + table, **UNIT, **files}
+    ).pytest_in_process(*args)
 
     assert outcome.code == 1, outcome.output
     assert reason in outcome.output

@@ -49,7 +49,7 @@ def unused(outcome):
 
 
 def test_a_suite_that_lost_a_test_has_no_unused_baselines(project):
-    outcome = project.pytest()
+    outcome = project.pytest_in_process()
     outcome.assert_passed(*(f"test_{name}" for name in LOSSES))
     assert unused(outcome) == ["whole"], outcome.output
 
@@ -66,5 +66,6 @@ def test_a_suite_that_lost_a_test_has_no_unused_baselines(project):
     ],
 )
 def test_pytests_own_options_decide_in_the_same_way(project, args, suites):
-    outcome = project.pytest(*args)
+    run = project.pytest if "-n2" in args else project.pytest_in_process
+    outcome = run(*args)
     assert (outcome.code, unused(outcome)) == (0, suites), outcome.output

@@ -136,7 +136,7 @@ def test_a_deployment_that_fails_says_why(user_project, keys, reasons):
         }
     )
 
-    outcome = user_project.pytest()
+    outcome = user_project.pytest_in_process()
 
     assert outcome.code == 1
     assert [reason for reason in reasons if reason not in outcome.output] == [], outcome.output
@@ -177,7 +177,7 @@ def test_a_project_without_the_table_loads_none_of_the_engine(user_project):
                 import sys
 
                 def test_plain():
-                    engine = {"httpx", "pydantic", "psutil", "trivet.plugin.state"}
+                    engine = {"httpx", "pydantic", "psutil", "trivet.run", "trivet.browser"}
                     assert not engine & {*sys.modules}
             """,
         }
@@ -196,7 +196,7 @@ def test_a_project_without_the_table_loads_none_of_the_engine(user_project):
 def test_a_mistake_in_the_table_is_a_usage_error(project, keys, message):
     project.write({"pyproject.toml": f"[tool.trivet.suites.app]\nkind = 'fixed'\n{keys}"})
 
-    outcome = project.pytest()
+    outcome = project.pytest_in_process()
 
     assert outcome.code == pytest.ExitCode.USAGE_ERROR
     last_line = outcome.output.strip().splitlines()[-1]  # another plugin may warn before it

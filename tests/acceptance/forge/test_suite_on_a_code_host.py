@@ -135,7 +135,7 @@ def test_clean_goes_to_the_code_host_of_the_killed_run(user_project, hosts):
 def test_a_misspelt_exclusion_stops_the_run(user_project, hosts):
     user_project.write({"journeys/test_it.py": TESTS.replace('"gitea"', '"gitae"')})
 
-    result = user_project.pytest("-k", "excluded")
+    result = user_project.pytest_in_process("-k", "excluded")
 
     assert result.code == pytest.ExitCode.USAGE_ERROR
     assert "test_excluded: skip_forge names no code host. Did you mean 'gitea'?" in result.output

@@ -56,7 +56,9 @@ def test_diagnostics_come_before_release_and_groups_share_one_deployment(project
         def test_misspelt(lease):
             lease("desks")
     """
-    outcome = project('slots = "pools:Grouped", size = 6, group_size = 2', tests).pytest()
+    outcome = project(
+        'slots = "pools:Grouped", size = 6, group_size = 2', tests
+    ).pytest_in_process()
 
     outcome.assert_passed("test_groups")
     assert outcome.output.count("Before release") == 1
@@ -74,7 +76,7 @@ def test_diagnostics_come_before_release_and_groups_share_one_deployment(project
 def test_diagnostics_do_not_need_the_reports_that_pytest_playwright_puts_on_a_test(project):
     here = project('slots = "pools:Slots"', "def test_failing(lease): assert not lease('desk')")
 
-    outcome = here.write({"conftest.py": WITHOUT_REP_CALL}).pytest()
+    outcome = here.write({"conftest.py": WITHOUT_REP_CALL}).pytest_in_process()
 
     assert "Before release it had id 1." in outcome.output
 

@@ -88,13 +88,13 @@ def test_unmet_facts_exit_1_and_their_last_answer_hides_the_token(project):
 
 
 def test_a_refusal_exits_2(project):
-    done = project("anonymous").trivet("ready")
+    done = project("anonymous").trivet_in_process("ready")
     assert done.returncode == 2
     assert "waiting will not help: GET /me -> 401" in done.stderr
 
 
 def test_no_journey_starts_behind_a_shut_gate_even_one_that_wants_no_keys(project, product):
-    outcome = project("discover").pytest()
+    outcome = project("discover").pytest_in_process()
     assert "unmet: mail arrives: the API responded with 404" in outcome.failure(
         "test_journey", "error"
     )

@@ -88,12 +88,14 @@ def test_the_environment_chooses_a_surface_and_a_class_that_starts_and_stops_onc
 
 
 def test_commands_are_told_the_surface(project):
-    assert project.trivet("ready", "--surface", "lite").returncode == 0
+    assert project.trivet_in_process("ready", "--surface", "lite").returncode == 0
     assert project.lines("log") == ["start lite", "stop"]
 
 
 def test_attaching_starts_and_stops_nothing(project, product):
-    project.pytest("--surface=lite", "--base-url", product.url).assert_passed("test_search")
+    project.pytest_in_process("--surface=lite", "--base-url", product.url).assert_passed(
+        "test_search"
+    )
     assert project.lines("log") == []
 
 
@@ -113,8 +115,7 @@ def test_a_driver_that_fails_is_reported(project, driver, reason, log):
     assert project.lines("log") == log
 
 
-def assert_refused_at_start(project, reason, *args):
-    outcome = project.pytest(*args)
+def assert_refused_at_start(project, reason, outcome):
     assert outcome.code == pytest.ExitCode.USAGE_ERROR, outcome.output
     assert reason in outcome.output
     assert "Traceback" not in outcome.output
@@ -123,17 +124,17 @@ def assert_refused_at_start(project, reason, *args):
 
 def test_an_unknown_surface_fails_at_start(project):
     reason = "Unknown surface 'light'. "
-    assert_refused_at_start(project, reason, "--surface=light")
+    assert_refused_at_start(project, reason, project.pytest_in_process("--surface=light"))
 
 
 def test_an_unknown_capability_fails_at_start_in_workers_too(project):
     project.write({"journeys/test_it.py": TESTS.replace('needs("mail"', 'needs("male"')})
-    assert_refused_at_start(project, "Unknown capability 'male'", "-n1")
+    assert_refused_at_start(project, "Unknown capability 'male'", project.pytest("-n1"))
 
 
 def test_a_driver_is_checked_at_start(project):
     project.env["TRIVET_DRIVER"] = "own:Unprepared"
-    assert_refused_at_start(project, "kubectl is not installed")
+    assert_refused_at_start(project, "kubectl is not installed", project.pytest())
 
 
 def test_a_fixture_gives_the_address_and_a_mistaken_one_is_named(user_project, product):
@@ -166,7 +167,7 @@ def test_a_fixture_gives_the_address_and_a_mistaken_one_is_named(user_project, p
     files["good/test_good.py"] += test.format("again")
     outcome = user_project.write(
         {**files, "pyproject.toml": table, "conftest.py": conftest}
-    ).pytest()
+    ).pytest_in_process()
 
     outcome.assert_passed("test_good", "test_again")
     assert len(product.sessions) == 1

@@ -59,6 +59,6 @@ def test_files_with_no_diagram_need_no_browser(user_project):
     ],
 )
 def test_it_exits_2_when_it_cannot_run(user_project, arguments, reason):
-    done = user_project.trivet("mermaid", *arguments)
+    done = user_project.trivet_in_process("mermaid", *arguments)
     assert done.returncode == 2
     assert reason in done.stderr

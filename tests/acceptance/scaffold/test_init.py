@@ -90,13 +90,17 @@ def test_a_missing_plugin_is_named_and_no_declarations_are_made_up(user_project)
 
 def test_what_the_user_made_is_kept(user_project):
     project = user_project.write({".github/workflows/trivet.yml": "ours"})
-    assert "There is no dist/index.html" in project.trivet("init", "--serve", "dist").stdout
+    assert (
+        "There is no dist/index.html" in project.trivet_in_process("init", "--serve", "dist").stdout
+    )
     (project.root / "browser_det/test_fixed_starter.py").rename(
         project.root / "browser_det/test_a.py"
     )
     project.write({"browser_live/test_live_starter.py": "ours"})
 
-    done = project.trivet("init", "--serve", "out", "--url", "http://127.0.0.1:1", "--ci", "github")
+    done = project.trivet_in_process(
+        "init", "--serve", "out", "--url", "http://127.0.0.1:1", "--ci", "github"
+    )
 
     assert "--serve was not applied" in done.stdout
     assert "delete that file and run this again" in done.stdout
@@ -117,7 +121,7 @@ def test_a_refusal_writes_nothing(user_project):
         (["--serve", "dist"], "browser_det: File exists"),
         (["--existing", "tests"], "there is no folder tests"),
     ]:
-        done = project.trivet("init", *words)
+        done = project.trivet_in_process("init", *words)
         assert (done.returncode, done.stdout) == (2, "")
         assert reason in done.stderr
     assert [path.name for path in project.root.iterdir()] == ["browser_det"]

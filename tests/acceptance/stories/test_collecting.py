@@ -53,7 +53,7 @@ def project(user_project):
 
 def test_an_unused_definition_alone_fails_a_full_run(project):
     project.write({"journeys/b.feature": feature({"pay.later": "Given a till"}, "credit")})
-    outcome = project.pytest("journeys", "-v")
+    outcome = project.pytest_in_process("journeys", "-v")
     outcome.assert_passed("cash", "visa", "amex")
     assert "journeys/b.feature::pay.later PASSED" in outcome.output
     assert outcome.code == 1
@@ -69,7 +69,7 @@ def test_an_unused_definition_alone_fails_a_full_run(project):
     ],
 )
 def test_a_focused_run_does_not_mind_it(project, args, ran):
-    outcome = project.pytest(*args)
+    outcome = project.pytest_in_process(*args)
     assert (outcome.code, outcome.tests.keys()) == (0, ran), outcome.output
 
 
@@ -82,16 +82,21 @@ def test_a_focused_run_does_not_mind_it(project, args, ran):
     ],
 )
 def test_a_mistaken_flag_is_refused_at_once(project, args, reason):
-    outcome = project.pytest(*args)
+    outcome = project.pytest_in_process(*args)
     assert outcome.code == 4
     assert reason in outcome.output
 
 
 def test_the_command_checks_and_lists_without_steps_or_a_server(project):
     project.write({"journeys/steps.py": "raise SystemExit('imported')"})
-    assert project.trivet("stories", "check", cwd="site").stdout.endswith("rules: 1, cases: 3.\n")
-    assert "#### Cash\n\n`@case:cash` `@level:low`" in project.trivet("stories", "list").stdout
-    listing = json.loads(project.trivet("stories", "list", "--format", "JSON").stdout)
+    assert project.trivet_in_process("stories", "check", cwd="site").stdout.endswith(
+        "rules: 1, cases: 3.\n"
+    )
+    assert (
+        "#### Cash\n\n`@case:cash` `@level:low`"
+        in project.trivet_in_process("stories", "list").stdout
+    )
+    listing = json.loads(project.trivet_in_process("stories", "list", "--format", "JSON").stdout)
     [story] = listing["stories"]
     assert (listing["version"], story["id"], story["file"]) == (1, "shop", "journeys/shop.feature")
     assert [case["id"] for case in story["rules"][0]["cases"]] == ["cash", "visa", "amex"]
@@ -114,8 +119,8 @@ def test_collection_refuses_what_the_command_does_and_definitions_that_do_not_fi
     project.write({"journeys/fruit/a.feature": story, "journeys/fruit/conftest.py": misfits})
     project.write({"journeys/bad.feature": feature("Scenario: Nameless\nGiven a till", "bad")})
 
-    checked = project.trivet("stories", "check")
-    outcome = project.pytest("--messages", "run.ndjson")
+    checked = project.trivet_in_process("stories", "check")
+    outcome = project.pytest_in_process("--messages", "run.ndjson")
 
     fault = "journeys/bad.feature:7: story-id Scenario 'Nameless' needs exactly one @case: tag"
     assert (checked.returncode, outcome.code, outcome.tests.get("cash")) == (1, 2, None)
@@ -132,12 +137,14 @@ def test_collection_refuses_what_the_command_does_and_definitions_that_do_not_fi
 
 def test_a_mistaken_declaration_is_shown_at_its_line(project):
     project.write({"journeys/more_steps.py": "from trivet import given\n@given\ndef step(): ..."})
-    assert "more_steps.py:2: A step takes a Cucumber expression" in project.pytest().output
+    assert (
+        "more_steps.py:2: A step takes a Cucumber expression" in project.pytest_in_process().output
+    )
 
 
 def test_a_step_file_cannot_skip_its_stories(project):
     project.write({"journeys/steps.py": "import pytest\npytest.importorskip('absent')"})
-    outcome = project.pytest()
+    outcome = project.pytest_in_process()
     assert outcome.code == 2
     assert "steps.py skips (could not import 'absent'" in outcome.output
 
@@ -160,7 +167,7 @@ def test_each_suite_has_its_own_steps_and_needs_is_the_one_skip(user_project):
         "live/steps.py": step.format("live") + "@given('mail')\ndef mail(): ...",
         "conftest.py": "from trivet import given\n@given('a shared step')\ndef shared(): ...",
     }
-    outcome = shop(user_project, files, live).pytest("--messages", "run.ndjson")
+    outcome = shop(user_project, files, live).pytest_in_process("--messages", "run.ndjson")
     assert outcome.code == 0, outcome.output
     outcome.assert_passed("here", "there")
     assert "Surface 'lite' does not provide mail" in outcome.failure("mail", "skipped")
