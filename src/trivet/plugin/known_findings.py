@@ -176,9 +176,9 @@ class KnownFindingsPlugin:
     def _records_of(self, suite: Suite) -> list[RecordOfTest]:
         records = []
         for result in self._state.results_in(suite):
-            found = [Entry(*entry) for entry in result.received("known")]
+            found = [Entry(*entry) for entry in result.received["known"]]
             is_torn_down = any(report.when == "teardown" for report in result.reports)
-            for test in result.received("known id")[-1:]:
+            for test in result.received["known id"][-1:]:
                 records.append(RecordOfTest(test, result.passed and is_torn_down, found))
         return records
 

@@ -116,7 +116,7 @@ class ReportPlugin:
         # Workers finish in any order.
         for nodeid in sorted(filter(every.get, every), key=lambda nodeid: _order(every[nodeid][0])):
             reports, details = every[nodeid], Details()
-            for sent in state.results[nodeid].received("details")[-1:]:
+            for sent in state.results[nodeid].received["details"][-1:]:
                 details = Details.model_validate(sent)
             details.crashes = _crashes(reports)
             test = case_of(_argument(config, nodeid), reports, details, invocation)

@@ -49,7 +49,7 @@ class ScreenshotsPlugin:
 
     def _unused_in(self, suite: Suite) -> list[Path]:
         results = self._state.results_in(suite)
-        used = {Path(key) for result in results for key in result.received("baseline")}
+        used = {Path(key) for result in results for key in result.received["baseline"]}
         builds = [_folder(suite) / build for build in builds_in(_folder(suite))]
         return [
             file

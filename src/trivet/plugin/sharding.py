@@ -149,7 +149,7 @@ class ShardPlugin:
         part.selection = Selection(**next(iter(state.run.journal("shard selection").read()), {}))
         index_of = {test: index for index, test in enumerate(part.selection.tests)}
         for result in state.results.values():
-            timings = result.received("timing")
+            timings = result.received["timing"]
             if result.is_finished and timings and timings[0]["test"] in index_of:
                 part.finished[index_of[timings[0]["test"]]] = sum(t["seconds"] for t in timings)
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and index_of:

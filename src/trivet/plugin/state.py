@@ -81,11 +81,8 @@ class LoggedTest:
     """What the process that owns the run has heard of one test."""
 
     suite: str = ""
-    logged: list[tuple[pytest.TestReport, Sent]] = field(default_factory=list)
-
-    @property
-    def reports(self) -> list[pytest.TestReport]:
-        return [report for report, _ in self.logged]
+    reports: list[pytest.TestReport] = field(default_factory=list)
+    received: defaultdict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
 
     @property
     def passed(self) -> bool:
@@ -98,15 +95,12 @@ class LoggedTest:
         own = (report for report in self.reports if report.when in ("setup", "call", "teardown"))
         return any(report.when == "call" or not report.passed for report in own)
 
-    def received(self, name: str) -> list[Any]:
-        return [value for _, sent in self.logged for value in sent.get(name, ())]
-
-    def attempts(self) -> list[LoggedTest]:
-        attempts: list[LoggedTest] = []
-        for report, sent in self.logged:
+    def attempts(self) -> list[list[pytest.TestReport]]:
+        attempts: list[list[pytest.TestReport]] = []
+        for report in self.reports:
             if report.when == "setup" or not attempts:
-                attempts.append(LoggedTest(self.suite))
-            attempts[-1].logged.append((report, sent))
+                attempts.append([])
+            attempts[-1].append(report)
         return attempts
 
 

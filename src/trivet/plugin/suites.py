@@ -103,8 +103,10 @@ class SuitesPlugin:
         if not self._state.is_worker:
             result = self._state.results[report.nodeid]
             result.suite = getattr(report, "trivet_suite", result.suite)
+            result.reports.append(report)
             # The data may hold secrets, and another plugin may write a whole report to a file.
-            result.logged.append((report, vars(report).pop("trivet_sent", {})))
+            for name, values in vars(report).pop("trivet_sent", {}).items():
+                result.received[name] += values
         return (yield)
 
     @pytest.hookimpl(tryfirst=True, specname="pytest_sessionfinish")

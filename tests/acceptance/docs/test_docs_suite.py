@@ -24,6 +24,7 @@ SITE = {
     "pyproject.toml": TABLE,
     "mkdocs.yml": config("site_url: https://example.com/shop/", "hooks: [hook.py]"),
     "hook.py": COUNTS_BUILDS,
+    "docs/index.md": "# Shop",
     "docs/logo.svg": '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>',
     "docs/orders.md": fence(chart("Basket")) + "![Logo](https://example.com/shop/logo.svg)",
     "docs/refunds.md": fence(chart("Refund")),

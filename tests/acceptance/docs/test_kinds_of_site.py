@@ -54,7 +54,7 @@ def test_a_warning_fails_the_build_unless_it_is_not_strict(user_project):
     assert strict.place("build-failed") == "docs/index.md:3"
 
     lenient = scan(user_project, "--no-strict", "--jobs", "1")
-    assert lenient.status == 0, lenient.output
+    assert lenient.errors() == {("dead-link", "/")}  # the browser still finds it
     assert "hljs is not defined" in lenient.finding("page-error")["message"]
 
 
@@ -71,7 +71,7 @@ def test_mermaid2_with_the_sites_own_copy(user_project):
         theme: {name: readthedocs, highlightjs: false}
         plugins: [{mermaid2: {javascript: js/mermaid.min.js}}]
     """
-    user_project.write({"mkdocs.yml": settings, "docs/js/keep.txt": ""})
+    user_project.write({"mkdocs.yml": settings, "docs/js/keep.txt": "", "docs/index.md": "# Shop"})
     user_project.write({"docs/orders.md": fence(chart("Order")) + fence(BROKEN)})
     shutil.copy(trivet.pinned_mermaid(), user_project.root / "docs/js")
     result = scan(user_project, "--self-contained", "--jobs", "1")

@@ -134,24 +134,6 @@ def test_a_file_that_is_written_during_the_scan_is_not_taken_for_checked(site):
 
 
 @pytest.mark.slow
-def test_a_stand_in_that_arrives_during_the_scan_is_not_taken_for_loaded(site, monkeypatch):
-    monkeypatch.setenv("TRIVET_CACHE", str(site.root / "user"))
-    script = "<script src=https://cdn.jsdelivr.net/npm/katex@0.16.9/dist/katex.min.js></script>"
-    site.write({"index.html": document(script)})
-    settings = {"tests": ".", "config": "site", "cache": "cache", "offline": True}
-    suite = DocsSuite.model_validate(settings, context={"name": "docs", "root": site.root})
-
-    def download_as_another_run_would(done, total):
-        if done:
-            site.write({"../user/packages/katex/0.16.9/dist/katex.min.js": "throw Error('ran')"})
-
-    check_site(suite, ScanOptions(progress=download_as_another_run_would), site.lanes)
-
-    assert site.compared_with_cold(offline=True).stand_ins
-    assert site.scan(offline=True).reused == 1
-
-
-@pytest.mark.slow
 def test_a_new_declaration_loads_a_page_again_only_if_its_module_may_draw_more(site):
     # The scan waits for no interval, so only a declaration makes it wait for this diagram.
     draws_late = f"""<div id=box></div><script type=module>

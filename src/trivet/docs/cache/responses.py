@@ -79,13 +79,6 @@ class Responses:
     def first_changed(self, stored: Fingerprints) -> str | None:
         return next((name for name, was in stored.items() if self._fingerprint(name) != was), None)
 
-    def has_stand_in(self, url: str) -> bool:
-        wanted = self._stand_ins.wanted_at(url)
-        try:
-            return bool(wanted and self._stand_ins.get(wanted))
-        except (NoSuchFile, SetupError):
-            return False
-
     def _find_name(self, url: str) -> str | None:
         """Return None for a request whose fate the settings alone decide."""
         local = self._served.local(url) or url

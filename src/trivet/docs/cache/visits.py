@@ -189,9 +189,6 @@ class CachedVisits(Visits):
             found = self.responses.fingerprints(visit.urls, follows_links=is_click)
             if not found:
                 continue
-            # Another run may have downloaded it since the page went without.
-            if any(map(self.responses.has_stand_in, seen.unavailable)):
-                continue
             try:
                 text = _Stored(seen=replace(seen, links=(), anchors=())).model_dump_json()
             except ValueError:  # half an emoji, which JavaScript can make and JSON cannot hold

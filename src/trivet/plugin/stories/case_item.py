@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from trivet.stories.model import Step
     from trivet.stories.runner import BoundCase
 
+STEP_JOURNAL = "story-steps"
 NO_SKIPS = (
     "A story can be skipped only by @needs:CAPABILITY, on a surface without that capability, "
     "or by @skip:FORGE, on that code host."
@@ -29,9 +30,11 @@ class CaseTest(pytest.Function):
     bound_case: "BoundCase"
     step_statuses: Sequence[str] = ()
     """The Cucumber status of each step that has run."""
+    _attempt = -1
     _failed_step: "Step | None" = None
 
     def setup(self) -> None:
+        self._attempt += 1
         self._failed_step, self.step_statuses = None, []
         super().setup()
 
@@ -60,7 +63,10 @@ class CaseTest(pytest.Function):
         if status != "PASSED":
             self._failed_step = self.bound_case.case.steps[index]
         if self.config.getoption("trivet_messages"):
-            self.state.send("step", {"status": status, "began": began, "ended": ended})
+            # Not on the test's report, which is never made if a later step crashes the worker.
+            result = {"status": status, "began": began, "ended": ended}
+            entry = {"test": self.nodeid, "attempt": self._attempt, "result": result}
+            self.state.run.journal(STEP_JOURNAL).append(entry)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
         from trivet.stories.runner import StepFailed

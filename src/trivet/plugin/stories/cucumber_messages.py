@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from trivet.plugin.compat import worker_that_ran
 from trivet.plugin.secrets import SecretsPlugin
 from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import State, Wrapper
-from trivet.plugin.stories.case_item import CaseTest
+from trivet.plugin.stories.case_item import STEP_JOURNAL, CaseTest
 from trivet.stories import cucumber_messages
 from trivet.stories.cucumber_messages import CaseAttempt, Result
 from trivet.support.files import write_file
@@ -55,12 +56,15 @@ class MessagesPlugin:
             return (yield)
         # Read the run's files now, because they are deleted before the exit status is final.
         plan = (self._state.run.journal(_PLAN).read() or [{"known": [], "cases": {}}])[0]
+        steps = defaultdict(list)
+        for entry in self._state.run.journal(STEP_JOURNAL).read():
+            steps[entry["test"], entry["attempt"]].append(Result(**entry["result"]))
         yield
         status = "PASSED" if session.exitstatus == pytest.ExitCode.OK else "FAILED"
         reasons = [f"FAILED {reason}" for reason in self._state.failures]
         message = "\n".join([*self._collection_errors, *reasons])
         overall = Result(status, self._began, time.time_ns(), message or None)
-        attempts = [each for test in plan["cases"] for each in self._attempts(test)]
+        attempts = [each for test in plan["cases"] for each in self._attempts(test, steps)]
         stream = cucumber_messages.stream(plan["known"], plan["cases"], attempts, overall)
         redact = self._secrets.known().hide
         lines = (json.dumps(cucumber_messages.redacted(each, redact)) + "\n" for each in stream)
@@ -72,11 +76,12 @@ class MessagesPlugin:
     def _describe(self, error: SetupError) -> str:
         return f"{as_typed(self._state.config, '--trivet-messages')}: {error}"
 
-    def _attempts(self, test: str) -> Iterator[CaseAttempt]:
+    def _attempts(
+        self, test: str, steps: dict[tuple[str, int], list[Result]]
+    ) -> Iterator[CaseAttempt]:
         attempts = self._state.results[test].attempts()
-        for number, result in enumerate(attempts):
-            steps = [Result(**step) for step in result.received("step")]
-            attempt = _attempt(test, number, result.reports, steps)
+        for number, reports in enumerate(attempts):
+            attempt = _attempt(test, number, reports, steps[test, number])
             yield replace(attempt, is_retried=number < len(attempts) - 1)
 
 

@@ -46,7 +46,7 @@ class EvidencePlugin:
 
     def _gather(self) -> tuple[Manifest, dict[str, bytes]]:
         run, redact = self._state.run, self._secrets.known().hide
-        taken = (one for test in self._state.results.values() for one in test.received("evidence"))
+        taken = (one for test in self._state.results.values() for one in test.received["evidence"])
         latest = {entry["image"]["path"]: entry for entry in taken}
         captures: dict[str, dict[str, Any]] = {}
         images = {}
