@@ -24,12 +24,12 @@ from .forge.model import WorkflowRun as WorkflowRun
 from .live.api import Api as Api
 from .live.api import next_link as next_link
 from .live.drivers.user_driver import Driver as Driver
+from .live.facts import Fact as Fact
+from .live.facts import Found as Found
+from .live.gate import Gate as Gate
 from .live.leases.pool import Pool as Pool
 from .live.leases.pool import Slot as Slot
 from .live.leases.repositories import Repositories as Repositories
-from .live.readiness.facts import Fact as Fact
-from .live.readiness.facts import Found as Found
-from .live.readiness.gate import Gate as Gate
 from .live.surface import Surface as Surface
 from .renderers.mermaid.assertion import assert_diagrams as assert_diagrams
 from .renderers.mermaid.library import pinned_mermaid as pinned_mermaid

@@ -36,8 +36,8 @@ def ready(
     from trivet.config.project import require_project
     from trivet.live.deployed_app import DeployedApp
     from trivet.live.drivers import save_service_logs
+    from trivet.live.gate import GateTimeout
     from trivet.live.plan import Plan, check_surface_is_known, live_suite
-    from trivet.live.readiness.gate import GateTimeout
     from trivet.redaction.credentials import redacted_run
 
     settings = live_suite(require_project(Path.cwd()), suite)

@@ -28,7 +28,7 @@ def serve(
     Example: trivet serve live
     """
     from trivet.config.project import require_project
-    from trivet.held_servers.held import hold, listed
+    from trivet.held_servers import hold, listed
     from trivet.live.plan import check_surface_is_known, live_suites
     from trivet.redaction.credentials import redacted_run
 

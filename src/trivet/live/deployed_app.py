@@ -14,10 +14,10 @@ from trivet.dependencies.npm_cache import PackageCache
 from trivet.errors import SetupError
 from trivet.hosting.deployment import Deployment
 from trivet.live.api import Api
-from trivet.live.auth.credentials import Credentials
-from trivet.live.auth.sign_in import SignIn
+from trivet.live.credentials import Credentials
+from trivet.live.gate import Discovery, Gate
 from trivet.live.plan import Plan
-from trivet.live.readiness.gate import Discovery, Gate
+from trivet.live.sign_in import SignIn
 from trivet.redaction.credentials import add_secrets, client_hooks, in_model, in_sign_in
 from trivet.run.run import Run
 from trivet.support.connections import log, ssl_context

@@ -12,7 +12,7 @@ from playwright.sync_api import BrowserContext, Page
 from trivet.browser.watched_context import WatchedContext
 from trivet.config.live import LiveSuite
 from trivet.errors import ConfigError, TrivetError
-from trivet.live.auth.credentials import Credentials, restore_session_storage
+from trivet.live.credentials import Credentials, restore_session_storage
 from trivet.live.plan import LOGIN_ARGUMENTS
 from trivet.plugin.compat import fixture_values, request_of
 from trivet.plugin.live_suite import LivePlugin

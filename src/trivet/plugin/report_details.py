@@ -63,7 +63,7 @@ class DetailsPlugin:
         else:
             details.findings += one_per_cause([*raised, *of_pages])
         if isinstance(item, CaseTest):
-            from trivet.stories.scenario import scenario_of  # it needs the `stories` extra
+            from trivet.stories.runner import scenario_of  # it needs the `stories` extra
 
             bound = item.bound_case
             details.scenario = scenario_of(bound.story, bound.case, item.step_statuses)

@@ -21,7 +21,7 @@ from trivet.support.origins import LOOPBACK_ORIGINS, Origin
 
 if TYPE_CHECKING:
     from trivet.docs.site.build import Build
-    from trivet.held_servers.held import Held
+    from trivet.held_servers import Held
 
 _ALLOW_ASYNC = "DJANGO_ALLOW_ASYNC_UNSAFE"
 _INSTEAD = f"{OWN_SERVERS_ADVICE} in place of 'fixture'."
@@ -107,7 +107,7 @@ class ServersPlugin:
 
     def _held(self, suite: Suite) -> Held:
         """Return what `trivet serve` holds. One worker checks it, and all get the same answer."""
-        from trivet.held_servers.held import Held, find_held, listed
+        from trivet.held_servers import Held, find_held, listed
 
         state, run = self._state, self._state.run
 
@@ -171,7 +171,7 @@ class ServersPlugin:
                 item.fixturenames.append(name)
 
     def _require_held(self, suites: list[Suite]) -> None:
-        from trivet.held_servers.held import settings_of, why_not_held
+        from trivet.held_servers import settings_of, why_not_held
 
         for suite in suites:
             try:

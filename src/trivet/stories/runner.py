@@ -1,11 +1,11 @@
-"""Matches a case's steps to their definitions, and runs them."""
+"""Matches a case's steps to their definitions, runs them, and describes a case that failed."""
 
 import inspect
 import json
 import keyword
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -18,7 +18,8 @@ from cucumber_expressions.parameter_type import ParameterType
 from cucumber_expressions.parameter_type_registry import ParameterTypeRegistry
 
 from trivet.findings import Code, Finding, Source
-from trivet.stories import arguments
+from trivet.report.model import Scenario, StoryStep
+from trivet.stories import arguments, parsing
 from trivet.stories.arguments import DOC_STRING, TABLE, Signature, SignatureMismatch, fit
 from trivet.stories.find_files import STEP_FILES, display_path
 from trivet.stories.model import Case, Step, Story
@@ -249,3 +250,21 @@ class StepBinder:
         finding = self._matcher.finding(definition, message, _HINT)
         if finding not in self.findings:
             self.findings.append(finding)
+
+
+def scenario_of(story: Story, case: Case, statuses: Sequence[str]) -> Scenario:
+    """`statuses` has the Cucumber status of each step that ran."""
+    steps = [StoryStep(text=str(step), status="not run") for step in case.steps]
+    for step, status in zip(steps, statuses, strict=False):
+        step.status = "passed" if status == "PASSED" else "failed"
+    return Scenario(name=case.name, example=_example_of(story, case), steps=steps)
+
+
+def _example_of(story: Story, case: Case) -> dict[str, str]:
+    for scenario in parsing.descendants(story.document["feature"], "scenario"):
+        for examples in scenario["examples"]:
+            for row in examples["tableBody"]:
+                if row["id"] in case.pickle["astNodeIds"]:
+                    columns, cells = parsing.columns(examples), parsing.cells(row)
+                    return dict(zip(columns, cells, strict=True))
+    return {}

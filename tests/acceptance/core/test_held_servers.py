@@ -14,7 +14,7 @@ from support.waiting import wait_until
 
 from trivet.config.project import require_project
 from trivet.errors import SetupError
-from trivet.held_servers.held import find_held
+from trivet.held_servers import find_held
 
 BUILD = """
     import shutil, sys

@@ -5,7 +5,7 @@ from support.git import git
 
 from trivet.config.project import require_project
 from trivet.errors import ConfigError
-from trivet.held_servers.build_inputs import changed, require_matches, stamps_of
+from trivet.held_servers import changed, require_matches, stamps_of
 
 SUITE = '[tool.trivet.suites.shop]\nkind = "fixed"\nknown = "known.yml"\nserve = "dist"\n'
 FILES = """

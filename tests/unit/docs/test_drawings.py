@@ -10,7 +10,7 @@ from trivet.docs.rules.drawings import drawing_findings, lost_drawings
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import PageSource, SourceFinder
 from trivet.findings.causes import grouped
-from trivet.renderers.renderer import Drawing
+from trivet.renderers.registry import Drawing
 from trivet.support.origins import Origin
 
 TYPESET, CHART = Drawing(kind="math", state="drawn"), Drawing(kind="charts", state="drawn")

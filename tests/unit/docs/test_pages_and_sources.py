@@ -5,7 +5,7 @@ from trivet import ConfigError
 from trivet.browser.guard.policy import ExternalRequest
 from trivet.browser.recording import PageError
 from trivet.docs.crawl.observation import Observation
-from trivet.docs.rules.ignored_errors import explained_by, is_mermaid_parse_error
+from trivet.docs.rules.requests_and_errors import explained_by, is_mermaid_parse_error
 from trivet.docs.site import pages
 from trivet.docs.site.build import Build
 from trivet.docs.site.source_lines import PageSource, SourceFinder

@@ -5,8 +5,8 @@ import time
 import httpx
 import pytest
 
-from trivet.live.auth.cookies import browser_cookies
-from trivet.live.auth.credentials import Credentials
+from trivet.live.cookies import browser_cookies
+from trivet.live.credentials import Credentials
 
 PLAIN = {
     "name": "id",

@@ -5,8 +5,8 @@ import pytest
 from pydantic import BaseModel, SecretBytes, SecretStr
 
 from trivet.errors import SetupError
-from trivet.live.auth.credentials import Credentials
-from trivet.live.readiness.gate import Discovery, Gate
+from trivet.live.credentials import Credentials
+from trivet.live.gate import Discovery, Gate
 from trivet.live.surface import Surface
 from trivet.redaction import credentials
 from trivet.redaction.credentials import declared, in_model, in_sign_in

@@ -8,8 +8,8 @@ import pytest
 from pydantic import BaseModel
 
 from trivet.errors import ConfigError, SetupError
-from trivet.live.readiness.facts import Fact
-from trivet.live.readiness.gate import Gate
+from trivet.live.facts import Fact
+from trivet.live.gate import Gate
 from trivet.live.surface import Surface
 
 

@@ -10,7 +10,7 @@ from trivet.browser.recording import Recording
 from trivet.dependencies.cdn_urls import PackageFile
 from trivet.findings import Finding
 from trivet.renderers.mermaid.rules import Diagram
-from trivet.renderers.renderer import Drawing
+from trivet.renderers.registry import Drawing
 
 Blocks = tuple[str, ...]
 _LINES_PER_BLOCK = 64  # on average

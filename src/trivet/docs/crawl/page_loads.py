@@ -10,7 +10,7 @@ from trivet.browser.watched_context import WatchedContext
 from trivet.docs.crawl.observation import Observation, StoodIn
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.site.server import ServedSite
-from trivet.renderers.mermaid.library import DIAGRAMS
+from trivet.renderers.registry import DIAGRAMS
 from trivet.support.origins import Origin
 
 _AWAITED_TYPES = ("fetch", "xhr", "script", "stylesheet", "image")

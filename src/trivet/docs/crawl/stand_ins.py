@@ -16,8 +16,8 @@ from trivet.dependencies.cdn_urls import PackageFile
 from trivet.dependencies.npm_cache import CachedFile, NoSuchFile
 from trivet.docs.site.server import ServedSite
 from trivet.errors import SetupError
-from trivet.renderers.mermaid.library import DIAGRAMS, MermaidLibrary
-from trivet.renderers.registry import RENDERERS
+from trivet.renderers.mermaid.library import MermaidLibrary
+from trivet.renderers.registry import DIAGRAMS, RENDERERS
 from trivet.report.model import StandIn
 from trivet.support.origins import Origin
 

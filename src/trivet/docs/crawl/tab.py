@@ -19,8 +19,7 @@ from trivet.docs.crawl.stand_ins import SiteStandIns, TabStandIns
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.renderers.mermaid.rules import Diagram
-from trivet.renderers.registry import RENDERERS
-from trivet.renderers.renderer import Drawing
+from trivet.renderers.registry import RENDERERS, Drawing
 
 _STORAGE_TYPES = "cookies,indexeddb,cache_storage,service_workers,file_systems"
 _ATTEMPTS = 4

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from trivet.browser.guard.policy import ExternalRequest
 from trivet.browser.recording import PageError
 from trivet.docs.crawl.observation import Observation
-from trivet.docs.rules.ignored_errors import explained_by, is_standalone
+from trivet.docs.rules.requests_and_errors import explained_by, is_standalone
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.findings import Finding
-from trivet.renderers.registry import DRAWING_RENDERERS
-from trivet.renderers.renderer import Drawing, DrawingRenderer, Problem
+from trivet.renderers.registry import DRAWING_RENDERERS, Drawing, DrawingRenderer, Problem
 
 _LOADER = re.compile(r"require(js|\.js|\.min\.js)")
 _DATA = re.compile(r"\.(json|[ct]sv)(\?|$)")

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.browser.rules import is_failure
 from trivet.docs.crawl.observation import Observation, lines_of
-from trivet.docs.rules.ignored_errors import is_standalone
+from trivet.docs.rules.requests_and_errors import is_standalone
 from trivet.docs.site.build import Build, warned_link
 from trivet.docs.site.link_targets import LinkTargets, Target, ids_in_file
 from trivet.docs.site.pages import SitePage

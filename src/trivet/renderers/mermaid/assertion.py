@@ -9,8 +9,8 @@ from playwright.sync_api import CDPSession, Page
 
 from trivet.errors import CheckFailed
 from trivet.findings import Finding
-from trivet.renderers.mermaid.library import DIAGRAMS
 from trivet.renderers.mermaid.rules import Diagram, differences, problems_in
+from trivet.renderers.registry import DIAGRAMS
 
 _POLL_MS = 50
 

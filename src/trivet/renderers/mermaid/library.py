@@ -11,7 +11,6 @@ from urllib.parse import unquote, urlsplit
 from trivet.dependencies.cdn_urls import PackageFile
 from trivet.dependencies.npm_cache import CachedFile, PackageCache
 from trivet.errors import SetupError
-from trivet.renderers.renderer import Renderer
 
 CLASSIC = "dist/mermaid.min.js"
 MODULE = "dist/mermaid.esm.min.mjs"
@@ -144,11 +143,3 @@ def newer_major_for(project: Path) -> str | None:
         (folder / "zensical.toml").is_file() for folder in (project, *project.parents)
     )
     return newer_major(folders, _ZENSICAL_MAJOR if is_zensical else 0)
-
-
-DIAGRAMS = Renderer(
-    name="diagrams",
-    url_words=("mermaid",),
-    file_at=mermaid_file_at,
-    scripts=("mermaid/record_sources.js", "mermaid/measure_svg.js", "mermaid/find_diagrams.js"),
-)

@@ -15,8 +15,8 @@ from trivet.browser.stand_ins import StandIns
 from trivet.browser.watched_context import WatchedContext
 from trivet.errors import SetupError
 from trivet.live.api import Api
-from trivet.live.auth.cookies import BrowserJar, browser_cookies
-from trivet.live.auth.credentials import Credentials, read_session_storage
+from trivet.live.cookies import BrowserJar, browser_cookies
+from trivet.live.credentials import Credentials, read_session_storage
 from trivet.live.user_code import UserCode
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from trivet.errors import SetupError
 from trivet.live import api
-from trivet.live.readiness.facts import Fact, Found, GateApi, Round, SnapshotId
+from trivet.live.facts import Fact, Found, GateApi, Round, SnapshotId
 from trivet.live.surface import Surface
 from trivet.redaction.masking import map_strings
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from trivet.browser.patch import prepare_new_pages
 
 if TYPE_CHECKING:
-    from trivet.live.auth.cookies import BrowserJar
+    from trivet.live.cookies import BrowserJar
 
 _SCRIPT = files(__package__).joinpath("session_storage.js").read_text(encoding="utf-8")
 
@@ -30,7 +30,7 @@ class Credentials(BaseModel, frozen=True):
         return {"cookies": self.cookies, "origins": self.origins}
 
     def jar(self) -> "BrowserJar":
-        from trivet.live.auth.cookies import BrowserJar  # slow to import, and only for the API
+        from trivet.live.cookies import BrowserJar  # slow to import, and only for the API
 
         jar = BrowserJar()
         for cookie in self.cookies:

@@ -1,1 +1,0 @@
-"""Signing in as a role, and the credentials that result."""

@@ -1,1 +1,0 @@
-"""The readiness gate, which waits until the application's API returns the expected data."""
