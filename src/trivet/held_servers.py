@@ -1,7 +1,6 @@
 """Holds a suite's servers for `trivet serve`, and tells `--trivet-reuse` when they are stale."""
 
 import glob
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatch
@@ -23,7 +22,7 @@ from trivet.run.record import Journal, Record
 from trivet.run.run import Run
 from trivet.stories.find_files import step_files_in
 from trivet.support import shell
-from trivet.support.files import git_output
+from trivet.support.files import NOT_IGNORED, files_under, git_files, relative_path
 
 Stamps = dict[str, tuple[int, int]]
 """Each file's size and time of modification, by its path from the project's root."""
@@ -65,17 +64,16 @@ def _inputs(project: Project, suite: Suite) -> Iterable[str]:
         return _files_at(root, named, with_hidden=True)
     if isinstance(suite, FixedSuite) and _only_serves_a_folder(suite):
         return ()  # the server reads each file when it is requested
-    not_ignored = ("--cached", "--others", "--exclude-standard")
-    names = _git_files(root, *not_ignored) or {"."}
+    names = git_files(root, *NOT_IGNORED) or {"."}
     if _PARENT_FOLDER.search(suite.model_dump_json()):  # the application is beside the project
-        names |= _git_files(root, *not_ignored, ":/")
-    tracked = _git_files(root, "--cached", *_OUTPUTS)
+        names |= git_files(root, *NOT_IGNORED, ":/")
+    tracked = git_files(root, "--cached", *_OUTPUTS)
     # A site may quote the other suites' tests, or list their stories.
     suites = list(project.suites.values())
     if isinstance(suite, DocsSuite):
         suites = [suite]
     left_out = _not_inputs(root, suites)
-    folders = (_from_root(root, one.folder) for one in suites)
+    folders = (relative_path(one.folder, root) for one in suites)
     in_suites = tuple("" if folder == "." else f"{folder}/" for folder in folders)
 
     def is_test(name: str) -> bool:
@@ -94,10 +92,6 @@ def _inputs(project: Project, suite: Suite) -> Iterable[str]:
     )
 
 
-def _git_files(root: Path, *arguments: str) -> set[str]:
-    return set(os.fsdecode(git_output(root, "ls-files", "-z", *arguments)).split("\0")) - {""}
-
-
 def _only_serves_a_folder(suite: FixedSuite) -> bool:
     return bool(suite.serve) and not (suite.build or suite.setup or suite.services)
 
@@ -113,11 +107,7 @@ def _not_inputs(root: Path, suites: list[Suite]) -> tuple[str, ...]:
             paths.append(suite.root / suite.known)
         if isinstance(suite, DocsSuite) and suite.declarations:
             paths.append(suite.root / suite.declarations)
-    return tuple(f"{_from_root(root, path)}/" for path in paths)
-
-
-def _from_root(root: Path, path: Path | str) -> str:
-    return Path(os.path.relpath(path, root)).as_posix()
+    return tuple(f"{relative_path(path, root)}/" for path in paths)
 
 
 def _matches(root: Path, pattern: str) -> list[str]:
@@ -133,19 +123,14 @@ def _files_at(root: Path, names: Iterable[str], *, with_hidden: bool = False) ->
             return with_hidden and folder != ".git" and "cache" not in folder
         return folder not in _CACHES
 
-    visited = set()  # links may form a loop
+    folders = []
     for name in names:
-        if not (root / name).is_dir():
+        if (root / name).is_dir():
+            folders.append(root / name)
+        else:
             yield name
-            continue
-        for here, folders, files in os.walk(root / name, followlinks=True):
-            real = Path(here).resolve()
-            if "pyvenv.cfg" in files or real in visited:
-                folders.clear()
-                continue
-            visited.add(real)
-            folders[:] = sorted(filter(is_listed, folders))
-            yield from (_from_root(root, Path(here, file)) for file in files)
+    for file in files_under(folders, is_listed):
+        yield relative_path(file, root)
 
 
 class Held(BaseModel):

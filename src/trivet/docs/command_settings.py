@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from trivet.config.base import as_config_error
 from trivet.config.docs import DocsSuite
 from trivet.config.project import load_project, require_project
-from trivet.docs.site.find_config import config_in, resolve_target
+from trivet.docs.site.find_config import config_in, mkdocs_config_of, resolve_target
 from trivet.errors import ConfigError
 from trivet.support import shell
 
@@ -110,8 +110,7 @@ def repeat_command(
 
 def base_folder(suite: DocsSuite) -> Path:
     """Return the folder that the file paths in findings are relative to."""
-    target = suite.root / suite.config
-    config = config_in(target) if target.is_dir() else target
-    if config and config.is_file():
+    config = mkdocs_config_of(suite)
+    if config:
         return config.parent
     return Path.cwd()

@@ -23,7 +23,7 @@ from trivet.renderers.mermaid.library import (
 from trivet.renderers.mermaid.markdown_fences import Fence, fences_in
 from trivet.report.model import Counts, Result, StandIn, scan_result
 from trivet.support import shell
-from trivet.support.files import git_output
+from trivet.support.files import NOT_IGNORED, git_files
 
 _DIAGRAM_SUFFIXES = (".mmd", ".mermaid")
 _SUFFIXES = (".md", ".markdown", ".mdx", *_DIAGRAM_SUFFIXES)
@@ -53,8 +53,7 @@ def markdown_files(paths: Sequence[Path]) -> list[Path]:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    names = git_output(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    found = [folder / os.fsdecode(name) for name in names.split(b"\0") if name] or _walk(folder)
+    found = [folder / name for name in git_files(folder, *NOT_IGNORED)] or _walk(folder)
     return [file for file in found if file.suffix.lower() in _SUFFIXES and file.is_file()]
 
 

@@ -15,7 +15,7 @@ import watchfiles
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.lanes import Lanes
 from trivet.docs.scan import open_lanes
-from trivet.docs.site.find_config import config_in
+from trivet.docs.site.find_config import mkdocs_config_of
 from trivet.errors import SetupError, TrivetError
 from trivet.run.run import Run
 from trivet.support.files import git_output
@@ -78,7 +78,7 @@ class Saves:
         self, suite: DocsSuite, outputs: Collection[Path], say: Callable[[str], None]
     ) -> None:
         target = (suite.root / suite.config).resolve()
-        is_built = not (target.is_file() or (target.is_dir() and config_in(target)))
+        is_built = not mkdocs_config_of(suite)
         named = (suite.sources, suite.declarations, suite.known)
         self._inputs = [(suite.root / name).resolve() for name in named if name]
         self._outputs = [path.resolve() for path in (*outputs, suite.cache_folder) if path]

@@ -18,9 +18,10 @@ from trivet.config.project import Project, Suite, load_project
 from trivet.dependencies.extras import install_line, missing_packages
 from trivet.dependencies.mkdocs_packages import missing_requirements, read_config
 from trivet.docs.site.declarations import read_declarations
+from trivet.docs.site.find_config import mkdocs_config_of
 from trivet.errors import ConfigError, SetupError
 from trivet.live.drivers import stack_class
-from trivet.scaffold.project_files import has_bom, mkdocs_config_in, mkdocs_config_of
+from trivet.scaffold.project_files import has_bom, mkdocs_config_in
 from trivet.stories.find_files import features_in
 from trivet.support import shell
 

@@ -18,7 +18,8 @@ from trivet.config.docs import DocsSuite
 from trivet.config.project import Suite
 from trivet.dependencies.extras import DISTRIBUTION
 from trivet.dependencies.mkdocs_packages import requirements_of
-from trivet.scaffold.project_files import Pyproject, mkdocs_config_of
+from trivet.docs.site.find_config import mkdocs_config_of
+from trivet.scaffold.project_files import Pyproject
 from trivet.stories.find_files import features_in
 from trivet.support.files import git_output
 

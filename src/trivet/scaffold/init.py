@@ -25,8 +25,9 @@ from trivet.scaffold.project_files import (
     repository_of,
     root_of,
 )
-from trivet.stories.find_files import display_path, features_in
+from trivet.stories.find_files import features_in
 from trivet.support import shell
+from trivet.support.files import relative_path
 
 _SETTINGS_WITH_FLAGS = ("serve", "build", "start", "url", "ready")
 
@@ -90,7 +91,7 @@ def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
     _check_options(options)
 
     def from_root(path: str | Path) -> str:
-        return display_path(options.folder / path, root)
+        return relative_path(options.folder / path, root)
 
     suites: dict[str, dict[str, str | bool | list[str] | None]] = {}
     if options.existing:

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import tomlkit
 
-from trivet.config.docs import DocsSuite
 from trivet.config.locate import find_settings
 from trivet.config.project import Project, parse_project
 from trivet.docs.site.find_config import config_in
@@ -41,14 +40,6 @@ def mkdocs_config_in(*folders: Path) -> Path | None:
             return config
     below = (file for glob in _BELOW for folder in folders for file in sorted(folder.glob(glob)))
     return next(below, None)
-
-
-def mkdocs_config_of(suite: DocsSuite) -> Path | None:
-    """Return the suite's MkDocs config, or None if it tests a site that is already built."""
-    path = suite.root / suite.config
-    if path.is_dir():
-        return config_in(path)
-    return path if path.is_file() else None
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ from trivet.config.project import Project
 from trivet.config.stories import BUILT_IN_KINDS, ID_FORM, ID_PATTERN
 from trivet.findings import Code, Finding, Source
 from trivet.stories import parsing
-from trivet.stories.find_files import display_path, features_in
+from trivet.stories.find_files import features_in
 from trivet.stories.model import Story
 from trivet.stories.parsing import CASE_ID, Node, RuleViolation, UnreadableFeature, line_of
+from trivet.support.files import relative_path
 from trivet.support.text import did_you_mean
 
 Registry = Mapping[str, Sequence[str]]
@@ -47,7 +48,7 @@ class Catalog:
 
     def include(self, path: Path, suite: str) -> None:
         real = path.resolve()
-        file = display_path(path, self._project.root)
+        file = relative_path(path, self._project.root)
         if real in self._findings_by_file:
             return
         self._findings_by_file[real] = []

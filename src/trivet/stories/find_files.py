@@ -1,12 +1,12 @@
 """Finds a suite's `.feature` files and step files, without importing Cucumber's libraries."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from trivet.config.project import Project
 from trivet.dependencies.extras import require_extra
 from trivet.errors import ConfigError
+from trivet.support.files import files_under
 
 STEP_FILES = "conftest.py, steps.py, *_steps.py or a steps/ folder"
 
@@ -43,18 +43,5 @@ def require_stories(project: Project) -> None:
     require_extra("stories")
 
 
-def display_path(path: Path, root: Path) -> str:
-    """Return the relative path, with forward slashes, that messages and stored formats use."""
-    return Path(os.path.relpath(path, root)).as_posix()
-
-
 def _walk(folder: Path) -> Iterator[Path]:
-    seen = set()
-    for here, folders, names in os.walk(folder, followlinks=True):
-        real = os.path.realpath(here)
-        if real in seen or "pyvenv.cfg" in names:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(f for f in folders if f != "node_modules" and not f.startswith("."))
-        yield from (Path(here, name) for name in sorted(names))
+    return files_under([folder], lambda name: name != "node_modules" and not name.startswith("."))

@@ -21,9 +21,10 @@ from trivet.findings import Code, Finding, Source
 from trivet.report.model import Scenario, StoryStep
 from trivet.stories import arguments, parsing
 from trivet.stories.arguments import DOC_STRING, TABLE, Signature, SignatureMismatch, fit
-from trivet.stories.find_files import STEP_FILES, display_path
+from trivet.stories.find_files import STEP_FILES
 from trivet.stories.model import Case, Step, Story
 from trivet.stories.steps import CustomType, Declaration, Definition, World, new_world
+from trivet.support.files import relative_path
 
 _DECORATORS = {"Action": "when", "Outcome": "then"}
 _SNIPPET_NAMES = {"string": "text", "int": "number", "float": "amount"}
@@ -71,7 +72,7 @@ class StepMatcher:
             self.custom_types.append(declared)
 
     def source(self, declared: Declaration) -> Source:
-        return Source(file=display_path(declared.file, self.root), line=declared.line)
+        return Source(file=relative_path(declared.file, self.root), line=declared.line)
 
     def describe(self, definition: Definition) -> str:
         source = self.source(definition)

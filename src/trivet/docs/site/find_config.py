@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from trivet.config.docs import DocsSuite
 from trivet.errors import ConfigError
 from trivet.support.text import did_you_mean
 
@@ -44,3 +45,11 @@ def resolve_target(path: Path) -> Path:
             "folder. To check a Markdown file, run `trivet mermaid FILE`."
         )
     return target
+
+
+def mkdocs_config_of(suite: DocsSuite) -> Path | None:
+    """Return the suite's MkDocs config, or None if it tests a site that is already built."""
+    path = suite.root / suite.config
+    if path.is_dir():
+        return config_in(path)
+    return path if path.is_file() else None

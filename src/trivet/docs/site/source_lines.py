@@ -1,7 +1,6 @@
 """Finds the source file and line of something that a built page shows."""
 
 import html
-import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +18,7 @@ from trivet.renderers.mermaid.markdown_fences import (
     opening_lines,
     without_code_blocks,
 )
+from trivet.support.files import relative_path
 
 Use = Literal["link", "load"]
 PAGE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst")
@@ -102,9 +102,8 @@ class SourceFinder:
 
     def place(self, file: Path, line: int) -> SourceLine:
         root = self.config.parent if self.config else Path.cwd()
-        name = os.path.relpath(file, root)
         excerpt = "".join(self._lines(file)[line - 1 : line])
-        return SourceLine(Source(file=Path(name).as_posix(), line=line), excerpt)
+        return SourceLine(Source(file=relative_path(file, root), line=line), excerpt)
 
     def mention(self, files: Iterable[Path | None], texts: Sequence[str]) -> SourceLine:
         """Return the first line that has one of the texts, outside code samples and comments."""
