@@ -22,7 +22,6 @@ from .forge.model import Commit as Commit
 from .forge.model import Issue as Issue
 from .forge.model import WorkflowRun as WorkflowRun
 from .live.api import Api as Api
-from .live.api import next_link as next_link
 from .live.drivers.user_driver import Driver as Driver
 from .live.facts import Fact as Fact
 from .live.facts import Found as Found
@@ -38,3 +37,4 @@ from .stories.steps import given as given
 from .stories.steps import parameter_type as parameter_type
 from .stories.steps import then as then
 from .stories.steps import when as when
+from .support.http_client import next_link as next_link

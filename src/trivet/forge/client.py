@@ -13,7 +13,7 @@ import httpx
 
 from trivet.checks.eventually import pause
 from trivet.errors import ConfigError, ForgeError
-from trivet.support.http_client import next_link
+from trivet.support.http_client import next_link, on_the_same_origin
 from trivet.support.origins import Origin
 from trivet.support.text import printable, shortened
 
@@ -86,8 +86,7 @@ class Client:
             seen.update(page)
             yield from new
             if link:
-                # Behind a proxy, a server links to its public name, which may not be this one.
-                url = url.copy_with(raw_path=url.join(link).raw_path)
+                url = on_the_same_origin(url, link)
             elif len(seen) >= total:
                 return
             elif new:  # Gitea's lists of runs have no Link header

@@ -9,7 +9,7 @@ import httpx
 from pydantic import TypeAdapter
 
 from trivet.errors import ConfigError, SetupError
-from trivet.support.http_client import next_link as next_link
+from trivet.support.http_client import next_link, on_the_same_origin
 
 # These match the name of a field, in lower case and without punctuation.
 _NEXT = re.compile(
@@ -118,7 +118,7 @@ class Api(httpx.Client):
                     f"read_all: `next_page` gave {link!r} for {path}, which is not a URL. Pass a "
                     "function that takes the response and returns the next page's URL."
                 )
-            url = _on_the_same_origin(response.url, link)
+            url = on_the_same_origin(response.url, link)
             if url in visited:
                 raise SetupError(
                     f"The pages of {path} never end: they lead back to one already read."
@@ -231,8 +231,3 @@ def field(body: Any, path: str) -> Any:
         return None
     name, rest = path.split(".", 1)
     return field(body.get(name), rest)
-
-
-def _on_the_same_origin(current: httpx.URL, link: str | httpx.URL) -> httpx.URL:
-    # A server behind a proxy links to its public name, which must not receive our credentials.
-    return current.copy_with(raw_path=current.join(link).raw_path)

@@ -1,17 +1,20 @@
-"""A live suite's running deployment, with its API clients, its sign-ins and its keys."""
+"""A live suite's running deployment, with its API clients, sign-ins, keys and code host."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import httpx
 from playwright.sync_api import Browser
 
 from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.stand_ins import StandIns
 from trivet.browser.system_certificates import browser_environment
+from trivet.config.base import expand
 from trivet.dependencies.npm_cache import PackageCache
-from trivet.errors import SetupError
+from trivet.errors import ConfigError, SetupError
 from trivet.hosting.deployment import Deployment
 from trivet.live.api import Api
 from trivet.live.credentials import Credentials
@@ -22,6 +25,10 @@ from trivet.redaction.credentials import add_secrets, client_hooks, in_model, in
 from trivet.run.run import Run
 from trivet.support.connections import log, ssl_context
 from trivet.support.http_client import BrowserLikeTransport
+from trivet.support.text import did_you_mean
+
+if TYPE_CHECKING:
+    from trivet.forge.host import Forge
 
 
 @dataclass(frozen=True)
@@ -85,6 +92,30 @@ class DeployedApp:
 
         return Discovery.model_validate(self._once("discover", work))
 
+    @contextmanager
+    def forge(self) -> Iterator["Forge"]:
+        """Connect a driver to the code host that the suite's settings name."""
+        # Imported here, so that a suite with no code host loads none of this.
+        from trivet.forge.client import Client
+        from trivet.forge.host import driver_for
+
+        suite = self.plan.suite
+        kind, settings = self.plan.require_forge()
+        driver, place = driver_for(kind), f"{suite.heading} forges.{kind}"
+        servers = {**self.deployment.services, "app": self.deployment.url}
+        urls = {f"{name}.url": url.rstrip("/") for name, url in servers.items()}
+        url = expand(settings.url or f"{{app.url}}/{driver.api_path}", urls)
+        if url.startswith("{"):
+            advice = did_you_mean(url[1 : url.index("}")], urls)
+            raise ConfigError(f"{place}.url: this run has no such service. {advice}")
+        if settings.token:
+            headers = {"Authorization": f"Bearer {settings.read_token(place)}"}
+        else:
+            headers = self.credentials(settings.role or suite.default_role).headers
+        is_own = any(url.startswith(f"{own}/") for own in urls.values())
+        with httpx.Client(**_connection_args(is_own and suite.ignore_https_errors)) as http:
+            yield driver(Client(http, url, headers, settings.rate_limit_wait), settings.owner)
+
     def arguments(self) -> dict[str, object]:
         """Return the arguments that `discover`, login functions and pools may all ask for."""
         return {
@@ -105,12 +136,15 @@ class DeployedApp:
         return self.run.once(f"{suite.heading} {setting}{where}", work)
 
     def _client_args(self, credentials: Credentials) -> dict[str, Any]:
-        verify = False if self.plan.suite.ignore_https_errors else ssl_context()
         return {
             "headers": credentials.headers,
             "cookies": credentials.jar(),
             "event_hooks": client_hooks(self.run),
-            "timeout": 30,
-            "transport": BrowserLikeTransport(verify),
-            "trust_env": False,  # the transport reads the variables for a proxy
+            **_connection_args(self.plan.suite.ignore_https_errors),
         }
+
+
+def _connection_args(ignore_https_errors: bool) -> dict[str, Any]:
+    verify = False if ignore_https_errors else ssl_context()
+    # The transport reads the environment's variables for a proxy.
+    return {"transport": BrowserLikeTransport(verify), "trust_env": False, "timeout": 30}

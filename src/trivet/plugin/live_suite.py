@@ -13,7 +13,6 @@ from pydantic import BaseModel
 from trivet.config.live import FORGES, LiveSuite
 from trivet.errors import ConfigError, TrivetError
 from trivet.live.drivers import save_service_logs
-from trivet.live.forge_connection import connect_to_forge
 from trivet.live.plan import Plan, check_surface_is_known, live_suites
 from trivet.live.surface import Surface
 from trivet.plugin import compat
@@ -54,7 +53,7 @@ class LivePlugin:
 
         def forge(base_url: str) -> Iterator[Forge]:
             """The driver for the code host that this run uses."""
-            with connect_to_forge(self.app_of(suite)) as driver:
+            with self.app_of(suite).forge() as driver:
                 yield driver
 
         def gate(base_url: str) -> None:

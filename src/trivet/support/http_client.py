@@ -53,6 +53,11 @@ def next_link(answer: httpx.Response) -> str | None:
     return None
 
 
+def on_the_same_origin(current: httpx.URL, link: str | httpx.URL) -> httpx.URL:
+    """A server behind a proxy links to its public name, which must not receive our credentials."""
+    return current.copy_with(raw_path=current.join(link).raw_path)
+
+
 def _links(header: str) -> Iterator[tuple[str, dict[str, str]]]:
     """Read by RFC 8288. httpx stops at a value with `=` or `;`, and minds the case of names."""
     position = 0

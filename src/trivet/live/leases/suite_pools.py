@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from trivet.errors import ConfigError, TrivetError
-from trivet.live.forge_connection import connect_to_forge
 from trivet.live.leases.pool import Pool
 from trivet.live.leases.slot_allocator import LEASE, Lease, ReleaseResult, SlotAllocator
 from trivet.live.plan import POOL_ARGUMENTS
@@ -148,7 +147,7 @@ class SuitePools:
             if "api" in wanted:
                 offered["api"] = self._clients.enter_context(app.api(app.credentials(role)))
             if "forge" in wanted:
-                offered["forge"] = self._clients.enter_context(connect_to_forge(app))
+                offered["forge"] = self._clients.enter_context(app.forge())
             if "keys" in wanted:
                 offered["keys"] = app.discover().keys()
             pool = code.call(offered)
