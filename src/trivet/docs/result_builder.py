@@ -1,8 +1,7 @@
 """Collects what a scan finds, applies `ignore` and the known findings, and makes its result."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from trivet.config.docs import DocsSuite
@@ -120,7 +119,7 @@ class ResultBuilder:
 
     def _finish(self, findings: Sequence[Finding]) -> list[Finding]:
         final = []
-        for finding in grouped(self._with_known(list(findings))):
+        for finding in grouped(self._with_known(findings)):
             parts = {"repeat": self.options.repeat(next(iter(finding.pages), None))}
             final.append(_hide_in_finding(finding.model_copy(update=parts), self.secrets))
         return final
@@ -128,14 +127,43 @@ class ResultBuilder:
     def _without_ignored(self, findings: Sequence[Finding]) -> list[Finding]:
         return [one for one in findings if self.is_wanted(one, next(iter(one.pages), None))]
 
-    def _with_known(self, findings: list[Finding]) -> list[Finding]:
+    def _with_known(self, findings: Sequence[Finding]) -> Sequence[Finding]:
+        """Return the findings, one for each page, with those that the file lists marked known."""
         if not self.suite.known:
             return findings
-        checked = set(self._checked())
-        is_whole = not (self.suite.only or self.options.shard) and len(checked) == len(self.seen)
-        coverage = Coverage(self.suite, checked, is_whole)
-        marked = apply_known(findings, coverage, self.secrets, self.options.accept)
-        return self._without_ignored(marked)
+        named = list(with_stable_subjects(_one_for_each_page(findings), self._stable_subject))
+        file, accept = self.suite.root / self.suite.known, self.options.accept
+        listed, unused = read_known(file), set[Entry]()
+        if not any(finding.code in NEVER_ACCEPTED for finding in named):
+            found = {_entry(finding) for finding in named if finding.subject}
+            changes = (file, lambda entry: accept(entry.place)) if accept else None
+            listed, unused = settle(listed, found, self._coverage(), changes)
+        for index, finding in enumerate(named):
+            if finding.subject and listed.covering(_entry(finding)):
+                named[index] = finding.model_copy(update={"severity": "known"})
+        return self._without_ignored(named + [unused_finding(file.name, entry) for entry in unused])
+
+    def _stable_subject(self, finding: Finding) -> str:
+        subject = self.secrets.hide(finding.subject)
+        return without_varying_parts(subject) if finding.code in _MADE_BY_SCRIPTS else subject
+
+    def _coverage(self) -> Callable[[Entry], bool]:
+        """Return a test of whether the scan looked for an entry, and so may call it unused."""
+        pages = set(self._checked())
+        is_whole = not (self.suite.only or self.options.shard) and len(pages) == len(self.seen)
+        # Navigation is tried on a sample, which depends on the pages that the scan chose.
+        stages = [stage for stage in SCAN_STAGES if is_whole or stage != Group.NAVIGATE]
+        off = {code for code, check in _NEEDS_CHECK.items() if check not in self.suite.checks}
+        codes = {code for code in Code if code.group in stages} - off
+
+        def was_checked(entry: Entry) -> bool:
+            if entry.kind != "pages" or entry.code not in codes:
+                return False
+            if any(rule.covers(entry.code, entry.place) for rule in self.suite.ignore):
+                return False
+            return is_whole or entry.place in pages
+
+        return was_checked
 
 
 def _hide_in_finding(finding: Finding, secrets: Secrets) -> Finding:
@@ -150,60 +178,6 @@ def drop_screenshots_of_secrets(html_file: Path, seen: Observation, secrets: Sec
             seen.screenshot, seen.place_screenshots = None, {}
     if seen.screenshot and secrets.appear_in(html_file.read_text("utf-8", "replace")):
         seen.screenshot, seen.place_screenshots = None, {}
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """What one scan looked at, and therefore which entries it may call unused."""
-
-    suite: DocsSuite
-    pages: Collection[str]
-    is_whole: bool
-    """Whether every page of the site was checked."""
-
-    def was_checked(self, entry: Entry) -> bool:
-        if entry.kind != "pages" or entry.code not in self._codes:
-            return False
-        if any(rule.covers(entry.code, entry.place) for rule in self.suite.ignore):
-            return False
-        return self.is_whole or entry.place in self.pages
-
-    @cached_property
-    def _codes(self) -> Collection[str]:
-        # Navigation is tried on a sample, which depends on the pages that the scan chose.
-        stages = [stage for stage in SCAN_STAGES if self.is_whole or stage != Group.NAVIGATE]
-        off = {code for code, check in _NEEDS_CHECK.items() if check not in self.suite.checks}
-        return {code for code in Code if code.group in stages} - off
-
-
-def apply_known(
-    findings: Iterable[Finding],
-    coverage: Coverage,
-    secrets: Secrets,
-    accept: Callable[[str], bool] | None,
-) -> list[Finding]:
-    """Return the findings, one for each page, with those that the file lists marked as known.
-
-    `accept` says of each page whether its entries are to be replaced by today's findings.
-    """
-
-    def stable(finding: Finding) -> str:
-        subject = secrets.hide(finding.subject)
-        return without_varying_parts(subject) if finding.code in _MADE_BY_SCRIPTS else subject
-
-    suite = coverage.suite
-    assert suite.known
-    named = list(with_stable_subjects(_one_for_each_page(findings), stable))
-    file = suite.root / suite.known
-    listed, unused = read_known(file), set[Entry]()
-    if not any(finding.code in NEVER_ACCEPTED for finding in named):
-        found = {_entry(finding) for finding in named if finding.subject}
-        changes = (file, lambda entry: accept(entry.place)) if accept else None
-        listed, unused = settle(listed, found, coverage.was_checked, changes)
-    for index, finding in enumerate(named):
-        if finding.subject and listed.covering(_entry(finding)):
-            named[index] = finding.model_copy(update={"severity": "known"})
-    return named + [unused_finding(file.name, entry) for entry in unused]
 
 
 def _one_for_each_page(findings: Iterable[Finding]) -> Iterable[Finding]:

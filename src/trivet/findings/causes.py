@@ -9,6 +9,7 @@ from trivet.findings.finding import Finding
 
 CAUSES_PER_CODE = 15
 """How many causes of one code the terminal describes for one test or page."""
+REQUEST_CODES = (Code.EXTERNAL_REQUEST, Code.MISSING_RESOURCE, Code.SERVER_ERROR)
 _MAX_SIMILAR_IN_SCAN = 100
 _URL = re.compile(r"(?P<origin>\b[a-z]+://[^/\s]+)(?P<path>[^\s?#]*)\S*")
 _LOOPBACK_PORT = re.compile(r"(?<=127\.0\.0\.1):\d+|(?<=localhost):\d+")
@@ -19,9 +20,8 @@ _SCRIPT_LINE = re.compile(r"([^/\s(]+\.m?js)(?:\?[^\s:]*)?(:\d+)")
 
 def url_in(finding: Finding) -> str:
     """Return the URL whose request a test's finding is about, if it is about one."""
-    codes = (Code.EXTERNAL_REQUEST, Code.MISSING_RESOURCE, Code.SERVER_ERROR)
     url = _URL.search(finding.message)
-    if url and finding.code in codes:
+    if url and finding.code in REQUEST_CODES:
         return url[0]
     return ""
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from trivet.findings.causes import REQUEST_CODES
 from trivet.findings.codes import Code
 from trivet.findings.finding import Finding
 from trivet.support.text import printable, shortened
@@ -32,7 +33,6 @@ _OF_DATA = [
 _LONG_WORD = re.compile(r"[\w-]{20,}", re.ASCII)
 _JUMP = re.compile(r"(?=[a-z][A-Z](?![a-z]{2})|[A-Za-z]\d|\d[A-Za-z])")
 _THROWN_AT = re.compile(r":(\d+(?::\d+)?)\)+$")
-_REQUESTS = (Code.EXTERNAL_REQUEST, Code.MISSING_RESOURCE, Code.SERVER_ERROR)
 
 F = TypeVar("F", bound=Finding)
 Numbers = dict[object, dict[object, int]]
@@ -78,7 +78,7 @@ def with_stable_subjects(
         occurrences[key := (finding.code, subject, finding.pages)] += 1
         # A page may repeat a request or an error any number of times.
         problem: object = (finding.pages, occurrences[key])
-        if finding.code in _REQUESTS:
+        if finding.code in REQUEST_CODES:
             problem = finding.subject
         elif finding.code == Code.PAGE_ERROR:
             problem = tuple(_THROWN_AT.findall(finding.message))
