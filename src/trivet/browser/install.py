@@ -34,5 +34,6 @@ def install() -> None:
     for command in install_commands(is_debian=is_debian, is_root=is_root):
         print(f"$ {shlex.join(command)}", flush=True)
         environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        if code := subprocess.run(command, env=environment, check=False).returncode:
+        code = subprocess.run(command, env=environment, check=False).returncode
+        if code:
             raise SetupError(f"`{shlex.join(command)}` exited with {code}.")

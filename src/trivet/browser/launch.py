@@ -42,7 +42,8 @@ def launch_with(launcher: Callable[..., Browser], own_path: str = "", **options:
     survive_ctrl_c()
     if options.get("executable_path") or options.get("channel"):
         return launcher(**options)
-    if named := os.environ.get("TRIVET_BROWSER"):
+    named = os.environ.get("TRIVET_BROWSER")
+    if named:
         executable = shutil.which(os.path.expanduser(named))  # noqa: PTH111
         if not executable:
             raise SetupError(f"TRIVET_BROWSER is '{named}', which is not an executable file.")
@@ -67,7 +68,8 @@ def _may_be_installed(own_path: str) -> bool:
     """Check the disk first, because a failed launch leaves two temporary folders behind."""
     for folder in Path(own_path).parents:
         # The headless shell is installed beside the full browser, and may be the only one there.
-        if build := re.fullmatch(r"chromium-(\d+)", folder.name):
+        build = re.fullmatch(r"chromium-(\d+)", folder.name)
+        if build:
             return any(folder.parent.glob(f"chromium*-{build[1]}"))
     return True
 

@@ -23,7 +23,8 @@ def screenshot_of_place(page: Page, url: str) -> Place | None:
 
     script = files(__package__).joinpath("find_place.js").read_text(encoding="utf-8")
     try:
-        if not (found := page.locator(":root").evaluate(script, url, timeout=_TIMEOUT_MS)):
+        found = page.locator(":root").evaluate(script, url, timeout=_TIMEOUT_MS)
+        if not found:
             return None
         png = page.screenshot(timeout=_TIMEOUT_MS, scale="css")
     except Error:

@@ -34,7 +34,7 @@ class StandIns:
     """Serves each listed URL, and the other files of its package, such as fonts and modules."""
 
     def __init__(self, listed: Iterable[str], packages: PackageCache) -> None:
-        self.listed = [wanted for url in listed if (wanted := package_file_at(url))]
+        self.listed = list(filter(None, map(package_file_at, listed)))
         self.used: dict[str, str] = {}
         """The version that was served for each request, such as `mermaid@11`."""
         self._packages = packages

@@ -36,7 +36,10 @@ def browser_environment(
 ) -> Mapping[str, str] | None:
     """Return the `env` option for a browser that may reach these URLs or origin patterns."""
     may_use_https = any(not text.lower().startswith(("http://", "ws://")) for text in origins)
-    if not may_use_https or not (authorities := _private_authorities()):
+    if not may_use_https:
+        return env
+    authorities = _private_authorities()
+    if not authorities:
         return env
     env = dict(os.environ if env is None else env)
     real_home = Path(env.get("HOME") or Path.home())
@@ -88,7 +91,8 @@ def _add_authorities(database: Path, authorities: Iterable[bytes]) -> None:
             nss.PK11_InitPin(slot, b"", b"")
         for number, der in enumerate(authorities):
             item = _SecItem(0, der, len(der))
-            if not (made := c_void_p(nss.CERT_NewTempCertificate(store, byref(item), None, 0, 1))):
+            made = c_void_p(nss.CERT_NewTempCertificate(store, byref(item), None, 0, 1))
+            if not made:
                 continue  # NSS cannot read it, so Chromium could not use it
             trust = (c_uint * 3)(_TRUSTED_FOR_SERVERS)
             failed = nss.PK11_ImportCert(slot, made, c_void_p(), b"system %d" % number, 0)

@@ -147,7 +147,8 @@ class ArtifactsPlugin:
         self._traces, self._folder = [], None
         reasons = {}
         for path in filter(Path.is_file, dict.fromkeys(traces)):
-            if reason := clean_trace(path, self._secrets.known().values):
+            reason = clean_trace(path, self._secrets.known().values)
+            if reason:
                 reasons[path] = reason
         return reasons
 

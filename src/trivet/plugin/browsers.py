@@ -192,7 +192,8 @@ class BrowsersPlugin:
             if has_own_servers(suite):
                 yield from LOOPBACK_ORIGINS
             for settings in (suite, *getattr(suite, "surfaces", {}).values()):
-                if url := getattr(settings, "url", None):
+                url = getattr(settings, "url", None)
+                if url:
                     yield url
         for item in self._item.session.items:
             for marker in item.iter_markers("allow_origins"):

@@ -63,7 +63,8 @@ class CompletenessPlugin:
         return is_ignored
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
-        if suite := self._state.suite_at(collector):
+        suite = self._state.suite_at(collector)
+        if suite:
             self._collected.setdefault(suite.name, [])
 
     @pytest.hookimpl(wrapper=True)
@@ -80,7 +81,8 @@ class CompletenessPlugin:
         return report
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        if suite := self._state.suite_of(item):
+        suite = self._state.suite_of(item)
+        if suite:
             self._collected.setdefault(suite.name, []).append(item)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -141,7 +143,8 @@ class CompletenessPlugin:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Wrapper:
         # Failing it any earlier would make the retrying plugin run the test again.
-        if reason := vars(report).pop("trivet_passed_on_retry", None):
+        reason = vars(report).pop("trivet_passed_on_retry", None)
+        if reason:
             report.outcome, report.longrepr = "failed", reason
         return (yield)
 
@@ -159,7 +162,8 @@ class CompletenessPlugin:
                 self._state.fail_run(crash)
         if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             for name in plan["collected"]:
-                if reason := self._why_incomplete(self._state.project.suites[name], plan):
+                reason = self._why_incomplete(self._state.project.suites[name], plan)
+                if reason:
                     self._state.fail_run(reason)
 
     def _plan(self) -> dict[str, Any] | None:

@@ -144,7 +144,8 @@ class PageCheck(pytest.Item):
                 or not result.pages
             )
 
-        if errors := [finding for finding in result.errors if concerns(finding.pages)]:
+        errors = [finding for finding in result.errors if concerns(finding.pages)]
+        if errors:
             text = "\n\n".join(text.plain for text in describe_all(errors))
             raise pytest.fail.Exception(text, pytrace=False) from CheckFailed(errors)
 

@@ -117,8 +117,8 @@ class KnownFindingsPlugin:
         text = text.replace(self._state.run.id, "*")
         # The suite's own server has another host in each environment that it is attached to.
         deployment = self._servers.deployments.get(self._suite.name)
-        if deployment and (own := Origin.of(deployment.url)):
-            text = text.replace(f"{own}/", "/")
+        if deployment and deployment.url:
+            text = text.replace(f"{Origin.of(deployment.url)}/", "/")
         return text
 
     def _test_id(self) -> str:

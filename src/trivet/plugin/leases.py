@@ -93,7 +93,8 @@ class LeasesPlugin:
     def _diagnose(self, item: pytest.Item, lease: Lease, folder: Path) -> None:
         pools = self._pools_of(lease.entry["suite"])
         lines = [pools.diagnose(lease), *self._save_logs(pools, lease, folder)]
-        if diagnosis := "\n".join(filter(None, lines)):
+        diagnosis = "\n".join(filter(None, lines))
+        if diagnosis:
             item.add_report_section("teardown", f"slot {lease.entry['name']}", printable(diagnosis))
 
     def _save_logs(self, pools: SuitePools, lease: Lease, folder: Path) -> Iterator[str]:

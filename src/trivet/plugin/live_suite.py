@@ -117,7 +117,8 @@ class LivePlugin:
 
     def _skip_if_unsupported(self, item: pytest.Item, plan: Plan, excluded: list[str]) -> None:
         lack = plan.surface.lack
-        if missing := _missing_capabilities(item, plan.surface):
+        missing = _missing_capabilities(item, plan.surface)
+        if missing:
             item.add_marker(pytest.mark.skip(reason=lack(", ".join(missing))))
             notices = [f"{lack(capability)}, so tests were skipped" for capability in missing]
             self._state.declared_skips[item] += notices

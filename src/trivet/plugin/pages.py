@@ -112,7 +112,9 @@ class PagesPlugin:
 
     def reported_in(self, phase: str) -> list[Finding]:
         """Return the findings about its pages with which the running test failed in this phase."""
-        return self.findings.reported.get(phase, []) if self.findings else []
+        if not self.findings:
+            return []
+        return self.findings.reported.get(phase, [])
 
     def pytest_trivet_context_created(self, item: pytest.Item, watched: WatchedContext) -> None:
         suite = self._state.suite_of(item)
@@ -132,7 +134,8 @@ class PagesPlugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if suite := self._state.suite_of(item):
+        suite = self._state.suite_of(item)
+        if suite:
             self.findings = PageFindings(item, suite, self._browsers.stand_ins_of(suite))
             OPEN_PAGES.set(self._browsers.open_pages)
 
@@ -142,10 +145,12 @@ class PagesPlugin:
         try:
             yield
         except (Exception, pytest.fail.Exception) as failure:
-            if summary := self._after_call():
+            summary = self._after_call()
+            if summary:
                 failure.add_note(WHILE_THE_TEST_RAN + summary)
             raise
-        if summary := self._after_call():
+        summary = self._after_call()
+        if summary:
             pytest.fail(summary, pytrace=False)
 
     def _after_call(self) -> str:
@@ -166,10 +171,12 @@ class PagesPlugin:
             finally:
                 yield
         except (Exception, pytest.fail.Exception) as failure:
-            if summary := self._after_teardown():
+            summary = self._after_teardown()
+            if summary:
                 failure.add_note(WHILE_THE_TEST_RAN + summary)
             raise
-        if summary := self._after_teardown():
+        summary = self._after_teardown()
+        if summary:
             self._has_failed_late = True
             pytest.fail(summary, pytrace=False)
 

@@ -120,7 +120,8 @@ class ReportPlugin:
                 details = Details.model_validate(sent)
             details.crashes = _crashes(reports)
             test = case_of(_argument(config, nodeid), reports, details, invocation)
-            if suite := state.suite_holding(config.rootpath / reports[0].fspath):
+            suite = state.suite_holding(config.rootpath / reports[0].fspath)
+            if suite:
                 test.suite = suite.name
             tests.append(test)
         seconds = time.monotonic() - self._started
@@ -138,7 +139,8 @@ def _order(report: AnyReport) -> tuple[str, int, str]:
 def _crashes(reports: list[AnyReport]) -> dict[str, Crash]:
     crashes = {}
     for report in reports:
-        if report.failed and (crash := crash_of(report)):
+        crash = crash_of(report)
+        if report.failed and crash:
             path, line, message = crash
             crashes[report.when or ""] = Crash(path, line, message.partition(WHILE_THE_TEST_RAN)[0])
     return crashes
@@ -159,9 +161,11 @@ def _repeat_options(config: pytest.Config) -> list[str]:
         given = config.getoption(flag, None) or []
         values = given if isinstance(given, list) else [given]
         options += [f"{as_typed(config, flag)}={value}" for value in values]
-    if settings_file := config.getoption("--config-file"):
+    settings_file = config.getoption("--config-file")
+    if settings_file:
         options += ["-c", str(settings_file)]
-    if markers := config.getoption("markexpr"):  # or else a `-m` in `addopts` may deselect it
+    markers = config.getoption("markexpr")
+    if markers:  # or else a `-m` in `addopts` may deselect it
         options += ["-m", markers]
     if config.getoption("tracing", "off") != "off":
         options.append(f"--tracing={config.getoption('tracing')}")

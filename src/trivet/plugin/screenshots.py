@@ -91,14 +91,16 @@ class _BaselineStore:
     ) -> Finding | None:
         __tracebackhide__ = True
         settings = _settings(self._suite)
-        if device := self._config.getoption("device", None):
+        device = self._config.getoption("device", None)
+        if device:
             build += "-" + re.sub(r"\W+", "-", device).strip("-").lower()
         build = folder_for(build, builds_in(_folder(self._suite)))
         key = _module(self._item, self._suite) / file_name(self._full_name(name))
         failures = self._suite.root / settings.failures / self._suite.name
         baseline = Baseline(_folder(self._suite), build, key, failures, settings, self._attach)
         self._state.send("baseline", str(key))
-        tolerance = settings.tolerance if tolerance is None else tolerance
+        if tolerance is None:
+            tolerance = settings.tolerance
         if self._config.getoption("trivet_update_screenshots"):
             actual = capture(wait_for=self._should_finish, on_unfinished=self._report_unfinished)
             return self._update(baseline, actual, tolerance)
@@ -112,8 +114,10 @@ class _BaselineStore:
         return baseline.check(actual, tolerance)
 
     def _should_finish(self, request: Request) -> bool:
-        long_polls = self._suite.long_polls if isinstance(self._suite, AppSuite) else ()
-        return not any(fnmatchcase(Endpoint.of(request).path, glob) for glob in long_polls)
+        if not isinstance(self._suite, AppSuite):
+            return True
+        path = Endpoint.of(request).path
+        return not any(fnmatchcase(path, glob) for glob in self._suite.long_polls)
 
     def _report_unfinished(self, request: Request) -> None:
         method, path = Endpoint.of(request)

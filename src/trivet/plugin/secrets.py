@@ -120,7 +120,8 @@ class SecretsPlugin:
             self._known.add(self._seen)
 
     def _remember_authorization(self, request: Request) -> None:
-        if value := request.headers.get("authorization"):
+        value = request.headers.get("authorization")
+        if value:
             self._remember(credentials.in_header("authorization", value))
 
     def _remember_cookies(self) -> None:

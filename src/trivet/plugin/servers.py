@@ -79,7 +79,8 @@ class ServersPlugin:
             # Nothing waits for this URL, since a project's fixture may be about to serve it.
             url = self._config.getoption("base_url") or ""
             return Deployment(url=url, origins=LOOPBACK_ORIGINS)
-        if settings := self._served_by_fixture(suite):
+        settings = self._served_by_fixture(suite)
+        if settings:
             # Trivet's `base_url` would have provided the deployment, had it been used.
             raise ConfigError(
                 f"{suite.heading} fixture: Trivet cannot get the URL from '{settings.fixture}', "
@@ -117,7 +118,8 @@ class ServersPlugin:
             for stack in holder.journal("stacks").read():  # so that a failure saves their logs
                 run.journal("stacks").append(stack)
             state.add_notice("Suites that ran against a held server", about=suite.name)
-            if files := listed(held.changed_while_starting):
+            files = listed(held.changed_while_starting)
+            if files:
                 notice = f"Held servers that may lack the changes to {files}, made as they started"
                 state.add_notice(notice, about=suite.name)
             return held.model_copy(update={"stamps": {}}).model_dump(mode="json")
@@ -150,7 +152,8 @@ class ServersPlugin:
 
         def base_url(request: pytest.FixtureRequest) -> str:
             """The URL of this suite's server."""
-            if settings := self._served_by_fixture(suite):
+            settings = self._served_by_fixture(suite)
+            if settings:
                 self.deployments[suite.name] = self._deployment_from_fixture(request, settings)
             return self.deployment_of(suite).url
 
@@ -175,7 +178,8 @@ class ServersPlugin:
 
         for suite in suites:
             try:
-                if reason := why_not_held(settings_of(suite, self._surface)):
+                reason = why_not_held(settings_of(suite, self._surface))
+                if reason:
                     raise TrivetError(f"suite '{suite.name}' has no held server, because {reason}.")
                 self._held(suite)
             except TrivetError as error:
@@ -217,7 +221,8 @@ class ServersPlugin:
         suite = self._state.suite_of(item)
         if not suite or suite.name not in self.deployments:
             return
-        if cause := self.deployments[suite.name].why_it_died(check_port=check_port):
+        cause = self.deployments[suite.name].why_it_died(check_port=check_port)
+        if cause:
             self._state.run.journal(f"{suite.name} died").append({})
             reason = f"The server of suite '{suite.name}' died in mid-run: {cause}"
             raise pytest.fail.Exception(reason, pytrace=False) from None

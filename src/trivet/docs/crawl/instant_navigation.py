@@ -28,7 +28,9 @@ def _lost_diagrams(direct: Observation, arrived: Observation) -> list[int]:
     """Return the indexes of the diagrams that are valid on a direct load but not after a click."""
     before = [i for i, diagram in enumerate(direct.diagrams) if not problem_in(diagram)]
     after = [i for i, diagram in enumerate(arrived.diagrams) if not problem_in(diagram)]
-    return [i for i in before if i not in after] if len(after) < len(before) else []
+    if len(after) >= len(before):
+        return []
+    return [i for i in before if i not in after]
 
 
 def _start_pages(pages: Sequence[SitePage]) -> list[SitePage]:
@@ -53,7 +55,8 @@ def _sitemap_urls(served: ServedSite, pages: Sequence[SitePage]) -> dict[str, st
     for url in LOCATION.findall(sitemap_of(served.site.root)):
         spelled = urlsplit(html.unescape(url).strip()).path
         named = page_path(unquote(spelled).removeprefix(served.site.prefix))
-        if path := named if named in every else paths.get(named):
+        path = named if named in every else paths.get(named)
+        if path:
             listed[path] = urljoin(served.url, spelled)
     return listed or every
 
@@ -67,8 +70,10 @@ def check_navigation(
     everywhere: bool,
 ) -> list[Finding]:
     instant = [page for page in seen if seen[page].has_instant_navigation]
+    if not instant:
+        return []
     responsive = [page for page in site if page not in seen or not seen[page].failure]
-    starts = _start_pages(responsive) if instant else []
+    starts = _start_pages(responsive)
     listed = _sitemap_urls(served, site)
     reachable = [p for p in instant if p.path in listed and any(start != p for start in starts)]
     targets = sorted(reachable, key=lambda page: page.path)
@@ -110,7 +115,8 @@ def check_navigation(
                 ]
                 lost += lost_drawings(page, seen[page], arrived, sources)
                 findings.extend(lost)
-                failed |= {page} if lost else set()
+                if lost:
+                    failed.add(page)
         return failed
 
     if try_all(sample):

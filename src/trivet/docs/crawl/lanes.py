@@ -153,7 +153,8 @@ class Lanes:
             for future in self._futures:
                 future.cancel()
             for lane in self._lanes:
-                if watchdog := lane.watchdog:
+                watchdog = lane.watchdog
+                if watchdog:
                     watchdog.kill_browser("was interrupted")
             raise
         finally:
@@ -176,7 +177,8 @@ class Lanes:
             yield waiting[future], future.result()
 
     def _submit(self, work: Callable[[_Lane], Any]) -> Future[Any]:
-        self._jobs.put((work, future := Future[Any]()))
+        future = Future[Any]()
+        self._jobs.put((work, future))
         return future
 
     def _close_tabs(self) -> None:

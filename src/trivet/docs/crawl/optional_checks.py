@@ -72,10 +72,12 @@ def _take_screenshots(tab: Tab, seen: Observation, *, of_all: bool) -> None:
         seen.screenshot = tab.page.screenshot()
     for url in missing[:PLACES_PER_PAGE]:
         tab.watchdog.restart()
-        if place := screenshot_of_place(tab.page, url):
+        place = screenshot_of_place(tab.page, url)
+        if place:
             seen.place_screenshots[url] = place.png
     for index in diagrams:
-        if screenshot := _screenshot_of(tab, index):
+        screenshot = _screenshot_of(tab, index)
+        if screenshot:
             seen.diagram_screenshots[index] = screenshot
 
 
@@ -98,7 +100,10 @@ def _compare_with_light(tab: Tab, dark: Observation, seen: Observation) -> None:
                 seen.unreadable[index] = []
             continue
         png = _screenshot_of(tab, index)
-        if png and (labels := _unreadable_labels(png, tab.call("labelColours", index))):
+        if not png:
+            continue
+        labels = _unreadable_labels(png, tab.call("labelColours", index))
+        if labels:
             seen.unreadable[index] = labels
             if seen.diagram_screenshots:
                 seen.diagram_screenshots[index] = png

@@ -60,7 +60,8 @@ class PageLoads:
             url = self._served.local(response.url) or response.url
             seen.error_responses.append(ErrorResponse(response.status, url, response.resource_type))
         for url, resource_type in recording.requested:
-            if not self._served.local(url) and (origin := Origin.of(url)):
+            origin = Origin.of(url)
+            if origin and not self._served.local(url):
                 self._add_external(seen, ExternalRequest(origin, url, resource_type), unavailable)
         self._add_other_connections(seen, recording.blocked)
         return seen
@@ -76,7 +77,8 @@ class PageLoads:
     def _take(self) -> Recording:
         recording = self._recorder.take()
         for url, _ in recording.requested:
-            if origin := Origin.of(url):
+            origin = Origin.of(url)
+            if origin:
                 self._requested |= {url, origin.address}
         return recording
 

@@ -53,6 +53,7 @@ class Watchdog:
 
     def _watch(self) -> None:
         while not self._closed.wait(0.2):
-            if (deadline := self._deadline) and time.monotonic() > deadline:
+            deadline = self._deadline
+            if deadline and time.monotonic() > deadline:
                 self.kill_browser(f"did not respond for {self._seconds:g} s")
                 return

@@ -48,7 +48,8 @@ class SiteStandIns(StandIns):
     def url_globs(self) -> list[str]:
         """Return patterns that match at least every URL that has a stand-in or is published."""
         words = {word for renderer in RENDERERS for word in renderer.url_words}
-        words |= {origin.host for one in self.listed if (origin := Origin.of(one.url))}
+        origins = (Origin.of(one.url) for one in self.listed)
+        words |= {origin.host for origin in origins if origin}
         globs = [f"http*{word}*" for word in sorted(words)]
         if self._served.published_root:
             globs.append(f"*://{self._served.published_root.rstrip('/')}*")
@@ -59,14 +60,17 @@ class SiteStandIns(StandIns):
         origin = Origin.of(url)
         if not origin or origin == Origin.of(self._served.url) or self._served.local(url):
             return None
-        if wanted := DIAGRAMS.file_at(url):
+        wanted = DIAGRAMS.file_at(url)
+        if wanted:
             return DIAGRAMS.name, wanted
-        if wanted := self.listed_at(url):
+        wanted = self.listed_at(url)
+        if wanted:
             return LISTED, wanted
         if self._policy.allows(origin):
             return None
         for renderer in RENDERERS:
-            if wanted := renderer.file_at(url):
+            wanted = renderer.file_at(url)
+            if wanted:
                 return renderer.name, wanted
         return None
 

@@ -87,7 +87,8 @@ class StoryLibrary:
         }
 
         def can_be_checked(definition: Definition) -> bool:
-            if suite := project.suite_holding(definition.file):
+            suite = project.suite_holding(definition.file)
+            if suite:
                 return suite.name in run_in_full and bool(self._stories_of(suite))
             is_installed = "site-packages" in definition.file.parts
             return run_in_full == set(project.suites) and not is_installed
