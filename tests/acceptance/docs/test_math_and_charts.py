@@ -168,30 +168,38 @@ def test_math_and_charts_survive_a_click_only_if_they_are_drawn_again(user_proje
     assert result.errors() == (set() if subscribes else {(MATH, "/tax/"), (CHART, "/sales/")})
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "url",
-    [
-        f"{CDNJS}/mathjax/2.7.9/MathJax.js?config=TeX-AMS-MML_HTMLorMML",
-        f"{CDNJS}/mathjax/2.7.9/latest.js?config=TeX-MML-AM_CHTML",
-        f"{NPM}/mathjax@2.7.9/MathJax.js?config=TeX-AMS_SVG",
-        f"{NPM}/mathjax@3.2.2/es5/tex-svg.js",
-        f"{NPM}/mathjax@4/tex-mml-chtml.js",
-        "https://unpkg.com/mathjax@4/tex-svg.js",
-    ],
-)
-def test_each_mathjax_is_read(user_project, url):
-    good = marked(r"\mathfrak{A} + \mathbb{R} + \cancel{x}" if "2.7" not in url else r"\mathbb{R}")
-    bodies = {
-        "good": good + NOT_MATH.split("<p>In sed")[0].replace("$$", ""),
-        "error": marked("x^a^b"),
-        "red": marked(r"\nosuch x"),
-    }
-    pages = {name: body + scripts(url) for name, body in bodies.items()}
-    result = scan(site(user_project, pages), "out", "--check", "math")
+MATHJAXES = [
+    f"{CDNJS}/mathjax/2.7.9/MathJax.js?config=TeX-AMS-MML_HTMLorMML",
+    f"{CDNJS}/mathjax/2.7.9/latest.js?config=TeX-MML-AM_CHTML",
+    f"{NPM}/mathjax@2.7.9/MathJax.js?config=TeX-AMS_SVG",
+    f"{NPM}/mathjax@3.2.2/es5/tex-svg.js",
+    f"{NPM}/mathjax@4/tex-mml-chtml.js",
+    "https://unpkg.com/mathjax@4/tex-svg.js",
+]
 
-    assert result.errors() == {(MATH, "/error.html"), (MATH, "/red.html")}
-    assert all("has an error" in message for message in messages(result, MATH).values())
+
+@pytest.fixture(scope="module")
+def each_mathjax(tmp_path_factory):
+    pages = {}
+    for number, url in enumerate(MATHJAXES):
+        tex = r"\mathbb{R}" if "2.7" in url else r"\mathfrak{A} + \mathbb{R} + \cancel{x}"
+        bodies = {
+            "good": marked(tex) + NOT_MATH.split("<p>In sed")[0].replace("$$", ""),
+            "error": marked("x^a^b"),
+            "red": marked(r"\nosuch x"),
+        }
+        pages |= {f"{number}-{name}": body + scripts(url) for name, body in bodies.items()}
+    return scan(site(Project(tmp_path_factory.mktemp("mathjax")), pages), "out")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("url", MATHJAXES)
+def test_each_mathjax_is_read(each_mathjax, url):
+    start = f"/{MATHJAXES.index(url)}-"
+    errors = {(code, page) for code, page in each_mathjax.errors() if (page or start)[:3] == start}
+
+    assert errors == {(MATH, f"{start}error.html"), (MATH, f"{start}red.html")}
+    assert all("has an error" in message for message in messages(each_mathjax, MATH).values())
 
 
 @pytest.mark.slow
