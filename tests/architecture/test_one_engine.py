@@ -18,7 +18,6 @@ JOBS = {
     ),
     "opens a context": (r"unpatched_new_context\(", "browser/watched_context.py"),
     "names media types": (r"\bmimetypes\b", "support/media_types.py"),
-    "makes a test's report": (r"def pytest_runtest_makereport", "plugin/suites.py"),
     "updates the known findings": (r"(?<!def )\bupdate_known\(", "findings/known.py"),
 }
 

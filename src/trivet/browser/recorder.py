@@ -45,14 +45,16 @@ class _Progress:
     """A service worker's request has none, and a popup's has none yet."""
     is_answered: bool = False
     was_waited_out: bool = False
+    may_have_ended: bool = False
+    """No event ends the requests of a worker that has closed, and they look like its page's."""
 
 
 class Recorder:
     def __init__(self, context: BrowserContext, guard: Guard | None = None) -> None:
         self.context, self._guard = context, guard
         self.is_closed = False
-        self.may_have_routes = True
-        """Whether a response may come from the user's own `route`, and so not count."""
+        self.scanned_page: Page | None = None
+        """A scan records only its own tab, and no test's `route` gives a response there."""
         self.on_request: list[Callable[[Request], None]] = []
         self.abandoned: set[Endpoint] = set()
         """The browser gave these up, and so cannot tell when the server has finished."""
@@ -85,11 +87,14 @@ class Recorder:
 
     def unfinished(self, page: Page | None = None) -> list[Request]:
         """Return the requests of one page, or of the whole context, that are still loading."""
-        return [request for request in self._of(page) if request.resource_type not in _ENDLESS]
+        requests = (request for request in self._of(page) if not self._open[request].may_have_ended)
+        return [request for request in requests if request.resource_type not in _ENDLESS]
 
     def unanswered(self, page: Page | None = None) -> list[Request]:
         """Return those that may change a server's data, and whose response has not begun."""
-        return [request for request in self._of(page) if self._may_still_change_data(request)]
+        return [
+            request for request in self.unfinished(page) if self._may_still_change_data(request)
+        ]
 
     def wait_for_responses(self, is_wanted: Callable[[Request], bool], seconds: float) -> bool:
         """Wait until these requests are answered or have failed. Return whether there were any."""
@@ -127,16 +132,19 @@ class Recorder:
         return not self._open[request].is_answered and request.resource_type in _MAY_CHANGE_DATA
 
     def _on_request(self, request: Request) -> None:
-        self._begun.add(request)
-        self._recording.requested.append(Requested(request.url, request.resource_type))
-        if self._guard:
-            self._guard.note_request(request)
-        if request.url.startswith("http"):
-            progress = self._open[request] = _Progress()
-            with suppress(Error):
-                progress.frame = request.frame
         for listener in self.on_request:
             listener(request)
+        if self._guard:
+            self._guard.note_request(request)
+        progress = _Progress()
+        with suppress(Error):
+            progress.frame = request.frame
+        if self.scanned_page and not (progress.frame and progress.frame.page == self.scanned_page):
+            return
+        self._begun.add(request)
+        self._recording.requested.append(Requested(request.url, request.resource_type))
+        if request.url.startswith("http"):
+            self._open[request] = progress
 
     def _on_response(self, response: Response) -> None:
         request = response.request
@@ -156,7 +164,7 @@ class Recorder:
         # Count it first, because the page may close during the round trip below.
         errors = self._recording.error_responses
         errors.append(error)
-        if self.may_have_routes and not response.from_service_worker:
+        if not self.scanned_page and not response.from_service_worker:
             with suppress(Error):
                 if not response.server_addr():
                     errors.remove(error)
@@ -167,16 +175,18 @@ class Recorder:
         self._end(request)
 
     def _on_error(self, event: WebError) -> None:
+        if self.scanned_page and event.page != self.scanned_page:
+            return
         error = event.error
         text = ": ".join(filter(None, (error.name, error.message)))
         self._recording.errors.append(PageError(text, error.stack or ""))
 
     def _on_page(self, page: Page) -> None:
         def on_worker_closed(_: Worker) -> None:
-            # No event ends a worker's requests, and Playwright gives them as the page's.
             for request in self._of(page):
                 if request.resource_type in _OPEN_TO_WORKERS:
-                    self._end(request)
+                    self._open[request].may_have_ended = True
+                    self._abandon(request)
 
         page.on("framenavigated", self._on_navigated)
         page.on("worker", lambda worker: worker.on("close", on_worker_closed))
@@ -196,11 +206,13 @@ class Recorder:
             self._end(request)
 
     def _end(self, request: Request) -> None:
-        if request not in self._open:
-            return
+        if request in self._open:
+            self._abandon(request)
+            del self._open[request]
+
+    def _abandon(self, request: Request) -> None:
         if self._may_still_change_data(request):
             self.abandoned.add(Endpoint.of(request))
-        del self._open[request]
 
 
 _RECORDERS: dict[BrowserContext, Recorder] = {}

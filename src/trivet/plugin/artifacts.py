@@ -5,6 +5,7 @@ pytest-playwright applies those flags only to the contexts that its `new_context
 
 import shutil
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,6 @@ from trivet.plugin import compat
 from trivet.plugin.secrets import SecretsPlugin
 from trivet.plugin.state import RunningTest, State, Wrapper
 from trivet.redaction.traces import clean_trace
-
-_OpenContext = Callable[..., BrowserContext]
 
 
 class ArtifactsPlugin:
@@ -37,28 +36,6 @@ class ArtifactsPlugin:
         """Those that have been saved, by anyone, and not yet redacted."""
         self._folder: Path | None = None
         """The running test's folder under `--output`, once something has asked for it."""
-
-    def pytest_collectstart(self, collector: pytest.Collector) -> None:
-        if self._is_wanted and isinstance(collector, pytest.Session):
-            compat.register_fixture(name="new_context", func=self._new_context, node=collector)
-
-    def _new_context(
-        self, new_context: _OpenContext, browser: object, browser_context_args: object
-    ) -> _OpenContext:
-        """pytest-playwright's fixture, whose contexts that plugin records itself.
-
-        It asks for the other two because some versions of pytest parametrise only by the fixtures
-        that the overriding one names.
-        """
-
-        def open_context(**options: Any) -> BrowserContext:
-            self._is_in_pytest_playwright = True
-            try:
-                return new_context(**options)
-            finally:
-                self._is_in_pytest_playwright = False
-
-        return open_context
 
     @pytest.hookimpl(trylast=True)
     def pytest_trivet_context_created(self, item: pytest.Item, watched: WatchedContext) -> None:
@@ -78,9 +55,23 @@ class ArtifactsPlugin:
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object], request: Any) -> Wrapper:
         value = yield
-        if fixturedef.argname == "output_path" and self._state.suite_of(request.node):
+        name = fixturedef.argname
+        if name == "output_path" and self._state.suite_of(request.node):
             self._folder = Path(str(value))
+        elif name == "new_context" and self._is_wanted and _is_pytest_playwrights(fixturedef):
+            value = partial(self._open_recorded_context, value)
+            compat.replace_value(fixturedef, value)
         return value
+
+    def _open_recorded_context(
+        self, new_context: Callable[..., BrowserContext], **options: Any
+    ) -> BrowserContext:
+        """Open a context that pytest-playwright records itself."""
+        self._is_in_pytest_playwright = True
+        try:
+            return new_context(**options)
+        finally:
+            self._is_in_pytest_playwright = False
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
@@ -151,6 +142,10 @@ class ArtifactsPlugin:
             if reason:
                 reasons[path] = reason
         return reasons
+
+
+def _is_pytest_playwrights(fixture: pytest.FixtureDef[object]) -> bool:
+    return fixture.func.__module__.partition(".")[0] == "pytest_playwright"
 
 
 def _keep(file: Path, folder: Path, kind: str, failed: bool) -> Path:

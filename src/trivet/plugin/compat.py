@@ -107,11 +107,9 @@ def uncount_pass(config: pytest.Config, nodeid: str) -> None:
     """Take a test's pass out of the totals of the terminal and of `--junitxml`."""
     terminal = config.pluginmanager.get_plugin("terminalreporter")
     if terminal:
-        passes = terminal.stats.get("passed", [])
-        for report in reversed(passes):
-            if report.nodeid == nodeid:
-                passes.remove(report)
-                break
+        for category in terminal.stats.keys() & {"passed", "xpassed"}:
+            others = [report for report in terminal.stats[category] if report.nodeid != nodeid]
+            terminal.stats[category] = others
     if xml_key in config.stash:
         config.stash[xml_key].stats["passed"] -= 1
 
@@ -187,6 +185,12 @@ def register_fixtures_of(module: ModuleType, node: pytest.Collector) -> None:
     manager.parsefactories(module, node.nodeid)
     for definitions in manager._arg2fixturedefs.values():  # so that a deeper folder's still wins
         definitions.sort(key=lambda each: len(PurePosixPath(each.baseid).parts))
+
+
+def replace_value(fixture: pytest.FixtureDef[object], value: object) -> None:
+    """Make a fixture that has just been set up give another value."""
+    _, *rest = _read(fixture, "cached_result")
+    vars(fixture)["cached_result"] = (value, *rest)
 
 
 def tear_down(fixture: pytest.FixtureDef[object], request: Any) -> None:

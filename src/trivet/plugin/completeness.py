@@ -9,7 +9,7 @@ import pytest
 
 from trivet.config.project import Suite, has_own_servers
 from trivet.plugin import compat
-from trivet.plugin.state import RunningTest, State, Wrapper
+from trivet.plugin.state import State, Wrapper
 from trivet.plugin.stories.case_item import NO_SKIPS, CaseTest
 from trivet.stories.find_files import is_feature
 
@@ -115,18 +115,22 @@ class CompletenessPlugin:
                 pytrace=False,
             )
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_trivet_report(self, test: RunningTest, report: pytest.TestReport) -> None:
-        if not test.suite:
-            return
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Wrapper:
+        """Judge the report once every other plugin has had its chance to make it a skip."""
+        report = yield
+        suite = self._state.suite_of(item)
+        if not suite:
+            return report
         if report.skipped:
-            self._judge_skip(test.item, test.suite, report)
+            self._judge_skip(item, suite, report)
         if report.failed:
-            self._first_failures.setdefault(test.item, report.longreprtext)
+            self._first_failures.setdefault(item, report.longreprtext)
         elif report.passed and report.when == "call" and self._is_retry:
-            first = self._first_failures.get(test.item, "Its worker crashed.")
-            reason = f"It passed only after a retry. The first attempt:\n\n{first}"
-            vars(report)["trivet_passed_on_retry"] = reason
+            first = self._first_failures.get(item, "Its worker crashed.")
+            report.longrepr = f"It passed only after a retry. The first attempt:\n\n{first}"
+            report.trivet_passed_on_retry = True
+        return report
 
     def _judge_skip(self, item: pytest.Item, suite: Suite, report: pytest.TestReport) -> None:
         if item in self._state.declared_skips:
@@ -143,9 +147,8 @@ class CompletenessPlugin:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Wrapper:
         # Failing it any earlier would make the retrying plugin run the test again.
-        reason = vars(report).pop("trivet_passed_on_retry", None)
-        if reason:
-            report.outcome, report.longrepr = "failed", reason
+        if vars(report).pop("trivet_passed_on_retry", False):
+            report.outcome = "failed"
         return (yield)
 
     @pytest.hookimpl(optionalhook=True)

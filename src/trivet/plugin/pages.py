@@ -29,7 +29,7 @@ from trivet.findings.causes import summarise
 from trivet.findings.known import WITHOUT_KNOWN
 from trivet.plugin import compat
 from trivet.plugin.browsers import BrowsersPlugin, Opened, marked_origins
-from trivet.plugin.state import State, Wrapper, offer_fixture
+from trivet.plugin.state import State, Wrapper, body_passed, offer_fixture
 from trivet.support.origins import LOOPBACK_ORIGINS
 
 WHILE_THE_TEST_RAN = "\nWhile the test ran:\n"
@@ -170,7 +170,7 @@ class PagesPlugin:
                     self._last_requests[suite.name].after_test()
             finally:
                 yield
-        except (Exception, pytest.fail.Exception) as failure:
+        except BaseException as failure:  # or else the next test would get this one's faults
             summary = self._after_teardown()
             if summary:
                 failure.add_note(WHILE_THE_TEST_RAN + summary)
@@ -205,7 +205,7 @@ class PagesPlugin:
         The pass has been reported already, so the failure follows it, as a subtest's does.
         """
         config = self._state.config
-        if report.when == "teardown" and report.failed and self._has_failed_late:
+        if report.when == "teardown" and report.failed and self._is_late_failure():
             self._has_failed_late = False
             failure = copy.copy(report)
             failure.when, failure.duration = "call", 0
@@ -215,3 +215,8 @@ class PagesPlugin:
         elif getattr(report, "trivet_replaces_pass", False):
             compat.uncount_pass(config, report.nodeid)
         return (yield)
+
+    def _is_late_failure(self) -> bool:
+        """A pass on a retry has been reported as a failure by now, and needs no second one."""
+        test = self._state.test
+        return bool(self._has_failed_late and test and body_passed(test.reports))

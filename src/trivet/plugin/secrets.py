@@ -50,18 +50,10 @@ class SecretsPlugin:
         return self.known().hide(credentials.hide_headers(text))
 
     def pytest_sessionstart(self) -> None:
-        patch = pytest.MonkeyPatch()
-        self._config.add_cleanup(patch.undo)
-
-        def filter_writes(stream: Any, secrets: Callable[[], Secrets]) -> None:
-            write = stream.write
-            patch.setattr(stream, "write", lambda text, **how: write(secrets().hide(text), **how))
-
         if self._config.pluginmanager.has_plugin("terminalreporter"):
-            filter_writes(self._config.get_terminal_writer(), lambda: self._known)
+            self._filter_writes(self._config.get_terminal_writer(), lambda: self._known)
         if self._is_uncaptured:
-            for stream in (sys.stdout, sys.stderr):
-                filter_writes(stream, self.known)
+            self._filter_standard_streams()
 
     def pytest_make_parametrize_id(self, val: object) -> str | None:
         if isinstance(val, str) and self._known.appear_in(val):
@@ -111,8 +103,19 @@ class SecretsPlugin:
     def pytest_sessionfinish(self) -> Wrapper:
         if self._state.has_run:  # a test that was interrupted has no report to declare them
             credentials.add_secrets(self._state.run, *self._seen)
-        self.known()  # read them before the run ends
+        # Read them before the run ends. The fixtures that an early stop has left print uncaptured.
+        if self.known().values and not self._is_uncaptured:
+            self._filter_standard_streams()
         return (yield)
+
+    def _filter_standard_streams(self) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            self._filter_writes(stream, self.known)
+
+    def _filter_writes(self, stream: Any, secrets: Callable[[], Secrets]) -> None:
+        write, patch = stream.write, pytest.MonkeyPatch()
+        patch.setattr(stream, "write", lambda text, **how: write(secrets().hide(text), **how))
+        self._config.add_cleanup(patch.undo)
 
     def _remember(self, values: Iterable[str]) -> None:
         self._seen.update(values)

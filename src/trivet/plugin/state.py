@@ -51,6 +51,12 @@ class Hooks:
         """Add to the report of a phase or a subtest, in the process that runs the test."""
 
 
+def body_passed(reports: list[pytest.TestReport]) -> bool:
+    """A test's own call is reported after those of its subtests."""
+    calls = [report for report in reports if report.when == "call"]
+    return bool(calls) and calls[-1].passed
+
+
 @dataclass
 class RunningTest:
     """The test that this process is running, whether or not it is in a suite."""
@@ -72,8 +78,7 @@ class RunningTest:
     @property
     def has_passed(self) -> bool:
         """Whether the test's body ran and passed, and no subtest failed."""
-        calls = [report for report in self.reports if report.when == "call"]
-        return bool(calls) and calls[-1].passed and not self.has_failed
+        return body_passed(self.reports) and not self.has_failed
 
 
 @dataclass
@@ -86,8 +91,8 @@ class LoggedTest:
 
     @property
     def passed(self) -> bool:
-        """Whether its body ran, and nothing failed, was skipped or had to be run again."""
-        return self.is_finished and all(report.passed for report in self.reports)
+        """Whether its body ran and passed, and nothing failed or had to be run again."""
+        return body_passed(self.reports) and all(one.passed or one.skipped for one in self.reports)
 
     @property
     def is_finished(self) -> bool:

@@ -82,7 +82,8 @@ class SuitesPlugin:
         while self._teardowns[fixture]:
             self._teardowns[fixture].pop()()
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    # Not `tryfirst`, so that the wrapper of a suite's conftest.py sees traces without secrets.
+    @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
         report = yield
         test = self._state.test

@@ -1,5 +1,6 @@
 """In a suite, pytest reports and tears down each test just as it does outside one."""
 
+import zipfile
 from xml.etree import ElementTree
 
 import pytest
@@ -41,6 +42,7 @@ DATABASE = """
     @pytest.fixture(scope="session")
     def database():
         yield
+        print("dropping", os.environ["PASSWORD"])
         raise RuntimeError(f"cannot drop shop:{os.environ['PASSWORD']}@db")
 
     @pytest.fixture
@@ -153,3 +155,123 @@ def test_a_persistent_contexts_page_error_fails_its_test(tmp_path):
     project = project_in(tmp_path, {**files, "index.html": "<script>basket</script>"})
 
     assert "basket is not defined" in project.pytest().failure("test_it")
+
+
+AMONG_OTHERS = """
+    import os, shutil, pytest
+
+    @pytest.fixture
+    def failing():
+        yield
+        pytest.fail("first")
+
+    @pytest.fixture
+    def raising():
+        yield
+        raise RuntimeError("second")
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(item):
+        report = yield
+        for name, path in report.user_properties:
+            if name == "playwright_trace" and "password" in item.name:
+                shutil.copy(path, "attached.zip")
+        return report
+"""
+NEIGHBOURS = """
+    import os, pytest
+
+    attempts = []
+
+    def test_two_teardowns_fail(page, failing, raising): page.goto("/goodbye.html")
+    def test_after_them(page): page.goto("/")
+
+    def test_password(page):
+        page.set_content("<input>")
+        page.fill("input", os.environ["PASSWORD"])
+
+    @pytest.mark.xfail(reason="known")
+    def test_xpass_then_fault(page): page.goto("/goodbye.html")
+
+    @pytest.mark.flaky(reruns=1)
+    def test_passes_on_retry():
+        attempts.append(1)
+        assert len(attempts) > 1, os.environ["PASSWORD"]
+"""
+OWN_NEW_CONTEXT = """
+    import pytest
+
+    @pytest.fixture
+    def new_context(browser):
+        return lambda locale: browser.new_context(locale=locale)
+"""
+
+
+@pytest.fixture(scope="module")
+def among_others(tmp_path_factory):
+    files = {
+        "e2e/conftest.py": AMONG_OTHERS,
+        "e2e/test_app.py": NEIGHBOURS,
+        "goodbye.html": GOODBYE,
+        "index.html": "Hello",
+    }
+    project = project_in(tmp_path_factory.mktemp("others"), files)
+    return project, project.pytest("--tracing=on")
+
+
+def test_a_fault_stays_with_its_test_however_the_teardown_fails(among_others):
+    _, outcome = among_others
+
+    assert "127.0.0.1:9/bye" in outcome.failure("test_two_teardowns_fail", "error")
+    outcome.assert_passed("test_after_them")
+
+
+def test_an_unexpected_pass_with_a_fault_on_closing_is_not_counted_as_a_pass(among_others):
+    _, outcome = among_others
+
+    assert "xpassed" not in outcome.output.splitlines()[-1]
+
+
+def test_a_suites_own_hook_gets_a_trace_without_secrets(among_others):
+    project, _ = among_others
+
+    with zipfile.ZipFile(project.root / "attached.zip") as archive:
+        actions = archive.read("trace.trace").decode()
+    assert (PASSWORD in actions, "***" in actions) == (False, True)
+
+
+def test_a_retrys_first_attempt_is_shown_without_secrets(among_others):
+    project, outcome = among_others
+
+    assert "AssertionError: ***" in outcome.failure("test_passes_on_retry")
+    assert PASSWORD not in project.junit.read_text()
+
+
+def test_a_projects_own_new_context_fixture_is_traced_and_left_as_it_is(tmp_path):
+    files = {
+        "conftest.py": OWN_NEW_CONTEXT,
+        "e2e/test_app.py": "def test_it(new_context): new_context('de-DE').new_page().goto('/')",
+        "index.html": "Hello",
+    }
+    project = project_in(tmp_path, files)
+
+    project.pytest("--tracing=on").assert_passed("test_it")
+
+    assert len(list(project.root.glob("test-results/*/trace.zip"))) == 1
+
+
+@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="pytest has subtests from version 9")
+def test_a_passing_test_with_an_allowed_skip_in_a_subtest_is_accepted(tmp_path):
+    tests = """
+        import pytest
+
+        def test_it(page, subtests):
+            page.goto("/")
+            with subtests.test("later"):
+                pytest.skip("later")
+    """
+    files = {"pyproject.toml": SUITE + "allow_skips = true", "e2e/test_app.py": tests}
+    project = project_in(tmp_path, {**files, "index.html": "<img src=gone.png>"})
+
+    assert project.pytest("--trivet-accept").code == 0
+    assert "/gone.png" in (project.root / "known.yml").read_text()

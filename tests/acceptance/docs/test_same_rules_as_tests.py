@@ -10,6 +10,12 @@ from support.docs import document, scan
 
 class StatusInPath(BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.path.endswith("/after-the-worker"):
+            self.server.worker_has_closed.wait(30)
+        elif self.path.endswith("/worker-has-closed"):
+            self.server.worker_has_closed.set()
+        elif self.path.endswith("/never"):
+            self.server.is_stopping.wait(120)
         self.send_response(int(self.path[1:4]))
         self.send_header("Access-Control-Allow-Origin", "*")
         self.send_header("Content-Length", "0")
@@ -22,8 +28,10 @@ class StatusInPath(BaseHTTPRequestHandler):
 @pytest.fixture
 def api():
     with ThreadingHTTPServer(("127.0.0.1", 0), StatusInPath) as server:
+        server.worker_has_closed, server.is_stopping = threading.Event(), threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
+        server.is_stopping.set()
         server.shutdown()
 
 
@@ -63,3 +71,27 @@ def test_each_status_gets_one_verdict(user_project, api):
     assert found == codes
     assert scanned.finding("server-error")["message"] == f"500 for {api}/500.js"
     assert scan(user_project, "--ignore", "server-error").on("/got-500.html") == []
+
+
+def test_a_scan_waits_for_its_own_tabs_responses_and_only_for_a_while(user_project, api):
+    katex = '<script src="https://cdn.jsdelivr.net/npm/katex@0.16.9"></script>'
+    worker = f"""<script>
+        fetch("{api}/404/after-the-worker");
+        const worker = new Worker(URL.createObjectURL(new Blob(["postMessage(0); close()"])));
+        const report = () => fetch("{api}/200/worker-has-closed");
+        // The scan does not wait for an interval, so only the first request keeps it here.
+        worker.onmessage = () => setInterval(report, 1000);
+    </script>"""
+    pages = {
+        "index": "<script>open('math.html')</script>",
+        "math": f"{katex}<script>katex.version</script>",
+        "poll": f'<script>fetch("{api}/200/never")</script>',
+        "worker": worker,
+    }
+    suite = f"""[tool.trivet.suites.docs]\nkind = "docs"\ntests = "out"\nconfig = "out"
+        allow = ["{api}"]\npage_timeout = 4"""
+    user_project.write({f"out/{name}.html": document(body) for name, body in pages.items()})
+
+    result = scan(user_project.write({"pyproject.toml": suite}))
+
+    assert result.errors() == {("missing-resource", "/worker.html")}

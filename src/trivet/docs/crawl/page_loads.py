@@ -32,7 +32,9 @@ class PageLoads:
         """The URL and the address of every request for which the browser sent an event."""
         self._while_leaving: list[tuple[Observation, list[ExternalRequest]]] = []
         self._is_navigating = False
-        self._recorder.may_have_routes = False
+        self._too_slow: set[str] = set()
+        """The URLs of allowed origins that used up a page's wait, as a long poll does."""
+        self._recorder.scanned_page = page
         page.on("framenavigated", self._on_navigated)
 
     def begin(self) -> None:
@@ -41,7 +43,15 @@ class PageLoads:
 
     def drain(self) -> bool:
         """Wait for the responses to requests in flight. Return whether there were any."""
-        return self._recorder.wait_for_responses(_is_awaited, _DRAIN_SECONDS)
+        had_any = self._recorder.wait_for_responses(self._is_awaited, _DRAIN_SECONDS)
+        for request in filter(self._is_awaited, self._recorder.unanswered()):
+            if not (self._served.local(request.url) or self._guard.would_stop(request)):
+                self._too_slow.add(request.url.partition("?")[0])
+        return had_any
+
+    def _is_awaited(self, request: Request) -> bool:
+        is_too_slow = request.url.partition("?")[0] in self._too_slow
+        return request.resource_type in _AWAITED_TYPES and not is_too_slow
 
     def add_to_previous_page(self, urls: list[str]) -> None:
         """Record the requests that it made as it was left, which this page must not answer for."""
@@ -114,10 +124,6 @@ class PageLoads:
             # The proxy may have seen the new page's requests already. Their events will tell.
             self._while_leaving.append((self._latest, self._take().blocked))
             self._recorder.forget_open_requests()
-
-
-def _is_awaited(request: Request) -> bool:
-    return request.resource_type in _AWAITED_TYPES
 
 
 class Dependencies:

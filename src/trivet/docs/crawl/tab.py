@@ -191,7 +191,9 @@ class Tab:
             # A response that was still in flight may start more work, so read again after it.
             if reply:
                 drains += 1
-                if not self._loads.drain() or drains > _MAX_DRAINS:
+                with self.watchdog.paused():  # a slow server is no fault of the page
+                    had_requests = self._loads.drain()
+                if not had_requests or drains > _MAX_DRAINS:
                     break
         else:
             return Observation(failure="never stopped adding diagrams"), self.page.url

@@ -90,6 +90,8 @@ class RequestAndErrorRules:
         hint = ""
         if path.startswith("/") and not path.startswith(prefix):
             hint = f"This path is outside the site's root, {prefix}. Use a relative URL."
+        elif not path.startswith("/"):
+            hint = "Correct the URL, or check that its server is working."
         finding = Finding(
             code=code_of(response),
             message=f"{response.status} for {path}",
