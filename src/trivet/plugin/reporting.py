@@ -1,5 +1,7 @@
 """Writes the HTML report, a shard's report and a GitHub Actions job's summary."""
 
+from __future__ import annotations
+
 import os
 import re
 import time

@@ -1,5 +1,7 @@
 """Gives each suite test its baselines, and reports those that a full run did not use."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import re

@@ -1,5 +1,7 @@
 """The course of a run: the order of its suites, each test's reports, and its end and summary."""
 
+from __future__ import annotations
+
 import traceback
 from collections import defaultdict
 from collections.abc import Callable

@@ -1,5 +1,7 @@
 """`--evidence FOLDER`, which only a passing run writes."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import pytest
