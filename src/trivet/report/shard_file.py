@@ -135,12 +135,14 @@ def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
     for problem in report["problems"]:
         picture = next((one["png"] for one in problem["pictures"]), None)
         findings.append({**_finding_from_version_1(problem), "picture": picture})
-        if problem["blocked"]:  # it does not say by which of its pages
-            key = (problem["suite"], problem["pages"][0])
-            blocked[key] = list(dict.fromkeys([*blocked.get(key, ()), *problem["blocked"]]))
+        # It lists the requests of all its pages, so a page's are those that all its problems list.
+        for page in problem["pages"]:
+            so_far = blocked.get((problem["suite"], page), problem["blocked"])
+            blocked[problem["suite"], page] = [url for url in so_far if url in problem["blocked"]]
     pages = [
         {"kind": "page", "suite": suite, "name": name, "verdict": "unfinished", "blocked": urls}
         for (suite, name), urls in blocked.items()
+        if urls
     ]
     for picture in report["gallery"]:
         position, page = picture["caption"].removeprefix("Diagram ").split(" on ", 1)

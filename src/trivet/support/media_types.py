@@ -37,7 +37,8 @@ _TYPES = mimetypes.MimeTypes().types_map[True] | {
     ".xslt": "application/xslt+xml",
 }
 _DECLARES_OTHER_ENCODING = re.compile(
-    rb"""(<meta\s[^<>]*charset\s*=|\A@charset)[\s"']*(?!utf-?8)\w""", re.IGNORECASE
+    rb"""(<meta\s[^<>]*charset\s*=|\A<\?xml[^>]*encoding\s*=|\A@charset)[\s"']*(?!utf-?8)\w""",
+    re.IGNORECASE,
 )
 _HEAD_BYTES = 64 * 1024
 

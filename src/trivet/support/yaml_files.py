@@ -82,8 +82,10 @@ def read_comments(file: Path, item_lines: Iterable[int]) -> dict[int, list[Comme
         following = bisect_left(filled, number)
         if following < len(filled):
             comments[starts[bisect_right(starts, filled[following]) - 1]].append(comment)
-        else:
+        elif filled:
             comments[BOTTOM].append(comment)
+        else:
+            comments[TOP].append(comment)
     return dict(comments)
 
 

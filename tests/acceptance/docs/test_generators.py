@@ -22,6 +22,8 @@ LOSES_DRAWINGS = """<script>
 
 @pytest.fixture(scope="module", params=["SPHINX", "ZENSICAL", "DOCUSAURUS", "VITEPRESS"])
 def generator(request):
+    if request.param == "ZENSICAL":
+        pytest.importorskip("zensical.main", reason="The lowest versions leave no working one.")
     return getattr(generators, request.param)
 
 

@@ -95,3 +95,10 @@ def test_a_scan_waits_for_its_own_tabs_responses_and_only_for_a_while(user_proje
     result = scan(user_project.write({"pyproject.toml": suite}))
 
     assert result.errors() == {("missing-resource", "/worker.html")}
+
+
+def test_a_scan_counts_each_request_that_it_aborts(user_project):
+    thrice = "for (const _ of 'abc') fetch('http://127.0.0.1:9/a', {method: 'POST'}).catch(() => 0)"
+    user_project.write({"out/index.html": document(f"<script>{thrice}</script>")})
+
+    assert "count: 3 like this" in user_project.trivet("docs", "out").stdout

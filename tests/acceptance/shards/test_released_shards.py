@@ -12,6 +12,7 @@ from support.project import Project
 from support.released import SHARDED_FILES
 
 from trivet.findings.known_file import read_known
+from trivet.report.shard_file import read_shard
 from trivet.report.split import read_durations
 
 STORED = Path(__file__).parents[2] / "data/v1/sharded"
@@ -90,3 +91,18 @@ def test_the_known_findings_are_read():
         ("missing-resource", "/old.png", "tests", "journeys/*"),
         ("page-error", "mended", "tests", "journeys/test_shop.py::test_removed"),
     }
+
+
+def test_a_page_gets_only_the_blocked_requests_that_each_of_its_findings_lists(tmp_path):
+    [data] = [json.loads(t) for t in map(text_of, STORED.glob("shard-*.json")) if "/font.html" in t]
+    problem = data["report"]["problems"][0]
+    data["report"]["problems"] = [
+        {**problem, "pages": ["/a/", "/b/"], "blocked": ["a.png", "b.png"]},
+        {**problem, "pages": ["/a/"], "blocked": ["a.png"]},
+    ]
+    (tmp_path / "shard.json").write_text(json.dumps(data))
+
+    cases = read_shard(tmp_path / "shard.json").result.cases
+
+    blocked = {case.name: case.blocked for case in cases if case.kind == "page"}
+    assert blocked == {"/a/": ["a.png"], "/b/": ["a.png", "b.png"]}

@@ -80,6 +80,7 @@ def test_a_browser_reads_each_file_in_its_own_encoding(tmp_path, chromium):
         "script.html": ("<meta charset=windows-1252><script src=a.js></script>", "cp1252", "año"),
         "marked.html": ("<title>año</title>", "utf-16", "año"),
         "unguessed.html": ("<title>año</title>", "cp1252", "a\ufffdo"),
+        "xml.html": ('<?xml version="1.0" encoding="latin1"?><title>año</title>', "latin1", "año"),
         "equiv.html": (f"{equiv}<title>łódź</title>", "iso-8859-2", "łódź"),
         # A page that declares the wrong encoding is garbled on a real host too.
         "wrong.html": ('<meta charset="windows-1252"><title>año</title>', "utf-8", "aÃ±o"),

@@ -129,6 +129,10 @@ def test_a_comment_follows_its_diagram(tmp_path, diagrams, expected):
     assert rewritten(tmp_path, content, a=tuple(diagrams)) == expected
 
 
+def test_a_file_of_comments_alone_keeps_them_as_its_heading(tmp_path):
+    assert rewritten(tmp_path, b"# Top\n", a=()) == "# Top\n/a/: []\n"
+
+
 def test_a_page_that_is_gone_takes_only_its_own_comments(tmp_path):
     content = b"# Top\n/a/: []  # a\n# Above b\n/b/: [[B]]  # b\n# Above c\n/c/: []\n"
 

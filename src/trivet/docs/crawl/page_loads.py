@@ -50,8 +50,11 @@ class PageLoads:
         return had_any
 
     def _is_awaited(self, request: Request) -> bool:
-        is_too_slow = request.url.partition("?")[0] in self._too_slow
-        return request.resource_type in _AWAITED_TYPES and not is_too_slow
+        url = request.url
+        if request.resource_type not in _AWAITED_TYPES or url.partition("?")[0] in self._too_slow:
+            return False
+        is_served = self._served.local(url) or self._stand_ins.lookup(url)
+        return bool(is_served) or not self._guard.would_stop(request)
 
     def add_to_previous_page(self, urls: list[str]) -> None:
         """Record the requests that it made as it was left, which this page must not answer for."""

@@ -69,7 +69,8 @@ class RequestAndErrorRules:
             if not (is_mermaid_parse_error(error, seen) or is_drawing_error(error, seen)):
                 thrown = self._thrown(error, faults[error], explained_by(error, seen.blocked))
                 yield self._finding(page, place_of(*error.location), thrown)
-        yield from self._external(page, seen, [a for a in faults if isinstance(a, ExternalRequest)])
+        aborted = [one for one in faults.elements() if isinstance(one, ExternalRequest)]
+        yield from self._external(page, seen, aborted)
 
     def of_redirect(self, page: SitePage) -> Iterator[Finding]:
         target = self.served.local(urljoin(page.url(self.served.url), page.redirect))
