@@ -60,6 +60,7 @@ class Recorder:
         """The browser gave these up, and so cannot tell when the server has finished."""
         self._recording = Recording()
         self._begun: set[Request] = set()
+        self._unconfirmed: dict[Response, ErrorResponse] = {}
         self._open: dict[Request, _Progress] = {}
         self._replacing_document: set[Frame | None] = set()
         context.on("request", _fast(self._on_request))
@@ -75,6 +76,8 @@ class Recorder:
 
     def take(self) -> Recording:
         """Return what has happened since the last call."""
+        for response in list(self._unconfirmed):
+            self._record_unless_routed(response)
         recording, self._recording = self._recording, Recording()
         if self._guard:
             recording.blocked = self._guard.take()
@@ -156,18 +159,20 @@ class Recorder:
             if request.is_navigation_request():
                 self._replacing_document.add(progress.frame)
         if response.status >= 400 and request in self._begun:
-            self._record_error_response(response)
+            self._unconfirmed[response] = ErrorResponse(
+                response.status, request.url, request.resource_type
+            )
+            self._record_unless_routed(response)
 
-    def _record_error_response(self, response: Response) -> None:
-        request = response.request
-        error = ErrorResponse(response.status, request.url, request.resource_type)
-        # Count it first, because the page may close during the round trip below.
-        errors = self._recording.error_responses
-        errors.append(error)
-        if not self.scanned_page and not response.from_service_worker:
+    def _record_unless_routed(self, response: Response) -> None:
+        """Only a round trip tells whether a server gave it. If that fails, the response counts."""
+        is_routed = False
+        if not (self.scanned_page or self.is_closed or response.from_service_worker):
             with suppress(Error):
-                if not response.server_addr():
-                    errors.remove(error)
+                is_routed = not response.server_addr()
+        error = self._unconfirmed.pop(response, None)  # `take` may have overtaken the listener
+        if error and not is_routed:
+            self._recording.error_responses.append(error)
 
     def _on_failure(self, request: Request) -> None:
         if self._guard:

@@ -85,7 +85,7 @@ class ArtifactsPlugin:
         try:
             if self._recorded and self._state.suite_of(item):
                 if isinstance(item, pytest.Function) and compat.fixture_values(item):
-                    compat.request_of(item).getfixturevalue("output_path")
+                    self._folder = Path(compat.request_of(item).getfixturevalue("output_path"))
                 for watched, artifacts in self._recorded.items():
                     if not watched.is_closed:
                         artifacts.capture()

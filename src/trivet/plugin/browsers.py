@@ -47,6 +47,8 @@ class Opened:
     """The origins of the suite's servers."""
     is_shared: bool
     """Whether a fixture of wider scope opened it, so that it outlives the test."""
+    is_persistent: bool
+    """Such a context is a whole browser, which stays open until its owner closes it."""
 
 
 class BrowsersPlugin:
@@ -152,7 +154,8 @@ class BrowsersPlugin:
         return watched.context
 
     def adopt(self, context: BrowserContext) -> None:
-        self._add(WatchedContext(context), self._servers.deployment_of(self._suite).url)
+        url = self._servers.deployment_of(self._suite).url
+        self._add(WatchedContext(context), url, is_persistent=True)
 
     def close_contexts(self, browser: Browser | None) -> None:
         for watched in [each.watched for each in self.opened]:
@@ -170,10 +173,10 @@ class BrowsersPlugin:
         marked = [marked_origins(self._item, name) for name in ("allow_origins", "block_origins")]
         return OriginPolicy.of(url, allow, suite.block, *marked)
 
-    def _add(self, watched: WatchedContext, url: str) -> None:
+    def _add(self, watched: WatchedContext, url: str, *, is_persistent: bool = False) -> None:
         suite = self._suite
         own = OriginPolicy.of(url, self._servers.deployment_of(suite).origins)
-        self.opened.append(Opened(watched, own, self._is_sharing))
+        self.opened.append(Opened(watched, own, self._is_sharing, is_persistent))
         if isinstance(suite, AppSuite) and suite.stand_in:  # a docs suite has its own
             add_stand_ins(self.stand_ins_of(suite), watched.context, suite)
         self._state.config.hook.pytest_trivet_context_created(item=self._item, watched=watched)

@@ -14,6 +14,7 @@ from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar, cast
+from xml.etree.ElementTree import Element
 
 import pytest
 from xdist import is_xdist_worker
@@ -112,6 +113,13 @@ def uncount_pass(config: pytest.Config, nodeid: str) -> None:
             terminal.stats[category] = others
     if xml_key in config.stash:
         config.stash[xml_key].stats["passed"] -= 1
+
+
+def junit_cases(config: pytest.Config) -> list[Element]:
+    """The `testcase` elements that `--junitxml` will write. Their children can still be changed."""
+    if xml_key not in config.stash:
+        return []
+    return [each.to_xml() for each in _read(config.stash[xml_key], "node_reporters_ordered")]
 
 
 def turn_into_failure(report: pytest.TestReport, message: str) -> None:

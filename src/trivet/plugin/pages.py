@@ -170,11 +170,17 @@ class PagesPlugin:
                     self._last_requests[suite.name].after_test()
             finally:
                 yield
+        except pytest.skip.Exception:
+            self._fail_for_late_faults()  # or else the skip would hide them
+            raise
         except BaseException as failure:  # or else the next test would get this one's faults
             summary = self._after_teardown()
             if summary:
                 failure.add_note(WHILE_THE_TEST_RAN + summary)
             raise
+        self._fail_for_late_faults()
+
+    def _fail_for_late_faults(self) -> None:
         summary = self._after_teardown()
         if summary:
             self._has_failed_late = True
@@ -189,7 +195,7 @@ class PagesPlugin:
             with suppress(Error):
                 if opened.watched.is_closed:
                     opened.watched.close()  # its guard still runs if the browser closed it
-                elif not opened.is_shared:
+                elif not opened.is_shared and not opened.is_persistent:
                     opened.watched.context.close()
         self._browsers.opened = [opened for opened in contexts if not opened.watched.is_closed]
         findings = self.findings.collect(contexts) + self.findings.unmet_expectations()

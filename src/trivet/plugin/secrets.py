@@ -87,7 +87,8 @@ class SecretsPlugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_trivet_report(self, test: RunningTest, report: pytest.TestReport) -> None:
         # A test that passes without output cannot leak a secret, so its secrets are not recorded.
-        if test.suite and (report.longrepr or report.sections or report.user_properties):
+        has_text = any(one.longrepr or one.sections or one.user_properties for one in test.reports)
+        if test.suite and has_text:
             self._remember_cookies()
             self._remember(credentials.in_log(report.longreprtext))
             credentials.add_secrets(self._state.run, *self._seen)
@@ -104,9 +105,20 @@ class SecretsPlugin:
         if self._state.has_run:  # a test that was interrupted has no report to declare them
             credentials.add_secrets(self._state.run, *self._seen)
         # Read them before the run ends. The fixtures that an early stop has left print uncaptured.
-        if self.known().values and not self._is_uncaptured:
-            self._filter_standard_streams()
+        secrets = self.known()
+        if secrets.values:
+            self._hide_in_junit(secrets)
+            if not self._is_uncaptured:
+                self._filter_standard_streams()
         return (yield)
+
+    def _hide_in_junit(self, secrets: Secrets) -> None:
+        """It copied each report as it came, before a teardown could show what else is secret."""
+        for case in compat.junit_cases(self._config):
+            for element in case.iterfind(".//*"):
+                element.text = element.text and secrets.hide(element.text)
+                for name in element.attrib.keys() & {"message", "value"}:
+                    element.set(name, secrets.hide(element.attrib[name]))
 
     def _filter_standard_streams(self) -> None:
         for stream in (sys.stdout, sys.stderr):

@@ -92,7 +92,9 @@ class LoggedTest:
     @property
     def passed(self) -> bool:
         """Whether its body ran and passed, and nothing failed or had to be run again."""
-        return body_passed(self.reports) and all(one.passed or one.skipped for one in self.reports)
+        others = (one for one in self.reports if not one.passed)
+        only_subtests_skipped = all(one.skipped and one.when == "call" for one in others)
+        return body_passed(self.reports) and only_subtests_skipped
 
     @property
     def is_finished(self) -> bool:

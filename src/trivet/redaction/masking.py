@@ -8,6 +8,8 @@ from collections.abc import Callable, Container, Iterable
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from trivet.findings.causes import without_numbers
+
 MASK = "***"
 SHORTEST = 4
 """Hiding anything shorter would garble ordinary text, and the gaps would reveal the value."""
@@ -79,7 +81,11 @@ def _spellings(value: str) -> set[str]:
     in_markup = {html.escape(value), html.escape(value, quote=False)}
     in_code = {repr(value), json.dumps(value), json.dumps(value, ensure_ascii=False)}
     lines = {line for line in map(str.strip, value.splitlines()) if len(line) >= 2 * SHORTEST}
-    return {value, *in_urls, *in_markup, *(s[1:-1] for s in in_code), *lines, *_in_base64(value)}
+    found = {value, *in_urls, *in_markup, *(s[1:-1] for s in in_code), *lines, *_in_base64(value)}
+    in_a_cause = without_numbers(value)
+    if len(in_a_cause.replace("#", "")) >= SHORTEST:
+        found.add(in_a_cause)
+    return found
 
 
 def _in_base64(value: str) -> set[str]:

@@ -1,9 +1,11 @@
 """In a suite, pytest reports and tears down each test just as it does outside one."""
 
 import zipfile
+from importlib.metadata import version
 from xml.etree import ElementTree
 
 import pytest
+from packaging.version import Version
 from support.project import Project
 
 PASSWORD = "k9Zr4pQx7Tb2"
@@ -109,8 +111,10 @@ def test_a_fault_on_closing_is_one_failure_in_every_total(tmp_path, workers):
     assert (outcome.code, "= 1 failed, 1 passed in" in outcome.output) == (1, True)
     [totals] = ElementTree.parse(project.junit).iter("testsuite")
     assert [totals.get(name) for name in ("tests", "failures", "errors")] == ["2", "1", "0"]
-    [trace] = project.root.glob("test-results/*/trace.zip")
-    assert "test-leaks" in trace.parent.name
+    # An earlier one discards the trace of a passed test as its own fixture is torn down.
+    if Version(version("pytest-playwright")) >= Version("0.10"):
+        [trace] = project.root.glob("test-results/*/trace.zip")
+        assert "test-leaks" in trace.parent.name
 
 
 @pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="pytest has subtests from version 9")
@@ -140,21 +144,128 @@ def test_a_test_with_a_failed_subtest_is_torn_down_as_a_failed_one(tmp_path, wor
     assert len(list(project.root.glob("test-results/*test-pages*/trace.zip"))) == 1
 
 
-def test_a_persistent_contexts_page_error_fails_its_test(tmp_path):
+def test_a_persistent_context_is_watched_and_left_open(tmp_path):
     tests = """
         from trivet.browser.launch import launch_with
 
-        def test_it(browser_type, base_url, tmp_path):
+        opened = []
+
+        def test_opens(browser_type, base_url, tmp_path):
             def launch(**options):
                 return browser_type.launch_persistent_context(tmp_path, **options)
 
-            with launch_with(launch, browser_type.executable_path) as context:
-                context.pages[0].goto(base_url)
+            opened.append(launch_with(launch, browser_type.executable_path))
+            opened[0].pages[0].goto(base_url)
+
+        def test_reuses(browser_type): opened[0].new_page()
     """
     files = {"pyproject.toml": SUITE + "guard = false", "e2e/test_app.py": tests}
     project = project_in(tmp_path, {**files, "index.html": "<script>basket</script>"})
 
-    assert "basket is not defined" in project.pytest().failure("test_it")
+    outcome = project.pytest()
+
+    assert "basket is not defined" in outcome.failure("test_opens")
+    outcome.assert_passed("test_reuses")
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_junit_hides_a_credential_that_is_first_used_in_teardown(tmp_path, workers):
+    tests = """
+        import os, pytest
+
+        @pytest.fixture
+        def token(browser):
+            token = os.environ["TOKEN"]
+            yield token
+            browser.new_context(extra_http_headers={"Authorization": f"Bearer {token}"}).close()
+
+        def test_it(token): raise ValueError(f"refused {token}")
+    """
+    project = project_in(tmp_path, {"e2e/test_app.py": tests})
+    project.env["TOKEN"] = token = "Zm4hT8wq2LxV"
+
+    outcome = project.pytest("-n", workers)
+
+    assert "refused ***" in outcome.failure("test_it")
+    assert token not in project.junit.read_text() + outcome.output
+
+
+def test_a_shards_file_holds_no_part_of_a_secret_that_has_digits(tmp_path):
+    tests = """
+        import os
+
+        def test_it(page):
+            page.set_content(f"<script>throw Error('{os.environ['PASSWORD']}')</script>")
+    """
+    project = project_in(tmp_path, {"e2e/test_app.py": tests})
+    project.env["PASSWORD"] = "correct-horse-42"
+
+    project.pytest("--trivet-shard=1/1")
+
+    [file] = project.root.rglob("shard-1-of-1.json")
+    assert "The page threw Error: ***" in file.read_text()
+    assert "correct-horse" not in file.read_text()
+
+
+def test_a_teardown_that_skips_hides_no_fault_and_accepts_none(tmp_path):
+    tests = """
+        import pytest
+
+        @pytest.fixture
+        def skipping():
+            yield
+            pytest.skip("no database")
+
+        def test_it(skipping, page, faults):
+            page.goto("/gone.html")
+            faults.expect_page_error("never")
+
+        def test_otherwise_sound(skipping, page): page.goto("/gone.html")
+    """
+    files = {"pyproject.toml": SUITE + "allow_skips = true", "e2e/test_app.py": tests}
+    project = project_in(tmp_path, files)
+
+    outcome = project.pytest("--trivet-accept")
+
+    assert "expected-fault-absent" in outcome.failure("test_it")
+    assert project.lines("known.yml") == []
+
+
+def test_files_are_kept_in_an_output_path_of_any_scope(tmp_path):
+    tests = """
+        import pytest
+
+        @pytest.fixture(scope="session")
+        def output_path(): return "artifacts"
+
+        @pytest.mark.parametrize("number", [1, 2])
+        def test_it(browser, number):
+            browser.new_page().set_content("Hello")
+            assert False
+    """
+    project = project_in(tmp_path, {"e2e/test_app.py": tests})
+
+    project.pytest("--tracing=retain-on-failure", "--screenshot=only-on-failure")
+
+    kept = {file.name for file in project.root.glob("artifacts/*")}
+    assert kept == {"trace.zip", "trace-1.zip", "test-failed-1.png", "test-failed-2.png"}
+
+
+def test_a_status_that_the_tests_own_route_supplies_last_is_no_fault(tmp_path):
+    tests = """
+        import pytest
+
+        @pytest.mark.parametrize("number", range(10))
+        def test_it(page, number):
+            page.route("**/api", lambda route: route.fulfill(status=500))
+            page.goto("/")
+            page.evaluate("Promise.all(Array.from({length: 30}, () => fetch('/api')))")
+    """
+    project = project_in(tmp_path, {"e2e/test_app.py": tests, "index.html": "Hello"})
+
+    outcome = project.pytest()
+
+    assert (outcome.code, len(outcome.tests)) == (0, 10), outcome.output
 
 
 AMONG_OTHERS = """
