@@ -1,22 +1,12 @@
 """In a suite, pytest reports and tears down each test just as it does outside one."""
 
-import zipfile
 from importlib.metadata import version
 from xml.etree import ElementTree
 
 import pytest
 from packaging.version import Version
-from support.project import Project
+from support.plain_suite import GOODBYE, PASSWORD, SUITE, project_in
 
-PASSWORD = "k9Zr4pQx7Tb2"
-SUITE = """
-    [tool.trivet.suites.app]
-    kind = "fixed"
-    tests = "e2e"
-    serve = "."
-    known = "known.yml"
-    secrets = ["PASSWORD"]
-"""
 LOG_EVENTS = """
     import json, pytest
 
@@ -52,13 +42,6 @@ DATABASE = """
         yield
         raise RuntimeError("rows are locked")
 """
-GOODBYE = "<body onpagehide=\"navigator.sendBeacon('http://127.0.0.1:9/bye')\">"
-
-
-def project_in(folder, files):
-    project = Project(folder).write({"pyproject.toml": SUITE, **files})
-    project.env["PASSWORD"] = PASSWORD
-    return project
 
 
 def test_each_report_comes_when_it_would_outside_a_suite(tmp_path):
@@ -144,30 +127,6 @@ def test_a_test_with_a_failed_subtest_is_torn_down_as_a_failed_one(tmp_path, wor
     assert len(list(project.root.glob("test-results/*test-pages*/trace.zip"))) == 1
 
 
-def test_a_persistent_context_is_watched_and_left_open(tmp_path):
-    tests = """
-        from trivet.browser.launch import launch_with
-
-        opened = []
-
-        def test_opens(browser_type, base_url, tmp_path):
-            def launch(**options):
-                return browser_type.launch_persistent_context(tmp_path, **options)
-
-            opened.append(launch_with(launch, browser_type.executable_path))
-            opened[0].pages[0].goto(base_url)
-
-        def test_reuses(browser_type): opened[0].new_page()
-    """
-    files = {"pyproject.toml": SUITE + "guard = false", "e2e/test_app.py": tests}
-    project = project_in(tmp_path, {**files, "index.html": "<script>basket</script>"})
-
-    outcome = project.pytest()
-
-    assert "basket is not defined" in outcome.failure("test_opens")
-    outcome.assert_passed("test_reuses")
-
-
 @pytest.mark.parametrize("workers", ["0", "1"])
 def test_junit_hides_a_credential_that_is_first_used_in_teardown(tmp_path, workers):
     tests = """
@@ -188,23 +147,6 @@ def test_junit_hides_a_credential_that_is_first_used_in_teardown(tmp_path, worke
 
     assert "refused ***" in outcome.failure("test_it")
     assert token not in project.junit.read_text() + outcome.output
-
-
-def test_a_shards_file_holds_no_part_of_a_secret_that_has_digits(tmp_path):
-    tests = """
-        import os
-
-        def test_it(page):
-            page.set_content(f"<script>throw Error('{os.environ['PASSWORD']}')</script>")
-    """
-    project = project_in(tmp_path, {"e2e/test_app.py": tests})
-    project.env["PASSWORD"] = "correct-horse-42"
-
-    project.pytest("--trivet-shard=1/1")
-
-    [file] = project.root.rglob("shard-1-of-1.json")
-    assert "The page threw Error: ***" in file.read_text()
-    assert "correct-horse" not in file.read_text()
 
 
 def test_a_teardown_that_skips_hides_no_fault_and_accepts_none(tmp_path):
@@ -229,146 +171,6 @@ def test_a_teardown_that_skips_hides_no_fault_and_accepts_none(tmp_path):
 
     assert "expected-fault-absent" in outcome.failure("test_it")
     assert project.lines("known.yml") == []
-
-
-def test_files_are_kept_in_an_output_path_of_any_scope(tmp_path):
-    tests = """
-        import pytest
-
-        @pytest.fixture(scope="session")
-        def output_path(): return "artifacts"
-
-        @pytest.mark.parametrize("number", [1, 2])
-        def test_it(browser, number):
-            browser.new_page().set_content("Hello")
-            assert False
-    """
-    project = project_in(tmp_path, {"e2e/test_app.py": tests})
-
-    project.pytest("--tracing=retain-on-failure", "--screenshot=only-on-failure")
-
-    kept = {file.name for file in project.root.glob("artifacts/*")}
-    assert kept == {"trace.zip", "trace-1.zip", "test-failed-1.png", "test-failed-2.png"}
-
-
-def test_a_status_that_the_tests_own_route_supplies_last_is_no_fault(tmp_path):
-    tests = """
-        import pytest
-
-        @pytest.mark.parametrize("number", range(10))
-        def test_it(page, number):
-            page.route("**/api", lambda route: route.fulfill(status=500))
-            page.goto("/")
-            page.evaluate("Promise.all(Array.from({length: 30}, () => fetch('/api')))")
-    """
-    project = project_in(tmp_path, {"e2e/test_app.py": tests, "index.html": "Hello"})
-
-    outcome = project.pytest()
-
-    assert (outcome.code, len(outcome.tests)) == (0, 10), outcome.output
-
-
-AMONG_OTHERS = """
-    import os, shutil, pytest
-
-    @pytest.fixture
-    def failing():
-        yield
-        pytest.fail("first")
-
-    @pytest.fixture
-    def raising():
-        yield
-        raise RuntimeError("second")
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(item):
-        report = yield
-        for name, path in report.user_properties:
-            if name == "playwright_trace" and "password" in item.name:
-                shutil.copy(path, "attached.zip")
-        return report
-"""
-NEIGHBOURS = """
-    import os, pytest
-
-    attempts = []
-
-    def test_two_teardowns_fail(page, failing, raising): page.goto("/goodbye.html")
-    def test_after_them(page): page.goto("/")
-
-    def test_password(page):
-        page.set_content("<input>")
-        page.fill("input", os.environ["PASSWORD"])
-
-    @pytest.mark.xfail(reason="known")
-    def test_xpass_then_fault(page): page.goto("/goodbye.html")
-
-    @pytest.mark.flaky(reruns=1)
-    def test_passes_on_retry():
-        attempts.append(1)
-        assert len(attempts) > 1, os.environ["PASSWORD"]
-"""
-OWN_NEW_CONTEXT = """
-    import pytest
-
-    @pytest.fixture
-    def new_context(browser):
-        return lambda locale: browser.new_context(locale=locale)
-"""
-
-
-@pytest.fixture(scope="module")
-def among_others(tmp_path_factory):
-    files = {
-        "e2e/conftest.py": AMONG_OTHERS,
-        "e2e/test_app.py": NEIGHBOURS,
-        "goodbye.html": GOODBYE,
-        "index.html": "Hello",
-    }
-    project = project_in(tmp_path_factory.mktemp("others"), files)
-    return project, project.pytest("--tracing=on")
-
-
-def test_a_fault_stays_with_its_test_however_the_teardown_fails(among_others):
-    _, outcome = among_others
-
-    assert "127.0.0.1:9/bye" in outcome.failure("test_two_teardowns_fail", "error")
-    outcome.assert_passed("test_after_them")
-
-
-def test_an_unexpected_pass_with_a_fault_on_closing_is_not_counted_as_a_pass(among_others):
-    _, outcome = among_others
-
-    assert "xpassed" not in outcome.output.splitlines()[-1]
-
-
-def test_a_suites_own_hook_gets_a_trace_without_secrets(among_others):
-    project, _ = among_others
-
-    with zipfile.ZipFile(project.root / "attached.zip") as archive:
-        actions = archive.read("trace.trace").decode()
-    assert (PASSWORD in actions, "***" in actions) == (False, True)
-
-
-def test_a_retrys_first_attempt_is_shown_without_secrets(among_others):
-    project, outcome = among_others
-
-    assert "AssertionError: ***" in outcome.failure("test_passes_on_retry")
-    assert PASSWORD not in project.junit.read_text()
-
-
-def test_a_projects_own_new_context_fixture_is_traced_and_left_as_it_is(tmp_path):
-    files = {
-        "conftest.py": OWN_NEW_CONTEXT,
-        "e2e/test_app.py": "def test_it(new_context): new_context('de-DE').new_page().goto('/')",
-        "index.html": "Hello",
-    }
-    project = project_in(tmp_path, files)
-
-    project.pytest("--tracing=on").assert_passed("test_it")
-
-    assert len(list(project.root.glob("test-results/*/trace.zip"))) == 1
 
 
 @pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="pytest has subtests from version 9")

@@ -6,6 +6,7 @@ import zipfile
 from urllib.parse import quote, quote_plus
 
 import pytest
+from support import plain_suite
 from support.project import Project
 from support.waiting import wait_until
 
@@ -215,3 +216,20 @@ def test_uncaptured_output_and_the_trace_of_an_interrupted_test_are_clean(tmp_pa
     [trace] = project.root.glob("test-results/*interrupted*/trace.zip")
     assert "typed ***" in output
     assert leaks_in(output + text_of(trace)) == []
+
+
+def test_a_shards_file_holds_no_part_of_a_secret_that_has_digits(tmp_path):
+    tests = """
+        import os
+
+        def test_it(page):
+            page.set_content(f"<script>throw Error('{os.environ['PASSWORD']}')</script>")
+    """
+    project = plain_suite.project_in(tmp_path, {"e2e/test_app.py": tests})
+    project.env["PASSWORD"] = "correct-horse-42"
+
+    project.pytest("--trivet-shard=1/1")
+
+    [file] = project.root.rglob("shard-1-of-1.json")
+    assert "The page threw Error: ***" in file.read_text()
+    assert "correct-horse" not in file.read_text()
