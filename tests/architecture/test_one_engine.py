@@ -17,6 +17,10 @@ JOBS = {
         "browser/recorder.py",
     ),
     "opens a context": (r"unpatched_new_context\(", "browser/watched_context.py"),
+    "makes an HTTP client": (
+        r"httpx\.(Client|HTTPTransport|stream|request|get|post)\(|trust_env",
+        "support/http_client.py",
+    ),
     "names media types": (r"\bmimetypes\b", "support/media_types.py"),
     "updates the known findings": (r"(?<!def )\bupdate_known\(", "findings/known.py"),
 }

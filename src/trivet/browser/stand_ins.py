@@ -85,9 +85,9 @@ class StandIns:
             if not self.is_served_as_published(wanted):
                 raise
             return Answer(None, wanted.url)
-        if wanted.file or not wanted.is_on_unpkg:
-            return Answer(copy, wanted.url)
         path = copy.file.relative_to(copy.folder).as_posix()
+        if path == wanted.file or not wanted.is_on_unpkg:
+            return Answer(copy, wanted.url)
         return Answer(copy, urljoin(wanted.url, f"/{wanted.spec}/{path}"))
 
     def is_served_as_published(self, wanted: PackageFile) -> bool:

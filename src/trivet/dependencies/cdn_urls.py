@@ -5,7 +5,8 @@ import posixpath
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
 
 _MINIFIED = re.compile(r"\.min(\.(?:m?js|css|svg))$")
 _MINIFIABLE = re.compile(r"(?<!\.min)(\.(?:js|css))$")
@@ -50,6 +51,28 @@ _CDNJS_LIBRARIES = {
     "vega-lite": ("vega-lite", "build/"),
     "vue": ("vue", "dist/"),
 }
+# Where a library was on npm before each (major, minor) version. None means that it was not there.
+_EARLIER_LAYOUTS: dict[str, dict[tuple[int, int], tuple[str, str] | None]] = {
+    "@fortawesome/fontawesome-free": {(5, 0): ("font-awesome", ""), (5, 1): None},
+    "@highlightjs/cdn-assets": {(10, 0): None},
+    "bootstrap": {(3, 1): None},
+    "chart.js": {(2, 0): ("chart.js", "")},
+    "d3": {(4, 0): ("d3", ""), (5, 0): ("d3", "build/")},
+    "jquery": {
+        (1, 9): None,
+        (1, 10): ("jquery", ""),
+        (1, 11): None,
+        (2, 0): ("jquery", "dist/"),
+        (2, 1): None,
+    },
+    "lodash": {(4, 0): None},
+    "react": {(16, 0): ("react", "dist/")},
+    "react-dom": {(16, 0): ("react-dom", "dist/")},
+    "select2": {(4, 0): ("select2", "")},
+    "vega": {(3, 0): ("vega", "")},
+    "vega-embed": {(3, 0): ("vega-embed", "")},
+    "vega-lite": {(2, 0): ("vega-lite", "")},
+}
 _PLOTLY = re.compile(rf"/plotly(?P<bundle>-[a-z\d]+)??-(?P<version>{_EXACT}|latest)(\.min)?\.js")
 _LAST_PLOTLY_CALLED_LATEST = "1.58.5"
 _JQUERY = re.compile(rf"/jquery-(?P<version>{_EXACT})(?P<build>(?:\.slim)?(?:\.min)?\.js)")
@@ -75,15 +98,27 @@ class PackageFile:
 
     def name_in(self, folder: Path) -> str:
         """Return the name of the file that the CDN would serve from the unpacked package."""
-        if self.file or not (folder / "package.json").is_file():
+        if (self.file and not self.is_on_unpkg) or not (folder / "package.json").is_file():
             return self.file
         about = json.loads((folder / "package.json").read_bytes())
-        fields = ("unpkg" if self.is_on_unpkg else "jsdelivr", "browser", "main")
-        named = next((about[f] for f in fields if isinstance(about.get(f), str)), "index.js")
-        name = posixpath.normpath(f"/{named}").lstrip("/")
         if self.is_on_unpkg:
-            return name
+            return _first_name(*self._choices_on_unpkg(about), self.file)
+        name = _first_name(about.get("jsdelivr"), about.get("browser"), about.get("main"))
         return _MINIFIABLE.sub(r".min\1", name)
+
+    def _choices_on_unpkg(self, about: dict[str, Any]) -> list[object]:
+        """unpkg looks up a file in `exports` too, and reads `browser` only on request."""
+        query = parse_qs(urlsplit(self.url).query, keep_blank_values=True)
+        conditions = ",".join(query.get("conditions", ["unpkg,default"])).split(",")
+        exported = _exported(about.get("exports"), self.file, conditions)
+        if self.file:
+            return [exported]
+        choices = []
+        if "browser" in query:
+            choices.append(about.get("browser"))
+        if "conditions" not in query:
+            choices.append(about.get("unpkg"))
+        return [*choices, exported, about.get("main")]
 
     def find_in(self, folder: Path, *, is_complete: bool) -> Path | None:
         """Return the file. In a complete package, that may be the source of a generated one."""
@@ -93,7 +128,34 @@ class PackageFile:
             names += [f"{name}.js", f"{name}/index.js"]
         elif is_complete:
             names.append(_MINIFIED.sub(r"\1", name))
-        return next((folder / name for name in names if (folder / name).is_file()), None)
+        found = next((folder / name for name in names if (folder / name).is_file()), None)
+        if found or not (is_complete and self.is_on_unpkg):
+            return found
+        # unpkg does not mind the case of letters.
+        by_name = {file.relative_to(folder).as_posix().lower(): file for file in folder.rglob("*")}
+        found = by_name.get(name.lower())
+        return found if found and found.is_file() else None
+
+
+def _first_name(*choices: object) -> str:
+    name = next((each for each in choices if each and isinstance(each, str)), "index.js")
+    return posixpath.normpath(f"/{name}").lstrip("/")
+
+
+def _exported(exports: object, file: str, conditions: list[str]) -> str | None:
+    """Return what a package's `exports` gives for a file, or for "". unpkg expands no `*`."""
+    if isinstance(exports, str) and not file:
+        return exports
+    if not isinstance(exports, dict):
+        return None
+    for key, value in exports.items():
+        if key.startswith(".") and key[1:].lstrip("/") == file:
+            return _exported(value, "", conditions)
+        if key in conditions:
+            found = _exported(value, file, conditions)
+            if found:
+                return found
+    return None
 
 
 def package_file_at(url: str) -> PackageFile | None:
@@ -131,7 +193,20 @@ def _on_cdnjs(path: str, url: str) -> PackageFile | None:
     if not match or match["library"].lower() not in _CDNJS_LIBRARIES:
         return None
     package, folder = _CDNJS_LIBRARIES[match["library"].lower()]
-    return PackageFile(package, match["version"], folder + match["file"], url)
+    if package == "echarts" and match["file"].startswith(("i18n/", "theme/", "ssr/")):
+        folder = ""
+    return _in_layout(package, folder, match["version"], match["file"], url)
+
+
+def _in_layout(package: str, folder: str, version: str, file: str, url: str) -> PackageFile | None:
+    """Return the file where this version has it, given where the newest version does."""
+    major, minor = map(int, version.split(".")[:2])
+    earlier = _EARLIER_LAYOUTS.get(package, {})
+    layout = next((earlier[end] for end in earlier if (major, minor) < end), (package, folder))
+    if not layout:
+        return None
+    package, folder = layout
+    return PackageFile(package, version, folder + file, url)
 
 
 def _on_plotly(path: str, url: str) -> PackageFile | None:
@@ -149,7 +224,7 @@ def _on_jquery(path: str, url: str) -> PackageFile | None:
     match = _JQUERY.fullmatch(path)
     if not match:
         return None
-    return PackageFile("jquery", match["version"], f"dist/jquery{match['build']}", url)
+    return _in_layout("jquery", "dist/", match["version"], f"jquery{match['build']}", url)
 
 
 def is_plain_copy(wanted: PackageFile) -> bool:

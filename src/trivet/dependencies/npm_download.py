@@ -16,11 +16,14 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 from urllib.parse import urljoin
 
 from trivet.dependencies.cdn_urls import PackageFile
-from trivet.support.connections import ssl_context
+from trivet.support.connections import ProxyRules
+
+if TYPE_CHECKING:
+    import httpx
 
 RELATIVE_IMPORT = re.compile(r"""(?:from|import)\s*\(?\s*["'](\.\.?/[\w./-]+\.m?js)["']""")
 _PREFIX = "npm_config_"
@@ -61,6 +64,18 @@ class NpmSettings:
         if not url:
             return None
         return url.rstrip("/") + "/"
+
+    def client(self) -> "httpx.Client":
+        from trivet.support.http_client import new_client  # slow to import, and rarely needed
+
+        cafile, proxy = self.values.get("cafile"), self.values.get("https-proxy")
+        verify = ssl.create_default_context(cafile=cafile) if cafile else True
+        proxies = ProxyRules.from_environment()
+        if proxy:
+            urls = dict.fromkeys(proxies.urls, (proxy, "npm's `https-proxy`"))
+            exceptions = self.values.get("noproxy") or proxies.exceptions
+            proxies = ProxyRules(urls, exceptions, includes_loopback=True)
+        return new_client(verify=verify, proxies=proxies, follow_redirects=True, timeout=60)
 
     def authorization_for(self, url: str) -> dict[str, str]:
         """Return the header for the longest `//host/path/` that has credentials and holds `url`."""
@@ -154,10 +169,8 @@ def from_registry(registry: str, settings: NpmSettings, wanted: PackageFile, fol
             raise Unavailable(f"the npm registry responded with {response.status_code}")
         return response
 
-    cafile, proxy = settings.values.get("cafile"), settings.values.get("https-proxy")
-    verify = ssl.create_default_context(cafile=cafile) if cafile else ssl_context()
     try:
-        with httpx.Client(follow_redirects=True, timeout=60, verify=verify, proxy=proxy) as client:
+        with settings.client() as client:
             listing = fetch(registry + wanted.package.replace("/", "%2f"), _SHORT_LISTING).json()
             published = listing["versions"][_version_in(listing, wanted)]["dist"]
             content = fetch(published["tarball"], "*/*").content
@@ -217,10 +230,7 @@ def from_url(wanted: PackageFile, folder: Path) -> str:
         return response
 
     try:
-        with (
-            httpx.Client(follow_redirects=True, timeout=60, verify=ssl_context()) as client,
-            ThreadPoolExecutor(8) as pool,
-        ):
+        with NpmSettings({}).client() as client, ThreadPoolExecutor(8) as pool:
             if not wanted.file:
                 fetch("package.json", wanted.url.partition("?")[0].rstrip("/") + "/package.json")
             first = wanted.name_in(folder)

@@ -108,8 +108,10 @@ def origin_of(url: str) -> Origin:
 def _status_through(proxy: str, url: str, timeout: float) -> int:
     import httpx  # slow to import, and a server on loopback does not need it
 
+    from trivet.support.http_client import new_client
+
     try:
-        with httpx.stream("GET", url, proxy=proxy, verify=False, timeout=timeout) as response:
+        with new_client(verify=False, timeout=timeout) as http, http.stream("GET", url) as response:
             return response.status_code
     except httpx.HTTPError as error:
         raise ConnectionError(f"through the proxy {Origin.of(proxy)}: {error}") from None

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import httpx
 from playwright.sync_api import Browser
 
 from trivet.browser.guard.policy import OriginPolicy
@@ -23,8 +22,8 @@ from trivet.live.plan import Plan
 from trivet.live.sign_in import SignIn
 from trivet.redaction.credentials import add_secrets, client_hooks, in_model, in_sign_in
 from trivet.run.run import Run
-from trivet.support.connections import log, ssl_context
-from trivet.support.http_client import BrowserLikeTransport
+from trivet.support.connections import log
+from trivet.support.http_client import connection_args, new_client
 from trivet.support.text import did_you_mean
 
 if TYPE_CHECKING:
@@ -113,7 +112,7 @@ class DeployedApp:
         else:
             headers = self.credentials(settings.role or suite.default_role).headers
         is_own = any(url.startswith(f"{own}/") for own in urls.values())
-        with httpx.Client(**_connection_args(is_own and suite.ignore_https_errors)) as http:
+        with new_client(verify=not (is_own and suite.ignore_https_errors)) as http:
             yield driver(Client(http, url, headers, settings.rate_limit_wait), settings.owner)
 
     def arguments(self) -> dict[str, object]:
@@ -140,11 +139,5 @@ class DeployedApp:
             "headers": credentials.headers,
             "cookies": credentials.jar(),
             "event_hooks": client_hooks(self.run),
-            **_connection_args(self.plan.suite.ignore_https_errors),
+            **connection_args(verify=not self.plan.suite.ignore_https_errors),
         }
-
-
-def _connection_args(ignore_https_errors: bool) -> dict[str, Any]:
-    verify = False if ignore_https_errors else ssl_context()
-    # The transport reads the environment's variables for a proxy.
-    return {"transport": BrowserLikeTransport(verify), "trust_env": False, "timeout": 30}

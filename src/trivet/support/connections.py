@@ -100,12 +100,15 @@ class ProxyRules:
             return None
         return UpstreamProxy.parse(url, source)
 
+    def url_for(self, url: str) -> str | None:
+        """Return the proxy for `url`, in the form that httpx takes."""
+        origin = Origin.of(url)
+        proxy = origin and self.proxy_for(origin)
+        return proxy.url if proxy else None
+
 
 def proxy_url_for(url: str) -> str | None:
-    """Return the environment's proxy for `url`, in the form that httpx takes."""
-    origin = Origin.of(url)
-    proxy = origin and ProxyRules.from_environment().proxy_for(origin)
-    return proxy.url if proxy else None
+    return ProxyRules.from_environment().url_for(url)
 
 
 def is_loopback(host: str) -> bool:

@@ -1,13 +1,14 @@
-"""What every httpx client shares: its route to each origin, and the `Link` header."""
+"""Makes every httpx client, with its route to each origin, and reads the `Link` header."""
 
 import re
 import ssl
 from collections.abc import Iterator
+from typing import Any
 
 import httpx
 
 from trivet.errors import SetupError
-from trivet.support.connections import proxy_url_for
+from trivet.support.connections import ProxyRules, ssl_context
 from trivet.support.origins import Origin
 
 # Some servers leave out the angle brackets, or put values in single quotes.
@@ -15,15 +16,33 @@ _TARGET = re.compile(r"[\s,]*(?:<([^>]*)>|([^\s<;,]+)(?=\s*;))")
 _PARAMETER = re.compile(r'\s*;\s*([^\s=;,]*)\s*(?:=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*)))?')
 
 
-class BrowserLikeTransport(httpx.BaseTransport):
-    """Uses the environment's proxy but never for loopback, and knows names under `.localhost`."""
+def new_client(
+    *, verify: ssl.SSLContext | bool = True, proxies: ProxyRules | None = None, **options: Any
+) -> httpx.Client:
+    return httpx.Client(**connection_args(verify, proxies) | options)
 
-    def __init__(self, verify: ssl.SSLContext | bool) -> None:
+
+def connection_args(
+    verify: ssl.SSLContext | bool = True, proxies: ProxyRules | None = None
+) -> dict[str, Any]:
+    """Return the arguments of `new_client`'s client, for a subclass of it."""
+    if verify is True:
+        verify = ssl_context()
+    transport = _BrowserLikeTransport(verify, proxies or ProxyRules.from_environment())
+    # httpx's own reading of the variables crashes on a SOCKS proxy, and on IPv6 in NO_PROXY.
+    return {"transport": transport, "trust_env": False, "timeout": 30}
+
+
+class _BrowserLikeTransport(httpx.BaseTransport):
+    """Chooses a proxy as a page does, and knows names under `.localhost`."""
+
+    def __init__(self, verify: ssl.SSLContext | bool, proxies: ProxyRules) -> None:
         self._verify = verify
+        self._proxies = proxies
         self._by_proxy: dict[str | None, httpx.HTTPTransport] = {}
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        proxy, origin = proxy_url_for(str(request.url)), Origin.of(str(request.url))
+        proxy, origin = self._proxies.url_for(str(request.url)), Origin.of(str(request.url))
         if proxy not in self._by_proxy:
             self._by_proxy[proxy] = httpx.HTTPTransport(verify=self._verify, proxy=proxy)
         if origin and origin.socket_address[0] != origin.host:

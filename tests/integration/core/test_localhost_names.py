@@ -4,12 +4,11 @@ import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import httpx
 import pytest
 
 from trivet.hosting import readiness
 from trivet.hosting.readiness import wait_for_response
-from trivet.support.http_client import BrowserLikeTransport
+from trivet.support.http_client import new_client
 from trivet.support.origins import Origin
 
 
@@ -45,7 +44,7 @@ def test_the_server_is_found_listening_and_ready_under_its_own_name(url):
 
 
 def test_the_api_client_keeps_the_name_the_body_and_the_cookies(url):
-    with httpx.Client(base_url=url, transport=BrowserLikeTransport(verify=False)) as client:
+    with new_client(base_url=url, verify=False) as client:
         client.get("/")
         response = client.post("/", content="tea, ")
 

@@ -4,9 +4,11 @@ import json
 import shutil
 
 import pytest
+from support.network import CompanyProxy, serving
 from support.npm import forget_npm_settings, registry
 
 import trivet
+from trivet.browser.stand_ins import StandIns
 from trivet.dependencies.cdn_urls import package_file_at
 from trivet.dependencies.npm_cache import NoSuchFile, PackageCache
 
@@ -65,6 +67,35 @@ def test_without_npm_one_download_serves_every_file_as_its_cdn_would(shop, no_np
         get(f"{UNPKG}@shop/ui@1/dist/ui.min.js")
     assert shop.requests == ["@shop/ui", "@shop/ui/-/1.10.0.tgz"]
     assert get(f"{UNPKG}@shop/ui/dist/ui.js").version == "2.0.0"
+
+
+def test_a_file_that_unpkg_redirects_to_is_the_base_of_its_own_urls(shop, no_npm):
+    shop.publish("@shop/look", "1.0.0", {"css/a.css": ""}, exports={"./all": "./css/a.css"})
+    wanted = package_file_at(f"{UNPKG}@shop/look@1.0.0/all")
+
+    answer = StandIns([], PackageCache()).answer(wanted)
+
+    assert answer.location == f"{UNPKG}@shop/look@1.0.0/css/a.css"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("all_proxy", "socks5://127.0.0.1:1"), ("no_proxy", "fd00::/8,[::1]")]
+)
+def test_proxy_variables_that_httpx_cannot_read_do_no_harm(shop, no_npm, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+
+    assert get(f"{UNPKG}@shop/ui@1/dist/ui.js").version == "1.10.0"
+
+
+def test_without_npm_its_proxy_setting_applies(shop, no_npm, monkeypatch):
+    monkeypatch.setenv("no_proxy", "elsewhere.test")
+    shop.token = None
+    with serving(CompanyProxy) as proxy:
+        url = f"http://{CompanyProxy.USER_IN_A_URL}@{proxy.address}"
+        monkeypatch.setenv("npm_config_https_proxy", url)
+
+        assert get(f"{UNPKG}@shop/ui@1/dist/ui.js").version == "1.10.0"
+        assert len(proxy.seen) == 2
 
 
 def test_a_cache_of_the_first_release_gains_the_rest_of_the_same_version(shop, no_npm, tmp_path):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from trivet.browser.stand_ins import StandIns
@@ -20,6 +22,14 @@ CDNJS = "cdnjs.cloudflare.com/ajax/libs"
         ("mirror.example/npm/vega@5/build/vega.js", "vega@5", "build/vega.js"),
         (f"{CDNJS}/KaTeX/0.16.9/contrib/auto.js", "katex@0.16.9", "dist/contrib/auto.js"),
         (f"{CDNJS}/mathjax/2.7.7/MathJax.js?config=TeX", "mathjax@2.7.7", "MathJax.js"),
+        (f"{CDNJS}/font-awesome/4.7.0/css/a.css", "font-awesome@4.7.0", "css/a.css"),
+        (f"{CDNJS}/font-awesome/5.1.0/a.css", "@fortawesome/fontawesome-free@5.1.0", "a.css"),
+        (f"{CDNJS}/d3/3.5.17/d3.min.js", "d3@3.5.17", "d3.min.js"),
+        (f"{CDNJS}/d3/4.13.0/d3.min.js", "d3@4.13.0", "build/d3.min.js"),
+        (f"{CDNJS}/d3/5.0.0/d3.min.js", "d3@5.0.0", "dist/d3.min.js"),
+        (f"{CDNJS}/react/15.6.2/react.js", "react@15.6.2", "dist/react.js"),
+        (f"{CDNJS}/echarts/5.4.3/theme/dark.js", "echarts@5.4.3", "theme/dark.js"),
+        ("code.jquery.com/jquery-1.9.1.min.js", "jquery@1.9.1", "jquery.min.js"),
         ("cdn.plot.ly/plotly-2.35.2.min.js", "plotly.js-dist-min@2.35.2", "plotly.min.js"),
         ("cdn.plot.ly/plotly-geo-latest.js", "plotly.js-geo-dist@1.58.5", "plotly-geo.js"),
         ("code.jquery.com/jquery-3.7.1.slim.min.js", "jquery@3.7.1", "dist/jquery.slim.min.js"),
@@ -41,6 +51,9 @@ def test_a_url_names_a_package_and_a_file(url, spec, file):
         "unpkg.com/--force",
         "notunpkg.com/a@1/a.js",
         f"{CDNJS}/unknown/1.0.0/a.js",
+        f"{CDNJS}/highlight.js/9.12.0/highlight.min.js",
+        f"{CDNJS}/font-awesome/5.0.13/css/all.css",
+        "code.jquery.com/jquery-1.10.2.js",
     ],
 )
 def test_other_urls_name_none(url):
@@ -73,6 +86,35 @@ def test_a_range_means_what_it_does_to_npm(wanted, chosen):
 def test_a_stand_in_serves_only_the_host_that_is_listed(origin, is_served):
     stand_ins = StandIns(["https://cdn.jsdelivr.net/npm/till@1.0.0/till.js"], PackageCache())
     assert bool(stand_ins.wanted_at(f"{origin}/npm/till@1.0.0/font.woff2")) == is_served
+
+
+BY_CONDITION = {".": {"types": "./a.d.ts", "import": "./a.mjs", "default": "./exported.js"}}
+
+
+@pytest.mark.parametrize(
+    ("about", "rest_of_url", "served"),
+    [
+        ({"browser": "browser.js", "main": "./main.js"}, "", "main.js"),
+        ({"browser": "browser.js", "main": "main.js"}, "?browser", "browser.js"),
+        ({"browser": "browser.js", "exports": BY_CONDITION, "main": "main.js"}, "", "exported.js"),
+        ({"unpkg": "own.js", "exports": BY_CONDITION}, "", "own.js"),
+        ({"unpkg": "own.js", "exports": BY_CONDITION}, "?conditions=node,import", "a.mjs"),
+        ({"exports": "./exported.js", "main": "main.js"}, "", "exported.js"),
+        ({"exports": {"unpkg": {"default": "./own.js"}, "default": "./a.mjs"}}, "", "own.js"),
+        ({"exports": {".": {"import": "./a.mjs"}}, "main": "main"}, "", "main.js"),
+        ({"exports": {".": ["./a.mjs"], "./a.mjs": None}}, "", "index.js"),
+        ({"exports": {"./short": {"default": "./exported.js"}}}, "/short", "exported.js"),
+        ({"exports": {"default": "./exported.js"}, "main": "main.js"}, "/own.js", "own.js"),
+        ({}, "/Main.JS", "main.js"),
+    ],
+)
+def test_unpkg_chooses_a_file_by_the_packages_fields(tmp_path, about, rest_of_url, served):
+    for name in ("browser.js", "main.js", "exported.js", "own.js", "a.mjs", "index.js"):
+        (tmp_path / name).touch()
+    (tmp_path / "package.json").write_text(json.dumps(about))
+    wanted = package_file_at(f"https://unpkg.com/till@1.0.0{rest_of_url}")
+
+    assert wanted.find_in(tmp_path, is_complete=True) == tmp_path / served
 
 
 def test_credentials_go_only_to_the_registry_that_they_are_for():

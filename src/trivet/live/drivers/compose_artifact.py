@@ -17,7 +17,7 @@ from trivet.config.containers import Artifact
 from trivet.errors import SetupError
 from trivet.live.drivers.oci import MAX_DOCUMENT_BYTES, Manifest
 from trivet.live.drivers.stack import Stack
-from trivet.support.connections import ssl_context
+from trivet.support.http_client import new_client
 
 # A registry hides a manifest of a type that is not listed, and then its refusal would say less.
 _ACCEPT = (
@@ -41,9 +41,7 @@ class Registry:
         self._url = f"{'http' if self._is_local else 'https'}://{host}/v2/{artifact.repository}"
         self._headers = {"Accept": _ACCEPT}
         # httpx drops the Authorization header when a redirect leaves the registry.
-        self._client = httpx.Client(
-            follow_redirects=True, timeout=30, verify=ssl_context(), trust_env=not self._is_local
-        )
+        self._client = new_client(follow_redirects=True)
 
     def __enter__(self) -> Self:
         return self
