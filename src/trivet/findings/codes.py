@@ -51,6 +51,9 @@ class Code(StrEnum):
     BUILD_FAILED = ("build-failed", Group.BUILD, "error",
         "The site's build failed, or a strict build printed a warning.",
         "Fix what the build's output names.")
+    MISSING_SNIPPET = ("missing-snippet", Group.BUILD, "error",
+        "A page includes a file, or a section of one, that does not exist.",
+        "Correct the name, which starts from the `base_path` of pymdownx.snippets, or restore it.")
     NO_PAGES = ("no-pages", Group.BUILD, "error",
         "The site has no pages, or none of them matches `only`.",
         "Name a MkDocs configuration whose `docs_dir` has Markdown files, or a built site.")
@@ -101,6 +104,9 @@ class Code(StrEnum):
     CHART_NOT_RENDERED = ("chart-not-rendered", Group.DRAW, "error",
         "A chart stays empty or shows an error.",
         "Correct the chart's specification, and load its library on this page.")
+    MARKUP_NOT_RENDERED = ("markup-not-rendered", Group.DRAW, "error",
+        "Readers see Markdown or reStructuredText source, such as a list run into a paragraph.",
+        "Add the blank line or the extension that the finding names.")
 
     DIAGRAM_UNDECLARED = ("diagram-undeclared", Group.COMPARE, "error",
         "A page has a diagram that its declaration does not list.",

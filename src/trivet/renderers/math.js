@@ -147,8 +147,9 @@
     find() {
       const faulty = [...refused(), ...inContainers(), ...inProse()];
       // A page may have thousands, so one stands for all that are typeset.
-      const element = document.querySelector(TYPESET);
-      return element ? [{ element, state: "drawn" }, ...faulty] : faulty;
+      const all = document.querySelectorAll(`:is(${TYPESET}):not(:is(${TYPESET}) *)`);
+      const count = all.length - faulty.filter(({ element }) => element.matches(TYPESET)).length;
+      return all.length ? [{ element: all[0], state: "drawn", count }, ...faulty] : faulty;
     },
   };
 })();

@@ -24,6 +24,8 @@ class Drawing(BaseModel, frozen=True):
     """Text that the author wrote for it."""
     error: str = ""
     has_library: bool = True
+    count: int = 1
+    """How many it stands for."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from trivet.browser.guard.policy import ExternalRequest
 from trivet.browser.recording import Recording
 from trivet.dependencies.cdn_urls import PackageFile
 from trivet.findings import Finding
+from trivet.renderers.markup.prose import PageProse
 from trivet.renderers.mermaid.rules import Diagram
 from trivet.renderers.registry import Drawing
 
@@ -46,6 +47,7 @@ class Observation(Recording):
     diagrams: list[Diagram] = field(default_factory=list)
     drawings: list[Drawing] = field(default_factory=list)
     """The charts, the formulas that are not typeset, and one formula for all that are."""
+    prose: PageProse = field(default_factory=PageProse)
     mermaid_files: dict[str, PackageFile] = field(default_factory=dict)
     """The Mermaid files that the page requested from other origins, by URL."""
     stood_in: list[StoodIn] = field(default_factory=list)

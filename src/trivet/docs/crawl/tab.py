@@ -18,6 +18,7 @@ from trivet.docs.crawl.page_timeout import Watchdog
 from trivet.docs.crawl.stand_ins import SiteStandIns, TabStandIns
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
+from trivet.renderers.markup.prose import PageProse
 from trivet.renderers.mermaid.rules import Diagram
 from trivet.renderers.registry import RENDERERS, Drawing
 
@@ -42,7 +43,8 @@ def _script() -> str:
     )
     own = (files(__package__) / name for name in names)
     readers = (renderer.script() for renderer in RENDERERS)
-    return "\n".join([*readers, *(file.read_text(encoding="utf-8") for file in own)])
+    prose = files("trivet.renderers.markup") / "read_prose.js"
+    return "\n".join([*readers, *(file.read_text(encoding="utf-8") for file in (prose, *own))])
 
 
 def search_workers(served: ServedSite) -> list[str]:
@@ -202,6 +204,7 @@ class Tab:
         seen = self._loads.take(self._stand_ins.unavailable)
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]
         seen.drawings = [Drawing.model_validate(drawing) for drawing in reply["drawings"]]
+        seen.prose = PageProse.model_validate(reply["prose"])
         seen.may_draw_more = reply["may_draw_more"]
         seen.has_instant_navigation, seen.scripts = reply["is_instant"], reply["scripts"]
         seen.links, seen.anchors = to_blocks(reply["links"]), to_blocks(reply["anchors"])

@@ -24,8 +24,8 @@
     const has_library = !found.length || hasLibrary(renderer.library);
     return found.slice(0, MAX_REPORTED).sort(inDocumentOrder).map((drawing) => {
       drawing.explain?.();
-      const { state, source, error } = drawing;
-      return { kind, state, has_library, source: (source ?? "").slice(0, MAX_SOURCE).toWellFormed(), error: (error ?? "").toWellFormed() };
+      const { state, source, error, count = 1 } = drawing;
+      return { kind, state, count, has_library, source: (source ?? "").slice(0, MAX_SOURCE).toWellFormed(), error: (error ?? "").toWellFormed() };
     });
   };
 

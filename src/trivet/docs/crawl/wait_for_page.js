@@ -161,6 +161,7 @@
     return {
       ...settled,
       ...trivet.readLinks(),
+      prose: trivet.readProse(),
       arrived_at: navigationEntry?.name ?? location.href,
       previous_requests: previousRequests,
       diagrams: found.map(trivet.describe),

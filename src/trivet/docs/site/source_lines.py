@@ -63,6 +63,15 @@ class PageSource(BaseModel, frozen=True):
     fences: tuple[str, ...] = ()
 
 
+class MarkdownSettings(BaseModel, frozen=True):
+    """How the generator reads the pages. It is empty for a site that Trivet did not build."""
+
+    extensions: frozenset[str] = frozenset()
+    """The names of its Markdown extensions and plugins."""
+    variables: frozenset[str] = frozenset()
+    """The keys of `extra`."""
+
+
 @dataclass(frozen=True)
 class SourceLine:
     """A location and the text of its line. It is falsy if the location is unknown."""
@@ -88,9 +97,14 @@ class WrittenUrl:
 
 class SourceFinder:
     def __init__(
-        self, config: Path | None, hooks: Sequence[Path], pages: Sequence[PageSource]
+        self,
+        config: Path | None,
+        hooks: Sequence[Path],
+        pages: Sequence[PageSource],
+        markdown: MarkdownSettings | None = None,
     ) -> None:
         self.config = config
+        self.markdown = markdown or MarkdownSettings()
         self._hooks = hooks
         self._pages = pages
         self._text = text = cache(read_source)
@@ -104,6 +118,10 @@ class SourceFinder:
         root = self.config.parent if self.config else Path.cwd()
         excerpt = "".join(self._lines(file)[line - 1 : line])
         return SourceLine(Source(file=relative_path(file, root), line=line), excerpt)
+
+    def with_inline_code(self, file: Path) -> str:
+        """Return a file's text with only its blocks of code and its comments blanked."""
+        return without_samples(self._text(file), file.suffix.lower(), keep_inline=True)
 
     def mention(self, files: Iterable[Path | None], texts: Sequence[str]) -> SourceLine:
         """Return the first line that has one of the texts, outside code samples and comments."""
@@ -133,7 +151,7 @@ class SourceFinder:
             text = self._text(file)
             starts = [match.start() for match in re.finditer(pattern, text, re.MULTILINE)]
             if starts:
-                kept = without_samples(text, file.suffix.lower(), keep_inline=True).split("\n")
+                kept = self.with_inline_code(file).split("\n")
                 openings = opening_lines(text)
                 lines = (text.count("\n", 0, start) + 1 for start in starts)
                 yield from (self.place(file, n) for n in lines if kept[n - 1] or n in openings)
@@ -208,7 +226,7 @@ class SourceFinder:
         written = self._lines(file)
         text = self._text(file)
         if file.suffix.lower() in PAGE_SUFFIXES:
-            text = without_samples(text, file.suffix.lower(), keep_inline=True)
+            text = self.with_inline_code(file)
         lines = _normalised_lines(text.split("\n"))
         for start in range(len(lines)):
             end = start

@@ -1,0 +1,1 @@
+"""Markdown and reStructuredText that a page shows as source."""
