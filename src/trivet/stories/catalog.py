@@ -12,6 +12,7 @@ from trivet.config.project import Project
 from trivet.config.stories import BUILT_IN_KINDS, ID_FORM, ID_PATTERN
 from trivet.findings import Code, Finding, Source
 from trivet.stories import parsing
+from trivet.stories.dropped_steps import mistyped_keywords
 from trivet.stories.find_files import features_in
 from trivet.stories.model import Story
 from trivet.stories.parsing import CASE_ID, Node, RuleViolation, UnreadableFeature, line_of
@@ -75,9 +76,7 @@ class Catalog:
             self.stories[real] = parsing.compile_story(document, source, suite, self._ids)
 
     def _report(self, violation: RuleViolation, file: str, *paths: Path) -> None:
-        line, code, message, hint = violation
-        source = Source(file=file, line=line)
-        finding = Finding(code=code, source=source, message=message, hint=hint)
+        finding = violation.finding_in(file)
         self.findings.append(finding)
         for path in set(paths):
             self._findings_by_file[path].append(finding)
@@ -120,7 +119,7 @@ def _structure_violations(feature: Node, source: str) -> Iterator[RuleViolation]
             yield _empty("Scenario", scenario, "steps")
         if parsing.is_outline(feature, scenario):
             yield from _outline_violations(scenario)
-    yield from _mistyped_keywords(feature, source.split("\n"))
+    yield from mistyped_keywords(feature, source)
 
 
 def _empty(kind: str, node: Node, missing: str) -> RuleViolation:
@@ -155,27 +154,6 @@ def _texts_of(step: Node) -> list[str]:
     rows = step.get("dataTable", {}).get("rows", [])
     doc_string = [step.get("docString", {}).get(part, "") for part in ("content", "mediaType")]
     return [step["text"], *doc_string, *(cell for row in rows for cell in parsing.cells(row))]
-
-
-def _mistyped_keywords(feature: Node, lines: list[str]) -> Iterator[RuleViolation]:
-    """Find keywords such as `scenario:` or `given`, which Gherkin reads as description text."""
-    headings = parsing.keywords(feature, "rule", "background", "scenario", "scenarioOutline")
-    step_keywords = parsing.keywords(feature, "given", "when", "then", "and")
-    steps = tuple(word.casefold() for word in step_keywords)
-    for node in [feature, *parsing.descendants(feature, "rule", "background", "scenario")]:
-        number = line_of(node)
-        words = list(headings)
-        if "examples" in node:  # outside a Scenario, "Examples:" can only be prose
-            words += parsing.keywords(feature, "examples")
-        heading = re.compile(rf"({'|'.join(map(re.escape, words))})\s*:", re.IGNORECASE)
-        for index, text in enumerate(filter(None, map(str.strip, node["description"].split("\n")))):
-            number = next(n + 1 for n in range(number, len(lines)) if lines[n].strip() == text)
-            # Later lines of prose may well begin with "when" or "and".
-            is_step = "steps" in node and index == 0 and text.casefold().startswith(steps)
-            if is_step or heading.match(text):
-                message = f"Gherkin reads '{text}' as description, so it would never run."
-                hint = "Keywords are case-sensitive, and take no space before a colon."
-                yield RuleViolation(number, Code.STORY_SYNTAX, message, hint)
 
 
 def _tag_violations(feature: Node, registry: Registry) -> Iterator[RuleViolation]:

@@ -14,7 +14,7 @@ from gherkin.dialect import DIALECTS
 from gherkin.errors import CompositeParserException, ParserException
 from gherkin.stream.id_generator import IdGenerator
 
-from trivet.findings import Code
+from trivet.findings import Code, Finding, Source
 from trivet.redaction.masking import map_strings
 from trivet.stories.model import Case, Rule, Step, Story
 
@@ -30,6 +30,10 @@ class RuleViolation(NamedTuple):
     code: Code
     message: str
     hint: str = ""
+
+    def finding_in(self, file: str) -> Finding:
+        source = Source(file=file, line=self.line)
+        return Finding(code=self.code, source=source, message=self.message, hint=self.hint)
 
 
 class UnreadableFeature(Exception):

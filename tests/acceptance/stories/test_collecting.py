@@ -187,3 +187,10 @@ def test_only_a_project_with_stories_needs_the_extra(project):
     nothing = project.trivet("stories", "check")
     assert nothing.returncode == 2
     assert "no .feature file in the suites' folders (journeys)" in nothing.stderr
+
+
+def test_a_defined_step_that_gherkin_reads_as_description_is_refused(project):
+    project.write({"journeys/shop.feature": feature({"cash": "Give a till\nThen a till"})})
+    outcome = project.pytest_in_process("journeys/shop.feature")
+    assert outcome.code == 2
+    assert "shop.feature:9: story-syntax Gherkin reads 'Give a till' as desc" in outcome.output

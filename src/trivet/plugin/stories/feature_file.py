@@ -14,6 +14,7 @@ from trivet.plugin import compat
 from trivet.plugin.state import State
 from trivet.plugin.stories.case_item import NO_SKIPS, CaseTest, function_for
 from trivet.stories.catalog import Catalog
+from trivet.stories.dropped_steps import defined_steps_in_descriptions
 from trivet.stories.find_files import is_feature, step_files_in
 from trivet.stories.model import Story
 from trivet.stories.runner import BoundCase, StepBinder, StepMatcher
@@ -71,7 +72,8 @@ class StoryLibrary:
             for definition in matcher.expressions:
                 if definition not in used and definition.file.is_relative_to(suite.folder):
                     binder.signature(definition)
-        _fail_on(binder.findings)
+        dropped = defined_steps_in_descriptions(story.document["feature"], story.source, matcher)
+        _fail_on([*binder.findings, *(line.finding_in(story.file) for line in dropped)])
         return bound_cases
 
     def unused_definitions(
