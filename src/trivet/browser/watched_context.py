@@ -28,11 +28,12 @@ class WatchedContext:
     @classmethod
     def open(cls, browser: Browser, policy: OriginPolicy | None, **options: Any) -> Self:
         """Open a context whose pages reach only what `policy` allows. None leaves it unguarded."""
+        responder = options.pop("responder", None)  # not Playwright's option, but the guard's
         if policy is None:
             return cls(patch.unpatched_new_context(browser, **options))
         given = options.get("proxy") or LAUNCH_PROXIES.get(browser)
         upstream = ProxyRules.from_option(given) if given else ProxyRules.from_environment()
-        guard = Guard(policy, upstream)
+        guard = Guard(policy, upstream, responder)
         try:
             options["proxy"] = guard.proxy_option
             context = patch.unpatched_new_context(browser, **options)

@@ -1,6 +1,7 @@
 """Fails a suite's test for the faults in its pages, including those found as the pages close."""
 
 import copy
+from collections.abc import Callable
 from contextlib import suppress
 
 import pytest
@@ -44,6 +45,8 @@ class PageFindings:
         """The URLs that the network guard aborted, including those in `block`."""
         self.reported: dict[str, list[Finding]] = {}
         """By phase, the findings with which the test failed."""
+        self.from_replay: Callable[[], list[Finding]] = list
+        """Returns all that is wrong so far with the requests for the suite's `replay.paths`."""
         self._suite, self._stand_ins = suite, stand_ins
         self._faults: list[Fault] = []
         self._found: list[Finding] = []
@@ -67,7 +70,7 @@ class PageFindings:
             self._faults += faults
             found = dict.fromkeys(map(self._finding_for, unexpected(self.expected, faults)))
             self._found += WITHOUT_KNOWN.get()(list(found), shared=opened.is_shared)
-        return list(dict.fromkeys(self._found))
+        return list(dict.fromkeys(self.from_replay() + self._found))
 
     def unmet_expectations(self) -> list[Finding]:
         return unmet_expectations(self.expected, self._faults)

@@ -11,7 +11,7 @@ from importlib.resources import files
 from playwright.sync_api import BrowserContext, CDPSession, Error, Page, ProxySettings, Request
 
 from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
-from trivet.browser.guard.proxy import Proxy
+from trivet.browser.guard.proxy import Proxy, Responder
 from trivet.errors import SetupError
 from trivet.support.connections import ProxyRules
 from trivet.support.origins import Origin
@@ -36,13 +36,16 @@ _ROUTE_ERRORS = (
 
 
 class Guard:
-    def __init__(self, policy: OriginPolicy, upstream: ProxyRules) -> None:
+    def __init__(
+        self, policy: OriginPolicy, upstream: ProxyRules, responder: Responder | None = None
+    ) -> None:
         """The guard's proxy takes the place of any other, and then connects through `upstream`."""
         self._policy = policy
-        self._proxy = Proxy(policy)
+        self._proxy = Proxy(policy, responder)
         self._proxy.upstream = upstream
+        bypassing = OriginPolicy(()) if responder else policy  # a responder must see every request
         self.proxy_option = ProxySettings(
-            server=self._proxy.url, bypass=policy.bypass_list(upstream)
+            server=self._proxy.url, bypass=bypassing.bypass_list(upstream)
         )
         self._certain: list[ExternalRequest] = []
         self._possible: list[ExternalRequest] = []

@@ -2,11 +2,12 @@
 
 import selectors
 import socket
+import ssl
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from queue import SimpleQueue
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
 from trivet.support.connections import ProxyRules, UpstreamProxy, log, ssl_context
@@ -16,9 +17,22 @@ _TLS_HANDSHAKE = b"\x16"
 _LINE_LIMIT = _BLOCK = 65536
 
 
+class Responder(Protocol):
+    """Takes the place of a server for some URLs, whatever the policy says of their origins."""
+
+    def covers(self, origin: Origin) -> bool:
+        """Whether it responds for any URL of this origin."""
+
+    def tls(self, *, as_server: bool) -> ssl.SSLContext:
+        """Return what encrypts the connection from the browser, or the one to the real server."""
+
+    def respond(self, method: str, url: str, stream: BinaryIO, client: socket.socket) -> bool:
+        """Read the rest of the request and respond, or else read nothing and return False."""
+
+
 class Proxy:
-    def __init__(self, policy: OriginPolicy) -> None:
-        self._policy = policy
+    def __init__(self, policy: OriginPolicy, responder: Responder | None = None) -> None:
+        self._policy, self._responder = policy, responder
         self.upstream = ProxyRules()
         """The proxies through which the allowed origins are reached."""
         self._seen: SimpleQueue[ExternalRequest] = SimpleQueue()
@@ -60,27 +74,43 @@ class Proxy:
     def _handle(self, client: socket.socket) -> None:
         # Send no response, because even a 403 would let a no-cors fetch resolve.
         with client, client.makefile("rb") as stream, suppress(OSError, ValueError):
-            method, _, rest = stream.readline(_LINE_LIMIT).decode("latin-1").partition(" ")
-            target = rest.partition(" ")[0]
-            origin = Origin.of(f"//{target}" if method == "CONNECT" else target)
-            if origin is None:
-                return
-            if not self._policy.allows(origin):
-                self._seen.put(ExternalRequest(origin, target))
-            elif method == "CONNECT":
-                self._tunnel(client, stream, origin)
-            else:
-                self._forward(client, stream, origin, method, target)
+            self._serve(client, stream)
+
+    def _serve(self, client: socket.socket, stream: BinaryIO, root: str = "") -> None:
+        """`root` is the origin of the tunnel that the requests come through, if they do."""
+        responder = self._responder
+        method, target = _read_request_line(stream, root)
+        while responder and responder.respond(method, target, stream, client):
+            method, target = _read_request_line(stream, root)
+        origin = Origin.of(f"//{target}" if method == "CONNECT" else target)
+        if origin is None or not method:
+            return
+        if method == "CONNECT" and responder and responder.covers(origin):
+            self._look_into_tunnel(client, stream, origin, responder)
+        elif not self._policy.allows(origin):
+            self._seen.put(ExternalRequest(origin, target))
+        elif method == "CONNECT":
+            self._tunnel(client, stream, origin)
+        else:
+            self._forward(client, stream, origin, method, target)
+
+    def _look_into_tunnel(
+        self, client: socket.socket, stream: BinaryIO, origin: Origin, responder: Responder
+    ) -> None:
+        scheme = _accept_tunnel(client, stream)
+        root = str(replace(origin, scheme=scheme))
+        if scheme == "http":
+            self._serve(client, stream, root)
+        elif scheme == "https":
+            tls = responder.tls(as_server=True)
+            with tls.wrap_socket(client, server_side=True) as inner, inner.makefile("rb") as plain:
+                self._serve(inner, plain, root)
 
     def _tunnel(self, client: socket.socket, stream: BinaryIO, origin: Origin) -> None:
         """Relay a CONNECT to an allowed origin. `context.request` ignores the bypass list."""
-        while stream.readline(_LINE_LIMIT).strip():
-            pass
-        client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
-        first_byte = client.recv(1, socket.MSG_PEEK)
-        if not first_byte:
+        origin = replace(origin, scheme=_accept_tunnel(client, stream))
+        if not origin.scheme:
             return
-        origin = replace(origin, scheme="https" if first_byte == _TLS_HANDSHAKE else "http")
         if not self._policy.allows(origin):
             self._seen.put(ExternalRequest(origin, str(origin)))
             return
@@ -92,16 +122,38 @@ class Proxy:
     def _forward(
         self, client: socket.socket, stream: BinaryIO, origin: Origin, method: str, url: str
     ) -> None:
-        """Forward one plain HTTP request to an allowed origin that is not in the bypass list."""
+        """Forward one request to an allowed origin that is not in the bypass list."""
         proxy = self.upstream.proxy_for(origin)
-        target = url if proxy else f"/{url.split('/', 3)[-1]}"
-        head = f"{method} {target} HTTP/1.1\r\n".encode("latin-1")
-        if proxy:
-            head += proxy.authorization_line
-        with _connect(origin, proxy) as server:
-            _send_request(stream, server, head)
+        with ExitStack() as stack:
+            server = stack.enter_context(_connect(origin, proxy))
+            if origin.scheme == "https" and self._responder:
+                if proxy and not _open_tunnel(server, origin, proxy):
+                    return
+                tls, proxy = self._responder.tls(as_server=False), None
+                server = stack.enter_context(tls.wrap_socket(server, server_hostname=origin.host))
+            target = url if proxy else f"/{url.split('/', 3)[-1]}"
+            head = f"{method} {target} HTTP/1.1\r\n".encode("latin-1")
+            if proxy:
+                head += proxy.authorization_line
+            is_upgrade = _send_request(stream, server, head)
             # The client's next request may be for another origin, so it must connect again.
-            _relay(client, server, both_ways=False)
+            _relay(client, server, both_ways=is_upgrade)
+
+
+def _read_request_line(stream: BinaryIO, root: str) -> tuple[str, str]:
+    method, _, rest = stream.readline(_LINE_LIMIT).decode("latin-1").partition(" ")
+    return method, root + rest.partition(" ")[0]
+
+
+def _accept_tunnel(client: socket.socket, stream: BinaryIO) -> str:
+    """Agree to a CONNECT. Return the scheme that the client then speaks, or "" if it has gone."""
+    while stream.readline(_LINE_LIMIT).strip():
+        pass
+    client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+    first_byte = client.recv(1, socket.MSG_PEEK)
+    if not first_byte:
+        return ""
+    return "https" if first_byte == _TLS_HANDSHAKE else "http"
 
 
 def _connect(origin: Origin, proxy: UpstreamProxy | None) -> socket.socket:
@@ -130,21 +182,28 @@ def _open_tunnel(server: socket.socket, origin: Origin, proxy: UpstreamProxy) ->
     return status.startswith("2")
 
 
-def _send_request(stream: BinaryIO, server: socket.socket, head: bytes) -> None:
-    """Copy the rest of one request, whose first line has been read, and nothing after it."""
-    length, is_chunked = 0, False
+def _send_request(stream: BinaryIO, server: socket.socket, head: bytes) -> bool:
+    """Copy the rest of one request, and nothing after it. Return whether it opens a WebSocket."""
+    length, is_chunked, is_upgrade = 0, False, False
     while (line := stream.readline(_LINE_LIMIT)).strip():
         name, _, value = line.lower().partition(b":")
         if name == b"content-length":
             length = int(value)
         elif name == b"transfer-encoding" and b"chunked" in value:
             is_chunked = True
+        elif name == b"upgrade":
+            is_upgrade = True
         if name not in (b"connection", b"proxy-connection"):
             head += line
-    server.sendall(head + b"Connection: close\r\n\r\n")
-    if not is_chunked:
+    server.sendall(head + b"Connection: %b\r\n\r\n" % (b"Upgrade" if is_upgrade else b"close"))
+    if is_chunked:
+        _copy_chunks(stream, server)
+    else:
         _copy(stream, server, length)
-        return
+    return is_upgrade
+
+
+def _copy_chunks(stream: BinaryIO, server: socket.socket) -> None:
     while True:
         line = stream.readline(_LINE_LIMIT)
         server.sendall(line)
