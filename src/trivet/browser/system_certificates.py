@@ -10,19 +10,21 @@ import os
 import re
 import shutil
 import ssl
-import sys
 import threading
 import uuid
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from ctypes import byref, c_char_p, c_uint, c_void_p
 from pathlib import Path
 
 import certifi
+import psutil
 
 from trivet.run.run import Run
 from trivet.support.connections import log
 
 _PEM = re.compile(rb"-BEGIN CERTIFICATE-+([^-]+)")
+_NAMED_BY_HASH = "[0-9a-f]" * 8 + ".[0-9]*"  # the only files in a folder that OpenSSL reads
 _TRUSTED_FOR_SERVERS = 0x18  # NSS's CERTDB_VALID_CA | CERTDB_TRUSTED_CA, or certutil's "C"
 _NSS_LOCK = threading.Lock()  # NSS has one database open in a process
 
@@ -71,11 +73,22 @@ def browser_environment(
 
 def _private_authorities() -> set[bytes]:
     """Return the system's authorities less the public ones, which Chromium has built in."""
-    bundle = ssl.get_default_verify_paths().cafile
-    if not bundle or sys.platform != "linux":
+    if not psutil.LINUX:
         return set()
-    system, public = (_PEM.findall(Path(file).read_bytes()) for file in (bundle, certifi.where()))
-    return set(map(base64.b64decode, system)) - set(map(base64.b64decode, public))
+    system, files = ssl.get_default_verify_paths(), []
+    if system.cafile:
+        files.append(Path(system.cafile))
+    if system.capath:  # uv's Python may have only this
+        files += Path(system.capath).glob(_NAMED_BY_HASH)
+    return _certificates_in(files) - _certificates_in([Path(certifi.where())])
+
+
+def _certificates_in(files: list[Path]) -> set[bytes]:
+    found: set[bytes] = set()
+    for file in files:
+        with suppress(OSError):  # OpenSSL too passes over a link to an authority that was removed
+            found.update(map(base64.b64decode, _PEM.findall(file.read_bytes())))
+    return found
 
 
 def _add_authorities(database: Path, authorities: Iterable[bytes]) -> None:

@@ -1,21 +1,21 @@
 """The CI driver: finds a repository's workflow runs, and reads their logs and artifacts."""
 
 import re
-import shutil
 import tempfile
 import time
-import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
-from pathlib import Path, PureWindowsPath
-from typing import IO, ClassVar
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from pathlib import Path
+from typing import ClassVar
+
+import httpx
 
 from trivet.checks.eventually import pause
 from trivet.errors import CheckFailed, ConfigError, ForgeError
 from trivet.findings import Code, Finding
+from trivet.forge.artifacts import save_plain, unpack
 from trivet.forge.client import Client
 from trivet.forge.model import Commit, Job, WorkflowRun
 from trivet.support.text import did_you_mean
@@ -25,10 +25,6 @@ _LONGEST_PAUSE = 5
 _RUNS_SHOWN = 5
 _LOG_LINES_SHOWN = 20
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
-
-MAX_UNPACKED_BYTES = 4 * 2**30
-MAX_FILES = 100_000
-_ENCRYPTED = 0x1
 
 
 @dataclass(frozen=True)
@@ -142,13 +138,18 @@ class CI(ABC):
         return sorted(self._artifact_paths(run))
 
     def download_artifact(self, run: WorkflowRun, name: str, folder: Path | str) -> list[Path]:
-        """Unpack one of a run's artifacts in `folder`, and return its files."""
+        """Unpack or save one of a run's artifacts in `folder`, and return its files."""
         paths = self._artifact_paths(run)
         if name not in paths:
             raise ForgeError(f"Run {run.id} has no artifact {name!r}. {did_you_mean(name, paths)}")
         with tempfile.TemporaryFile() as file:
-            self._api.download(paths[name], file)
-            return unpack(file, Path(folder), name)
+            response = self._api.download(paths[name], file)
+            if self._is_archive(response):
+                return unpack(file, Path(folder), name)
+            return [save_plain(file, Path(folder), name)]
+
+    def _is_archive(self, download: httpx.Response) -> bool:
+        return True
 
     def _filter(
         self, commit: Commit | str | None, event: str | None, workflow: str | None, after: int
@@ -229,7 +230,7 @@ class CI(ABC):
 
     @abstractmethod
     def _artifact_paths(self, run: WorkflowRun) -> dict[str, str]:
-        """Return the API's path for each artifact's zip file, by the artifact's name."""
+        """Return the API's path for each artifact's content, by the artifact's name."""
 
     @abstractmethod
     def _require_commit(self, sha: str) -> None: ...
@@ -263,38 +264,3 @@ def _listed(things: Collection[object]) -> str:
 def _failure(code: Code, wanted: RunFilter, message: str) -> CheckFailed:
     subject = wanted.workflow or wanted.event or "commit"
     return CheckFailed([Finding(code=code, message=message, subject=subject)])
-
-
-def unpack(file: IO[bytes], folder: Path, name: str) -> list[Path]:
-    """Return the files written. If any would fall outside `folder`, write none."""
-    try:
-        with ZipFile(file) as archive:
-            members = [each for each in archive.infolist() if not each.is_dir()]
-            # ZipFile reads no more of a member than the size that the archive states.
-            size = sum(each.file_size for each in members)
-            if size > MAX_UNPACKED_BYTES or len(members) > MAX_FILES:
-                raise ForgeError(
-                    f"The artifact {name!r} has {len(members):,} files of {size:,} bytes. "
-                    f"The limits are {MAX_FILES:,} files and {MAX_UNPACKED_BYTES >> 30} GiB."
-                )
-            targets = {_unpacked_path(folder, each, name): each for each in members}
-            for target, member in targets.items():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with archive.open(member) as source, target.open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
-    except (BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
-        raise ForgeError(f"Cannot unpack the artifact {name!r} in {folder}: {error}") from None
-    return sorted(targets)
-
-
-def _unpacked_path(folder: Path, member: ZipInfo, name: str) -> Path:
-    refusal = f"The artifact {name!r} was not unpacked, because {member.filename!r}"
-    # ZipFile expands the other methods in memory, whatever size the archive states.
-    if member.flag_bits & _ENCRYPTED or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-        raise ForgeError(f"{refusal} is encrypted, or is not compressed with Deflate.")
-    path = PureWindowsPath(member.filename)  # which knows both separators, and drives
-    target = folder.joinpath(*path.parts)
-    # `resolve` also follows any symlink that the folder already had.
-    if path.anchor or ".." in path.parts or folder.resolve() not in target.resolve().parents:
-        raise ForgeError(f"{refusal} is outside {folder}.")
-    return target

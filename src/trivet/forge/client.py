@@ -97,7 +97,9 @@ class Client:
                 raise ForgeError(f"{_shown(url)} ended after {len(seen)} of its {total} items.")
         raise ForgeError(f"The pages of {_shown(url)} never end.")
 
-    def download(self, path: str, file: IO[bytes], *, accept: str = "*/*", **query: Any) -> None:
+    def download(
+        self, path: str, file: IO[bytes], *, accept: str = "*/*", **query: Any
+    ) -> httpx.Response:
         url = self._url(path, query)
         size = 0
         with self._exchange("GET", url, accept=accept) as response:
@@ -106,6 +108,7 @@ class Client:
                 if size > MAX_DOWNLOAD_BYTES:
                     raise ForgeError(f"{_shown(url)} is over {MAX_DOWNLOAD_BYTES >> 20} MiB.")
                 file.write(chunk)
+        return response
 
     def text(self, path: str, **options: Any) -> str:
         content = BytesIO()

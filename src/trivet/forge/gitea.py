@@ -1,5 +1,6 @@
 """The drivers for Gitea 1.25 and its Actions: where they differ from GitHub's."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, ClassVar
@@ -30,6 +31,12 @@ _TRIGGERS = {
 class GiteaActions(GitHubActions):
     _EVENTS = frozenset(_EVENT_NAMES.split())
     _PAGE: ClassVar[dict[str, Any]] = {"limit": 50, "page": 1}
+
+    def _search(self, query: dict[str, Any]) -> Iterator[Any]:
+        return self._found_runs(query)
+
+    def _is_archive(self, download: httpx.Response) -> bool:
+        return True
 
     def _run(self, found: Any) -> WorkflowRun:
         return super()._run(found | {"event": _TRIGGERS.get(found["event"], found["event"])})

@@ -2,10 +2,12 @@
 
 import base64
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, ClassVar
 
 import httpx
 
+from trivet.errors import ForgeError
 from trivet.forge.ci import CI, RunFilter, workflow_name
 from trivet.forge.client import Client, body_of, refusal, segment
 from trivet.forge.host import Forge, Repository, quoted_path
@@ -18,6 +20,9 @@ _EVENT_NAMES = """
     pull_request_review_comment pull_request_target push registry_package release
     repository_dispatch schedule status watch workflow_dispatch workflow_run
 """
+_ZIP_TYPES = ("application/zip", "application/x-zip-compressed", "application/zip-compressed")
+_RUNS_IN_A_SEARCH = 900
+"""A filtered list ends at 1,000, some of which are repeats if runs begin while it is read."""
 
 
 class GitHubActions(CI):
@@ -27,7 +32,29 @@ class GitHubActions(CI):
     def _runs(self, wanted: RunFilter) -> Iterator[WorkflowRun]:
         filters = {"head_sha": wanted.commit, "event": wanted.event}
         query: dict[str, Any] = self._PAGE | {key: value for key, value in filters.items() if value}
-        return map(self._run, self._api.items("actions/runs", "workflow_runs", **query))
+        if wanted.commit or wanted.event:
+            return map(self._run, self._search(query))
+        return map(self._run, self._found_runs(query))
+
+    def _found_runs(self, query: dict[str, Any]) -> Iterator[Any]:
+        return self._api.items("actions/runs", "workflow_runs", **query)
+
+    def _search(self, query: dict[str, Any]) -> Iterator[Any]:
+        """Read a filtered list to its end, by searching again from the oldest run so far."""
+        seen = set()
+        while True:
+            count = 0
+            for found in islice(self._found_runs(query), _RUNS_IN_A_SEARCH):
+                count += 1
+                if found["id"] not in seen:
+                    seen.add(found["id"])
+                    yield found
+            if count < _RUNS_IN_A_SEARCH:
+                return
+            older = f"<={found['created_at']}"
+            if query.get("created") == older:
+                raise ForgeError(f"Too many runs began at {found['created_at']} to list them all.")
+            query = query | {"created": older}
 
     def _run(self, found: Any) -> WorkflowRun:
         status = found["status"] if found["status"] in ("in_progress", "completed") else "queued"
@@ -65,6 +92,11 @@ class GitHubActions(CI):
             for each in sorted(found, key=lambda each: each["id"])
             if not each["expired"]
         }
+
+    def _is_archive(self, download: httpx.Response) -> bool:
+        """With `archive: false`, an artifact is a plain file. A wheel must not be unpacked."""
+        media_type = download.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+        return media_type in _ZIP_TYPES or download.url.path.lower().endswith(".zip")
 
     def _require_commit(self, sha: str) -> None:
         self._api.request("GET", f"git/commits/{sha}")

@@ -1,11 +1,13 @@
 """The drivers for GitLab and its pipelines."""
 
 from collections.abc import Iterator
+from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from trivet.errors import ConfigError, ForgeError
 from trivet.forge.ci import CI, RunFilter, polls
-from trivet.forge.client import body_of, refusal, segment
+from trivet.forge.client import Client, body_of, refusal, segment
 from trivet.forge.host import Forge, Repository, quoted_path
 from trivet.forge.model import Commit, Issue, Job, WorkflowRun
 
@@ -28,31 +30,46 @@ _DELETION_TIMEOUT = 60
 class GitLabPipelines(CI):
     _EVENTS = frozenset([*_SOURCE_OF, *_OTHER_SOURCES.split()])
 
+    def __init__(self, api: Client, has_merge_requests: bool) -> None:
+        super().__init__(api)
+        self._has_merge_requests = has_merge_requests
+
     def checkpoint(self) -> int:
         # GitLab lists child pipelines only on request, and they are newer than their parents.
         child = next(self._runs(RunFilter(event="parent_pipeline")), None)
         return max(super().checkpoint(), child.id if child else 0)
 
     def _runs(self, wanted: RunFilter) -> Iterator[WorkflowRun]:
-        filters = {"sha": wanted.commit, "source": _SOURCE_OF.get(wanted.event or "", wanted.event)}
-        query: dict[str, Any] = {name: value for name, value in filters.items() if value}
-        for found in self._api.items("pipelines", per_page=100, **query):
-            conclusion = _CONCLUSIONS.get(found["status"])
-            if conclusion:
-                status = "completed"
-            elif found["status"] in ("running", "canceling", "manual"):
-                status = "in_progress"
-            else:
-                status = "queued"
-            yield WorkflowRun(
-                id=found["id"],
-                url=found["web_url"],
-                workflow=found.get("name") or "",
-                commit=found["sha"],
-                event=_EVENT_OF.get(found["source"], found["source"]),
-                status=status,
-                conclusion=conclusion,
-            )
+        query: dict[str, Any] = {"per_page": 100}
+        if wanted.event:
+            query["source"] = _SOURCE_OF.get(wanted.event, wanted.event)
+        if not wanted.commit:
+            return map(_run, self._api.items("pipelines", **query))
+        found = chain(
+            self._api.items("pipelines", sha=wanted.commit, **query),
+            self._on_merged_results(wanted.commit, query),
+        )
+        by_id = {each["id"]: _run(each) for each in found}
+        return (by_id[number] for number in sorted(by_id, reverse=True))
+
+    def _on_merged_results(self, sha: str, query: dict[str, Any]) -> Iterator[Any]:
+        """Yield the pipelines that ran on a trial merge of a commit, as pipelines of that commit.
+
+        The API gives only the SHA of the merge, which may also have been squashed or rebased.
+        """
+        may_be_one = query.get("source") in (None, "merge_request_event", "parent_pipeline")
+        if not (may_be_one and self._has_merge_requests):  # or GitLab would refuse to list them
+            return
+        for request in self._api.items(f"repository/commits/{sha}/merge_requests", empty_if=404):
+            refs = [f"refs/merge-requests/{request['iid']}/{name}" for name in ("merge", "train")]
+            found = [one for ref in refs for one in self._api.items("pipelines", ref=ref, **query)]
+            # These are read last, so that they include the version of each of those pipelines.
+            path = f"merge_requests/{request['iid']}/versions"
+            versions = sorted(self._api.items(path, per_page=100), key=_created, reverse=True)
+            for pipeline in found:
+                earlier = (each for each in versions if _created(each) <= _created(pipeline))
+                if next(earlier, versions[-1])["head_commit_sha"] == sha:
+                    yield pipeline | {"sha": sha}
 
     def _jobs(self, run: WorkflowRun) -> list[Job]:
         return [
@@ -175,9 +192,32 @@ class GitLab(Forge):
             url=found["web_url"],
             description=found["description"] or "",
             default_branch=found.get("default_branch") or "main",
-            ci=GitLabPipelines(api),
+            ci=GitLabPipelines(api, found.get("merge_requests_enabled", True)),
             _api=api,
         )
+
+
+def _run(found: Any) -> WorkflowRun:
+    conclusion = _CONCLUSIONS.get(found["status"])
+    if conclusion:
+        status = "completed"
+    elif found["status"] in ("running", "canceling", "manual"):
+        status = "in_progress"
+    else:
+        status = "queued"
+    return WorkflowRun(
+        id=found["id"],
+        url=found["web_url"],
+        workflow=found.get("name") or "",
+        commit=found["sha"],
+        event=_EVENT_OF.get(found["source"], found["source"]),
+        status=status,
+        conclusion=conclusion,
+    )
+
+
+def _created(found: Any) -> datetime:
+    return datetime.fromisoformat(found["created_at"])
 
 
 def _file(path: str) -> str:

@@ -1,5 +1,6 @@
 """Finds a server a free port, and waits until that server, and no other, responds on it."""
 
+import re
 import socket
 import ssl
 import string
@@ -20,7 +21,9 @@ from trivet.support.origins import Origin
 from trivet.support.text import printable
 
 # These listen on behalf of a container, and are not children of the command that started it.
-_FORWARDERS = ("docker", "rootlessport", "rootlesskit", "gvproxy", "vpnkit", "conmon", "orbstack")
+_FORWARDER = re.compile(
+    r"(?i)docker|rootless(port|kit)|gvproxy|vpnkit|conmon|orbstack|limactl|^ssh(\.exe)?$"
+)
 
 
 def free_port() -> int:
@@ -45,7 +48,7 @@ def other_listener(origin: Origin, ours: Process) -> str | None:
         if not listeners or listeners & {process.pid for process in descendants}:
             return None
         other = psutil.Process(min(listeners))
-        is_forwarder = any(name in other.name().lower() for name in _FORWARDERS)
+        is_forwarder = _FORWARDER.search(other.name())
         # Our command may have asked a service manager for it, or have left it without a parent.
         may_be_untraced = ours.has_stop or not operating_system.LISTS_ORPHANS
         is_newer = operating_system.identify(other.pid)["started"] >= ours.started

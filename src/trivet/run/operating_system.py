@@ -104,14 +104,14 @@ def listening_pids(port: int) -> set[int]:
 
 
 def identify(pid: int) -> dict[str, Any]:
-    return {"pid": pid, "started": _started(psutil.Process(pid))}
+    return {"pid": pid, "started": _started(pid)}
 
 
 def find(identity: Mapping[str, Any]) -> psutil.Process | None:
     """Return the process that `identify` described, if it is still running."""
     try:
         process = psutil.Process(identity["pid"])
-        same = abs(_started(process) - identity["started"]) < 0.005
+        same = abs(_started(process.pid) - identity["started"]) < 0.005
     except psutil.Error:
         return None
     if same and is_running(process):
@@ -126,7 +126,11 @@ def is_running(process: psutil.Process) -> bool:
         return False
 
 
-def _started(process: psutil.Process) -> float:
-    if psutil.LINUX:  # which counts from boot, and whose boot time moves whenever the clock is set
-        return process.create_time() - psutil.boot_time()
-    return process.create_time()
+def _started(pid: int) -> float:
+    """When the clock is set, psutil moves every start time. So count from one that moves too."""
+    origin = 0.0
+    if psutil.LINUX:
+        origin = psutil.boot_time()
+    elif psutil.MACOS:
+        origin = psutil.Process(1).create_time()
+    return psutil.Process(pid).create_time() - origin

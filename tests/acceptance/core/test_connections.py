@@ -2,6 +2,7 @@
 
 import base64
 import ssl
+import subprocess
 import zipfile
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -163,7 +164,9 @@ def test_a_docs_scan_trusts_the_systems_authority(user_project):
             self.end_headers()
 
     folder = make_certificates(user_project.temp)
-    user_project.env["SSL_CERT_FILE"] = str(folder / "ca.pem")
+    # As with uv's Python on Debian, there is a folder of authorities, and no bundle.
+    subprocess.run(["openssl", "rehash", folder], check=True, capture_output=True)
+    user_project.env |= {"SSL_CERT_FILE": str(folder / "none.pem"), "SSL_CERT_DIR": str(folder)}
     with serving(Script, server_tls(folder)) as cdn:
         origin = f"https://{cdn.address}"
         user_project.write({"site/index.html": f"<script src='{origin}/a.js'></script><h1>A</h1>"})

@@ -247,6 +247,29 @@ def test_the_port_forward_waits_for_a_pod_that_listens_late(project, kind, tmp_p
     assert run.returncode == 0, output
 
 
+def test_a_connection_that_the_pod_resets_does_not_end_the_run(project, kind):
+    server = (
+        "import http.server as h, socket as s, struct\\nclass H(h.SimpleHTTPRequestHandler):\\n"
+        " def do_POST(self): self.request.setsockopt(s.SOL_SOCKET, s.SO_LINGER, "
+        "struct.pack('ii', 1, 0)); self.request.close()\\n"
+        "class S(h.ThreadingHTTPServer): shutdown_request = print\\n"
+        "h.test(H, S, port=8000, bind='0.0.0.0')"
+    )
+    test = """
+        import httpx, pytest
+
+        def test_it(api):
+            with pytest.raises(httpx.TransportError):
+                api.post("/")
+            assert api.get("/").is_success
+    """
+    manifests = re.sub(r"command: .*", lambda _: f'command: [python, -c, "{server}"]', MANIFESTS)
+    outcome = project.write({"k8s/web.yaml": manifests, "journeys/test_a.py": test}).pytest()
+
+    assert outcome.code == 0, outcome.output
+    assert len(kind.calls("port-forward")) == 2
+
+
 def test_a_port_forward_that_ends_fails_the_run(project, kind):
     with project.write({"journeys/test_a.py": WAITING_TEST}).start() as run:
         wait_until((project.root / "started").exists, "the test", 90)

@@ -1,5 +1,8 @@
 """The code that macOS and Windows take, as far as it can run on any system."""
 
+import os
+import sys
+
 import psutil
 import pytest
 from support.waiting import wait_until
@@ -71,6 +74,30 @@ def test_without_the_table_of_sockets_another_listener_is_still_named(run, tmp_p
 
     assert readiness.other_listener(origin, server) is None
     assert readiness.other_listener(origin, idle).startswith("python")
+
+
+@pytest.mark.parametrize("name", ["ssh", "limactl"])
+def test_a_virtual_machines_forwarder_is_not_another_listener(run, tmp_path, name):
+    (tmp_path / name).symlink_to(os.path.realpath(sys.executable))
+    origin = Origin("http", "127.0.0.1", readiness.free_port())
+    line = f"./{name} -m http.server --bind 127.0.0.1 {origin.port}"
+    processes.start(run, "forwarder", Command(line, str(tmp_path)))
+    wait_until(lambda: readiness.is_listening(origin), "the forwarder")
+    docker = processes.start(run, "docker run", Command("cat", str(tmp_path)))
+
+    assert readiness.other_listener(origin, docker) is None
+
+
+def test_on_macos_a_process_is_still_found_after_the_clock_is_set(monkeypatch):
+    monkeypatch.setattr(psutil, "LINUX", False)
+    monkeypatch.setattr(psutil, "MACOS", True)
+    identity = operating_system.identify(os.getpid())
+    # psutil then adds the step to every start time.
+    create_time = psutil.Process.create_time
+    monkeypatch.setattr(psutil.Process, "create_time", lambda process: create_time(process) + 90)
+
+    assert operating_system.find(identity)
+    assert not operating_system.find(identity | {"started": identity["started"] - 1})
 
 
 def test_without_signals_a_driver_is_still_stopped(run, tmp_path):

@@ -65,6 +65,24 @@ def test_a_pipeline_is_found_by_each_of_gitlabs_rarer_sources(host, repository):
             repository.ci.assert_no_run(event=source, within=0)
 
 
+@pytest.mark.parametrize("ref", ["merge", "train"])
+def test_a_pipeline_on_the_result_of_a_merge_is_a_run_of_the_merged_commit(host, repository, ref):
+    first, second, third = (repository.commit_file(name, "tea", name) for name in "abc")
+    repo, ci = host.named("kettle"), repository.ci
+    repo.merge_requests = {4: {10: first.sha, 30: second.sha, 50: third.sha}}
+    ref = f"refs/merge-requests/4/{ref}"
+    repo.runs = [
+        Run(number, "ci", digit * 40, "merge_request_event", [], True, ref=ref)
+        for number, digit in [(20, "1"), (40, "2")]
+    ]
+
+    with pytest.raises(CheckFailed, match=r"ci run 20 \(pull_request at"):
+        ci.assert_no_run(commit=first, within=0)
+    assert ci.wait_for_run(commit=second, event="pull_request", timeout=5).id == 40
+    ci.assert_no_run(commit=second, event="push", within=0)
+    ci.assert_no_run(commit=third, within=0)
+
+
 def test_comments_are_read_past_a_page_of_notes_that_the_user_may_not_see(host, repository):
     issue = repository.open_issue("The kettle is cold")
     for text in ("one", "two", "hidden", "hidden", "three", "hidden"):

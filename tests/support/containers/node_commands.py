@@ -38,29 +38,38 @@ def load_archive():
 
 
 def port_forward():
+    """Like kubectl, end the whole tunnel at the first connection that fails."""
     lost = threading.Event()
+    local, remote = words[-1].split(":")
 
     def copy(source, target):
+        while data := source.recv(65536):
+            target.sendall(data)
         with suppress(OSError):
-            while data := source.recv(65536):
-                target.sendall(data)
             target.shutdown(socket.SHUT_WR)
+
+    def upload(client, pod):
+        with suppress(OSError):
+            copy(client, pod)
 
     class Forward(socketserver.BaseRequestHandler):
         def handle(self):
             try:
-                pod = socket.create_connection(("127.0.0.1", settings["pod_port"]))
-            except ConnectionRefusedError:
-                return lost.set()
-            with pod:
-                threading.Thread(target=copy, args=[self.request, pod], daemon=True).start()
-                return copy(pod, self.request)
+                with socket.create_connection(("127.0.0.1", settings["pod_port"])) as pod:
+                    threading.Thread(target=upload, args=[self.request, pod], daemon=True).start()
+                    copy(pod, self.request)
+            except OSError as error:
+                cause = error.strerror.lower()
+                print(f"an error occurred forwarding {local} -> {remote}: {cause}", flush=True)
+                lost.set()
+                threading.Event().wait()
 
     socketserver.ThreadingTCPServer.allow_reuse_address = True
     socketserver.ThreadingTCPServer.daemon_threads = True
     socketserver.ThreadingTCPServer.request_queue_size = 64
-    address = after("--address"), int(words[-1].partition(":")[0])
+    address = after("--address"), int(local or 0)
     server = socketserver.ThreadingTCPServer(address, Forward)
+    print("Forwarding from {}:{} ->".format(*server.server_address), remote, flush=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     lost.wait()
     sys.exit("error: lost connection to pod")

@@ -131,11 +131,14 @@ class GitHubMock(Mock):
                 "path": f"{run.workflow}@main",
                 "head_sha": run.sha,
                 "event": run.event,
+                "created_at": run.created_at,
                 **_state(run, run),
             }
             for run in repo.listed_runs(request.query.get("head_sha"), request.query.get("event"))
+            if run.created_at <= request.query.get("created", "<=9999").removeprefix("<=")
         ]
-        return self.page(request, runs, "workflow_runs")
+        is_search = request.query.keys() & {"head_sha", "event", "created"}
+        return self.page(request, runs, "workflow_runs", limit=1000 if is_search else None)
 
     @route("GET", REPO + "/actions/runs/{run_id}/jobs")
     def jobs(self, request, owner, name, run_id):
@@ -157,7 +160,10 @@ class GitHubMock(Mock):
     @route("GET", REPO + "/actions/artifacts/{artifact_id}/{archive_format}")
     def artifact(self, request, owner, name, artifact_id, archive_format):
         assert archive_format == "zip"
-        return self.redirect_to(self._get(owner, name).job(artifact_id).archive)
+        job = self._get(owner, name).job(artifact_id)
+        if job.is_plain:
+            return self.redirect_to(job.files[job.artifact])
+        return self.redirect_to(job.archive, "application/zip")
 
     def _get(self, owner, name):
         return self.repos[owner == OWNER and (repo := self.named(name)) and repo.id]

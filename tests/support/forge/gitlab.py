@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 import yaml
 
-from support.forge.mock import OWNER, PAGE_SIZE, Job, Mock, Repo, Run, route
+from support.forge.mock import OWNER, PAGE_SIZE, Job, Mock, Repo, Run, moment, route
 
 PROJECT = "/projects/{id}"
 ISSUE = PROJECT + "/issues/{issue_iid}"
@@ -152,12 +152,26 @@ class GitLabMock(Mock):
                 "name": run.workflow or None,
                 "sha": run.sha,
                 "source": run.event,
+                "created_at": run.created_at,
                 "status": _status(run, run),
             }
             for run in repo.listed_runs(request.query.get("sha"), source)
             if run.event != CHILD or source == CHILD
+            if request.query.get("ref") in (None, run.ref)
         ]
         return self.page(request, pipelines)
+
+    @route("GET", PROJECT + "/repository/commits/{sha}/merge_requests")
+    def merge_requests_with(self, request, project, sha):
+        every = self._get(project).merge_requests.items()
+        found = [{"id": 900 + iid, "iid": iid} for iid, heads in every if sha in heads.values()]
+        return self.page(request, found)
+
+    @route("GET", PROJECT + "/merge_requests/{merge_request_iid}/versions")
+    def versions(self, request, project, iid):
+        heads = reversed(self._get(project).merge_requests[int(iid)].items())
+        found = [{"id": n, "head_commit_sha": sha, "created_at": moment(n)} for n, sha in heads]
+        return self.page(request, found)
 
     @route("GET", PROJECT + "/pipelines/{pipeline_id}/jobs")
     def jobs(self, request, project, pipeline_id):

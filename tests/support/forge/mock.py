@@ -12,6 +12,7 @@ import threading
 import zipfile
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
@@ -37,6 +38,8 @@ class Job:
     commands: list
     artifact: str | None = None
     files: dict = field(default_factory=dict)
+    is_plain: bool = False
+    """Whether its one file is uploaded as it is, with `archive: false`."""
 
     @property
     def has_failed(self):
@@ -64,6 +67,11 @@ class Run:
     has_runner: bool
     stage: int = 0
     """0 is queued, 1 running and 2 done. Each time that the runs are listed, it moves on."""
+    ref: str = "main"
+
+    @property
+    def created_at(self):
+        return moment(self.id)
 
     @property
     def has_failed(self):
@@ -80,6 +88,8 @@ class Repo:
     issues: list = field(default_factory=list)
     runs: list = field(default_factory=list)
     former_name: str = ""
+    merge_requests: dict = field(default_factory=dict)
+    """For each one's number, the commit at its head by the id of each version."""
 
     def commit(self, path, text, message):
         self.files[path] = text
@@ -103,6 +113,11 @@ class Repo:
         return [run for run in runs if sha in (None, run.sha) and event in (None, run.event)]
 
 
+def moment(number):
+    """Return when the thing with this id was created. Three share each second."""
+    return f"{datetime(2026, 4, 1) + timedelta(seconds=number // 3):%Y-%m-%dT%H:%M:%SZ}"
+
+
 def route(method, template):
     """Mark a method as the handler of a path, written as the vendor's description writes it."""
 
@@ -114,6 +129,8 @@ def route(method, template):
 
 
 class Mock:
+    page_size = PAGE_SIZE
+
     def __init__(self):
         self.repos, self.ids = {}, itertools.count(101)
         self.exchanges, self.storage_requests = [], []
@@ -131,21 +148,21 @@ class Mock:
     def named(self, name):
         return next((repo for repo in self.repos.values() if repo.name == name), None)
 
-    def page(self, request, items, key=None):
-        number = int(request.query.get("page", 1))
-        shown, headers = items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], {}
-        if number * PAGE_SIZE < len(items):
+    def page(self, request, items, key=None, *, limit=None):
+        number, size = int(request.query.get("page", 1)), self.page_size
+        shown, headers = items[:limit][(number - 1) * size : number * size], {}
+        if number * size < len(items[:limit]):
             query = urlencode(request.query | {"page": number + 1})
             headers["Link"] = f'<{self.origin}{request.path}?{query}>; rel="next"'
         return 200, {"total_count": len(items), key: shown} if key else shown, headers
 
-    def redirect_to(self, content):
-        self._stored[path := f"/blob/{next(self.ids)}"] = content
+    def redirect_to(self, content, media_type="application/octet-stream"):
+        self._stored[path := f"/blob/{next(self.ids)}"] = content, {"Content-Type": media_type}
         return 302, None, {"Location": f"{self.storage}{path}?sig=signed"}
 
     def _download(self, request):
         self.storage_requests.append(request)
-        return 200, self._stored.pop(request.path)
+        return 200, *self._stored.pop(request.path)
 
     def _respond(self, request):
         if request.headers.get("authorization") != f"Bearer {TOKEN}":

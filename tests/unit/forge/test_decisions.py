@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from trivet import ConfigError, ForgeError
 from trivet.config.project import parse_project
-from trivet.forge import ci
+from trivet.forge import artifacts
 from trivet.forge.ci import workflow_name
 from trivet.forge.client import seconds_to_wait
 from trivet.live.leases.suite_pools import pack
@@ -72,7 +72,7 @@ def test_an_archive_with_a_file_outside_its_folder_is_not_unpacked(tmp_path, nam
     (folder / "link").symlink_to(tmp_path)
 
     with pytest.raises(ForgeError, match=r"was not unpacked, because .* is outside"):
-        ci.unpack(zipped("first.txt", name.format(tmp=tmp_path)), folder, "site")
+        artifacts.unpack(zipped("first.txt", name.format(tmp=tmp_path)), folder, "site")
 
     assert [*tmp_path.iterdir(), *folder.iterdir()] == [folder, folder / "link"]
 
@@ -80,16 +80,16 @@ def test_an_archive_with_a_file_outside_its_folder_is_not_unpacked(tmp_path, nam
 def test_a_symlink_in_an_archive_becomes_a_plain_file(tmp_path):
     link = zipfile.ZipInfo("link")
     link.external_attr = 0o120777 << 16
-    [file] = ci.unpack(zipped("folder/", link), tmp_path, "site")
+    [file] = artifacts.unpack(zipped("folder/", link), tmp_path, "site")
     assert (file.is_symlink(), file.read_text()) == (False, "tea")
 
 
 def test_an_archive_that_is_too_large_or_not_a_zip_file_is_refused(tmp_path, monkeypatch):
     with pytest.raises(ForgeError, match=r"Cannot unpack the artifact 'site'.*not a zip file"):
-        ci.unpack(io.BytesIO(b"<html>"), tmp_path, "site")
-    monkeypatch.setattr(ci, "MAX_UNPACKED_BYTES", 5)
+        artifacts.unpack(io.BytesIO(b"<html>"), tmp_path, "site")
+    monkeypatch.setattr(artifacts, "MAX_UNPACKED_BYTES", 5)
     with pytest.raises(ForgeError, match="has 2 files of 6 bytes"):
-        ci.unpack(zipped("a", "b"), tmp_path, "site")
+        artifacts.unpack(zipped("a", "b"), tmp_path, "site")
     assert list(tmp_path.iterdir()) == []
 
 
@@ -102,7 +102,7 @@ def test_an_archive_in_a_form_that_no_code_host_writes_is_refused(tmp_path, offs
     content = bytearray(zipped("a").getvalue())
     content[content.index(b"PK\x01\x02") + offset] = value
     with pytest.raises(ForgeError, match="'a' is encrypted, or is not compressed with Deflate"):
-        ci.unpack(io.BytesIO(content), tmp_path, "site")
+        artifacts.unpack(io.BytesIO(content), tmp_path, "site")
     assert list(tmp_path.iterdir()) == []
 
 

@@ -118,6 +118,13 @@ def test_an_artifact_gives_its_compose_file_and_env_files():
     assert read(blobs, digest) == {"compose.yaml": b"services:", "ab.env": b"A=1"}
 
 
+def test_an_artifact_in_the_format_of_oci_1_0_is_known_by_its_config():
+    blobs = Blobs()
+    config = blobs.add("application/vnd.docker.compose.config.empty.v1+json", b"{}")
+    digest = blobs.manifest(config, [blobs.add(COMPOSE_FILE, b"services:")])["digest"]
+    assert read(blobs, digest) == {"compose.yaml": b"services:"}
+
+
 def test_any_other_artifact_is_refused():
     blobs = Blobs()
     file, changed = blobs.add(COMPOSE_FILE, b"services:"), blobs.add(COMPOSE_FILE, b"one")

@@ -29,6 +29,7 @@ _LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?")
 _HUB, _HUB_API, _HUB_LOGIN = "docker.io", "registry-1.docker.io", "https://index.docker.io/v1/"
 
 PROJECT_TYPE = "application/vnd.docker.compose.project"
+CONFIG_TYPE = "application/vnd.docker.compose.config.empty.v1+json"
 FILE_TYPE = "application/vnd.docker.compose.file+yaml"
 ENV_FILE_TYPE = "application/vnd.docker.compose.envfile"
 
@@ -157,7 +158,9 @@ def verified_files(artifact: Artifact, get: Callable[[str], bytes]) -> dict[str,
         manifest = Manifest.model_validate_json(read("manifests", artifact.digest))
     except ValidationError:
         raise refusal("it is not an OCI manifest") from None
-    if manifest.artifactType != PROJECT_TYPE:
+    # For a registry that knows only OCI 1.0, `compose publish` marks the configuration instead.
+    is_marked = manifest.config is not None and manifest.config.mediaType == CONFIG_TYPE
+    if manifest.artifactType != PROJECT_TYPE and (manifest.artifactType or not is_marked):
         actual = repr(manifest.artifactType) if manifest.artifactType else "missing"
         raise refusal(f"its artifactType is {actual}, and must be '{PROJECT_TYPE}'")
     count = [layer.mediaType for layer in manifest.layers].count(FILE_TYPE)

@@ -1,6 +1,7 @@
 """Deploys manifests to a kind cluster, through a kubeconfig that belongs to the run."""
 
 import json
+import sys
 import time
 from collections.abc import Iterator
 from itertools import count
@@ -13,7 +14,7 @@ from trivet.errors import ConfigError, SetupError
 from trivet.hosting import LOOPBACK, processes, readiness
 from trivet.hosting.deployment import Deployment, PreparedSuite
 from trivet.hosting.readiness import wait_for_response, wait_until_ready
-from trivet.live.drivers import kind_objects
+from trivet.live.drivers import kind_objects, port_forward
 from trivet.live.drivers.oci import verified_image_id
 from trivet.live.drivers.stack import Stack, is_older, quoted
 from trivet.run.run import Run
@@ -217,9 +218,10 @@ class KindStack(Stack):
         url = prepared.values["app.url"]
         ready = prepared.ready_url(url)
         command = self.command(
+            *(sys.executable, "-P", "-m", port_forward.__name__, str(prepared.port)),
             *self.kubectl,
             *("--namespace", metadata["namespace"], "port-forward", "--address", LOOPBACK),
-            *(f"service/{metadata['name']}", f"{prepared.port}:{port}"),
+            *(f"service/{metadata['name']}", f":{port}"),
         )
         deadline = time.monotonic() + suite.ready_timeout
         for attempt in count(1):
