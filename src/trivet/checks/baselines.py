@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from trivet.config.fixed import ScreenshotSettings
 from trivet.findings import Code, Finding
+from trivet.support.files import write_file
 
 if TYPE_CHECKING:
     from trivet.checks.image_diff import Difference
@@ -71,8 +72,7 @@ class Baseline:
         with suppress(OSError):
             if not self._difference(actual, tolerance):
                 return False
-        self.file.parent.mkdir(parents=True, exist_ok=True)
-        self.file.write_bytes(actual)
+        write_file(self.file, actual)
         return True
 
     def check(self, actual: bytes, tolerance: float) -> Finding | None:
@@ -130,7 +130,6 @@ class Baseline:
     def _save_failure_images(self, **images: bytes) -> str:
         for kind, image in images.items():
             file = self._failure_file(kind)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(image)
+            write_file(file, image)
             self.attach(kind, file)
         return "".join(f"\n  {kind}: {self._failure_file(kind)}" for kind in images)

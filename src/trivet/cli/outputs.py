@@ -1,8 +1,8 @@
 """The output options that `docs`, `mermaid` and `report` share."""
 
 import io
-import re
 import sys
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,16 +11,14 @@ from typing import TYPE_CHECKING, Annotated, NoReturn, Self
 import typer
 from typer import Option
 
-from trivet.errors import ConfigError, TrivetError
+from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.support.text import did_you_mean, printable
 
 if TYPE_CHECKING:
     from trivet.report.model import Result
+    from trivet.support.files import FileKind
 
 _FORMATS = ("text", "github")
-# How the JSON and JUnit files that these commands write begin.
-_OWN_JSON = re.compile(rb'\{\s+"version": \d+,\s+"(pages|kind)"')
-_OWN_JUNIT = re.compile(rb'<\?xml [^>]*>\s+<testsuites>\s+<testsuite name="(trivet docs|pytest)"')
 
 Format = Annotated[str, Option("--format", metavar="NAME", help="text, or github for annotations.")]
 JsonFile = Annotated[Path | None, Option("--json", metavar="FILE", help="Write the JSON report.")]
@@ -45,18 +43,40 @@ class Outputs:
     """Whether `json` may be one of the command's inputs, which a failure must not remove."""
 
     def __post_init__(self) -> None:
+        from trivet.support.files import check_output, is_stream
+
         with self:
             if self.style.lower() not in _FORMATS:
                 advice = did_you_mean(self.style, _FORMATS)
                 raise ConfigError(f"--format: unknown value '{self.style}'. {advice}")
-            for file in filter(None, (self.json, self.junit, self.html)):
-                if file.is_dir():
-                    raise ConfigError(f"Cannot write a report to {file}: it is a folder.")
+            flag_of: dict[Path, str] = {}
+            for flag, file, kind in self._files():
+                try:
+                    check_output(file, kind)
+                except SetupError as error:
+                    raise ConfigError(f"{flag}: {error}") from None
+                other = flag_of.setdefault(file.resolve(), flag)
+                if other != flag and not is_stream(file):
+                    raise ConfigError(f"{other} and {flag} both name {file}. Give each its own.")
         if self.html and self.html.is_file():  # in case this run is killed
             from trivet.report.html.page import write_no_verdict
             from trivet.report.model import did_not_finish
 
             write_no_verdict(did_not_finish(self.command), self.html)
+
+    def _files(self) -> Iterator[tuple[str, Path, "FileKind"]]:
+        if self.json:
+            from trivet.report.json_report import JSON_REPORT
+
+            yield "--json", self.json, JSON_REPORT
+        if self.junit:
+            from trivet.report.junit import JUNIT_REPORT
+
+            yield "--junit", self.junit, JUNIT_REPORT
+        if self.html:
+            from trivet.report.html.page import HTML_REPORT
+
+            yield "--html", self.html, HTML_REPORT
 
     def __enter__(self) -> Self:
         return self
@@ -68,11 +88,12 @@ class Outputs:
         from trivet.report.github import append_summary
         from trivet.report.html.page import write_no_verdict
         from trivet.report.model import could_not_start
+        from trivet.support.files import remove_output
 
-        if self.json and not self.keeps_json:
-            _remove_if_own(self.json, _OWN_JSON)
-        if self.junit:
-            _remove_if_own(self.junit, _OWN_JUNIT)
+        for flag, file, kind in self._files():
+            if flag == "--junit" or (flag == "--json" and not self.keeps_json):
+                with suppress(SetupError):  # the error that stopped the run is the one to show
+                    remove_output(file, kind)
         reason = str(error) if isinstance(error, TrivetError) else repr(error)
         result = could_not_start(self.command, reason)
         append_summary(result)
@@ -96,9 +117,10 @@ class Outputs:
             if self.html:
                 writes.callback(_write_html, result, self.html)
             if self.junit:
-                writes.callback(write_file, self.junit, junit.as_junit(result))
+                writes.callback(write_file, self.junit, junit.as_junit(result), junit.JUNIT_REPORT)
             if self.json:
-                writes.callback(write_file, self.json, json_report.as_json(result))
+                text = json_report.as_json(result)
+                writes.callback(write_file, self.json, text, json_report.JSON_REPORT)
         raise typer.Exit(0 if result.verdict == "Passed" else 1)
 
 
@@ -107,11 +129,3 @@ def _write_html(result: "Result", file: Path) -> None:
 
     write_report(result, file)
     typer.echo(printable(f"Wrote the HTML report. {how_to_open(file)}"), err=True)
-
-
-def _remove_if_own(file: Path, beginning: re.Pattern[bytes]) -> None:
-    """The flag may have taken the name of an input, as in `trivet mermaid --json README.md`."""
-    with suppress(OSError):  # the error that stopped the run is the one to show
-        is_plain_file = file.is_file() and not file.is_symlink()  # which /dev/stdout is
-        if is_plain_file and beginning.match(file.read_bytes()):
-            file.unlink()

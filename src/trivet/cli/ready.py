@@ -10,8 +10,12 @@ import typer
 from typer import Option
 
 from trivet.errors import ConfigError, TrivetError
-from trivet.support.files import write_file
+from trivet.support.files import FileKind, check_output, write_file
 from trivet.support.text import printable
+
+_KEYS = FileKind(
+    "a file of keys from Trivet", rb'\{\s*"version":\s*\d+,\s*"suite":\s*"[^"]*",\s*"surface":'
+)
 
 
 def ready(
@@ -48,6 +52,7 @@ def ready(
     if plan.suite.fixture:
         raise ConfigError(f"{settings.heading} gets its URL from a fixture. Give --base-url.")
     if keys:
+        check_output(keys, _KEYS)
         plan.discover()
     discovery = None
     try:
@@ -63,7 +68,7 @@ def ready(
                 raise
             if discovery and keys:
                 document = discovery.document(settings.name, plan.surface.name, hide)
-                write_file(keys, json.dumps(document, indent=2) + "\n")
+                write_file(keys, json.dumps(document, indent=2) + "\n", _KEYS)
     except GateTimeout as error:
         typer.echo(printable(str(error)), err=True)
         raise typer.Exit(1) from None

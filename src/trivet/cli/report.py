@@ -42,8 +42,8 @@ def report(
     with Outputs(command, style, json, junit, html, keeps_json) as outputs:
         if not files:
             raise ConfigError(f"There is no shard-K-of-N.json in {', '.join(map(str, named))}.")
-        if is_of_tests and is_an_input:
-            raise ConfigError(f"--json: {json} is a shard's report. Name another file.")
+        if keeps_json:
+            raise ConfigError(f"--json: {json} is a report to join. Name another file.")
         if is_of_tests:
             parts = [read_shard(file) for file in files]
             require_one_run(files, parts)

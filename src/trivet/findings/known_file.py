@@ -1,18 +1,15 @@
 """Reads and updates the file of known findings."""
 
-import hashlib
 import re
-import tempfile
 from collections.abc import Collection, Iterator
 from itertools import groupby
 from pathlib import Path
 
 import yaml
-from filelock import FileLock
 
-from trivet.errors import ConfigError, SetupError
+from trivet.errors import ConfigError
 from trivet.findings.known import Entry, Kind, KnownFindings
-from trivet.support.files import write_file
+from trivet.support.files import locked_for_update, write_file
 from trivet.support.text import did_you_mean
 from trivet.support.yaml_files import line_of, read_comments, read_yaml
 
@@ -35,20 +32,13 @@ def read_known(file: Path) -> KnownFindings:
 
 def update_known(file: Path, add: Collection[Entry], remove: Collection[Entry]) -> None:
     """Change the file as it is now, since another shard may have changed it during this run."""
-    file = file.resolve()
-    name = hashlib.sha256(bytes(file)).hexdigest()[:16]
-    with FileLock(Path(tempfile.gettempdir(), f"trivet-known-{name}.lock")):
+    with locked_for_update(file):
         findings = list(_findings_in(file))
         before = {entry for _, entries in findings for entry in entries}
         after = before.difference(remove).union(add)
         if after == before and file.exists():
             return
-        draft = file.with_name(f".{file.name}.new")
-        write_file(draft, "\n".join(_lines(after, _comments(file, findings))) + "\n")
-        try:
-            draft.replace(file)
-        except OSError as error:
-            raise SetupError(f"Cannot write {file}: {error.strerror}.") from None
+        write_file(file, "\n".join(_lines(after, _comments(file, findings))) + "\n")
 
 
 def _findings_in(file: Path) -> Iterator[tuple[yaml.Node, list[Entry]]]:

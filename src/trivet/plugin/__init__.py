@@ -18,6 +18,17 @@ _NEED_A_SUITE = (
     "shard",
     "reuse",
 )
+_DRY_RUNS = (
+    "collectonly",
+    "setuponly",
+    "setupplan",
+    "showfixtures",
+    "show_fixtures_per_test",
+    "cacheshow",
+    "markers",
+    "help",
+    "version",
+)
 _MARKERS = [
     "matrix(viewports, schemes): run this test for each named viewport and colour scheme",
     "login(role, fresh=False): sign in as this role; None is signed out",
@@ -28,6 +39,11 @@ _MARKERS = [
     "expect_page_error(text): an uncaught error that contains this text must happen",
     "expect_status(status, path): a 404 or 5xx response for a path that matches must happen",
 ]
+
+
+def is_dry_run(options: object) -> bool:
+    """Whether pytest was asked to run no test, so that the last run's outputs must stay."""
+    return any(getattr(options, name, False) for name in _DRY_RUNS)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -89,11 +105,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(specname="pytest_load_initial_conftests")
 def pytest_load_initial_conftests_for_report(early_config: pytest.Config) -> None:
     options = early_config.known_args_namespace
-    if options.trivet_html and not options.collectonly:
+    if is_dry_run(options):
+        return
+    if options.trivet_html:
         from trivet.plugin.failed_start import report_failed_start
 
         report_failed_start(early_config, options.trivet_html)
-    if options.trivet_shard and not (options.collectonly or options.help):
+    if options.trivet_shard:
         from trivet.plugin.failed_start import remove_earlier_report
 
         remove_earlier_report(early_config)

@@ -37,6 +37,11 @@ class ArtifactsPlugin:
         self._folder: Path | None = None
         """The running test's folder under `--output`, once something has asked for it."""
 
+    def pytest_sessionstart(self) -> None:
+        # These runs set up fixtures, and one of pytest-playwright's empties the output folder.
+        if self._config.getoption("setuponly", False):
+            self._config.option.output = str(self._state.run.file("output"))
+
     @pytest.hookimpl(trylast=True)
     def pytest_trivet_context_created(self, item: pytest.Item, watched: WatchedContext) -> None:
         context = watched.context

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from trivet.errors import SetupError
 from trivet.plugin.compat import is_worker
+from trivet.support.files import check_output, remove_output
 
 
 def report_failed_start(config: pytest.Config, file: str) -> None:
@@ -60,11 +62,12 @@ def shard_file(folder: str, shard: str) -> Path:
 
 def remove_earlier_report(config: pytest.Config) -> None:
     """Call this before anything can stop the run, or an old report would stand for this shard."""
+    from trivet.report.shard_file import SHARD_REPORT
+
     options = config.known_args_namespace
     file = config.invocation_params.dir / shard_file(options.trivet_shard_dir, options.trivet_shard)
     try:
-        file.unlink(missing_ok=True)
-    except OSError as error:
-        raise pytest.UsageError(
-            f"--trivet-shard: Cannot replace {file}: {error.strerror}."
-        ) from None
+        check_output(file, SHARD_REPORT)
+        remove_output(file, SHARD_REPORT)
+    except SetupError as error:
+        raise pytest.UsageError(f"--trivet-shard: {error}") from None

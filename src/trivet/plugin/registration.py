@@ -74,7 +74,7 @@ def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
         plugins.append(DetailsPlugin(state, browsers, pages, known))
         if not state.is_worker:
             plugins.append(ReportPlugin(state, secrets))
-    is_running = not config.getoption("collectonly")
+    is_running = not state.is_dry_run
     if is_running and config.getoption("trivet_messages"):
         from trivet.plugin.stories.cucumber_messages import MessagesPlugin
 

@@ -19,10 +19,11 @@ from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import State, Wrapper
 from trivet.redaction.credentials import hide_headers
 from trivet.report.github import append_summary
-from trivet.report.html.page import how_to_open, write_report
+from trivet.report.html.page import HTML_REPORT, how_to_open, write_no_verdict, write_report
 from trivet.report.model import Result, did_not_finish, run_failure
 from trivet.report.pytest_cases import AnyReport, Crash, Details, Invocation, add_scan, case_of
 from trivet.support import shell
+from trivet.support.files import check_output
 from trivet.support.text import printable
 
 _REPEATED_OPTIONS = ("--trivet-surface", "--base-url", "--browser", "--browser-channel", "--device")
@@ -34,16 +35,20 @@ class ReportPlugin:
         self._start = self._config.invocation_params.dir
         name = self._config.getoption("trivet_html")
         self._file = Path(name).expanduser() if name else None
-        if self._file and (self._start / self._file).is_dir():
-            folder = self._start / self._file
-            raise pytest.UsageError(f"--trivet-html: {folder} is a folder. Name a file.")
+        if self._file:
+            try:
+                check_output(self._start / self._file, HTML_REPORT)
+            except SetupError as error:
+                raise pytest.UsageError(f"--trivet-html: {error}") from None
         self._started = time.monotonic()
         self._uncollected: dict[str, list[AnyReport]] = {}
         self._lines: list[str] = []
 
     def pytest_sessionstart(self) -> None:
         """Replace the previous report now, in case this run is killed."""
-        self._write(did_not_finish(self._state.project.root.name))
+        if self._file:
+            unfinished = did_not_finish(self._state.project.root.name)
+            write_no_verdict(unfinished, self._start / self._file)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -76,7 +81,7 @@ class ReportPlugin:
         for line in self._lines[1:]:
             terminalreporter.line(printable(line))
 
-    def _write(self, report: Result, redact: Callable[[str], str] = str) -> bool:
+    def _write(self, report: Result, redact: Callable[[str], str]) -> bool:
         """Write the HTML report, if one was requested. Return False if that failed."""
         if not self._file:
             return True
@@ -91,7 +96,7 @@ class ReportPlugin:
     def _write_shard(self, report: Result, redact: Callable[[str], str]) -> bool:
         """Write the shard's report, if this run is a shard. Return False if that failed."""
         config, part = self._config, self._state.shard
-        if not part or self._state.is_dry_run:
+        if not part:
             return True
         from trivet.report.shard_file import write_shard
 

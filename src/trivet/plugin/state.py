@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from trivet.config.project import Project, Suite
-from trivet.plugin import compat
+from trivet.plugin import compat, is_dry_run
 from trivet.redaction.credentials import add_secrets
 from trivet.run.run import Run
 
@@ -30,7 +30,6 @@ Wrapper = Generator[None, Any, Any]
 Sent = dict[str, list[Any]]
 """JSON data about a test, by name. It travels on the test's reports, and so crosses xdist."""
 RECORD_INPUT = "trivet_record"
-_DRY_RUNS = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test")
 
 
 class Hooks:
@@ -115,7 +114,7 @@ class State:
     def __init__(self, config: pytest.Config, project: Project) -> None:
         self.config, self.project = config, project
         self.is_worker = compat.is_worker(config)
-        self.is_dry_run = any(config.getoption(option, False) for option in _DRY_RUNS)
+        self.is_dry_run = is_dry_run(config.option)
         self.test: RunningTest | None = None
         self.results: defaultdict[str, LoggedTest] = defaultdict(LoggedTest)
         """By node id. It stays empty in an xdist worker."""
@@ -168,7 +167,7 @@ class State:
     def is_reported(self) -> bool:
         """Whether anything but pytest's own reporters will describe the run."""
         is_wanted = self.wants_pictures or bool(os.environ.get("GITHUB_STEP_SUMMARY"))
-        return is_wanted and not self.config.getoption("collectonly")
+        return is_wanted and not self.is_dry_run
 
     @property
     def has_run(self) -> bool:

@@ -23,10 +23,27 @@ _NAME = "(?:proxy-)?authorization|(?:set-)?cookie"
 _IN_A_LOG = re.compile(rf"(?im)^((?:E )?[\s|>-]*({_NAME}): )(\S.*)$")
 _IN_A_DICT = re.compile(rf"""(?i)((['"])(?:{_NAME})\2(?:, 'value')?: (['"])).+?(?=\3)""")
 _SECRET_NAME = re.compile(r"(?i)auth(?!enticate|or$)|token|jwt|api.?key|secret|session|csrf")
+_CREDENTIAL_HEADER = re.compile(
+    r"(?i)auth(?!or(?:ity|s)?(?![a-z]))|token|jwt|bearer|secret|session|[cx]srf|credential|signature"
+    r"|passw|passphrase|assertion|cookie|oidc-data|(?:api|app|access)key|[-_](?:key|otp|pass)$"
+)
+_ABOUT_CREDENTIALS = re.compile(
+    r"(?i)^(?::|sec-|access-control-)|-authenticate$|(?:idempotency|cache|surrogate|public)-key"
+    r"|[-_](?:type|method|scheme|scopes?|status|version|required|timeout|ttl|expir\w+|email|user)$"
+    r"|(?:limit|remaining|reset)-tokens$"
+)
+"""Headers that match `_CREDENTIAL_HEADER`, and whose values are ordinary words."""
 _TOKEN = re.compile(r"[\w.~+=-]{16,}")
 _SECRET_IN_JSON = re.compile(r'(?i)(?:token|jwt|api.?key|secret|password)":\s*"([^"\\]{8,})"')
 _ORDINARY_HEADERS = ("accept", "content-", "user-agent")
 _JOURNAL = "secrets"
+
+
+def is_credential_header(name: str) -> bool:
+    """Whether a request's or a response's header of this name proves who the sender is."""
+    if name.lower() in HEADERS:
+        return True
+    return bool(_CREDENTIAL_HEADER.search(name)) and not _ABOUT_CREDENTIALS.search(name)
 
 
 def hide_headers(text: str) -> str:
@@ -127,7 +144,7 @@ def _in_storage(items: Mapping[str, str]) -> Iterator[str]:
 
 def in_headers(headers: Iterable[tuple[str, str]]) -> Iterator[str]:
     for name, value in headers:
-        if name.lower() in HEADERS or _SECRET_NAME.search(name):
+        if is_credential_header(name):
             yield from _in_secret_header(name, value)
 
 

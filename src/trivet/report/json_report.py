@@ -9,8 +9,13 @@ from trivet.errors import ConfigError
 from trivet.findings import Finding
 from trivet.report.entries import after_title, title_of, verdict_counts
 from trivet.report.model import Result, scan_result
+from trivet.support.files import FileKind
 
 VERSION = 1
+JSON_REPORT = FileKind(
+    "a JSON report from Trivet",
+    rb'\{\s*"version":\s*\d+,\s*("pages":\s*\d+,|"kind":\s*"pytest-run")',
+)
 _SCAN_KEYS = {"pages", "reused", "diagrams", "mermaid", "stand_ins", "external_links"}
 _FINDING_KEYS = {"code", "severity", "pages", "source", "message", "hint", "subject", "similar"}
 _TEST_KEYS = {"name", "verdict", "seconds", "suite", "file", "reason", "command"}

@@ -8,8 +8,13 @@ from trivet.findings.causes import entry_key
 from trivet.report.entries import title_of
 from trivet.report.model import Case, Result
 from trivet.report.terminal import describe
+from trivet.support.files import FileKind
 from trivet.support.text import printable
 
+JUNIT_REPORT = FileKind(
+    "a JUnit report from Trivet",
+    rb'<\?xml [^>]*>\s+<testsuites>\s+<testsuite name="(trivet docs|pytest)"',
+)
 _SITE = "the site"
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 

@@ -12,9 +12,11 @@ from trivet.errors import ConfigError, SetupError
 from trivet.findings.known import KnownFile
 from trivet.report.html.page import STORED_NAME, folder_of, remove_others, store_files
 from trivet.report.model import Result, Shard
+from trivet.support.files import FileKind, write_file
 
 VERSION = 2
 KIND = "pytest-shard"
+SHARD_REPORT = FileKind("a shard's report", rb'\{\s*"version":\s*\d+,\s*"kind":\s*"pytest-shard"')
 _KIND_IN_JSON = re.compile(rb'"kind":\s*"pytest-shard"')
 
 
@@ -57,7 +59,6 @@ def write_shard(part: ShardReport, file: Path, redact: Callable[[str], str], sta
     """Write the file without its secrets, and copy its traces and videos beside it."""
     folder = start / folder_of(file)
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
         names = store_files(part.result, folder, redact, start)
         remove_others(folder, set(names.values()))
         data = part.model_dump()
@@ -65,7 +66,7 @@ def write_shard(part: ShardReport, file: Path, redact: Callable[[str], str], sta
             for kind in ("traces", "videos"):
                 test[kind] = [names[path] for path in test[kind] if path in names]
         safe = ShardReport.model_validate(_redacted(data, redact))
-        (start / file).write_text(safe.model_dump_json(), encoding="utf-8")
+        write_file(start / file, safe.model_dump_json(), SHARD_REPORT)
     except OSError as error:
         raise SetupError(f"Cannot write {start / file}: {error.strerror}.") from None
 

@@ -27,7 +27,7 @@ from trivet.scaffold.project_files import (
 )
 from trivet.stories.find_files import features_in
 from trivet.support import shell
-from trivet.support.files import relative_path
+from trivet.support.files import relative_path, write_file
 
 _SETTINGS_WITH_FLAGS = ("serve", "build", "start", "url", "ready")
 
@@ -66,12 +66,11 @@ def initialise(options: InitOptions) -> Iterator[str]:
     try:
         for suite in project.suites.values():
             suite.folder.mkdir(parents=True, exist_ok=True)
-        if has_bom(old.file):
-            old.file.write_bytes(old.text.encode())
+        had_bom = has_bom(old.file)
+        if adding or had_bom:
+            write_file(old.file, new.text)
+        if had_bom:
             yield f"note  Removed a byte order mark, which pytest rejects, from {old.file.name}."
-        if adding:
-            with old.file.open("ab") as file:
-                file.write(new.text.removeprefix(old.text).encode())
         for name, suite in project.suites.items():
             verb = "added" if name in adding else "kept "
             yield f"{verb} {suite.heading} in {relpath(project.file)}"
@@ -230,9 +229,7 @@ def _add_workflow(pyproject: Pyproject) -> Iterator[str]:
 def _write(file: Path, text: str) -> str:
     if lexists(file):
         return f"kept  {relpath(file)}"
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("xb") as stream:
-        stream.write(text.encode())
+    write_file(file, text)
     return f"wrote {relpath(file)}"
 
 

@@ -6,7 +6,7 @@ pytestmark = pytest.mark.slow
 
 
 SUITE = '[tool.trivet.suites.det]\nkind = "fixed"\ntests = "det"\nserve = "det"\n'
-YESTERDAY = "<title>Passed: shop · Trivet</title>"
+YESTERDAY = "<!doctype html><title>Passed: shop · Trivet</title>"
 
 
 @pytest.fixture

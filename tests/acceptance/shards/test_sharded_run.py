@@ -191,7 +191,7 @@ def test_the_joined_report_cannot_replace_a_shards_own(sharded):
     done = project.trivet("report", "reports/shards", "--json=reports/shards/shard-1-of-2.json")
 
     assert done.returncode == 2
-    assert "is a shard's report. Name another file." in done.stderr
+    assert "not a JSON report from Trivet. Name another file." in done.stderr
 
 
 @pytest.mark.slow

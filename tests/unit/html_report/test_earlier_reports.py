@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from trivet.cli import app
 from trivet.cli.outputs import Outputs
+from trivet.errors import SetupError
 from trivet.findings import Code, Finding
 from trivet.findings.causes import grouped
 from trivet.report.json_report import as_json, read_scan
@@ -47,12 +48,17 @@ def test_a_scan_says_why_it_could_not_start(mistake):
 @pytest.mark.parametrize(
     ("command", "reason"),
     [
-        ("report --json 1.json 2.json", "A shard is missing"),
-        ("report --junit 1.json 2.json", "A shard is missing"),
-        ("report --html 1.json 2.json", "A shard is missing"),
-        ("report r.json 1.json --json r.json", "the report of a whole site"),
+        ("report --json 1.json 2.json", "--json: 1.json is a report to join"),
+        ("report --junit 1.json 2.json", "not a JUnit report"),
+        ("report --html 1.json 2.json", "not an HTML report"),
+        ("report r.json 1.json --json r.json", "is a report to join"),
         ("report r.json --json r.json --format xml", "unknown value"),
-        ("mermaid --json notes.md absent.md", "absent.md"),
+        ("report 1.json 2.json --json 2.json", "is a report to join"),
+        ("report 1.json 2.json --json new --junit new", "--json and --junit both name new"),
+        ("mermaid --json notes.md absent.md", "--json: Cannot write notes.md"),
+        ("mermaid --junit notes.md", "--junit: Cannot write notes.md"),
+        ("docs . --json notes.md", "not a JSON report"),
+        ("docs . --html notes.md", "not an HTML report"),
     ],
 )
 def test_a_file_that_was_named_as_the_output_by_mistake_is_kept(command, reason):
@@ -64,9 +70,13 @@ def test_a_file_that_was_named_as_the_output_by_mistake_is_kept(command, reason)
 
 def test_a_report_that_cannot_be_written_leaves_no_other_one_stale():
     dead = Finding(code=Code.MISSING_RESOURCE, message="404 for /logo.png")
-    Path("whole.json").write_text(as_json(scan_result(findings=(dead,))))
+    outputs = Outputs("trivet docs", "text", Path("r.json"), Path("r.xml"), Path("r.html"))
+    Path("r.json").write_text("Saved during the run")
 
-    assert "Cannot write" in str(trivet("report", "whole.json", *FLAGS, "--json=notes.md/r.json"))
+    with pytest.raises(SetupError, match=r"Cannot write r\.json"):
+        outputs.finish(scan_result(findings=(dead,)), Path())
+
+    assert contents()["r.json"] == "Saved during the run"
     assert "logo.png" in contents()["r.html"]
     assert "logo.png" in contents()["r.xml"]
 

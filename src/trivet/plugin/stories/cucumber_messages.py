@@ -16,8 +16,9 @@ from trivet.plugin.state import State, Wrapper
 from trivet.plugin.stories.case_item import STEP_JOURNAL, CaseTest
 from trivet.stories import cucumber_messages
 from trivet.stories.cucumber_messages import CaseAttempt, Result
-from trivet.support.files import write_file
+from trivet.support.files import FileKind, is_stream, write_file
 
+_MESSAGES = FileKind("a file of Cucumber Messages", rb'\{"meta":\s*\{[^\n]*"protocolVersion"')
 _PLAN = "story-plan"
 _STATUS = {"passed": "PASSED", "skipped": "SKIPPED"}
 
@@ -30,9 +31,10 @@ class MessagesPlugin:
         self._began = time.time_ns()
         self._file = config.invocation_params.dir / config.getoption("trivet_messages")
         self._collection_errors: list[str] = []
-        if not state.is_worker:
+        if not state.is_worker and not is_stream(self._file):
             try:
-                write_file(self._file, "")  # so that a crash does not leave an earlier run's output
+                # A crash must not leave an earlier run's output.
+                write_file(self._file, "", _MESSAGES)
             except SetupError as error:
                 raise pytest.UsageError(self._describe(error)) from None
 
@@ -69,7 +71,7 @@ class MessagesPlugin:
         redact = self._secrets.known().hide
         lines = (json.dumps(cucumber_messages.redacted(each, redact)) + "\n" for each in stream)
         try:
-            write_file(self._file, "".join(lines))
+            write_file(self._file, "".join(lines), _MESSAGES)
         except SetupError as error:
             pytest.exit(self._describe(error), pytest.ExitCode.USAGE_ERROR)
 

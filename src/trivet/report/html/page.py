@@ -24,10 +24,11 @@ from trivet.findings.causes import entry_key
 from trivet.report.entries import Cause, after_title, causes_of, counts_of, figures_of, title_of
 from trivet.report.model import CASE_VERDICTS, Case, DiagramImage, Result, Screenshot
 from trivet.support import shell
+from trivet.support.files import FileKind, is_stream, open_output
 from trivet.support.text import counted, printable
 
 STORED_NAME = re.compile(r"(trace|video)-[0-9a-f]{16}\.(zip|webm)")
-_TITLE = "· Trivet</title>".encode()
+HTML_REPORT = FileKind("an HTML report from Trivet", "<!doctype html>.*· Trivet</title>".encode())
 _DIAGRAM_MARGIN = 10
 _SCRIPTS = ("filters.js", "pictures.js", "commands.js")
 # A browser loads every embedded image at once, so the later ones wait until their entry opens.
@@ -46,14 +47,6 @@ def folder_of(report_file: Path) -> Path:
     return report_file.with_name(f"{report_file.stem}-files")
 
 
-def is_report(file: Path) -> bool:
-    try:
-        with file.open("rb") as page:
-            return _TITLE in page.read(4096)
-    except OSError:
-        return False
-
-
 def how_to_open(report_file: Path) -> str:
     return f"Open it with: trivet show {shell.quote(report_file.as_posix())}"
 
@@ -63,23 +56,22 @@ def write_report(
 ) -> None:
     """Replace the report at `file`. That path and those in the report are relative to `start`."""
     folder = folder_of(file)
-    try:
-        (start / file).parent.mkdir(parents=True, exist_ok=True)
-        stored = {
-            path: StoredFile(f"{quote(folder.name)}/{name}", (folder / name).as_posix())
-            for path, name in store_files(result, start / folder, redact, start).items()
-        }
-        with (start / file).open("w", encoding="utf-8", errors="backslashreplace") as page:
-            page.writelines(render(result, redact, file.as_posix(), stored))
-        remove_others(start / folder, {Path(each.path).name for each in stored.values()})
-    except OSError as error:
-        raise SetupError(f"Cannot write {start / file}: {error.strerror}.") from None
+    with open_output(start / file, HTML_REPORT) as page:
+        stored = {}
+        if not is_stream(start / file):  # which has no folder beside it
+            for path, name in store_files(result, start / folder, redact, start).items():
+                stored[path] = StoredFile(
+                    f"{quote(folder.name)}/{name}", (folder / name).as_posix()
+                )
+        for piece in render(result, redact, file.as_posix(), stored):
+            page.write(piece.encode(errors="backslashreplace"))
+    remove_others(start / folder, {Path(each.path).name for each in stored.values()})
 
 
 def write_no_verdict(result: Result, file: Path) -> None:
-    """Say that a run has no result. Its flags may be wrong, so replace only an earlier report."""
+    """Say that a run has no result. A stream holds no earlier report, and takes only one."""
     with suppress(SetupError, OSError):  # the run's own error is the one to show
-        if not file.is_file() or not file.stat().st_size or is_report(file):
+        if not is_stream(file):
             write_report(result, file)
 
 
@@ -104,21 +96,21 @@ def _copy(file: Path, kind: str, folder: Path) -> str:
     """Name the copy after its content, because the trace viewer caches each URL."""
     with file.open("rb") as content:
         name = f"{kind}-{hashlib.file_digest(content, 'sha256').hexdigest()[:16]}{file.suffix}"
-    folder.mkdir(exist_ok=True)
-    shutil.copyfile(file, folder / name)
+        content.seek(0)
+        with open_output(folder / name) as copy:
+            shutil.copyfileobj(content, copy)
     return name
 
 
 def remove_others(folder: Path, kept: set[str]) -> None:
     """Remove the files of earlier reports, but nothing that the user put there."""
-    if not folder.is_dir():
-        return
-    stored = [file for file in folder.iterdir() if STORED_NAME.fullmatch(file.name)]
-    for file in stored:
-        if file.name not in kept:
-            file.unlink()
-    if stored and not folder.is_symlink() and not any(folder.iterdir()):
-        folder.rmdir()
+    with suppress(OSError):  # the new report is whole without this
+        stored = [file for file in folder.iterdir() if STORED_NAME.fullmatch(file.name)]
+        for file in stored:
+            if file.name not in kept:
+                file.unlink()
+        if stored:
+            folder.rmdir()  # only if it is empty
 
 
 def render(

@@ -10,7 +10,7 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 from trivet.errors import ConfigError, SetupError
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
-from trivet.report.html.page import STORED_NAME, folder_of, is_report
+from trivet.report.html.page import HTML_REPORT, STORED_NAME, folder_of
 
 _VIEWER = "trace-viewer"
 _VIEWER_FILES = Path(str(files("playwright")), "driver/package/lib/vite/traceViewer")
@@ -25,13 +25,13 @@ def find_report(path: Path) -> Path:
         pages = filter(Path.is_file, [*path.glob("*.html"), *path.glob("*/*.html")])
         newest_first = sorted(pages, key=lambda page: page.stat().st_mtime, reverse=True)
         for page in newest_first:
-            if is_report(page):
+            if HTML_REPORT.matches(page):
                 return page
         where = f"{path.resolve()} or the folders directly in it"
         raise ConfigError(f"There is no report in {where}. {_HOW_TO_WRITE}")
     if not path.is_file():
         raise ConfigError(f"There is no {path}. {_HOW_TO_WRITE}")
-    if not is_report(path) and not _is_trace(path):
+    if not HTML_REPORT.matches(path) and not _is_trace(path):
         advice = "Unpack it first." if is_zipfile(path) else _HOW_TO_WRITE
         raise ConfigError(f"{path} is neither an HTML report of Trivet's nor a trace. {advice}")
     return path
@@ -73,7 +73,7 @@ def serve_report(file: Path, port: int = 0) -> Iterator[str]:
         except OSError as error:
             raise SetupError(f"Cannot listen on port {port}: {error.strerror}.") from None
         trace = urlencode({"trace": f"{origin}/{quote(file.name)}"})
-        if is_report(file):
+        if HTML_REPORT.matches(file):
             yield f"{origin}/"
         else:
             yield f"{origin}/{_VIEWER}/index.html?{trace}"
