@@ -11,6 +11,7 @@ from typing import Any
 
 from playwright.sync_api import Error, Page, Request
 
+from trivet.browser.async_bridge import sleep
 from trivet.browser.recorder import Endpoint, Recorder
 from trivet.config.application import AppSuite
 
@@ -72,7 +73,7 @@ class LastRequests:
             # Not in a pause between a polling page's requests, which would leave none to give up.
             if quiet_polls > _QUIET_POLLS or (endpoints and time.monotonic() > deadline):
                 break
-            time.sleep(_POLL_SECONDS)
+            sleep(_POLL_SECONDS)
         for endpoint in endpoints:
             self._give_up_on(_without_ids(endpoint))
 

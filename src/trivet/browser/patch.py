@@ -9,115 +9,133 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from functools import cache, partial, wraps
 from importlib.metadata import version
 from typing import Any, Protocol
 
 from greenlet import getcurrent  # type: ignore[import-untyped]
 from packaging.version import Version
-from playwright.sync_api import (
-    Browser,
-    BrowserContext,
-    BrowserType,
-    CDPSession,
-    Error,
-    Page,
-    sync_playwright,
-)
+from playwright import async_api, sync_api
+from playwright.sync_api import Browser, BrowserContext, BrowserType, CDPSession, Error, Page
 
-unpatched_launch = BrowserType.launch
-unpatched_new_context = Browser.new_context
-_WAYS_TO_A_BROWSER = ("launch", "launch_persistent_context", "connect", "connect_over_cdp")
+from trivet.browser.async_bridge import SyncView, as_async, as_sync, is_bridged
+
+_UNGUARDABLE = ("launch_persistent_context", "connect", "connect_over_cdp")
+_Method = Callable[..., Any]
+
+
+def _either_api(method: _Method, async_method: _Method) -> _Method:
+    """Join Playwright's own two methods into one, which also takes the view of an async object."""
+
+    @wraps(method)
+    def call(target: object, /, *args: Any, **options: Any) -> Any:
+        if isinstance(target, SyncView):
+            return target.call(async_method, target, *args, **options)
+        return method(target, *args, **options)
+
+    return call
+
+
+unpatched_launch: Callable[..., Browser] = _either_api(
+    BrowserType.launch, async_api.BrowserType.launch
+)
+unpatched_new_context: Callable[..., BrowserContext] = _either_api(
+    Browser.new_context, async_api.Browser.new_context
+)
 
 
 class Owner(Protocol):
-    """Takes charge of every browser and context that is opened while Playwright is patched."""
+    """Takes charge of every browser and context that is opened while Playwright is patched.
+
+    It gets the objects of the async API as their synchronous views.
+    """
 
     def launch(self, engine: BrowserType, options: dict[str, Any]) -> Browser: ...
 
     def new_context(self, browser: Browser, options: dict[str, Any]) -> BrowserContext: ...
 
-    def before_unguardable(self, method: str) -> None:
+    def before_unguardable(self, engine: BrowserType, method: str) -> None:
         """Raise to refuse a call of this `BrowserType` method, whose pages cannot be guarded."""
 
-    def adopt(self, context: BrowserContext) -> None:
+    def adopt(self, engine: BrowserType, context: BrowserContext) -> None:
         """Watch a persistent context, which comes with its browser."""
 
-    def close_contexts(self, browser: Browser | None) -> None:
-        """Close the contexts of a browser, or of this thread, while they can still be read."""
+    def close_contexts(self, *of: Browser | BrowserType) -> None:
+        """Close the contexts of these browsers or engines, while they can still be read."""
 
 
 @contextmanager
 def patched(owner: Owner) -> Iterator[None]:
-    manager = type(sync_playwright())
-    close_browser, stop_playwright = Browser.close, manager.__exit__
-
-    def launch(engine: BrowserType, **options: Any) -> Browser:
+    def launch(_: _Method, engine: BrowserType, **options: Any) -> Browser:
         return owner.launch(engine, options)
 
-    def new_context(browser: Browser, **options: Any) -> BrowserContext:
+    def new_context(_: _Method, browser: Browser, **options: Any) -> BrowserContext:
         return owner.new_context(browser, options)
 
-    def new_page(browser: Browser, **options: Any) -> Page:
-        context = new_context(browser, **options)
+    def new_page(_: _Method, browser: Browser, **options: Any) -> Page:
+        context = owner.new_context(browser, options)
         page = context.new_page()
-        vars(page)["close"] = lambda **_: context.close()
+        _set_method(page, "close", lambda **_: context.close())
         return page
 
-    def unguardable(name: str) -> Callable[..., Any]:
-        original = getattr(BrowserType, name)
+    def unguardable(original: _Method, engine: BrowserType, *args: Any, **options: Any) -> Any:
+        owner.before_unguardable(engine, original.__name__)
+        made = original(engine, *args, **options)
+        if isinstance(made, BrowserContext):
+            owner.adopt(engine, made)
+        return made
 
-        def method(*args: Any, **options: Any) -> Any:
-            owner.before_unguardable(name)
-            made = original(*args, **options)
-            if isinstance(made, BrowserContext):
-                owner.adopt(made)
-            return made
-
-        return method
-
-    def close(browser: Browser, **options: Any) -> None:
+    def close(original: _Method, browser: Browser, **options: Any) -> None:
         owner.close_contexts(browser)
-        close_browser(browser, **options)
+        original(browser, **options)
 
-    def stop(playwright: Any, *error: Any) -> None:
+    def start(original: _Method, manager: object) -> Any:
+        playwright = original(manager)
+        vars(manager)["engines"] = playwright.chromium, playwright.firefox, playwright.webkit
+        return playwright
+
+    def stop(original: _Method, manager: object, *error: Any) -> None:
         try:
             if KeyboardInterrupt not in error:
-                owner.close_contexts(None)
+                owner.close_contexts(*vars(manager).get("engines", ()))
         finally:
-            stop_playwright(playwright, *error)
+            original(manager, *error)
 
+    methods: dict[str, dict[str, _Method]] = {
+        "BrowserType": {"launch": launch, **dict.fromkeys(_UNGUARDABLE, unguardable)},
+        "Browser": {"new_context": new_context, "new_page": new_page, "close": close},
+    }
     with ExitStack() as undo:
-        _replace(undo, BrowserType, "launch", launch)
-        for name in _WAYS_TO_A_BROWSER[1:]:
-            _replace(undo, BrowserType, name, unguardable(name))
-        _replace(undo, Browser, "new_context", new_context)
-        _replace(undo, Browser, "new_page", new_page)
-        _replace(undo, Browser, "close", close)
-        _replace(undo, manager, "__exit__", stop)
+        for kind, replacements in methods.items():
+            for name, method in replacements.items():
+                _replace(undo, getattr(sync_api, kind), name, method)
+                _replace(undo, getattr(async_api, kind), name, method)
+        _replace(undo, type(sync_api.sync_playwright()), "__enter__", start)
+        _replace(undo, type(sync_api.sync_playwright()), "__exit__", stop)
+        _replace(undo, type(async_api.async_playwright()), "__aenter__", start)
+        _replace(undo, type(async_api.async_playwright()), "__aexit__", stop)
         yield
 
 
-@contextmanager
-def async_api_refused(refuse: Callable[[], None]) -> Iterator[None]:
-    """Call `refuse` in place of each method with which the async API gets a browser."""
-    from playwright import async_api  # slow to load, and few suites need it
+def _replace(undo: ExitStack, kind: type, name: str, method: _Method) -> None:
+    """`method` gets the original, in synchronous form, before the arguments of the call."""
+    original = getattr(kind, name)
+    undo.callback(setattr, kind, name, original)
+    if kind.__module__.startswith("playwright.async_api"):
+        setattr(kind, name, as_async(partial(method, as_sync(original))))
+    else:
+        setattr(kind, name, lambda *args, **options: method(original, *args, **options))
 
-    with ExitStack() as undo:
-        for name in _WAYS_TO_A_BROWSER:
-            _replace(undo, async_api.BrowserType, name, lambda *_, **__: refuse())
-        yield
 
-
-def _replace(undo: ExitStack, kind: type, name: str, method: Callable[..., Any]) -> None:
-    undo.callback(setattr, kind, name, getattr(kind, name))
-    setattr(kind, name, method)
+def _set_method(target: object, name: str, method: _Method) -> None:
+    """Replace a method of one object. A view does it for its async object."""
+    setattr(target, name, method)
 
 
 def take_over_closing(context: BrowserContext, close: Callable[..., None]) -> Callable[..., None]:
     """Make `close` the context's method. Return Playwright's own."""
     original = context.close
-    vars(context)["close"] = close
+    _set_method(context, "close", close)
     return original
 
 
@@ -130,7 +148,7 @@ def prepare_new_pages(context: BrowserContext, step: Callable[[Page], None]) -> 
         step(page)
         return page
 
-    vars(context)["new_page"] = new_page
+    _set_method(context, "new_page", new_page)
 
 
 def before_pages_close(context: BrowserContext, step: Callable[[Page], None]) -> None:
@@ -163,7 +181,7 @@ def _precede(target: object, name: str, step: Callable[..., None]) -> None:
         step(**options)
         return original(**options)
 
-    vars(target)[name] = partial(method, getattr(target, name))
+    _set_method(target, name, partial(method, getattr(target, name)))
 
 
 @cache
@@ -185,7 +203,7 @@ def survive_ctrl_c() -> None:
     """
     is_main = threading.current_thread() is threading.main_thread()
     is_default = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    if _is_before("1.65") and is_main and is_default:
+    if _is_before("1.65") and is_main and is_default and not is_bridged():
         signal.signal(signal.SIGINT, _interrupt_main_greenlet)
 
 

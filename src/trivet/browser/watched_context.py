@@ -1,6 +1,5 @@
 """One browser context, with everything that guards and records it, from opening to closing."""
 
-import threading
 from contextlib import suppress
 from typing import Any, Self
 
@@ -8,6 +7,7 @@ from playwright.sync_api import Browser, BrowserContext, Error, Page
 
 from trivet.browser import patch
 from trivet.browser.artifacts import Artifacts
+from trivet.browser.async_bridge import has_lost_its_loop
 from trivet.browser.guard.guard import Guard
 from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.last_requests import LastRequests
@@ -21,7 +21,6 @@ class WatchedContext:
         self.context, self.guard = context, guard
         self.recorder = Recorder(context, guard)
         self.artifacts: Artifacts | None = None
-        self.thread = threading.get_ident()
         self._last_requests: LastRequests | None = None
         self._close_context = patch.take_over_closing(context, self.close)
 
@@ -45,7 +44,7 @@ class WatchedContext:
 
     @property
     def is_closed(self) -> bool:
-        return self.recorder.is_closed
+        return self.recorder.is_closed or has_lost_its_loop(self.context)
 
     def __enter__(self) -> Self:
         return self

@@ -7,11 +7,13 @@ from typing import Any
 
 from playwright.sync_api import Frame, Locator, Page
 
+from trivet.browser.awaiting import also_async
 from trivet.checks.page_scripts import place_of, require_content, root_of, script, shown_frames
 from trivet.checks.violations import Accepted, Violation, raise_findings, selectors_of, to_findings
 from trivet.findings import Code, Finding
 
 
+@also_async
 def assert_accessible(target: Page | Locator, *, accept: Sequence[Accepted] = ()) -> None:
     """Assert that a page, or one element of it, breaks none of axe-core's WCAG 2.2 AA rules.
 

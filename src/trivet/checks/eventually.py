@@ -1,14 +1,18 @@
 """Waits for a Python value, as Playwright's `expect` waits for a page."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from inspect import iscoroutine
-from typing import Any, TypeVar
+from functools import partial
+from inspect import isawaitable, iscoroutine
+from typing import Any, TypeVar, cast
 
 from playwright.sync_api import Error, Page
 
+from trivet.browser import async_bridge
+from trivet.browser.awaiting import ASYNC_CHECKS
 from trivet.errors import CheckFailed, ConfigError
 from trivet.findings import Code, Finding
 from trivet.support.text import shortened
@@ -25,7 +29,7 @@ def eventually(
     read: Callable[[], T],
     *,
     equals: object = _UNSET,
-    until: Callable[[T], object] | None = None,
+    until: Callable[[Any], object] | None = None,
     timeout: float = 5,
     page: Page | None = None,
 ) -> T:
@@ -33,14 +37,29 @@ def eventually(
 
     An AssertionError counts as "not yet". After `timeout` seconds, it fails with the last value.
     A suite's pages keep delivering events while it waits. Outside a suite, pass `page` for that.
+    In an async test, await it. `read` may then return an awaitable.
     """
     __tracebackhide__ = True
     if not callable(read):
         raise ConfigError(f"eventually() needs a function, such as a lambda, not {read!r}.")
     if until and equals is not _UNSET:
         raise ConfigError("Give eventually() either `equals` or `until`, not both.")
+    poll = partial(_poll, read, equals, until, timeout, page)
+    if async_bridge.is_in_a_coroutine():
+        return cast(T, ASYNC_CHECKS.start("eventually", poll))
+    return cast(T, poll())
 
-    def is_ready(value: T) -> object:
+
+def _poll(
+    read: Callable[[], Any],
+    equals: object,
+    until: Callable[[Any], object] | None,
+    timeout: float,
+    page: Page | None,
+) -> Any:
+    __tracebackhide__ = True
+
+    def is_ready(value: object) -> object:
         if until:
             return until(value)
         return value if equals is _UNSET else value == equals
@@ -49,10 +68,7 @@ def eventually(
     interval = 0.01
     while True:
         try:
-            value = read()
-            if iscoroutine(value):
-                value.close()
-                raise ConfigError("eventually() cannot await a coroutine. Pass a plain function.")
+            value = _awaited(read())
             last = f"The last value was {shortened(repr(value), _LONGEST_SHOWN)}"
             if is_ready(value):
                 return value
@@ -73,8 +89,20 @@ def eventually(
     raise CheckFailed([Finding(code=Code.NEVER_HAPPENED, message=message)])
 
 
+def _awaited(value: object) -> object:
+    __tracebackhide__ = True
+    if async_bridge.is_bridged() and isawaitable(value):
+        return async_bridge.wait_for(value, asyncio.get_running_loop())
+    if iscoroutine(value):
+        value.close()
+        raise ConfigError("eventually() can await a coroutine only in an async test.")
+    return value
+
+
 def pause(seconds: float, page: Page | None = None) -> None:
     """Sleep inside Playwright, which runs listeners and routes only during one of its own calls."""
+    if async_bridge.is_bridged():
+        return async_bridge.sleep(seconds)
     open_pages = OPEN_PAGES.get()
     candidates = [page] if page else open_pages()
     for candidate in candidates:

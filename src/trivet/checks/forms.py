@@ -8,6 +8,7 @@ from typing import Any
 
 from playwright.sync_api import ElementHandle, Error, Locator, Page
 
+from trivet.browser.awaiting import also_async
 from trivet.checks import form_fields
 from trivet.checks.eventually import eventually
 from trivet.checks.form_fields import BUTTONS, CHECKABLE, Control, FormError, Option
@@ -19,6 +20,7 @@ _NOT_TYPED = (*BUTTONS, *CHECKABLE, "hidden", "select", "textarea", "file", "ran
 _NAVIGATION_ERRORS = ("context was destroyed", "Cannot find context")
 
 
+@also_async
 def fill_form(target: Page | Locator, fields: Mapping[str, object], *, timeout: float = 5) -> None:
     """Fill a form's fields by their labels, in order, and refuse what a visitor could not enter.
 
@@ -36,6 +38,7 @@ def fill_form(target: Page | Locator, fields: Mapping[str, object], *, timeout: 
         )
 
 
+@also_async
 def submit_form(
     target: Page | Locator,
     fields: Mapping[str, object] | None = None,

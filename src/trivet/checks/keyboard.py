@@ -9,6 +9,7 @@ from typing import Any
 
 from playwright.sync_api import Locator, Page
 
+from trivet.browser.awaiting import also_async
 from trivet.checks.accessibility import load_axe
 from trivet.checks.page_scripts import page_of, require_content, require_page, root_of, shown_frames
 from trivet.checks.tab_stops import TabStop, TabWalk, exposing_listeners
@@ -52,6 +53,7 @@ _INVISIBLE = {
 _Names = Sequence[str | EllipsisType]
 
 
+@also_async
 def assert_keyboard(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
     """Assert that Tab reaches every control, that nothing traps the focus, and that it is visible.
 
@@ -81,6 +83,7 @@ def assert_keyboard(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
     raise_findings(page, violations, accept)
 
 
+@also_async
 def assert_tab_order(target: Page | Locator, names: Sequence[str | EllipsisType]) -> None:
     """Assert the accessible names of the Tab stops of a page, or of those within one element.
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from playwright.sync_api import Page
 
+from trivet.browser.awaiting import also_async
 from trivet.checks.page_scripts import place_of, require_content, require_page, script, shown_frames
 from trivet.checks.violations import Accepted, Violation, raise_findings, selectors_of, to_findings
 from trivet.findings import Code, Finding
@@ -17,6 +18,7 @@ _MESSAGES = {
 }
 
 
+@also_async
 def assert_layout(page: Page, *, accept: Sequence[Accepted] = ()) -> None:
     """Assert that the page does not scroll sideways, clips no text and covers no control.
 

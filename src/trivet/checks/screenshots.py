@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from playwright.sync_api import Browser, Locator, Page, Request
 
+from trivet.browser.awaiting import also_async
 from trivet.browser.recorder import recorder_of
 from trivet.checks.page_scripts import page_of, place_of, script, shown_frames
 from trivet.errors import CheckFailed, ConfigError
@@ -31,6 +32,7 @@ BASELINE_STORE: ContextVar[BaselineStore | None] = ContextVar("baseline_store", 
 _BUILDS: WeakKeyDictionary[Browser, str] = WeakKeyDictionary()
 
 
+@also_async
 def assert_screenshot(
     target: Page | Locator,
     name: str | None = None,

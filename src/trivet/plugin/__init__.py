@@ -8,6 +8,8 @@ import pytest
 from trivet.plugin import short_flags
 from trivet.plugin.short_flags import pytest_load_initial_conftests  # noqa: F401
 
+pytest_plugins = ["trivet.plugin.unawaited"]
+
 _NEED_A_SUITE = (
     "update-screenshots",
     "tags",

@@ -1,9 +1,8 @@
 """Takes charge of the browsers and contexts that a suite's tests open, so that each is watched."""
 
 import os
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NoReturn
@@ -32,7 +31,6 @@ _PROXY_FLAG = "it is a proxy itself, and a proxy flag would replace it. Use the 
 _PROXY_FLAGS = ("--proxy-server", "--proxy-pac-url", "--proxy-auto-detect", "--no-proxy-server")
 _CHROMIUM_ONLY = "it supports Chromium only"
 _REMOTE = "a remote browser cannot reach the guard's proxy"
-_ASYNC_API = "it cannot watch Playwright's async API, so this test belongs outside the suite"
 _UNGUARDABLE_METHODS = {
     "connect": _REMOTE,
     "connect_over_cdp": _REMOTE,
@@ -43,6 +41,7 @@ _UNGUARDABLE_METHODS = {
 @dataclass
 class Opened:
     watched: WatchedContext
+    engine: BrowserType
     own: OriginPolicy
     """The origins of the suite's servers."""
     is_shared: bool
@@ -92,11 +91,7 @@ class BrowsersPlugin:
         if not suite.guard:
             text = f"Tests of suite '{suite.name}' that ran unguarded (guard = false)"
             self._state.add_notice(text, about=item.nodeid)
-        with ExitStack() as patches:
-            patches.enter_context(patch.patched(self))
-            # Only such a suite may hold async tests, whose browsers would otherwise go unwatched.
-            if suite.guard and has_own_servers(suite):
-                patches.enter_context(patch.async_api_refused(partial(self._refuse, _ASYNC_API)))
+        with patch.patched(self):
             return (yield)
 
     @pytest.hookimpl(wrapper=True)
@@ -126,7 +121,7 @@ class BrowsersPlugin:
             LAUNCH_PROXIES[browser] = options.get("proxy")
         return browser
 
-    def before_unguardable(self, method: str) -> None:
+    def before_unguardable(self, engine: BrowserType, method: str) -> None:
         if self._suite.guard:
             self._refuse(_UNGUARDABLE_METHODS[method])
 
@@ -150,20 +145,19 @@ class BrowsersPlugin:
                 self._refuse("this browser was not launched for a suite's test, or is remote")
             policy = self._policy(url)
         watched = WatchedContext.open(browser, policy, **options)
-        self._add(watched, url)
+        self._add(watched, browser.browser_type, url)
         return watched.context
 
-    def adopt(self, context: BrowserContext) -> None:
+    def adopt(self, engine: BrowserType, context: BrowserContext) -> None:
         url = self._servers.deployment_of(self._suite).url
-        self._add(WatchedContext(context), url, is_persistent=True)
+        self._add(WatchedContext(context), engine, url, is_persistent=True)
 
-    def close_contexts(self, browser: Browser | None) -> None:
-        for watched in [each.watched for each in self.opened]:
-            # A thread runs one Playwright at a time.
-            is_here = watched.thread == threading.get_ident() and not watched.is_closed
-            if is_here and browser in (None, watched.context.browser):
+    def close_contexts(self, *of: Browser | BrowserType) -> None:
+        for opened in list(self.opened):
+            context = opened.watched.context
+            if not opened.watched.is_closed and (opened.engine in of or context.browser in of):
                 with suppress(Error):
-                    watched.context.close()
+                    context.close()
 
     def _policy(self, url: str) -> OriginPolicy:
         suite = self._suite
@@ -173,10 +167,12 @@ class BrowsersPlugin:
         marked = [marked_origins(self._item, name) for name in ("allow_origins", "block_origins")]
         return OriginPolicy.of(url, allow, suite.block, *marked)
 
-    def _add(self, watched: WatchedContext, url: str, *, is_persistent: bool = False) -> None:
+    def _add(
+        self, watched: WatchedContext, engine: BrowserType, url: str, *, is_persistent: bool = False
+    ) -> None:
         suite = self._suite
         own = OriginPolicy.of(url, self._servers.deployment_of(suite).origins)
-        self.opened.append(Opened(watched, own, self._is_sharing, is_persistent))
+        self.opened.append(Opened(watched, engine, own, self._is_sharing, is_persistent))
         if isinstance(suite, AppSuite) and suite.stand_in:  # a docs suite has its own
             add_stand_ins(self.stand_ins_of(suite), watched.context, suite)
         self._state.config.hook.pytest_trivet_context_created(item=self._item, watched=watched)

@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 from playwright.sync_api import Page
 
+from trivet.browser.async_bridge import watched_view
 from trivet.browser.watched_context import WatchedContext
 from trivet.checks.page_scripts import script
 from trivet.config.fixed import BUILT_IN_VIEWPORTS, FixedSuite, Variant, Viewport
@@ -54,7 +55,8 @@ class MatrixPlugin:
             yield
             return
         # This fixture is the first of function scope, so any page that exists by now is shared.
-        shared = [one for one in fixture_values(request.node).values() if isinstance(one, Page)]
+        values = map(watched_view, fixture_values(request.node).values())
+        shared = [one for one in values if isinstance(one, Page)]
         sizes = [page.viewport_size for page in shared]
         for page in shared:
             page.emulate_media(color_scheme=wanted.get("color_scheme"))

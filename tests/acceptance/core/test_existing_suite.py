@@ -180,7 +180,6 @@ def test_each_refusal_says_what_to_set(user_project):
         "narrow": 'fixture = "server"',
         "overridden": 'fixture = "server"',
         "second": 'serve = "site"',
-        "unwatched": "own_servers = true",
     }
     settings = "".join(
         f'[tool.trivet.suites.{name}]\nkind = "fixed"\ntests = "{name}"\n{line}\n'
@@ -191,18 +190,6 @@ def test_each_refusal_says_what_to_set(user_project):
         "overridden/conftest.py": SERVING,
         "overridden/test_overridden.py": "def test_overridden(page): pass",
         "second/test_second.py": "def test_second(page, server): page.goto(server)",
-        "unwatched/test_unwatched.py": """
-            import asyncio
-            from concurrent.futures import ThreadPoolExecutor
-            from playwright.async_api import async_playwright
-
-            async def launch():
-                async with async_playwright() as playwright:
-                    await playwright.chromium.launch()
-
-            def test_unwatched():
-                ThreadPoolExecutor().submit(asyncio.run, launch()).result()
-        """,
     }
     shared = {"conftest.py": SERVING, "site/index.html": "Hello", "pyproject.toml": settings}
 
@@ -212,7 +199,6 @@ def test_each_refusal_says_what_to_set(user_project):
     assert advice in run.failure("test_narrow", "error")
     assert "has a base_url fixture of its own" in run.failure("test_overridden", "error")
     assert advice in run.failure("test_second")
-    assert "cannot watch Playwright's async API" in run.failure("test_unwatched")
 
 
 def test_a_browser_that_an_earlier_test_launched_is_replaced_for_the_suite(user_project):

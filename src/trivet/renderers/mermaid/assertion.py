@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import CDPSession, Page
 
+from trivet.browser.awaiting import also_async
 from trivet.errors import CheckFailed
 from trivet.findings import Finding
 from trivet.renderers.mermaid.rules import Diagram, differences, problems_in
@@ -15,6 +16,7 @@ from trivet.renderers.registry import DIAGRAMS
 _POLL_MS = 50
 
 
+@also_async
 def assert_diagrams(page: Page, expected: Sequence[Sequence[str]], *, timeout: float = 5) -> None:
     """Assert that the page shows exactly these Mermaid diagrams, in order and drawn correctly.
 
