@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 class Check(Protocol[P]):
     @overload
-    def __call__(
+    def __call__(  # type: ignore[overload-overlap]
         self, target: "async_api.Page | async_api.Locator", /, *args: Any, **options: Any
     ) -> Coroutine[Any, Any, None]: ...
 
@@ -29,7 +29,7 @@ class AsyncChecks:
     def __init__(self) -> None:
         self.test_context = Context()
         """The running test's variables. anyio runs every test in a task that has the first's."""
-        self._unfinished: list[Coroutine[Any, Any, Any]] = []
+        self._unfinished: dict[Coroutine[Any, Any, Any], str] = {}
 
     def start(self, name: str, work: Callable[[], T]) -> Coroutine[Any, Any, T]:
         def in_test_context() -> T:
@@ -38,22 +38,24 @@ class AsyncChecks:
                 variable.set(value)
             return work()
 
-        coroutine = async_bridge.run(in_test_context)
-        coroutine.__name__ = coroutine.__qualname__ = name
-        self._unfinished = [*filter(_is_unfinished, self._unfinished), coroutine]
+        async def check() -> Any:
+            __tracebackhide__ = True
+            try:
+                return await async_bridge.run(in_test_context)
+            finally:
+                self._unfinished.pop(coroutine, None)
+
+        coroutine = check()
+        self._unfinished[coroutine] = name
         return coroutine
 
     def take_unawaited(self) -> list[str]:
         """Return the names of the checks that were called and have not finished."""
-        unfinished, self._unfinished = list(filter(_is_unfinished, self._unfinished)), []
+        unfinished, self._unfinished = self._unfinished, {}
         for coroutine in unfinished:
             if inspect.getcoroutinestate(coroutine) == inspect.CORO_CREATED:
                 coroutine.close()
-        return list(dict.fromkeys(coroutine.__name__ for coroutine in unfinished))
-
-
-def _is_unfinished(coroutine: Coroutine[Any, Any, Any]) -> bool:
-    return inspect.getcoroutinestate(coroutine) != inspect.CORO_CLOSED
+        return list(dict.fromkeys(unfinished.values()))
 
 
 ASYNC_CHECKS = AsyncChecks()

@@ -101,15 +101,14 @@ def patched(owner: Owner) -> Iterator[None]:
         finally:
             original(manager, *error)
 
-    methods: dict[str, dict[str, _Method]] = {
-        "BrowserType": {"launch": launch, **dict.fromkeys(_UNGUARDABLE, unguardable)},
-        "Browser": {"new_context": new_context, "new_page": new_page, "close": close},
-    }
     with ExitStack() as undo:
-        for kind, replacements in methods.items():
-            for name, method in replacements.items():
-                _replace(undo, getattr(sync_api, kind), name, method)
-                _replace(undo, getattr(async_api, kind), name, method)
+        for api in (sync_api, async_api):
+            _replace(undo, api.BrowserType, "launch", launch)
+            for name in _UNGUARDABLE:
+                _replace(undo, api.BrowserType, name, unguardable)
+            _replace(undo, api.Browser, "new_context", new_context)
+            _replace(undo, api.Browser, "new_page", new_page)
+            _replace(undo, api.Browser, "close", close)
         _replace(undo, type(sync_api.sync_playwright()), "__enter__", start)
         _replace(undo, type(sync_api.sync_playwright()), "__exit__", stop)
         _replace(undo, type(async_api.async_playwright()), "__aenter__", start)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 import pytest
 from playwright.sync_api import BrowserContext, Page
 
+from trivet.browser.async_bridge import as_async, as_sync, is_async
 from trivet.browser.watched_context import WatchedContext
 from trivet.config.live import LiveSuite
 from trivet.errors import ConfigError, TrivetError
@@ -22,13 +24,15 @@ if TYPE_CHECKING:
     from trivet.live.api import Api
     from trivet.live.deployed_app import DeployedApp
 
+# Not an attribute, since an async test can open several contexts at once.
+_FOR_NEXT_CONTEXT: ContextVar[Credentials | None] = ContextVar("credentials", default=None)
+
 
 class LoginPlugin:
     def __init__(self, state: State, live: LivePlugin) -> None:
         self._state, self._live = state, live
         self._own: Credentials | None = None
         """Those of the running test's marker, or of its suite's default role."""
-        self._for_next_context: Credentials | None = None
         self._for_this_test: dict[str, Credentials] = {}
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
@@ -42,9 +46,12 @@ class LoginPlugin:
             yield client
 
     def page_as(
-        self, request: pytest.FixtureRequest, new_context: Callable[..., BrowserContext]
-    ) -> Callable[..., Page]:
+        self, request: pytest.FixtureRequest, new_context: Callable[..., Any]
+    ) -> Callable[..., Any]:
         """`page_as(role, fresh=False)` opens a page in a context of its own. None is signed out."""
+        is_awaited = inspect.iscoroutinefunction(new_context)
+        if is_awaited:
+            new_context = as_sync(new_context)
 
         def page_as(role: str | None, *, fresh: bool = False) -> Page:
             __tracebackhide__ = True
@@ -52,11 +59,11 @@ class LoginPlugin:
                 credentials = self._credentials(request.node, role, fresh)
             except TrivetError as error:
                 raise error.with_traceback(None) from None
-            context = new_context(storage_state=credentials.storage_state())
+            context: BrowserContext = new_context(storage_state=credentials.storage_state())
             restore_session_storage(context, credentials.session_storage)
             return context.new_page()
 
-        return page_as
+        return as_async(page_as) if is_awaited else page_as
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self) -> None:
@@ -64,15 +71,17 @@ class LoginPlugin:
 
     def pytest_trivet_context_args(self, item: pytest.Item, args: dict[str, Any]) -> None:
         suite = self._state.suite_of(item)
-        self._for_next_context = None
+        _FOR_NEXT_CONTEXT.set(None)
         if not isinstance(suite, LiveSuite) or "storage_state" in args:
             return
         if suite.login or _marker(item, suite):
-            self._for_next_context = self._own_credentials(item)
-            args["storage_state"] = self._for_next_context.storage_state()
+            credentials = self._own_credentials(item)
+            _FOR_NEXT_CONTEXT.set(credentials)
+            args["storage_state"] = credentials.storage_state()
 
     def pytest_trivet_context_created(self, watched: WatchedContext) -> None:
-        credentials, self._for_next_context = self._for_next_context, None
+        credentials = _FOR_NEXT_CONTEXT.get()
+        _FOR_NEXT_CONTEXT.set(None)
         if credentials:
             restore_session_storage(watched.context, credentials.session_storage)
 
@@ -101,6 +110,8 @@ class LoginPlugin:
     def _credentials(self, item: pytest.Item, role: str | None, fresh: bool) -> Credentials:
         app = self._app(item)
         browser = fixture_values(item).get("browser")
+        if is_async(browser):
+            browser = None  # a login function is synchronous, so it gets a browser of its own
         if role and app.plan.suite.fixture and isinstance(item, pytest.Function):
             parameters = inspect.signature(app.plan.login(role).target).parameters.values()
             required = [each.name for each in parameters if each.default is each.empty]
