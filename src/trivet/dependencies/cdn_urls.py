@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
+URL_WORDS = ("unpkg.com", "/npm/", "/ajax/libs/", "cdn.plot.ly", "code.jquery.com")
+"""Every URL that `package_file_at` knows contains one of these."""
+
 _MINIFIED = re.compile(r"\.min(\.(?:m?js|css|svg))$")
 _MINIFIABLE = re.compile(r"(?<!\.min)(\.(?:js|css))$")
 

@@ -74,11 +74,15 @@ class Code(StrEnum):
         "The server responded with a 5xx status to a page's request.",
         "Fix the server. A test can expect the response with @pytest.mark.expect_status.")
     PAGE_ERROR = ("page-error", Group.LOAD, "error",
-        "A page threw an uncaught error. A scan only warns if a blocked request explains it.",
+        "A page threw an uncaught error. A scan only warns of a global that an aborted script may "
+        "have defined.",
         "Fix the script, or keep it off the pages that it is not meant for.")
     PAGE_UNRESPONSIVE = ("page-unresponsive", Group.LOAD, "error",
         "A page hung for `page_timeout` seconds, or crashed its tab.",
         "Look for a script that never ends. If the page is only slow, raise --page-timeout.")
+    NOT_FULLY_CHECKED = ("not-fully-checked", Group.LOAD, "warning",
+        "A scan could not see all that a page does, such as after a response that never came.",
+        "Check that part of the page in a browser, or in a test of your own.")
 
     DIAGRAM_SYNTAX = ("diagram-syntax", Group.DRAW, "error",
         "Mermaid rejected the source of a diagram.",
@@ -138,6 +142,9 @@ class Code(StrEnum):
     INSTANT_NAVIGATION_INERT = ("instant-navigation-inert", Group.NAVIGATE, "error",
         "`navigation.instant` is switched on, but a click reloads the whole page.",
         "Look for a script that handles clicks, or a sitemap.xml that lacks the pages.")
+    SEARCH_BROKEN = ("search-broken", Group.NAVIGATE, "error",
+        "The site's search finds nothing for the site's own words, or fails while it searches.",
+        "Try the search in a browser. Check its settings, and the templates that you override.")
 
     ACCESSIBILITY = ("accessibility", Group.OPT_IN, "error",
         "axe-core found a violation of WCAG 2.2 AA.",

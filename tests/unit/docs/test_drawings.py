@@ -5,7 +5,7 @@ from pydantic import TypeAdapter
 
 from trivet.browser.guard.policy import ExternalRequest
 from trivet.browser.recording import PageError
-from trivet.docs.crawl.observation import Observation, StoodIn
+from trivet.docs.crawl.observation import ErrorEvidence, Observation, StoodIn
 from trivet.docs.rules.drawings import drawing_findings, lost_drawings
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import PageSource, SourceFinder
@@ -83,7 +83,7 @@ def test_drawings_with_the_same_text_get_their_own_lines_or_none(judge):
     [
         (tex("x"), "https://cdn.example/MathJax.js", "script", "", False),
         (tex("x"), "https://cdn.example/jquery.js", "script", "$ is not defined", False),
-        (tex("x"), "https://cdn.example/highlight.js", "script", "hljs is not defined", True),
+        (tex("x", has_library=False), "https://a.example/a.js", "script", "a is not defined", True),
         (tex("x"), "https://cdn.example/versions.json", "fetch", "", True),
         (
             tex("x", state="refused", error="Double superscript"),
@@ -93,15 +93,17 @@ def test_drawings_with_the_same_text_get_their_own_lines_or_none(judge):
             True,
         ),
         (EMPTY, "https://cdn.example/sales.csv", "fetch", "", False),
-        (EMPTY, "https://cdn.example/require.min.js", "script", "", False),
+        (EMPTY, "https://cdn.example/require.min.js", "script", "require is not defined", False),
+        (EMPTY, "https://cdn.example/stats.js", "script", "", True),
         (EMPTY, "https://api.example/stars", "fetch", "", True),
     ],
 )
 def test_what_an_aborted_request_may_explain_is_not_blamed_on_the_site(
     judge, drawing, url, kind, error, is_judged
 ):
-    errors = [PageError(error)] if error else []
+    errors = [PageError(f"ReferenceError: {error}")] if error else []
     seen = Observation(drawings=[drawing], blocked=[request(url, kind)], errors=errors)
+    seen.evidence = [ErrorEvidence(error, missing_scripts=[url])]
 
     [checked] = judge(seen)
     assert (f"could not be checked, because {url}" in checked.message) != is_judged

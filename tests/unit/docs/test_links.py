@@ -128,10 +128,17 @@ def test_a_site_with_a_version_selector_may_link_to_its_other_versions(site):
 
 
 @pytest.mark.parametrize(
-    "target", [saw(failure="hung"), saw(blocked=aborted("https://cdn.example/redoc.js"))]
+    ("target", "found"),
+    [
+        (saw(failure="hung"), []),
+        (
+            saw(blocked=aborted("https://cdn.example/redoc.js")),
+            [("not-fully-checked", "/returns/")],
+        ),
+    ],
 )
-def test_anchors_that_the_browser_could_not_see_are_not_judged(site, target):
-    assert site.judge({"/": saw(["/shop/returns/#gone"]), "/returns/": target}) == []
+def test_anchors_that_the_browser_could_not_see_are_not_called_dead(site, target, found):
+    assert site.judge({"/": saw(["/shop/returns/#gone"]), "/returns/": target}) == found
 
 
 def test_a_dead_anchor_suggests_a_live_one_and_names_an_aborted_script(site):

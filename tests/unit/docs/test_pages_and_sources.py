@@ -4,8 +4,9 @@ from support.docs import chart, fence
 from trivet import ConfigError
 from trivet.browser.guard.policy import ExternalRequest
 from trivet.browser.recording import PageError
-from trivet.docs.crawl.observation import Observation
-from trivet.docs.rules.requests_and_errors import explained_by, is_mermaid_parse_error
+from trivet.docs.crawl.observation import ErrorEvidence, Observation, StoodIn
+from trivet.docs.rules.aborted_requests import request_behind
+from trivet.docs.rules.requests_and_errors import is_mermaid_parse_error
 from trivet.docs.site import pages
 from trivet.docs.site.build import Build
 from trivet.docs.site.source_lines import PageSource, SourceFinder
@@ -72,25 +73,30 @@ def test_a_diagram_repeated_on_a_generated_page_is_found_in_its_post(tmp_path):
     assert (place.source.file, place.source.line) == ("post.md", 2)
 
 
+ABORTED, LOADER = "https://cdn.example/a.js", "https://unpkg.com/requirejs"
+
+
 @pytest.mark.parametrize(
-    ("error", "url", "kind", "is_explained"),
+    ("error", "evidence", "follows"),
     [
-        ("hljs is not defined", "https://cdn.example/highlight.js", "script", True),
-        ("typo is not defined", "https://cdn.example/highlight.js", "script", False),
-        ("typo is not defined", "https://cdn.example/mathjax.js", "script", False),
-        ("Cannot read properties of undefined", "https://cdn.example/mathjax.js", "script", True),
-        ("hljs is not defined", "https://cdn.example/a.css", "stylesheet", False),
-        ("Cannot read properties of null", "https://cdn.example/a.js", "script", False),
-        ("typo is not defined", "https://www.googletagmanager.com/gtag/js", "script", False),
-        ("gtag is not defined", "https://www.googletagmanager.com/gtag/js", "script", True),
-        ("Failed to fetch", "https://api.example/stars", "fetch", True),
+        (PageError("Error: Invalid script: //cdn.example/a.js."), [], True),
+        (PageError("Error: Invalid script: //cdn.example/a.json"), [], False),
+        (PageError("Error: lost"), [ErrorEvidence("lost", ABORTED)], True),
+        (PageError("Error: lost"), [ErrorEvidence("lost", ABORTED), ErrorEvidence("lost")], False),
+        (PageError("Error: lost"), [ErrorEvidence("lost", "http://127.0.0.1:1/a.js")], False),
+        (PageError("Error: lost", f"at {LOADER}:1:1"), [ErrorEvidence("", ABORTED)], True),
+        (
+            PageError("Error: lost", "at http://127.0.0.1:1/:1:1"),
+            [ErrorEvidence("", ABORTED)],
+            False,
+        ),
+        (PageError("TypeError: Failed to fetch"), [], False),
     ],
 )
-def test_only_some_errors_are_explained_by_an_aborted_request(error, url, kind, is_explained):
-    assert (
-        bool(explained_by(PageError(error), [ExternalRequest(Origin.of(url), url, kind)]))
-        == is_explained
-    )
+def test_an_error_follows_from_an_aborted_script_only_by_evidence(error, evidence, follows):
+    aborted, loader = (ExternalRequest(Origin.of(url), url, "script") for url in (ABORTED, LOADER))
+    seen = Observation(blocked=[aborted], stood_in=[StoodIn(loader, "loader")], evidence=evidence)
+    assert bool(request_behind(error, seen)) == follows
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@
   const POLL_LENGTH = 1500;
   const PATIENCE = 16500;
   const now = performance.now.bind(performance);
-  const idle = () => new Promise((resolve) => requestIdleCallback(resolve, { timeout: 1000 }));
+  const idle = () => new Promise((resolve) => trivet.whenIdle(resolve, { timeout: 1000 }));
 
   const finished = new WeakSet();
   for (const type of ["load", "error"]) document.addEventListener(type, ({ target }) => finished.add(target), true);
@@ -39,7 +39,9 @@
     const started = now();
     deadline ??= started + PATIENCE;
     // One step of its work schedules the next, so it must be quiet twice in a row.
-    for (let quiet = 0; quiet < 2 && now() < deadline; ) {
+    for (let quiet = 0; quiet < 2; ) {
+      if (now() > deadline && used.isBusy()) throw new Error("its application did not finish loading");
+      if (now() > deadline) break;
       if (now() - started > POLL_LENGTH && !quiet) return false;
       await idle();
       quiet = used.isBusy() || isMermaidDrawing() ? 0 : quiet + 1;
@@ -55,5 +57,6 @@
     dispatchEvent(new PopStateEvent("popstate", { state: {} }));
     for (const started = now(); text() === before && now() - started < PATIENCE; ) await idle();
     deadline = undefined;
+    return text() !== before;
   };
 })();

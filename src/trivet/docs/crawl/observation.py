@@ -39,7 +39,20 @@ class StoodIn:
 
     request: ExternalRequest
     purpose: str
-    """The name of the renderer that it is for, or `stand_in` if the settings list it."""
+    """The name of the renderer that it is for, `stand_in` if the settings list it, or else the
+    package and its version."""
+
+
+@dataclass(frozen=True)
+class ErrorEvidence:
+    """What the page itself saw at the moment of one uncaught error."""
+
+    message: str
+    """Empty if the browser hid it from the page, as it does for a script from another origin."""
+    failed_request: str = ""
+    """The URL whose failure the page was handling."""
+    missing_scripts: list[str] = field(default_factory=list)
+    """The blocking scripts that had failed to load by then."""
 
 
 @dataclass
@@ -54,6 +67,9 @@ class Observation(Recording):
     """The other files that came from the package cache."""
     unavailable: dict[str, str] = field(default_factory=dict)
     """Why each of these URLs was aborted, although a stand-in should have been served."""
+    evidence: list[ErrorEvidence] = field(default_factory=list)
+    unfinished: list[str] = field(default_factory=list)
+    """The URLs of the responses and workers that the scan stopped waiting for."""
     may_draw_more: bool = False
     """Whether the page has a Mermaid module, and no declaration made the scan wait for more."""
     has_instant_navigation: bool = False

@@ -1,5 +1,7 @@
 """Divides what one tab's recorder sees among the pages that the tab loads in turn."""
 
+import time
+from collections import Counter
 from typing import Any
 
 from playwright.sync_api import CDPSession, Frame, Page, Request
@@ -9,24 +11,33 @@ from trivet.browser.recording import ErrorResponse, Recording
 from trivet.browser.watched_context import WatchedContext
 from trivet.docs.crawl.observation import Observation, StoodIn
 from trivet.docs.crawl.stand_ins import SiteStandIns
+from trivet.docs.crawl.workers import Workers
 from trivet.docs.site.server import ServedSite
 from trivet.renderers.registry import DIAGRAMS
 from trivet.support.origins import Origin
 
-_AWAITED_TYPES = ("fetch", "xhr", "script", "stylesheet", "image")
+_HANDLED_TYPES = ("fetch", "xhr", "script")
+_AWAITED_TYPES = (*_HANDLED_TYPES, "stylesheet", "image", "font", "document")
 _WITHOUT_EVENTS = ("websocket", "webrtc", "webtransport", "preconnect")
 _DRAIN_SECONDS = 5
+_MAX_REPEATS = 20
 # These outlive the page that started them, and not all of their requests are reported.
 _SHARED = ("shared_worker", "service_worker")
 
 
 class PageLoads:
     def __init__(
-        self, watched: WatchedContext, page: Page, served: ServedSite, stand_ins: SiteStandIns
+        self,
+        watched: WatchedContext,
+        page: Page,
+        served: ServedSite,
+        stand_ins: SiteStandIns,
+        workers: Workers,
     ) -> None:
         assert watched.guard
         self._watched, self._recorder, self._guard = watched, watched.recorder, watched.guard
-        self._served, self._stand_ins = served, stand_ins
+        self._page, self._served, self._stand_ins = page, served, stand_ins
+        self._workers = workers
         self._latest = Observation()
         self._requested: set[str] = set()
         """The URL and the address of every request for which the browser sent an event."""
@@ -34,27 +45,59 @@ class PageLoads:
         self._is_navigating = False
         self._too_slow: set[str] = set()
         """The URLs of allowed origins that used up a page's wait, as a long poll does."""
+        self._waits: Counter[str] = Counter()
+        """How often this page was kept waiting by each URL. One that polls never stops."""
+        self._unfinished: set[str] = set()
         self._recorder.scanned_page = page
         page.on("framenavigated", self._on_navigated)
 
     def begin(self) -> None:
         """Start a navigation. Until the new document commits, events belong to the old one."""
         self._is_navigating = True
+        self._waits.clear()
+        self._unfinished.clear()
 
     def drain(self) -> bool:
-        """Wait for the responses to requests in flight. Return whether there were any."""
+        """Wait for requests in flight to fail or arrive whole. Return whether there were any."""
+        awaited = set(self._loading())
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        # This includes the requests that a closed worker may have left behind.
         had_any = self._recorder.wait_for_responses(self._is_awaited, _DRAIN_SECONDS)
-        for request in filter(self._is_awaited, self._recorder.unanswered()):
-            if not (self._served.local(request.url) or self._guard.would_stop(request)):
-                self._too_slow.add(request.url.partition("?")[0])
-        return had_any
+        while awaited.intersection(self._loading()) and time.monotonic() < deadline:
+            self._page.wait_for_timeout(2)  # Playwright delivers events only during a call
+        self._waits.update({_without_query(request) for request in awaited})
+        for request in awaited.intersection(self._loading()):
+            if not self._is_served(request):
+                self._too_slow.add(_without_query(request))
+            elif self._waits[_without_query(request)] > 1:
+                self._waits[_without_query(request)] = _MAX_REPEATS
+                self._unfinished.add(_without_query(request))
+        return had_any or bool(awaited)
+
+    def _loading(self) -> list[Request]:
+        """The browser may never finish a body that the page does not read, unless it can be cached.
+
+        So the page itself tracks the bodies that it fetches from other servers.
+        """
+        unanswered = self._recorder.unanswered()
+        return [
+            request
+            for request in filter(self._is_awaited, self._recorder.unfinished())
+            if request.resource_type != "fetch" or request in unanswered or self._is_served(request)
+        ]
 
     def _is_awaited(self, request: Request) -> bool:
-        url = request.url
-        if request.resource_type not in _AWAITED_TYPES or url.partition("?")[0] in self._too_slow:
+        url = _without_query(request)
+        if url in self._too_slow or self._waits[url] >= _MAX_REPEATS:
             return False
-        is_served = self._served.local(url) or self._stand_ins.lookup(url)
-        return bool(is_served) or not self._guard.would_stop(request)
+        if request.url in self._workers.scripts:  # no event ends it if the worker is terminated
+            return False
+        if self._is_served(request) or not self._guard.would_stop(request):
+            return request.resource_type in _AWAITED_TYPES
+        return request.resource_type in _HANDLED_TYPES
+
+    def _is_served(self, request: Request) -> bool:
+        return bool(self._served.local(request.url) or self._stand_ins.lookup(request.url))
 
     def add_to_previous_page(self, urls: list[str]) -> None:
         """Record the requests that it made as it was left, which this page must not answer for."""
@@ -69,6 +112,8 @@ class PageLoads:
         """Return what happened on this page. `unavailable` has the stand-ins that were aborted."""
         recording = self._take()
         seen = self._latest = Observation(errors=recording.errors)
+        unanswered = set(map(_without_query, self._recorder.unanswered()))
+        seen.unfinished = sorted(self._unfinished | (unanswered & self._too_slow))
         for response in recording.error_responses:
             url = self._served.local(response.url) or response.url
             seen.error_responses.append(ErrorResponse(response.status, url, response.resource_type))
@@ -127,6 +172,10 @@ class PageLoads:
             # The proxy may have seen the new page's requests already. Their events will tell.
             self._while_leaving.append((self._latest, self._take().blocked))
             self._recorder.forget_open_requests()
+
+
+def _without_query(request: Request) -> str:
+    return request.url.partition("?")[0]
 
 
 class Dependencies:

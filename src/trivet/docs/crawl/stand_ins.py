@@ -1,5 +1,6 @@
-"""The stand-ins of a docs site: the URLs in `stand_in`, and the libraries of every renderer."""
+"""The stand-ins of a docs site: every script that npm has, and all files of the listed packages."""
 
+import re
 import shutil
 import threading
 import time
@@ -12,7 +13,7 @@ from playwright.sync_api import BrowserContext, CDPSession, Error, Route
 from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.stand_ins import CORS, StandIns, waive_integrity
 from trivet.config.docs import DocsSuite
-from trivet.dependencies.cdn_urls import PackageFile
+from trivet.dependencies.cdn_urls import URL_WORDS, PackageFile, package_file_at
 from trivet.dependencies.npm_cache import CachedFile, NoSuchFile
 from trivet.docs.site.server import ServedSite
 from trivet.errors import SetupError
@@ -23,6 +24,8 @@ from trivet.support.origins import Origin
 
 _FOLDER = ".trivet"
 _DELAY_SECONDS = 1
+# A CDN also serves a package's main script at a path with no file name, or with no suffix.
+_SCRIPT = re.compile(r"\.[cm]?js$|(^|/)[^./]*$")
 LISTED = "stand_in"
 """What a file is for, in place of a renderer's name, if only the suite's settings ask for it."""
 
@@ -47,7 +50,7 @@ class SiteStandIns(StandIns):
 
     def url_globs(self) -> list[str]:
         """Return patterns that match at least every URL that has a stand-in or is published."""
-        words = {word for renderer in RENDERERS for word in renderer.url_words}
+        words = {word for renderer in RENDERERS for word in renderer.url_words} | set(URL_WORDS)
         origins = (Origin.of(one.url) for one in self.listed)
         words |= {origin.host for origin in origins if origin}
         globs = [f"http*{word}*" for word in sorted(words)]
@@ -72,7 +75,14 @@ class SiteStandIns(StandIns):
             wanted = renderer.file_at(url)
             if wanted:
                 return renderer.name, wanted
+        wanted = package_file_at(url)
+        if wanted and _SCRIPT.search(wanted.file):
+            return wanted.spec, wanted
         return None
+
+    def is_required(self, url: str) -> bool:
+        """Whether a scan must stop if it cannot get this file. Any other script stays aborted."""
+        return bool(self.listed_at(url)) or any(one.file_at(url) for one in RENDERERS)
 
     def wanted_at(self, url: str) -> PackageFile | None:
         found = self.lookup(url)
@@ -118,6 +128,7 @@ class TabStandIns:
         self._context, self._session, self._served = context, session, served
         self._stand_ins, self._untimed = stand_ins, untimed
         self._waived: set[str] = set()
+        self._asked_for: set[str] = set()
         self._failure: SetupError | None = None
         self.unavailable: dict[str, str] = {}
         """Why each of these URLs was aborted, although its package has a stand-in."""
@@ -155,15 +166,16 @@ class TabStandIns:
         try:
             with self._untimed():
                 copy, location = self._stand_ins.answer(wanted)
-        except NoSuchFile as error:
+        except (NoSuchFile, SetupError) as error:
+            if isinstance(error, SetupError) and self._stand_ins.is_required(url):
+                self._failure = error
             self.unavailable[url] = str(error).partition("\n")[0]
             return None
-        except SetupError as error:
-            self._failure = error
-            return None
         finally:
-            if time.monotonic() - started > _DELAY_SECONDS:
+            if url not in self._asked_for and time.monotonic() - started > _DELAY_SECONDS:
                 self.must_reload = True
+            self._asked_for.add(url)
+        self.unavailable.pop(url, None)
         if not copy:
             return self._stand_ins.local_url(None)
         if copy.is_substitute and url not in self._waived:

@@ -12,10 +12,11 @@ from playwright.sync_api import Browser, Error
 from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.patch import fail_calls_on_disconnect
 from trivet.browser.watched_context import WatchedContext
-from trivet.docs.crawl.observation import Observation, to_blocks
+from trivet.docs.crawl.observation import ErrorEvidence, Observation, to_blocks
 from trivet.docs.crawl.page_loads import Dependencies, PageLoads
 from trivet.docs.crawl.page_timeout import Watchdog
 from trivet.docs.crawl.stand_ins import SiteStandIns, TabStandIns
+from trivet.docs.crawl.workers import Workers
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.renderers.markup.prose import PageProse
@@ -24,7 +25,6 @@ from trivet.renderers.registry import RENDERERS, Drawing
 
 _STORAGE_TYPES = "cookies,indexeddb,cache_storage,service_workers,file_systems"
 _ATTEMPTS = 4
-_MAX_DRAINS = 3
 _MAX_POLLS = 400
 
 
@@ -35,6 +35,8 @@ class Navigated(Exception):
 @cache
 def _script() -> str:
     names = (
+        "error_evidence.js",
+        "pending_work.js",
         "wait_for_page.js",
         "wait_for_drawings.js",
         "client_routers.js",
@@ -82,7 +84,8 @@ class Tab:
         self.page.on("crash", lambda _: watchdog.kill_browser("crashed its tab"))
         self._session = self._context.new_cdp_session(self.page)
         fail_calls_on_disconnect(self._session, browser)
-        self._loads = PageLoads(watched, self.page, served, stand_ins)
+        self._workers = Workers(self.page, self._session)
+        self._loads = PageLoads(watched, self.page, served, stand_ins, self._workers)
         self._stand_ins = TabStandIns(
             self._context, self._session, served, stand_ins, watchdog.paused
         )
@@ -109,7 +112,7 @@ class Tab:
             self._go_to_blank()
         if not _same_page(arrived_at, url):
             return Observation(redirected_to=arrived_at)
-        return seen
+        return Observation(failure=f"did not load the same way in {_ATTEMPTS} attempts")
 
     def read_again(self, page: SitePage) -> Observation:
         return self._read_through_reloads(page)[0]
@@ -117,7 +120,10 @@ class Tab:
     def click_to(self, page: SitePage, url: str, direct: Observation) -> Observation | None:
         """Click a link to `page` and read it. Return None if the click caused a full load."""
         with suppress(Navigated):
-            if self.call("clickLink", url):
+            outcome = self.call("clickLink", url)
+            if outcome == "stuck":
+                return Observation(failure="did not appear")
+            if outcome == "replaced":
                 return self._read(page, direct)[0]
         return None
 
@@ -157,6 +163,7 @@ class Tab:
         self._session.send("Storage.clearDataForOrigin", storage)
         self._stand_ins.must_reload = False
         self._loads.begin()
+        self._workers.begin()
         try:
             self.page.goto(url, wait_until="commit")
         except Error as error:
@@ -186,22 +193,25 @@ class Tab:
             "drawn": direct.drawn_counts() if direct else {},
             "idleTimers": list(self._idle_timers) if fast_forward else [],
         }
-        drains = 0
         for _ in range(_MAX_POLLS):
             reply = self.call("observe", options)
             self._stand_ins.raise_if_failed()
-            # A response that was still in flight may start more work, so read again after it.
-            if reply:
-                drains += 1
-                with self.watchdog.paused():  # a slow server is no fault of the page
-                    had_requests = self._loads.drain()
-                if not had_requests or drains > _MAX_DRAINS:
-                    break
+            if not reply:
+                continue
+            # A response or a worker's message may start more work, so read again after it.
+            self._workers.scripts.update(one["script"] for one in reply["workers"]["started"])
+            with self.watchdog.paused():  # a slow server is no fault of the page
+                had_requests = self._loads.drain()
+                had_work = self._workers.let_work(reply["workers"], had_requests=had_requests)
+            if not (had_requests or had_work):
+                break
         else:
-            return Observation(failure="never stopped adding diagrams"), self.page.url
+            return Observation(failure="never finished loading and drawing"), self.page.url
         self._stand_ins.raise_if_failed()
         self._loads.add_to_previous_page(reply["previous_requests"])
         seen = self._loads.take(self._stand_ins.unavailable)
+        seen.unfinished = sorted({*seen.unfinished, *reply["overdue_bodies"], *self._workers.busy})
+        seen.evidence = [ErrorEvidence(**one) for one in reply["evidence"]]
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]
         seen.drawings = [Drawing.model_validate(drawing) for drawing in reply["drawings"]]
         seen.prose = PageProse.model_validate(reply["prose"])

@@ -22,7 +22,9 @@
   const inDocumentOrder = (a, b) => (a.element.compareDocumentPosition(b.element) & Node.DOCUMENT_POSITION_PRECEDING ? 1 : -1);
   const describe = ([kind, renderer, found]) => {
     const has_library = !found.length || hasLibrary(renderer.library);
-    return found.slice(0, MAX_REPORTED).sort(inDocumentOrder).map((drawing) => {
+    const faulty = found.filter(({ state }) => state !== "drawn").slice(0, MAX_REPORTED);
+    const drawn = found.filter(({ state }) => state === "drawn").slice(0, MAX_REPORTED);
+    return [...drawn, ...faulty].sort(inDocumentOrder).map((drawing) => {
       drawing.explain?.();
       const { state, source, error, count = 1 } = drawing;
       return { kind, state, count, has_library, source: (source ?? "").slice(0, MAX_SOURCE).toWellFormed(), error: (error ?? "").toWellFormed() };

@@ -102,16 +102,27 @@
   // A module's `render` cannot be wrapped, so only the declarations say that a diagram is to come.
   const mayBeRendering = (found, declared) => found.length < declared && mermaidModule();
 
+  // No event tells that a script which was imported, or added late, has been compiled and has run.
+  const hasRun = new Set();
+  document.addEventListener("load", ({ target }) => hasRun.add(target.src), true);
+  async function letImportsRun() {
+    const fetched = performance.getEntriesByType("resource").filter(({ initiatorType, name }) => initiatorType === "script" && !hasRun.has(name));
+    for (const { name } of fetched) hasRun.add(name);
+    if (fetched.length) await new Promise((resolve) => trivet.whenIdle(resolve, { timeout: 1000 }));
+  }
+
   let wait;
   // While the page is still busy, this returns null after each poll, which resets the watchdog.
   trivet.settle = async ({ fences, atLeast, declared, idleTimers }) => {
     await loaded;
+    await letImportsRun();
     if (!(await trivet.waitForRouter())) return null;
     const lazy = [...document.querySelectorAll("img[loading=lazy], iframe[loading=lazy]")];
     for (const element of lazy) element.loading = "eager";
     await Promise.allSettled(lazy.map((element) => element.decode?.()));
     const started = now();
-    wait ??= { since: started, done: 0, scrolls: 0, timers: new Set() };
+    wait ??= { done: 0, scrolls: 0, timers: new Set() };
+    wait.since ??= started;
     for (let found; ; await pause(now() - wait.since < 500 ? 8 : 50)) {
       if (trivet.drawing && now() - started < POLL_LENGTH) continue;
       found = trivet.find(fences);
@@ -128,6 +139,12 @@
           if (isBusy || now() - started < POLL_LENGTH) continue;
           return null;
         }
+      }
+      if (trivet.isWorking()) {
+        if (now() - started < POLL_LENGTH) continue;
+        return null;
+      }
+      if (idle < IDLE_TIMEOUT && !pending.length) {
         const set = [...timers.values()].filter(({ key }) => !fired.has(key));
         if (set.length) {
           wait.before ??= effects(found);
@@ -142,6 +159,8 @@
         }
       }
       trivet.found = found;
+      // A response that is still to come may set timers, which then get their full time.
+      if (!pending.length && found.length >= Math.max(atLeast, declared)) wait.since = undefined;
       return {
         timers: [...wait.timers].filter((key) => key[0] !== "!"),
         timers_had_effect: wait.before !== effects(found),
@@ -164,6 +183,9 @@
       prose: trivet.readProse(),
       arrived_at: navigationEntry?.name ?? location.href,
       previous_requests: previousRequests,
+      evidence: trivet.errorEvidence,
+      overdue_bodies: trivet.overdueBodies(),
+      workers: trivet.workers(),
       diagrams: found.map(trivet.describe),
       drawings,
       may_draw_more: !!module && found.length >= options.declared,
@@ -172,32 +194,31 @@
     };
   };
 
-  // Returns whether the theme intercepted the click and replaced the content without a full load.
+  // Returns "replaced" if the theme replaced the content without a full load, "ignored" if it left
+  // the click to the browser, and "stuck" if it took the click and showed nothing new.
   trivet.clickLink = async (url) => {
-    if (trivet.hasRouter()) {
-      await trivet.routeTo(url);
-      wait = undefined;
-      return true;
-    }
+    wait = undefined;
+    if (trivet.hasRouter()) return (await trivet.routeTo(url)) ? "replaced" : "stuck";
     const content = document.querySelector("[data-md-component=container]") ?? document.body;
     const link =
       [...document.links].find((a) => !a.target && a.href === url) ??
       content.appendChild(Object.assign(document.createElement("a"), { href: url }));
     const from = location.pathname;
     let isIntercepted = false;
-    addEventListener("click", (event) => {
+    const stayHere = (event) => {
       isIntercepted = event.defaultPrevented;
       event.preventDefault();
-    });
+    };
+    addEventListener("click", stayHere);
     // The theme intercepts clicks only after it has read the sitemap, and does not signal when.
     for (let tries = 0; !isIntercepted && location.pathname === from; tries++) {
-      if (tries > 40) return false;
+      if (tries > 40) return "ignored";
       link.click();
       if (!isIntercepted) await pause(50);
     }
     for (const started = now(); content.isConnected && now() - started < IDLE_TIMEOUT * 3; ) await pause(8);
-    wait = undefined;
-    return true;
+    removeEventListener("click", stayHere);
+    return content.isConnected ? "stuck" : "replaced";
   };
 
   // Material cuts off content that is too wide. Lets it scroll, and returns whether any was cut off.

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from trivet.browser.guard.policy import ExternalRequest
 from trivet.browser.recording import PageError
 from trivet.docs.crawl.observation import Observation
-from trivet.docs.rules.requests_and_errors import explained_by, is_standalone
+from trivet.docs.rules.aborted_requests import (
+    aborted_scripts,
+    request_behind,
+    scripts_that_may_define,
+)
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.findings import Finding
 from trivet.renderers.registry import DRAWING_RENDERERS, Drawing, DrawingRenderer, Problem
 
-_LOADER = re.compile(r"require(js|\.js|\.min\.js)")
 _DATA = re.compile(r"\.(json|[ct]sv)(\?|$)")
-_FAILED_TO_LOAD = re.compile(r"\b(fetch|load(ing)?)\b", re.IGNORECASE)
 
 
 def drawing_findings(page: SitePage, seen: Observation, sources: SourceFinder) -> Iterator[Finding]:
@@ -46,12 +48,13 @@ def lost_drawings(
         was_faulty = sum(one.kind == kind and one.state != "drawn" for one in direct.drawings)
         if after[kind] < count or len(undrawn) > was_faulty:
             lost = next((one for one in undrawn if (kind, one.source) not in faulty), None)
-            if lost and _obstacle(renderer, lost, arrived):
-                continue
             message = (
                 f"a {renderer.noun} is drawn on a direct load, but not after instant navigation"
             )
             problem = Problem(message, renderer.redraw, "lost on navigation", is_site_wide=True)
+            obstacle = lost and _obstacle(renderer, lost, arrived)
+            if obstacle:
+                problem = _unchecked(renderer, obstacle)
             place = _place(lost, arrived.drawings, page, sources) if lost else SourceLine()
             yield _finding(renderer, problem, page, place)
 
@@ -59,22 +62,21 @@ def lost_drawings(
 def _obstacle(
     renderer: DrawingRenderer, drawing: Drawing, seen: Observation
 ) -> ExternalRequest | None:
-    """Return an aborted request without which a reader's page may differ from the scan's."""
-    scripts = [attempt for attempt in seen.blocked if attempt.kind == "script"]
+    """Return an aborted request that the drawing may need. It is an error with or without one."""
     names = re.compile("|".join(renderer.url_words), re.IGNORECASE)
-    found = [attempt for attempt in scripts if names.search(attempt.url)]
-    if drawing.state == "undrawn" or _FAILED_TO_LOAD.search(drawing.error):
-        found += [attempt for attempt in scripts if _LOADER.search(attempt.url)]
+    found = [script for script in aborted_scripts(seen) if names.search(script.url)]
+    if drawing.error:
+        found += filter(None, [request_behind(PageError(drawing.error), seen)])
+    elif drawing.state == "undrawn":
         found += [a for a in seen.blocked if renderer.fetches_data and _DATA.search(a.url)]
-        needed = [attempt for attempt in seen.blocked if not is_standalone(attempt)]
-        errors = [*seen.errors, PageError(drawing.error)]
-        found += filter(None, (explained_by(error, needed) for error in errors))
+        if drawing.has_library:
+            found += [one for error in seen.errors for one in scripts_that_may_define(error, seen)]
     return next(iter(found), None)
 
 
 def _unchecked(renderer: DrawingRenderer, obstacle: ExternalRequest) -> Problem:
     message = f"a {renderer.noun} could not be checked, because {obstacle.url} was aborted"
-    hint = f'List that URL in `stand_in` if it is on npm, or set allow = ["{obstacle.origin}"].'
+    hint = f"Pass --allow {obstacle.origin}, or add that origin to `allow` in the settings."
     return Problem(message, hint, f"needs {obstacle.origin.host}", is_site_wide=True)
 
 

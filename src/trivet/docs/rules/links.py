@@ -10,7 +10,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.browser.rules import is_failure
 from trivet.docs.crawl.observation import Observation, lines_of
-from trivet.docs.rules.requests_and_errors import is_standalone
+from trivet.docs.rules.aborted_requests import aborted_scripts
 from trivet.docs.site.build import Build, warned_link
 from trivet.docs.site.link_targets import LinkTargets, Target, ids_in_file
 from trivet.docs.site.pages import SitePage
@@ -188,16 +188,17 @@ class LinkRules:
             seen = self._loaded.get(page.path)
             if not seen or seen.failure:
                 continue
-            scripts = (request for request in seen.blocked if request.kind == "script")
-            aborted = [request.url for request in scripts if not is_standalone(request)]
-            if any(map(_WRITES_ANCHORS.search, aborted)):
-                continue
+            aborted = [script.url for script in aborted_scripts(seen)]
             ids, dead = set(lines_of(*seen.anchors)), defaultdict(list)
             for link in links:
                 if not _has_anchor(ids, link.target):
                     dead[subject_of(link.target)].append(link)
+            writers = list(filter(_WRITES_ANCHORS.search, aborted))
             for subject, same in dead.items():
-                yield _dead_anchor(subject, ids, aborted), same
+                if writers:
+                    yield _unchecked_anchors(page, writers[0]), same
+                else:
+                    yield _dead_anchor(subject, ids, aborted), same
 
 
 def subject_of(target: Target) -> str:
@@ -205,6 +206,12 @@ def subject_of(target: Target) -> str:
     if target.page:
         return f"{target.page.path}#{_anchor_of(target)}"
     return target.path.removesuffix("/index.html").rstrip("/") or "/"
+
+
+def _unchecked_anchors(page: SitePage, script: str) -> Finding:
+    message = f"links to anchors of {page.path} were not checked, because {script} was aborted"
+    hint = "That script may add them. Add its origin to `allow`."
+    return Finding(code=Code.NOT_FULLY_CHECKED, subject=page.path, message=message, hint=hint)
 
 
 def _dead_anchor(subject: str, ids: set[str], aborted: list[str]) -> Finding:

@@ -13,6 +13,11 @@ from trivet.browser.rules import code_of, faults_in, finding_for
 from trivet.dependencies.cdn_urls import package_file_at
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.stand_ins import LISTED
+from trivet.docs.rules.aborted_requests import (
+    aborted_scripts,
+    request_behind,
+    scripts_that_may_define,
+)
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
@@ -34,21 +39,7 @@ _PARSE_ERROR = re.compile(
     r"(Parse|Lexical|Lexer) error on line|No diagram type detected|Parsing failed"
     r"|Error at line \d+, column"
 )
-_UNDEFINED_NAME = re.compile(r"is not defined")
-_MISSING_LIBRARY = re.compile(
-    r"is not a (function|constructor)|properties of undefined|Invalid script|requires? jQuery"
-    r"|dynamically imported module|Script error"
-)
-_FAILED_REQUEST = re.compile(r"Failed to fetch|NetworkError|Network Error")
-# Themes load these on every page, so each explains only errors that mention its own globals.
-_STANDALONE = {
-    r"googletagmanager|google-analytics|plausible|goatcounter|cloudflareinsights|giscus": (
-        r"ga|gtag|dataLayer|plausible|goatcounter"
-    ),
-    r"highlight\.?js": r"hljs",
-}
-# Without these, pages fail in many ways. But "is not defined" must name one of their globals.
-_LIBRARIES = {r"mathjax": r"MathJax", r"katex": r"katex|renderMath\w+", r"tablesort": r"Tablesort"}
+_MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -66,11 +57,19 @@ class RequestAndErrorRules:
             yield self._failed(page, response).model_copy(update=picture)
         place_of = cache(partial(self._place_of_script, page))
         for error in (one for one in faults if isinstance(one, PageError)):
-            if not (is_mermaid_parse_error(error, seen) or is_drawing_error(error, seen)):
-                thrown = self._thrown(error, faults[error], explained_by(error, seen.blocked))
+            has_own_finding = is_mermaid_parse_error(error, seen) or is_drawing_error(error, seen)
+            if not (has_own_finding or request_behind(error, seen)):
+                thrown = self._thrown(error, faults[error], seen)
                 yield self._finding(page, place_of(*error.location), thrown)
         aborted = [one for one in faults.elements() if isinstance(one, ExternalRequest)]
         yield from self._external(page, seen, aborted)
+        for url in seen.unfinished:
+            shown = self._display_url(url)
+            message = (
+                f"the scan stopped waiting for {shown}, so it did not see what follows from it"
+            )
+            finding = Finding(code=Code.NOT_FULLY_CHECKED, message=message, subject=shown)
+            yield self._finding(page, self.lines.load(page, url), finding)
 
     def of_redirect(self, page: SitePage) -> Iterator[Finding]:
         target = self.served.local(urljoin(page.url(self.served.url), page.redirect))
@@ -109,7 +108,7 @@ class RequestAndErrorRules:
         lines = page.file.read_text(encoding="utf-8", errors="replace").split("\n")
         return self.sources.script_line(page.written, "".join(lines[line - 1 : line]))
 
-    def _thrown(self, error: PageError, count: int, blocked: ExternalRequest | None) -> Finding:
+    def _thrown(self, error: PageError, count: int, seen: Observation) -> Finding:
         url, line = error.location
         text = shortened(error.text.replace("/".join(self.served.url.split("/")[:3]), ""), 500)
         is_script = urlsplit(url).path.endswith((".js", ".mjs"))
@@ -121,9 +120,13 @@ class RequestAndErrorRules:
             cause=without_numbers(text) + where,
             count=count,
         )
-        if blocked:
-            hint = f"The likely cause is that the request for {blocked.url} was aborted."
-            finding = finding.model_copy(update={"severity": "warning", "hint": hint})
+        earlier, aborted = scripts_that_may_define(error, seen), aborted_scripts(seen)
+        if earlier:
+            hint = f"The page was not fully checked. If it needs {_how_to_allow(earlier)}"
+            return finding.model_copy(update={"severity": "warning", "hint": hint})
+        if aborted:
+            hint = f"{finding.hint} If it needs {_how_to_allow(aborted)}"
+            return finding.model_copy(update={"hint": hint})
         return finding
 
     def _external(
@@ -162,15 +165,18 @@ class RequestAndErrorRules:
         requested = {a.origin.host for a in seen.blocked if a.kind not in ("", "preconnect")}
         requested |= {urlsplit(url).hostname or "" for url in seen.mermaid_files}
         requested |= {one.request.origin.host for one in seen.stood_in}
+        consequences = {request_behind(error, seen): error for error in seen.errors}
         for attempt in sorted(aborted, key=lambda attempt: attempt.url):
             url, origin, bare = attempt.url, attempt.origin, attempt.url.partition("?")[0]
             if attempt.kind in ("", "preconnect") and origin.host in requested:
                 continue
             hint = f'Copy it into the site, or set block = ["{origin}"] in the suite\'s settings.'
             if reason := seen.unavailable.get(url):
-                hint = f"What it draws was not checked. {reason}"
+                hint = f"It has no stand-in, so it did not run. {reason}"
             elif package_file_at(url) and not self.self_contained:
                 hint = f'{hint} To serve it from the package cache, set stand_in = ["{bare}"].'
+            if attempt in consequences:
+                hint += f" Without it, the page threw {shortened(consequences[attempt].text, 200)}"
             if attempt.kind == "script":
                 message = f"a script comes from {url}"
                 yield finding(Code.EXTERNAL_SCRIPT, bare, url, message, hint)
@@ -209,21 +215,8 @@ def is_drawing_error(error: PageError, seen: Observation) -> bool:
     return any(reason and reason in error.text for reason in reasons)
 
 
-def explained_by(error: PageError, blocked: Sequence[ExternalRequest]) -> ExternalRequest | None:
-    """Return the aborted request that probably caused the error, if there is one."""
-    return next((attempt for attempt in blocked if _explains(attempt, error.text)), None)
-
-
-def is_standalone(attempt: ExternalRequest) -> bool:
-    """Whether the request is for something that no other script needs, such as analytics."""
-    return any(re.search(library, attempt.url, re.IGNORECASE) for library in _STANDALONE)
-
-
-def _explains(attempt: ExternalRequest, text: str) -> bool:
-    if attempt.kind != "script":
-        return attempt.kind in ("fetch", "xhr") and bool(_FAILED_REQUEST.search(text))
-    is_undefined_name = bool(_UNDEFINED_NAME.search(text))
-    for library, names in (_STANDALONE | (_LIBRARIES if is_undefined_name else {})).items():
-        if re.search(library, attempt.url, re.IGNORECASE):
-            return bool(re.search(rf"\b({names})\b", text))
-    return is_undefined_name or bool(_MISSING_LIBRARY.search(text))
+def _how_to_allow(scripts: Sequence[ExternalRequest]) -> str:
+    urls = " or ".join(shortened(script.url, 200) for script in scripts[:_MAX_NAMED])
+    origins = dict.fromkeys(str(script.origin) for script in scripts)
+    flags = " ".join(f"--allow {origin}" for origin in origins)
+    return f"{urls}, which the scan aborted, pass {flags}, or add that to `allow` in the settings."

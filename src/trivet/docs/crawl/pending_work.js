@@ -1,0 +1,123 @@
+// Tracks the work that a page, a frame or a worker has begun, and whose handlers have yet to run.
+(() => {
+  const trivet = (globalThis.__trivet ??= {});
+  const PATIENCE = 5000;
+  const LONGEST_TIMER = 5500;
+  // A loop never ends, so the same work is awaited only this many times.
+  const REPEATS = { body: 20, idle: 20, frame: 3, timer: 1 };
+  const { now } = Date;
+  const pending = new Map();
+  const counts = new Map();
+
+  function begin(id, kind, name, delay = 0) {
+    const key = `${kind} ${name}`;
+    if ((counts.get(key) ?? 0) < REPEATS[kind]) pending.set(id, { kind, name, key, deadline: now() + delay + PATIENCE });
+  }
+  function end(id) {
+    const key = pending.get(id)?.key;
+    if (pending.delete(id)) counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+
+  function watchPromises(owner, names) {
+    for (const name of names.filter((name) => owner?.[name])) {
+      owner[name] = new Proxy(owner[name], {
+        apply(target, self, args) {
+          const promise = Reflect.apply(target, self, args);
+          begin(promise, "body", self?.url?.split("?")[0] || name);
+          // The caller gets the derived promise, so that a rejection is still unhandled.
+          return promise.finally(() => end(promise));
+        },
+      });
+    }
+  }
+  function watchBodies() {
+    watchPromises(Response.prototype, ["json", "text", "arrayBuffer", "blob", "bytes", "formData"]);
+    watchPromises(Blob.prototype, ["text", "arrayBuffer", "bytes"]);
+    watchPromises(globalThis.WebAssembly, ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]);
+  }
+
+  // A worker gets this script before its own functions exist. They then appear on its prototype.
+  const isWorker = !globalThis.document;
+  const original = (name) => (isWorker ? (...args) => Object.getPrototypeOf(globalThis)[name].apply(globalThis, args) : globalThis[name].bind(globalThis));
+
+  function watchCallbacks(kind, requestName, cancelName) {
+    const [request, cancel] = [original(requestName), original(cancelName)];
+    globalThis[requestName] = (callback, ...rest) => {
+      const delay = kind === "timer" ? rest[0] | 0 : 0;
+      if (typeof callback !== "function" || delay > LONGEST_TIMER) return request(callback, ...rest);
+      const id = request((...args) => (end(kind + id), callback.apply(globalThis, args)), ...rest);
+      begin(kind + id, kind, String(callback).slice(0, 200), delay);
+      return id;
+    };
+    globalThis[cancelName] = (id) => (pending.delete(kind + id), cancel(id));
+  }
+
+  const schedule = original("setTimeout");
+  // The top page has timers of its own kind, which wait_for_page.js may fire early.
+  if (isWorker || window !== top) watchCallbacks("timer", "setTimeout", "clearTimeout");
+
+  if (isWorker) {
+    const fetch = original("fetch");
+    globalThis.fetch = (...args) => {
+      watchBodies();
+      globalThis.fetch = fetch;
+      return fetch(...args);
+    };
+    // Returns false if the worker has not started yet.
+    trivet.finishWork = async () => {
+      if (!Object.getPrototypeOf(globalThis).setTimeout) return false;
+      for (let quiet = 0; quiet < 2; quiet = pending.size ? 0 : quiet + 1) await new Promise((resolve) => schedule(resolve, 1));
+      return true;
+    };
+    return;
+  }
+
+  watchBodies();
+  trivet.whenIdle = original("requestIdleCallback");
+  watchCallbacks("idle", "requestIdleCallback", "cancelIdleCallback");
+  // A frame that is out of view is not animated.
+  if (window === top) watchCallbacks("frame", "requestAnimationFrame", "cancelAnimationFrame");
+
+  function* frameTrackers() {
+    for (let index = 0; window[index]; index++) {
+      try {
+        if (window[index].__trivet.pendingWork) yield window[index].__trivet;
+      } catch {} // it has another origin
+    }
+  }
+  trivet.pendingWork = () => [...pending.values(), ...[...frameTrackers()].flatMap((frame) => frame.pendingWork())];
+  trivet.isWorking = () => trivet.pendingWork().some(({ deadline }) => now() < deadline);
+  trivet.overdueBodies = () => trivet.pendingWork().filter(({ kind, deadline }) => kind === "body" && now() >= deadline).map(({ name }) => name);
+
+  // `activity` changes whenever a worker may have been given something to do.
+  let activity = 0;
+  const countActivity = () => activity++;
+  const workers = new Map();
+  trivet.workers = () => {
+    const all = [{ activity, started: [...workers.values()] }, ...[...frameTrackers()].map((frame) => frame.workers())];
+    return { activity: all.reduce((sum, one) => sum + one.activity, 0), started: all.flatMap((one) => one.started) };
+  };
+
+  const { URL } = globalThis; // a page may have a variable of this name
+  for (const name of ["Worker", "SharedWorker"]) {
+    globalThis[name] &&= new Proxy(globalThis[name], {
+      construct(target, args, newTarget) {
+        const worker = Reflect.construct(target, args, newTarget);
+        const about = { script: URL.parse(args[0], document.baseURI)?.href ?? "", has_ended: !!worker.port };
+        workers.set(worker, about);
+        (worker.port ?? worker).addEventListener("message", countActivity);
+        // A plain event says that its script did not load.
+        worker.addEventListener("error", (event) => void (about.has_ended ||= !(event instanceof ErrorEvent)));
+        countActivity();
+        return worker;
+      },
+    });
+  }
+  const before = (name, listener) => {
+    Worker.prototype[name] = new Proxy(Worker.prototype[name], {
+      apply: (target, worker, args) => (listener(worker), Reflect.apply(target, worker, args)),
+    });
+  };
+  before("postMessage", countActivity);
+  before("terminate", (worker) => Object.assign(workers.get(worker) ?? {}, { has_ended: true }));
+})();
