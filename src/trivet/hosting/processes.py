@@ -57,6 +57,15 @@ class Process(BaseModel, frozen=True):
             text = _COLOURS.sub("", log.read().decode(errors="replace"))
         return printable("\n".join(text.splitlines()[-_TAIL_LINES:]))
 
+    def lines_between(self, start: int, end: int) -> str:
+        """Return the output between two offsets, less a line that began before the first."""
+        with self.log.open("rb") as log:
+            if start:
+                log.seek(start - 1)
+                log.readline()
+            content = log.read(max(0, end - log.tell()))
+        return _COLOURS.sub("", content.decode(errors="replace"))
+
     def describe(self) -> str:
         code = self.exit_code()
         state = "" if code is None else f" exited with {code}"

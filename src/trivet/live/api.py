@@ -1,5 +1,6 @@
 """An httpx client for the Product API, with typed and paged reads and a limit on response size."""
 
+import html
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -10,6 +11,7 @@ from pydantic import TypeAdapter
 
 from trivet.errors import ConfigError, SetupError
 from trivet.support.http_client import next_link, on_the_same_origin
+from trivet.support.text import printable, shortened
 
 # These match the name of a field, in lower case and without punctuation.
 _NEXT = re.compile(
@@ -20,6 +22,7 @@ _ITEM_COUNT = re.compile(r"total(count|items|elements|results|entries|records)")
 _PAGE_COUNT = re.compile(r"totalpages|pagecount|numpages|lastpage")
 _POSITION = re.compile(r"page|perpage|pagesize|offset|limit")
 _NOT_ONWARD = re.compile(r"self|current|first|last|prev|^(href|url|uri|link|id)$")
+_MARKUP = re.compile(r"(?is)<(style|script)\b.*?(</\1>|$)|<[^<>]*>")
 
 T = TypeVar("T")
 NextPage = Callable[[httpx.Response], "str | httpx.URL | None"]
@@ -30,6 +33,28 @@ MAX_PAGES = 10_000
 
 class _ListEndedEarly(SetupError, LookupError):
     """A LookupError, so that the readiness gate retries: a list can grow while it is read."""
+
+
+class _FailedResponse(httpx.Response):
+    """Shows the start of its body when it raises, and when pytest explains an assertion."""
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__().removesuffix('>')} {self._start_of_body(150)!r}>"
+
+    def raise_for_status(self) -> httpx.Response:
+        __tracebackhide__ = True
+        try:
+            return super().raise_for_status()
+        except httpx.HTTPStatusError as error:
+            headline = str(error).partition("\n")[0]
+            error.args = (f"{headline}\nThe response's body: {self._start_of_body(500)}",)
+            raise
+
+    def _start_of_body(self, length: int) -> str:
+        text = self.text[:100_000]
+        if "html" in self.headers.get("Content-Type", "").lower():
+            text = html.unescape(_MARKUP.sub(" ", text))
+        return printable(shortened(" ".join(text.split()), length)) or "(empty)"
 
 
 class Api(httpx.Client):
@@ -56,6 +81,8 @@ class Api(httpx.Client):
         with closing(response):
             self._check_while_reading(request, len(response.read()))
         del vars(response)["iter_bytes"]
+        if response.is_error:
+            response.__class__ = _FailedResponse
         return response
 
     def _check_while_reading(self, request: httpx.Request, size: int) -> None:

@@ -12,7 +12,7 @@ from trivet.hosting.deployment import Deployment, deploy, prepare
 from trivet.hosting.readiness import wait_for_response
 from trivet.live.drivers import stack_class, user_driver
 from trivet.live.drivers.user_driver import Driver
-from trivet.live.leases.pool import Pool
+from trivet.live.leases.pool import Pool, defines
 from trivet.live.surface import Surface
 from trivet.live.user_code import UserCode
 from trivet.run.run import Run
@@ -86,7 +86,22 @@ class Plan:
         if name not in self.suite.pools:
             advice = did_you_mean(str(name), self.suite.pools)
             raise ConfigError(f"{self.suite.heading} has no pool {name!r}. {advice}")
-        return self._load(self.suite.pools[name].slots, f"pools.{name}", Pool)
+        code = self._load(self.suite.pools[name].slots, f"pools.{name}", Pool)
+        missing = " and ".join(one for one in ("find", "delete") if not defines(code.target, one))
+        if not missing:
+            return code
+        problem = f"{code.setting}: {self.suite.pools[name].slots} must define {missing}"
+        for method in ("find", "delete", "cleanup_steps", "deploy_shared"):
+            if defines(code.target, method):
+                raise ConfigError(f"{problem}, because it defines {method}.")
+        if not self._starts_the_server:
+            raise ConfigError(f"{problem}, because this run does not start the server.")
+        return code
+
+    @property
+    def _starts_the_server(self) -> bool:
+        suite = self.suite
+        return bool(suite.start or suite.serve or suite.driver_class or stack_class(suite.driver))
 
     def require_forge(self) -> tuple[str, ForgeSettings]:
         if self.forge is None:

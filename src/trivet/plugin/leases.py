@@ -50,7 +50,7 @@ class LeasesPlugin:
                 raise error.with_traceback(None) from None
             self._held.append((taken, Path(output_path, taken.entry["name"])))
             size = self._live.app_of(suite).plan.suite.pools[pool].size
-            if self._workers > size:
+            if self._workers > size and self._pools_of(suite.name).is_limited(pool):
                 warning = f"Warning: {self._workers} workers share pool '{pool}' of size {size}"
                 self._state.add_notice(f"{warning}, so tests wait their turn. Leases taken")
             return taken.slot
@@ -123,5 +123,5 @@ class LeasesPlugin:
             for each in self._pools_of(suite).reclaim(e for e in entries if e["suite"] == suite):
                 if not each.is_settled:
                     self._state.fail_run(f"{each.text}\nRun `trivet clean` to try again.")
-                elif each.entry["kind"] == LEASE:
+                elif each.was_leased:
                     self._state.fail_run(f"A lease was never released. {each.text}")

@@ -18,6 +18,7 @@ from trivet.plugin.matrix import MatrixPlugin
 from trivet.plugin.pages import PagesPlugin
 from trivet.plugin.screenshots import ScreenshotsPlugin
 from trivet.plugin.secrets import SecretsPlugin
+from trivet.plugin.server_output import ServerOutputPlugin
 from trivet.plugin.servers import ServersPlugin
 from trivet.plugin.short_flags import ShortOptionNames
 from trivet.plugin.state import Hooks, State
@@ -49,6 +50,7 @@ def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
         known,
         live,
         ArtifactsPlugin(state, secrets),
+        ServerOutputPlugin(state, servers, secrets),
         MatrixPlugin(state),
         ScreenshotsPlugin(state, completeness),
         StoriesPlugin(state, completeness),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import pytest
@@ -13,6 +14,7 @@ from trivet.config.live import LiveSuite
 from trivet.config.project import Suite, has_own_servers
 from trivet.errors import ConfigError, TrivetError
 from trivet.hosting.deployment import Deployment, attach, deploy, prepare
+from trivet.hosting.server_output import ServerOutput
 from trivet.live.plan import Plan
 from trivet.plugin import compat
 from trivet.plugin.state import State, Wrapper
@@ -32,6 +34,7 @@ class ServersPlugin:
         self._state, self._config = state, state.config
         self.deployments: dict[str, Deployment] = {}
         """Those that this process has used so far, by the suite's name."""
+        self.output: defaultdict[str, ServerOutput] = defaultdict(ServerOutput)
         self.attached_url: str | None = self._config.getoption("base_url")
         # The ini file's `base_url` applies only to tests outside the suites.
         if self.attached_url == self._config.getini("base_url"):
@@ -52,8 +55,12 @@ class ServersPlugin:
         if suite.name not in self.deployments:
             key = f"The deployment of suite '{suite.name}'"
             shared = self._state.run.once(key, lambda: self._deploy(suite).model_dump(mode="json"))
-            self.deployments[suite.name] = Deployment.model_validate(shared)
+            self._use(suite, Deployment.model_validate(shared))
         return self.deployments[suite.name]
+
+    def _use(self, suite: Suite, deployment: Deployment) -> None:
+        self.deployments[suite.name] = deployment
+        self.output[suite.name].follow(deployment.processes)
 
     def build_of(self, suite: DocsSuite) -> Build:
         from trivet.docs.site.build import Build, build_site
@@ -154,7 +161,7 @@ class ServersPlugin:
             """The URL of this suite's server."""
             settings = self._served_by_fixture(suite)
             if settings:
-                self.deployments[suite.name] = self._deployment_from_fixture(request, settings)
+                self._use(suite, self._deployment_from_fixture(request, settings))
             return self.deployment_of(suite).url
 
         # One for each suite, because pytest keeps one value for each session-scoped definition.

@@ -99,6 +99,7 @@ def test_a_failure_saves_each_log_without_its_secrets(shop, engine):
     assert f"Service logs saved in {folder}: 3" in outcome.output
     assert sorted(logs) == ["api-1.log", "migrate-1.log", "web-1.log"]
     assert "GET /gone" in logs["web-1.log"]
+    assert re.search(r"(?s)Output of live's container web-1.*GET /gone", outcome.output)
     assert "migrated with" in logs["migrate-1.log"]
     assert "correct-horse" not in logs["migrate-1.log"]
     assert_only_the_developers_stack_is_left(engine)

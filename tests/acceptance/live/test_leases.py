@@ -135,3 +135,54 @@ def test_an_interrupted_run_reclaims_its_leases(project, product):
             run.kill()
     assert "A lease was never released. The slot desk-2" in output
     assert product.slots == {}
+
+
+MORE_POOLS = """
+class Refused(Slots):
+    def create(self, name, stamp):
+        self.api.put("/elsewhere").raise_for_status()
+
+class HalfMade(Slots):
+    def create(self, name, stamp):
+        super().create(name, stamp)
+        raise KeyError("id")
+
+class Kept(Pool):
+    def create(self, name, stamp):
+        return Slot(name, name, "", value=name.upper())
+"""
+
+
+def test_a_create_that_fails_is_no_lost_lease_and_leaves_no_slot(user_project, product):
+    pools = 'pools.no.slots = "pools:Refused"', 'pools.half.slots = "pools:HalfMade"'
+    tests = """
+        def test_refused(lease): lease("no")
+        def test_half_made(lease): lease("half")
+        def test_removed_at_once(api): assert api.get("/slots/half-1").status_code == 404
+    """
+    files = {"pools.py": POOL + MORE_POOLS, "journeys/test_it.py": tests}
+    user_project.write({"pyproject.toml": product.table(*pools), **files})
+    outcome = user_project.pytest_in_process()
+
+    assert "404 Not Found" in outcome.failure("test_refused")
+    assert "KeyError: 'id'" in outcome.failure("test_half_made")
+    outcome.assert_passed("test_removed_at_once")
+    assert "never released" not in outcome.output
+    assert list(user_project.temp.glob("*.record")) == []
+
+
+def test_only_a_server_that_the_run_started_may_keep_its_slots(user_project, product):
+    table = product.table('pools.desk = { slots = "pools:Kept", size = 1, wait = 1 }')
+    tests = """
+        def test_many(lease):
+            assert len({lease("desk").value for _ in range(3)}) == 3
+    """
+    own = table.replace(f'url = "{product.url}"', 'serve = "journeys"')
+    user_project.write({"pools.py": POOL + MORE_POOLS, "journeys/test_it.py": tests})
+
+    started = user_project.write({"pyproject.toml": own}).pytest_in_process()
+    attached = user_project.pytest_in_process("--base-url", product.url)
+
+    assert started.code == 0, started.output
+    assert attached.code == pytest.ExitCode.USAGE_ERROR
+    assert "must define find and delete, because this run does not start" in attached.output

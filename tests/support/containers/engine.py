@@ -9,6 +9,7 @@ import subprocess
 import tarfile
 import threading
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -207,7 +208,11 @@ class Engine:
     @route("GET", "/containers/([^/]+)/logs")
     def logs(self, query, body, name):
         log = self.workloads.log(self.find(self.containers, name)["Id"])
-        return frame(log.read_bytes() if log.exists() else b"")
+        lines = log.read_bytes().splitlines(keepends=True) if log.exists() else []
+        if lines and query.get("timestamps"):  # every line has the time of the last
+            moment = datetime.fromtimestamp(log.stat().st_mtime, UTC)
+            lines = [f"{moment:%Y-%m-%dT%H:%M:%S.%f}000Z ".encode() + line for line in lines]
+        return frame(b"".join(lines))
 
     @route("POST", "/containers/([^/]+)/exec")
     def create_exec(self, query, body, node):

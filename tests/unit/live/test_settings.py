@@ -22,6 +22,7 @@ async def asynchronous(): ...
 def broken(): return {}["key"]
 class Half(Pool):
     def create(self, name, stamp): ...
+    def find(self, name): ...
 """
 
 
@@ -76,7 +77,7 @@ def test_keys_that_name_no_one_deployment(choose, keys, reason):
         ('discover = "absent:discover"', "cannot import absent:discover"),
         ('discover = "users_code:misspelt"', "parameter 'base_uri'. Did you mean 'base_url'?"),
         ('login.a = "users_code:asynchronous"', "is not a plain, synchronous function"),
-        ('pools.p.slots = "users_code:Half"', "must define delete, find"),
+        ('pools.p.slots = "users_code:Half"', "must define delete, because it defines find"),
         ('pools.p = { slots = "a:B", role = "x" }', "pool 'p' names the unknown role 'x'"),
     ],
 )

@@ -156,15 +156,15 @@ def test_doubt_deletes_nothing_and_keeps_the_lease_on_record(allocator, server):
     assert allocator().record.outstanding() == [lease.entry]
 
 
-def test_a_create_whose_answer_was_lost_is_found_by_its_stamp(allocator, server):
+def test_a_create_that_takes_effect_after_its_time_out_is_found_by_its_stamp(allocator, server):
     def create(name, stamp):
-        server.plant(name, stamp)
         raise TimeoutError
 
     server.create = create
     with pytest.raises(TimeoutError):
         allocator().take("a")
     [claim] = allocator().record.outstanding()
+    server.plant(claim["name"], claim["stamp"])
     assert allocator().release(claim) == ReleaseResult.REMOVED
     assert server.slots == {}
 

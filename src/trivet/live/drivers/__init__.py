@@ -1,6 +1,8 @@
 """The drivers that start a live suite's deployment. Each is imported only when a suite uses it."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +31,26 @@ def load_stack(driver: str, folder: str) -> "Stack":
     stack = stack_class(driver)
     assert stack
     return stack.model_validate_json(Path(folder, "stack.json").read_bytes())
+
+
+def container_output(run: Run, suite: str, since: float) -> Iterator[tuple[str, str]]:
+    """Yield the name of each of a suite's containers, with what it printed since a moment."""
+    for entry in run.journal("stacks").read():
+        if Path(entry["folder"]).name != run.file(suite).name:
+            continue
+        try:
+            for name, log in load_stack(entry["driver"], entry["folder"]).logs():
+                yield f"{suite}'s container {name}", "\n".join(_lines_since(log, since))
+        except (TrivetError, OSError) as error:
+            yield f"{suite}'s containers", f"It could not be read: {error}"
+
+
+def _lines_since(log: str, since: float) -> Iterator[str]:
+    for line in log.splitlines():
+        moment, _, text = line.partition(" ")
+        with suppress(ValueError):  # a line without a time is not a container's
+            if datetime.fromisoformat(moment).timestamp() >= since:
+                yield text
 
 
 def save_service_logs(run: Run, hide: Callable[[str], str]) -> Iterator[str]:

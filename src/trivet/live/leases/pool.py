@@ -27,19 +27,21 @@ class Pool(ABC, Generic[T]):
     """How to create, find and delete the slots of one pool.
 
     The constructor may ask for `api`, `base_url`, `services`, `surface`, `keys` and `forge`.
+    On a server that the run starts, a pool may define only `create`. Its slots then have new
+    names, and last until that server ends.
     """
 
     @abstractmethod
     def create(self, name: str, stamp: str) -> Slot[T] | None:
         """Create the slot with its stamp in one atomic request. Return None if it exists."""
 
-    @abstractmethod
     def find(self, name: str) -> Slot[T] | None:
         """Return the slot that has this name now, whoever created it, or None."""
+        raise NotImplementedError
 
-    @abstractmethod
     def delete(self, slot: Slot[T]) -> None:
         """Delete the slot, and return once it is gone."""
+        raise NotImplementedError
 
     def cleanup_steps(self, slot: Slot[T]) -> Iterable[Callable[[], object]]:
         """Return the steps to run before `delete`. The slot's identity is checked before each."""
@@ -70,3 +72,8 @@ class Pool(ABC, Generic[T]):
     def remove_shared(self, group: str) -> None:
         """Remove what `deploy_shared` made, or began to make, for this group."""
         return
+
+
+def defines(pool: Any, method: str) -> bool:
+    """Whether a pool's class has its own version of a method."""
+    return getattr(pool, method) is not getattr(Pool, method)

@@ -8,7 +8,7 @@ import re
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -17,7 +17,7 @@ from typing import Any
 
 from trivet.config.live import PoolSettings
 from trivet.errors import SetupError
-from trivet.live.leases.pool import Pool, Slot
+from trivet.live.leases.pool import Pool, Slot, defines
 from trivet.run.record import Entry, Record
 
 LEASE = "lease"
@@ -48,6 +48,7 @@ def has_expired(stamp: str | None, pool: str, now: float) -> bool:
 class ReleaseResult(StrEnum):
     REMOVED = "was removed"
     GONE = "was already gone"
+    KEPT = "ends with its server"
     CHANGED_HANDS = "is no longer the slot that was leased, and was left alone"
 
 
@@ -69,8 +70,15 @@ class SlotAllocator:
     def slot_names(self) -> list[str]:
         return [f"{self.name}-{number}" for number in range(1, self.settings.size + 1)]
 
+    @property
+    def keeps_slots(self) -> bool:
+        """Whether each slot stays until the run's own server ends, so that none is reused."""
+        return not defines(type(self.pool), "delete")
+
     def take(self, holder: str) -> Lease:
         """Lease the first free slot, waiting for one if need be."""
+        if self.keeps_slots:
+            return self._take_new(holder)
         deadline = time.monotonic() + self.settings.wait
         while True:
             taken = {}
@@ -89,6 +97,8 @@ class SlotAllocator:
 
     def release(self, entry: Entry) -> ReleaseResult:
         """Delete a lease's slot, unless another has replaced it. Raise if that is uncertain."""
+        if self.keeps_slots:
+            return ReleaseResult.KEPT
         is_contested = has_expired(entry["stamp"], self.name, time.time() + _CLOCK_MARGIN)
         if is_contested and not entry["is_lock"]:
             outcome = self._remove_expired(entry)
@@ -96,6 +106,15 @@ class SlotAllocator:
             outcome = self._remove(entry["name"], entry["stamp"], entry["identity"])
         self.record.mark_done(entry["id"])
         return outcome
+
+    def _take_new(self, holder: str) -> Lease:
+        name = f"{self.name}-{secrets.token_hex(5)}"
+        stamp = new_stamp(self.name, time.time() + self.settings.expires_after)
+        slot = self.pool.create(name, stamp)
+        if not isinstance(slot, Slot):
+            found = "None" if slot is None else f"a {type(slot).__name__}"
+            raise SetupError(f"Pool '{self.name}': create() returned {found}, not a trivet.Slot.")
+        return Lease(slot, {**self.where, "pool": self.name, "name": name, "holder": holder})
 
     def _remove_expired(self, entry: Entry) -> ReleaseResult:
         deadline = time.monotonic() + self.settings.wait
@@ -112,7 +131,14 @@ class SlotAllocator:
         claim = {**self.where, "pool": self.name, "name": name, "stamp": stamp}
         fields: Entry = {**claim, "holder": holder, "is_lock": is_lock, "identity": None}
         intent = self.record.add(LEASE, **fields)
-        slot = self.pool.create(name, stamp)
+        try:
+            slot = self.pool.create(name, stamp)
+        except Exception:
+            # It may have made the slot first. Or the server may yet, so the record keeps it.
+            with suppress(Exception):
+                if self._remove(name, stamp, None) == ReleaseResult.REMOVED:
+                    self.record.mark_done(intent)
+            raise
         if slot is None:
             self.record.mark_done(intent)
             return None

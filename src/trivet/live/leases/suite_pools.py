@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from trivet.errors import ConfigError, TrivetError
-from trivet.live.leases.pool import Pool
+from trivet.live.leases.pool import defines
 from trivet.live.leases.slot_allocator import LEASE, Lease, ReleaseResult, SlotAllocator
 from trivet.live.plan import POOL_ARGUMENTS
 from trivet.redaction.credentials import add_secrets, in_model
@@ -49,6 +49,8 @@ class Reclaimed:
     entry: Entry
     text: str
     is_settled: bool
+    was_leased: bool = False
+    """Whether it is a slot that was created, and not only asked for."""
 
 
 class SuitePools:
@@ -81,6 +83,9 @@ class SuitePools:
             self.release(lease.entry)
             raise
 
+    def is_limited(self, name: str) -> bool:
+        return not self._allocator(name).keeps_slots
+
     def diagnose(self, lease: Lease) -> str:
         name = lease.entry["pool"]
         try:
@@ -107,12 +112,14 @@ class SuitePools:
                     outcome = self.release(entry)
                 else:
                     outcome = self._unshare(entry)
-                yield Reclaimed(entry, f"{describe(entry)} {outcome}.", True)
+                existed = entry.get("identity") or outcome == ReleaseResult.REMOVED
+                was_leased = entry["kind"] == LEASE and bool(existed)
+                yield Reclaimed(entry, f"{describe(entry)} {outcome}.", True, was_leased)
             except TrivetError as error:
                 yield Reclaimed(entry, f"{describe(entry)} could not be removed: {error}", False)
 
     def _shared(self, allocator: SlotAllocator, lease: Lease) -> Any:
-        if type(allocator.pool).deploy_shared is Pool.deploy_shared:
+        if not defines(type(allocator.pool), "deploy_shared"):
             return None
         run, code = self._app.run, self._app.plan.pool(allocator.name)
         pool, settings = allocator.pool, allocator.settings

@@ -1,0 +1,52 @@
+"""Adds what a suite's servers printed during a failed test to that test's reports."""
+
+import time
+from collections.abc import Iterable
+
+import pytest
+
+from trivet.hosting.server_output import abridged
+from trivet.live.drivers import container_output
+from trivet.plugin.secrets import SecretsPlugin
+from trivet.plugin.servers import ServersPlugin
+from trivet.plugin.state import RunningTest, State, Wrapper
+from trivet.redaction.credentials import hide_headers
+from trivet.support.text import printable
+
+
+class ServerOutputPlugin:
+    def __init__(self, state: State, servers: ServersPlugin, secrets: SecretsPlugin) -> None:
+        self._state, self._servers, self._secrets = state, servers, secrets
+        self._sections: list[tuple[str, str]] = []
+        self._shown_until = 0.0
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Wrapper:
+        self._sections, self._shown_until = [], time.time()
+        suite = self._state.suite_of(item)
+        if suite:
+            self._servers.output[suite.name].skip()
+        return (yield)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_trivet_report(self, test: RunningTest, report: pytest.TestReport) -> None:
+        if not test.suite or not test.has_failed:
+            return
+        output = self._servers.output[test.suite.name]
+        note = ", which other workers use too" if self._state.is_worker else ""
+        if report.failed:
+            output.wait_until_quiet()
+            self._add(output.take(), note)
+            since, self._shown_until = self._shown_until, time.time()
+            if test.suite.name in self._servers.deployments:
+                self._add(container_output(self._state.run, test.suite.name, since), note)
+        elif report.when == "teardown":
+            # Below a failure, pytest prints only those later sections that have this word.
+            self._add(output.take(), f"{note}, in teardown")
+        report.sections += self._sections
+
+    def _add(self, outputs: Iterable[tuple[str, str]], note: str) -> None:
+        for name, text in outputs:
+            if text.strip():
+                hidden = self._secrets.in_use().hide(hide_headers(text))
+                self._sections.append((f"Output of {name}{note}", printable(abridged(hidden))))
