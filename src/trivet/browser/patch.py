@@ -5,6 +5,7 @@ about to close. The last part makes up for what it lacked or got wrong before ve
 """
 
 import asyncio
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -12,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache, partial, wraps
 from importlib.metadata import version
 from typing import Any, Protocol
+from weakref import WeakKeyDictionary
 
 from greenlet import getcurrent  # type: ignore[import-untyped]
 from packaging.version import Version
@@ -22,6 +24,7 @@ from trivet.browser.async_bridge import SyncView, as_async, as_sync, is_bridged
 
 _UNGUARDABLE = ("launch_persistent_context", "connect", "connect_over_cdp")
 _Method = Callable[..., Any]
+_OPTIONS: WeakKeyDictionary[BrowserContext, dict[str, Any]] = WeakKeyDictionary()
 
 
 def _either_api(method: _Method, async_method: _Method) -> _Method:
@@ -39,9 +42,20 @@ def _either_api(method: _Method, async_method: _Method) -> _Method:
 unpatched_launch: Callable[..., Browser] = _either_api(
     BrowserType.launch, async_api.BrowserType.launch
 )
-unpatched_new_context: Callable[..., BrowserContext] = _either_api(
-    Browser.new_context, async_api.Browser.new_context
-)
+_new_context = _either_api(Browser.new_context, async_api.Browser.new_context)
+
+
+def unpatched_new_context(browser: Browser, **options: Any) -> BrowserContext:
+    context: BrowserContext = _new_context(browser, **options)
+    _OPTIONS[context] = options
+    return context
+
+
+def _with_environment(options: dict[str, Any]) -> dict[str, Any]:
+    """Keep a browser from the driver's TMPDIR, which may be too long for Chromium's socket."""
+    if options.get("env") is None:
+        return {**options, "env": dict(os.environ)}
+    return options
 
 
 class Owner(Protocol):
@@ -67,7 +81,7 @@ class Owner(Protocol):
 @contextmanager
 def patched(owner: Owner) -> Iterator[None]:
     def launch(_: _Method, engine: BrowserType, **options: Any) -> Browser:
-        return owner.launch(engine, options)
+        return owner.launch(engine, _with_environment(options))
 
     def new_context(_: _Method, browser: Browser, **options: Any) -> BrowserContext:
         return owner.new_context(browser, options)
@@ -80,8 +94,11 @@ def patched(owner: Owner) -> Iterator[None]:
 
     def unguardable(original: _Method, engine: BrowserType, *args: Any, **options: Any) -> Any:
         owner.before_unguardable(engine, original.__name__)
+        if original.__name__ == "launch_persistent_context":
+            options = _with_environment(options)
         made = original(engine, *args, **options)
         if isinstance(made, BrowserContext):
+            _OPTIONS[made] = options
             owner.adopt(engine, made)
         return made
 
@@ -152,14 +169,14 @@ def prepare_new_pages(context: BrowserContext, step: Callable[[Page], None]) -> 
 
 def before_pages_close(context: BrowserContext, step: Callable[[Page], None]) -> None:
     def on_page(page: Page) -> None:
-        _precede(page, "close", lambda **_: step(page))
+        before_calls(page, "close", lambda **_: step(page))
 
     context.on("page", on_page)
 
 
 def before_tracing_starts_or_stops(context: BrowserContext, step: Callable[[], None]) -> None:
     for name in ("start", "stop"):
-        _precede(context.tracing, name, lambda **_: step())
+        before_calls(context.tracing, name, lambda **_: step())
 
 
 def before_trace_is_saved(context: BrowserContext, step: Callable[[str], None]) -> None:
@@ -170,17 +187,57 @@ def before_trace_is_saved(context: BrowserContext, step: Callable[[str], None]) 
     # In older versions of Playwright, `request` has no tracing of its own.
     for tracing in {context.tracing, getattr(context.request, "tracing", context.tracing)}:
         for name in ("stop", "stop_chunk"):
-            _precede(tracing, name, with_path)
+            before_calls(tracing, name, with_path)
 
 
-def _precede(target: object, name: str, step: Callable[..., None]) -> None:
-    """Have one object's method call `step` first, with the same keyword arguments."""
+def before_har_is_recorded(context: BrowserContext, step: Callable[[Any], None]) -> None:
+    """Call `step` with the path of each HAR file that the context will write."""
 
-    def method(original: Callable[..., Any], **options: Any) -> Any:
-        step(**options)
-        return original(**options)
+    def if_updated(har: object, *, update: bool | None = None, **_: object) -> None:
+        if update:
+            step(har)
 
-    _set_method(target, name, partial(method, getattr(target, name)))
+    if options_of(context).get("record_har_path"):
+        step(options_of(context)["record_har_path"])
+    before_calls(context, "route_from_har", if_updated)
+    context.on("page", lambda page: before_calls(page, "route_from_har", if_updated))
+    if hasattr(context.tracing, "start_har"):  # which older versions lack
+        before_calls(context.tracing, "start_har", lambda path, **_: step(path))
+
+
+def before_calls(target: object, name: str, step: Callable[..., None]) -> None:
+    """Have one object's method call `step` first, with the same arguments."""
+    original = getattr(target, name)
+
+    def method(*args: Any, **options: Any) -> Any:
+        __tracebackhide__ = True
+        step(*args, **options)
+        return original(*args, **options)
+
+    _set_method(target, name, method)
+
+
+def after_calls(target: object, name: str, step: Callable[[Any], None]) -> None:
+    """Have one object's method give its result to `step` too."""
+    original = getattr(target, name)
+
+    def method(*args: Any, **options: Any) -> Any:
+        __tracebackhide__ = True
+        result = original(*args, **options)
+        step(result)
+        return result
+
+    _set_method(target, name, method)
+
+
+def options_of(context: BrowserContext) -> dict[str, Any]:
+    """Return the options that a context was opened with, which Playwright does not tell."""
+    return _OPTIONS.get(context, {})
+
+
+def is_in_the_tests_own_code() -> bool:
+    """Whether this is neither another thread nor a listener, so that Playwright can be called."""
+    return threading.current_thread() is threading.main_thread() and getcurrent().parent is None
 
 
 @cache
