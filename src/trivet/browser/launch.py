@@ -1,4 +1,4 @@
-"""Finds a Chromium, and launches it with the flags that the network guard needs."""
+"""Finds a browser, and launches Chromium with the flags that the network guard needs."""
 
 import os
 import re
@@ -62,6 +62,15 @@ def launch_with(launcher: Callable[..., Browser], own_path: str = "", **options:
         wanted = "Chromium that can open a window" if headed else "Chromium"
         raise SetupError(f"No {wanted} was found. {INSTALL_HINT}")
     return _launch_executable(launcher, executable, options)
+
+
+def launch_other(launcher: Callable[..., Browser], **options: Any) -> Browser:
+    """Launch Firefox or WebKit. Playwright looks for the system's Firefox only among the snaps."""
+    options.setdefault("handle_sigint", False)
+    survive_ctrl_c()
+    if options.get("channel") == "moz-firefox" and not options.get("executable_path"):
+        options["executable_path"] = shutil.which("firefox-esr") or shutil.which("firefox")
+    return launcher(**options)
 
 
 def _may_be_installed(own_path: str) -> bool:

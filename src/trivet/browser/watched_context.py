@@ -32,7 +32,7 @@ class WatchedContext:
             return cls(patch.unpatched_new_context(browser, **options))
         given = options.get("proxy") or LAUNCH_PROXIES.get(browser)
         upstream = ProxyRules.from_option(given) if given else ProxyRules.from_environment()
-        guard = Guard(policy, upstream, responder)
+        guard = Guard(policy, upstream, responder, browser.browser_type.name)
         try:
             options["proxy"] = guard.proxy_option
             context = patch.unpatched_new_context(browser, **options)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PrivateAttr,
@@ -24,6 +25,7 @@ from trivet.support import shell
 from trivet.support.origins import OriginPattern
 from trivet.support.text import did_you_mean, printable
 
+GUARDABLE_ENGINES = ("chromium", "firefox")
 PLACEHOLDERS = ("port", "run_id", "workdir")
 # `${HOME}` belongs to the shell.
 _PLACEHOLDER = r"(?<!\$)\{(?P<name>[\w.-]+)\}"
@@ -55,6 +57,18 @@ def _package_url(url: str) -> str:
             "For a file that the CDN bundles, or any other, add its origin to `allow`."
         )
     return url
+
+
+def _engines(value: object) -> object:
+    if isinstance(value, bool):
+        return value
+    if not isinstance(value, list | tuple) or not value:
+        raise ValueError(f'should be true, false or a list such as ["chromium"], not {value!r}.')
+    names = [str(name).strip().lower() for name in value]
+    for name in names:
+        if name not in GUARDABLE_ENGINES:
+            raise ValueError(f"{name!r} cannot be guarded. {did_you_mean(name, GUARDABLE_ENGINES)}")
+    return names
 
 
 check_reference = matching(
@@ -103,7 +117,11 @@ class SuiteBase(Section):
     build_inputs: tuple[str, ...] | None = Field(
         None, description="Paths or globs of the files whose change makes a held server stale."
     )
-    guard: bool = Field(True, description="`false` turns off the network guard, with a notice.")
+    guard: Annotated[bool | tuple[str, ...], BeforeValidator(_engines)] = Field(
+        True,
+        description="The engines that the network guard holds: `true` for all, a list such as "
+        '`["chromium", "firefox"]`, or `false`. The summary counts the unguarded tests.',
+    )
     allow_skips: bool = Field(False, description="Count skips and xfails instead of failing them.")
     secrets: tuple[VariableName, ...] = Field(
         (), description="Environment variables whose values must appear in no output."
@@ -129,6 +147,11 @@ class SuiteBase(Section):
     @property
     def folder(self) -> Path:
         return (self.root / self.tests).resolve()
+
+    def guards(self, engine: str) -> bool:
+        if isinstance(self.guard, bool):
+            return self.guard
+        return engine in self.guard
 
     def secret_values(self) -> list[str]:
         return [os.environ[name] for name in self.secrets if name in os.environ]

@@ -61,7 +61,8 @@ class DeployedApp:
         stand_ins = StandIns(suite.stand_in, PackageCache(project=suite.root))
         with self.api(Credentials()) as api:
             code = self.plan.login(role)
-            guarded = policy if suite.guard else None
+            engine = browser.browser_type.name if browser else "chromium"
+            guarded = policy if suite.guards(engine) else None
             signing_in = SignIn(code, api, guarded, args, offered, own, env, stand_ins)
             credentials = signing_in.run(browser)
         add_secrets(self.run, *in_sign_in(**credentials.model_dump()))

@@ -1,5 +1,6 @@
 """Takes charge of the browsers and contexts that a suite's tests open, so that each is watched."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,12 +13,14 @@ import pytest
 from playwright.sync_api import Browser, BrowserContext, BrowserType, Error, Page
 
 from trivet.browser import patch
+from trivet.browser.guard import firefox
 from trivet.browser.guard.policy import OriginPolicy
-from trivet.browser.launch import LAUNCH_PROXIES, launch_with
+from trivet.browser.launch import LAUNCH_PROXIES, launch_other, launch_with
 from trivet.browser.stand_ins import StandIns
 from trivet.browser.system_certificates import browser_environment
 from trivet.browser.watched_context import WatchedContext
 from trivet.config.application import AppSuite
+from trivet.config.base import GUARDABLE_ENGINES
 from trivet.config.project import Suite, has_own_servers
 from trivet.dependencies.npm_cache import PackageCache, cache_folder
 from trivet.errors import ConfigError, SetupError
@@ -29,7 +32,8 @@ from trivet.support.origins import LOOPBACK_ORIGINS, OriginPattern
 
 _PROXY_FLAG = "it is a proxy itself, and a proxy flag would replace it. Use the `proxy` option"
 _PROXY_FLAGS = ("--proxy-server", "--proxy-pac-url", "--proxy-auto-detect", "--no-proxy-server")
-_CHROMIUM_ONLY = "it supports Chromium only"
+_OTHER_ENGINE = "it supports Chromium and Firefox, not {engine}"
+_LEAKS = "as a test, it sent this Firefox to a local server, and did not stop the request"
 _REMOTE = "a remote browser cannot reach the guard's proxy"
 _UNGUARDABLE_METHODS = {
     "connect": _REMOTE,
@@ -79,8 +83,10 @@ class BrowsersPlugin:
         for item in session.items:
             suite = self._state.suite_of(item)
             engine = compat.parameters_of(item).get("browser_name")
-            if suite and suite.guard and engine not in (None, "chromium"):
-                raise pytest.UsageError(_refusal(suite, f"{_CHROMIUM_ONLY}, not {engine}"))
+            has_browser = "browser" in dict(compat.fixture_scopes(item))
+            if suite and engine == "webkit" and has_browser and suite.guards(engine):
+                reason = _OTHER_ENGINE.format(engine=engine)
+                raise pytest.UsageError(_refusal(suite, reason, engine))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
@@ -89,10 +95,25 @@ class BrowsersPlugin:
             return (yield)
         self._item, self._suite = item, suite
         if not suite.guard:
-            text = f"Tests of suite '{suite.name}' that ran unguarded (guard = false)"
-            self._state.add_notice(text, about=item.nodeid)
+            self._count_as_unguarded()
         with patch.patched(self):
             return (yield)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
+        __tracebackhide__ = True
+        try:
+            return (yield)
+        finally:
+            if self._state.suite_of(item) and not all(one.watched.guard for one in self.opened):
+                self._count_as_unguarded()
+
+    def _count_as_unguarded(self) -> None:
+        suite = self._suite
+        text = (
+            f"Tests of suite '{suite.name}' that ran unguarded (guard = {json.dumps(suite.guard)})"
+        )
+        self._state.add_notice(text, about=self._item.nodeid)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object]) -> Wrapper:
@@ -108,21 +129,28 @@ class BrowsersPlugin:
 
     def launch(self, engine: BrowserType, options: dict[str, Any]) -> Browser:
         problem = _why_unguardable(engine.name, options)
-        if problem and self._suite.guard:
-            self._refuse(problem)
+        is_guarded = self._suite.guards(engine.name)
+        if problem and is_guarded:
+            self._refuse(problem, engine.name)
         launch = partial(patch.unpatched_launch, engine)
-        if engine.name != "chromium":
-            return launch(**options)
-        run, origins = self._state.run, self._origins_of_the_run()
-        options["env"] = browser_environment(run, origins, options.get("env"))
-        browser = launch_with(launch, engine.executable_path, **options)
+        if engine.name == "chromium":
+            run, origins = self._state.run, self._origins_of_the_run()
+            options["env"] = browser_environment(run, origins, options.get("env"))
+            browser = launch_with(launch, engine.executable_path, **options)
+        elif is_guarded:
+            browser = firefox.launch_guardable(partial(launch_other, launch), **options)
+            if not firefox.stops_a_request(browser):
+                browser.close()
+                self._refuse(_LEAKS, engine.name)
+        else:
+            return launch_other(launch, **options)
         if not problem:
             self._guardable.add(browser)
             LAUNCH_PROXIES[browser] = options.get("proxy")
         return browser
 
     def before_unguardable(self, engine: BrowserType, method: str) -> None:
-        if self._suite.guard:
+        if self._suite.guards(engine.name):
             self._refuse(_UNGUARDABLE_METHODS[method])
 
     def new_context(self, browser: Browser, options: dict[str, Any]) -> BrowserContext:
@@ -138,7 +166,7 @@ class BrowsersPlugin:
             options.setdefault("ignore_https_errors", True)
         config.hook.pytest_trivet_context_args(item=self._item, args=options)
         policy = None
-        if suite.guard:
+        if suite.guards(browser.browser_type.name):
             if not _is_usable(options.get("proxy")):
                 self._refuse(NOT_HTTP)
             if browser not in self._guardable:
@@ -177,11 +205,12 @@ class BrowsersPlugin:
             add_stand_ins(self.stand_ins_of(suite), watched.context, suite)
         self._state.config.hook.pytest_trivet_context_created(item=self._item, watched=watched)
 
-    def _refuse(self, reason: str) -> NoReturn:
+    def _refuse(self, reason: str, engine: str = "chromium") -> NoReturn:
         """Stop the run, even if the test catches the exception."""
-        self._state.fail_run(_refusal(self._suite, reason))
+        message = _refusal(self._suite, reason, engine)
+        self._state.fail_run(message)
         self._item.session.shouldfail = "The network guard cannot work."
-        raise SetupError(_refusal(self._suite, reason))
+        raise SetupError(message)
 
     def _origins_of_the_run(self) -> Iterator[str]:
         """One browser serves every suite, including those whose servers have not started yet."""
@@ -218,11 +247,12 @@ def add_stand_ins(stand_ins: StandIns, context: BrowserContext, suite: Suite) ->
         raise pytest.fail.Exception(f"{suite.heading}: {error}", pytrace=False) from None
 
 
-def _refusal(suite: Suite, reason: str) -> str:
-    return (
-        f"The network guard cannot work: {reason}. "
-        f"To run unguarded, add guard = false to {suite.heading}."
-    )
+def _refusal(suite: Suite, reason: str, engine: str) -> str:
+    way_out = "To run unguarded, add guard = false"
+    if engine != "chromium":
+        others = [name for name in GUARDABLE_ENGINES if name != engine]
+        way_out = f"To run {engine} unguarded, add guard = {json.dumps(others)}"
+    return f"The network guard cannot work: {reason}. {way_out} to {suite.heading}."
 
 
 def _is_usable(proxy: dict[str, str] | None) -> bool:
@@ -230,8 +260,8 @@ def _is_usable(proxy: dict[str, str] | None) -> bool:
 
 
 def _why_unguardable(engine: str, options: dict[str, Any]) -> str | None:
-    if engine != "chromium":
-        return f"{_CHROMIUM_ONLY}, not {engine}"
+    if engine not in GUARDABLE_ENGINES:
+        return _OTHER_ENGINE.format(engine=engine)
     if os.environ.get("SELENIUM_REMOTE_URL"):
         return f"SELENIUM_REMOTE_URL is set, and {_REMOTE}"
     if any(argument.startswith(_PROXY_FLAGS) for argument in options.get("args") or ()):

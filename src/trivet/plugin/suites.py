@@ -77,8 +77,8 @@ class SuitesPlugin:
             self._tear_down("base_url")
         if not new:  # some of xdist's modes do not keep our order
             self._tear_down("playwright")
-        elif new.guard and not (old and old.guard):
-            self._tear_down("browser")  # it may have been launched without the guard's flags
+        elif new.guard != (old.guard if old else False):
+            self._tear_down("browser")  # how it is launched depends on the guard
 
     def _tear_down(self, fixture: str) -> None:
         while self._teardowns[fixture]:

@@ -41,10 +41,11 @@ def test_a_browser_that_cannot_be_guarded_stops_the_run(user_project, fixture, v
 
 
 def test_another_engine_is_refused_before_anything_starts(user_project):
-    outcome = user_project.write(FILES).pytest_in_process("--browser", "firefox")
+    outcome = user_project.write(FILES).pytest_in_process("--browser", "webkit")
 
     assert outcome.code == pytest.ExitCode.USAGE_ERROR
-    assert f"supports Chromium only, not firefox. {WAY_OUT}" in outcome.output
+    way_out = 'To run webkit unguarded, add guard = ["chromium", "firefox"] to'
+    assert f"supports Chromium and Firefox, not webkit. {way_out}" in outcome.output
 
 
 def test_catching_the_refusal_does_not_help(user_project):

@@ -37,16 +37,22 @@ _ROUTE_ERRORS = (
 
 class Guard:
     def __init__(
-        self, policy: OriginPolicy, upstream: ProxyRules, responder: Responder | None = None
+        self,
+        policy: OriginPolicy,
+        upstream: ProxyRules,
+        responder: Responder | None = None,
+        engine: str = "chromium",
     ) -> None:
         """The guard's proxy takes the place of any other, and then connects through `upstream`."""
         self._policy = policy
         self._proxy = Proxy(policy, responder)
         self._proxy.upstream = upstream
+        self._is_chromium = engine == "chromium"
         bypassing = OriginPolicy(()) if responder else policy  # a responder must see every request
-        self.proxy_option = ProxySettings(
-            server=self._proxy.url, bypass=bypassing.bypass_list(upstream)
-        )
+        self.proxy_option = ProxySettings(server=self._proxy.url)
+        # Firefox's exceptions have no port, so its allowed requests go through the proxy too.
+        if self._is_chromium:
+            self.proxy_option["bypass"] = bypassing.bypass_list(upstream)
         self._certain: list[ExternalRequest] = []
         self._possible: list[ExternalRequest] = []
         self._allowed_roots: tuple[str, ...] = ()
@@ -73,6 +79,10 @@ class Guard:
 
         `Page.close` has no time-out, so it would hang. Closing the context ends such a page.
         """
+        if not self._is_chromium:
+            with suppress(Error):  # leaving the page has the same effect, and needs no CDP
+                page.goto("about:blank", timeout=_CLOSE_SECONDS * 1000)
+            return
         with suppress(Error), page.expect_event("close", timeout=_CLOSE_SECONDS * 1000):
             session = self._sessions.get(page) or page.context.new_cdp_session(page)
             target = session.send("Target.getTargetInfo")["targetInfo"]["targetId"]
@@ -110,7 +120,8 @@ class Guard:
                 self._possible.remove(attempt)
 
     def note_failure(self, request: Request) -> None:
-        if not (request.failure or "").startswith(_ROUTE_ERRORS):
+        # Firefox sends every real request to the proxy, which then confirms it.
+        if self._is_chromium and not (request.failure or "").startswith(_ROUTE_ERRORS):
             self._note_attempt(request.url, request.resource_type)
 
     def _note_attempt(self, url: str, kind: str) -> None:
@@ -118,6 +129,8 @@ class Guard:
 
     def _on_page(self, page: Page) -> None:
         page.on("websocket", lambda socket: self._note_attempt(socket.url, "websocket"))
+        if not self._is_chromium:
+            return
         page.on("close", self._on_page_closed)
         try:
             session = self._sessions[page] = page.context.new_cdp_session(page)
