@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from itertools import product
 from typing import Any
 
 import pytest
-from playwright.sync_api import Page
+from playwright.sync_api import BrowserContext, Page
 
 from trivet.browser.async_bridge import watched_view
 from trivet.browser.watched_context import WatchedContext
@@ -82,9 +83,7 @@ class MatrixPlugin:
     def pytest_trivet_context_created(self, item: pytest.Item, watched: WatchedContext) -> None:
         suite = self._state.suite_of(item)
         if isinstance(suite, FixedSuite) and suite.clock_start:
-            # One shift for the whole context, so that time does not jump back when a page loads.
-            shift = round((suite.clock_start.timestamp() - time.time()) * 1000)
-            watched.context.add_init_script(f"({script('clock')})({shift})")
+            start_clock(watched.context, suite.clock_start)
 
     def _marker(self, item: pytest.Item) -> pytest.Mark | None:
         marker = item.get_closest_marker("matrix")
@@ -109,6 +108,12 @@ class MatrixPlugin:
         if chosen and chosen.scheme:
             args["color_scheme"] = chosen.scheme
         return args
+
+
+def start_clock(context: BrowserContext, start: datetime) -> None:
+    # One shift for the whole context, so that time does not jump back when a page loads.
+    shift = round((start.timestamp() - time.time()) * 1000)
+    context.add_init_script(f"({script('clock')})({shift})")
 
 
 def variant(request: pytest.FixtureRequest) -> Variant:

@@ -38,7 +38,7 @@ class ScreenshotsPlugin:
     def pytest_trivet_report(self, test: RunningTest, report: pytest.TestReport) -> None:
         # A test that stopped early may not have reached its screenshots.
         if test.suite and not report.passed and _folder(test.suite).is_dir():
-            test.send("baseline", str(_module(test.item, test.suite)))
+            test.send("baseline", str(module_in_suite(test.item, test.suite)))
 
     def pytest_sessionfinish(self) -> None:
         state = self._state
@@ -78,7 +78,7 @@ def _folder(suite: Suite) -> Path:
     return suite.folder / _settings(suite).folder
 
 
-def _module(item: pytest.Item, suite: Suite) -> Path:
+def module_in_suite(item: pytest.Item | pytest.Collector, suite: Suite) -> Path:
     path = item.path if item.path.is_relative_to(suite.folder) else item.path.resolve()
     return path.relative_to(suite.folder).with_suffix("")
 
@@ -97,7 +97,7 @@ class _BaselineStore:
         if device:
             build += "-" + re.sub(r"\W+", "-", device).strip("-").lower()
         build = folder_for(build, builds_in(_folder(self._suite)))
-        key = _module(self._item, self._suite) / file_name(self._full_name(name))
+        key = module_in_suite(self._item, self._suite) / file_name(self._full_name(name))
         failures = self._suite.root / settings.failures / self._suite.name
         baseline = Baseline(_folder(self._suite), build, key, failures, settings, self._attach)
         self._state.send("baseline", str(key))
