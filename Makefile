@@ -4,7 +4,8 @@ PYTEST := $(BIN)/pytest
 # One worker a core. `make test-browser WORKERS=0` runs in one process, for --pdb.
 WORKERS ?= auto
 # The lowest typer does not say that it fails with a later click.
-LOWEST_PINS := echo 'click<8.2' | $(BIN)/uv pip compile --quiet --python $(BIN)/python \
+# The `docs` extra allows any Material, but the tests' own sites need a recent one.
+LOWEST_PINS := printf 'click<8.2\nmkdocs-material>=9.6\n' | $(BIN)/uv pip compile --quiet --python $(BIN)/python \
 	--resolution lowest-direct --constraints - pyproject.toml > .venv/lowest/pins.txt
 
 # The only tests that `make test` leaves out. They download whole toolchains.

@@ -24,8 +24,8 @@ def docs(
     path: Annotated[
         Path | None,
         typer.Argument(
-            help="A MkDocs config file, a folder that holds one, or a built site. "
-            "By default, the project's docs suite or the nearest mkdocs.yml."
+            help="A MkDocs, ProperDocs or Zensical configuration, its folder, or a built site. "
+            "By default, the project's docs suite or the nearest configuration."
         ),
     ] = None,
     only: Annotated[
@@ -33,7 +33,7 @@ def docs(
     ] = None,
     ignore: Annotated[
         list[str] | None,
-        Option(metavar="CODE[:GLOB]", help="Ignore a code, on all pages or on some. Repeatable."),
+        Option(metavar="CODE[:GLOB]", help="Ignore a code or a glob of codes. Repeatable."),
     ] = None,
     check: Annotated[
         list[str] | None,
@@ -46,6 +46,21 @@ def docs(
     self_contained: Annotated[
         bool | None,
         Option("--self-contained/--no-self-contained", help="Fail on requests to other origins."),
+    ] = None,
+    allow: Annotated[
+        list[str] | None, Option(metavar="ORIGIN", help="Let pages reach this origin. Repeatable.")
+    ] = None,
+    block: Annotated[
+        list[str] | None,
+        Option(metavar="ORIGIN", help="Abort requests to this origin quietly. Repeatable."),
+    ] = None,
+    stand_in: Annotated[
+        list[str] | None,
+        Option(metavar="URL", help="Serve this CDN file from the package cache. Repeatable."),
+    ] = None,
+    generator: Annotated[
+        str | None,
+        Option(metavar="NAME", help="mkdocs, properdocs or zensical. By default, the project's."),
     ] = None,
     strict: Annotated[
         bool | None, Option("--strict/--no-strict", help="Fail on build warnings (the default).")
@@ -115,6 +130,7 @@ def docs(
     from trivet.docs.crawl.optional_checks import Pictures
     from trivet.docs.result_builder import ScanOptions
     from trivet.docs.scan import check_site
+    from trivet.docs.site.generators import generator_notice
     from trivet.report.model import parse_shard
     from trivet.report.terminal import progress
 
@@ -123,6 +139,10 @@ def docs(
         "ignore": ignore,
         "checks": check,
         "self_contained": self_contained,
+        "allow": allow,
+        "block": block,
+        "stand_in": stand_in,
+        "generator": generator,
         "strict": strict,
         "sources": sources,
         "declarations": declarations,
@@ -163,6 +183,8 @@ def docs(
                 pictures = "all"
             elif part and json:  # for the HTML report that `trivet report` writes
                 pictures = "faults"
+            if notice := generator_notice(settings):
+                _say(notice)
             with progress() as report:
                 how = ScanOptions(update, part, pictures, report, repeat, accepts, _say)
                 result = check_site(settings, how, lanes)

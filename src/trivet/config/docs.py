@@ -28,7 +28,7 @@ def _lower_case(value: Any) -> Any:
 
 def _known_code(code: str) -> str:
     known = [each for each in Code if each.group in SCAN_STAGES]
-    if code not in known:
+    if not any(fnmatchcase(each, code) for each in known):
         raise ValueError(f"unknown code '{code}'. {did_you_mean(code, known)}")
     return code
 
@@ -51,7 +51,7 @@ class Ignore(Section):
     """A finding code to ignore: `"page-error"`, `"page-error:/old/*"` or `{code, pages}`."""
 
     code: Annotated[str, BeforeValidator(_lower_case), AfterValidator(_known_code)] = Field(
-        description="The finding's code."
+        description="The finding's code, or a glob of codes such as `external-*`."
     )
     pages: tuple[str, ...] = Field((), description="Globs of the pages; by default, all.")
 
@@ -65,12 +65,13 @@ class Ignore(Section):
 
     def covers(self, code: str, page: str | None) -> bool:
         on_page = page is not None and any(page_matches(page, glob) for glob in self.pages)
-        return code == self.code and (on_page or not self.pages)
+        return fnmatchcase(code, self.code) and (on_page or not self.pages)
 
 
 Check = Annotated[
     Literal["links", "math", "charts", "axe", "overflow", "dark"], BeforeValidator(_lower_case)
 ]
+Generator = Literal["mkdocs", "properdocs", "zensical"]
 CACHE_FOLDER = ".trivet_cache"
 
 
@@ -78,6 +79,9 @@ class DocsSuite(SuiteBase):
     kind: Literal["docs"] = Field("docs", description="The kind of suite.")
     config: str = Field(
         ".", description="A MkDocs configuration file, a folder that holds one, or a built site."
+    )
+    generator: Annotated[Generator | None, BeforeValidator(_lower_case)] = Field(
+        None, description="`mkdocs`, `properdocs` or `zensical`; by default, the project's own."
     )
     build: str | None = Field(
         None, description="A command that builds the site which `config` names, once per run."
@@ -87,7 +91,7 @@ class DocsSuite(SuiteBase):
     )
     declarations: str | None = Field(None, description="The file that declares the diagrams.")
     self_contained: bool = Field(False, description="Report requests to other origins as errors.")
-    strict: bool = Field(True, description="Fail on the warnings of the MkDocs build.")
+    strict: bool = Field(True, description="Fail on the build's warnings about the sources.")
     ignore: tuple[Ignore, ...] = Field(
         (), description="Finding codes to ignore, each a code or `{code, pages}`."
     )

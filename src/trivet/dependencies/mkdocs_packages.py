@@ -1,5 +1,6 @@
 """The plugins, themes and Markdown extensions that a MkDocs site names, and their packages."""
 
+import tomllib
 from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from importlib.metadata import entry_points
@@ -67,6 +68,9 @@ def read_config(config: Path) -> dict[str, Any]:
 
     try:
         with config.open("rb") as file:
+            if config.suffix.lower() == ".toml":
+                settings = tomllib.load(file)
+                return dict(settings.get("project", settings))
             return dict(yaml_load(file))
     except (OSError, yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
         reason = " ".join(str(error).split())
@@ -77,7 +81,7 @@ def requirements_of(config: Path) -> list[Requirement]:
     """List what a site requires. An unreadable file gives nothing, since the build reports it."""
     try:
         settings = read_config(config)
-    except ConfigError:
+    except (ConfigError, ImportError):  # ProperDocs needs no MkDocs
         return []
     theme = settings.get("theme")
     if isinstance(theme, dict):

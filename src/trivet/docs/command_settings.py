@@ -14,6 +14,8 @@ from trivet.docs.site.find_config import config_in, mkdocs_config_of, resolve_ta
 from trivet.errors import ConfigError
 from trivet.support import shell
 
+_ADDED_TO_THE_SUITES = ("ignore", "checks", "allow", "block", "stand_in")
+
 
 def settings_for(path: Path | None, name: str | None, flags: dict[str, Any]) -> DocsSuite:
     """Return the settings to scan with. `flags` holds only the given flags, by setting name."""
@@ -28,7 +30,7 @@ def settings_for(path: Path | None, name: str | None, flags: dict[str, Any]) -> 
     elif not suite:
         settings["config"] = str(_nearest_site())
     for key, value in flags.items():
-        if key in ("ignore", "checks"):  # these add to the suite's own
+        if key in _ADDED_TO_THE_SUITES:
             settings[key] = [*settings.get(key, ()), *value]
         elif isinstance(value, Path):
             settings[key] = str(value.absolute())
@@ -72,7 +74,7 @@ def _suite_for(path: Path | None, name: str | None) -> DocsSuite | None:
 
 def _nearest_site() -> Path:
     here = Path.cwd()
-    if (here / "index.html").is_file() or (here / "zensical.toml").is_file():
+    if (here / "index.html").is_file():
         return config_in(here) or here
     for folder in (here, *here.parents):
         config = config_in(folder)

@@ -7,8 +7,8 @@ from pathlib import Path
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import Pictures
+from trivet.docs.rules.build_warnings import BuildWarnings
 from trivet.docs.rules.diagrams import altered_diagrams
-from trivet.docs.rules.links import BuildWarnings
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder
 from trivet.findings import Code, Finding
@@ -64,13 +64,28 @@ class ResultBuilder:
     secrets: Secrets
     seen: dict[SitePage, Observation] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    links: int = 0
     external_links: list[ExternalLink] = field(default_factory=list)
     build_warnings: BuildWarnings | None = None
 
     def is_wanted(self, finding: Finding, page: str | None) -> bool:
         is_ignored = any(rule.covers(finding.code, page) for rule in self.suite.ignore)
-        warnings = self.build_warnings
-        return not (is_ignored or (page and warnings and warnings.already_report(finding, page)))
+        return not (is_ignored or self._warning_about(finding, page))
+
+    def _warning_about(self, finding: Finding, page: str | None) -> str | None:
+        if page and self.build_warnings:
+            return self.build_warnings.cause_that_reports(finding, page)
+        return None
+
+    def _with_pictures_on_warnings(self) -> Iterable[Finding]:
+        """A warning replaces the browser's finding about the same file, and takes its picture."""
+        shown = (one for one in self.findings if one.picture and one.pages)
+        pictures = {self._warning_about(one, one.pages[0]): one.picture for one in shown}
+        for finding in self.findings:
+            if finding.code == Code.BUILD_FAILED:
+                yield finding.model_copy(update={"picture": pictures.get(finding.cause)})
+            else:
+                yield finding
 
     def of_failed_build(self, failures: Sequence[Finding]) -> Result:
         result = scan_result(self._finish(failures))
@@ -78,7 +93,7 @@ class ResultBuilder:
         return result
 
     def result(self) -> Result:
-        findings = self._finish(self._without_ignored(self.findings))
+        findings = self._finish(self._without_ignored(self._with_pictures_on_warnings()))
         pictured = {page for one in findings if not one.picture for page in one.pages[:1]}
         screenshots, blocked = {}, {}
         for page, seen in self.seen.items():
@@ -88,6 +103,9 @@ class ResultBuilder:
                 blocked[page.path] = sorted({self.secrets.hide(one.url) for one in seen.blocked})
         result = scan_result(findings, self._checked(), screenshots, blocked)
         result.diagrams = self._diagram_counts()
+        result.formulas = self._drawing_counts("math")
+        result.charts = self._drawing_counts("charts")
+        result.links = self.links
         result.external_links = grouped_links(
             link.model_copy(update={"url": self.secrets.hide(link.url)})
             for link in self.external_links
@@ -109,6 +127,13 @@ class ResultBuilder:
         drawn = sum(not problem_in(diagram) for diagram in diagrams)
         return Counts(found=len(diagrams), rendered=drawn - altered)
 
+    def _drawing_counts(self, kind: str) -> Counts:
+        drawings = [one for seen in self.seen.values() for one in seen.drawings if one.kind == kind]
+        return Counts(
+            found=sum(one.count for one in drawings),
+            rendered=sum(one.count for one in drawings if one.state == "drawn"),
+        )
+
     def _gallery(self) -> list[DiagramImage]:
         return [
             DiagramImage(page=page.path, position=i + 1, labels=(*seen.diagrams[i].texts,), png=png)
@@ -124,7 +149,7 @@ class ResultBuilder:
             final.append(_hide_in_finding(finding.model_copy(update=parts), self.secrets))
         return final
 
-    def _without_ignored(self, findings: Sequence[Finding]) -> list[Finding]:
+    def _without_ignored(self, findings: Iterable[Finding]) -> list[Finding]:
         return [one for one in findings if self.is_wanted(one, next(iter(one.pages), None))]
 
     def _with_known(self, findings: Sequence[Finding]) -> Sequence[Finding]:

@@ -21,9 +21,11 @@ from trivet.docs.crawl.optional_checks import inspect_page
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.result_builder import ResultBuilder, ScanOptions, drop_screenshots_of_secrets
+from trivet.docs.rules.build_warnings import BuildWarnings
 from trivet.docs.rules.diagrams import DeclaredDiagrams, unresponsive
 from trivet.docs.rules.drawings import drawing_findings
-from trivet.docs.rules.links import BuildWarnings, LinkRules
+from trivet.docs.rules.links import LinkRules
+from trivet.docs.rules.markup import prose_findings
 from trivet.docs.rules.requests_and_errors import RequestAndErrorRules
 from trivet.docs.site.build import Build, build_site
 from trivet.docs.site.declarations import declared_in
@@ -162,7 +164,9 @@ class _Scan:
 
     def _check_links(self, visits: Visits, targets: LinkTargets, lines: UrlFinder) -> None:
         found = self.found
-        warnings = found.build_warnings = BuildWarnings(self.build, lines, targets)
+        pages = [*found.seen, *(page for page in targets.pages if page.redirect)]
+        covered = {page.path for page in pages if self.suite.includes(page.path)}
+        warnings = found.build_warnings = BuildWarnings(self.build, lines, targets, covered)
         links = LinkRules(targets, found.seen, warnings.urls.values())
         # A page that is loaded for its anchors may turn out to redirect to yet another.
         while pages := links.pages_to_load():
@@ -172,6 +176,7 @@ class _Scan:
                 links.add(page, seen)
         found.findings += warnings.findings(links)
         found.findings += links.findings(lines, found.is_wanted)
+        found.links = links.count()
         found.external_links += links.external_links()
 
     def _check(self, rules: RequestAndErrorRules, shown: list[SitePage]) -> Iterator[Finding]:
@@ -182,6 +187,7 @@ class _Scan:
                 continue
             yield from self.declared.findings_on(page, seen)
             yield from drawing_findings(page, seen, self.sources)
+            yield from prose_findings(page, seen.prose, self.sources)
             yield from rules.findings(page, seen)
             for finding in seen.optional_findings:
                 yield Finding(**{**dict(finding), "pages": (page.path,)})

@@ -16,6 +16,7 @@ from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.lanes import Lanes
 from trivet.docs.scan import open_lanes
 from trivet.docs.site.find_config import mkdocs_config_of
+from trivet.docs.site.generators import project_of
 from trivet.errors import SetupError, TrivetError
 from trivet.run.run import Run
 from trivet.support.files import git_output
@@ -90,7 +91,7 @@ class Saves:
             project = target
             self._inputs.append(target)
         else:
-            project = _project_of(target)
+            project = project_of(target)
         others = map(_folder_at, self._inputs)
         outside = {path for path in others if path.is_dir() and not path.is_relative_to(project)}
         self.folders = [project, *outside]
@@ -197,10 +198,3 @@ def _is_in(file: Path, places: Iterable[Path]) -> bool:
 
 def _folder_at(path: Path) -> Path:
     return path if path.is_dir() else path.parent
-
-
-def _project_of(config: Path) -> Path:
-    """Snippets, hooks and even the pages may be outside the configuration's own folder."""
-    own = _folder_at(config)
-    marks = ("pyproject.toml", ".git")
-    return next((up for up in (own, *own.parents) if any((up / m).exists() for m in marks)), own)

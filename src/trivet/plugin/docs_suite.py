@@ -176,16 +176,19 @@ def _selected_pages(session: pytest.Session, suite: DocsSuite) -> Callable[[str]
 
 
 def _notices_about(result: Result, suite: DocsSuite) -> Iterator[tuple[str, str | None]]:
-    from trivet.report.terminal import abridged
+    from trivet.report.terminal import abridged, split_warnings
 
     used = "".join(f", Mermaid {m.version} standing in for {m.requested}" for m in result.mermaid)
     for page in result.checked:
         yield f"{suite.name}: pages scanned{used}", page
     for _ in range(result.reused):
         yield f"{suite.name}: pages reused from the cache", None
-    warnings, left_out = abridged(result.warnings)
+    warnings, external = split_warnings(result)
+    if external:
+        yield f"{suite.name}: {external}", None
+    warnings, left_out = abridged(warnings)
     for line in left_out:
-        yield f"{suite.name}: warnings on {line} Pages", None
+        yield f"{suite.name}: warnings: {line}", None
     for finding in warnings:
         heading = f"{suite.name}: warning {finding.code} ({finding.message})"
         if not finding.pages:

@@ -20,7 +20,7 @@ _SCAN_KEYS = {"pages", "reused", "diagrams", "mermaid", "stand_ins", "external_l
 _FINDING_KEYS = {"code", "severity", "pages", "source", "message", "hint", "subject", "similar"}
 _TEST_KEYS = {"name", "verdict", "seconds", "suite", "file", "reason", "command"}
 # A shard's report also holds what joining needs.
-_SHARD_KEYS = _SCAN_KEYS | {"shard", "gallery"}
+_SHARD_KEYS = _SCAN_KEYS | {"shard", "gallery", "links", "formulas", "charts"}
 _SHARD_FINDING_KEYS = _FINDING_KEYS | {"cause", "excerpt", "repeat", "picture", "count"}
 
 

@@ -91,6 +91,9 @@ class Counts(BaseModel, frozen=True):
     found: int = 0
     rendered: int = 0
 
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(found=self.found + other.found, rendered=self.rendered + other.rendered)
+
 
 class StandIn(BaseModel, frozen=True):
     requested: str
@@ -132,7 +135,11 @@ class Result(BaseModel):
     """How many were checked. A whole site's JSON report has this number, and no cases."""
     reused: int = 0
     """How many of those pages were checked from the cache."""
+    links: int = 0
+    """How many links inside the site were judged."""
     diagrams: Counts = Counts()
+    formulas: Counts = Counts()
+    charts: Counts = Counts()
     mermaid: tuple[StandIn, ...] = ()
     stand_ins: tuple[StandIn, ...] = ()
     """The stand-ins of every package but Mermaid."""

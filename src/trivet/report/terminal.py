@@ -17,6 +17,11 @@ from trivet.support.text import counted, printable
 
 # A script can cause any number of these.
 _MAY_FLOOD = (Code.PAGE_ERROR, Code.EXTERNAL_REQUEST, Code.EXTERNAL_SCRIPT, Code.MISSING_RESOURCE)
+_EXTERNAL = (Code.EXTERNAL_REQUEST, Code.EXTERNAL_RUNTIME, Code.EXTERNAL_SCRIPT)
+_ABOUT_EXTERNAL = "--html lists them. To hide them, pass --block ORIGIN or --ignore 'external-*'."
+_LEAVE_PARTS_UNCHECKED = (Code.PAGE_ERROR, Code.NOT_FULLY_CHECKED)
+_FINDINGS_PER_CODE = 25
+_HOSTS_SHOWN = 6
 _PAGES_SHOWN = 5
 _EXCERPT_WIDTH = 160
 _SECONDS_PER_LINE = 10
@@ -67,20 +72,42 @@ def _notes_on(finding: Finding) -> Iterator[tuple[str, str]]:
 
 
 def abridged(findings: Iterable[Finding]) -> tuple[list[Finding], list[str]]:
-    """Return the findings to print, and a line for each flood on one page that is cut short."""
+    """Return the findings to print, and a line for each flood that is cut short."""
     shown = []
-    counts: Counter[tuple[str, str]] = Counter()
+    on_page: Counter[tuple[str, str]] = Counter()
+    in_all: Counter[str] = Counter()
     for finding in findings:
-        key = (finding.code, "".join(finding.pages[:1]))
-        counts[key] += 1
-        if finding.code not in _MAY_FLOOD or counts[key] <= CAUSES_PER_CODE:
+        if finding.code in _MAY_FLOOD:
+            key = (finding.code, "".join(finding.pages[:1]))
+            on_page[key] += 1
+            if on_page[key] > CAUSES_PER_CODE:
+                continue
+        in_all[finding.code] += 1
+        if in_all[finding.code] <= _FINDINGS_PER_CODE:
             shown.append(finding)
+    floods = {f"{page}: {code}": n - CAUSES_PER_CODE for (code, page), n in on_page.items()}
+    floods |= {f"{code}:": count - _FINDINGS_PER_CODE for code, count in in_all.items()}
     return shown, [
-        f"{one_line(page)}: {code} {count - CAUSES_PER_CODE:,} more are not shown. "
-        "The HTML report lists them all."
-        for (code, page), count in counts.items()
-        if code in _MAY_FLOOD and count > CAUSES_PER_CODE
+        f"{one_line(name)} {count:,} more are not shown. The HTML report lists them all."
+        for name, count in floods.items()
+        if count > 0
     ]
+
+
+def split_warnings(result: Result) -> tuple[list[Finding], str]:
+    """Return a scan's warnings without those about other origins, and one line for those."""
+    external = [one for one in result.warnings if one.code in _EXTERNAL]
+    others = [one for one in result.warnings if one.code not in _EXTERNAL]
+    if not external:
+        return others, ""
+    pages: Counter[str] = Counter()
+    for finding in external:
+        pages[finding.subject.partition(" ")[0] or finding.code] += len(finding.pages)
+    hosts = ", ".join(host for host, _ in pages.most_common(_HOSTS_SHOWN))
+    if len(pages) > _HOSTS_SHOWN:
+        hosts += f" and {len(pages) - _HOSTS_SHOWN:,} more"
+    count = counted(len(external), "warning")
+    return others, one_line(f"Requests to other origins ({count}): {hosts}.")
 
 
 def describe_all(findings: Iterable[Finding]) -> list[Text]:
@@ -95,7 +122,10 @@ def show(result: Result, last_line: str | None = None) -> None:
         console.print(Text(one_line(notice), "yellow"))
     if result.kind == "scan":
         # Errors come last, so that they stay on the screen.
-        texts = [*describe_all(result.warnings), *describe_all(result.errors)]
+        warnings, external = split_warnings(result)
+        texts = [*describe_all(warnings), *describe_all(result.errors)]
+        if external:
+            texts.insert(0, Text(f"{external} {_ABOUT_EXTERNAL}", "yellow"))
     else:
         texts = [describe(cause.in_brief(), cause.label) for cause in failures_of(result)]
     for text in texts:
@@ -110,6 +140,9 @@ def show(result: Result, last_line: str | None = None) -> None:
     if result.stand_ins:
         versions = (f"{used.version} for {used.requested}" for used in result.stand_ins)
         console.print(Text(one_line(f"Stand-ins: {', '.join(versions)}."), "dim"))
+    unchecked = _unchecked(result)
+    if unchecked and result.kind == "scan" and not last_line:
+        console.print(Text(unchecked, "dim"))
     style = "bold green" if result.verdict == "Passed" else "bold red"
     console.print(Text(last_line or _summary(result), style))
 
@@ -124,11 +157,37 @@ def _summary(result: Result) -> str:
         pages += f" ({result.reused:,} from the cache)"
     if result.shard:
         pages += f" in shard {result.shard.index}/{result.shard.count}"
-    drawn = f"{result.diagrams.rendered:,} of {counted(result.diagrams.found, 'diagram')} drawn"
+    parts = [pages]
+    if result.links:
+        parts.append(counted(result.links, "link"))
+    drawings = {"formula": result.formulas, "chart": result.charts, "diagram": result.diagrams}
+    for noun, drawn in drawings.items():
+        if drawn.found:
+            parts.append(f"{drawn.rendered:,} of {counted(drawn.found, noun)} drawn")
     totals = f"{counted(len(result.errors), 'error')}, {counted(len(result.warnings), 'warning')}"
     if result.known:
         totals += f", {counted(len(result.known), 'known finding')}"
-    return f"Checked {pages}, {drawn}: {totals}."
+    return f"Checked {', '.join(parts)}: {totals}."
+
+
+def _unchecked(result: Result) -> str:
+    hung: set[str] = set()
+    partly: set[str] = set()
+    for finding in result.findings:
+        if finding.code == Code.PAGE_UNRESPONSIVE:
+            hung.update(finding.pages)
+        elif finding.severity == "warning" and finding.code in _LEAVE_PARTS_UNCHECKED:
+            partly.update(finding.pages)
+    parts, sentences = [], []
+    if hung:
+        parts.append(f"{counted(len(hung), 'page')} that did not respond")
+    if result.external_links:
+        parts.append(f"{counted(len(result.external_links), 'link')} to other sites")
+    if parts:
+        sentences.append(f"Not checked: {', '.join(parts)}.")
+    if partly:
+        sentences.append(f"{counted(len(partly), 'page')} not fully checked.")
+    return " ".join(sentences)
 
 
 @contextmanager

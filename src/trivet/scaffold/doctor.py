@@ -19,6 +19,7 @@ from trivet.dependencies.extras import install_line, missing_packages
 from trivet.dependencies.mkdocs_packages import missing_requirements, read_config
 from trivet.docs.site.declarations import read_declarations
 from trivet.docs.site.find_config import mkdocs_config_of
+from trivet.docs.site.generators import TITLES, generator_of
 from trivet.errors import ConfigError, SetupError
 from trivet.live.drivers import stack_class
 from trivet.scaffold.project_files import has_bom, mkdocs_config_in
@@ -43,19 +44,27 @@ def diagnose(folder: Path) -> Iterator[Diagnosis]:
         project = load_project(folder)
         suites = list(project.suites.values()) if project else []
         sites = [suite for suite in suites if isinstance(suite, DocsSuite)]
-        found = [mkdocs_config_of(suite) for suite in sites] or [mkdocs_config_in(folder)]
+        found = {mkdocs_config_of(suite): suite.generator for suite in sites}
+        found = found or {mkdocs_config_in(folder): None}
     except ConfigError as error:
         yield _extra("docs", is_needed=False)
         yield _extra("stories", is_needed=False)
         yield Diagnosis("error", "configuration", str(error), "edit the file that is named above")
         return
-    configs = [config for config in found if config]
+    generators = {file: generator_of(file, chosen) for file, chosen in found.items() if file}
+    configs = [config for config, generator in generators.items() if generator == "mkdocs"]
     # Only MkDocs itself counts here. A missing theme is reported with the site's packages.
     yield _extra("docs", is_needed=bool(configs) and not find_spec("mkdocs"))
     yield _extra("stories", is_needed=any(features_in(suite.folder) for suite in suites))
     yield from _configuration(project)
     if find_spec("mkdocs_get_deps"):
         yield from map(_site, configs)
+    for generator in sorted(set(generators.values()) - {"mkdocs"}):
+        if find_spec(generator):
+            yield Diagnosis("ok", TITLES[generator], "Installed")
+        else:
+            message = "Not installed. It is needed to build the site."
+            yield Diagnosis("error", TITLES[generator], message, install_line([generator]))
 
 
 def _browser() -> Diagnosis:

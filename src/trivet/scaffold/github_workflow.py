@@ -6,7 +6,6 @@ import shlex
 import sys
 from dataclasses import dataclass
 from importlib.metadata import distribution, version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,6 +18,7 @@ from trivet.config.project import Suite
 from trivet.dependencies.extras import DISTRIBUTION
 from trivet.dependencies.mkdocs_packages import requirements_of
 from trivet.docs.site.find_config import mkdocs_config_of
+from trivet.docs.site.generators import generator_of
 from trivet.scaffold.project_files import Pyproject
 from trivet.stories.find_files import features_in
 from trivet.support.files import git_output
@@ -190,9 +190,12 @@ def _with_extras(package: str, extras: list[str]) -> str:
 
 def _site_packages(suite: DocsSuite) -> list[str]:
     config = mkdocs_config_of(suite)
-    if not config or not find_spec("mkdocs_get_deps"):
+    if not config:
         return []
-    packages = {need.package for need in requirements_of(config)}
+    generator = generator_of(config, suite.generator)
+    if generator == "zensical":  # it has its own theme and plugins
+        return [generator]
+    packages = {generator, *(need.package for need in requirements_of(config))} - {"mkdocs"}
     return sorted(filter(None, packages - {DISTRIBUTION, "Markdown"}))
 
 

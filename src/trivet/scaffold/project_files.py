@@ -13,7 +13,8 @@ from trivet.config.project import Project, parse_project
 from trivet.docs.site.find_config import config_in
 from trivet.errors import ConfigError
 
-_BELOW = ("doc*/mkdocs.y*ml", "*/mkdocs.y*ml")
+_NAMES = ("zensical.toml", "properdocs.y*ml", "mkdocs.y*ml")
+_BELOW = [f"{folder}/{name}" for folder in ("doc*", "*") for name in _NAMES]
 
 SuiteSettings = dict[str, str | bool | list[str]]
 

@@ -110,7 +110,7 @@ def test_watch_outlives_its_browser_and_the_folder_that_it_watches(user_project)
         psutil.Process(browser).kill()
         shutil.rmtree(project.root / "site")
         (project.root / "next").rename(project.root / "site")
-        wait_until(lambda: "Checked 1 page," in watcher.log.read_text(), "the new folder's check")
+        wait_until(lambda: "Checked 1 page:" in watcher.log.read_text(), "the new folder's check")
         project.write({"site/index.html": document("<img src=absent.png>")})
         wait_until(lambda: "404 for /absent.png" in watcher.log.read_text(), "the next check")
 

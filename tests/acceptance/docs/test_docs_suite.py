@@ -56,7 +56,7 @@ def test_each_declared_page_is_a_test_and_the_rest_is_one(outcome):
 
 def test_two_workers_share_one_build_and_warnings_are_counted(project, outcome):
     assert project.lines("builds.txt") == ["built"]
-    assert "warning external-runtime" in outcome.output
+    assert "docs: Requests to other origins (1 warning): unpkg.com." in outcome.output
 
 
 def test_collection_builds_nothing_and_a_generated_test_can_be_named(user_project):

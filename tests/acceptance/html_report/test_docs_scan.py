@@ -101,8 +101,9 @@ def test_a_flood_is_a_short_summary_with_counts(merged):
     _, output = merged
     assert output.count("page-error") == 1
     assert "count: 2,000 like this" in output
-    assert output.count("external-request (warning)") == 15
-    assert "/b.html: external-request 25 more are not shown" in output
+    assert "external-request" not in output
+    assert output.count("Requests to other origins (40 warnings): ") == 1
+    assert " and 34 more." in output
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,10 @@ def text_of(file):
 @pytest.mark.parametrize("suffix", ["json", "txt", "md"])
 @pytest.mark.parametrize("name", INPUTS)
 def test_the_json_the_log_and_the_summary_are_unchanged(joined, name, suffix):
-    assert text_of(joined / f"{name}.{suffix}") == text_of(STORED / f"joined/{name}.{suffix}")
+    new, old = (text_of(folder / f"{name}.{suffix}") for folder in (joined, STORED / "joined"))
+    # That release printed each request to another origin. Now they share a line.
+    old = re.sub(r"(?m)^\S+: external-\w+ \(warning\) .*\n  help: .*\n\n", "", old)
+    assert re.sub(r"(?m)^Requests to other origins \(2 warnings\).*\n\n", "", new) == old
 
 
 @pytest.mark.parametrize("name", INPUTS)

@@ -220,4 +220,4 @@ def test_a_docs_finding_s_command_checks_its_page_again(user_project, chromium):
 
     again, code = run(project, repeat)
 
-    assert (code, "404 for /gone.png" in again, "Checked 1 page," in again) == (1, True, True)
+    assert (code, "404 for /gone.png" in again, "Checked 1 page" in again) == (1, True, True)

@@ -85,11 +85,11 @@ def test_two_docs_suites_need_a_name(project):
         ("mkdoc.yml", "Did you mean 'mkdocs.yml'"),
         ("docs/index.md", "trivet mermaid FILE"),
         ("example", "several MkDocs configurations"),
-        ("zen", "Run `zensical build`"),
+        ("pyproject.toml", "is not a MkDocs configuration"),
     ],
 )
 def test_a_path_that_is_no_site_is_refused(project, path, reason):
-    project.write({"example/other.yml": "INHERIT: site.yaml", "zen/zensical.toml": ""})
+    project.write({"example/other.yml": "INHERIT: site.yaml"})
     with pytest.raises(ConfigError, match=reason):
         resolve_target(Path(path))
 

@@ -6,8 +6,10 @@ from support.docs import chart, fence
 from trivet import ConfigError
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.rules.diagrams import diagram_findings
-from trivet.docs.site.build import Build, match_sources, place_of_failure
+from trivet.docs.site.build import Build
+from trivet.docs.site.build_output import mkdocs_warning, place_of
 from trivet.docs.site.link_targets import Target
+from trivet.docs.site.match_sources import match_sources
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import PageSource, SourceFinder
@@ -141,7 +143,7 @@ def test_a_builds_message_is_placed_by_the_path_that_it_quotes(tmp_path, message
     (tmp_path / "a.md").write_text('Open b.md\n[A](ab.md)\n[B](b.md)\n--8<-- "c.txt"')
     (tmp_path / "mkdocs.yml").write_text("nav:\n  - ab.md\n  - b.md")
     sources = SourceFinder(tmp_path / "mkdocs.yml", (), [])
-    assert line_of(place_of_failure(message, tmp_path, sources)) == line
+    assert line_of(place_of(mkdocs_warning(message, tmp_path), sources)) == line
 
 
 def diagram_verdicts(tmp_path, markdown, diagrams):

@@ -1,4 +1,4 @@
-"""Creates the findings about links and anchors, from the pages and from the build's warnings."""
+"""Creates the findings about links and anchors."""
 
 import re
 from collections import defaultdict
@@ -11,8 +11,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from trivet.browser.rules import is_failure
 from trivet.docs.crawl.observation import Observation, lines_of
 from trivet.docs.rules.aborted_requests import aborted_scripts
-from trivet.docs.site.build import Build, warned_link
-from trivet.docs.site.link_targets import LinkTargets, Target, ids_in_file
+from trivet.docs.site.link_targets import LinkTargets, Target, ids_in_file, text_of_link
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.findings import Code, Finding
@@ -32,11 +31,6 @@ _VERSION_OR_LANGUAGE = re.compile(
 # These libraries write a page's headings or their ids. Without them, its anchors are unknown.
 _WRITES_ANCHORS = re.compile(r"redoc|swagger|rapidoc|scalar|stoplight|anchor|docsify", re.I)
 _MAX_IDS_TO_SUGGEST_FROM = 2000
-
-_ANCHOR_WORKS = (
-    "This anchor works in the browser, although MkDocs cannot see it. To have only Trivet check "
-    "anchors, set `validation.links.anchors: info`."
-)
 
 
 @dataclass(frozen=True)
@@ -110,7 +104,14 @@ class LinkRules:
                 places = (lines.link(page, target) for page, target in in_order)
                 place = next(filter(None, places), None) or lines.setting(in_order[0][1])
                 paths = tuple(dict.fromkeys(page.path for page, _ in in_order))
-                yield place.on(finding.model_copy(update={"pages": paths}))
+                hint = finding.hint
+                if not place and (text := text_of_link(self._targets, *in_order[0])):
+                    hint = f'The link reads "{shortened(text, 80)}". {hint}'
+                yield place.on(finding.model_copy(update={"pages": paths, "hint": hint}))
+
+    def count(self) -> int:
+        """Return how many links were judged. Each page's links to one target count as one."""
+        return sum(len(pages) for link in self._links() for pages in link.holders)
 
     def external_links(self) -> Iterator[ExternalLink]:
         """Yield the links that were not judged, because they lead out of this build."""
@@ -167,6 +168,8 @@ class LinkRules:
 
     def _hint_for(self, path: str) -> str:
         served = self._targets.served
+        if hint := served.why_refused(path):
+            return hint
         alike = self._pages_by_name.get(_name_of(path), [])
         if len(alike) != 1:
             return ""
@@ -238,29 +241,3 @@ def _has_anchor(ids: set[str], target: Target) -> bool:
 
 def _name_of(path: str) -> str:
     return re.sub(r"\.(html?|mdx?|rst)$", "", path.rstrip("/").rpartition("/")[2]).casefold()
-
-
-class BuildWarnings:
-    def __init__(self, build: Build, lines: UrlFinder, targets: LinkTargets) -> None:
-        self._failures = build.failures
-        self.urls: dict[str, str] = {}
-        """For each warning about a link, the URL that the link has in the built page."""
-        self._reported: set[tuple[str, str, str]] = set()
-        for failure in build.failures:
-            file, written = warned_link(failure.message)
-            page = lines.page_of(build.docs_dir / file) if build.docs_dir and file else None
-            url = lines.resolve(page, written) if page else ""
-            if page and (target := targets.of(url)):
-                self.urls[failure.message] = url
-                code = Code.DEAD_ANCHOR if target.exists else Code.DEAD_LINK
-                self._reported.add((code, subject_of(target), page.path))
-                self._reported.add((Code.MISSING_RESOURCE, unquote(urlsplit(url).path), page.path))
-
-    def already_report(self, finding: Finding, page: str) -> bool:
-        return (finding.code, finding.subject, page) in self._reported
-
-    def findings(self, links: LinkRules) -> Iterator[Finding]:
-        for failure in self._failures:
-            url = self.urls.get(failure.message)
-            works = url and "anchor" in failure.message and links.has_working_anchor(url)
-            yield failure.model_copy(update={"hint": _ANCHOR_WORKS}) if works else failure

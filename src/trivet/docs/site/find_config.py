@@ -7,12 +7,13 @@ from trivet.config.docs import DocsSuite
 from trivet.errors import ConfigError
 from trivet.support.text import did_you_mean
 
-_USUAL_NAMES = ("mkdocs.yml", "mkdocs.yaml")
+# Zensical and ProperDocs prefer their own file to a mkdocs.yml that is left over.
+_USUAL_NAMES = ("zensical.toml", "properdocs.yml", "properdocs.yaml", "mkdocs.yml", "mkdocs.yaml")
 _SITE_NAME = re.compile(rb"^(?:\xef\xbb\xbf)?(?:site_name|INHERIT)\s*:", re.MULTILINE)
 
 
 def config_in(folder: Path) -> Path | None:
-    """Return the folder's mkdocs.yml, or else its only MkDocs configuration of another name."""
+    """Return the folder's usual configuration, or else its only one of another name."""
     for name in _USUAL_NAMES:
         if (folder / name).is_file():
             return folder / name
@@ -35,11 +36,8 @@ def resolve_target(path: Path) -> Path:
     target = path
     if path.is_dir():
         target = config_in(path) or path
-    if target.name == "zensical.toml" or (target / "zensical.toml").is_file():
-        raise ConfigError(
-            f"{path} is a Zensical project. Run `zensical build`, then pass its output folder."
-        )
-    if target.suffix.lower() in (".md", ".html", ".toml") and target.is_file():
+    is_other_file = target.suffix.lower() in (".md", ".html") or target.name == "pyproject.toml"
+    if is_other_file and target.is_file():
         raise ConfigError(
             f"{path} is not a MkDocs configuration. Pass one, its folder, or a built site's "
             "folder. To check a Markdown file, run `trivet mermaid FILE`."

@@ -3,8 +3,9 @@
 import html
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -16,6 +17,11 @@ _NOT_ELEMENTS = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|template|noscript|textarea)\b.*?(?:</\1|\Z)", re.I | re.DOTALL
 )
 _ID = re.compile(r"""<[a-z][^<>]*?\sid=(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.I)
+
+_LINK = re.compile(
+    r"""<a\s(?:[^<>]*?\s)?href=(?:"([^"]*)"|'([^']*)'|([^\s>]+))[^<>]*>(.{0,2000}?)</a>""",
+    re.I | re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -92,3 +98,21 @@ def ids_in_file(page: SitePage) -> set[str]:
     """Return the ids in a page's HTML. Its scripts may add more."""
     markup = _NOT_ELEMENTS.sub("", page.file.read_text(encoding="utf-8", errors="replace"))
     return {html.unescape("".join(spellings)) for spellings in _ID.findall(markup)}
+
+
+def text_of_link(targets: LinkTargets, page: SitePage, target: Target) -> str:
+    """Return the text of the page's link to the target. It is empty if a script adds the link."""
+    links = _links_in(page.file, page.url(targets.served.url))
+    return links.get((target.path, target.fragment), "")
+
+
+@lru_cache(maxsize=64)
+def _links_in(file: Path, base: str) -> dict[tuple[str, str], str]:
+    texts: dict[tuple[str, str], str] = {}
+    for *spellings, inside in _LINK.findall(file.read_text(encoding="utf-8", errors="replace")):
+        with suppress(ValueError):  # not a URL
+            url = urlsplit(urljoin(base, html.unescape("".join(spellings))))
+            words = html.unescape(re.sub(r"<[^<>]*>", "", inside)).split()
+            if words:
+                texts.setdefault((unquote(url.path), url.fragment), " ".join(words))
+    return texts

@@ -24,12 +24,13 @@ from mkdocs.exceptions import Abort, MkDocsException
 from mkdocs.plugins import BasePlugin, event_priority
 from mkdocs.structure.pages import Page
 
+from trivet.docs.site.snippet_recorder import record_missing_snippets
 from trivet.errors import SetupError
 from trivet.renderers.mermaid.markdown_fences import fences_in
 
 # A preprocessor priority: snippets are included at 32, and fences are removed at 25.
 _AFTER_SNIPPETS = 29
-_result: dict[str, Any] = {"pages": {}, "problems": []}
+_result: dict[str, Any] = {"pages": {}, "problems": [], "missing_snippets": []}
 _rendering: list[dict[str, Any]] = []
 
 
@@ -129,6 +130,7 @@ def _load(request: dict[str, Any]) -> MkDocsConfig:
 
 
 def _build(request: dict[str, Any]) -> None:
+    record_missing_snippets(_result["missing_snippets"])
     config = _load(request)
     _move_caches_out_of_project(config, Path(request["caches"]))
     _find_snippets_from(config, Path(request["started_in"]))
@@ -140,6 +142,12 @@ def _build(request: dict[str, Any]) -> None:
             build(config)
     finally:
         config.plugins.on_shutdown()
+    names = [str(name).removeprefix("markdown.extensions.") for name in config.markdown_extensions]
+    _result["markdown"] = {
+        "extensions": [*names, *config.plugins],
+        "variables": list(map(str, config.extra)),
+    }
+    _result["folder"] = request["site_dir"]
     _result["site_url"] = config.site_url or None
     hooks: Any = config.hooks  # typed as a list, but really a mapping from path to module
     _result["hooks"] = [hook.__file__ for hook in hooks.values()]
@@ -151,7 +159,9 @@ def main() -> None:
     sys.argv = ["mkdocs", "build", "-f", request["config"]]
     sys.path.append(str(Path.cwd()))  # for `!!python/name:` of a module beside the configuration
     sys.addaudithook(_record_opened_file)
-    logger = logging.getLogger("mkdocs")
+    logger = logging.getLogger(build.__module__.partition(".")[0])
+    if logger.name == "properdocs":  # as its command does, for the plugins that log as MkDocs
+        logging.getLogger("mkdocs").parent = logger
     logger.setLevel(logging.INFO)
     logger.addHandler(_WarningRecorder(logging.WARNING))
     logger.addHandler(logging.StreamHandler())

@@ -40,6 +40,19 @@ class ServedSite:
             return self.url + rest[len(home) :]
         return None
 
+    def why_refused(self, path: str) -> str:
+        """Explain a decoded path that gets 404 although the build has a file by that name."""
+        name = path.removeprefix(self.site.prefix).lstrip("/")
+        root = self.site.root.resolve()
+        with suppress(OSError, ValueError, RuntimeError):  # too long, a NUL, a loop of links
+            real = (root / name).resolve()
+            if ".." not in name.split("/") and real.exists() and not real.is_relative_to(root):
+                return (
+                    f"{name} is reached by a symbolic link that leaves the site, so it is not "
+                    "served. Copy it into the site."
+                )
+        return ""
+
     @property
     def published_root(self) -> str:
         """The published host and path, as a browser writes them. Empty if the host is unknown."""

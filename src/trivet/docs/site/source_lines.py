@@ -33,6 +33,7 @@ _RST_LITERAL = re.compile(
     r" *+(?:(?!\.\. ).*::\s*$|\.\. (?:code|sourcecode)|\.\.(?: (?![_\[|])(?!.*::)|$))"
 )
 _CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_NAV = re.compile(r"^nav *[:=].*(?:\n(?!\w).*)*", re.MULTILINE)
 _YAML_COMMENT = re.compile(r"(?<!\S)#.*")
 
 _DESTINATION = r"\(\s*(?:<(?P<bracketed>[^<>\n]+)>|(?P<url>(?:[^\s()]|\([^\s()]*\)){1,2000}))"
@@ -129,9 +130,26 @@ class SourceFinder:
 
     def setting(self, values: Sequence[str]) -> SourceLine:
         """Return the line of the configuration that has one of these paths or URLs, whole."""
-        whole = r"(?<![\w./-])(?:(?:https?:)?//|\./)?{}(?![\w./-])"
-        patterns = (whole.format(re.escape(value)) for value in values if value)
-        return self._first_match([self.config], patterns)
+        return self._first_match([self.config], (_whole(value) for value in values if value))
+
+    def nav_entry(self, values: Sequence[str]) -> SourceLine:
+        """Return the line of the configuration's `nav` that has one of these paths or URLs."""
+        text = self.prose(self.config) if self.config else ""
+        nav = _NAV.search(text)
+        for value in filter(None, values):
+            found = nav and re.compile(_whole(value)).search(text, *nav.span())
+            if self.config and found:
+                return self.place(self.config, text.count("\n", 0, found.start()) + 1)
+        return SourceLine()
+
+    def includes(self, files: Iterable[Path], pattern: str) -> Iterator[tuple[SourceLine, bool]]:
+        """Yield each match, even in a block of code, and whether it is outside comments."""
+        for file in dict.fromkeys(files):
+            text = self._text(file)
+            for match in re.finditer(pattern, text, re.MULTILINE):
+                before = text[: match.start()]
+                is_shown = before.rfind("<!--") <= before.rfind("-->")
+                yield self.place(file, before.count("\n") + 1), is_shown
 
     def script_line(self, page: PageSource, built_line: str) -> SourceLine:
         """Locate a line of a page's inline script, if only one line of its source can be that."""
@@ -241,6 +259,10 @@ class SourceFinder:
 
 class _Unfenced(Fence):
     """A diagram that has no opening line. `line` is the line before its first."""
+
+
+def _whole(path: str) -> str:
+    return rf"(?<![\w./-])(?:(?:https?:)?//|\./)?{re.escape(path)}(?![\w./-])"
 
 
 def read_source(file: Path) -> str:

@@ -118,7 +118,8 @@ class UrlFinder:
         spellings = [address, address.removeprefix(self._served.site.prefix)]
         if address.startswith("/"):
             spellings.append(urlsplit(self._served.published).netloc + address)
-        return self._sources.setting([one for one in spellings if "." in one or "/" in one])
+        paths = [one for one in spellings if "." in one or "/" in one]
+        return self._sources.nav_entry(paths) or self._sources.setting(paths)
 
     @cached_property
     def _in_style_sheets(self) -> dict[str, SourceLine]:
