@@ -1,5 +1,6 @@
 """Checks the machine and the project, and gives the command that fixes each error."""
 
+import json
 import os
 import shutil
 import sys
@@ -9,9 +10,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
+from playwright.sync_api import sync_playwright
 from yaml.constructor import ConstructorError
 
 from trivet.browser.install import browser_version
+from trivet.config.base import GUARDABLE_ENGINES
 from trivet.config.docs import DocsSuite
 from trivet.config.live import LiveSuite
 from trivet.config.project import Project, Suite, load_project
@@ -22,6 +25,7 @@ from trivet.docs.site.find_config import mkdocs_config_of
 from trivet.docs.site.generators import TITLES, generator_of
 from trivet.errors import ConfigError, SetupError
 from trivet.live.drivers import stack_class
+from trivet.scaffold.existing_tests import ExistingTests
 from trivet.scaffold.project_files import has_bom, mkdocs_config_in
 from trivet.stories.find_files import features_in
 from trivet.support import shell
@@ -57,6 +61,8 @@ def diagnose(folder: Path) -> Iterator[Diagnosis]:
     yield _extra("docs", is_needed=bool(configs) and not find_spec("mkdocs"))
     yield _extra("stories", is_needed=any(features_in(suite.folder) for suite in suites))
     yield from _configuration(project)
+    yield from dict.fromkeys(each for suite in suites for each in diagnose_tests(suite))
+    yield from _other_browsers([ExistingTests.read(suite.root, suite.folder) for suite in suites])
     if find_spec("mkdocs_get_deps"):
         yield from map(_site, configs)
     for generator in sorted(set(generators.values()) - {"mkdocs"}):
@@ -78,6 +84,62 @@ def _browser() -> Diagnosis:
         elif "did not start" in message:
             fix = f"{shell.quote(sys.executable)} -m playwright install --with-deps chromium"
         return Diagnosis("error", "browser", message, fix)
+
+
+def _other_browsers(suites: list[ExistingTests]) -> Iterator[Diagnosis]:
+    engines = sorted({engine for tests in suites for engine in tests.other_engines})
+    if not engines:
+        return
+    with sync_playwright() as playwright:
+        paths = {engine: playwright[engine].executable_path for engine in engines}
+    for engine, path in paths.items():
+        if Path(path).exists():
+            yield Diagnosis("ok", engine, path)
+            continue
+        is_needed = any(tests.always_uses(engine) for tests in suites)
+        message = "The project's tests can use it, and Playwright's build is not installed."
+        fix = f"{shell.quote(sys.executable)} -m playwright install --with-deps {engine}"
+        yield Diagnosis("error" if is_needed else "note", engine, message, fix)
+
+
+def diagnose_tests(suite: Suite) -> Iterator[Diagnosis]:
+    """Check what a suite's tests need for WebKit, for the async API and for pytest-django."""
+    tests = ExistingTests.read(suite.root, suite.folder)
+    if "webkit" in tests.other_engines and suite.guards("webkit"):
+        message = "The network guard cannot hold it, so a run that uses it is refused."
+        fix = f"add guard = {json.dumps(GUARDABLE_ENGINES)} to {suite.heading}"
+        yield Diagnosis("error" if tests.always_uses("webkit") else "note", "WebKit", message, fix)
+    elif "webkit" in tests.other_engines:
+        yield Diagnosis("ok", "WebKit", "Its pages are watched for errors, and run unguarded.")
+    if tests.is_async:
+        yield from _async_tests(tests)
+    if tests.uses_pytest_django:
+        yield _django(tests)
+
+
+def _async_tests(tests: ExistingTests) -> list[Diagnosis]:
+    subject, problems = "async tests", []
+    if tests.needs_async_fixtures and not find_spec("pytest_playwright_asyncio"):
+        message = "They take `page` or the like, and pytest-playwright's is not async."
+        fix = install_line(["pytest-playwright-asyncio"])
+        problems.append(Diagnosis("error", subject, message, fix))
+    if tests.needs_async_fixtures and not tests.sets_loop_scope:
+        message = "They hang unless they share the event loop of pytest-playwright-asyncio."
+        fix = "set asyncio_default_test_loop_scope to session in pytest's settings"
+        problems.append(Diagnosis("error", subject, message, fix))
+    return problems or [Diagnosis("ok", subject, "Their pages are guarded and watched too.")]
+
+
+def _django(tests: ExistingTests) -> Diagnosis:
+    subject = "pytest-django"
+    if not find_spec("pytest_django"):
+        return Diagnosis("error", subject, "Not installed.", install_line([subject]))
+    if not tests.has_django_settings:
+        module = tests.django_settings_of_manage_py or "your settings module"
+        fix = f"set DJANGO_SETTINGS_MODULE to {module} in pytest's settings"
+        return Diagnosis("error", subject, "It has no settings, so it skips its tests.", fix)
+    message = "Trivet sets DJANGO_ALLOW_ASYNC_UNSAFE, so tests can use the database beside a page."
+    return Diagnosis("ok", subject, message)
 
 
 def _npm() -> Diagnosis:

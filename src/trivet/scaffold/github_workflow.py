@@ -19,11 +19,11 @@ from trivet.dependencies.extras import DISTRIBUTION
 from trivet.dependencies.mkdocs_packages import requirements_of
 from trivet.docs.site.find_config import mkdocs_config_of
 from trivet.docs.site.generators import generator_of
+from trivet.scaffold.existing_tests import ExistingTests
 from trivet.scaffold.project_files import Pyproject
 from trivet.stories.find_files import features_in
 from trivet.support.files import git_output
 
-PATH = ".github/workflows/trivet.yml"
 _FOR_TESTING = ("dev", "doc", "docs", "test", "tests", "testing")
 _REQUIREMENTS = ("requirements*.txt", "*-requirements.txt", "doc*/requirements.txt")
 _UNSET = "Set the repository variable TRIVET_SOURCE to git+URL of Trivet"
@@ -62,43 +62,52 @@ class Workflow:
     def _job(self, name: str, suite: Suite) -> dict[str, Any]:
         python = {"python-version": f"{sys.version_info.major}.{sys.version_info.minor}"}
         run = "uv run --no-sync " if self._uses_uv else ""
-        report = f"reports/{name}.html"
+        tests = ExistingTests.read(self._root, suite.folder)
+        engines = " ".join(["chromium", *tests.other_engines])
+        pytest = ["pytest", suite.tests, f"--trivet-html=reports/{name}.html"]
+        if tests.has_playwrights_flags:
+            pytest.append("--tracing=retain-on-failure")  # the report's folder gets the traces
         commands = [
             *self._install_project(),
-            *self._install_trivet(suite),
+            *self._install_trivet(suite, tests),
             # Each Playwright has one Chromium. The runner's own Chrome changes every few weeks.
-            f"{run}playwright install --with-deps --only-shell chromium",
-            run + shlex.join(["pytest", suite.tests, f"--trivet-html={report}"]),
+            f"{run}playwright install --with-deps --only-shell {engines}",
+            run + shlex.join(pytest),
         ]
         suite_commands = f"{getattr(suite, 'build', '')} {getattr(suite, 'start', '')}"
         if re.search(r"\bnp[mx] ", suite_commands) and (self._root / "package.json").is_file():
             is_locked = (self._root / "package-lock.json").is_file()
             commands.insert(0, "npm ci" if is_locked else "npm install")
-        setup = "astral-sh/setup-uv@v7" if self._uses_uv else "actions/setup-python@v6"
+        # setup-uv has no tags for its major versions.
+        setup = "astral-sh/setup-uv@v10.0.1" if self._uses_uv else "actions/setup-python@v7"
+        restore_cache, save_cache = self._cache_steps(name, suite)
         artifact = {"name": f"trivet-{name}", "path": self._in_repository("reports")}
         steps = [
-            {"uses": "actions/checkout@v5"},
+            {"uses": "actions/checkout@v7"},
             {"uses": setup, "with": python},
-            *self._restore_cache(name, suite),
+            *restore_cache,
             *({"run": command} for command in commands),
-            {"uses": "actions/upload-artifact@v5", "if": "failure()", "with": artifact},
+            *save_cache,
+            {"uses": "actions/upload-artifact@v7", "if": "failure()", "with": artifact},
         ]
         return {"runs-on": "ubuntu-24.04", "timeout-minutes": 20, "steps": steps}
 
-    def _restore_cache(self, job: str, suite: Suite) -> list[dict[str, Any]]:
+    def _cache_steps(self, job: str, suite: Suite) -> tuple[list[object], list[object]]:
+        """There are two, since `actions/cache` alone saves nothing after a failure."""
         if not isinstance(suite, DocsSuite):
-            return []
+            return [], []
         folder = suite.cache_folder
         if not (folder and folder.is_relative_to(self.repository)):
-            return []
+            return [], []
         # GitHub never replaces a cache, so each run saves its own and restores the latest.
         prefix = f"trivet.{job}."
         inputs = {
             "path": folder.relative_to(self.repository).as_posix(),
             "key": prefix + "${{ github.run_id }}.${{ github.run_attempt }}",
-            "restore-keys": prefix,
         }
-        return [{"uses": "actions/cache@v5", "with": inputs}]
+        restore = {"uses": "actions/cache/restore@v6", "with": inputs | {"restore-keys": prefix}}
+        save = {"uses": "actions/cache/save@v6", "if": "${{ !cancelled() }}", "with": inputs}
+        return [restore], [save]
 
     def _install_project(self) -> list[str]:
         settings = self.pyproject.settings
@@ -129,13 +138,14 @@ class Workflow:
             commands.append(f"{self._pip} install {shlex.join(args)}")
         return commands
 
-    def _install_trivet(self, suite: Suite) -> list[str]:
+    def _install_trivet(self, suite: Suite, tests: ExistingTests) -> list[str]:
         args = []
         if not self._is_locked:
             name = _with_extras(DISTRIBUTION, _extras_for(suite))
             args.append(f'"{name} @ ${{TRIVET_SOURCE:?{_UNSET}}}"')
         if not self._locks("playwright"):
             args.append(f"playwright=={version('playwright')}")
+        args += [plugin for plugin in tests.plugins if not self._locks(plugin)]
         if isinstance(suite, DocsSuite):
             args += _site_packages(suite)
         if not args:

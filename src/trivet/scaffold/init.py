@@ -9,6 +9,7 @@ from os.path import lexists, relpath
 from pathlib import Path
 from urllib.parse import quote
 
+from trivet.config.base import GUARDABLE_ENGINES
 from trivet.config.docs import DocsSuite
 from trivet.config.fixed import FixedSuite
 from trivet.config.project import Project, Suite, has_own_servers
@@ -17,11 +18,14 @@ from trivet.docs.scan import check_site
 from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.findings import Code
 from trivet.scaffold import github_workflow
+from trivet.scaffold.doctor import diagnose_tests
+from trivet.scaffold.existing_tests import WORKFLOW, ExistingTests
 from trivet.scaffold.project_files import (
     Pyproject,
     SuiteSettings,
     has_bom,
     mkdocs_config_in,
+    mkdocs_configs_below,
     repository_of,
     root_of,
 )
@@ -77,7 +81,11 @@ def initialise(options: InitOptions) -> Iterator[str]:
             for asked, keys in wanted.items():
                 if present[asked] == suite:
                     yield from _unapplied_flags(suite, keys)
-            if not has_own_servers(suite):
+            if isinstance(suite, DocsSuite) and name in adding and not options.mkdocs:
+                yield from _configs_passed_over(suite, options.folder)
+            if has_own_servers(suite):
+                yield from _needs_of_existing_tests(suite)
+            else:
                 yield from _add_starter_files(suite, is_new=name in adding)
         if options.github:
             yield from _add_workflow(new)
@@ -97,6 +105,9 @@ def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
         # A live suite, because a fixed one would change the clock and locale that its tests see.
         settings: SuiteSettings = {"kind": "live", "tests": from_root(options.existing)}
         settings |= {"own_servers": True, "known": "known.yml", "allow_skips": True}
+        tests = ExistingTests.read(root, (options.folder / options.existing).resolve())
+        if "webkit" in tests.other_engines:
+            settings["guard"] = list(GUARDABLE_ENGINES)
         return {"existing": settings}
     if options.serve:
         serve = options.serve if options.serve.startswith("{") else from_root(options.serve)
@@ -163,6 +174,20 @@ def _unapplied_flags(suite: Suite, asked: SuiteSettings) -> Iterator[str]:
             yield f"note  --{key} was not applied. Edit '{key}' under {suite.heading} instead."
 
 
+def _configs_passed_over(suite: DocsSuite, folder: Path) -> Iterator[str]:
+    found = [relative_path(file, suite.root) for file in mkdocs_configs_below(folder, suite.root)]
+    if suite.config in found and len(found) > 1:
+        others = ", ".join(each for each in found if each != suite.config)
+        yield f"note  It tests {suite.config}, and not {others}. To change that, edit 'config'."
+
+
+def _needs_of_existing_tests(suite: Suite) -> Iterator[str]:
+    for diagnosis in diagnose_tests(suite):
+        yield f"note  {diagnosis.subject}: {diagnosis.message}"
+        if diagnosis.fix:
+            yield f"      fix: {diagnosis.fix}"
+
+
 def _add_starter_files(suite: Suite, *, is_new: bool) -> Iterator[str]:
     name = f"test_{suite.kind}_starter.py"
     starter = (resources.files("trivet.scaffold") / "starters" / name).read_text(encoding="utf-8")
@@ -213,7 +238,7 @@ def _declare_diagrams(suite: DocsSuite) -> Generator[str, None, str]:
 
 def _add_workflow(pyproject: Pyproject) -> Iterator[str]:
     repository = repository_of(pyproject.file.parent) or pyproject.file.parent
-    file = repository / github_workflow.PATH
+    file = repository / WORKFLOW
     wanted = github_workflow.Workflow(pyproject, repository, github_workflow.installed_from())
     text = wanted.text()
     yield _write(file, text)

@@ -39,8 +39,12 @@ def mkdocs_config_in(*folders: Path) -> Path | None:
         config = config_in(folder)
         if config:
             return config
+    return next(iter(mkdocs_configs_below(*folders)), None)
+
+
+def mkdocs_configs_below(*folders: Path) -> list[Path]:
     below = (file for glob in _BELOW for folder in folders for file in sorted(folder.glob(glob)))
-    return next(below, None)
+    return list(dict.fromkeys(below))
 
 
 @dataclass(frozen=True)

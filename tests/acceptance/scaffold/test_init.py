@@ -125,3 +125,12 @@ def test_a_refusal_writes_nothing(user_project):
         assert (done.returncode, done.stdout) == (2, "")
         assert reason in done.stderr
     assert [path.name for path in project.root.iterdir()] == ["browser_det"]
+
+
+def test_it_says_which_of_several_sites_it_chose(user_project):
+    # These cannot be built, so that no browser starts.
+    user_project.write({f"{name}/mkdocs.yml": "site_name: [" for name in ("api", "docs", "www")})
+
+    said = user_project.trivet_in_process("init").stdout
+
+    assert "It tests docs/mkdocs.yml, and not api/mkdocs.yml, www/mkdocs.yml." in said

@@ -67,7 +67,9 @@ def test_each_suite_has_a_job_that_follows_the_projects_installer(tmp_path, kind
     assert browser == f"{run}playwright install --with-deps --only-shell chromium"
     assert trivet.endswith(f'" playwright=={version("playwright")}')
     assert document["jobs"]["det"]["runs-on"] == "ubuntu-24.04"
-    assert tests == f"{run}pytest 'ui tests' --trivet-html=reports/det.html"
+    assert tests == (
+        f"{run}pytest 'ui tests' --trivet-html=reports/det.html --tracing=retain-on-failure"
+    )
     for_docs = commands(document["jobs"]["_1_manual"])[-3]
     assert "pytest-trivet[docs] @" in for_docs
     assert for_docs.endswith(" mkdocs-redirects")
@@ -87,7 +89,10 @@ def test_a_project_in_a_sub_folder_with_a_local_trivet(tmp_path):
     document = workflow(tmp_path / "web", {}, source=None, repository=tmp_path)
     assert document["defaults"]["run"]["working-directory"] == "web"
     assert document["env"] == {"TRIVET_SOURCE": "${{ vars.TRIVET_SOURCE }}"}
-    [cache] = [s["with"] for s in document["jobs"]["_1_manual"]["steps"] if "cache" in str(s)]
+    _, _, restore, *_, tests, save, _ = document["jobs"]["_1_manual"]["steps"]
+    cache = restore["with"]
+    assert tests["run"].startswith("pytest")
+    assert (save["if"], save["with"]["key"]) == ("${{ !cancelled() }}", cache["key"])
     assert cache["path"] == "web/.trivet_cache"
     assert cache["key"].startswith(cache["restore-keys"] + "${{ github.run_id }}")
     assert "cache" not in str(document["jobs"]["det"])
