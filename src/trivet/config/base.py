@@ -19,6 +19,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
+from trivet.config.timeouts import Timeouts
 from trivet.dependencies.cdn_urls import package_file_at
 from trivet.errors import ConfigError
 from trivet.support import shell
@@ -71,6 +72,12 @@ def _engines(value: object) -> object:
     return names
 
 
+def _seconds(value: float) -> float:
+    if not 0 < value < 1000:  # Playwright's own time-outs are in milliseconds
+        raise ValueError(f"should be in seconds, above 0 and below 1000, not {value:g}.")
+    return value
+
+
 check_reference = matching(
     r"\w+(\.\w+)*:\w+(\.\w+)*", "write {text} as 'module:name', such as 'tests.live.support:name'."
 )
@@ -83,6 +90,7 @@ Reference = Annotated[str, AfterValidator(check_reference)]
 Name = Annotated[str, AfterValidator(_name)]
 OriginText = Annotated[str, AfterValidator(_origin_pattern)]
 PackageUrl = Annotated[str, AfterValidator(_package_url)]
+Seconds = Annotated[float, AfterValidator(_seconds)]
 VariableName = Annotated[str, AfterValidator(_variable_name)]
 
 
@@ -123,6 +131,15 @@ class SuiteBase(Section):
         '`["chromium", "firefox"]`, or `false`. The summary counts the unguarded tests.',
     )
     allow_skips: bool = Field(False, description="Count skips and xfails instead of failing them.")
+    action_timeout: Seconds | None = Field(
+        None, description="Seconds for an action such as `click`. Playwright's default is 30."
+    )
+    navigation_timeout: Seconds | None = Field(
+        None, description="Seconds for a navigation. By default, the same as for an action."
+    )
+    expect_timeout: Seconds | None = Field(
+        None, description="Seconds for which `expect` retries. Playwright's default is 5."
+    )
     secrets: tuple[VariableName, ...] = Field(
         (), description="Environment variables whose values must appear in no output."
     )
@@ -152,6 +169,10 @@ class SuiteBase(Section):
         if isinstance(self.guard, bool):
             return self.guard
         return engine in self.guard
+
+    @property
+    def timeouts(self) -> Timeouts:
+        return Timeouts.of(self.action_timeout, self.navigation_timeout, self.expect_timeout)
 
     def secret_values(self) -> list[str]:
         return [os.environ[name] for name in self.secrets if name in os.environ]

@@ -24,6 +24,7 @@ from trivet.plugin.short_flags import ShortOptionNames
 from trivet.plugin.state import Hooks, State
 from trivet.plugin.stories.collection import StoriesPlugin
 from trivet.plugin.suites import SuitesPlugin
+from trivet.plugin.timeouts import TimeoutsPlugin
 
 
 def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
@@ -51,6 +52,7 @@ def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
         live,
         ArtifactsPlugin(state, secrets),
         ServerOutputPlugin(state, servers, secrets),
+        TimeoutsPlugin(state),
         MatrixPlugin(state),
         ScreenshotsPlugin(state, completeness),
         StoriesPlugin(state, completeness),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 from collections import defaultdict
 from typing import TYPE_CHECKING
@@ -199,7 +200,8 @@ class ServersPlugin:
             return
         # Django mistakes Playwright's event loop for async code, until every fixture has ended.
         has_django = self._config.pluginmanager.has_plugin("django")
-        if has_django and _ALLOW_ASYNC not in os.environ and self._served_by_fixture(suite):
+        has_loop = self._served_by_fixture(suite) or _has_sync_playwright(item)
+        if has_django and has_loop and _ALLOW_ASYNC not in os.environ:
             patch = pytest.MonkeyPatch()
             patch.setenv(_ALLOW_ASYNC, "1")
             self._config.add_cleanup(patch.undo)
@@ -233,6 +235,12 @@ class ServersPlugin:
             self._state.run.journal(f"{suite.name} died").append({})
             reason = f"The server of suite '{suite.name}' died in mid-run: {cause}"
             raise pytest.fail.Exception(reason, pytrace=False) from None
+
+
+def _has_sync_playwright(item: pytest.Item) -> bool:
+    if not isinstance(item, pytest.Function) or inspect.iscoroutinefunction(item.function):
+        return False
+    return "playwright" in item.fixturenames
 
 
 def _require_attachable(url: str, suites: list[Suite]) -> None:

@@ -128,9 +128,9 @@ def test_a_refusal_writes_nothing(user_project):
 
 
 def test_it_says_which_of_several_sites_it_chose(user_project):
-    # These cannot be built, so that no browser starts.
+    # These cannot be built, which saves the time of a scan.
     user_project.write({f"{name}/mkdocs.yml": "site_name: [" for name in ("api", "docs", "www")})
 
-    said = user_project.trivet_in_process("init").stdout
+    said = user_project.trivet("init").stdout
 
     assert "It tests docs/mkdocs.yml, and not api/mkdocs.yml, www/mkdocs.yml." in said
