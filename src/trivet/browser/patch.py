@@ -205,6 +205,22 @@ def before_har_is_recorded(context: BrowserContext, step: Callable[[Any], None])
         before_calls(context.tracing, "start_har", lambda path, **_: step(path))
 
 
+def replace_replayed_hars(context: BrowserContext, replacement: Callable[[Any], Any]) -> None:
+    """Have `route_from_har` replay the file that `replacement` returns for the given one."""
+
+    def change(target: BrowserContext | Page) -> None:
+        original = target.route_from_har
+
+        def route_from_har(har: Any, **options: Any) -> None:
+            __tracebackhide__ = True
+            original(har if options.get("update") else replacement(har), **options)
+
+        _set_method(target, "route_from_har", route_from_har)
+
+    change(context)
+    context.on("page", change)
+
+
 def before_calls(target: object, name: str, step: Callable[..., None]) -> None:
     """Have one object's method call `step` first, with the same arguments."""
     original = getattr(target, name)

@@ -44,7 +44,7 @@ class Guard:
         engine: str = "chromium",
     ) -> None:
         """The guard's proxy takes the place of any other, and then connects through `upstream`."""
-        self._policy = policy
+        self._policy, self._responder = policy, responder
         self._proxy = Proxy(policy, responder)
         self._proxy.upstream = upstream
         self._is_chromium = engine == "chromium"
@@ -125,7 +125,10 @@ class Guard:
             self._note_attempt(request.url, request.resource_type)
 
     def _note_attempt(self, url: str, kind: str) -> None:
-        self._certain += self.if_external(url, kind)
+        for attempt in self.if_external(url, kind):
+            is_replayed = self._responder and self._responder.covers(attempt.origin)
+            if not (is_replayed and kind == "preconnect"):
+                self._certain.append(attempt)
 
     def _on_page(self, page: Page) -> None:
         page.on("websocket", lambda socket: self._note_attempt(socket.url, "websocket"))
