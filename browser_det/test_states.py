@@ -92,11 +92,11 @@ def test_an_unhealthy_source_shows_its_problem_as_text(page):
     trivet.assert_accessible(page)
 
 
-@pytest.mark.expect_page_error("CSP violation: script-src")
+@pytest.mark.expect_finding("csp-violation", "script-src")
 def test_the_content_security_policy_is_in_force(page):
     """Without a policy, no other test could see a violation."""
     page.goto("/fleet/#/nowhere")
-    with page.expect_event("pageerror"):
+    with page.expect_console_message():
         page.evaluate("""() => {
           const script = document.createElement("script");
           script.text = "document.body.remove()";

@@ -1,4 +1,4 @@
-from .browser.rules import Faults as Faults
+from .browser.expectations import Faults as Faults
 from .checks.accessibility import assert_accessible as assert_accessible
 from .checks.eventually import eventually as eventually
 from .checks.forms import fill_form as fill_form

@@ -5,22 +5,26 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from playwright.sync_api import (
     BrowserContext,
+    ConsoleMessage,
     Error,
     Frame,
     Page,
     Request,
     Response,
     WebError,
+    WebSocket,
     Worker,
 )
 
+from trivet.browser.fault_events import PAGE_SCRIPT, FaultEvents
 from trivet.browser.guard.guard import Guard
-from trivet.browser.recording import ErrorResponse, PageError, Recording, Requested
+from trivet.browser.recording import Recording, Requested
+from trivet.browser.script_faults import url_of
 
 Event = TypeVar("Event")
 _ONE_ARGUMENT = inspect.signature(lambda event: None)
@@ -28,6 +32,7 @@ _ENDLESS = ("eventsource", "media", "websocket")
 _MAY_CHANGE_DATA = ("document", "fetch", "xhr", "ping", "image")
 _OPEN_TO_WORKERS = ("fetch", "xhr", "script", "other")
 _SETTLE_SECONDS = 1
+_ASKING_SECONDS = 2
 
 
 class Endpoint(NamedTuple):
@@ -50,38 +55,52 @@ class _Progress:
 
 
 class Recorder:
-    def __init__(self, context: BrowserContext, guard: Guard | None = None) -> None:
+    def __init__(
+        self, context: BrowserContext, guard: Guard | None = None, *, is_judged: bool = True
+    ) -> None:
         self.context, self._guard = context, guard
         self.is_closed = False
         self.scanned_page: Page | None = None
-        """A scan records only its own tab, and no test's `route` gives a response there."""
+        """A scan records only its own tab."""
         self.on_request: list[Callable[[Request], None]] = []
         self.abandoned: set[Endpoint] = set()
         """The browser gave these up, and so cannot tell when the server has finished."""
-        self._recording = Recording()
-        self._begun: set[Request] = set()
-        self._unconfirmed: dict[Response, ErrorResponse] = {}
+        self.faults = FaultEvents(context, guard)
+        self._is_judged = is_judged
+        self._requested: list[Requested] = []
+        self._begun: dict[Request, str] = {}
+        """The page that asked for each."""
         self._open: dict[Request, _Progress] = {}
         self._replacing_document: set[Frame | None] = set()
         context.on("request", _fast(self._on_request))
         context.on("response", _fast(self._on_response))
-        context.on("requestfinished", _fast(self._end))
+        context.on("requestfinished", _fast(self._on_finished))
         context.on("requestfailed", self._on_failure)
-        context.on("weberror", self._on_error)
         context.on("page", self._on_page)
         context.on("close", self._on_close)
+        if is_judged:
+            context.on("weberror", self._if_recorded(self.faults.on_error))
+            context.on("console", self._if_recorded(self.faults.on_console))
+            context.on("serviceworker", lambda _: self.faults.watch_workers())
+            context.add_init_script(PAGE_SCRIPT)
         for page in context.pages:
             self._on_page(page)
         _RECORDERS[context] = self
 
     def take(self) -> Recording:
         """Return what has happened since the last call."""
-        for response in list(self._unconfirmed):
-            self._record_unless_routed(response)
-        recording, self._recording = self._recording, Recording()
+        recording = Recording(requested=self._requested)
+        self._requested = []
+        self.faults.take_into(recording)
         if self._guard:
             recording.blocked = self._guard.take()
         return recording
+
+    def settle(self) -> None:
+        """Wait for what is still being asked of the browser. A healthy page has nothing."""
+        self.faults.workers.catch_up()
+        self._wait_while(lambda: self.faults.is_asking, _ASKING_SECONDS)
+        self.faults.workers.give_up()
 
     def forget_open_requests(self) -> None:
         """Leave the responses to every request so far out of the recordings to come."""
@@ -107,11 +126,7 @@ class Recorder:
             return [one for one in wanted if not one.is_answered and not one.was_waited_out]
 
         had_any = bool(waiting())
-        deadline = time.monotonic() + seconds
-        while waiting() and self.context.pages and time.monotonic() < deadline:
-            # Playwright delivers events only during one of its calls.
-            with suppress(Error):
-                self.context.pages[0].wait_for_timeout(2)
+        self._wait_while(waiting, seconds)
         for progress in waiting():
             progress.was_waited_out = True
         return had_any
@@ -120,6 +135,20 @@ class Recorder:
         """Wait for each request to another origin to reach the guard, or the test's own route."""
         if self._guard:
             self.wait_for_responses(self._guard.would_stop, _SETTLE_SECONDS)
+
+    def _wait_while(self, is_waiting: Callable[[], object], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while is_waiting() and self.context.pages and time.monotonic() < deadline:
+            # Playwright delivers events only during one of its calls.
+            with suppress(Error):
+                self.context.pages[0].wait_for_timeout(2)
+
+    def _if_recorded(self, handler: Callable[[Any], None]) -> Callable[[Any], None]:
+        def listener(event: ConsoleMessage | WebError) -> None:
+            if not self.scanned_page or event.page == self.scanned_page:
+                handler(event)
+
+        return _fast(listener)
 
     def _of(self, page: Page | None) -> list[Request]:
         requests = []
@@ -144,8 +173,8 @@ class Recorder:
             progress.frame = request.frame
         if self.scanned_page and not (progress.frame and progress.frame.page == self.scanned_page):
             return
-        self._begun.add(request)
-        self._recording.requested.append(Requested(request.url, request.resource_type))
+        self._begun[request] = _page_that_asked(request, progress.frame)
+        self._requested.append(Requested(request.url, request.resource_type))
         if request.url.startswith("http"):
             self._open[request] = progress
 
@@ -158,33 +187,19 @@ class Recorder:
             progress.is_answered = True
             if request.is_navigation_request():
                 self._replacing_document.add(progress.frame)
-        if response.status >= 400 and request in self._begun:
-            self._unconfirmed[response] = ErrorResponse(
-                response.status, request.url, request.resource_type
-            )
-            self._record_unless_routed(response)
+        if self._is_judged and request in self._begun:
+            self.faults.on_response(response, self._begun[request])
 
-    def _record_unless_routed(self, response: Response) -> None:
-        """Only a round trip tells whether a server gave it. If that fails, the response counts."""
-        is_routed = False
-        if not (self.scanned_page or self.is_closed or response.from_service_worker):
-            with suppress(Error):
-                is_routed = not response.server_addr()
-        error = self._unconfirmed.pop(response, None)  # `take` may have overtaken the listener
-        if error and not is_routed:
-            self._recording.error_responses.append(error)
+    def _on_finished(self, request: Request) -> None:
+        self._begun.pop(request, None)
+        self._end(request)
 
     def _on_failure(self, request: Request) -> None:
         if self._guard:
             self._guard.note_failure(request)
-        self._end(request)
-
-    def _on_error(self, event: WebError) -> None:
-        if self.scanned_page and event.page != self.scanned_page:
-            return
-        error = event.error
-        text = ": ".join(filter(None, (error.name, error.message)))
-        self._recording.errors.append(PageError(text, error.stack or ""))
+        if self._is_judged and request in self._begun:
+            self.faults.on_failure(request, self._begun[request])
+        self._on_finished(request)
 
     def _on_page(self, page: Page) -> None:
         def on_worker_closed(_: Worker) -> None:
@@ -193,6 +208,14 @@ class Recorder:
                     self._open[request].may_have_ended = True
                     self._abandon(request)
 
+        def on_socket(socket: WebSocket) -> None:
+            if self.scanned_page in (None, page):
+                self.faults.on_socket(page, socket)
+
+        if self._is_judged:
+            page.on("websocket", on_socket)
+            page.on("download", self.faults.on_download)
+            page.on("crash", self.faults.on_crash)
         page.on("framenavigated", self._on_navigated)
         page.on("worker", lambda worker: worker.on("close", on_worker_closed))
 
@@ -200,6 +223,8 @@ class Recorder:
         """No event ends the requests of a replaced document. `pushState` replaces none."""
         if frame in self._replacing_document or not frame.url.startswith("http"):
             self._replacing_document.discard(frame)
+            if not frame.parent_frame:
+                self.faults.on_new_document(frame.page)
             for request, progress in list(self._open.items()):
                 if progress.frame == frame:
                     self._end(request)
@@ -209,6 +234,7 @@ class Recorder:
         del _RECORDERS[self.context]
         for request in list(self._open):
             self._end(request)
+        self.faults.on_close()
 
     def _end(self, request: Request) -> None:
         if request in self._open:
@@ -225,7 +251,13 @@ _RECORDERS: dict[BrowserContext, Recorder] = {}
 
 def recorder_of(context: BrowserContext) -> Recorder:
     """Return the context's recorder. One that Trivet did not open is recorded from now on."""
-    return _RECORDERS.get(context) or Recorder(context)
+    return _RECORDERS.get(context) or Recorder(context, is_judged=False)
+
+
+def _page_that_asked(request: Request, frame: Frame | None) -> str:
+    if request.is_navigation_request() and not (frame and frame.parent_frame):
+        return request.headers.get("referer", "")  # a test's own `goto` has none
+    return url_of(frame.page) if frame else ""
 
 
 def _fast(handler: Callable[[Event], object]) -> Callable[[Event], None]:

@@ -1,107 +1,208 @@
-"""Decides which parts of a recording are faults, and describes them, for tests and scans alike."""
+"""Decides which parts of a recording are faults, and describes them, for tests and scans alike.
 
-from collections.abc import Callable, Iterable, Sequence
-from fnmatch import fnmatchcase
-from urllib.parse import unquote
+Whatever the browser reports as an error is a fault, unless a rule here says why it is not.
+"""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from urllib.parse import unquote, urlsplit
+
+from trivet.browser.consequences import Cause, cause_of, is_about_the_network
 from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
-from trivet.browser.recording import ErrorResponse, PageError, Recording
+from trivet.browser.recording import (
+    Crash,
+    ErrorResponse,
+    FailedLoad,
+    LoggedError,
+    PageError,
+    PolicyViolation,
+    Recording,
+)
 from trivet.findings import Code, Finding
 from trivet.support.origins import Origin
+from trivet.support.text import shortened
 
-Fault = PageError | ErrorResponse | ExternalRequest
+Fault = Cause | Crash | PageError
 # Themes request these in case they exist. mike writes versions.json only when it deploys.
 _OPTIONAL_IN_DOCS = ("favicon.ico", "sitemap.xml", "versions.json")
+# Only an asset can be unusable, so one whose type is not known is one too.
+_ASSETS = [
+    "script",
+    "worker",
+    "stylesheet",
+    "font",
+    "image",
+    "media",
+    "texttrack",
+    "frame",
+    "download",
+    "unknown",
+]
+_LOGGED = {
+    "exception": (Code.LOGGED_EXCEPTION, "The page caught and logged"),
+    "message": (Code.CONSOLE_ERROR, "The console shows the error"),
+    "browser": (Code.BROWSER_ERROR, "The browser reported"),
+}
 
 
-def is_error_status(status: int) -> bool:
-    return status == 404 or 500 <= status <= 599
+def everything_in(recording: Recording) -> list[Fault]:
+    """Return all that a test can expect, with each possible cause before what may follow."""
+    return [*_causes_in(recording), *recording.crashes, *recording.errors, *recording.logged]
 
 
-def faults_in(recording: Recording, policy: OriginPolicy, own: OriginPolicy | None) -> list[Fault]:
-    """`policy` says which origins are blocked quietly. See `is_failure` for `own`."""
-    return [
-        *(request for request in recording.blocked if not policy.blocks_quietly(request.origin)),
-        *(response for response in recording.error_responses if is_failure(response, own)),
-        *recording.errors,
-    ]
+def _causes_in(recording: Recording) -> list[Cause]:
+    requests: list[Cause] = [*recording.error_responses, *recording.failed_loads]
+    return [*recording.blocked, *requests, *recording.violations]
 
 
-def is_failure(response: ErrorResponse, own: OriginPolicy | None = None) -> bool:
-    """A test answers for the origins in `own`. A scan gives none, as a reader sees them all."""
-    if not is_error_status(response.status):
+def faults_in(
+    recording: Recording,
+    policy: OriginPolicy,
+    own: OriginPolicy | None,
+    is_expected: Callable[[Fault], bool] = lambda _: False,
+) -> list[Fault]:
+    """Return the faults, in the order of `everything_in`. What follows from one is part of it.
+
+    `policy` says which origins are blocked quietly. A scan gives no `own`: see `is_failure`.
+    """
+
+    def counts(cause: Cause) -> bool:
+        return _counts(cause, policy, own) and not is_expected(cause)
+
+    causes = _causes_in(recording)
+    distinct = list(dict.fromkeys(causes))
+    led_to: defaultdict[Cause, list[str]] = defaultdict(list)
+    errors: list[PageError] = []
+    for error in _errors_in(recording):
+        if is_expected(error):
+            continue
+        cause = None
+        if not isinstance(error, LoggedError) or error.kind == "exception":
+            cause = _as_reported(cause_of(error, distinct))
+        # In a test, an uncaught error is a fault even if an excused request led to it.
+        if cause and (counts(cause) or (own is None and isinstance(cause, ExternalRequest))):
+            led_to[_same_as(cause, distinct)].append(error.whole_text)
+        elif isinstance(error, LoggedError) and (cause or is_about_the_network(error)):
+            errors.append(replace(error, kind="message"))
+        else:
+            errors.append(error)
+    found = [replace(one, led_to=tuple(dict.fromkeys(led_to[one]))) for one in causes]
+    crashes = (crash for crash in recording.crashes if not is_expected(crash))
+    return [*filter(counts, found), *crashes, *errors]
+
+
+def _errors_in(recording: Recording) -> Iterator[PageError]:
+    """A framework may log an exception and then throw it on, which is one fault."""
+    yield from recording.errors
+    thrown = {(error.text, error.location) for error in recording.errors}
+    yield from (error for error in recording.logged if (error.text, error.location) not in thrown)
+
+
+def _as_reported(cause: Cause | None) -> Cause | None:
+    """A request that failed at the guard is reported as a request to another origin."""
+    if isinstance(cause, FailedLoad) and cause.caused_by == "guard":
+        origin = Origin.of(cause.url)
+        if origin:
+            return ExternalRequest(origin, cause.url, cause.resource_type)
+    return cause
+
+
+def _same_as(cause: Cause, causes: list[Cause]) -> Cause:
+    if not isinstance(cause, ExternalRequest):
+        return cause
+    aborted = (one for one in causes if isinstance(one, ExternalRequest))
+    return next((one for one in aborted if one.url == cause.url), cause)
+
+
+def _counts(cause: Cause, policy: OriginPolicy, own: OriginPolicy | None) -> bool:
+    if isinstance(cause, PolicyViolation):
+        return True
+    if isinstance(cause, ExternalRequest):
+        return not policy.blocks_quietly(cause.origin)
+    origin = Origin.of(cause.url)
+    is_own = bool(own and origin and own.allows(origin))
+    # Without the guard, nothing aborts such a request, but it still does not matter.
+    is_unwanted = origin and not is_own and not policy.allows(origin)
+    if origin and is_unwanted and own and policy.blocks_quietly(origin):
+        return False
+    return is_failure(cause, own)
+
+
+def is_failure(request: ErrorResponse | FailedLoad, own: OriginPolicy | None = None) -> bool:
+    """A page needs its assets from anywhere. A test answers for data only from the `own` origins.
+
+    A scan gives none, as a reader sees them all.
+    """
+    if request.caused_by:
+        return False
+    path, is_asset = urlsplit(request.url).path, request.resource_type in _ASSETS
+    # An application replies with any other 4xx on purpose.
+    status = request.status if isinstance(request, ErrorResponse) else 0
+    if not is_asset and 400 <= status < 500 and status not in (404, 405):
         return False
     if own is None:
-        name = response.path.rpartition("/")[2]
-        return response.resource_type == "image" or name not in _OPTIONAL_IN_DOCS
-    origin = Origin.of(response.url)
-    is_favicon = response.resource_type == "other" and response.path == "/favicon.ico"
+        return request.resource_type == "image" or path.rpartition("/")[2] not in _OPTIONAL_IN_DOCS
+    if is_asset:
+        return True
+    origin = Origin.of(request.url)
+    is_favicon = request.resource_type == "other" and path == "/favicon.ico"
     return origin is not None and own.allows(origin) and not is_favicon
 
 
 def code_of(response: ErrorResponse) -> Code:
-    return Code.MISSING_RESOURCE if response.status == 404 else Code.SERVER_ERROR
+    if response.status >= 500:
+        return Code.SERVER_ERROR
+    return Code.MISSING_RESOURCE if response.status == 404 else Code.REQUEST_FAILED
 
 
 def finding_for(fault: Fault) -> Finding:
-    """Describe a fault. A test or a scan then adds the advice and the place that suit it."""
-    if isinstance(fault, ExternalRequest):
-        message = f"A request to another origin was aborted: {fault.url}"
-        if fault.origin.address not in fault.url:
-            message += f" ({fault.origin.address})"
-        return Finding(code=Code.EXTERNAL_REQUEST, message=message, subject=fault.origin.host)
-    if isinstance(fault, ErrorResponse):
-        message = f"The server responded with {fault.status} for {fault.url}"
-        return Finding(code=code_of(fault), message=message, subject=unquote(fault.path))
-    message = f"The page threw {fault.text}"
-    frames = [line.strip() for line in fault.stack.splitlines() if line.strip().startswith("at ")]
-    if frames:
-        message += f" ({frames[0]})"
-    subject = fault.text.strip().partition("\n")[0] or "an error with no message"
-    return Finding(code=Code.PAGE_ERROR, message=message, subject=subject)
+    """Describe a fault. A test or a scan then adds the advice and the place that suit it.
+
+    The subject has all that tells the fault from another, still with its ports, lines and ids.
+    """
+    code, message, subject = _describe(fault)
+    if isinstance(fault, Cause):
+        message += "".join(f"\n  It led to {_first_line(text)}" for text in fault.led_to[:3])
+    pages: tuple[str, ...] = ()
+    if not isinstance(fault, ExternalRequest) and fault.page:
+        pages = (unquote(urlsplit(fault.page).path),)
+    return Finding(code=code, message=message, subject=subject, pages=pages)
 
 
-class Faults:
-    """The page errors and error responses that a test expects. Each must happen; no other may."""
-
-    def __init__(self) -> None:
-        self._expected: list[tuple[str, Callable[[Fault], bool]]] = []
-
-    def expect_page_error(self, text: str = "") -> None:
-        """Expect an uncaught error or rejection whose text contains `text`."""
-
-        def matches(seen: Fault) -> bool:
-            return isinstance(seen, PageError) and text in seen.text
-
-        self._expected.append((f"a page error containing {text!r}", matches))
-
-    def expect_status(self, status: int, path: str = "*") -> None:
-        """Expect a 404 or 5xx response from the suite's server, for a path that matches a glob."""
-        if not isinstance(status, int) or not is_error_status(status):
-            raise ValueError(f"only a 404 or 5xx status can be expected, not {status!r}")
-
-        def matches(seen: Fault) -> bool:
-            if not isinstance(seen, ErrorResponse) or seen.status != status:
-                return False
-            return any(p == path or fnmatchcase(p, path) for p in (seen.path, unquote(seen.path)))
-
-        self._expected.append((f"a {status} response for {path!r}", matches))
-
-
-def unexpected(expected: Faults, seen: Iterable[Fault]) -> list[Fault]:
-    distinct = dict.fromkeys(seen)
-    return [one for one in distinct if not any(matches(one) for _, matches in expected._expected)]
-
-
-def unmet_expectations(expected: Faults, seen: Sequence[Fault]) -> list[Finding]:
-    missed = (what for what, matches in expected._expected if not any(map(matches, seen)))
-    messages = (f"The test expected {what}, which never happened." for what in missed)
-    return [Finding(code=Code.EXPECTED_FAULT_ABSENT, message=message) for message in messages]
+def _describe(fault: Fault) -> tuple[Code, str, str]:
+    match fault:
+        case ExternalRequest(origin=origin, url=url):
+            message = f"A request to another origin was aborted: {url}"
+            if origin.address not in url:
+                message += f" ({origin.address})"
+            return Code.EXTERNAL_REQUEST, message, origin.host
+        case ErrorResponse(status=status, method=method, url=url):
+            request = f"{method} {url}"
+            message = f"The server responded with {status} for {request.removeprefix('GET ')}"
+            return code_of(fault), message, request
+        case FailedLoad(has_arrived=True, url=url):
+            message = f"The page could not use {url} ({fault.reason})"
+            return Code.RESOURCE_UNUSABLE, message, f"{fault.method} {url}"
+        case FailedLoad(method=method, url=url):
+            request = f"{method} {url}"
+            what = "download of" if fault.resource_type == "download" else "request for"
+            message = f"The {what} {request.removeprefix('GET ')} failed ({fault.reason})"
+            return Code.REQUEST_FAILED, message, request
+        case PolicyViolation(directive=directive, refused=refused):
+            place = f" (at {fault.place})" if fault.place and "://" not in refused else ""
+            message = f"The Content Security Policy's {directive} refused {refused}{place}"
+            return Code.CSP_VIOLATION, message, f"{directive} {refused}{place}"
+        case Crash():
+            return Code.PAGE_UNRESPONSIVE, "The tab crashed", "the tab crashed"
+    code, words = Code.PAGE_ERROR, "The page threw"
+    if isinstance(fault, LoggedError):
+        code, words = _LOGGED[fault.kind]
+    frame = fault.stack.strip().partition("\n")[0].removeprefix("at ")
+    place = f" (at {frame})" if frame else ""
+    subject = _first_line(fault.whole_text) or "an error with no message"
+    return code, f"{words} {shortened(fault.whole_text, 2000)}{place}", subject + place
 
 
-def marker_for(fault: PageError | ErrorResponse) -> str:
-    """Return the marker with which a test expects this fault."""
-    if isinstance(fault, ErrorResponse):
-        return f"@pytest.mark.expect_status({fault.status}, {fault.path!r})"
-    first_line = fault.text.partition("\n")[0]
-    return f"@pytest.mark.expect_page_error({first_line[:80]!r})"
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]

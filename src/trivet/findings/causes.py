@@ -9,7 +9,14 @@ from trivet.findings.finding import Finding
 
 CAUSES_PER_CODE = 15
 """How many causes of one code the terminal describes for one test or page."""
-REQUEST_CODES = (Code.EXTERNAL_REQUEST, Code.MISSING_RESOURCE, Code.SERVER_ERROR)
+REQUEST_CODES = (
+    Code.EXTERNAL_REQUEST,
+    Code.MISSING_RESOURCE,
+    Code.SERVER_ERROR,
+    Code.REQUEST_FAILED,
+    Code.RESOURCE_UNUSABLE,
+)
+SCRIPT_CODES = (Code.PAGE_ERROR, Code.LOGGED_EXCEPTION, Code.CONSOLE_ERROR, Code.BROWSER_ERROR)
 _MAX_SIMILAR_IN_SCAN = 100
 _URL = re.compile(r"(?P<origin>\b[a-z]+://[^/\s]+)(?P<path>[^\s?#]*)\S*")
 _LOOPBACK_PORT = re.compile(r"(?<=127\.0\.0\.1):\d+|(?<=localhost):\d+")
@@ -39,7 +46,7 @@ def cause_of(finding: Finding) -> str:
     """Return a key that is equal for the findings that one fix would remove."""
     message = without_ports(finding.message)
     url = _URL.fullmatch(url_in(finding))
-    if finding.code == Code.PAGE_ERROR:
+    if finding.code in SCRIPT_CODES:
         # An inline script's place is its page, but one template may put it on many pages.
         scripts = _SCRIPT_LINE.findall(message)
         message = without_numbers(message.partition(" (at ")[0])

@@ -73,10 +73,28 @@ class Code(StrEnum):
     SERVER_ERROR = ("server-error", Group.LOAD, "error",
         "The server responded with a 5xx status to a page's request.",
         "Fix the server. A test can expect the response with @pytest.mark.expect_status.")
+    REQUEST_FAILED = ("request-failed", Group.LOAD, "error",
+        "A request got a 405 or no complete response, or a file that the page needs got a 4xx.",
+        "Look at the server's log, and at what may stand between the browser and the file.")
+    RESOURCE_UNUSABLE = ("resource-unusable", Group.LOAD, "error",
+        "A file has the wrong type or integrity hash, or cannot be decoded.",
+        "Check that the file exists. A catch-all route may be sending HTML in its place.")
+    CSP_VIOLATION = ("csp-violation", Group.LOAD, "error",
+        "The page's Content Security Policy refused something that the page tried.",
+        "Change the page to suit the policy, or widen the directive that the finding names.")
     PAGE_ERROR = ("page-error", Group.LOAD, "error",
         "A page threw an uncaught error. A scan only warns of a global that an aborted script may "
         "have defined.",
         "Fix the script, or keep it off the pages that it is not meant for.")
+    LOGGED_EXCEPTION = ("logged-exception", Group.LOAD, "error",
+        "`console.error` was given an exception, as React and Vue do with one that they catch.",
+        "Fix the script. If the page recovers, log the exception with `console.warn`.")
+    CONSOLE_ERROR = ("console-error", Group.LOAD, "warning",
+        "The console shows an error that may be harmless. `console_errors` can make this an error.",
+        "Fix what the message names, or log it with `console.warn`.")
+    BROWSER_ERROR = ("browser-error", Group.LOAD, "error",
+        "The browser logged an error that no other code covers, such as an invalid SVG path.",
+        "Fix what the browser's message names.")
     PAGE_UNRESPONSIVE = ("page-unresponsive", Group.LOAD, "error",
         "A page hung for `page_timeout` seconds, or crashed its tab.",
         "Look for a script that never ends. If the page is only slow, raise --page-timeout.")

@@ -74,7 +74,8 @@ class SignIn:
         policy = self.policy or self.own_origins
         faults = faults_in(watched.recorder.take(), policy, self.own_origins)
         aborted = [one for one in faults if isinstance(one, ExternalRequest)]
-        errors = (finding_for(one).message for one in faults if one not in aborted)
+        findings = (finding_for(one) for one in faults if one not in aborted)
+        errors = (finding.message for finding in findings if finding.severity == "error")
         origins = sorted({str(request.origin) for request in aborted})
         advice = "add it to `allow`, or to `block`"
         lines = [f"Requests to {origin} were aborted: {advice}." for origin in origins]

@@ -21,6 +21,7 @@ from xdist import is_xdist_worker
 
 Test = TypeVar("Test", bound=pytest.Function)
 REPORT_TEXTS = ("longrepr", "sections", "user_properties", "wasxfail")
+_TESTS_DOING = "trivet_is_tests_doing"
 # Before pytest 9.1, the text of a node id says where a fixture is visible.
 _FIXTURES_HAVE_NODES = hasattr(pytest, "register_fixture")
 
@@ -269,6 +270,48 @@ def change_strings(node: Any, change: Callable[[str], str]) -> Any:
     if dataclasses.is_dataclass(node) and type(node).__module__.startswith("_pytest."):
         vars(node).update({key: change_strings(part, change) for key, part in vars(node).items()})
     return node
+
+
+@contextmanager
+def noting_what_tests_do() -> Iterator[None]:
+    """Mark what a test answers or ends itself, in either API and through `route_from_har`."""
+    from playwright.sync_api import _generated
+
+    route = _read(_generated, "RouteImpl", "playwright")
+    download = _read(_generated, "DownloadImpl", "playwright")
+    fetch, fulfill, abort, cancel = route.fetch, route.fulfill, route.abort, download.cancel
+
+    async def fetch_noted(self: Any, *args: Any, **options: Any) -> Any:
+        response = await fetch(self, *args, **options)
+        vars(self)["trivet_real_response"] = response
+        return response
+
+    async def fulfill_noted(self: Any, *args: Any, **options: Any) -> None:
+        given, status = options.get("response"), options.get("status")
+        real = given or vars(self).get("trivet_real_response")
+        is_passed_on = real and (status == real.status or (given and status is None))
+        if not is_passed_on:
+            vars(self.request)[_TESTS_DOING] = True
+        await fulfill(self, *args, **options)
+
+    async def abort_noted(self: Any, *args: Any, **options: Any) -> None:
+        vars(self.request)[_TESTS_DOING] = True
+        await abort(self, *args, **options)
+
+    async def cancel_noted(self: Any) -> None:
+        vars(self)[_TESTS_DOING] = True
+        await cancel(self)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(route, "fetch", fetch_noted)
+        patch.setattr(route, "fulfill", fulfill_noted)
+        patch.setattr(route, "abort", abort_noted)
+        patch.setattr(download, "cancel", cancel_noted)
+        yield
+
+
+def is_tests_doing(request_or_download: object) -> bool:
+    return _TESTS_DOING in vars(_read(request_or_download, "_impl_obj", "playwright"))
 
 
 def is_held_by_a_route(request: object) -> bool:

@@ -3,21 +3,15 @@
 import copy
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import pytest
 from playwright.sync_api import Error
 
+from trivet.browser import expectations
 from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
 from trivet.browser.last_requests import LastRequests
-from trivet.browser.rules import (
-    Fault,
-    Faults,
-    faults_in,
-    finding_for,
-    marker_for,
-    unexpected,
-    unmet_expectations,
-)
+from trivet.browser.rules import Fault, everything_in, faults_in, finding_for
 from trivet.browser.stand_ins import StandIns
 from trivet.browser.watched_context import WatchedContext
 from trivet.checks.eventually import OPEN_PAGES
@@ -26,7 +20,7 @@ from trivet.config.docs import DocsSuite
 from trivet.config.project import Suite
 from trivet.errors import ConfigError
 from trivet.findings import Finding
-from trivet.findings.causes import summarise
+from trivet.findings.causes import cause_of, summarise
 from trivet.findings.known import WITHOUT_KNOWN
 from trivet.plugin import compat
 from trivet.plugin.browsers import BrowsersPlugin, Opened, marked_origins
@@ -34,26 +28,28 @@ from trivet.plugin.state import State, Wrapper, body_passed, offer_fixture
 from trivet.support.origins import LOOPBACK_ORIGINS
 
 WHILE_THE_TEST_RAN = "\nWhile the test ran:\n"
+_CONSOLE_ERRORS = "Warnings about errors in the console (to see them, run pytest -rP)"
 
 
 class PageFindings:
     """What one attempt at a test expects of its pages, and what has been found in them."""
 
     def __init__(self, item: pytest.Item, suite: Suite, stand_ins: StandIns) -> None:
-        self.expected = Faults()
+        self.expected = expectations.Faults()
         self.aborted: list[str] = []
         """The URLs that the network guard aborted, including those in `block`."""
         self.reported: dict[str, list[Finding]] = {}
         """By phase, the findings with which the test failed."""
         self.from_replay: Callable[[], list[Finding]] = list
         """Returns all that is wrong so far with the requests for the suite's `replay.paths`."""
+        self.warnings: list[Finding] = []
         self._suite, self._stand_ins = suite, stand_ins
         self._faults: list[Fault] = []
         self._found: list[Finding] = []
         allow, block = (marked_origins(item, name) for name in ("allow_origins", "block_origins"))
         self._policy = OriginPolicy.of("", suite.allow, suite.block, allow, block)
         for marker in item.iter_markers():
-            if marker.name in ("expect_page_error", "expect_status"):
+            if marker.name in expectations.MARKERS:
                 try:
                     getattr(self.expected, marker.name)(*marker.args, **marker.kwargs)
                 except (TypeError, ValueError) as error:
@@ -66,20 +62,23 @@ class PageFindings:
             self.aborted += [request.url for request in recording.blocked]
             if isinstance(self._suite, DocsSuite):
                 recording.blocked = []  # the scan reports them, at the severity of its settings
-            faults = faults_in(recording, self._policy, opened.own)
-            self._faults += faults
-            found = dict.fromkeys(map(self._finding_for, unexpected(self.expected, faults)))
-            self._found += WITHOUT_KNOWN.get()(list(found), shared=opened.is_shared)
+            self._faults += everything_in(recording)
+            is_expected = partial(expectations.is_expected, self.expected)
+            faults = dict.fromkeys(faults_in(recording, self._policy, opened.own, is_expected))
+            findings = list(dict.fromkeys(map(self._finding_for, faults)))
+            self.warnings += [one for one in findings if one.severity == "warning"]
+            found = [one for one in findings if one.severity != "warning"]
+            self._found += WITHOUT_KNOWN.get()(found, shared=opened.is_shared)
         return list(dict.fromkeys(self.from_replay() + self._found))
 
     def unmet_expectations(self) -> list[Finding]:
-        return unmet_expectations(self.expected, self._faults)
+        return expectations.unmet_expectations(self.expected, self._faults)
 
     def _finding_for(self, fault: Fault) -> Finding:
         if isinstance(fault, ExternalRequest):
             hint = self._how_to_allow(fault)
         else:
-            hint = f"If this is intended, mark the test with {marker_for(fault)}"
+            hint = f"If this is intended, mark the test with {expectations.marker_for(fault)}"
         return finding_for(fault).model_copy(update={"hint": hint})
 
     def _how_to_allow(self, request: ExternalRequest) -> str:
@@ -107,8 +106,8 @@ class PagesPlugin:
         if isinstance(collector, pytest.Session):
             offer_fixture(collector, self.faults)
 
-    def faults(self) -> Faults:
-        """Say which page errors and 404 or 5xx responses this test expects."""
+    def faults(self) -> expectations.Faults:
+        """Say which faults this test expects in its pages."""
         if not self.findings:
             pytest.fail("The `faults` fixture is for tests in a Trivet suite.", pytrace=False)
         return self.findings.expected
@@ -120,6 +119,7 @@ class PagesPlugin:
         return self.findings.reported.get(phase, [])
 
     def pytest_trivet_context_created(self, item: pytest.Item, watched: WatchedContext) -> None:
+        watched.recorder.faults.loads.is_tests_doing = compat.is_tests_doing
         suite = self._state.suite_of(item)
         if not isinstance(suite, AppSuite) or not suite.pending_requests_timeout:
             return
@@ -129,6 +129,13 @@ class PagesPlugin:
             waiter = LastRequests(suite, compat.is_held_by_a_route, self._state.add_notice)
             self._last_requests[suite.name] = waiter
         watched.let_requests_finish(self._last_requests[suite.name])
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
+        if not self._state.suite_of(item):
+            return (yield)
+        with compat.noting_what_tests_do():
+            return (yield)
 
     @pytest.hookimpl(wrapper=True, specname="pytest_runtest_setup")
     def pytest_runtest_setup_afresh(self) -> Wrapper:
@@ -161,6 +168,7 @@ class PagesPlugin:
             return ""
         for opened in self._browsers.opened:
             opened.watched.recorder.wait_for_other_origins()
+            opened.watched.recorder.settle()
         self.findings.reported["call"] = self.findings.collect(self._browsers.opened)
         return summarise(self.findings.reported["call"])
 
@@ -172,6 +180,9 @@ class PagesPlugin:
                 if suite and suite.name in self._last_requests:
                     self._last_requests[suite.name].after_test()
             finally:
+                if isinstance(suite, AppSuite) and (suite.fixture or suite.own_servers):
+                    for opened in self._browsers.opened:
+                        opened.watched.recorder.faults.expect_servers_to_stop()
                 yield
         except pytest.skip.Exception:
             self._fail_for_late_faults()  # or else the skip would hide them
@@ -202,6 +213,11 @@ class PagesPlugin:
                     opened.watched.context.close()
         self._browsers.opened = [opened for opened in contexts if not opened.watched.is_closed]
         findings = self.findings.collect(contexts) + self.findings.unmet_expectations()
+        if self.findings.warnings:
+            text = summarise(self.findings.warnings)
+            self._state.test.item.add_report_section("teardown", "console errors", text)
+        for warning in self.findings.warnings:
+            self._state.add_notice(_CONSOLE_ERRORS, about=cause_of(warning))
         if not self._state.test.has_passed:
             return ""
         self.findings.reported["teardown"] = findings

@@ -36,7 +36,7 @@ def api():
 
 
 def test_each_status_gets_one_verdict(user_project, api):
-    codes = {200: [], 403: [], 404: ["missing-resource"], 500: ["server-error"]}
+    codes = {200: [], 403: ["request-failed"], 404: ["missing-resource"], 500: ["server-error"]}
     suites = f"""
         [tool.trivet.suites.docs]
         kind = "docs"
@@ -66,7 +66,8 @@ def test_each_status_gets_one_verdict(user_project, api):
     assert {status: scanned.on(f"/got-{status}.html") for status in codes} == codes
     failures = {status: tested.tests[f"test_it[{status}]"][1] for status in codes}
     found = {
-        n: re.findall("missing-resource|server-error", text)[:1] for n, text in failures.items()
+        n: re.findall("missing-resource|server-error|request-failed", text)[:1]
+        for n, text in failures.items()
     }
     assert found == codes
     assert scanned.finding("server-error")["message"] == f"500 for {api}/500.js"

@@ -1,7 +1,7 @@
 """Decides which origins a page may reach, and describes a request to any other."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from trivet.support.connections import ProxyRules
@@ -15,6 +15,8 @@ class ExternalRequest:
     """Just `host:port` for an encrypted or WebSocket connection that only the proxy saw."""
     kind: str = ""
     """Playwright's resource type, such as `script`, or a channel, such as `webrtc`, if known."""
+    led_to: tuple[str, ...] = field(default=(), compare=False)
+    """The errors that provably followed from it."""
 
 
 @dataclass(frozen=True)

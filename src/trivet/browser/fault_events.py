@@ -1,0 +1,196 @@
+"""Takes each event that may tell of a fault to the collector for its kind."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from importlib.resources import files
+
+from greenlet import greenlet  # type: ignore[import-untyped]
+from playwright.sync_api import (
+    BrowserContext,
+    ConsoleMessage,
+    Download,
+    Error,
+    Page,
+    Request,
+    Response,
+    WebError,
+    WebSocket,
+)
+
+from trivet.browser import async_bridge
+from trivet.browser.background_workers import BackgroundWorkers
+from trivet.browser.chromium_log import read_entry, read_handshake
+from trivet.browser.guard.guard import Guard
+from trivet.browser.load_faults import LoadFaults
+from trivet.browser.recording import (
+    Crash,
+    ErrorResponse,
+    FailedLoad,
+    LoggedError,
+    PageError,
+    PolicyViolation,
+    Recording,
+)
+from trivet.browser.script_faults import ScriptFaults, url_of
+
+PAGE_SCRIPT = files(__package__).joinpath("report_faults.js").read_text(encoding="utf-8")
+_REPORT = "trivet-fault "
+_ASKED_BY_SCRIPTS = ("fetch", "xhr", "eventsource", "websocket")
+
+
+class FaultEvents:
+    def __init__(self, context: BrowserContext, guard: Guard | None) -> None:
+        self._context = context
+        self.loads, self.scripts = LoadFaults(guard), ScriptFaults()
+        self.workers = BackgroundWorkers(self.scripts, self.loads, guard)
+        self._may_lose_their_server: set[Page | None] = set()
+        """The tabs whose document is from a test that has ended, and whose fixtures go with it."""
+        self._is_chromium = not context.browser or context.browser.browser_type.name == "chromium"
+        self._crashes: list[Crash] = []
+        self._questions = 0
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @property
+    def is_asking(self) -> bool:
+        """Whether a listener is waiting for the browser, to learn if something is a fault."""
+        return bool(self._questions or self.workers.unanswered)
+
+    def take_into(self, recording: Recording) -> None:
+        self.scripts.take_into(recording)
+        self.loads.take_into(recording)
+        recording.crashes, self._crashes = self._crashes, []
+
+    def on_new_document(self, tab: Page) -> None:
+        self.scripts.forget_document(tab)
+        self._may_lose_their_server.discard(tab)
+
+    def expect_servers_to_stop(self) -> None:
+        self._may_lose_their_server.update(self._context.pages)
+
+    def on_response(self, response: Response, page: str) -> None:
+        found = self.loads.add_response(response, page)
+        if found:
+            self._note_setback(_tab_of(response.request), found)
+        elif self.loads.has_doubtful_type(response, page):
+            complaint = self.loads.doubt(response, page)
+            self._ask(partial(self.loads.withdraw_if_used, response, complaint))
+
+    def on_failure(self, request: Request, page: str) -> None:
+        tab = _tab_of(request)
+        may_be_stopped = tab in self._may_lose_their_server and not request.is_navigation_request()
+        self._note_setback(tab, self.loads.add_failure(request, page, may_be_stopped))
+
+    def on_socket(self, tab: Page, socket: WebSocket) -> None:
+        page = url_of(tab)
+
+        def on_error(reason: str) -> None:
+            socket.remove_listener("socketerror", on_error)  # Playwright may say it a second time
+            found = read_handshake(socket.url, reason, page)
+            if isinstance(found, FailedLoad) and tab in self._may_lose_their_server:
+                found = replace(found, caused_by="test")
+            self._note_setback(tab, self.loads.add_bare(found))
+
+        socket.on("socketerror", on_error)
+
+    def on_download(self, download: Download) -> None:
+        self._ask(partial(self.loads.follow_download, download, url_of(download.page)))
+
+    def on_crash(self, tab: Page) -> None:
+        self._crashes.append(Crash(url_of(tab)))
+
+    def on_error(self, event: WebError) -> None:
+        error = event.error
+        text = ": ".join(filter(None, (error.name, error.message)))
+        where = getattr(event, "location", None)  # older versions of Playwright lack it
+        place = f"{where['url']}:{where['line'] + 1}:{where['column'] + 1}" if where else ""
+        self.scripts.add_error(event.page, PageError(text, error.stack or ""), place)
+
+    def on_console(self, message: ConsoleMessage) -> None:
+        tab, level = message.page, message.type
+        if not tab or level not in ("error", "assert", "warning", "debug"):
+            return
+        where = message.location
+        url, line = where["url"], where["lineNumber"] + 1
+        if level == "debug":
+            if message.text.startswith(_REPORT):
+                self._on_report(tab, message.text.removeprefix(_REPORT))
+        elif message.args:
+            if level != "warning":
+                place = f"{url}:{line}:{where['columnNumber'] + 1}"
+                question = self.scripts.add_console_error(message, place)
+                if question:
+                    self._ask(question)
+        elif self._is_chromium and message.text:
+            self._on_log_entry(tab, read_entry(level, message.text, url, line))
+
+    def on_close(self) -> None:
+        if self.workers.is_watching:
+            self._ask(self.workers.close)
+
+    def watch_workers(self, tab: Page | None = None) -> None:
+        tab = tab or next(reversed(self._context.pages), None)
+        if tab and self._is_chromium:
+            self._ask(partial(self.workers.watch, tab))
+
+    def _on_log_entry(
+        self, tab: Page, entry: FailedLoad | PolicyViolation | LoggedError | None
+    ) -> None:
+        if isinstance(entry, FailedLoad):
+            self.loads.complain(replace(entry, page=url_of(tab)))
+        elif isinstance(entry, PolicyViolation):
+            self.scripts.add_violation(tab, entry)
+        elif entry:
+            self.scripts.add_logged(tab, entry)
+
+    def _on_report(self, tab: Page, text: str) -> None:
+        with suppress(ValueError):  # the page itself may log anything
+            report = json.loads(text)
+            match report:
+                case {"kind": "thrown", "text": str()}:
+                    self.scripts.add_details(report)
+                case {"kind": "unusable", "url": url, "type": kind, "reason": reason}:
+                    self.loads.complain(FailedLoad(url, kind, reason, True, page=url_of(tab)))
+                case {"kind": "no-worker", "url": str(url)}:
+                    reason = "its worker did not start"
+                    self.loads.complain(FailedLoad(url, "worker", reason, page=url_of(tab)))
+                case {"kind": "shared-worker"}:
+                    self.watch_workers(tab)
+                case {"kind": "violation", "directive": directive, "refused": refused}:
+                    # Chromium logs every other kind itself. A test's own script has no place.
+                    is_pages_eval = refused in ("eval", "wasm-eval") and report.get("place")
+                    if is_pages_eval or not self._is_chromium:
+                        violation = PolicyViolation(directive, refused, report.get("place", ""))
+                        self.scripts.add_violation(tab, violation)
+
+    def _note_setback(self, tab: Page | None, found: ErrorResponse | FailedLoad | None) -> None:
+        if found and found.resource_type in _ASKED_BY_SCRIPTS:
+            self.scripts.note_setback(tab, found)
+
+    def _ask(self, question: Callable[[], None]) -> None:
+        """Not in the listener itself, as the test's own listeners for the event come after it."""
+
+        def ask() -> None:
+            try:
+                with suppress(Error):  # the page has gone
+                    question()
+            finally:
+                self._questions -= 1
+
+        self._questions += 1
+        loop = asyncio.get_running_loop()
+        if async_bridge.is_bridged():
+            task = loop.create_task(async_bridge.run(ask))
+            self._tasks.add(task)  # the loop does not keep it
+            task.add_done_callback(self._tasks.discard)
+        else:
+            loop.call_soon(lambda: greenlet(ask).switch())  # as Playwright starts a listener
+
+
+def _tab_of(request: Request) -> Page | None:
+    with suppress(Error):
+        return request.frame.page
+    return None

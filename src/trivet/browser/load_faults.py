@@ -1,0 +1,196 @@
+"""Collects the requests of one context that did not bring what the page asked for."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+from urllib.parse import urldefrag
+
+from playwright.sync_api import Download, Error, Request, Response
+
+from trivet.browser.guard.guard import Guard
+from trivet.browser.recording import CausedBy, ErrorResponse, FailedLoad, Recording
+
+Found = TypeVar("Found", ErrorResponse, FailedLoad)
+# In the words of Chromium, Firefox and WebKit. Chromium asks again for what its cache lacked.
+_CANCELLED = re.compile(
+    r"ERR_ABORTED|ERR_CACHE_MISS|NS_BINDING_(ABORTED|CANCELLED)|NS_ERROR_ABORT|cancell?ed"
+    r"|closed before the connection is established|Back-Forward Cache|load interrupted"
+)
+_OFFLINE = re.compile(r"ERR_INTERNET_DISCONNECTED|NS_ERROR_OFFLINE")
+_REFUSED_BY_POLICY = ("csp", "net::ERR_BLOCKED_BY_CSP")
+_TYPE_MATTERS = ("script", "stylesheet", "image", "media")
+
+
+class LoadFaults:
+    def __init__(self, guard: Guard | None) -> None:
+        self.is_tests_doing: Callable[[Request | Download], bool] = lambda _: False
+        """Whether the test supplied the response, aborted the request or cancelled the download."""
+        self._guard = guard
+        self._responses: list[ErrorResponse] = []
+        self._failures: list[FailedLoad] = []
+        self._complaints: dict[str, FailedLoad] = {}
+        """By URL, what the page could not use. It counts only if nothing else explains it."""
+        self._explained: set[str] = set()
+        self._refused: set[Request] = set()
+        self._supplied_to_workers: set[str] = set()
+        self._scripts_typed_as_html: set[str] = set()
+
+    def take_into(self, recording: Recording) -> None:
+        """Call it once the recording has its errors."""
+        for error in recording.errors:
+            url = error.location[0]
+            if url in self._scripts_typed_as_html and error.text.startswith("SyntaxError"):
+                self.complain(FailedLoad(url, "script", "it is HTML", True, page=error.page))
+        for violation in recording.violations:
+            self._explained.add(violation.refused)
+        responses, failures = self._responses, self._failures
+        self._responses, self._failures = [], []
+        recording.error_responses = list(filter(None, map(self._beside_complaint, responses)))
+        recording.failed_loads = list(filter(None, map(self._beside_complaint, failures)))
+        thrown_in = {error.location[0] for error in recording.errors}
+        for url, complaint in self._complaints.items():
+            # A worker's own error says better why it did not start.
+            has_thrown = complaint.resource_type == "worker" and url in thrown_in
+            if url not in self._explained and not has_thrown:
+                recording.failed_loads.append(complaint)
+        self._complaints = {}
+
+    def _beside_complaint(self, found: Found) -> Found | None:
+        complaint = self._complaints.get(found.url)
+        if not complaint or found.caused_by:
+            return found
+        if complaint.has_arrived:
+            return replace(found, page=found.page or complaint.page)
+        # A worker's events are often lost with it, and the finding must be the same either way.
+        self._explained.discard(found.url)
+        return None
+
+    def complain(self, complaint: FailedLoad) -> None:
+        url = urldefrag(complaint.url).url
+        self._complaints.setdefault(url, replace(complaint, url=url))
+
+    def add_response(self, response: Response, page: str) -> ErrorResponse | None:
+        request, status = response.request, response.status
+        is_supplied = self._is_supplied(request)
+        if status >= 400 or status == 204 or is_supplied:
+            self._explained.update(_urls_of(request))
+        elif self._explained:
+            self._explained.discard(request.url)
+        if status < 400:
+            return None
+        self._refused.add(request)
+        caused_by: CausedBy = "test" if is_supplied else ""
+        found = ErrorResponse(
+            status, request.url, _type_of(request), request.method, page, caused_by
+        )
+        self._responses.append(found)
+        return found
+
+    def has_doubtful_type(self, response: Response, page: str) -> bool:
+        """The browser says nothing of most files that have the wrong type."""
+        kind = response.request.resource_type
+        if kind not in _TYPE_MATTERS or response.status != 200:
+            return False
+        # `src="#"` is a placeholder, as an empty one is.
+        if response.url == urldefrag(page).url or response.url in self._explained:
+            return False
+        sent = _media_type(response)
+        if kind == "stylesheet":
+            return sent not in ("text/css", "")
+        if kind == "script" and sent == "text/html":
+            self._scripts_typed_as_html.add(response.url)  # it runs, unless it really is HTML
+            return False
+        return sent == "text/html" and response.headers.get("content-length") != "0"
+
+    def doubt(self, response: Response, page: str) -> FailedLoad:
+        reason = f"its type is '{_media_type(response)}'"
+        complaint = FailedLoad(
+            response.url, response.request.resource_type, reason, True, page=page
+        )
+        self.complain(complaint)
+        return complaint
+
+    def withdraw_if_used(self, response: Response, complaint: FailedLoad) -> None:
+        """An image is used whatever its type, and so is a style sheet in quirks mode."""
+        is_style = complaint.resource_type == "stylesheet"
+        if is_style and response.frame.evaluate("document.compatMode") != "BackCompat":
+            return
+        is_html = response.body().lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+        if not is_html and self._complaints.get(complaint.url) == complaint:
+            del self._complaints[complaint.url]
+
+    def add_failure(self, request: Request, page: str, may_be_stopped: bool) -> FailedLoad | None:
+        """`may_be_stopped` says that the test's fixtures may have stopped the server by now."""
+        reason = request.failure or ""
+        is_supplied = self._is_supplied(request)
+        if request in self._refused or (_CANCELLED.search(reason) and not is_supplied):
+            return None
+        complaint = self._complaints.pop(request.url, None)
+        self._explained.update(_urls_of(request))
+        if reason in _REFUSED_BY_POLICY:
+            return None
+        caused_by = self._cause_of(request.url, reason, is_supplied or may_be_stopped)
+        if caused_by and request.service_worker:
+            self._supplied_to_workers.add(request.url)
+        if complaint and reason == "net::ERR_FAILED":
+            reason = complaint.reason
+        found = FailedLoad(
+            request.url, _type_of(request), reason, False, request.method, page, caused_by
+        )
+        self._failures.append(found)
+        return found
+
+    def add_bare(self, found: ErrorResponse | FailedLoad) -> ErrorResponse | FailedLoad | None:
+        """Add what has no `Request`: a download, a handshake or a shared worker's request."""
+        if isinstance(found, ErrorResponse):
+            self._responses.append(found)
+            return found
+        if _CANCELLED.search(found.reason):
+            return None
+        caused_by = self._cause_of(found.url, found.reason, found.caused_by == "test")
+        self._failures.append(replace(found, caused_by=caused_by))
+        return self._failures[-1]
+
+    def follow_download(self, download: Download, page: str) -> None:
+        """Wait for its end. Chromium calls every download that it could not finish "canceled"."""
+        if download.failure() != "canceled" or download.page.is_closed():
+            return
+        caused_by: CausedBy = "test" if self.is_tests_doing(download) else ""
+        reason = "an error status, or a broken connection"
+        self.add_bare(FailedLoad(download.url, "download", reason, page=page, caused_by=caused_by))
+
+    def _cause_of(self, url: str, reason: str, is_tests: bool) -> CausedBy:
+        if is_tests or _OFFLINE.search(reason):
+            return "test"
+        return "guard" if self._is_stopped(url) else ""
+
+    def _is_stopped(self, url: str) -> bool:
+        return bool(self._guard and self._guard.if_external(url, ""))
+
+    def _is_supplied(self, request: Request) -> bool:
+        """A service worker passes on to the page what the test did to the worker's own request."""
+        if not self.is_tests_doing(request):
+            return request.url in self._supplied_to_workers
+        if request.service_worker:
+            self._supplied_to_workers.add(request.url)
+        return True
+
+
+def _urls_of(request: Request | None) -> Iterator[str]:
+    while request:
+        yield request.url
+        request = request.redirected_from
+
+
+def _media_type(response: Response) -> str:
+    return response.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def _type_of(request: Request) -> str:
+    """A form that is posted in a frame is a navigation like any other."""
+    with suppress(Error):
+        if request.resource_type == "document" and request.method == "GET":
+            return "frame" if request.frame.parent_frame else "document"
+    return request.resource_type

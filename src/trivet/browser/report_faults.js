@@ -1,0 +1,112 @@
+// Reports the faults that fire only an event in the page, and what Playwright omits of an error.
+// It logs nothing on a healthy page.
+(() => {
+  const log = console.debug.bind(console);
+  const { stringify } = JSON;
+  const report = (kind, facts) => log(`trivet-fault ${stringify({ kind, ...facts })}`);
+  const reportUnusable = (url, type, reason) => report("unusable", { url: String(url), type, reason });
+
+  function summary(value, depth = 2) {
+    if (typeof value === "bigint") return String(value);
+    if (typeof value !== "object" || value === null) return value;
+    if (value instanceof Error) return String(value);
+    if (value instanceof Event) return { type: value.type, target: value.target?.src || value.target?.url };
+    if (!depth) return "…";
+    const entries = Object.entries(value).slice(0, 20);
+    return Object.fromEntries(entries.map(([key, one]) => [key, summary(one, depth - 1)]));
+  }
+
+  function reportThrown(value, place) {
+    const isObject = typeof value === "object" && value !== null;
+    if (value instanceof Error) {
+      if (place && !/:\d+:\d+/.test(value.stack)) report("thrown", { text: value.message, place });
+    } else if (isObject) {
+      report("thrown", { text: value.constructor?.name ?? "Object", place, content: stringify(summary(value)) });
+    } else if (place) {
+      report("thrown", { text: String(value), place });
+    }
+  }
+
+  // Some builds of Chromium lack the patented codecs, which is no fault of the file.
+  const lacksCodecFor = (media, url) =>
+    /\.(mp4|m4[av]|mov|aac|m3u8)$/i.test(URL.parse(url)?.pathname) &&
+    !media.canPlayType('video/mp4; codecs="avc1.42E01E"');
+
+  function reportElement(element) {
+    const url = element.currentSrc || element.src;
+    const isPlaceholder = /^\s*(#|$)/.test(element.getAttribute("src") ?? "") && !element.srcset;
+    if (!/^https?:/.test(url) || isPlaceholder) return;
+    if (element.localName === "img") return reportUnusable(url, "image", "it cannot be decoded");
+    const media = element.closest("video, audio");
+    if (!media || element.localName === "track" || lacksCodecFor(media, url)) return;
+    const isSkipped = element.type && !media.canPlayType(element.type);
+    const isForOtherScreens = element.media && !matchMedia(element.media).matches;
+    if (!isSkipped && !isForOtherScreens) reportUnusable(url, "media", "it cannot be decoded");
+  }
+
+  function onError(event) {
+    if (event.target instanceof Element) return reportElement(event.target);
+    const place = event.filename && `${event.filename}:${event.lineno}:${event.colno}`;
+    // The error of a worker comes without its object.
+    reportThrown(event.error ?? event.message.replace(/^Uncaught /, ""), place);
+  }
+
+  const onRejection = (event) => reportThrown(event.reason);
+
+  function onViolation({ disposition, effectiveDirective, blockedURI, sourceFile, lineNumber }) {
+    if (disposition !== "enforce") return;
+    const place = sourceFile && `${sourceFile}:${lineNumber}`;
+    report("violation", { directive: effectiveDirective, refused: blockedURI, place });
+  }
+
+  const safely = (listener) => (event) => {
+    try {
+      if (event.isTrusted) listener(event);
+    } catch {} // a thrown object may have a getter that throws
+  };
+  const listeners = Object.entries({
+    error: safely(onError),
+    unhandledrejection: safely(onRejection),
+    securitypolicyviolation: safely(onViolation),
+  });
+  const listen = () => listeners.forEach(([type, listener]) => addEventListener(type, listener, true));
+  listen();
+  // `document.open`, which `set_content` calls, removes the window's listeners.
+  new MutationObserver(listen).observe(document, { childList: true });
+
+  for (const name of ["Worker", "SharedWorker"]) {
+    if (!globalThis[name]) continue;
+    const observed = new Proxy(globalThis[name], {
+      construct(target, args, newTarget) {
+        const worker = Reflect.construct(target, args, newTarget);
+        const url = URL.parse(args[0], document.baseURI);
+        worker.addEventListener("error", (event) => {
+          if (!(event instanceof ErrorEvent)) report("no-worker", { url });
+        });
+        if (name === "SharedWorker") report("shared-worker");
+        return worker;
+      },
+    });
+    globalThis[name] = observed.prototype.constructor = observed;
+  }
+
+  const container = globalThis.ServiceWorkerContainer?.prototype;
+  if (!container) return;
+  container.register = new Proxy(container.register, {
+    apply(target, self, args) {
+      const url = URL.parse(args[0], document.baseURI);
+      const onRegistered = (registration) => {
+        const worker = registration.installing;
+        const onChange = () => {
+          if (worker.state === "redundant") reportUnusable(url, "worker", "its service worker failed to install");
+        };
+        worker?.addEventListener("statechange", onChange, { once: true });
+        return registration;
+      };
+      return Reflect.apply(target, self, args).then(onRegistered, (error) => {
+        if (error.name !== "AbortError") reportUnusable(url, "worker", error.message.replace(/^.*'\): /, ""));
+        throw error;
+      });
+    },
+  });
+})();
