@@ -172,6 +172,8 @@ class BackgroundWorkers:
 
     def _on_entry(self, entry: dict[str, Any]) -> None:
         text, url = entry["text"], entry.get("url", "")
+        if self._guard:
+            self._guard.read_log(text)
         socket = _SOCKET.match(text)
         if socket:
             self._add(read_handshake(socket["url"], socket["why"], self._page))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -129,6 +129,9 @@ class SuiteBase(Section):
         True,
         description="The engines that the network guard holds: `true` for all, a list such as "
         '`["chromium", "firefox"]`, or `false`. The summary counts the unguarded tests.',
+    )
+    console_errors: Literal["warning", "error"] = Field(
+        "warning", description="The severity of a `console.error` that was given no exception."
     )
     allow_skips: bool = Field(False, description="Count skips and xfails instead of failing them.")
     action_timeout: Seconds | None = Field(

@@ -19,7 +19,7 @@ from trivet.config.application import OWN_SERVERS_ADVICE, AppSuite
 from trivet.config.docs import DocsSuite
 from trivet.config.project import Suite
 from trivet.errors import ConfigError
-from trivet.findings import Finding
+from trivet.findings import Code, Finding
 from trivet.findings.causes import cause_of, summarise
 from trivet.findings.known import WITHOUT_KNOWN
 from trivet.plugin import compat
@@ -79,7 +79,10 @@ class PageFindings:
             hint = self._how_to_allow(fault)
         else:
             hint = f"If this is intended, mark the test with {expectations.marker_for(fault)}"
-        return finding_for(fault).model_copy(update={"hint": hint})
+        finding = finding_for(fault).model_copy(update={"hint": hint})
+        if finding.code == Code.CONSOLE_ERROR:
+            return finding.model_copy(update={"severity": self._suite.console_errors})
+        return finding
 
     def _how_to_allow(self, request: ExternalRequest) -> str:
         origin, ways = request.origin, ""

@@ -62,7 +62,7 @@ class Guard:
     def observe(self, context: BrowserContext) -> None:
         """Detect the connections that fire no `request` event and may never reach the proxy."""
         context.add_init_script(_SCRIPT)
-        context.on("console", lambda message: self._read_log(message.text))
+        context.on("console", lambda message: self.read_log(message.text))
         context.on("page", self._on_page)
 
     def take(self) -> list[ExternalRequest]:
@@ -149,7 +149,7 @@ class Guard:
     def _on_page_closed(self, page: Page) -> None:
         self._sessions.pop(page, None)
 
-    def _read_log(self, text: str) -> None:
+    def read_log(self, text: str) -> None:
         if match := _REPORT.match(text):
             self._note_attempt(match["url"], match["kind"])
         elif match := _WEBTRANSPORT.match(text):
