@@ -14,6 +14,7 @@ import psutil
 
 from trivet.cli import main
 from trivet.docs import scan
+from trivet.docs.crawl.instant_navigation import NavigationCheck
 from trivet.docs.crawl.tab import Tab
 
 _phases: dict[str, tuple[float, Counter[str]]] = {}
@@ -67,6 +68,6 @@ def _write() -> None:
 
 _around(scan, "open_lanes", "Imports and settings")
 _around(Tab, "visit", "Starting browsers and tabs", _page_done)
-_around(scan, "check_navigation", "The other pages", lambda: _end("Instant navigation"))
+_around(NavigationCheck, "click", "The other pages", lambda: _end("Instant navigation"))
 atexit.register(_write)
 main()

@@ -13,11 +13,12 @@ from trivet.browser.system_certificates import browser_environment
 from trivet.config.docs import DocsSuite, page_matches
 from trivet.docs.cache.responses import Ports, Responses
 from trivet.docs.cache.store import Store, settings_digest, versions
-from trivet.docs.cache.visits import CachedVisits, Visits
-from trivet.docs.crawl.instant_navigation import check_navigation
+from trivet.docs.cache.visits import CachedVisits, Outcomes, Visits
+from trivet.docs.crawl.instant_navigation import NavigationCheck
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import inspect_page
+from trivet.docs.crawl.search import SiteSearch
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.result_builder import ResultBuilder, ScanOptions, drop_screenshots_of_secrets
@@ -27,6 +28,7 @@ from trivet.docs.rules.drawings import drawing_findings
 from trivet.docs.rules.links import LinkRules
 from trivet.docs.rules.markup import prose_findings
 from trivet.docs.rules.requests_and_errors import RequestAndErrorRules
+from trivet.docs.rules.search import search_findings
 from trivet.docs.site.build import Build, build_site
 from trivet.docs.site.declarations import declared_in
 from trivet.docs.site.link_targets import LinkTargets
@@ -108,10 +110,11 @@ class _Scan:
             visits = self._visits(served, stand_ins, policy)
             with self.lanes.tabs(open_tab):
                 self._visit(visits, [page for page in chosen if not page.redirect])
-                everywhere = self.suite.navigation == "all"
-                found.findings += check_navigation(
-                    visits, served, self.sources, shown, found.seen, everywhere
-                )
+                # The search takes one lane while the clicks take another.
+                searches = self._start_search(visits, served, shown)
+                navigation = NavigationCheck(served, self.sources, shown, found.seen)
+                navigation.click(visits, everywhere=self.suite.navigation == "all")
+                searched = list(searches)
                 self._check_links(visits, LinkTargets(served, [*site, *self.redirects]), lines)
             visits.save(site)
         # Some pages turn out to be redirects only when their scripts run.
@@ -126,6 +129,9 @@ class _Scan:
         if self.options.update and found.seen:
             self.declared.update(found.seen, shown, found.secrets)
         found.findings += self._check(rules, shown)
+        found.findings += navigation.findings(rules)
+        for page, outcome in searched:
+            found.findings += search_findings(page, found.seen[page], outcome, rules)
         mermaid, others = (stand_ins.versions(of_mermaid=each) for each in (True, False))
         reused = len(visits.reused & found.seen.keys())
         parts = {"mermaid": mermaid, "stand_ins": others, "shard": shard, "reused": reused}
@@ -145,6 +151,15 @@ class _Scan:
             self.options.notify(secrets.hide(line))
 
         return CachedVisits(lanes, store, served, responses, ports, secrets, notify)
+
+    def _start_search(
+        self, visits: Visits, served: ServedSite, shown: list[SitePage]
+    ) -> Outcomes[Observation]:
+        """Of several shards, only the one that has the search's page tries it."""
+        search, seen = SiteSearch.of(served, shown), self.found.seen
+        if not search or search.page not in seen or seen[search.page].failure:
+            return iter(())
+        return visits.each("search", search.run, [search.page], search.inputs)
 
     def _visit(self, visits: Visits, pages: list[SitePage]) -> None:
         task = partial(inspect_page, checks=self.suite.checks, pictures=self.options.pictures)

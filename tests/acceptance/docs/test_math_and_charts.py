@@ -168,6 +168,39 @@ def test_math_and_charts_survive_a_click_only_if_they_are_drawn_again(user_proje
     assert result.errors() == (set() if subscribes else {(MATH, "/tax/"), (CHART, "/sales/")})
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [[], ["--only", "/tax/"]])
+def test_math_that_only_a_second_click_loses_is_an_error(user_project, flags):
+    files = material("once.js", tax=TAX, vat=TAX)
+    files["docs/once.js"] = f"""document$.subscribe(() => {{
+        if (window.MathJax || !document.querySelector(".arithmatex")) return;
+        const script = document.createElement("script");
+        document.head.append(Object.assign(script, {{src: "{MATHJAX_URL}"}}));
+    }})"""
+    result = scan(user_project.write(files), *flags)
+
+    assert result.errors() == {(MATH, "/tax/"), *([] if flags else [(MATH, "/vat/")])}
+    assert result.finding(MATH)["message"].startswith("on a click from /vat/, a formula is drawn")
+
+
+@pytest.mark.slow
+def test_an_error_that_only_a_click_causes_is_reported(user_project):
+    files = material("again.js", other="# Other")
+    files["docs/again.js"] = "let seen = 0; document$.subscribe(() => seen++ && redraw())"
+    message = scan(user_project.write(files)).finding("page-error", "/other/")["message"]
+
+    assert message.startswith("after instant navigation, the page threw ReferenceError: redraw")
+
+
+def test_a_click_that_cannot_be_made_is_reported(user_project):
+    feature = '<script id="__config" type="application/json">{"features": ["navigation.instant"]}'
+    moved = f"{feature}</script><script>location.replace('plain.html')</script>"
+    pages = {"index": moved, "plain": "", "tax": f"{feature}</script>"}
+    result = scan(site(user_project, pages), "out")
+
+    assert "instant navigation was not checked" in result.finding("not-fully-checked")["message"]
+
+
 MATHJAXES = [
     f"{CDNJS}/mathjax/2.7.9/MathJax.js?config=TeX-AMS-MML_HTMLorMML",
     f"{CDNJS}/mathjax/2.7.9/latest.js?config=TeX-MML-AM_CHTML",

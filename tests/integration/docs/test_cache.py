@@ -3,11 +3,14 @@
 import json
 import random
 import shutil
+import time
+from types import SimpleNamespace
 
 import pytest
 from support.docs import BROKEN, CDN, chart, config, document, fence
 
 from trivet.config.docs import DocsSuite
+from trivet.docs.cache import visits
 from trivet.docs.crawl.lanes import Lanes
 from trivet.docs.result_builder import ScanOptions
 from trivet.docs.scan import check_site
@@ -117,6 +120,27 @@ def test_the_only_page_that_is_loaded_again_is_still_seen_to_leave(site):
     beacon = "addEventListener('pagehide', () => navigator.sendBeacon('http://stats.example/'))"
     site.write({"index.html": document(f"<script>{beacon}</script>")})
     assert [error.code for error in site.scan(self_contained=True).errors] == ["external-request"]
+
+
+def test_a_scan_says_when_a_menu_or_the_date_empties_the_cache(site, monkeypatch):
+    def with_menu(label):
+        menu = f"<nav><a href=a.html><span>{label}</span></a></nav>"
+        return {f"{name}.html": document(menu + name) for name in "ab"}
+
+    def reused_after(days):
+        later = time.time() + days * 24 * 3600
+        monkeypatch.setattr(visits, "time", SimpleNamespace(time=lambda: later))
+        return site.scan().reused
+
+    site.write(with_menu("Orders"))
+    site.scan()
+    site.write(with_menu("Sales"))
+
+    assert [reused_after(days) for days in (0, 6, 8, 9)] == [0, 2, 0, 2]
+    assert site.notices == [
+        "2 pages are loaded again, because the navigation that each of them shows changed.",
+        "2 pages are loaded again, because their stored results are more than a week old.",
+    ]
 
 
 def test_a_file_that_is_written_during_the_scan_is_not_taken_for_checked(site):

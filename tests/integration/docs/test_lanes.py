@@ -55,6 +55,16 @@ def test_a_lane_outlives_a_crash_and_a_restless_page_and_renews_its_tab(tmp_path
     assert len({outcomes[name][1] for name in "abc"}) == 2
 
 
+def test_a_page_that_never_loads_reliably_is_not_taken_for_checked(tmp_path):
+    (tmp_path / "a.html").write_text(document("Fine"))
+
+    def task(tab, name):
+        tab.page.on("load", lambda _: setattr(tab.stand_ins, "must_reload", True))
+        return visit(tab, name).failure
+
+    assert in_one_lane(tmp_path, task, ["a"]) == {"a": "did not load the same way in 4 attempts"}
+
+
 @pytest.mark.parametrize("host", ["cdn.example", "stats.example"])
 def test_a_request_belongs_to_the_page_that_made_it(tmp_path, host):
     beacon = f"addEventListener('pagehide', () => navigator.sendBeacon('https://{host}/bye'))"

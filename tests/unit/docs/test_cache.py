@@ -101,7 +101,14 @@ def add(store, page, block="link"):
     def change(contents):
         contents.blocks[block] = block
         contents.entries[page] = Entry(
-            page=page, inputs="", responses={}, seen="{}", links=(block,), anchors=()
+            time=0,
+            navigation="",
+            page=page,
+            inputs="",
+            responses={},
+            seen="{}",
+            links=(block,),
+            anchors=(),
         )
 
     store.update(change)

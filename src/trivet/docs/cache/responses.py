@@ -26,6 +26,7 @@ _EXISTENCE_OF = "existence of "
 _THEME_BUNDLE = re.compile(r".*/assets/javascripts/bundle\.[\w.-]*js")
 # MkDocs' own themes end the home page with the time of the build.
 _CLOSING_COMMENTS = re.compile(rb"(?:\s*<!--[^<>]*-->)*\s*")
+_LINK_TO_A_PAGE = re.compile(rb"<a\b[^<>]*\bhref=[\"']?(?![\"'#]|http).{0,2000}?</a>", re.DOTALL)
 _LARGEST_TEXT = 50_000_000
 
 
@@ -139,6 +140,14 @@ class Responses:
                 data = page + end
         # The suffix decides the media type.
         return _Response(digest(self._ports.removed(data)) + file.suffix, b"sitemap.xml" in data)
+
+
+def navigation_of(page: Path) -> str:
+    """Digest a page's links within its site. If those change on most pages, a menu has changed."""
+    try:
+        return digest(b"".join(_LINK_TO_A_PAGE.findall(page.read_bytes())))
+    except OSError:  # it has just been deleted
+        return ""
 
 
 def file_states(root: Path, without: Path) -> set[tuple[str, int, int, int]]:

@@ -35,6 +35,10 @@ class Entry(BaseModel, frozen=True):
     """What one visit saw, and everything that it depended on."""
 
     page: str
+    time: float
+    """When the page was loaded, in seconds since the epoch."""
+    navigation: str
+    """A digest of the page's menus, which tells why it changed."""
     inputs: str
     """A digest of what the scan gave the page, besides the responses."""
     responses: Fingerprints

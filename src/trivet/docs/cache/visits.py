@@ -2,16 +2,18 @@
 
 import json
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 from typing import Literal, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
-from trivet.docs.cache.responses import Ports, Responses, digest, file_states
+from trivet.docs.cache.responses import Ports, Responses, digest, file_states, navigation_of
 from trivet.docs.cache.store import Contents, Entry, Store, Unusable
 from trivet.docs.crawl.lanes import Lanes, Unresponsive
 from trivet.docs.crawl.observation import Observation
@@ -20,13 +22,18 @@ from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.redaction.masking import Secrets
 
-Purpose = Literal["check", "anchors", "click"]
+Purpose = Literal["check", "anchors", "click", "search"]
 Seen = TypeVar("Seen", bound=Observation | None)
 Task = Callable[[Tab, SitePage], Seen]
 Outcomes = Iterator[tuple[SitePage, Seen | Observation | Unresponsive]]
 Given = Callable[[SitePage], object]
 """Returns, as JSON data, whatever else a task's outcome for the page depends on."""
 _MANY_PAGES = 10
+# A page can break with the date alone.
+_MAX_AGE_SECONDS = 7 * 24 * 3600
+_EXPIRED = "their stored results are more than a week old"
+_OWN_HTML = "their own HTML changed"
+_NAVIGATION = "the navigation that each of them shows changed"
 
 
 class _Stored(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
@@ -96,24 +103,27 @@ class CachedVisits(Visits):
             seen = task(tab, page)
             urls = tab.dependencies.urls()
             # A page that hung, or a click that reloaded, may have met only a busy machine.
-            if isinstance(seen, Observation) and not seen.failure and urls is not None:
+            if not isinstance(seen, Observation) or seen.failure or seen.unfinished:
+                return seen
+            if urls is not None:
                 urls |= {page.url(self.served.url)}
                 self._visits.append(_Visit(purpose, page, changed[page], seen, urls))
             return seen
 
         changed: dict[SitePage, str] = {}
+        stored: list[tuple[SitePage, Observation]] = []
         for page in pages:
             everything = [page.written.fences, self._workers, given and given(page)]
             inputs = digest(self.ports.removed(json.dumps(everything).encode()))
             if seen := self._stored_observation(purpose, page, inputs):
                 if purpose == "check":
                     self.reused.add(page)
-                yield page, seen
+                stored.append((page, seen))
             else:
                 changed[page] = inputs
-        if purpose == "check" and len(changed) >= max(_MANY_PAGES, len(pages) / 2):
+        if purpose == "check" and len(changed) >= len(pages) / 2:
             self._explain_reloads()
-        yield from self.lanes.each(recorded, list(changed))
+        return chain(stored, self.lanes.each(recorded, list(changed)))
 
     def save(self, site: Collection[SitePage]) -> None:
         """Call this after the tabs have closed, since a page can make requests as it is left."""
@@ -150,9 +160,9 @@ class CachedVisits(Visits):
         entry = self._stored.entries.get(f"{purpose} {page.path}")
         if not entry or entry.inputs != inputs:
             return None
-        if name := self.responses.first_changed(entry.responses):
-            is_own = name == urlsplit(page.url(self.served.url)).path
-            self._causes["their own HTML" if is_own else name] += 1
+        cause = self._why_outdated(entry, page)
+        if cause:
+            self._causes[cause] += 1
             return None
         try:
             seen = _Stored.model_validate_json(self.ports.restored(entry.seen.encode())).seen
@@ -164,6 +174,16 @@ class CachedVisits(Visits):
             return None
         return seen
 
+    def _why_outdated(self, entry: Entry, page: SitePage) -> str:
+        if not 0 <= time.time() - entry.time < _MAX_AGE_SECONDS:
+            return _EXPIRED
+        name = self.responses.first_changed(entry.responses)
+        if not name:
+            return ""
+        if name != urlsplit(page.url(self.served.url)).path:
+            return f"{name} changed"
+        return _OWN_HTML if entry.navigation == navigation_of(page.file) else _NAVIGATION
+
     def _read_block(self, name: str) -> str:
         block = json.loads(self.ports.restored(self._stored.blocks[name].encode()))
         return sys.intern(str(block))
@@ -171,8 +191,9 @@ class CachedVisits(Visits):
     def _explain_reloads(self) -> None:
         """A date or a hash that the build stamps on every page would otherwise go unnoticed."""
         for cause, count in self._causes.most_common(1):
-            if count >= _MANY_PAGES:
-                self.notify(f"{count:,} pages are loaded again, because {cause} changed.")
+            # An edit to a small site's pages or scripts is no surprise.
+            if count >= _MANY_PAGES or (count > 1 and cause in (_EXPIRED, _NAVIGATION)):
+                self.notify(f"{count:,} pages are loaded again, because {cause}.")
 
     def _fresh_contents(self) -> Contents:
         fresh = Contents()
@@ -195,6 +216,8 @@ class CachedVisits(Visits):
                 continue
             fresh.entries[f"{visit.purpose} {visit.page.path}"] = Entry(
                 page=visit.page.path,
+                time=time.time(),
+                navigation=navigation_of(visit.page.file),
                 inputs=visit.inputs,
                 responses=found,
                 seen=self.ports.removed(text.encode()).decode(),

@@ -2,8 +2,9 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.docs.cache.visits import Visits
@@ -11,17 +12,25 @@ from trivet.docs.crawl.lanes import Unresponsive
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.tab import Tab
 from trivet.docs.rules.diagrams import unresponsive
-from trivet.docs.rules.drawings import lost_drawings
+from trivet.docs.rules.drawings import lost_drawings, lost_kinds
+from trivet.docs.rules.requests_and_errors import RequestAndErrorRules, while_doing
 from trivet.docs.site.pages import LOCATION, SitePage, page_path, sitemap_of
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import SourceFinder
 from trivet.findings import Code, Finding
 from trivet.renderers.mermaid.rules import problem_in
+from trivet.renderers.registry import CHARTS, DIAGRAMS, MATH
 
 _CONTAINER = re.compile(rb"class=[\"']?[^\"'>]*\bmermaid\b")
+_WRITTEN_AS = {
+    DIAGRAMS.name: _CONTAINER,
+    MATH.name: re.compile(rb"class=[\"']?[^\"'>]*\b(arithmatex|math|katex)\b|\$\$"),
+    CHARTS.name: re.compile(rb"<(div|vegachart)[^>]*(vega|plotly|altair)"),
+}
 _ROUTED = re.compile(rb"navigation\.instant|__docusaurus|__VP_HASH_MAP__")
 _ENTRY_SCRIPT = re.compile(rb"<script[^>]* src=\"?([^\s\">]*/assets/(?:js/main|app)\.[\w-]+\.js)")
 _MAX_START_PAGES = 50
+_NO_START = "has no page to click from"
 
 
 def _lost_diagrams(direct: Observation, arrived: Observation) -> list[int]:
@@ -61,67 +70,142 @@ def _sitemap_urls(served: ServedSite, pages: Sequence[SitePage]) -> dict[str, st
     return listed or every
 
 
-def check_navigation(
-    visits: Visits,
-    served: ServedSite,
-    sources: SourceFinder,
-    site: Sequence[SitePage],
-    seen: dict[SitePage, Observation],
-    everywhere: bool,
-) -> list[Finding]:
-    instant = [page for page in seen if seen[page].has_instant_navigation]
-    if not instant:
-        return []
-    responsive = [page for page in site if page not in seen or not seen[page].failure]
-    starts = _start_pages(responsive)
-    listed = _sitemap_urls(served, site)
-    reachable = [p for p in instant if p.path in listed and any(start != p for start in starts)]
-    targets = sorted(reachable, key=lambda page: page.path)
-    groups: dict[object, list[SitePage]] = {}
-    for page in targets:
-        kinds = frozenset(seen[page].drawn_counts())
-        if kinds or any(not problem_in(diagram) for diagram in seen[page].diagrams):
-            key = page.path if everywhere else (seen[page].scripts, kinds)
-            groups.setdefault(key, []).append(page)
-    sample = [group[0] for group in groups.values()] or targets[-1:]
-    findings: list[Finding] = []
-    application = cache(_application)
+def _kinds_drawn(seen: Observation) -> frozenset[str]:
+    kinds = set(seen.drawn_counts())
+    if any(not problem_in(diagram) for diagram in seen.diagrams):
+        kinds.add(DIAGRAMS.name)
+    return frozenset(kinds)
 
-    def starts_for(page: SitePage) -> list[SitePage]:
-        return [s for s in starts if s != page and application(s) == application(page)]
 
-    def given(page: SitePage) -> object:
-        diagrams = [bool(problem_in(diagram)) for diagram in seen[page].diagrams]
-        drawings = [drawing.model_dump() for drawing in seen[page].drawings]
-        return [start.path for start in starts_for(page)], listed[page.path], diagrams, drawings
+class NavigationCheck:
+    """Clicks to a page from one without drawings, and then from another page that has some."""
 
-    def click_to(tab: Tab, page: SitePage) -> Observation | None:
-        # A start page may turn out to be a redirect. If all are, there is no click to check.
-        if not any(tab.visit(start).has_instant_navigation for start in starts_for(page)):
-            return seen[page]
-        return tab.click_to(page, listed[page.path], seen[page])
+    def __init__(
+        self,
+        served: ServedSite,
+        sources: SourceFinder,
+        site: Sequence[SitePage],
+        seen: dict[SitePage, Observation],
+    ) -> None:
+        self.served, self.sources, self.site, self.seen = served, sources, site, seen
+        self._starts: list[SitePage] = []
+        self._listed: dict[str, str] = {}
+        self._arrivals: dict[SitePage, Observation | Unresponsive | None] = {}
+        self._application = cache(_application)
+        self._pages_with = cache(self._find_pages_with)
 
-    def try_all(pages: Sequence[SitePage]) -> set[SitePage]:
-        failed = set()
-        for page, arrived in visits.each("click", click_to, pages, given):
+    def click(self, visits: Visits, *, everywhere: bool) -> None:
+        seen = self.seen
+        instant = [page for page in seen if seen[page].has_instant_navigation]
+        if not instant:
+            return
+        responsive = [page for page in self.site if page not in seen or not seen[page].failure]
+        self._starts = _start_pages(responsive)
+        self._listed = _sitemap_urls(self.served, self.site)
+        reachable = [p for p in instant if p.path in self._listed and self._starts_for(p)]
+        targets = sorted(reachable, key=lambda page: page.path)
+        groups: dict[object, list[SitePage]] = {}
+        for page in targets:
+            kinds = _kinds_drawn(seen[page])
+            if kinds:
+                key = page.path if everywhere else (seen[page].scripts, kinds)
+                groups.setdefault(key, []).append(page)
+        self._try(visits, [group[0] for group in groups.values()] or targets[-1:])
+        if any(_has_lost(seen[page], arrived) for page, arrived in self._arrivals.items()):
+            self._try(visits, [page for group in groups.values() for page in group[1:]])
+
+    def findings(self, rules: RequestAndErrorRules) -> Iterator[Finding]:
+        """Call this after the tabs have closed, since a page can make requests as it is left."""
+        for page, arrived in self._arrivals.items():
             if arrived is None:
-                findings.append(_reload_finding(sources, served))
+                yield _reload_finding(self.sources, self.served)
             elif isinstance(arrived, Unresponsive):
-                findings.append(unresponsive(page, f"{arrived.reason} after instant navigation"))
+                yield unresponsive(page, f"{arrived.reason} after instant navigation")
+            elif arrived.failure == _NO_START:
+                yield _no_start(page)
+            elif arrived.failure:
+                yield unresponsive(page, f"{arrived.failure} after instant navigation")
             else:
-                lost = [
-                    _lost(sources, page, seen[page], i)
-                    for i in _lost_diagrams(seen[page], arrived)[:1]
-                ]
-                lost += lost_drawings(page, seen[page], arrived, sources)
-                findings.extend(lost)
-                if lost:
-                    failed.add(page)
-        return failed
+                yield from self._losses(page, arrived)
+                for fault in rules.new_findings(page, self.seen[page], arrived):
+                    yield while_doing("after instant navigation", fault)
 
-    if try_all(sample):
-        try_all([page for group in groups.values() for page in group[1:]])
-    return findings
+    def _try(self, visits: Visits, pages: Sequence[SitePage]) -> None:
+        self._arrivals.update(visits.each("click", self._click_to, pages, self._inputs))
+
+    def _starts_for(self, page: SitePage) -> list[SitePage]:
+        return [start for start in self._starts if self._can_click(start, page)]
+
+    def _can_click(self, one: SitePage, other: SitePage) -> bool:
+        return one != other and self._application(one) == self._application(other)
+
+    def _partner_of(self, page: SitePage) -> SitePage | None:
+        """Return another page with the same kinds of drawing, or at least with one of them."""
+        kinds = _kinds_drawn(self.seen[page])
+        for wanted in (kinds, *(frozenset([kind]) for kind in sorted(kinds))):
+            for other in self._pages_with(wanted):
+                if self._can_click(other, page):
+                    return other
+        return None
+
+    def _find_pages_with(self, kinds: frozenset[str]) -> list[SitePage]:
+        """A page that this scan leaves out, as with --only, is judged by its HTML."""
+
+        def has_them(page: SitePage) -> bool:
+            seen = self.seen.get(page)
+            if seen:
+                return seen.has_instant_navigation and kinds <= _kinds_drawn(seen)
+            markup = page.file.read_bytes()
+            return all(_WRITTEN_AS[kind].search(markup) for kind in kinds)
+
+        listed = (page for page in self.site if kinds and page.path in self._listed)
+        return list(islice(filter(has_them, listed), _MAX_START_PAGES))
+
+    def _inputs(self, page: SitePage) -> object:
+        seen, partner = self.seen[page], self._partner_of(page)
+        diagrams = [bool(problem_in(diagram)) for diagram in seen.diagrams]
+        drawings = [drawing.model_dump() for drawing in seen.drawings]
+        urls = [self._listed[one.path] for one in (page, partner) if one]
+        return [start.path for start in self._starts_for(page)], urls, diagrams, drawings
+
+    def _click_to(self, tab: Tab, page: SitePage) -> Observation | None:
+        if not any(tab.visit(start).has_instant_navigation for start in self._starts_for(page)):
+            return Observation(failure=_NO_START)
+        direct, url, partner = self.seen[page], self._listed[page.path], self._partner_of(page)
+        first = tab.click_to(page, url, direct)
+        if not (first and partner) or first.failure or _has_lost(direct, first):
+            return first
+        between = tab.click_to(partner, self._listed[partner.path], Observation())
+        if not between:
+            return None
+        if between.failure:
+            return Observation(failure=f"could not be left for {partner.path}")
+        second = tab.click_to(page, url, direct)
+        if second:
+            second.add_earlier(first)
+            second.clicked_from = partner.path
+        return second
+
+    def _losses(self, page: SitePage, arrived: Observation) -> Iterator[Finding]:
+        direct = self.seen[page]
+        lost = [_lost(self.sources, page, direct, i) for i in _lost_diagrams(direct, arrived)[:1]]
+        for finding in (*lost, *lost_drawings(page, direct, arrived, self.sources)):
+            if arrived.clicked_from:
+                yield while_doing(f"on a click from {arrived.clicked_from}", finding)
+            else:
+                yield finding
+
+
+def _has_lost(direct: Observation, arrived: Observation | Unresponsive | None) -> bool:
+    if not isinstance(arrived, Observation) or arrived.failure:
+        return False
+    return bool(_lost_diagrams(direct, arrived) or lost_kinds(direct, arrived))
+
+
+def _no_start(page: SitePage) -> Finding:
+    message = "instant navigation was not checked, because no other page loaded with it"
+    code, subject = Code.NOT_FULLY_CHECKED, "instant navigation"
+    return Finding(code=code, pages=(page.path,), message=message, subject=subject)
 
 
 def _reload_finding(sources: SourceFinder, served: ServedSite) -> Finding:

@@ -167,14 +167,13 @@ class Lanes:
     def each(
         self, task: Callable[[Tab, Item], Outcome], items: Sequence[Item]
     ) -> Iterator[tuple[Item, Outcome | Unresponsive]]:
-        """Run `task` on every item, and yield each item with its outcome as it finishes."""
+        """Start `task` on every item now, and yield each with its outcome as it finishes."""
         assert self._open_tab
         self.start(len(items))
         run = partial(_Lane.run, open_tab=self._open_tab, task=task)
         waiting = {self._submit(partial(run, item=item)): item for item in items}
-        self._futures = list(waiting)
-        for future in as_completed(waiting):
-            yield waiting[future], future.result()
+        self._futures = [*(future for future in self._futures if not future.done()), *waiting]
+        return ((waiting[future], future.result()) for future in as_completed(waiting))
 
     def _submit(self, work: Callable[[_Lane], Any]) -> Future[Any]:
         future = Future[Any]()

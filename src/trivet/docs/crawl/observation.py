@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from zlib import crc32
 
 from trivet.browser.guard.policy import ExternalRequest
@@ -55,6 +55,13 @@ class ErrorEvidence:
     """The blocking scripts that had failed to load by then."""
 
 
+@dataclass(frozen=True)
+class Search:
+    word: str
+    """Empty if the index has no word to search for."""
+    has_result: bool
+
+
 @dataclass
 class Observation(Recording):
     diagrams: list[Diagram] = field(default_factory=list)
@@ -79,6 +86,9 @@ class Observation(Recording):
     """Each link as the browser resolved it. One to the test server is only a path and fragment."""
     anchors: Blocks = ()
     redirected_to: str = ""
+    search: Search | None = None
+    clicked_from: str = ""
+    """The page with drawings of its own from which a second click led here."""
     failure: str = ""
     """How the page hung or crashed."""
     optional_findings: list[Finding] = field(default_factory=list)
@@ -88,6 +98,11 @@ class Observation(Recording):
     diagram_screenshots: dict[int, bytes] = field(default_factory=dict)
     place_screenshots: dict[str, bytes] = field(default_factory=dict)
     """By the URL of a missing file, the place in the page that asked for it."""
+
+    def add_earlier(self, earlier: "Observation") -> None:
+        """Add what was recorded in an earlier reading of the same document."""
+        for name in (*(one.name for one in fields(Recording)), "stood_in"):
+            setattr(self, name, getattr(earlier, name) + getattr(self, name))
 
     def drawn_counts(self) -> Counter[str]:
         return Counter(drawing.kind for drawing in self.drawings if drawing.state == "drawn")

@@ -4,8 +4,8 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 from playwright.sync_api import BrowserContext, CDPSession, Error, Route
@@ -135,8 +135,23 @@ class TabStandIns:
         self.must_reload = False
         """Whether the page waited for a download, or met a substitute that it was not ready for."""
         session.on("Fetch.requestPaused", self._on_paused)
-        patterns = [{"urlPattern": glob} for glob in stand_ins.url_globs()]
-        session.send("Fetch.enable", {"patterns": patterns})
+        self._replacements: dict[str, str] = {}
+        self._intercept()
+
+    @contextmanager
+    def replacing(self, replacements: dict[str, str]) -> Iterator[None]:
+        """Serve other files of the site in place of these URLs."""
+        self._replacements = replacements
+        self._intercept()
+        try:
+            yield
+        finally:
+            self._replacements = {}
+            self._intercept()
+
+    def _intercept(self) -> None:
+        globs = (*self._stand_ins.url_globs(), *self._replacements)
+        self._session.send("Fetch.enable", {"patterns": [{"urlPattern": glob} for glob in globs]})
 
     def raise_if_failed(self) -> None:
         """A scan cannot go on without a package that it could not download."""
@@ -146,7 +161,7 @@ class TabStandIns:
     def _on_paused(self, event: dict[str, Any]) -> None:
         url, paused = event["request"]["url"], {"requestId": event["requestId"]}
         with suppress(Error):  # the page has closed or navigated
-            target = self._target_for(url)
+            target = self._replacements.get(url) or self._target_for(url)
             if not target or target == url:
                 self._session.send("Fetch.continueRequest", paused)
             elif Origin.of(target) == Origin.of(self._served.url):

@@ -24,6 +24,7 @@ from trivet.renderers.mermaid.rules import Diagram
 from trivet.renderers.registry import RENDERERS, Drawing
 
 _STORAGE_TYPES = "cookies,indexeddb,cache_storage,service_workers,file_systems"
+_SEARCH_WORKERS = ("assets/javascripts/workers/search.*.min.js", "search/worker.js")
 _ATTEMPTS = 4
 _MAX_POLLS = 400
 
@@ -42,6 +43,7 @@ def _script() -> str:
         "client_routers.js",
         "read_links.js",
         "dark_mode.js",
+        "search.js",
     )
     own = (files(__package__) / name for name in names)
     readers = (renderer.script() for renderer in RENDERERS)
@@ -50,7 +52,7 @@ def _script() -> str:
 
 
 def search_workers(served: ServedSite) -> list[str]:
-    found = sorted(served.site.root.glob("assets/javascripts/workers/search.*.min.js"))
+    found = sorted(file for glob in _SEARCH_WORKERS for file in served.site.root.glob(glob))
     return [served.url + file.relative_to(served.site.root).as_posix() for file in found]
 
 
@@ -86,7 +88,7 @@ class Tab:
         fail_calls_on_disconnect(self._session, browser)
         self._workers = Workers(self.page, self._session)
         self._loads = PageLoads(watched, self.page, served, stand_ins, self._workers)
-        self._stand_ins = TabStandIns(
+        self.stand_ins = TabStandIns(
             self._context, self._session, served, stand_ins, watchdog.paused
         )
         self.dependencies = Dependencies(watched, self.page, self._session)
@@ -97,13 +99,13 @@ class Tab:
         with suppress(Error):
             self._loads.close()
 
-    def visit(self, page: SitePage) -> Observation:
+    def visit(self, page: SitePage, query: str = "") -> Observation:
         """Load the page directly, and wait until it has finished loading and drawing."""
-        url = page.url(self.served.url)
+        url = page.url(self.served.url) + query
         for _ in range(_ATTEMPTS):
             self._load(url)
             seen, arrived_at = self._read_through_reloads(page, fast_forward=True)
-            is_reliable = not (self._stand_ins.must_reload or self._must_wait_for_timers)
+            is_reliable = not (self.stand_ins.must_reload or self._must_wait_for_timers)
             if _same_page(arrived_at, url) and is_reliable:
                 return seen
             # Trust a redirect only in a blank tab, since the previous page may have caused it.
@@ -161,7 +163,7 @@ class Tab:
             popup.close()
         storage = {"origin": "/".join(url.split("/")[:3]), "storageTypes": _STORAGE_TYPES}
         self._session.send("Storage.clearDataForOrigin", storage)
-        self._stand_ins.must_reload = False
+        self.stand_ins.must_reload = False
         self._loads.begin()
         self._workers.begin()
         try:
@@ -195,7 +197,7 @@ class Tab:
         }
         for _ in range(_MAX_POLLS):
             reply = self.call("observe", options)
-            self._stand_ins.raise_if_failed()
+            self.stand_ins.raise_if_failed()
             if not reply:
                 continue
             # A response or a worker's message may start more work, so read again after it.
@@ -207,9 +209,9 @@ class Tab:
                 break
         else:
             return Observation(failure="never finished loading and drawing"), self.page.url
-        self._stand_ins.raise_if_failed()
+        self.stand_ins.raise_if_failed()
         self._loads.add_to_previous_page(reply["previous_requests"])
-        seen = self._loads.take(self._stand_ins.unavailable)
+        seen = self._loads.take(self.stand_ins.unavailable)
         seen.unfinished = sorted({*seen.unfinished, *reply["overdue_bodies"], *self._workers.busy})
         seen.evidence = [ErrorEvidence(**one) for one in reply["evidence"]]
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]

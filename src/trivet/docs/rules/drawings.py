@@ -36,27 +36,34 @@ def drawing_findings(page: SitePage, seen: Observation, sources: SourceFinder) -
                 yield _finding(renderer, problem, page, place)
 
 
+def lost_kinds(direct: Observation, arrived: Observation) -> list[str]:
+    """Return each kind that is drawn when the page is loaded, but not when a click leads to it."""
+    before, after = direct.drawn_counts(), arrived.drawn_counts()
+    return [
+        kind
+        for kind, count in before.items()
+        if after[kind] < count or len(_faulty(arrived, kind)) > len(_faulty(direct, kind))
+    ]
+
+
 def lost_drawings(
     page: SitePage, direct: Observation, arrived: Observation, sources: SourceFinder
 ) -> Iterator[Finding]:
-    """Report each kind that is drawn when the page is loaded, but not when a click leads to it."""
-    before, after = direct.drawn_counts(), arrived.drawn_counts()
-    faulty = {(one.kind, one.source) for one in direct.drawings if one.state != "drawn"}
-    for kind, count in before.items():
+    for kind in lost_kinds(direct, arrived):
         renderer = DRAWING_RENDERERS[kind]
-        undrawn = [one for one in arrived.drawings if one.kind == kind and one.state != "drawn"]
-        was_faulty = sum(one.kind == kind and one.state != "drawn" for one in direct.drawings)
-        if after[kind] < count or len(undrawn) > was_faulty:
-            lost = next((one for one in undrawn if (kind, one.source) not in faulty), None)
-            message = (
-                f"a {renderer.noun} is drawn on a direct load, but not after instant navigation"
-            )
-            problem = Problem(message, renderer.redraw, "lost on navigation", is_site_wide=True)
-            obstacle = lost and _obstacle(renderer, lost, arrived)
-            if obstacle:
-                problem = _unchecked(renderer, obstacle)
-            place = _place(lost, arrived.drawings, page, sources) if lost else SourceLine()
-            yield _finding(renderer, problem, page, place)
+        known = {one.source for one in _faulty(direct, kind)}
+        lost = next((one for one in _faulty(arrived, kind) if one.source not in known), None)
+        message = f"a {renderer.noun} is drawn on a direct load, but not after instant navigation"
+        problem = Problem(message, renderer.redraw, "lost on navigation", is_site_wide=True)
+        obstacle = lost and _obstacle(renderer, lost, arrived)
+        if obstacle:
+            problem = _unchecked(renderer, obstacle)
+        place = _place(lost, arrived.drawings, page, sources) if lost else SourceLine()
+        yield _finding(renderer, problem, page, place)
+
+
+def _faulty(seen: Observation, kind: str) -> list[Drawing]:
+    return [one for one in seen.drawings if one.kind == kind and one.state != "drawn"]
 
 
 def _obstacle(

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -70,6 +70,15 @@ class RequestAndErrorRules:
             )
             finding = Finding(code=Code.NOT_FULLY_CHECKED, message=message, subject=shown)
             yield self._finding(page, self.lines.load(page, url), finding)
+
+    def new_findings(
+        self, page: SitePage, direct: Observation, later: Observation
+    ) -> list[Finding]:
+        """Return what a page has after a click or a search, and not when it is only loaded."""
+        before = {(one.code, one.cause or one.message) for one in self.findings(page, direct)}
+        # Only a library's first file is reported, and the direct load has that.
+        after = self.findings(page, replace(later, stood_in=direct.stood_in + later.stood_in))
+        return [one for one in after if (one.code, one.cause or one.message) not in before]
 
     def of_redirect(self, page: SitePage) -> Iterator[Finding]:
         target = self.served.local(urljoin(page.url(self.served.url), page.redirect))
@@ -197,6 +206,12 @@ class RequestAndErrorRules:
 
     def _is_reported(self, origin: Origin) -> bool:
         return not (self.policy.allows(origin) or self.policy.blocks_quietly(origin))
+
+
+def while_doing(when: str, finding: Finding) -> Finding:
+    """Say in a finding's message when it happened, and keep its cause."""
+    parts = {"message": f"{when}, {finding.message}", "cause": finding.cause or finding.message}
+    return finding.model_copy(update=parts)
 
 
 def is_mermaid_parse_error(error: PageError, seen: Observation) -> bool:

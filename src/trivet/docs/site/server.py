@@ -19,7 +19,7 @@ from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
 from trivet.run.run import Run
 
-_SEARCH_INDEXES = {"search/search_index.json": "docs", "search.json": "items"}
+SEARCH_INDEXES = {"search/search_index.json": "docs", "search.json": "items"}
 _LAST_MODIFIED = re.compile(r"<lastmod>[^<]*</lastmod>")
 
 
@@ -109,7 +109,7 @@ def move_sitemap(site: StaticSite, origin: str) -> None:
 def _trim_search_index(site: StaticSite) -> None:
     """Serve a one-entry search index. Every page loads it, which would make a scan quadratic."""
     assert site.overlay
-    for name, key in _SEARCH_INDEXES.items():
+    for name, key in SEARCH_INDEXES.items():
         # A missing or malformed index is left alone, so that the scan sees the real error.
         with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
             index = json.loads((site.root / name).read_bytes())
