@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache, partial, wraps
 from importlib.metadata import version
 from typing import Any, Protocol
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from greenlet import getcurrent  # type: ignore[import-untyped]
 from packaging.version import Version
@@ -200,7 +200,7 @@ def before_har_is_recorded(context: BrowserContext, step: Callable[[Any], None])
     if options_of(context).get("record_har_path"):
         step(options_of(context)["record_har_path"])
     before_calls(context, "route_from_har", if_updated)
-    context.on("page", lambda page: before_calls(page, "route_from_har", if_updated))
+    _for_each_page(context, lambda page: before_calls(page, "route_from_har", if_updated))
     if hasattr(context.tracing, "start_har"):  # which older versions lack
         before_calls(context.tracing, "start_har", lambda path, **_: step(path))
 
@@ -218,7 +218,20 @@ def replace_replayed_hars(context: BrowserContext, replacement: Callable[[Any], 
         _set_method(target, "route_from_har", route_from_har)
 
     change(context)
-    context.on("page", change)
+    _for_each_page(context, change)
+
+
+def _for_each_page(context: BrowserContext, step: Callable[[Page], None]) -> None:
+    """A listener alone is too late, as `new_page` may return while an earlier listener waits."""
+    prepared: WeakSet[Page] = WeakSet()
+
+    def once(page: Page) -> None:
+        if page not in prepared:
+            prepared.add(page)
+            step(page)
+
+    context.on("page", once)
+    prepare_new_pages(context, once)
 
 
 def before_calls(target: object, name: str, step: Callable[..., None]) -> None:
