@@ -23,8 +23,7 @@ class Module:
         self.path = path
         try:
             source = decode_source(content)
-            with warnings.catch_warnings(action="ignore"):
-                self.tree = ast.parse(source)
+            self.tree = parse(source)
         except SyntaxError as error:
             raise ParseError(f"line {error.lineno or 1}: {error.msg}") from None
         except ValueError as error:
@@ -147,6 +146,11 @@ class Names:
         if any(isinstance(p, ast.Attribute) and p.attr.startswith(_LOCATORS) for p in parts):
             return True
         return names_in([value]) <= self.values.keys()
+
+
+def parse(source: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
 
 
 def fingerprint(node: object, meanings: Mapping[str, int]) -> int:

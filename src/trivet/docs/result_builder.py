@@ -14,9 +14,9 @@ from trivet.docs.site.source_lines import SourceFinder
 from trivet.findings import Code, Finding
 from trivet.findings.causes import grouped
 from trivet.findings.codes import SCAN_STAGES, Group
-from trivet.findings.known import Entry, settle, unused_finding
+from trivet.findings.known import Entry, KnownFindings, settle, unused_finding
 from trivet.findings.known_file import read_known
-from trivet.findings.subjects import with_stable_subjects, without_varying_parts
+from trivet.findings.subjects import with_stable_subjects
 from trivet.redaction.masking import Secrets
 from trivet.renderers.mermaid.rules import problem_in
 from trivet.report.model import (
@@ -33,8 +33,6 @@ from trivet.report.model import (
 _FREE_TEXT = ("message", "hint", "subject", "excerpt", "cause", "repeat")
 
 _EVERY_PAGE = "*"
-# The other subjects come from the built files, so they are the same in every run.
-_MADE_BY_SCRIPTS = (Code.PAGE_ERROR, Code.ACCESSIBILITY, Code.SIDEWAYS_SCROLL)
 _NEEDS_CHECK = {
     Code.ACCESSIBILITY: "axe",
     Code.SIDEWAYS_SCROLL: "overflow",
@@ -156,23 +154,20 @@ class ResultBuilder:
         """Return the findings, one for each page, with those that the file lists marked known."""
         if not self.suite.known:
             return findings
-        named = list(with_stable_subjects(_one_for_each_page(findings), self._stable_subject))
+        named = list(with_stable_subjects(_one_for_each_page(findings), self.secrets.hide))
         file, accept = self.suite.root / self.suite.known, self.options.accept
-        listed, unused = read_known(file), set[Entry]()
-        if not any(finding.code in NEVER_ACCEPTED for finding in named):
-            found = {_entry(finding) for finding in named if finding.subject}
+        listed, found = read_known(file), [_entry(finding) for finding in named if finding.subject]
+        if any(finding.code in NEVER_ACCEPTED for finding in named):
+            listed, unused = settle(listed, found, was_checked=lambda _: False)
+        else:
             changes = (file, lambda entry: accept(entry.place)) if accept else None
-            listed, unused = settle(listed, found, self._coverage(), changes)
+            listed, unused = settle(listed, found, self._coverage(listed), changes)
         for index, finding in enumerate(named):
             if finding.subject and listed.covering(_entry(finding)):
                 named[index] = finding.model_copy(update={"severity": "known"})
         return self._without_ignored(named + [unused_finding(file.name, entry) for entry in unused])
 
-    def _stable_subject(self, finding: Finding) -> str:
-        subject = self.secrets.hide(finding.subject)
-        return without_varying_parts(subject) if finding.code in _MADE_BY_SCRIPTS else subject
-
-    def _coverage(self) -> Callable[[Entry], bool]:
+    def _coverage(self, listed: KnownFindings) -> Callable[[Entry], bool]:
         """Return a test of whether the scan looked for an entry, and so may call it unused."""
         pages = set(self._checked())
         is_whole = not (self.suite.only or self.options.shard) and len(pages) == len(self.seen)
@@ -183,6 +178,8 @@ class ResultBuilder:
 
         def was_checked(entry: Entry) -> bool:
             if entry.kind != "pages" or entry.code not in codes:
+                return False
+            if entry in listed.intermittent and (entry.is_pattern or entry.place in pages):
                 return False
             if any(rule.covers(entry.code, entry.place) for rule in self.suite.ignore):
                 return False

@@ -178,6 +178,12 @@ class Code(StrEnum):
     EXPECTED_FAULT_ABSENT = ("expected-fault-absent", Group.TESTS, "error",
         "A page error or an error response that the test expects never happened.",
         "Wait for it before the test ends, or remove the expectation.")
+    CHECK_DISCARDED = ("check-discarded", Group.TESTS, "error",
+        "A test has a check that cannot fail, such as `is_visible()` on a line of its own.",
+        "Use a matcher, as in expect(locator).to_be_visible(), and await it in async code.")
+    FLAKY_TEST = ("flaky-test", Group.TESTS, "error",
+        "A test passed only on a retry.",
+        "Fix what made its first attempt fail, or accept it as a known finding.")
     NEVER_HAPPENED = ("never-happened", Group.TESTS, "error",
         "`eventually` timed out before the value met its condition.",
         "Fix what should change the value, or raise `timeout`.")

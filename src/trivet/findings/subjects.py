@@ -1,88 +1,131 @@
-"""Reduces a finding's subject to the words that stay the same from one run to the next."""
+"""Gives a finding a subject that tells it from others, and is the same from one run to the next."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from trivet.findings.causes import REQUEST_CODES
 from trivet.findings.codes import Code
 from trivet.findings.finding import Finding
+from trivet.findings.varying_parts import (
+    ids_in_query,
+    stable_message,
+    stable_path,
+    stable_query,
+    without_varying_parts,
+)
 from trivet.support.text import printable, shortened
 
 _LONGEST = 300
-_LOOPBACK = r"(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])"
-_OF_A_RUN = [
-    (r"(?<=://)[^/\s@]*@", ""),  # a user and password in a URL
-    (r"\bfile:///[^\s'\"?]*/", "file:"),  # a checkout's or a temporary folder
-    (rf"\b(?:https?|wss?)://{_LOOPBACK}(?::\d+)?(?=/)", ""),
-    (rf"(?<![\w.-]){_LOOPBACK}(?::\d+)?(?![\w.-])", "localhost"),
-    (r"(://[\w.-]+|\.localhost):\d+", r"\1"),
-    (r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "*"),
-    (r"\b\d{4}-\d\d-\d\d[T ]\d\d[\d:.+Z-]*", "*"),
-]
-_OF_DATA = [
-    (r"(?<=[\w/*])\?[\w%-]+=[^\s'\")]*", ""),  # a query
-    (r"(?<=\w):\d+:\d+(?![\w:])", ""),  # a script's line and column
-    (r"\b(line|column|position|port) \d+", r"\1 *"),
-    (r"(?<![a-z0-9])(?=[a-f]*\d)[0-9a-f]{8,}(?![a-z0-9])", "*"),  # a hash or a run's id
-    (r"(?<![a-z0-9])(?=[a-z]*\d)[a-z0-9]{20,}", "*"),  # a token
-    (r"\d{5,}", "*"),
-    (r"(?<=/)\d+(?![^/\s])", "*"),  # a row's id in a path
-]
-_LONG_WORD = re.compile(r"[\w-]{20,}", re.ASCII)
-_JUMP = re.compile(r"(?=[a-z][A-Z](?![a-z]{2})|[A-Za-z]\d|\d[A-Za-z])")
-_THROWN_AT = re.compile(r":(\d+(?::\d+)?)\)+$")
+_OF_REQUESTS = (
+    Code.MISSING_RESOURCE,
+    Code.SERVER_ERROR,
+    Code.REQUEST_FAILED,
+    Code.RESOURCE_UNUSABLE,
+)
+_OF_SCRIPTS = (Code.PAGE_ERROR, Code.LOGGED_EXCEPTION, Code.CONSOLE_ERROR, Code.BROWSER_ERROR)
+_OF_ELEMENTS = (Code.ACCESSIBILITY, Code.SIDEWAYS_SCROLL)
+_OF_SOURCE_CODE = (Code.CHECK_DISCARDED, Code.FLAKY_TEST)
+
+_REQUEST = re.compile(r"(?:(?P<method>[A-Za-z-]+) )?(?P<url>[^?#]*)\??(?P<query>[^#]*)")
+_FRAME = re.compile(
+    r"(?P<url>(?:blob:)?[a-z-]+://[^\s?#]*?)(?:[?#]\S*?)?(?P<line>(:\d+){1,2})(?=\)|$)"
+)
+_SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte|wasm)$")
+_THROWN_IN = re.compile(r" \(in (?P<file>(?:(?! \(in ).)+?)\)(?P<number> \(\d+\))?$")
 
 F = TypeVar("F", bound=Finding)
 Numbers = dict[object, dict[object, int]]
 """For each subject, the number of each problem that has it."""
 
 
-def without_varying_parts(text: str) -> str:
-    """Replace or remove ports, lines, queries, times and generated ids."""
-    text = _replace(text[: 10 * _LONGEST], _OF_A_RUN)
-    text = _LONG_WORD.sub(lambda word: "*" if _looks_random(word[0]) else word[0], text)
-    return _replace(text, _OF_DATA)
-
-
-def stable_parameters(text: str) -> str:
-    """Do so for a test's parameters, but keep the numbers and queries that tell two tests apart."""
-    return _replace(text, _OF_A_RUN)
-
-
-def _replace(text: str, rules: list[tuple[str, str]]) -> str:
-    for pattern, replacement in rules:
-        text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
-    return text
-
-
-def _looks_random(word: str) -> bool:
-    """A URL-safe token has `-` and `_` as a file's name does, but jumps between cases far more."""
-    return word not in (word.lower(), word.upper()) and len(_JUMP.findall(word)) >= 3
-
-
 def with_stable_subjects(
-    findings: Iterable[F], stable: Callable[[F], str], of_a_test: Numbers | None = None
+    findings: Iterable[F], hide: Callable[[str], str], of_a_test: Numbers | None = None
 ) -> Iterator[F]:
-    """Give each finding the subject that `stable` returns, on one line.
+    """Give each finding its stable subject. `hide` removes secrets, and names of this run.
 
     Different problems that get the same subject are numbered, so a known one cannot hide a new one.
     Each page has its own numbers, unless `of_a_test` holds those that a test has used so far.
     """
+    is_scan = of_a_test is None
     numbers = {} if of_a_test is None else of_a_test
     occurrences: Counter[object] = Counter()
     for finding in findings:
-        subject = shortened(printable(" ".join(stable(finding).split())), _LONGEST)
-        subject = subject.encode(errors="backslashreplace").decode()
-        occurrences[key := (finding.code, subject, finding.pages)] += 1
-        # A page may repeat a request or an error any number of times.
-        problem: object = (finding.pages, occurrences[key])
-        if finding.code in REQUEST_CODES:
-            problem = finding.subject
-        elif finding.code == Code.PAGE_ERROR:
-            problem = tuple(_THROWN_AT.findall(finding.message))
-        same = numbers.setdefault(key if of_a_test is None else key[:2], {})
-        if subject and (number := same.setdefault(problem, len(same) + 1)) > 1:
+        subject, problem = _stable(finding, hide(finding.subject), is_scan)
+        key = (finding.code, subject, finding.pages)
+        occurrences[key] += 1
+        same = numbers.setdefault(key if is_scan else key[:2], {})
+        number = same.setdefault(problem or (finding.pages, occurrences[key]), len(same) + 1)
+        if subject and number > 1:
             subject = f"{subject} ({number})"
         yield finding.model_copy(update={"subject": subject})
+
+
+def _stable(finding: Finding, raw: str, is_scan: bool) -> tuple[str, object]:
+    """Return the subject, and what repeats have in common if a page may repeat the fault."""
+    if not raw:
+        return "", None
+    is_violation = finding.code == Code.CSP_VIOLATION
+    # A policy's directive stands where a request's method does.
+    if finding.code in _OF_REQUESTS or (is_violation and " (at " not in raw):
+        return _of_request(raw, is_scan)
+    if finding.code in _OF_SCRIPTS or is_violation:
+        return _of_script(raw, finding)
+    # A scan's other subjects come from the built files, so they are the same in every run.
+    if finding.code in _OF_ELEMENTS or not (is_scan or finding.code in _OF_SOURCE_CODE):
+        raw = without_varying_parts(raw)
+    return _one_line(raw), finding.subject if finding.code == Code.EXTERNAL_REQUEST else None
+
+
+def _of_request(raw: str, is_scan: bool) -> tuple[str, object]:
+    request = _REQUEST.match(raw)
+    assert request  # every part is optional
+    subject = f"{request['method'] or 'GET'} {stable_path(request['url'], is_built=is_scan)}"
+    query = stable_query(request["query"])
+    if query:
+        subject += f"?{query}"
+    return _one_line(subject), (request["url"], query, *ids_in_query(request["query"]))
+
+
+def _of_script(raw: str, finding: Finding) -> tuple[str, object]:
+    text, _, place = raw.rpartition(" (at ")
+    frame = _FRAME.search(place)
+    whole_text = stable_message(finding.message.partition(" (at ")[0])
+    if not text or not frame:
+        return f"{_one_line(stable_message(raw))} (in an unknown file)", whole_text
+    file, script = stable_path(frame["url"]), frame["url"]
+    if not _SCRIPT.search(file):
+        # An inline script is in a page, whose path may name any data that the test made.
+        file, script = re.sub(r"(?<=/)[^/]*[\d*][^/]*(?<!\.html)(?![^/])", "*", file), ""
+    subject = f"{_one_line(stable_message(text))} (in {_one_line(file)})"
+    return subject, (script, frame["line"], whole_text)
+
+
+def _one_line(text: str) -> str:
+    text = shortened(printable(" ".join(text.split())), _LONGEST)
+    return text.encode(errors="backslashreplace").decode()
+
+
+def on_any_page(subject: str) -> str:
+    """One template may put an inline script on every page, so an entry for many names no page."""
+    place = _THROWN_IN.search(subject)
+    if not place or not place["file"].startswith("/") or _SCRIPT.search(place["file"]):
+        return subject
+    return f"{subject[: place.start()]} (in the page){place['number'] or ''}"
+
+
+def is_short(code: str, subject: str) -> bool:
+    """Whether the subject has only a request's path, or only an error's message."""
+    if code in _OF_REQUESTS:
+        return not re.match(r"[A-Z-]+ ", subject)
+    return code in _OF_SCRIPTS and not _THROWN_IN.search(subject)
+
+
+def short_form(code: str, subject: str, *, is_scan: bool) -> str:
+    """Return a key that a short subject shares with each whole subject that it could stand for."""
+    subject = re.sub(r" \(\d+\)$", "", subject)
+    if code in _OF_REQUESTS:
+        path = re.sub(r"^([A-Z-]+ )?([a-z]+://[^/]*)?|\?.*", "", subject)
+        return stable_path(path, is_built=is_scan)[: _LONGEST // 2]
+    text = re.sub(r"^([\w$]+) \{.*", r"\1", _THROWN_IN.sub("", subject))  # a thrown object's class
+    return without_varying_parts(stable_message(text))[: _LONGEST // 2]

@@ -8,12 +8,16 @@ from typing import Any
 import pytest
 
 from trivet.config.project import Suite, has_own_servers
+from trivet.findings import Code, Finding
+from trivet.findings.known import WITHOUT_KNOWN
 from trivet.plugin import compat
 from trivet.plugin.state import State, Wrapper
 from trivet.plugin.stories.case_item import NO_SKIPS, CaseTest
 from trivet.stories.find_files import is_feature
 
 _Report = pytest.TestReport | pytest.CollectReport
+FAILED_WITH = pytest.StashKey[list[Finding]]()
+"""The findings that fail a test although its body passed, and that are about no page."""
 
 
 class CompletenessPlugin:
@@ -103,6 +107,7 @@ class CompletenessPlugin:
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         # A retry in a new worker, after a crash, is known only by pytest-rerunfailures' count.
         self._is_retry = item in self._first_failures or compat.is_rerun(item)
+        item.stash[FAILED_WITH] = []
         suite = self._state.suite_of(item)
         # With its own servers, a project had async tests beside its browser tests before Trivet.
         if not suite or has_own_servers(suite) or not isinstance(item, pytest.Function):
@@ -127,10 +132,17 @@ class CompletenessPlugin:
         if report.failed:
             self._first_failures.setdefault(item, report.longreprtext)
         elif report.passed and report.when == "call" and self._is_retry:
-            first = self._first_failures.get(item, "Its worker crashed.")
-            report.longrepr = f"It passed only after a retry. The first attempt:\n\n{first}"
-            report.trivet_passed_on_retry = True
+            self._judge_retry(item, report)
         return report
+
+    def _judge_retry(self, item: pytest.Item, report: pytest.TestReport) -> None:
+        first = self._first_failures.get(item, "Its worker crashed.")
+        message = f"It passed only after a retry. The first attempt:\n\n{first}"
+        flaky = Finding(code=Code.FLAKY_TEST, message=message, subject=item.name.partition("[")[0])
+        item.stash[FAILED_WITH] = WITHOUT_KNOWN.get()([flaky])
+        for finding in item.stash[FAILED_WITH]:
+            report.longrepr = str(finding)
+            vars(report)["trivet_passed_on_retry"] = True
 
     def _judge_skip(self, item: pytest.Item, suite: Suite, report: pytest.TestReport) -> None:
         if item in self._state.declared_skips:

@@ -8,17 +8,14 @@ import pytest
 from trivet.config.project import Suite
 from trivet.errors import TrivetError
 from trivet.findings import Code, Finding
-from trivet.findings.known import WITHOUT_KNOWN, Entry, KnownFile, KnownFindings, RecordOfTest
-from trivet.findings.subjects import (
-    Numbers,
-    stable_parameters,
-    with_stable_subjects,
-    without_varying_parts,
-)
+from trivet.findings.known import WITHOUT_KNOWN, Entry, KnownFindings
+from trivet.findings.known_in_tests import KnownFile, RecordOfTest
+from trivet.findings.subjects import Numbers, with_stable_subjects
+from trivet.findings.varying_parts import stable_parameters
 from trivet.plugin.completeness import CompletenessPlugin
 from trivet.plugin.secrets import SecretsPlugin
 from trivet.plugin.servers import ServersPlugin
-from trivet.plugin.state import RunningTest, State, Wrapper, without_browser
+from trivet.plugin.state import LoggedTest, RunningTest, State, Wrapper, without_browser
 from trivet.redaction.masking import Secrets
 from trivet.support.origins import Origin
 
@@ -70,6 +67,13 @@ class KnownFindingsPlugin:
         finally:
             WITHOUT_KNOWN.reset(token)
 
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self) -> Wrapper:
+        """A retry starts afresh, except that its wider fixtures will not be set up again."""
+        self.met = {entry: one for entry, one in self.met.items() if entry.is_pattern}
+        self._numbers = {place: one for place, one in self._numbers.items() if place.endswith("*")}
+        return (yield)
+
     def _without_known(self, findings: list[Finding], *, shared: bool = False) -> list[Finding]:
         suite, file = self._suite, _file_of(self._suite)
         if not any(finding.subject for finding in findings):
@@ -82,17 +86,17 @@ class KnownFindingsPlugin:
         everywhere = f"{_folder_of(suite)}*"
         place = everywhere if shared else self._test_id()
 
-        def stable(finding: Finding) -> str:
-            return without_varying_parts(self._without_this_run(hide(finding.subject)))
+        def stable(subject: str) -> str:
+            return self._without_this_run(hide(subject))
 
         new = []
         for finding in with_stable_subjects(findings, stable, self._numbers.setdefault(place, {})):
-            entry = Entry(finding.code, finding.subject, "tests", place)
-            if finding.subject and (self._is_accepting or listed.covering(entry)):
+            entry = Entry(finding.code, finding.subject, "tests", place).moved_to(place)
+            if finding.subject and (self._is_accepting or self._is_listed(entry, listed)):
                 self.met[entry] = finding.model_copy(update={"severity": "known"})
                 if finding.code == Code.EXTERNAL_REQUEST and not listed.covering(entry):
                     self._say_it_stays_aborted(finding)
-            elif listed.lists_elsewhere(entry):
+            elif listed.lists_elsewhere(entry) and finding.code != Code.FLAKY_TEST:
                 hint = (
                     f"{finding.hint.rstrip('.')}. {suite.known} lists this for other tests. "
                     f"To cover the whole suite, list `{everywhere}` there instead."
@@ -103,6 +107,11 @@ class KnownFindingsPlugin:
         if any(finding.subject for finding in new):
             self._suggest("run")
         return new
+
+    def _is_listed(self, found: Entry, listed: KnownFindings) -> bool:
+        if listed.covering(found):
+            return True
+        return bool(KnownFindings(listed.completed_by([*self.met, found]).values()).covering(found))
 
     def _say_it_stays_aborted(self, request: Finding) -> None:
         """A page may pass its test without a script that it needs, and then only seem to work."""
@@ -118,7 +127,9 @@ class KnownFindingsPlugin:
         # The suite's own server has another host in each environment that it is attached to.
         deployment = self._servers.deployments.get(self._suite.name)
         if deployment and deployment.url:
-            text = text.replace(f"{Origin.of(deployment.url)}/", "/")
+            origin = f"{Origin.of(deployment.url)}/"
+            for spelling in (origin, origin.replace("http", "ws", 1)):
+                text = text.replace(spelling, "http://localhost/")
         return text
 
     def _test_id(self) -> str:
@@ -144,8 +155,7 @@ class KnownFindingsPlugin:
         # With each report, since a test whose worker crashes has no last one.
         test.send("known id", self._test_id())
         if report.when == "teardown":
-            for entry in self.met:
-                test.send("known", list(entry))
+            test.send("known", [list(entry) for entry in self.met])
 
     def pytest_sessionfinish(self) -> None:
         if self._state.owns_a_run:
@@ -158,35 +168,51 @@ class KnownFindingsPlugin:
         met = KnownFile(
             name=str(suites[0].known),
             listed=sorted(listed.entries),
+            intermittent=sorted(listed.intermittent),
             folders={suite.name: _folder_of(suite) for suite in suites},
             records=[record for suite in suites for record in self._records_of(suite)],
         )
         whole = [suite.name for suite in suites if self._completeness.ran_whole_suite(suite)]
         if self._is_accepting:
             listed = self._accept(file, met, whole)
-        elif state.shard:
-            state.shard.known.append(met)
         else:
-            for text, test in met.unused_notices(met.settle(whole).unused):
-                state.add_notice(text, about=test)
+            listed = self._compare(met, whole)
         for entry in filter(listed.covering, met.found):
             text = f"Findings that {met.name} lists as known"
             state.add_notice(text, about=f"{entry.code} {entry.subject}")
+        for record in met.records:
+            if record.passed and any(entry.code == Code.FLAKY_TEST for entry in record.found):
+                text = f"{record.id} passed only on a retry, and {met.name} lists it as flaky."
+                state.add_notice(text, about=record.id)
+
+    def _compare(self, met: KnownFile, whole: list[str]) -> KnownFindings:
+        state, settled = self._state, met.settle(whole)
+        if state.shard:
+            state.shard.known.append(met)
+            return settled.listed
+        for text, test in met.unused_notices(settled.unused):
+            state.add_notice(text, about=test)
+        for reason in met.second_findings(settled):
+            state.fail_run(reason)
+        return settled.listed
 
     def _records_of(self, suite: Suite) -> list[RecordOfTest]:
         records = []
         for result in self._state.results_in(suite):
-            found = [Entry(*entry) for entry in result.received["known"]]
-            is_torn_down = any(report.when == "teardown" for report in result.reports)
+            found = [Entry(*entry) for sent in result.received["known"][-1:] for entry in sent]
+            last = LoggedTest(reports=result.attempts()[-1])
+            passed = last.passed and any(report.when == "teardown" for report in last.reports)
+            was_skipped = not passed and any(report.skipped for report in last.reports)
             for test in result.received["known id"][-1:]:
-                records.append(RecordOfTest(test, result.passed and is_torn_down, found))
+                records.append(RecordOfTest(test, passed, found, was_skipped))
         return records
 
     def _accept(self, file: Path, met: KnownFile, whole: list[str]) -> KnownFindings:
         """Update the file from the tests that passed, and return its entries."""
         before = self._files[file]
         for record in met.records:
-            if not record.passed and before.new(record.found):
+            new = [one for one in before.new(record.found) if not before.short_entries_for(one)]
+            if new and not record.passed:
                 text = "Tests whose findings were not accepted, because they did not pass"
                 self._state.add_notice(text, about=record.id)
         try:

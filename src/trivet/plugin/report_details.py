@@ -10,6 +10,7 @@ from trivet.findings import Finding, Source
 from trivet.findings.causes import one_per_cause, summarise
 from trivet.plugin.browsers import BrowsersPlugin
 from trivet.plugin.compat import fixture_values
+from trivet.plugin.completeness import FAILED_WITH
 from trivet.plugin.docs_suite import PageCheck
 from trivet.plugin.known_findings import KnownFindingsPlugin
 from trivet.plugin.pages import PagesPlugin
@@ -36,6 +37,9 @@ class DetailsPlugin:
             self._add_failure(test.item, call)
         if report.when != "teardown":
             return
+        for finding in test.item.stash.get(FAILED_WITH, []):
+            details.findings.append(finding.model_copy(update={"cause": finding.subject}))
+            details.explained.append("call")
         for finding in self._known.met.values():
             # Its file lists it by its subject, so that is its cause.
             details.findings.append(finding.model_copy(update={"cause": finding.subject}))

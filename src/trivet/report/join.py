@@ -6,6 +6,7 @@ from pathlib import Path
 
 from trivet.errors import ConfigError
 from trivet.findings.causes import entry_key, grouped
+from trivet.findings.known_in_tests import KnownFile
 from trivet.report.json_report import read_scan
 from trivet.report.model import (
     CASE_VERDICTS,
@@ -143,19 +144,22 @@ def join_run(parts: list[ShardReport]) -> Result:
     parts = sorted(parts, key=lambda part: part.shard.index)
     result = join([part.result for part in parts])
     runs = Counter(index for part in parts for index in part.finished)
+    whole_suites = set()
+    if len(runs) == len(parts[0].selection.tests):
+        whole_suites = set(parts[0].selection.whole_suites)
+    known = [(file, file.settle(whole_suites)) for file in _known_files(parts)]
     reasons = [
         *_not_run_once(parts, runs),
         *_suites_that_only_skipped(result.tests),
         *dict.fromkeys(reason for part in parts for reason in part.whole_run_failures),
+        *(reason for file, settled in known for reason in file.second_findings(settled)),
     ]
     if reasons:
         result.verdict = "Failed"
         result.findings += map(run_failure, reasons)
-    whole_suites = set()
-    if len(runs) == len(parts[0].selection.tests):
-        whole_suites = set(parts[0].selection.whole_suites)
     notices = [notice for part in parts for notice in part.notices]
-    result.notices = count_notices([*notices, *_unused_known_findings(parts, whole_suites)])
+    notices += [one for file, settled in known for one in file.unused_notices(settled.unused)]
+    result.notices = count_notices(notices)
     result.notices += _unused_baselines(parts, whole_suites)
     if not all(part.selection.commit for part in parts):
         result.notices.append(_NO_COMMIT)
@@ -191,12 +195,11 @@ def _suites_that_only_skipped(tests: list[Case]) -> Iterator[str]:
         yield f"No test ran in suite '{suite}': every one was skipped."
 
 
-def _unused_known_findings(parts: list[ShardReport], whole: set[str]) -> Iterator[tuple[str, str]]:
+def _known_files(parts: list[ShardReport]) -> Iterator[KnownFile]:
     for file in parts[0].known:
         same = (one for part in parts for one in part.known if one.name == file.name)
         records = [record for one in same for record in one.records]
-        joined = file.model_copy(update={"records": records})
-        yield from joined.unused_notices(joined.settle(whole).unused)
+        yield file.model_copy(update={"records": records})
 
 
 def _unused_baselines(parts: list[ShardReport], whole: set[str]) -> Iterator[str]:

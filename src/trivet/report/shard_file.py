@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from trivet.errors import ConfigError, SetupError
-from trivet.findings.known import KnownFile
+from trivet.findings.known_in_tests import KnownFile
 from trivet.report.html.page import STORED_NAME, folder_of, remove_others, store_files
 from trivet.report.model import Result, Shard
 from trivet.support.files import FileKind, write_file

@@ -85,9 +85,9 @@ def test_accepting_records_findings_but_never_a_failed_assertion(accepted):
     assert entries(project) == {
         ("accessibility", "image-alt: img [src=logo.png]", HOME),
         ("external-request", "ads.invalid", HOME),
-        ("missing-resource", "/logo.png", HOME),
-        ("missing-resource", "/old.css", "checks/*"),
-        ("page-error", "Error: no basket at / for ***", HOME),
+        ("missing-resource", "GET /logo.png", HOME),
+        ("missing-resource", "GET /old.css", "checks/*"),
+        ("page-error", "Error: no basket at /?t=* for *** (in /)", HOME),
     }
     run.assert_passed("test_home", "test_plain", "test_kept[1]")
     assert "'Shop' == 'Bank'" in run.failure("test_wrong")
@@ -158,7 +158,7 @@ def test_a_site_accepts_its_findings_page_by_page(user_project):
     assert entries(user_project) == {
         broken,
         ("external-runtime", "cdn.jsdelivr.net", "/"),
-        ("missing-resource", "/lost.png", "/old.html"),
+        ("missing-resource", "GET /lost.png", "/old.html"),
     }
 
     refund = BROKEN.replace("Charge", "Refund")
@@ -198,7 +198,7 @@ def test_a_docs_suite_accepts_only_for_the_selected_pages(user_project):
     user_project.write({"pyproject.toml": settings, **files})
 
     assert user_project.pytest("--trivet-accept", "-k", "old").code == 0
-    assert entries(user_project) == {("missing-resource", "/lost.png", "/old.html")}
+    assert entries(user_project) == {("missing-resource", "GET /lost.png", "/old.html")}
 
     run = user_project.pytest()
     run.assert_passed("old.html")

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trivet import ConfigError
-from trivet.findings import Code, Finding
-from trivet.findings.known import Entry, KnownFile, KnownFindings, RecordOfTest, settle
+from trivet.findings.known import Entry, KnownFindings, settle
 from trivet.findings.known_file import read_known, update_known
-from trivet.findings.subjects import stable_parameters, with_stable_subjects, without_varying_parts
+from trivet.findings.known_in_tests import KnownFile, RecordOfTest
+from trivet.findings.varying_parts import stable_parameters, without_varying_parts
 
 FILE = """\
 # Agreed in the March review.
@@ -113,6 +113,8 @@ def test_any_text_is_written_as_text(tmp_path_factory, text):
         ("version: 1\nfindings:\n- {code: a, subject: [b], tests: []}", ":3: expected text"),
         ("version: 1\nfindings:\n- {code: a, subject: b, tests: c}", ":3: expected a list"),
         ("version: 1\nfindings: []\nfindings: []", ":3: `findings` is given twice"),
+        ("version: 1\nfindings:\n- {code: a, subject: b, tests: [], intermittent: 1}", "`true` or"),
+        ("version: 1\nfindings:\n- {code: a, subject: b, intermittent: true}", "a key is missing"),
         ("version: 1\n<<<<<<< HEAD\nfindings: []", "invalid YAML"),
     ],
 )
@@ -147,43 +149,6 @@ def test_a_mistake_is_named_and_the_file_is_not_overwritten(file, text, reason):
 )
 def test_a_subject_keeps_only_what_is_the_same_in_every_run(text, stable):
     assert without_varying_parts(text) == stable
-
-
-def test_different_problems_with_one_subject_are_numbered_but_repeats_are_not():
-    found = [
-        (Code.ACCESSIBILITY, "image-alt: img"),
-        (Code.ACCESSIBILITY, "image-alt: img"),
-        (Code.MISSING_RESOURCE, "/photos/20240101.png"),
-        (Code.MISSING_RESOURCE, "/photos/20240102.png"),
-        (Code.MISSING_RESOURCE, "/photos/20240101.png"),
-        (Code.PAGE_ERROR, "tick 100001"),
-        (Code.PAGE_ERROR, "tick 100002"),
-    ]
-    findings = [Finding(code=code, message="", subject=subject) for code, subject in found]
-    named = with_stable_subjects(findings, lambda one: without_varying_parts(one.subject))
-    assert [finding.subject for finding in named] == [
-        *("image-alt: img", "image-alt: img (2)"),
-        *("/photos/*.png", "/photos/*.png (2)", "/photos/*.png"),
-        *("tick *", "tick *"),
-    ]
-
-
-def test_one_error_thrown_in_a_second_place_is_numbered():
-    frames = ["at /a.js?t=1:3:9", "at /a.js?t=2:3:9", "at init (/b.js:40:2)"]
-    findings = [Finding(code=Code.PAGE_ERROR, message=f"x ({at})", subject="x") for at in frames]
-    named = with_stable_subjects(findings, lambda one: one.subject)
-    assert [finding.subject for finding in named] == ["x", "x", "x (2)"]
-
-
-def test_numbering_goes_on_through_the_checks_of_one_test():
-    numbers = {}
-
-    def check(page):
-        found = Finding(code=Code.ACCESSIBILITY, pages=(page,), message="", subject="button")
-        [named] = with_stable_subjects([found], lambda one: one.subject, numbers)
-        return named.subject
-
-    assert [check("/"), check("/pay"), check("/")] == ["button", "button (2)", "button"]
 
 
 def test_parameters_lose_a_port_but_still_tell_tests_apart():
@@ -222,3 +187,122 @@ def test_a_pattern_covers_only_the_places_that_begin_with_it():
 def test_an_entry_that_occurs_is_not_unused_because_a_pattern_covers_it_too():
     found = [Entry("page-error", "x", "tests", place) for place in ("a/*", "a/t.py::own")]
     assert settle(KnownFindings(found), found, lambda _: True).unused == set()
+
+
+def accept(file, records, whole=("shop",)):
+    """Accept what tests of one suite found, by their names, and return the file's findings."""
+    listed = read_known(file)
+    met = KnownFile(
+        name="known.yml",
+        listed=sorted(listed.entries),
+        intermittent=sorted(listed.intermittent),
+        folders={"shop": "checks/"},
+        records=[
+            RecordOfTest(
+                f"checks/{name}", True, [Entry(*one, "tests", f"checks/{name}") for one in found]
+            )
+            for name, found in records.items()
+        ],
+    )
+    met.settle(whole, accept_into=file)
+    return yaml.safe_load(file.read_bytes())["findings"]
+
+
+LOGO = ("missing-resource", "GET /logo.png")
+
+
+def test_an_intermittent_entry_stays_with_its_comment_until_its_test_is_gone(file):
+    text = (
+        "version: 1\nfindings:\n  # Only at night.\n  - code: flaky-test\n    subject: a\n"
+        "    tests: [checks/a]\n  # Slow CDN.\n  - code: missing-resource\n"
+        "    subject: GET /logo.png\n    Intermittent: True\n    tests: [checks/a, checks/gone]\n"
+    )
+    file.write_text(text)
+
+    stored = accept(file, {"a": [], "b": [LOGO]})
+
+    assert [(one["code"], one["intermittent"], one["tests"]) for one in stored] == [
+        ("flaky-test", True, ["checks/a"]),
+        ("missing-resource", True, ["checks/a", "checks/b"]),
+    ]
+    assert "  # Only at night.\n  - code: flaky-test" in file.read_text()
+    assert "  # Slow CDN.\n  - code: missing-resource" in file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("finding", "having", "tests", "whole", "is_site_wide"),
+    [
+        (LOGO, 5, 5, ["shop"], True),
+        (LOGO, 8, 10, ["shop"], True),
+        (LOGO, 12, 15, ["shop"], True),
+        (LOGO, 4, 4, ["shop"], False),
+        (LOGO, 7, 9, ["shop"], False),
+        (LOGO, 5, 5, [], False),
+        (("flaky-test", "test_a"), 5, 5, ["shop"], False),
+    ],
+)
+def test_a_fault_of_nearly_every_test_gets_one_entry(
+    file, finding, having, tests, whole, is_site_wide
+):
+    records = {f"t{n:02}": [finding] * (n < having) for n in range(tests)}
+    [stored] = accept(file, records, whole)
+    each = [f"checks/t{n:02}" for n in range(having)]
+    assert stored["tests"] == (["checks/*"] if is_site_wide else each)
+
+
+def test_a_site_wide_entry_replaces_those_of_single_tests_and_names_no_page(file):
+    records = {f"t{n}": [("page-error", f"Error: x (in /{n}.html)")] for n in "abcde"}
+    accept(file, {"ta": records["ta"]})
+    file.write_text(file.read_text().replace("  - code", "  # In the footer.\n  - code"))
+
+    [stored] = accept(file, records)
+
+    assert (stored["subject"], stored["tests"]) == ("Error: x (in the page)", ["checks/*"])
+    assert "  # In the footer.\n  - code" in file.read_text()
+    elsewhere = [
+        Entry("page-error", f"Error: x (in /f.{end})", "tests", "checks/f")
+        for end in ("html", "js")
+    ]
+    assert read_known(file).new(elsewhere) == {elsewhere[1]}
+
+
+@pytest.mark.parametrize(
+    ("code", "short", "first", "second"),
+    [
+        ("server-error", "/api/orders", "GET /api/orders?page=2", "POST /api/orders"),
+        ("missing-resource", "/a/index-BxK3_9aZ.js", "GET /a/index-*.js", "GET /a/index-*.js (2)"),
+        ("missing-resource", "/my logo.png", "GET http://cdn.test/my logo.png", "GET /my logo.png"),
+        ("page-error", "Error: no /a", "Error: no /a?b=c (in /ads.js)", "Error: no /a (in /)"),
+        ("page-error", "Object", 'Object {"a":1} (in an unknown file)', "Object {} (in /b.js)"),
+    ],
+)
+@pytest.mark.parametrize("place", ["/shop/", "/*"])
+def test_a_short_subject_covers_one_finding_and_never_a_second(code, short, first, second, place):
+    found = [Entry(code, subject, "pages", "/shop/") for subject in (first, second)]
+    listed = [Entry(code, short, "pages", place)]
+
+    one = settle(KnownFindings(listed), found, lambda _: True)
+    both = settle(
+        KnownFindings([*listed, listed[0]._replace(subject=f"{short} (2)")]), found, lambda _: True
+    )
+
+    assert (one.listed.new(found), one.unused) == ({found[1]}, set())
+    assert (both.listed.new(found), both.unused) == (set(), set())
+
+
+def test_accepting_completes_the_short_subjects_of_what_ran_and_keeps_their_comments(file):
+    file.write_text(
+        "version: 1\nfindings:\n  # Ask the depot.\n"
+        "  - {code: server-error, subject: /api, tests: [checks/a, checks/b, checks/c]}\n"
+    )
+
+    stored = accept(
+        file, {"a": [("server-error", "GET /api")], "b": [("server-error", "PUT /api")]}, []
+    )
+
+    assert {one["subject"]: one["tests"] for one in stored} == {
+        "/api": ["checks/c"],
+        "GET /api": ["checks/a"],
+        "PUT /api": ["checks/b"],
+    }
+    assert file.read_text().count("  # Ask the depot.\n  - code") == 3
