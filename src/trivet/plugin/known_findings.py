@@ -177,7 +177,7 @@ class KnownFindingsPlugin:
             listed = self._accept(file, met, whole)
         else:
             listed = self._compare(met, whole)
-        for entry in filter(listed.covering, met.found):
+        for entry in (entry for found in met.found for entry in listed.covering(found)[:1]):
             text = f"Findings that {met.name} lists as known"
             state.add_notice(text, about=f"{entry.code} {entry.subject}")
         for record in met.records:
