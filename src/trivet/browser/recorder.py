@@ -5,21 +5,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 from urllib.parse import unquote, urlsplit
 
-from playwright.sync_api import (
-    BrowserContext,
-    ConsoleMessage,
-    Error,
-    Frame,
-    Page,
-    Request,
-    Response,
-    WebError,
-    WebSocket,
-    Worker,
-)
+from playwright.sync_api import BrowserContext, Error, Frame, Page, Request, Response, Worker
 
 from trivet.browser.fault_events import PAGE_SCRIPT, FaultEvents
 from trivet.browser.guard.guard import Guard
@@ -60,8 +49,6 @@ class Recorder:
     ) -> None:
         self.context, self._guard = context, guard
         self.is_closed = False
-        self.scanned_page: Page | None = None
-        """A scan records only its own tab."""
         self.on_request: list[Callable[[Request], None]] = []
         self.abandoned: set[Endpoint] = set()
         """The browser gave these up, and so cannot tell when the server has finished."""
@@ -79,8 +66,8 @@ class Recorder:
         context.on("page", self._on_page)
         context.on("close", self._on_close)
         if is_judged:
-            context.on("weberror", self._if_recorded(self.faults.on_error))
-            context.on("console", self._if_recorded(self.faults.on_console))
+            context.on("weberror", _fast(self.faults.on_error))
+            context.on("console", _fast(self.faults.on_console))
             context.on("serviceworker", lambda _: self.faults.watch_workers())
             context.add_init_script(PAGE_SCRIPT)
         for page in context.pages:
@@ -143,13 +130,6 @@ class Recorder:
             with suppress(Error):
                 self.context.pages[0].wait_for_timeout(2)
 
-    def _if_recorded(self, handler: Callable[[Any], None]) -> Callable[[Any], None]:
-        def listener(event: ConsoleMessage | WebError) -> None:
-            if not self.scanned_page or event.page == self.scanned_page:
-                handler(event)
-
-        return _fast(listener)
-
     def _of(self, page: Page | None) -> list[Request]:
         requests = []
         for request, progress in list(self._open.items()):
@@ -171,8 +151,6 @@ class Recorder:
         progress = _Progress()
         with suppress(Error):
             progress.frame = request.frame
-        if self.scanned_page and not (progress.frame and progress.frame.page == self.scanned_page):
-            return
         self._begun[request] = _page_that_asked(request, progress.frame)
         self._requested.append(Requested(request.url, request.resource_type))
         if request.url.startswith("http"):
@@ -208,12 +186,8 @@ class Recorder:
                     self._open[request].may_have_ended = True
                     self._abandon(request)
 
-        def on_socket(socket: WebSocket) -> None:
-            if self.scanned_page in (None, page):
-                self.faults.on_socket(page, socket)
-
         if self._is_judged:
-            page.on("websocket", on_socket)
+            page.on("websocket", lambda socket: self.faults.on_socket(page, socket))
             page.on("download", self.faults.on_download)
             page.on("crash", self.faults.on_crash)
         page.on("framenavigated", self._on_navigated)

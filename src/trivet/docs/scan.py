@@ -122,7 +122,7 @@ class _Scan:
         shown = [page for page in shown if page not in unvisited]
         if is_empty or unmatched or not shown:
             found.findings.append(_no_pages(shown, unmatched or self.suite.only))
-        rules = RequestAndErrorRules(served, self.sources, lines, policy, self.suite.self_contained)
+        rules = RequestAndErrorRules(served, self.sources, lines, policy, self.suite)
         for page in (*chosen, *self.redirects):
             if page.redirect:
                 found.findings += rules.of_redirect(page)

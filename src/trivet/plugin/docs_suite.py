@@ -12,6 +12,7 @@ import pytest
 from trivet.browser.watched_context import WatchedContext
 from trivet.config.docs import DocsSuite
 from trivet.errors import CheckFailed, ConfigError, TrivetError
+from trivet.findings import Code
 from trivet.plugin.browsers import add_stand_ins
 from trivet.plugin.servers import ServersPlugin
 from trivet.plugin.state import State, Wrapper
@@ -20,6 +21,18 @@ if TYPE_CHECKING:
     from trivet.report.model import Result
 
 REST = "the rest of the site"
+
+
+def fails_a_test(suite: DocsSuite, url: str, kind: str) -> bool:
+    """Whether a request to another origin does. Otherwise only the scan warns of it."""
+    from trivet.renderers.mermaid.library import mermaid_file_at
+
+    code = Code.EXTERNAL_REQUEST
+    if mermaid_file_at(url):
+        code = Code.EXTERNAL_RUNTIME
+    elif kind == "script":
+        code = Code.EXTERNAL_SCRIPT
+    return suite.self_contained and not any(rule.covers(code, None) for rule in suite.ignore)
 
 
 class DocsPlugin:
@@ -68,7 +81,10 @@ class DocsPlugin:
 
         own = self._servers.deployment_of(suite).url.rstrip("/") + "/"
         served = ServedSite(own, self._servers.published_url_of(suite), StaticSite(root=suite.root))
-        add_stand_ins(SiteStandIns(suite, served), watched.context, suite)
+        stand_ins = SiteStandIns(suite, served)
+        if suite.guard:
+            stand_ins.is_forbidden = partial(fails_a_test, suite)
+        add_stand_ins(stand_ins, watched.context, suite)
 
     def _scan_of(self, session: pytest.Session, suite: DocsSuite) -> Result:
         from trivet.report.model import Result

@@ -24,6 +24,7 @@ from trivet.findings.causes import cause_of, summarise
 from trivet.findings.known import WITHOUT_KNOWN
 from trivet.plugin import compat
 from trivet.plugin.browsers import BrowsersPlugin, Opened, marked_origins
+from trivet.plugin.docs_suite import fails_a_test
 from trivet.plugin.state import State, Wrapper, body_passed, offer_fixture
 from trivet.support.origins import LOOPBACK_ORIGINS
 
@@ -61,7 +62,8 @@ class PageFindings:
             recording = opened.watched.recorder.take()
             self.aborted += [request.url for request in recording.blocked]
             if isinstance(self._suite, DocsSuite):
-                recording.blocked = []  # the scan reports them, at the severity of its settings
+                fails = partial(fails_a_test, self._suite)
+                recording.blocked = [one for one in recording.blocked if fails(one.url, one.kind)]
             self._faults += everything_in(recording)
             is_expected = partial(expectations.is_expected, self.expected)
             faults = dict.fromkeys(faults_in(recording, self._policy, opened.own, is_expected))
@@ -86,7 +88,7 @@ class PageFindings:
 
     def _how_to_allow(self, request: ExternalRequest) -> str:
         origin, ways = request.origin, ""
-        if self._stand_ins.setting_for([request.url]):
+        if not isinstance(self._suite, DocsSuite) and self._stand_ins.setting_for([request.url]):
             aborted = (one.url for one in self._faults if isinstance(one, ExternalRequest))
             ways += f"{self._stand_ins.setting_for(aborted)} to serve it from the package cache, "
         if origin.scheme in ("", "http", "https"):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support.docs import chart, config, fence, scan
+from support.docs import CDN, chart, config, document, fence, scan
 from support.project import Project
 
 TABLE = Path(__file__).with_name("suite.toml").read_text()
@@ -57,6 +57,32 @@ def test_each_declared_page_is_a_test_and_the_rest_is_one(outcome):
 def test_two_workers_share_one_build_and_warnings_are_counted(project, outcome):
     assert project.lines("builds.txt") == ["built"]
     assert "docs: Requests to other origins (1 warning): unpkg.com." in outcome.output
+
+
+def test_in_a_self_contained_site_a_request_that_a_test_causes_fails_it(user_project):
+    table = """[tool.trivet.suites.docs]\nkind = "docs"\ntests = "checks"\nconfig = "out"
+        self_contained = true\nblock = ["http://127.0.0.1:7"]\nignore = ["external-runtime"]"""
+    urls = {
+        "unknown": "http://127.0.0.1:9/a.js",
+        "on-npm": "https://cdn.jsdelivr.net/npm/katex@0.16.9",
+        "blocked": "http://127.0.0.1:7/a.js",
+        "ignored": f"{CDN}/dist/mermaid.min.js",
+    }
+    own = f"""
+        import contextlib, pytest
+
+        @pytest.mark.parametrize("name", {list(urls)})
+        def test_own(page, name):
+            page.goto("./")
+            with contextlib.suppress(Exception):
+                page.add_script_tag(url={urls}[name])
+    """
+    files = {"pyproject.toml": table, "out/index.html": document("Home"), "checks/test_own.py": own}
+    outcome = user_project.write(files).pytest("checks/test_own.py")
+
+    outcome.assert_passed("test_own[blocked]", "test_own[ignored]")
+    for name in ("unknown", "on-npm"):
+        assert f"was aborted: {urls[name]}" in outcome.failure(f"test_own[{name}]")
 
 
 def test_collection_builds_nothing_and_a_generated_test_can_be_named(user_project):

@@ -6,6 +6,39 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from support.docs import document, scan
+from support.project import Project
+from support.verdict_cases import BLOCKED, CASES
+
+# A folder of files cannot fail in the other ways that these cases ask of their server.
+NEEDS_A_SERVER = re.compile(r"POST|/(40[135]|[25]0\d|dropped|cut|loop|html|plain|misla|redirect)")
+STATIC = {
+    name: case for name, case in CASES.items() if not NEEDS_A_SERVER.search(case.html + case.script)
+}
+
+
+@pytest.fixture(scope="module")
+def static_cases(tmp_path_factory):
+    files = {"out/popup.html": document("<script>open('opened.xhtml')</script>")}
+    files["out/opened.xhtml"] = '<script xmlns="http://www.w3.org/1999/xhtml">stock()</script>'
+    for name, case in STATIC.items():
+        files[f"out/{name}/index.html"] = f"<!doctype html>{case.html}"
+        files[f"out/{name}/app.js"] = case.script
+        files |= {f"out{path}": "junk" for path in re.findall(r"/junk/[\w/.]+", case.html)}
+    project = Project(tmp_path_factory.mktemp("verdicts")).write(files)
+    return scan(project, "out", "--self-contained", "--block", BLOCKED)
+
+
+@pytest.mark.parametrize("name", STATIC)
+def test_a_scan_gives_a_page_the_errors_that_a_test_does(static_cases, name):
+    # Only in a test is an uncaught error a fault if a request in `block` led to it.
+    codes = () if name == "blocked-fetch-thrown" else STATIC[name].codes
+    assert static_cases.on(f"/{name}/") == sorted(codes), static_cases.output
+
+
+def test_a_scan_sees_a_popup_and_warns_of_a_logged_text(static_cases):
+    assert static_cases.on("/popup.html") == ["page-error"]
+    logged = [one for one in static_cases.report["findings"] if "/logged-text/" in one["pages"]]
+    assert {(one["code"], one["severity"]) for one in logged} == {("console-error", "warning")}
 
 
 class StatusInPath(BaseHTTPRequestHandler):
@@ -102,4 +135,4 @@ def test_a_scan_counts_each_request_that_it_aborts(user_project):
     thrice = "for (const _ of 'abc') fetch('http://127.0.0.1:9/a', {method: 'POST'}).catch(() => 0)"
     user_project.write({"out/index.html": document(f"<script>{thrice}</script>")})
 
-    assert "count: 3 like this" in user_project.trivet("docs", "out").stdout
+    assert "count: 3 like this" in user_project.trivet("docs", "out", "--self-contained").stdout

@@ -79,8 +79,8 @@ ABORTED, LOADER = "https://cdn.example/a.js", "https://unpkg.com/requirejs"
 @pytest.mark.parametrize(
     ("error", "evidence", "follows"),
     [
-        (PageError("Error: Invalid script: //cdn.example/a.js."), [], True),
-        (PageError("Error: Invalid script: //cdn.example/a.json"), [], False),
+        (PageError("Error: Invalid script: https://cdn.example/a.js."), [], True),
+        (PageError("Error: Invalid script: https://cdn.example/a.json"), [], False),
         (PageError("Error: lost"), [ErrorEvidence("lost", ABORTED)], True),
         (PageError("Error: lost"), [ErrorEvidence("lost", ABORTED), ErrorEvidence("lost")], False),
         (PageError("Error: lost"), [ErrorEvidence("lost", "http://127.0.0.1:1/a.js")], False),

@@ -5,10 +5,10 @@
   const MICROTASKS = 30; // enough for a rejection to pass down a chain of handlers
   const schedule = setTimeout.bind(window);
   const reject = Promise.reject.bind(Promise);
-  const missingScripts = [];
+  const missingScripts = (trivet.missingScripts = []);
   trivet.errorEvidence = [];
   try {
-    trivet.errorEvidence = top.__trivet.errorEvidence;
+    trivet.errorEvidence = (top.opener?.top ?? top).__trivet.errorEvidence;
   } catch {} // it has another origin
 
   // Rejections are reported later, but in order. So two of our own mark those of one failure.

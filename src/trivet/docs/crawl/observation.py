@@ -75,6 +75,8 @@ class Observation(Recording):
     unavailable: dict[str, str] = field(default_factory=dict)
     """Why each of these URLs was aborted, although a stand-in should have been served."""
     evidence: list[ErrorEvidence] = field(default_factory=list)
+    missing_scripts: list[str] = field(default_factory=list)
+    """The blocking scripts that failed to load."""
     unfinished: list[str] = field(default_factory=list)
     """The URLs of the responses and workers that the scan stopped waiting for."""
     may_draw_more: bool = False

@@ -65,9 +65,11 @@ def _screenshot_of(tab: Tab, index: int) -> bytes | None:
 
 def _take_screenshots(tab: Tab, seen: Observation, *, of_all: bool) -> None:
     diagrams = [i for i, diagram in enumerate(seen.diagrams) if of_all or problem_in(diagram)]
-    missing = sorted({one.url for one in seen.error_responses if is_failure(one)})
+    loads = filter(is_failure, (*seen.error_responses, *seen.failed_loads))
+    missing = sorted({load.url for load in loads})
     is_undrawn = any(drawing.state != "drawn" for drawing in seen.drawings)
-    has_problem = seen.errors or missing or seen.optional_findings or is_undrawn
+    has_error = seen.errors or seen.logged or seen.violations
+    has_problem = has_error or missing or seen.optional_findings or is_undrawn
     if has_problem or diagrams or (of_all and tab.page.url == tab.served.url):
         seen.screenshot = tab.page.screenshot()
     for url in missing[:PLACES_PER_PAGE]:
@@ -84,12 +86,15 @@ def _take_screenshots(tab: Tab, seen: Observation, *, of_all: bool) -> None:
 def _check_dark(tab: Tab, page: SitePage, seen: Observation) -> None:
     """Check the labels in the dark palette. Reload, as a site may pick a theme only on load."""
     tab.page.emulate_media(color_scheme="dark")
-    tab.visit(page)
-    is_dark = True
+    dark, is_dark = tab.visit(page), True
     with suppress(Navigated):  # some sites reload to draw again
         is_dark = tab.call("goDark")
-    if is_dark:
-        _compare_with_light(tab, tab.read_again(page), seen)
+    if is_dark and not dark.failure:
+        dark = tab.read_again(page)
+    if dark.failure:
+        seen.failure = f"{dark.failure} in the dark palette"
+    elif is_dark:
+        _compare_with_light(tab, dark, seen)
     tab.page.emulate_media(color_scheme="light")
 
 

@@ -2,12 +2,13 @@
 
 import time
 from collections import Counter
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from playwright.sync_api import CDPSession, Frame, Page, Request
 
 from trivet.browser.guard.policy import ExternalRequest
-from trivet.browser.recording import ErrorResponse, Recording
+from trivet.browser.recording import ErrorResponse, FailedLoad, Recording
 from trivet.browser.watched_context import WatchedContext
 from trivet.docs.crawl.observation import Observation, StoodIn
 from trivet.docs.crawl.stand_ins import SiteStandIns
@@ -16,6 +17,7 @@ from trivet.docs.site.server import ServedSite
 from trivet.renderers.registry import DIAGRAMS
 from trivet.support.origins import Origin
 
+Load = TypeVar("Load", ErrorResponse, FailedLoad)
 _HANDLED_TYPES = ("fetch", "xhr", "script")
 _AWAITED_TYPES = (*_HANDLED_TYPES, "stylesheet", "image", "font", "document")
 _WITHOUT_EVENTS = ("websocket", "webrtc", "webtransport", "preconnect")
@@ -48,7 +50,6 @@ class PageLoads:
         self._waits: Counter[str] = Counter()
         """How often this page was kept waiting by each URL. One that polls never stops."""
         self._unfinished: set[str] = set()
-        self._recorder.scanned_page = page
         page.on("framenavigated", self._on_navigated)
 
     def begin(self) -> None:
@@ -110,13 +111,18 @@ class PageLoads:
 
     def take(self, unavailable: dict[str, str]) -> Observation:
         """Return what happened on this page. `unavailable` has the stand-ins that were aborted."""
+        self._recorder.settle()
         recording = self._take()
-        seen = self._latest = Observation(errors=recording.errors)
+        seen = self._latest = Observation(
+            errors=recording.errors,
+            logged=recording.logged,
+            error_responses=list(map(self._with_local_url, recording.error_responses)),
+            failed_loads=list(map(self._with_local_url, recording.failed_loads)),
+            violations=recording.violations,
+            crashes=recording.crashes,
+        )
         unanswered = set(map(_without_query, self._recorder.unanswered()))
         seen.unfinished = sorted(self._unfinished | (unanswered & self._too_slow))
-        for response in recording.error_responses:
-            url = self._served.local(response.url) or response.url
-            seen.error_responses.append(ErrorResponse(response.status, url, response.resource_type))
         for url, resource_type in recording.requested:
             origin = Origin.of(url)
             if origin and not self._served.local(url):
@@ -131,6 +137,9 @@ class PageLoads:
             self._watched.close()
         finally:
             self._add_other_connections(self._latest, blocked + self._recorder.take().blocked)
+
+    def _with_local_url(self, load: Load) -> Load:
+        return replace(load, url=self._served.local(load.url) or load.url)
 
     def _take(self) -> Recording:
         recording = self._recorder.take()

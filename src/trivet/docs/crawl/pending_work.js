@@ -1,6 +1,7 @@
 // Tracks the work that a page, a frame or a worker has begun, and whose handlers have yet to run.
 (() => {
   const trivet = (globalThis.__trivet ??= {});
+  if (trivet.finishWork) return;
   const PATIENCE = 5000;
   const LONGEST_TIMER = 5500;
   // A loop never ends, so the same work is awaited only this many times.
@@ -54,7 +55,7 @@
 
   const schedule = original("setTimeout");
   // The top page has timers of its own kind, which wait_for_page.js may fire early.
-  if (isWorker || window !== top) watchCallbacks("timer", "setTimeout", "clearTimeout");
+  if (isWorker || window !== top || opener) watchCallbacks("timer", "setTimeout", "clearTimeout");
 
   if (isWorker) {
     const fetch = original("fetch");
@@ -72,20 +73,56 @@
     return;
   }
 
+  const { URL } = globalThis; // a page may have a variable of this name
   watchBodies();
   trivet.whenIdle = original("requestIdleCallback");
   watchCallbacks("idle", "requestIdleCallback", "cancelIdleCallback");
   // A frame that is out of view is not animated.
   if (window === top) watchCallbacks("frame", "requestAnimationFrame", "cancelAnimationFrame");
 
-  function* frameTrackers() {
-    for (let index = 0; window[index]; index++) {
-      try {
-        if (window[index].__trivet.pendingWork) yield window[index].__trivet;
-      } catch {} // it has another origin
-    }
+  const container = globalThis.ServiceWorkerContainer?.prototype;
+  if (container) {
+    container.register = new Proxy(container.register, {
+      apply(target, self, args) {
+        const promise = Reflect.apply(target, self, args);
+        begin(promise, "body", URL.parse(args[0], document.baseURI)?.href);
+        const endIfActive = (worker) => !/^(install|activat)ing$/.test(worker?.state) && end(promise);
+        const follow = (registration) => {
+          const worker = registration.installing;
+          worker?.addEventListener("statechange", () => endIfActive(worker));
+          endIfActive(worker);
+          return registration;
+        };
+        return promise.then(follow, (error) => (end(promise), Promise.reject(error)));
+      },
+    });
   }
-  trivet.pendingWork = () => [...pending.values(), ...[...frameTrackers()].flatMap((frame) => frame.pendingWork())];
+
+  const popups = new Map();
+  window.open = new Proxy(open, {
+    apply(target, self, args) {
+      const popup = Reflect.apply(target, self, args);
+      const url = args[0] && URL.parse(args[0], document.baseURI);
+      if (popup && url?.origin === location.origin) popups.set(popup, { kind: "body", name: url.href, deadline: now() + PATIENCE });
+      return popup;
+    },
+  });
+  const readable = (read) => (other) => {
+    try {
+      return !other.closed && read(other);
+    } catch {} // it has another origin
+  };
+  const isLoading = readable((popup) => popup.location.href === "about:blank" || popup.document.readyState !== "complete");
+  function* frameTrackers() {
+    const others = [...popups.keys()].filter(readable((popup) => popup.opener === window && popup.top === popup && popup !== top));
+    for (let index = 0; window[index]; index++) others.push(window[index]);
+    yield* others.filter(readable((other) => other.__trivet.pendingWork)).map((other) => other.__trivet);
+  }
+  trivet.pendingWork = () => [
+    ...pending.values(),
+    ...[...popups].filter(([popup]) => isLoading(popup)).map(([, work]) => work),
+    ...[...frameTrackers()].flatMap((frame) => frame.pendingWork()),
+  ];
   trivet.isWorking = () => trivet.pendingWork().some(({ deadline }) => now() < deadline);
   trivet.overdueBodies = () => trivet.pendingWork().filter(({ kind, deadline }) => kind === "body" && now() >= deadline).map(({ name }) => name);
 
@@ -98,12 +135,11 @@
     return { activity: all.reduce((sum, one) => sum + one.activity, 0), started: all.flatMap((one) => one.started) };
   };
 
-  const { URL } = globalThis; // a page may have a variable of this name
   for (const name of ["Worker", "SharedWorker"]) {
     globalThis[name] &&= new Proxy(globalThis[name], {
       construct(target, args, newTarget) {
         const worker = Reflect.construct(target, args, newTarget);
-        const about = { script: URL.parse(args[0], document.baseURI)?.href ?? "", has_ended: !!worker.port };
+        const about = { script: URL.parse(args[0], document.baseURI)?.href ?? "", is_shared: !!worker.port, has_ended: false };
         workers.set(worker, about);
         (worker.port ?? worker).addEventListener("message", countActivity);
         // A plain event says that its script did not load.

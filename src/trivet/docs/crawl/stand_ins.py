@@ -36,6 +36,8 @@ class SiteStandIns(StandIns):
         super().__init__(
             suite.stand_in, MermaidLibrary(suite.offline, supplied, project=suite.root)
         )
+        self.is_forbidden: Callable[[str, str], bool] = lambda url, kind: False
+        """Whether a test must fail for a request, so that no stand-in may hide it."""
         self._served = served
         self._policy = OriginPolicy.of(served.url, suite.allow, suite.block)
         self._lock = threading.Lock()
@@ -112,6 +114,14 @@ class SiteStandIns(StandIns):
 
         context.route(lambda url: self._served.local(url) not in (None, url), respond)
         super().add_route(context)
+
+    def _respond(self, route: Route) -> None:
+        url, origin = route.request.url, Origin.of(route.request.url)
+        assert origin
+        is_declared = self._policy.allows(origin) or self._policy.blocks_quietly(origin)
+        if self.is_forbidden(url, route.request.resource_type) and not is_declared:
+            return route.fallback()
+        return super()._respond(route)
 
 
 class TabStandIns:

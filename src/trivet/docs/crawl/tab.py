@@ -88,8 +88,11 @@ class Tab:
         fail_calls_on_disconnect(self._session, browser)
         self._workers = Workers(self.page, self._session)
         self._loads = PageLoads(watched, self.page, served, stand_ins, self._workers)
+        # The browser's own session also intercepts the requests of popups and of shared workers.
+        self._browser_session = browser.new_browser_cdp_session()
+        fail_calls_on_disconnect(self._browser_session, browser)
         self.stand_ins = TabStandIns(
-            self._context, self._session, served, stand_ins, watchdog.paused
+            self._context, self._browser_session, served, stand_ins, watchdog.paused
         )
         self.dependencies = Dependencies(watched, self.page, self._session)
 
@@ -98,6 +101,8 @@ class Tab:
             self._session.send("Target.getTargetInfo")  # delivers the events that came before
         with suppress(Error):
             self._loads.close()
+        with suppress(Error):
+            self._browser_session.detach()
 
     def visit(self, page: SitePage, query: str = "") -> Observation:
         """Load the page directly, and wait until it has finished loading and drawing."""
@@ -213,6 +218,7 @@ class Tab:
         self._loads.add_to_previous_page(reply["previous_requests"])
         seen = self._loads.take(self.stand_ins.unavailable)
         seen.unfinished = sorted({*seen.unfinished, *reply["overdue_bodies"], *self._workers.busy})
+        seen.missing_scripts = reply["missing_scripts"]
         seen.evidence = [ErrorEvidence(**one) for one in reply["evidence"]]
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]
         seen.drawings = [Drawing.model_validate(drawing) for drawing in reply["drawings"]]
@@ -220,13 +226,19 @@ class Tab:
         seen.may_draw_more = reply["may_draw_more"]
         seen.has_instant_navigation, seen.scripts = reply["is_instant"], reply["scripts"]
         seen.links, seen.anchors = to_blocks(reply["links"]), to_blocks(reply["anchors"])
-        if not (seen.error_responses or reply["timers_had_effect"]):
+        if not (_has_faults(seen) or reply["timers_had_effect"]):
             self._idle_timers.update(reply["timers"])
         elif reply["fast_forwarded"]:
             # Firing the timers early may have caused this, so visit again and wait for them.
             self._idle_timers.difference_update(reply["timers"])
             self._must_wait_for_timers = True
         return seen, reply["arrived_at"]
+
+
+def _has_faults(seen: Observation) -> bool:
+    """Whether it has any that the page does not count itself."""
+    failed = [one for one in seen.failed_loads if not one.caused_by]
+    return bool(seen.error_responses or failed or seen.logged or seen.violations)
 
 
 def _same_page(one: str, other: str) -> bool:

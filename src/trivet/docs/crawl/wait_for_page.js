@@ -184,6 +184,7 @@
       arrived_at: navigationEntry?.name ?? location.href,
       previous_requests: previousRequests,
       evidence: trivet.errorEvidence,
+      missing_scripts: trivet.missingScripts,
       overdue_bodies: trivet.overdueBodies(),
       workers: trivet.workers(),
       diagrams: found.map(trivet.describe),

@@ -2,7 +2,7 @@
 
 import json
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib.resources import files
 from typing import Any
 
@@ -41,7 +41,11 @@ class Workers:
 
     def let_work(self, report: dict[str, Any], *, had_requests: bool) -> bool:
         """Wait for the workers in the page's report. Return whether they may have done anything."""
-        if self._started < sum(not worker["has_ended"] for worker in report["started"]):
+        running = [worker for worker in report["started"] if not worker["has_ended"]]
+        shared = {worker["script"] for worker in running if worker["is_shared"]}
+        targets = self._shared_targets() if shared else {}
+        dedicated = sum(not worker["is_shared"] for worker in running)
+        if self._started < dedicated or shared - targets.keys():
             self._page.wait_for_timeout(_START_POLL_MS)
             return True
         # A worker that talks to its page without end is like an interval, and is left alone.
@@ -49,8 +53,23 @@ class Workers:
         if is_active:
             self._activity, self._rounds = report["activity"], self._rounds + 1
         if is_active or had_requests:
-            self._wait_until_idle()
+            with ExitStack() as sessions:
+                for script in shared:
+                    self._attach(targets[script], sessions)
+                self._wait_until_idle()
         return is_active
+
+    def _shared_targets(self) -> dict[str, str]:
+        reply = self._session.send("Target.getTargets", {"filter": [{"type": "shared_worker"}]})
+        return {target["url"]: target["targetId"] for target in reply["targetInfos"]}
+
+    def _attach(self, target: str, sessions: ExitStack) -> None:
+        """A shared worker outlives its page, so the scan is attached to it only while it waits."""
+        sessions.enter_context(suppress(Error))  # it may end at any time
+        with suppress(Error):
+            params = {"targetId": target, "flatten": False}
+            attached = self._session.send("Target.attachToTarget", params)
+            sessions.callback(self._session.send, "Target.detachFromTarget", attached)
 
     def _wait_until_idle(self) -> None:
         for worker in list(self._urls):
@@ -78,7 +97,7 @@ class Workers:
     def _on_started(self, event: dict[str, Any]) -> None:
         worker = event["sessionId"]
         self._urls[worker] = event["targetInfo"]["url"]
-        self._started += 1
+        self._started += event["targetInfo"]["type"] == "worker"
         self._send(worker, "Runtime.evaluate", expression=_TRACKER)
         self._send(worker, "Runtime.runIfWaitingForDebugger")
 
@@ -87,6 +106,8 @@ class Workers:
 
     def _on_message(self, event: dict[str, Any]) -> None:
         worker, message = event["sessionId"], json.loads(event["message"])
+        if message.get("method") == "Inspector.targetCrashed":  # a shared worker has closed
+            self._urls.pop(worker, None)
         if worker not in self._asked or message.get("id") != self._asked[worker]:
             return
         if message.get("result", {}).get("result", {}).get("value"):

@@ -2,37 +2,38 @@
 
 import re
 
+from trivet.browser.consequences import cause_of
 from trivet.browser.guard.policy import ExternalRequest
-from trivet.browser.recording import PageError
+from trivet.browser.recording import FailedLoad, LoggedError, PageError
 from trivet.docs.crawl.observation import ErrorEvidence, Observation
 
 _UNDEFINED_GLOBAL = re.compile(r"ReferenceError: \S+ is not defined")
-_FAILED_FETCH = "TypeError: Failed to fetch"
-_URL = re.compile(r"""//[^\s"'<>]*[^\s"'<>.,:;)]""")
 
 
 def request_behind(error: PageError, seen: Observation) -> ExternalRequest | None:
     """Return the aborted request whose failure the error names, or was thrown in handling."""
     aborted = {_bare(request.url): request for request in seen.blocked}
-    for url in _URL.findall(error.text):
-        if _bare(url) in aborted:
-            return aborted[_bare(url)]
+    cause = cause_of(error, seen.blocked)
+    if isinstance(cause, ExternalRequest | FailedLoad) and _bare(cause.url) in aborted:
+        return aborted[_bare(cause.url)]
     handled = [aborted.get(_bare(one.failed_request)) for one in _evidence_for(error, seen)]
     if handled and all(handled):
         return handled[0]
-    # A worker leaves no evidence. A fetch that failed in any other way is a finding of its own.
-    if not handled and error.text == _FAILED_FETCH:
-        return next((request for request in seen.blocked if request.kind == "fetch"), None)
     return None
 
 
 def scripts_that_may_define(error: PageError, seen: Observation) -> list[ExternalRequest]:
     """If a global is not defined, return the aborted scripts that would have run before then."""
-    evidence = _evidence_for(error, seen)
-    if not evidence or not _UNDEFINED_GLOBAL.fullmatch(error.text):
+    if not _UNDEFINED_GLOBAL.fullmatch(error.text):
         return []
-    earlier = set.intersection(*(set(map(_bare, one.missing_scripts)) for one in evidence))
-    return [script for script in aborted_scripts(seen) if _bare(script.url) in earlier]
+    missing = [one.missing_scripts for one in _evidence_for(error, seen)]
+    if isinstance(error, LoggedError):  # the page does not see what it logs
+        missing = [seen.missing_scripts]
+    return [
+        script
+        for script in aborted_scripts(seen)
+        if missing and all(_bare(script.url) in map(_bare, urls) for urls in missing)
+    ]
 
 
 def aborted_scripts(seen: Observation) -> list[ExternalRequest]:
@@ -41,6 +42,8 @@ def aborted_scripts(seen: Observation) -> list[ExternalRequest]:
 
 
 def _evidence_for(error: PageError, seen: Observation) -> list[ErrorEvidence]:
+    if isinstance(error, LoggedError):
+        return []
     found = [one for one in seen.evidence if one.message and error.text.endswith(one.message)]
     from_other_origins = {_bare(one.request.url) for one in seen.stood_in}
     if not found and _bare(error.location[0]) in from_other_origins:
@@ -49,5 +52,4 @@ def _evidence_for(error: PageError, seen: Observation) -> list[ErrorEvidence]:
 
 
 def _bare(url: str) -> str:
-    """A page may leave out the scheme, and a request has no fragment."""
-    return url.partition("//")[2].partition("#")[0]
+    return url.partition("#")[0]

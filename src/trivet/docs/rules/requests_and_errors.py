@@ -8,32 +8,33 @@ from functools import cache, partial
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
-from trivet.browser.recording import ErrorResponse, PageError
-from trivet.browser.rules import code_of, faults_in, finding_for
-from trivet.dependencies.cdn_urls import package_file_at
+from trivet.browser.recording import (
+    Crash,
+    ErrorResponse,
+    FailedLoad,
+    LoggedError,
+    PageError,
+    PolicyViolation,
+)
+from trivet.browser.rules import Fault, faults_in, finding_for
+from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.observation import Observation
-from trivet.docs.crawl.stand_ins import LISTED
 from trivet.docs.rules.aborted_requests import (
     aborted_scripts,
     request_behind,
     scripts_that_may_define,
 )
+from trivet.docs.rules.other_origins import OtherOriginRules
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import SourceFinder, SourceLine
 from trivet.docs.site.url_lines import UrlFinder
-from trivet.findings import Code, Finding, Severity
+from trivet.findings import Code, Finding
 from trivet.findings.causes import without_numbers
 from trivet.renderers.mermaid.library import mermaid_file_at
+from trivet.renderers.registry import DRAWING_RENDERERS
 from trivet.support.origins import Origin
 from trivet.support.text import shortened
-
-_FONTS_HINT = "Set `theme.font: false`, or use the `privacy` plugin to copy the fonts."
-_HOST_HINTS = {
-    "fonts.googleapis.com": _FONTS_HINT,
-    "fonts.gstatic.com": _FONTS_HINT,
-    "api.github.com": "The theme fetches the stars of `repo_url`. Remove it, or `block` this host.",
-}
 
 _PARSE_ERROR = re.compile(
     r"(Parse|Lexical|Lexer) error on line|No diagram type detected|Parsing failed"
@@ -48,26 +49,35 @@ class RequestAndErrorRules:
     sources: SourceFinder
     lines: UrlFinder
     policy: OriginPolicy
-    self_contained: bool
+    suite: DocsSuite
 
     def findings(self, page: SitePage, seen: Observation) -> Iterator[Finding]:
-        faults = Counter(faults_in(seen, self.policy, own=None))
-        for response in sorted(one for one in faults if isinstance(one, ErrorResponse)):
-            picture = {"picture": seen.place_screenshots.get(response.url)}
-            yield self._failed(page, response).model_copy(update=picture)
+        def is_part_of_another(fault: Fault) -> bool:
+            if not isinstance(fault, PageError):
+                return False
+            is_drawings = is_mermaid_parse_error(fault, seen) or is_drawing_error(fault, seen)
+            return is_drawings or bool(request_behind(fault, seen))
+
+        faults = Counter(faults_in(seen, self.policy, None, is_part_of_another))
         place_of = cache(partial(self._place_of_script, page))
-        for error in (one for one in faults if isinstance(one, PageError)):
-            has_own_finding = is_mermaid_parse_error(error, seen) or is_drawing_error(error, seen)
-            if not (has_own_finding or request_behind(error, seen)):
-                thrown = self._thrown(error, faults[error], seen)
-                yield self._finding(page, place_of(*error.location), thrown)
+        for fault, count in faults.items():
+            if isinstance(fault, ErrorResponse | FailedLoad):
+                picture = {"picture": seen.place_screenshots.get(fault.url)}
+                yield self._failed(page, fault).model_copy(update=picture)
+            elif isinstance(fault, PageError):
+                thrown = self._thrown(fault, count, seen)
+                yield self._finding(page, place_of(*fault.location), thrown)
+            elif isinstance(fault, PolicyViolation):
+                place = self.lines.load(page, fault.refused) or place_of(*_split(fault.place))
+                yield self._finding(page, place, self._refused(fault))
+            elif isinstance(fault, Crash):  # of a popup, since the scan's own tab has no result
+                yield self._finding(page, SourceLine(), finding_for(fault))
         aborted = [one for one in faults.elements() if isinstance(one, ExternalRequest)]
-        yield from self._external(page, seen, aborted)
+        other_origins = OtherOriginRules(self.lines, self.policy, self.suite.self_contained)
+        yield from other_origins.findings(page, seen, aborted)
         for url in seen.unfinished:
             shown = self._display_url(url)
-            message = (
-                f"the scan stopped waiting for {shown}, so it did not see what follows from it"
-            )
+            message = f"the scan stopped waiting for {shown}, and did not see what follows from it"
             finding = Finding(code=Code.NOT_FULLY_CHECKED, message=message, subject=shown)
             yield self._finding(page, self.lines.load(page, url), finding)
 
@@ -94,20 +104,38 @@ class RequestAndErrorRules:
             return unquote(urlsplit(url).path)
         return url
 
-    def _failed(self, page: SitePage, response: ErrorResponse) -> Finding:
-        path, prefix = self._display_url(response.url), self.served.site.prefix
-        hint = ""
+    def _reworded(self, fault: Fault) -> Finding:
+        """Describe a fault as for a test, but without the test server's origin."""
+        finding = finding_for(fault)
+        message = finding.message.replace("/".join(self.served.url.split("/")[:3]), "")
+        return finding.model_copy(update={"message": message[0].lower() + message[1:]})
+
+    def _failed(self, page: SitePage, load: ErrorResponse | FailedLoad) -> Finding:
+        path, prefix = self._display_url(load.url), self.served.site.prefix
+        finding = self._reworded(replace(load, url=path))
+        message, mark, consequences = finding.message.partition("\n")
+        message = message.removeprefix("the server responded with ")
+        hint = self.served.why_refused(path) or finding.hint
         if path.startswith("/") and not path.startswith(prefix):
             hint = f"This path is outside the site's root, {prefix}. Use a relative URL."
         elif not path.startswith("/"):
             hint = "Correct the URL, or check that its server is working."
-        finding = Finding(
-            code=code_of(response),
-            message=f"{response.status} for {path}",
-            hint=hint,
-            subject=path.partition("?")[0],
+        elif finding.code == Code.RESOURCE_UNUSABLE:
+            hint = "Replace the file with a sound one. If it is kept in Git LFS, fetch it."
+        parts = {
+            "message": message + mark + consequences,
+            "cause": message,
+            "hint": hint,
+            "subject": finding_for(load).subject,
+        }
+        return self._finding(
+            page, self.lines.load(page, load.url), finding.model_copy(update=parts)
         )
-        return self._finding(page, self.lines.load(page, response.url), finding)
+
+    def _refused(self, violation: PolicyViolation) -> Finding:
+        # One template may put the same inline script on every page.
+        cause = self._reworded(replace(violation, place="", led_to=())).message
+        return self._reworded(violation).model_copy(update={"cause": cause})
 
     def _place_of_script(self, page: SitePage, url: str, line: int) -> SourceLine:
         if not url:
@@ -119,16 +147,19 @@ class RequestAndErrorRules:
 
     def _thrown(self, error: PageError, count: int, seen: Observation) -> Finding:
         url, line = error.location
-        text = shortened(error.text.replace("/".join(self.served.url.split("/")[:3]), ""), 500)
-        is_script = urlsplit(url).path.endswith((".js", ".mjs"))
-        where = f" ({self._display_url(url)}:{line})" if is_script else ""
-        finding = Finding(
-            code=Code.PAGE_ERROR,
-            message=f"the page threw {text}{where}",
-            subject=finding_for(error).subject,
-            cause=without_numbers(text) + where,
-            count=count,
-        )
+        where = ""
+        if urlsplit(url).path.endswith((".js", ".mjs")):
+            where = f" ({self._display_url(url)}:{line})"
+        finding = self._reworded(replace(error, text=shortened(error.text, 500), stack=""))
+        parts = {
+            "message": finding.message + where,
+            "cause": without_numbers(finding.message) + where,
+            "subject": finding_for(error).subject,
+            "count": count,
+        }
+        finding = finding.model_copy(update=parts)
+        if finding.code == Code.CONSOLE_ERROR:
+            return finding.model_copy(update={"severity": self.suite.console_errors})
         earlier, aborted = scripts_that_may_define(error, seen), aborted_scripts(seen)
         if earlier:
             hint = f"The page was not fully checked. If it needs {_how_to_allow(earlier)}"
@@ -137,75 +168,6 @@ class RequestAndErrorRules:
             hint = f"{finding.hint} If it needs {_how_to_allow(aborted)}"
             return finding.model_copy(update={"hint": hint})
         return finding
-
-    def _external(
-        self, page: SitePage, seen: Observation, aborted: list[ExternalRequest]
-    ) -> Iterator[Finding]:
-        severity: Severity = "error" if self.self_contained else "warning"
-
-        def finding(code: Code, cause: str, url: str, message: str, hint: str = "") -> Finding:
-            made = Finding(
-                code=code,
-                severity=severity,
-                cause=cause,
-                message=message,
-                hint=hint,
-                subject=urlsplit(url).hostname or cause,
-            )
-            return self._finding(page, self.lines.load(page, url), made)
-
-        first_urls: dict[str, str] = {}
-        for url, wanted in seen.mermaid_files.items():
-            first_urls.setdefault(wanted.spec, url)
-        for spec, url in first_urls.items():
-            if (origin := Origin.of(url)) and self._is_reported(origin):
-                yield finding(Code.EXTERNAL_RUNTIME, spec, url, f"Mermaid comes from {url}")
-        for request in self._reported_stand_ins(seen):
-            url, origin = request.url, request.origin
-            hint = f'Copy it into the site, or set block = ["{origin}"] in the suite\'s settings.'
-            if request.kind == "script":
-                message = f"a script comes from {url}"
-                yield finding(Code.EXTERNAL_SCRIPT, url.partition("?")[0], url, message, hint)
-            else:
-                yield finding(
-                    Code.EXTERNAL_REQUEST, origin.host, url, f"a file comes from {url}", hint
-                )
-        # A preconnect to a host is not reported if a request to that host is.
-        requested = {a.origin.host for a in seen.blocked if a.kind not in ("", "preconnect")}
-        requested |= {urlsplit(url).hostname or "" for url in seen.mermaid_files}
-        requested |= {one.request.origin.host for one in seen.stood_in}
-        consequences = {request_behind(error, seen): error for error in seen.errors}
-        for attempt in sorted(aborted, key=lambda attempt: attempt.url):
-            url, origin, bare = attempt.url, attempt.origin, attempt.url.partition("?")[0]
-            if attempt.kind in ("", "preconnect") and origin.host in requested:
-                continue
-            hint = f'Copy it into the site, or set block = ["{origin}"] in the suite\'s settings.'
-            if reason := seen.unavailable.get(url):
-                hint = f"It has no stand-in, so it did not run. {reason}"
-            elif package_file_at(url) and not self.self_contained:
-                hint = f'{hint} To serve it from the package cache, set stand_in = ["{bare}"].'
-            if attempt in consequences:
-                hint += f" Without it, the page threw {shortened(consequences[attempt].text, 200)}"
-            if attempt.kind == "script":
-                message = f"a script comes from {url}"
-                yield finding(Code.EXTERNAL_SCRIPT, bare, url, message, hint)
-            else:
-                message = f"a request to {origin.host} was aborted: {shortened(url, 200)}"
-                hint = _HOST_HINTS.get(origin.host, hint)
-                yield finding(Code.EXTERNAL_REQUEST, origin.host, url, message, hint)
-
-    def _reported_stand_ins(self, seen: Observation) -> list[ExternalRequest]:
-        """Return the first script and style sheet of each library. The rest follow from those."""
-        first: dict[tuple[str, str], ExternalRequest] = {}
-        for one in seen.stood_in:
-            is_new = all(purpose != one.purpose for purpose, _ in first)
-            is_wanted = one.purpose != LISTED or self.self_contained
-            if is_wanted and (is_new or one.request.kind in ("script", "stylesheet")):
-                first.setdefault((one.purpose, one.request.kind), one.request)
-        return [request for request in first.values() if self._is_reported(request.origin)]
-
-    def _is_reported(self, origin: Origin) -> bool:
-        return not (self.policy.allows(origin) or self.policy.blocks_quietly(origin))
 
 
 def while_doing(when: str, finding: Finding) -> Finding:
@@ -226,8 +188,21 @@ def is_mermaid_parse_error(error: PageError, seen: Observation) -> bool:
 
 def is_drawing_error(error: PageError, seen: Observation) -> bool:
     """Whether the error is a library refusing a formula or chart, which has its own finding."""
-    reasons = (drawing.error.strip().partition("\n")[0] for drawing in seen.drawings)
-    return any(reason and reason in error.text for reason in reasons)
+    for drawing in seen.drawings:
+        reason = drawing.error.strip().partition("\n")[0]
+        if reason and reason in error.text:
+            return True
+        # Vega only logs why a chart stays empty.
+        words = DRAWING_RENDERERS[drawing.kind].url_words
+        is_from_library = any(word in error.location[0] for word in words)
+        if drawing.state != "drawn" and isinstance(error, LoggedError) and is_from_library:
+            return True
+    return False
+
+
+def _split(place: str) -> tuple[str, int]:
+    url, _, line = place.rpartition(":")
+    return (url, int(line)) if line.isdigit() else ("", 0)
 
 
 def _how_to_allow(scripts: Sequence[ExternalRequest]) -> str:
