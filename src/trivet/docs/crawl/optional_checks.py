@@ -65,8 +65,10 @@ def _screenshot_of(tab: Tab, index: int) -> bytes | None:
 
 def _take_screenshots(tab: Tab, seen: Observation, *, of_all: bool) -> None:
     diagrams = [i for i, diagram in enumerate(seen.diagrams) if of_all or problem_in(diagram)]
-    loads = filter(is_failure, (*seen.error_responses, *seen.failed_loads))
-    missing = sorted({load.url for load in loads})
+    missing = sorted(
+        {one.url for one in seen.error_responses if is_failure(one)}
+        | {one.url for one in seen.failed_loads if is_failure(one)}
+    )
     is_undrawn = any(drawing.state != "drawn" for drawing in seen.drawings)
     has_error = seen.errors or seen.logged or seen.violations
     has_problem = has_error or missing or seen.optional_findings or is_undrawn
