@@ -4,13 +4,14 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
-from typing import Literal
+from typing import Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from trivet.config.application import AppSuite
 from trivet.config.base import Section
+from trivet.config.replay import ReplaySettings
 from trivet.support.text import did_you_mean
 
 Scheme = Literal["light", "dark"]
@@ -74,6 +75,17 @@ class FixedSuite(AppSuite):
     screenshots: ScreenshotSettings = Field(
         default_factory=ScreenshotSettings, description="How screenshots are kept and compared."
     )
+    replay: ReplaySettings | None = Field(
+        None, description="Which requests are answered from recordings of the back end."
+    )
+
+    @model_validator(mode="after")
+    def _check_replay(self) -> Self:
+        if self.replay and not self.guard:
+            raise ValueError("the network guard responds for 'replay': remove guard = false.")
+        if self.replay and self.own_servers:
+            raise ValueError("'replay' needs one server for the suite: remove 'own_servers'.")
+        return self
 
     @field_validator("clock", mode="before")
     @classmethod
@@ -111,9 +123,13 @@ class FixedSuite(AppSuite):
         return tag
 
     @property
+    def has_clock_of_recordings(self) -> bool:
+        return self.replay is not None and "clock" not in self.model_fields_set
+
+    @property
     def clock_start(self) -> datetime | None:
         """The time at which the clock starts. Without an offset, it is in the suite's time zone."""
-        if not self.clock:
+        if not self.clock or self.has_clock_of_recordings:
             return None
         if self.clock.tzinfo:
             return self.clock

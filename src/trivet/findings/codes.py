@@ -187,6 +187,20 @@ class Code(StrEnum):
     NEVER_HAPPENED = ("never-happened", Group.TESTS, "error",
         "`eventually` timed out before the value met its condition.",
         "Fix what should change the value, or raise `timeout`.")
+    REQUEST_NOT_RECORDED = ("request-not-recorded", Group.TESTS, "error",
+        "A request for one of `replay.paths` is not in the test's recording.",
+        "Fix the page, record the test again with --trivet-record, or extend `replay.ignore`.")
+    WRITE_NOT_SENT = ("write-not-sent", Group.TESTS, "error",
+        "The test's recording has a write that the page no longer sends.",
+        "Fix the page, or record the test again with --trivet-record.")
+    RECORDING_DRIFTED = ("recording-drifted", Group.TESTS, "error",
+        "The back end's status, or the shape of its JSON, differs from the recording.",
+        "Fix the back end, or record the test again with --trivet-record.")
+    REPLAY_REFUSED = ("replay-refused", Group.TESTS, "error",
+        "A request for one of `replay.paths` is a stream, or a write that is not allowed, or got "
+        "no response from the back end.",
+        "Respond to a stream with the test's own `page.route` or `page.route_web_socket`, or "
+        "leave its path out of `replay.paths`.")
     WORKFLOW_TIMEOUT = ("workflow-timeout", Group.TESTS, "error",
         "The CI run that a test waited for did not start, or was not completed, in time.",
         "Check the workflow's triggers and that a runner is free, or raise `timeout`.")

@@ -5,10 +5,13 @@ from __future__ import annotations
 import inspect
 import os
 from collections import defaultdict
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
+from trivet.browser.patch import replace_replayed_hars
+from trivet.browser.watched_context import WatchedContext
 from trivet.config.application import OWN_SERVERS_ADVICE, AppSuite
 from trivet.config.docs import DocsSuite
 from trivet.config.live import LiveSuite
@@ -167,6 +170,17 @@ class ServersPlugin:
 
         # One for each suite, because pytest keeps one value for each session-scoped definition.
         compat.register_fixture(name="base_url", func=base_url, node=collector, scope="session")
+
+    def pytest_trivet_context_created(self, item: pytest.Item, watched: WatchedContext) -> None:
+        suite = self._state.suite_of(item)
+
+        def on_this_port(har: str | Path) -> Path:
+            from trivet.replay.own_har import for_this_run
+
+            assert suite
+            return for_this_run(Path(har), self.deployment_of(suite), self._state.run)
+
+        replace_replayed_hars(watched.context, on_this_port)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         suites = self._state.suites_of(session.items)

@@ -22,6 +22,7 @@ from trivet.report.shard_file import ShardReport
 from trivet.report.split import DURATIONS_FILE
 from trivet.support.text import count_notices, counted
 
+UNUSED_RECORDING = "No test used the recording {}. Delete it, or restore its test."
 _EXAMPLES = 10
 _NO_COMMIT = "Some shards did not run in a Git checkout, so their commits could not be compared."
 
@@ -160,7 +161,7 @@ def join_run(parts: list[ShardReport]) -> Result:
     notices = [notice for part in parts for notice in part.notices]
     notices += [one for file, settled in known for one in file.unused_notices(settled.unused)]
     result.notices = count_notices(notices)
-    result.notices += _unused_baselines(parts, whole_suites)
+    result.notices += _unused_files(parts, whole_suites)
     if not all(part.selection.commit for part in parts):
         result.notices.append(_NO_COMMIT)
     return result
@@ -202,8 +203,10 @@ def _known_files(parts: list[ShardReport]) -> Iterator[KnownFile]:
         yield file.model_copy(update={"records": records})
 
 
-def _unused_baselines(parts: list[ShardReport], whole: set[str]) -> Iterator[str]:
+def _unused_files(parts: list[ShardReport], whole: set[str]) -> Iterator[str]:
     for suite in sorted(whole):
         unused = (set(part.unused_baselines.get(suite, ())) for part in parts)
         for file in sorted(set.intersection(*unused)):
             yield f"No test used the baseline {file}. Delete it, or restore its test."
+        unused = (set(part.unused_recordings.get(suite, ())) for part in parts)
+        yield from map(UNUSED_RECORDING.format, sorted(set.intersection(*unused)))

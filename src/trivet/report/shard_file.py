@@ -51,6 +51,7 @@ class ShardReport(BaseModel):
     whole_run_failures: list[str] = []
     unused_baselines: dict[str, list[str]] = {}
     """By suite, the baselines that this shard did not use."""
+    unused_recordings: dict[str, list[str]] = {}
     known: list[KnownFile] = []
     result: Result = Result(verdict="Did not finish")
 

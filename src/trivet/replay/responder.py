@@ -1,0 +1,113 @@
+"""Responds inside the network guard's proxy, for the URLs in `replay.paths`.
+
+Unlike one of Playwright's routes, this sees redirected requests, leaves the HTTP cache on, comes
+after the test's own routes, and gives responses that are judged as any server's are.
+"""
+
+import json
+import socket
+import ssl
+from dataclasses import replace
+from functools import cache
+from http.client import HTTPException, parse_headers, responses
+from typing import BinaryIO
+
+from trivet.config.fixed import FixedSuite
+from trivet.replay.exchange import SUITE, Exchange, Globs, Message, as_bytes, as_text
+from trivet.replay.placeholders import moving
+from trivet.replay.sessions import Refused, Session
+from trivet.support.connections import ssl_context
+from trivet.support.origins import Origin
+
+_REFUSED = 424
+"""The session reports the cause, and this status is no second finding."""
+
+
+class Responder:
+    def __init__(self, suite: FixedSuite, paths: Globs) -> None:
+        self.session: Session | None = None
+        """That of the running test or fixture."""
+        self._suite, self.paths = suite, paths
+        self._own: Origin | None = None
+
+    def serve_for(self, own: Origin) -> None:
+        self._own = own
+        self._inward, self._outward = moving(str(own), SUITE), moving(SUITE, str(own))
+
+    @property
+    def uses_tls(self) -> bool:
+        places = [self._own, *self.paths.origins]
+        return any(place and place.scheme == "https" for place in places)
+
+    def covers(self, origin: Origin) -> bool:
+        is_own = self._own is not None and origin.address == self._own.address
+        return is_own or any(pattern.matches(origin) for pattern in self.paths.origins)
+
+    def tls(self, *, as_server: bool) -> ssl.SSLContext:
+        if as_server:
+            return _throwaway_certificate()
+        if not self._suite.ignore_https_errors:
+            return ssl_context()
+        trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        trusting.check_hostname, trusting.verify_mode = False, ssl.CERT_NONE
+        return trusting
+
+    def respond(self, method: str, url: str, stream: BinaryIO, client: socket.socket) -> bool:
+        if not (self.session and self.paths.match(self._inward(url))):
+            return False
+        request = Exchange(method, url, _read_message(stream)).changed(self._inward)
+        session = self.session
+        try:
+            answered = self._answer(session, request)
+        except Refused as reason:
+            headers = {
+                "content-type": "application/json",
+                "access-control-allow-origin": request.request.header("origin") or "*",
+                "access-control-allow-credentials": "true",
+            }
+            response = Message(tuple(headers.items()), json.dumps({"error": f"Trivet: {reason}"}))
+            answered = replace(request, status=_REFUSED, response=response)
+        client.sendall(_encoded(method, answered.status, answered.response.changed(self._outward)))
+        return True
+
+    def _answer(self, session: Session, exchange: Exchange) -> Exchange:
+        if session.closed.is_set():
+            raise Refused("The test has ended.")
+        session.is_used, request = True, exchange.request
+        if request.header("upgrade") or request.header("accept") == "text/event-stream":
+            raise session.refuse_stream(exchange)
+        if exchange.method in ("GET", "HEAD"):  # a 304 is of no use to a later run
+            headers = tuple(pair for pair in request.headers if pair[0] != "if-none-match")
+            exchange = replace(exchange, request=replace(request, headers=headers))
+        return session.answer(exchange)
+
+
+def _read_message(stream: BinaryIO) -> Message:
+    try:
+        headers = parse_headers(stream)
+    except HTTPException as error:
+        raise ValueError(error) from None
+    chunks = [stream.read(int(headers.get("content-length", 0)))]
+    if "chunked" in headers.get("transfer-encoding", ""):
+        while chunks[-1] or len(chunks) == 1:
+            chunks.append(stream.read(int(stream.readline().partition(b";")[0], 16)))
+            stream.readline()
+    pairs = tuple((name.lower(), value) for name, value in headers.items())
+    return Message(pairs, as_text(b"".join(chunks)))
+
+
+def _encoded(method: str, status: int, response: Message) -> bytes:
+    body = b"" if method == "HEAD" else as_bytes(response.body)
+    # The browser must ask each time, or a test would depend on what an earlier one had loaded.
+    headers = [*response.headers, ("cache-control", "no-store"), ("content-length", len(body))]
+    lines = [f"HTTP/1.1 {status} {responses.get(status, '')}", *(f"{k}: {v}" for k, v in headers)]
+    return "\r\n".join([*lines, "", ""]).encode("latin-1", "replace") + body
+
+
+@cache
+def _throwaway_certificate() -> ssl.SSLContext:
+    import trustme  # slow to import, and only https needs it
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    trustme.CA().issue_cert("replay.invalid").configure_cert(context)
+    return context
