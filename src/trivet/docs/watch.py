@@ -178,7 +178,11 @@ class Saves:
     def _ignored_by_git(self, files: Iterator[Path]) -> Iterator[Path]:
         command = ("-c", "core.quotePath=false", "check-ignore", "--")
         while some := [os.fspath(file) for file in islice(files, _PATHS_PER_COMMAND)]:
-            ignored = git_output(self.folders[0], *command, *some)
+            try:
+                ignored = git_output(self.folders[0], *command, *some)
+            except SetupError as error:
+                self._say(f"Files that git ignores may start a check, as {error}")
+                return
             yield from (Path(os.fsdecode(line)) for line in ignored.splitlines())
 
     def _has_new_content(self, file: Path) -> bool:

@@ -12,7 +12,7 @@ import pytest
 
 from trivet.config.live import COMMANDS, LiveSuite
 from trivet.config.project import Suite
-from trivet.errors import TrivetError
+from trivet.errors import SetupError, TrivetError
 from trivet.live.leases.pool import Pool
 from trivet.plugin import compat
 from trivet.plugin.completeness import CompletenessPlugin
@@ -22,7 +22,7 @@ from trivet.plugin.state import RunningTest, State, Wrapper
 from trivet.report.model import parse_shard
 from trivet.report.shard_file import Selection, ShardReport
 from trivet.report.split import DURATIONS_FILE, read_durations, split
-from trivet.support.files import git_output
+from trivet.support.files import git_commit, git_output
 from trivet.support.text import printable
 
 _REFUSED = {
@@ -100,12 +100,18 @@ class ShardPlugin:
         items = self._state.tests_of_every_shard(session)
         tests = sorted(set(map(_id_of, items)))
         files = sorted({project.file, *(item.path for item in items)}, key=Path.as_posix)
-        commit = git_output(project.root, "rev-parse", "--verify", "HEAD").decode().strip()
+        commit, uncommitted = "", {}
+        try:
+            commit = git_commit(project.root)
+            if commit:
+                uncommitted = _uncommitted(project.root)
+        except SetupError as error:
+            self._state.fail_run(f"This shard cannot be compared with the others, as {error}")
         left_out = self._completeness.paths_left_out
         selection = Selection(
             commit=commit or os.environ.get("GITHUB_SHA") or os.environ.get("CI_COMMIT_SHA", ""),
             sources=_digest(map(_lines_of, files)),
-            uncommitted=_uncommitted(project.root),
+            uncommitted=uncommitted,
             surface=self._config.getoption("trivet_surface") or "",
             targets={one.name: self._target_of(one) for one in self._state.suites_of(items)},
             tests=tests,

@@ -239,6 +239,8 @@ def shareable_source(record: dict[str, Any]) -> str | None:
 
 
 def _origin_of(folder: str) -> str:
+    if not Path(folder, ".git").exists():
+        return ""
     # With --git-dir, a copy inside the user's repository is not mistaken for a clone of it.
     args = [f"--git-dir={folder}/.git", "config", "--local", "remote.origin.url"]
     return git_output(None, *args).decode().strip()

@@ -14,7 +14,6 @@ from trivet.checks.screenshots import stable_capture
 from trivet.config import fixed, stories
 from trivet.config.stories import ID_PATTERN
 from trivet.errors import ConfigError
-from trivet.support.files import git_output
 
 MANIFEST = "manifest.json"
 ASSETS = "assets"
@@ -145,7 +144,3 @@ def publish(folder: Path, manifest: Manifest, images: Mapping[str, bytes]) -> No
         move(staging / ASSETS, folder / ASSETS)
         (staging / MANIFEST).replace(folder / MANIFEST)
         undo.pop_all()
-
-
-def commit_of(root: Path) -> str | None:
-    return git_output(root, "rev-parse", "--verify", "HEAD").decode().strip() or None

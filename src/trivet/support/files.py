@@ -161,11 +161,21 @@ def files_under(folders: Iterable[Path], is_entered: Callable[[str], bool]) -> I
 
 
 def git_output(folder: Path | None, *args: str) -> bytes:
-    """Return git's output, which is empty if git fails or is not installed."""
-    try:
-        return subprocess.run(["git", *args], cwd=folder, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
+    """Return git's output. It is empty without git, outside a repository, or if git says no."""
+    if not shutil.which("git"):
         return b""
+    english = {**os.environ, "LC_ALL": "C"}
+    command = ["git", "-C", folder or ".", *args]
+    done = subprocess.run(command, env=english, capture_output=True)
+    reason = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
+    if done.returncode not in (0, 1) and not reason.startswith("not a git repository"):
+        raise SetupError(f"git failed in {folder or Path.cwd()}: {reason}")
+    return done.stdout
+
+
+def git_commit(folder: Path) -> str:
+    """Return the commit that is checked out, or "" if there is none."""
+    return git_output(folder, "rev-parse", "--verify", "--quiet", "HEAD").decode().strip()
 
 
 def git_files(folder: Path, *args: str) -> set[str]:

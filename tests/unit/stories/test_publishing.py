@@ -5,7 +5,8 @@ import pytest
 
 from trivet import ConfigError
 from trivet.stories.cucumber_messages import redacted
-from trivet.stories.evidence import Manifest, commit_of, json_schema, publish
+from trivet.stories.evidence import Manifest, json_schema, publish
+from trivet.support.files import git_commit
 
 
 def evidence(name, content):
@@ -67,9 +68,9 @@ def test_other_files_are_never_replaced(tmp_path, mine, reason):
 
 
 def test_there_is_no_commit_outside_git_or_without_it(tmp_path, monkeypatch):
-    assert commit_of(tmp_path) is None
+    assert git_commit(tmp_path) == ""
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert commit_of(Path(__file__).parent) is None
+    assert git_commit(Path(__file__).parent) == ""
 
 
 def test_the_published_schema_is_the_models():

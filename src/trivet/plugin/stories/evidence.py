@@ -6,11 +6,12 @@ from typing import Any
 
 import pytest
 
-from trivet.errors import ConfigError
+from trivet.errors import ConfigError, SetupError
 from trivet.plugin.secrets import SecretsPlugin
 from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import State, Wrapper
-from trivet.stories.evidence import MANIFEST, Manifest, check_replaceable, commit_of, publish
+from trivet.stories.evidence import MANIFEST, Manifest, check_replaceable, publish
+from trivet.support.files import git_commit
 
 
 class EvidencePlugin:
@@ -56,6 +57,10 @@ class EvidencePlugin:
             fields = {**entry["ids"], "steps": list(map(redact, entry["steps"])), "images": []}
             captures.setdefault(fields["id"], fields)["images"].append(entry["image"])
             images[path] = run.file(entry["image"]["sha256"]).read_bytes()
-        commit = commit_of(self._state.project.root)
+        commit = None
+        try:
+            commit = git_commit(self._state.project.root) or None
+        except SetupError as error:
+            self._state.fail_run(f"The evidence cannot name its commit, as {error}")
         by_id = [captures[name] for name in sorted(captures)]
         return Manifest.model_validate({"version": 1, "commit": commit, "captures": by_id}), images
