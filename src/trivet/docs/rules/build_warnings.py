@@ -41,6 +41,7 @@ class BuildWarnings:
                 continue
             self._pages[warning] = (page.path,) if page else ()
             if page and warning.link:
+                self._add_link(warning, lines.if_it_existed(page, warning.link), page.path)
                 self._add_link(warning, lines.resolve(page, warning.link), page.path)
             elif warning.link and not warning.file:
                 self._add_link(warning, targets.served.url + warning.link, _EVERY_PAGE)

@@ -1,10 +1,11 @@
 """Creates the findings about markup that a page shows as text, and about links with no target."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import takewhile
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from trivet.renderers.markup.prose import PageProse, Prose
 from trivet.renderers.markup.syntax import LIST, Evidence, Syntax, markup_in
 from trivet.support.text import shortened
 
-_FRONT_MATTER = re.compile(r"---\n(.*?)\n---", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*---\n(?=\w[\w-]*:)(.*?)\n---", re.DOTALL)
 _NO_TARGET = r"""\]\(\s*(?:<>)?\s*(?:"[^"]*")?\)|href=(?:""|'')|^ *\[[^\]]+\]: *<>"""
 _ENOUGH_LETTERS = 8
 
@@ -58,7 +59,7 @@ def _empty_link(page: SitePage, text: str, sources: SourceFinder) -> Iterator[Fi
 class _PageMarkup:
     def __init__(self, page: SitePage, sources: SourceFinder) -> None:
         self._page, self._sources = page, sources
-        self._unclaimed: dict[str, list[_Written]] = {}
+        self._unclaimed: dict[str, list[tuple[str, int, _Written]]] = {}
 
     def findings(self, prose: PageProse) -> Iterator[Finding]:
         for passage in prose.passages:
@@ -68,7 +69,7 @@ class _PageMarkup:
                 text = _excerpt(shown, *match.span("at"))
                 if not written:
                     yield self._finding(syntax, text, SourceLine())
-                elif not written.is_escaped:
+                elif not (written.is_escaped or self._is_in_front_matter(syntax, written)):
                     place = self._sources.place(written.file, written.line)
                     yield self._finding(syntax, text, place)
 
@@ -86,20 +87,25 @@ class _PageMarkup:
             variables += re.findall(r"^(\w+):", front_matter[1], re.MULTILINE)
         return Evidence(source, variables, "macros" in settings.extensions)
 
+    def _is_in_front_matter(self, syntax: Syntax, written: _Written) -> bool:
+        """Its lists are part of the one fault, which is that the front matter is shown."""
+        front_matter = syntax is LIST and _FRONT_MATTER.match(self._files[written.file].text)
+        return bool(front_matter and written.line <= front_matter[0].count("\n"))
+
     def _claim(self, syntax: Syntax, words: str) -> _Written | None:
         """Locate markup by the words that follow it. Each place in the source serves once."""
         if syntax.noun not in self._unclaimed:
-            self._unclaimed[syntax.noun] = self._written(syntax)
+            ranked = enumerate(self._written(syntax))
+            self._unclaimed[syntax.noun] = sorted((one.words, rank, one) for rank, one in ranked)
         candidates = self._unclaimed[syntax.noun]
-
-        def agreement(written: _Written) -> int:
-            return len(list(takewhile(bool, map(str.__eq__, written.words, words))))
-
-        best = max(candidates, key=agreement, default=None)
-        if not best or agreement(best) < min(len(words), _ENOUGH_LETTERS):
-            return None
-        candidates.remove(best)
-        return best
+        for length in range(len(words), min(len(words), _ENOUGH_LETTERS) - 1, -1):
+            start = bisect_left(candidates, (words[:length],))
+            end = bisect_left(candidates, (f"{words[:length]}\U0010ffff",))
+            if start < end:
+                best = min(candidates[start:end], key=itemgetter(1))
+                del candidates[bisect_left(candidates, best)]
+                return best[2]
+        return None
 
     def _written(self, syntax: Syntax) -> list[_Written]:
         """Return the places that spell such markup. The likelier causes of its text come first."""
@@ -150,4 +156,4 @@ def _places_of(syntax: Syntax, file: Path, prose: Prose) -> Iterator[_Written]:
         start = match.start("at")
         line += prose.text.count("\n", counted_to, start)
         counted_to = start
-        yield _Written(file, line, prose.words_at(start), not lines[line - 2].strip())
+        yield _Written(file, line, prose.words_at(start), line == 1 or not lines[line - 2].strip())

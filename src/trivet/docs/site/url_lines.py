@@ -13,6 +13,7 @@ from trivet.docs.site.link_targets import Target
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.docs.site.source_lines import SourceFinder, SourceLine, Use, WrittenUrl
+from trivet.support.files import relative_path
 
 _PAGE_ENDING = re.compile(r"(/index|/README)?(\.html?|\.mdx?|\.rst)?/?$")
 _Key = tuple[Use, str, str]
@@ -67,6 +68,16 @@ class UrlFinder:
             return urljoin(base, url)
         return ""
 
+    def if_it_existed(self, page: SitePage, url: str) -> str:
+        """Return the URL that Zensical gives a link to a missing file. MkDocs leaves it alone."""
+        path, mark, fragment = url.partition("#")
+        if not (self._docs_dir and path) or path.startswith("/") or "//" in path:
+            return ""
+        folder = relative_path(page.written.files[0].parent, self._docs_dir)
+        ending = "/" if page.path.endswith("/") else ".html"
+        path = re.sub(r"\.md$", ending, re.sub(r"(^|/)(index|README)\.md$", r"\1index.html", path))
+        return urljoin(f"{self._served.url}{quote(folder)}/", path) + mark + fragment
+
     def _find(self, page: SitePage, key: _Key) -> SourceLine:
         exact, loose = self._lines_of(page)
         found = exact.get(key) or loose.get(_loosely(key))
@@ -86,15 +97,19 @@ class UrlFinder:
                     base = page.url(self._served.url)
                     resolved = urljoin(base, url) if written.is_raw else self.resolve(page, url)
                     exact.setdefault(self._key(written, resolved), (file, written.line))
-                    for rewritten in self._rewritten(base, url):
+                    for rewritten in self._rewritten(page, written):
                         key = _loosely(self._key(written, rewritten))
                         loose.setdefault(key, (file, written.line))
         return exact, loose
 
-    def _rewritten(self, base: str, url: str) -> list[str]:
+    def _rewritten(self, page: SitePage, written: WrittenUrl) -> list[str]:
         """Return what a generator other than MkDocs may have made of a URL."""
-        if self._sources.config or urlsplit(url).netloc:
+        url, base = written.url, page.url(self._served.url)
+        if urlsplit(url).netloc:
             return []
+        if self._sources.config:
+            moved = self.if_it_existed(page, url)
+            return [moved] if moved and not written.is_raw else []
         if url.startswith("/"):
             return [self._served.url + url[1:], urljoin(base, url)]
         return [urljoin(base, url), urljoin(base.rstrip("/"), url)]

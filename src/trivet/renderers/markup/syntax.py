@@ -7,11 +7,14 @@ A pattern must match nothing that an author could mean as prose. Where the text 
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
+from trivet.renderers.markup.lists import ITEM, WrittenLines, run_in_list
 from trivet.renderers.markup.prose import CODE, Prose
 
 _LINE = r"(?:^|(?<=\v))[ \t>]*+"
+_BLOCK = r"(?:\A\n?|(?<=\n\n))"
+_ROW = r"\|(?:[^|\n]*+\|){2,}+[ \t]*"
 _DASHES = r":?(?:-++|[\u2013\u2014][-\u2013\u2014]*+):?"  # a build may make them typographic
 _BOXES = (
     "note|abstract|summary|info|todo|tip|hint|important|success|check|question|help|faq|warning"
@@ -27,14 +30,10 @@ _EMOJI = (
 )
 _FRONT_MATTER_KEYS = "title|description|layout|template|hide|tags|authors?|date|slug|sidebar_\\w+"
 _LITERAL = rf"(?:{CODE}++|`[^`\n]{{1,200}}`)"
-_MARKER = r"(?:[-*+]|\d{1,3}[.)])"
-_ITEM = re.compile(rf"^[ \t>]*+(?P<at>{_MARKER})[ \t]++(?=\S)", re.MULTILINE)
-_ITEM_IN_A_LINE = re.compile(rf"(?<=\S) (?={_MARKER} \S)")
 _SET_UP = {
     "pymdownx.quotes": "`pymdownx.quotes` with `callouts: true`",
     "pymdownx.emoji": "`pymdownx.emoji` with the theme's `emoji_index` and `emoji_generator`",
 }
-_WRAPPED_LINE = 55
 _QUOTES = "\"'\u201c\u201d\u2018\u2019"
 
 
@@ -45,6 +44,15 @@ class Evidence:
     source: str = ""
     variables: Collection[str] = ()
     has_macros: bool = False
+
+    @cached_property
+    def lines(self) -> WrittenLines:
+        return WrittenLines(self.source)
+
+    @cached_property
+    def labels(self) -> set[str]:
+        """Those of the links and footnotes that the source defines."""
+        return set(re.findall(r"\[([^\[\]\n]+)\]:", self.source.casefold()))
 
 
 @dataclass(frozen=True)
@@ -77,61 +85,13 @@ class Syntax:
 
 class _Lists(Syntax):
     def shown_in(self, prose: Prose, evidence: Evidence) -> Iterator[re.Match[str]]:
-        text = prose.masked
-        if "\n" not in text:
-            text = _with_line_breaks(prose, evidence.source)
-        items = list(_ITEM.finditer(text))
-        if items and items[-1].start() and "$$" not in text and _is_list(text, items):
-            yield items[0]
-
-
-def _with_line_breaks(prose: Prose, source: str) -> str:
-    """Undo a minifier: begin a line at each marker that begins one in the source."""
-    spaces = list(_ITEM_IN_A_LINE.finditer(prose.masked))
-    if not spaces:
-        return prose.masked
-    written = Prose(source, source)
-    beginnings = {written.words_at(item.start("at"))[:12] for item in _ITEM.finditer(source)}
-    before = _letters(prose.text[: spaces[0].start()])[-12:]
-    text = list(prose.masked)
-    for space in spaces:
-        words = prose.words_at(space.end())[:12]
-        if any(one and one.startswith(words) and len(words) > 2 for one in beginnings):
-            text[space.start()] = "\n"
-    # The same words may begin an item of a list elsewhere on the page.
-    lines = (line for line, after in pairwise(source.split("\n")) if _ITEM.match(after))
-    if any(_letters(line).endswith(before) for line in lines):
-        return "".join(text)
-    return prose.masked
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"\]\([^()]*\)|[\W_]", "", text)
-
-
-def _is_list(text: str, items: list[re.Match[str]]) -> bool:
-    """Tell a list from wrapped prose in which a dash or a number happens to begin a line."""
-    first = items[0]["at"]
-    before = text[: items[0].start()].rstrip()
-    if before.endswith(":") and (not first[0].isdigit() or first[:-1] == "1"):
-        return True
-    # A dash before a name, after a sentence, credits a quotation.
-    if before.endswith(".") and (first in ("*", "1.") or text[items[0].end()] == CODE):
-        return True
-    if first[0].isdigit():
-        numbers = [int(item["at"][:-1]) for item in items if item["at"][0].isdigit()]
-        return any(later == one + 1 or later == one == 1 for one, later in pairwise(numbers))
-    same = [item for item in items if item["at"] == first]
-    if first != "-" or len(same) != 2:
-        return len(same) > 1
-    # Two dashes may enclose an aside.
-    lines = [text[: item.start()].rstrip().rpartition("\n")[2] for item in same]
-    return not text[same[0].end()].islower() or min(map(len, lines)) < _WRAPPED_LINE
+        if item := run_in_list(prose, evidence.lines):
+            yield item
 
 
 def _is_defined(match: re.Match[str], evidence: Evidence) -> bool:
     label = match["label"] or match.groupdict().get("text", "")
-    return f"[{label}]:".casefold() in evidence.source.casefold()
+    return label.casefold() in evidence.labels
 
 
 def _is_variable(match: re.Match[str], evidence: Evidence) -> bool:
@@ -141,28 +101,36 @@ def _is_variable(match: re.Match[str], evidence: Evidence) -> bool:
     return is_known and not is_literal and match["at"] in evidence.source
 
 
-def _opens_the_file(match: re.Match[str], evidence: Evidence) -> bool:
-    return bool(re.match(rf"\s*---\s+{re.escape(match['doubtful'])}", evidence.source))
+def _is_front_matter(match: re.Match[str], evidence: Evidence) -> bool:
+    """A rule may also come before a paragraph such as `Note: …` or `tags: …`."""
+    key = match["doubtful"]
+    if not evidence.source:
+        return key in ("title:", "layout:")
+    is_usual = re.fullmatch(f"(?:{_FRONT_MATTER_KEYS}):", key)
+    start = "^" if is_usual else r"\A\s*"
+    return bool(re.search(rf"{start}--- *\n{re.escape(key)}", evidence.source, re.MULTILINE))
 
 
 FRONT_MATTER = Syntax(
     "front matter",
-    rf"\A\s*(?P<at>---[ \t]*\n(?:(?:{_FRONT_MATTER_KEYS}):|(?P<doubtful>\w[\w-]*:))(?=\s)[^\n]*"
+    rf"{_BLOCK}(?P<at>---[ \t]*\n(?P<doubtful>\w[\w-]*:)(?=\s)[^\n]*"
     r"|\+\+\+\s+\w+ = [^\n]*)",
     "Make it valid YAML between two lines of `---`, the first of which begins the file. An "
     "included file cannot have any.",
-    confirm=_opens_the_file,
+    confirm=_is_front_matter,
 )
 TABLE = Syntax(
     "a table",
-    rf"(?P<at>\|[ \t]*{_DASHES}[ \t]*\|[ \t]*{_DASHES}[ \t]*\||:?-{{3,}}+:?[ \t]*\|[ \t]*:?-{{3,}}"
-    rf"|^\|[ \t]*:?-{{3,}}:?[ \t]*\|$|\A\|[^\n]+\|[^\n]+\|[ \t]*\n(?=\|[^\n]+\|[^\n]+\|))",
+    rf"(?P<at>\|[ \t]*{_DASHES}[ \t]*\|[ \t]*{_DASHES}[ \t]*\|"
+    rf"|:?(?<!-)-{{3,}}+:?[ \t]*\|[ \t]*:?-{{3,}}"
+    rf"|^\|[ \t]*:?-{{3,}}:?[ \t]*\|$"
+    rf"|{_BLOCK}{_ROW}\n(?={_ROW}))",
     "Put a blank line before the table and none inside it, and give its first two rows the same "
     "number of cells.",
 )
 LIST = _Lists(
     "a list",
-    _ITEM.pattern,
+    ITEM.pattern,
     "Put a blank line before the list, and begin each item with `-` or `1.`. Inside another list, "
     "indent it by four spaces.",
 )
