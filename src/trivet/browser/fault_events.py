@@ -1,14 +1,13 @@
 """Takes each event that may tell of a fault to the collector for its kind."""
 
-import asyncio
 import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib.resources import files
+from typing import Any
 
-from greenlet import greenlet  # type: ignore[import-untyped]
 from playwright.sync_api import (
     BrowserContext,
     ConsoleMessage,
@@ -21,8 +20,7 @@ from playwright.sync_api import (
     WebSocket,
 )
 
-from trivet.browser import async_bridge
-from trivet.browser.background_workers import BackgroundWorkers
+from trivet.browser.background import Background
 from trivet.browser.chromium_log import read_entry, read_handshake
 from trivet.browser.guard.guard import Guard
 from trivet.browser.load_faults import LoadFaults
@@ -36,8 +34,10 @@ from trivet.browser.recording import (
     Recording,
 )
 from trivet.browser.script_faults import ScriptFaults, url_of
+from trivet.browser.worker_faults import WorkerFaults
+from trivet.browser.worker_sessions import WorkerSessions, worker_sessions_of
 
-PAGE_SCRIPT = files(__package__).joinpath("report_faults.js").read_text(encoding="utf-8")
+_SCRIPT = files(__package__).joinpath("report_faults.js").read_text(encoding="utf-8")
 _REPORT = "trivet-fault "
 _ASKED_BY_SCRIPTS = ("fetch", "xhr", "eventsource", "websocket")
 
@@ -46,18 +46,29 @@ class FaultEvents:
     def __init__(self, context: BrowserContext, guard: Guard | None) -> None:
         self._context = context
         self.loads, self.scripts = LoadFaults(guard), ScriptFaults()
-        self.workers = BackgroundWorkers(self.scripts, self.loads, guard)
+        self._in_workers = WorkerFaults(self.scripts, self.loads, guard)
+        self._workers: WorkerSessions | None = None
         self._may_lose_their_server: set[Page | None] = set()
         """The tabs whose document is from a test that has ended, and whose fixtures go with it."""
         self._is_chromium = not context.browser or context.browser.browser_type.name == "chromium"
         self._crashes: list[Crash] = []
         self._questions = 0
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._background = Background(context)
 
-    @property
-    def is_asking(self) -> bool:
-        """Whether a listener is waiting for the browser, to learn if something is a fault."""
-        return bool(self._questions or self.workers.unanswered)
+    def begin(self) -> None:
+        """Have the pages and the workers report what Playwright does not."""
+        self._context.add_init_script(_SCRIPT)
+        if self._context.browser and self._is_chromium:
+            self._workers = worker_sessions_of(self._context.browser)
+            self._workers.listeners[self._context] = self._on_worker_event
+
+    def settle(self, wait_while: Callable[[Callable[[], object]], None]) -> None:
+        """Wait for what the browser has still to say. A healthy page needs no call for this."""
+        wait_while(lambda: self._questions)
+        if self._workers:
+            self._workers.ask_workers_of(self._context)
+            wait_while(self._workers.has_questions)
+            self._workers.stop_asking()
 
     def take_into(self, recording: Recording) -> None:
         self.scripts.take_into(recording)
@@ -128,13 +139,12 @@ class FaultEvents:
             self._on_log_entry(tab, read_entry(level, message.text, url, line))
 
     def on_close(self) -> None:
-        if self.workers.is_watching:
-            self._ask(self.workers.close)
+        if self._workers:
+            self._workers.forget(self._context)
 
-    def watch_workers(self, tab: Page | None = None) -> None:
-        tab = tab or next(reversed(self._context.pages), None)
-        if tab and self._is_chromium:
-            self._ask(partial(self.workers.watch, tab))
+    def _on_worker_event(self, kind: str, method: str, params: dict[str, Any]) -> None:
+        latest_tab = next(reversed(self._context.pages), None)
+        self._in_workers.read(kind, method, params, url_of(latest_tab))
 
     def _on_log_entry(
         self, tab: Page, entry: FailedLoad | PolicyViolation | LoggedError | None
@@ -157,8 +167,6 @@ class FaultEvents:
                 case {"kind": "no-worker", "url": str(url)}:
                     reason = "its worker did not start"
                     self.loads.complain(FailedLoad(url, "worker", reason, page=url_of(tab)))
-                case {"kind": "shared-worker"}:
-                    self.watch_workers(tab)
                 case {"kind": "violation", "directive": directive, "refused": refused}:
                     # Chromium logs every other kind itself. A test's own script has no place.
                     is_pages_eval = refused in ("eval", "wasm-eval") and report.get("place")
@@ -173,21 +181,11 @@ class FaultEvents:
     def _ask(self, question: Callable[[], None]) -> None:
         """Not in the listener itself, as the test's own listeners for the event come after it."""
 
-        def ask() -> None:
-            try:
-                with suppress(Error):  # the page has gone
-                    question()
-            finally:
-                self._questions -= 1
-
         self._questions += 1
-        loop = asyncio.get_running_loop()
-        if async_bridge.is_bridged():
-            task = loop.create_task(async_bridge.run(ask))
-            self._tasks.add(task)  # the loop does not keep it
-            task.add_done_callback(self._tasks.discard)
-        else:
-            loop.call_soon(lambda: greenlet(ask).switch())  # as Playwright starts a listener
+        self._background.start(question, then=self._on_answered)
+
+    def _on_answered(self) -> None:
+        self._questions -= 1
 
 
 def _tab_of(request: Request) -> Page | None:

@@ -5,12 +5,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from playwright.sync_api import BrowserContext, Error, Frame, Page, Request, Response, Worker
 
-from trivet.browser.fault_events import PAGE_SCRIPT, FaultEvents
+from trivet.browser.fault_events import FaultEvents
 from trivet.browser.guard.guard import Guard
 from trivet.browser.recording import Recording, Requested
 from trivet.browser.script_faults import url_of
@@ -68,8 +69,7 @@ class Recorder:
         if is_judged:
             context.on("weberror", _fast(self.faults.on_error))
             context.on("console", _fast(self.faults.on_console))
-            context.on("serviceworker", lambda _: self.faults.watch_workers())
-            context.add_init_script(PAGE_SCRIPT)
+            self.faults.begin()
         for page in context.pages:
             self._on_page(page)
         _RECORDERS[context] = self
@@ -85,9 +85,7 @@ class Recorder:
 
     def settle(self) -> None:
         """Wait for what is still being asked of the browser. A healthy page has nothing."""
-        self.faults.workers.catch_up()
-        self._wait_while(lambda: self.faults.is_asking, _ASKING_SECONDS)
-        self.faults.workers.give_up()
+        self.faults.settle(partial(self._wait_while, seconds=_ASKING_SECONDS))
 
     def forget_open_requests(self) -> None:
         """Leave the responses to every request so far out of the recordings to come."""

@@ -83,7 +83,6 @@
         worker.addEventListener("error", (event) => {
           if (!(event instanceof ErrorEvent)) report("no-worker", { url });
         });
-        if (name === "SharedWorker") report("shared-worker");
         return worker;
       },
     });

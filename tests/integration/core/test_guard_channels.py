@@ -101,6 +101,8 @@ CHANNELS = {
     "worker webtransport": worker("new Worker", TRANSPORT),
     "shared worker fetch": worker("new SharedWorker", FETCH),
     "shared worker websocket": worker("new SharedWorker", SOCKET),
+    "shared worker webtransport": worker("new SharedWorker", f"setInterval(() => {TRANSPORT}, 20)"),
+    "service worker webtransport": worker("navigator.serviceWorker.register", TRANSPORT),
     "service worker fetch": worker("navigator.serviceWorker.register", FETCH),
     "service worker websocket": worker("navigator.serviceWorker.register", SOCKET),
     "beacon on closing": on_closing("navigator.sendBeacon('http://OTHER/x')"),
@@ -202,14 +204,23 @@ def test_a_context_closes_although_its_page_is_changing_documents(chromium, tmp_
             assert page.is_closed()
 
 
-def test_an_image_set_on_closing_is_noticed_even_if_it_never_reaches_the_proxy(chromium, other):
+@pytest.mark.parametrize(
+    "send",
+    [
+        "new Image().src = url",
+        "document.createElement('img').setAttribute('src', url)",
+        "const request = new XMLHttpRequest(); request.open('POST', url); request.send()",
+        "document.body.innerHTML = `<p><img src='${url}'>`",
+    ],
+)
+def test_a_last_request_is_noticed_even_if_it_never_reaches_the_proxy(chromium, other, send):
     url = f"http://127.0.0.1:{other.port}/pixel"
     guard = Guard(OriginPolicy.of("http://127.0.0.1:8000"), ProxyRules())
     with closing(guard), chromium.new_context(offline=True) as context:
         guard.observe(context)
         page = context.new_page()
-        page.evaluate("url => { new Image().src = url + '?early' }", url)
-        page.evaluate("url => addEventListener('pagehide', () => new Image().src = url)", url)
-        page.evaluate("dispatchEvent(new Event('pagehide'))")
+        page.evaluate(f"url => {{ {send} }}", f"{url}?early")
+        page.evaluate(f"url => addEventListener('pagehide', () => {{ {send} }})", url)
+        guard.close_page(page)
 
     assert [attempt.url for attempt in guard.take()] == [url]

@@ -1,38 +1,18 @@
 """A site on https works under the guard, and its plain twin is another origin."""
 
-import math
 import ssl
 import subprocess
 import threading
-import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import Error
-from support.waiting import wait_until
 
 from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.watched_context import WatchedContext
 
 CERTIFICATE = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out cert"
-
-
-class Server(ThreadingHTTPServer):
-    """Playwright's driver drops a tunnel whose TLS reply is there before its event loop has turned
-    (`hasPendingRead` in Node's HTTP agent). So this server can hold a handshake until it has."""
-
-    driver_time = math.inf
-
-    def get_request(self):
-        connected = time.time()
-        wait_until(lambda: self.driver_time > connected, "a turn of the driver's event loop")
-        return super().get_request()
-
-    def follow_the_driver(self, page):
-        self.driver_time = 0
-        page.expose_function("tell", lambda now: setattr(self, "driver_time", now / 1000))
-        page.evaluate("void setInterval(() => tell(Date.now()), 5)")
 
 
 @pytest.fixture
@@ -42,7 +22,7 @@ def server(tmp_path):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with Server(("127.0.0.1", 0), handler) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -56,7 +36,6 @@ def test_pages_and_the_request_context_reach_https_but_not_its_plain_twin(chromi
         context, guard = watched.context, watched.guard
         page = context.new_page()
         page.goto(url)
-        server.follow_the_driver(page)
 
         assert page.title() == "secure"
         assert "secure" in context.request.get(url).text()
@@ -65,3 +44,12 @@ def test_pages_and_the_request_context_reach_https_but_not_its_plain_twin(chromi
             context.request.get(plain)
 
     assert [str(attempt.origin) for attempt in guard.take()] == [plain]
+
+
+def test_the_request_context_never_hangs_up_on_a_quick_server(chromium, server):
+    """Unless the proxy waits for Playwright's driver, from 1 to 4 requests in 100 fail."""
+    url = f"https://127.0.0.1:{server.server_port}"
+    with WatchedContext.open(chromium, OriginPolicy.of(url), ignore_https_errors=True) as watched:
+        statuses = {watched.context.request.get(url).status for _ in range(300)}
+
+    assert statuses == {200}

@@ -10,6 +10,7 @@ from importlib.resources import files
 
 from playwright.sync_api import BrowserContext, CDPSession, Error, Page, ProxySettings, Request
 
+from trivet.browser.background import Background
 from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
 from trivet.browser.guard.proxy import Proxy, Responder
 from trivet.errors import SetupError
@@ -61,8 +62,9 @@ class Guard:
 
     def observe(self, context: BrowserContext) -> None:
         """Detect the connections that fire no `request` event and may never reach the proxy."""
+        self._proxy.wait_for_driver = Background(context).wait_for_the_driver
         context.add_init_script(_SCRIPT)
-        context.on("console", lambda message: self.read_log(message.text))
+        context.on("console", lambda message: self._read_log(message.text))
         context.on("page", self._on_page)
 
     def take(self) -> list[ExternalRequest]:
@@ -122,16 +124,16 @@ class Guard:
     def note_failure(self, request: Request) -> None:
         # Firefox sends every real request to the proxy, which then confirms it.
         if self._is_chromium and not (request.failure or "").startswith(_ROUTE_ERRORS):
-            self._note_attempt(request.url, request.resource_type)
+            self.note_attempt(request.url, request.resource_type)
 
-    def _note_attempt(self, url: str, kind: str) -> None:
+    def note_attempt(self, url: str, kind: str) -> None:
         for attempt in self.if_external(url, kind):
             is_replayed = self._responder and self._responder.covers(attempt.origin)
             if not (is_replayed and kind == "preconnect"):
                 self._certain.append(attempt)
 
     def _on_page(self, page: Page) -> None:
-        page.on("websocket", lambda socket: self._note_attempt(socket.url, "websocket"))
+        page.on("websocket", lambda socket: self.note_attempt(socket.url, "websocket"))
         if not self._is_chromium:
             return
         page.on("close", self._on_page_closed)
@@ -139,7 +141,7 @@ class Guard:
             session = self._sessions[page] = page.context.new_cdp_session(page)
             session.on(
                 "Preload.prefetchStatusUpdated",
-                lambda event: self._note_attempt(event["prefetchUrl"], "prefetch"),
+                lambda event: self.note_attempt(event["prefetchUrl"], "prefetch"),
             )
             session.send("Preload.enable")
         except Error as error:  # usually because the page has closed already
@@ -149,11 +151,11 @@ class Guard:
     def _on_page_closed(self, page: Page) -> None:
         self._sessions.pop(page, None)
 
-    def read_log(self, text: str) -> None:
+    def _read_log(self, text: str) -> None:
         if match := _REPORT.match(text):
-            self._note_attempt(match["url"], match["kind"])
+            self.note_attempt(match["url"], match["kind"])
         elif match := _WEBTRANSPORT.match(text):
-            self._note_attempt(match[1], "webtransport")
+            self.note_attempt(match[1], "webtransport")
 
 
 def _merge(

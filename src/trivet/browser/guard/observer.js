@@ -20,7 +20,7 @@
     owner[name] = new Proxy(owner[name], {
       apply(target, self, args) {
         const result = Reflect.apply(target, self, args);
-        observe(...args);
+        observe.apply(self, args);
         return result;
       },
     });
@@ -55,6 +55,32 @@
   const imageSource = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, "src");
   observeMethod(imageSource, "set", reportIfClosing);
   Object.defineProperty(HTMLImageElement.prototype, "src", imageSource);
+  const opened = new WeakMap();
+  observeMethod(XMLHttpRequest.prototype, "open", function (method, to) {
+    opened.set(this, to);
+  });
+  observeMethod(XMLHttpRequest.prototype, "send", function () {
+    reportIfClosing(opened.get(this));
+  });
+
+  // Watching elements would slow a page down, so it begins only as the page is hidden.
+  const LOADERS = "img[src], script[src], iframe[src], video[src], audio[src], link[rel~=stylesheet], link[rel~=prefetch]";
+  let isWatchingElements = false;
+  function watchElements() {
+    if (isWatchingElements) return;
+    isWatchingElements = true;
+    observeMethod(Element.prototype, "setAttribute", function (name, to) {
+      if (this.localName === "img" && /^src$/i.test(name)) reportIfClosing(to);
+    });
+    new MutationObserver((changes) => {
+      for (const { type, target, addedNodes } of changes) {
+        const added = [...addedNodes].flatMap((node) => [node, ...(node.querySelectorAll?.(LOADERS) ?? [])]);
+        for (const element of type === "attributes" ? [target] : added)
+          if (element.matches?.(LOADERS)) reportIfClosing(element.src ?? element.href);
+      }
+    }).observe(document, { childList: true, subtree: true, attributeFilter: ["src", "href"] });
+  }
+  for (const type of ["pagehide", "visibilitychange"]) addEventListener(type, watchElements, true);
 
   const links = document.getElementsByTagName("link");
   const reported = new Set();

@@ -4,6 +4,7 @@ import selectors
 import socket
 import ssl
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from queue import SimpleQueue
@@ -35,6 +36,7 @@ class Proxy:
         self._policy, self._responder = policy, responder
         self.upstream = ProxyRules()
         """The proxies through which the allowed origins are reached."""
+        self.wait_for_driver: Callable[[], None] = lambda: None
         self._seen: SimpleQueue[ExternalRequest] = SimpleQueue()
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=256)
         self._address = self._listener.getsockname()
@@ -94,10 +96,25 @@ class Proxy:
         else:
             self._forward(client, stream, origin, method, target)
 
+    def _accept_tunnel(self, client: socket.socket, stream: BinaryIO) -> str:
+        """Agree to a CONNECT. Return the scheme that the client speaks, or "" if it has gone."""
+        is_browser = False
+        while (line := stream.readline(_LINE_LIMIT)).strip():
+            is_browser = is_browser or line.lower().startswith(b"user-agent:")
+        client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+        first_byte = client.recv(1, socket.MSG_PEEK)
+        if first_byte != _TLS_HANDSHAKE:
+            return "http" if first_byte else ""
+        if not is_browser:
+            # Just after Playwright's driver has begun a handshake, Node checks that the socket has
+            # nothing to read (`hasPendingRead`). A quick server's reply would make it hang up.
+            self.wait_for_driver()
+        return "https"
+
     def _look_into_tunnel(
         self, client: socket.socket, stream: BinaryIO, origin: Origin, responder: Responder
     ) -> None:
-        scheme = _accept_tunnel(client, stream)
+        scheme = self._accept_tunnel(client, stream)
         root = str(replace(origin, scheme=scheme))
         if scheme == "http":
             self._serve(client, stream, root)
@@ -108,7 +125,7 @@ class Proxy:
 
     def _tunnel(self, client: socket.socket, stream: BinaryIO, origin: Origin) -> None:
         """Relay a CONNECT to an allowed origin. `context.request` ignores the bypass list."""
-        origin = replace(origin, scheme=_accept_tunnel(client, stream))
+        origin = replace(origin, scheme=self._accept_tunnel(client, stream))
         if not origin.scheme:
             return
         if not self._policy.allows(origin):
@@ -143,17 +160,6 @@ class Proxy:
 def _read_request_line(stream: BinaryIO, root: str) -> tuple[str, str]:
     method, _, rest = stream.readline(_LINE_LIMIT).decode("latin-1").partition(" ")
     return method, root + rest.partition(" ")[0]
-
-
-def _accept_tunnel(client: socket.socket, stream: BinaryIO) -> str:
-    """Agree to a CONNECT. Return the scheme that the client then speaks, or "" if it has gone."""
-    while stream.readline(_LINE_LIMIT).strip():
-        pass
-    client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
-    first_byte = client.recv(1, socket.MSG_PEEK)
-    if not first_byte:
-        return ""
-    return "https" if first_byte == _TLS_HANDSHAKE else "http"
 
 
 def _connect(origin: Origin, proxy: UpstreamProxy | None) -> socket.socket:
