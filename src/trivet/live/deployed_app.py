@@ -63,7 +63,9 @@ class DeployedApp:
             code = self.plan.login(role)
             engine = browser.browser_type.name if browser else "chromium"
             guarded = policy if suite.guards(engine) else None
-            signing_in = SignIn(code, api, guarded, args, offered, own, env, stand_ins)
+            signing_in = SignIn(
+                code, api, guarded, args, offered, own, env, stand_ins, suite.timeouts
+            )
             credentials = signing_in.run(browser)
         add_secrets(self.run, *in_sign_in(**credentials.model_dump()))
         if signing_in.errors and suite.fail_on_login_errors:

@@ -13,6 +13,7 @@ from trivet.browser.patch import storage_state
 from trivet.browser.rules import faults_in, finding_for
 from trivet.browser.stand_ins import StandIns
 from trivet.browser.watched_context import WatchedContext
+from trivet.config.timeouts import Timeouts
 from trivet.errors import SetupError
 from trivet.live.api import Api
 from trivet.live.cookies import BrowserJar, browser_cookies
@@ -34,6 +35,7 @@ class SignIn:
     browser_env: Callable[[], Mapping[str, str] | None]
     """Gives the environment of a browser that has to be launched for this sign-in."""
     stand_ins: StandIns
+    timeouts: Timeouts
     errors: list[str] = field(default_factory=list)
     """After `run`, a description of each error in its pages, and of each faulty cookie."""
 
@@ -56,6 +58,7 @@ class SignIn:
         watched = WatchedContext.open(browser, self.policy, **self.context_args)
         try:
             with watched:
+                self.timeouts.apply_to(watched.context)
                 if self.stand_ins.listed:
                     self.stand_ins.add_route(watched.context)
                 credentials = self._call(watched.context)
