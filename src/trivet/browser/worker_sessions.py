@@ -142,8 +142,8 @@ def worker_sessions_of(browser: Browser) -> WorkerSessions:
     if browser not in _SESSIONS:
         _SESSIONS[browser] = WorkerSessions(browser)
         browser.on("disconnected", _forget)
+    return _SESSIONS[browser]
 
 
 def _forget(browser: Browser) -> None:
     _SESSIONS.pop(browser, None)
-    return _SESSIONS[browser]
