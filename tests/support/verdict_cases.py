@@ -166,6 +166,9 @@ CASES |= {
             "new WebSocket('/never').close()"
         )
     ),
+    "stopped": Case(
+        '<img src="/never/a.png">' + run("await fetch('/200'); stop(); await fetch('/200')")
+    ),
     "empty-sources": Case(
         '<img src=""><img src="#"><script src=""></script><video src=""></video>'
     ),

@@ -52,7 +52,7 @@ class FaultEvents:
         """The tabs whose document is from a test that has ended, and whose fixtures go with it."""
         self._is_chromium = not context.browser or context.browser.browser_type.name == "chromium"
         self._crashes: list[Crash] = []
-        self._questions = 0
+        self._questions: set[Callable[[], None]] = set()
         self._background = Background(context)
 
     def begin(self) -> None:
@@ -65,6 +65,7 @@ class FaultEvents:
     def settle(self, wait_while: Callable[[Callable[[], object]], None]) -> None:
         """Wait for what the browser has still to say. A healthy page needs no call for this."""
         wait_while(lambda: self._questions)
+        self._questions.clear()  # a long download must not hold up every later test
         if self._workers:
             self._workers.ask_workers_of(self._context)
             wait_while(self._workers.has_questions)
@@ -181,11 +182,8 @@ class FaultEvents:
     def _ask(self, question: Callable[[], None]) -> None:
         """Not in the listener itself, as the test's own listeners for the event come after it."""
 
-        self._questions += 1
-        self._background.start(question, then=self._on_answered)
-
-    def _on_answered(self) -> None:
-        self._questions -= 1
+        self._questions.add(question)
+        self._background.start(question, then=partial(self._questions.discard, question))
 
 
 def _tab_of(request: Request) -> Page | None:

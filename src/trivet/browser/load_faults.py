@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
-from urllib.parse import urldefrag
+from urllib.parse import urldefrag, urlsplit
+from weakref import WeakSet
 
 from playwright.sync_api import Download, Error, Request, Response
 
@@ -27,13 +28,16 @@ class LoadFaults:
     def __init__(self, guard: Guard | None) -> None:
         self.is_tests_doing: Callable[[Request | Download], bool] = lambda _: False
         """Whether the test supplied the response, aborted the request or cancelled the download."""
+        self.is_closing = False
+        """Closing a context cancels its downloads."""
         self._guard = guard
         self._responses: list[ErrorResponse] = []
         self._failures: list[FailedLoad] = []
         self._complaints: dict[str, FailedLoad] = {}
         """By URL, what the page could not use. It counts only if nothing else explains it."""
         self._explained: set[str] = set()
-        self._refused: set[Request] = set()
+        self._waived: set[tuple[str, ...]] = set()
+        self._refused: WeakSet[Request] = WeakSet()
         self._supplied_to_workers: set[str] = set()
         self._scripts_typed_as_html: set[str] = set()
 
@@ -67,7 +71,13 @@ class LoadFaults:
         self._explained.discard(found.url)
         return None
 
+    def waive_integrity(self, url: str) -> None:
+        """The browser may check a file that it preloads before the page's hash is removed."""
+        self._waived.add(urlsplit(url)[1:3])
+
     def complain(self, complaint: FailedLoad) -> None:
+        if "integrity" in complaint.reason and urlsplit(complaint.url)[1:3] in self._waived:
+            return
         url = urldefrag(complaint.url).url
         self._complaints.setdefault(url, replace(complaint, url=url))
 
@@ -125,7 +135,12 @@ class LoadFaults:
         """`may_be_stopped` says that the test's fixtures may have stopped the server by now."""
         reason = request.failure or ""
         is_supplied = self._is_supplied(request)
-        if request in self._refused or (_CANCELLED.search(reason) and not is_supplied):
+        if request in self._refused:
+            return None
+        if _CANCELLED.search(reason) and not is_supplied:
+            # The browser also cancels an image that it cannot decode, but only once that has begun.
+            if request.resource_type == "image" and request.timing["responseStart"] < 0:
+                self._explained.update(_urls_of(request))
             return None
         complaint = self._complaints.pop(request.url, None)
         self._explained.update(_urls_of(request))
@@ -155,7 +170,7 @@ class LoadFaults:
 
     def follow_download(self, download: Download, page: str) -> None:
         """Wait for its end. Chromium calls every download that it could not finish "canceled"."""
-        if download.failure() != "canceled" or download.page.is_closed():
+        if download.failure() != "canceled" or self.is_closing:
             return
         caused_by: CausedBy = "test" if self.is_tests_doing(download) else ""
         reason = "an error status, or a broken connection"

@@ -35,7 +35,8 @@
   function reportElement(element) {
     const url = element.currentSrc || element.src;
     const isPlaceholder = /^\s*(#|$)/.test(element.getAttribute("src") ?? "") && !element.srcset;
-    if (!/^https?:/.test(url) || isPlaceholder) return;
+    // Playwright hides the requests for a favicon, and aborts them once a test has a route.
+    if (!/^https?:/.test(url) || isPlaceholder || url.endsWith("/favicon.ico")) return;
     if (element.localName === "img") return reportUnusable(url, "image", "it cannot be decoded");
     const media = element.closest("video, audio");
     if (!media || element.localName === "track" || lacksCodecFor(media, url)) return;

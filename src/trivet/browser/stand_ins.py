@@ -7,9 +7,11 @@ from dataclasses import replace
 from importlib.resources import files
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
+from weakref import WeakSet
 
 from playwright.sync_api import BrowserContext, Route
 
+from trivet.browser.recorder import recorder_of
 from trivet.dependencies.cdn_urls import PackageFile, is_plain_copy, package_file_at
 from trivet.dependencies.npm_cache import CachedFile, NoSuchFile, PackageCache
 from trivet.dependencies.npm_download import RELATIVE_IMPORT
@@ -37,6 +39,8 @@ class StandIns:
         self.listed = list(filter(None, map(package_file_at, listed)))
         self.used: dict[str, str] = {}
         """The version that was served for each request, such as `mermaid@11`."""
+        self.answered: WeakSet[object] = WeakSet()
+        """The requests of tests that it has responded to, as the CDN would."""
         self._packages = packages
         self._failures: dict[str, str] = {}
 
@@ -117,6 +121,7 @@ class StandIns:
             copy, location = self.answer(wanted)
         except (NoSuchFile, SetupError):
             return route.fallback()
+        self.answered.add(route.request)
         if not copy:
             return route.fulfill(status=404, headers=CORS)
         body = copy.file.read_bytes()
@@ -129,6 +134,7 @@ def waive_integrity(context: BrowserContext, url: str) -> None:
     """Let pages load a substitute, which cannot have the hash of the file that the CDN makes."""
     function = (files(__package__) / "waive_integrity.js").read_text(encoding="utf-8")
     context.add_init_script(f"({function})({json.dumps(url)})")
+    recorder_of(context).faults.loads.waive_integrity(url)
 
 
 def _with_absolute_urls(body: bytes, suffix: str, base: str) -> bytes:

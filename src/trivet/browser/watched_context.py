@@ -63,6 +63,7 @@ class WatchedContext:
         try:
             if not self.is_closed:
                 self._prepare_to_close()
+                self.recorder.faults.loads.is_closing = True
                 self._close_context(reason=reason)
         finally:
             if self.guard:

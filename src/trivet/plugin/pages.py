@@ -124,8 +124,11 @@ class PagesPlugin:
         return self.findings.reported.get(phase, [])
 
     def pytest_trivet_context_created(self, item: pytest.Item, watched: WatchedContext) -> None:
-        watched.recorder.faults.loads.is_tests_doing = compat.is_tests_doing
         suite = self._state.suite_of(item)
+        assert suite
+        stood_in = self._browsers.stand_ins_of(suite).answered
+        loads = watched.recorder.faults.loads
+        loads.is_tests_doing = lambda one: compat.is_tests_doing(one) and one not in stood_in
         if not isinstance(suite, AppSuite) or not suite.pending_requests_timeout:
             return
         if suite.serve and not (suite.services or suite.allow):

@@ -43,6 +43,8 @@ class DetailsPlugin:
         for finding in self._known.met.values():
             # Its file lists it by its subject, so that is its cause.
             details.findings.append(finding.model_copy(update={"cause": finding.subject}))
+        if self._pages.findings:
+            details.findings += one_per_cause(self._pages.findings.warnings)
         if details != Details():
             if self._pages.findings:
                 details.blocked = list(dict.fromkeys(self._pages.findings.aborted))

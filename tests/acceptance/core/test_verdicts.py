@@ -28,7 +28,7 @@ TESTS = """
     def show(page, html, script="", at="/pages/own/"):
         page.request.put(at, data=html if "quirks" in html else f"<!doctype html>{html}")
         page.request.put(f"{at}app.js", data=script or " ")
-        page.goto(at)
+        page.goto(at, wait_until="domcontentloaded" if "stop()" in html else "load")
         page.evaluate("Promise.race([window.ready, new Promise((_, no) => setTimeout(no, 15000))])")
 
     def download(page, url):
