@@ -23,7 +23,8 @@ TESTS = """
         expect(page.locator("h1")).to_have_css("font-size", "11px")
         assert responses["dot.svg"] == 200
 
-    def test_a_wrong_hash_still_stops_a_script(page):
+    def test_a_wrong_hash_still_stops_a_script(page, faults):
+        faults.expect_finding("resource-unusable", "integrity hash")
         page.goto("/tampered.html")
         assert page.title() == "Shop"
 
