@@ -10,11 +10,12 @@ LOWEST_PINS := printf 'click<8.2\nmkdocs-material>=9.6\n' | $(BIN)/uv pip compil
 
 # The only tests that `make test` leaves out. They download whole toolchains.
 GENERATOR_TESTS := tests/acceptance/docs/test_generators.py
+FIREFOX_TESTS := tests/integration/core/test_firefox.py tests/acceptance/core/test_on_firefox.py
 CONTAINER_TESTS := $(patsubst %,tests/acceptance/drivers/test_%.py,compose kind published)
 # Each file goes to one worker, which alone pays for its fixtures. The levels with the longest
 # files come first, so that no core is left idle at the end.
 LEVELS := $(addprefix tests/,release acceptance integration architecture unit)
-PROJECT_TESTS := $(LEVELS) $(addprefix --ignore=,$(GENERATOR_TESTS) $(CONTAINER_TESTS)) \
+PROJECT_TESTS := $(LEVELS) $(addprefix --ignore=,$(GENERATOR_TESTS) $(CONTAINER_TESTS) $(FIREFOX_TESTS)) \
 	-n $(WORKERS) --dist loadfile --no-loadscope-reorder -rfEs
 
 # Some images set it, and then each of the tests' many processes compiles Trivet again.
@@ -25,7 +26,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: help setup acceptance test test-quick lint test-project test-generators lock \
 	test-browser test-browser-live test-browser-docs-site \
 	test-browser-compose test-browser-kind test-drivers \
-	test-offline test-gitea test-defects test-lowest test-smoke coverage evidence bench manual
+	test-firefox test-offline test-gitea test-defects test-lowest test-smoke coverage evidence bench manual
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-24s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -87,6 +88,14 @@ test-drivers: setup ## Test the drivers compose and kind with real clients and a
 
 test-defects: setup ## Plant faults in scratch copies, and see each suite catch its own (ONLY=names)
 	@$(BIN)/python -m defects $(ONLY)
+
+# From 1.65, Playwright sends a command that only its own build of Firefox knows.
+test-firefox: setup ## Run the guard's channels, the verdicts and Fleet's journeys on the system's Firefox
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/firefox
+	sed 's/^playwright==.*/playwright==1.64.*/' requirements-dev.txt > .venv/firefox/pins.txt
+	$(BIN)/uv pip install --quiet --python .venv/firefox -r .venv/firefox/pins.txt -e . -e demo
+	.venv/firefox/bin/pytest $(FIREFOX_TESTS) -n $(WORKERS) --dist loadfile
+	.venv/firefox/bin/pytest browser_live --browser firefox --browser-channel moz-firefox
 
 test-lowest: setup ## Run tests/ on the lowest declared versions of the dependencies
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest

@@ -15,6 +15,10 @@ LEFT_OUT = {
         "tests/acceptance/drivers/test_kind.py",
         "tests/acceptance/drivers/test_published.py",
     ],
+    "test-firefox": [
+        "tests/integration/core/test_firefox.py",
+        "tests/acceptance/core/test_on_firefox.py",
+    ],
 }
 
 
@@ -28,7 +32,7 @@ def output_of(*command):
 def pytest_runs(target):
     """The arguments of each pytest that the target would run."""
     lines = output_of("make", "--dry-run", target).splitlines()
-    return [shlex.split(line)[1:] for line in lines if line.startswith(".venv/bin/pytest ")]
+    return [shlex.split(line)[1:] for line in lines if re.match(r"\.venv/\S*bin/pytest ", line)]
 
 
 def test_make_test_collects_every_other_file_and_deselects_nothing():
@@ -45,7 +49,8 @@ def test_make_test_collects_every_other_file_and_deselects_nothing():
 
 
 def test_what_is_left_out_has_its_own_target():
-    assert {target: pytest_runs(target)[0] for target in LEFT_OUT} == LEFT_OUT
+    for target, files in LEFT_OUT.items():
+        assert pytest_runs(target)[0][: len(files)] == files
 
 
 def test_make_test_runs_the_three_suites():

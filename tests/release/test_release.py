@@ -94,6 +94,7 @@ def test_the_wheel_holds_the_whole_package_and_nothing_else(built):
         names = {name for name in wheel.namelist() if ".dist-info/" not in name}
     files = (path for path in (CHECKOUT / "src/trivet").rglob("*") if path.is_file())
     package = {path.relative_to(CHECKOUT / "src").as_posix() for path in files}
+    package |= {"trivet_first.pth", "trivet_first.py"}
     assert names == {name for name in package if "__pycache__" not in name}
     assert {
         "trivet/renderers/mermaid/find_diagrams.js",

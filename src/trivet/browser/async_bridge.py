@@ -56,6 +56,9 @@ class SyncView:
     def __repr__(self) -> str:
         return repr(self.original)
 
+    def __str__(self) -> str:
+        return str(self.original)
+
     def __getattr__(self, name: str) -> Any:
         __tracebackhide__ = True
         member = getattr(self.original, name)
@@ -177,7 +180,7 @@ def is_bridged() -> bool:
 def wait_for(awaitable: Awaitable[Any], loop: asyncio.AbstractEventLoop) -> Any:
     """Raise Playwright's Error if the loop cannot run now, as for a browser that has gone."""
     __tracebackhide__ = True
-    running = _running_loop()
+    running = running_loop()
     if running is loop and is_bridged():
         return getcurrent().parent.switch(awaitable)
     if running is not loop and loop.is_running():
@@ -203,10 +206,10 @@ def has_lost_its_loop(value: object) -> bool:
 
 def is_in_a_coroutine() -> bool:
     """The synchronous API marks its own loop as running too, and calls listeners in greenlets."""
-    return bool(_running_loop() and asyncio.current_task() and getcurrent().parent is None)
+    return bool(running_loop() and asyncio.current_task() and getcurrent().parent is None)
 
 
-def _running_loop() -> asyncio.AbstractEventLoop | None:
+def running_loop() -> asyncio.AbstractEventLoop | None:
     try:
         return asyncio.get_running_loop()
     except RuntimeError:

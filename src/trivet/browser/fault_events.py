@@ -20,6 +20,7 @@ from playwright.sync_api import (
     WebSocket,
 )
 
+from trivet.browser import firefox_log
 from trivet.browser.background import Background
 from trivet.browser.chromium_log import read_entry, read_handshake
 from trivet.browser.guard.guard import Guard
@@ -117,6 +118,9 @@ class FaultEvents:
     def on_error(self, event: WebError) -> None:
         error = event.error
         text = ": ".join(filter(None, (error.name, error.message)))
+        if event.page and not self._is_chromium and firefox_log.is_own_message(text):
+            self._on_log_entry(event.page, firefox_log.read_entry(text))
+            return
         where = getattr(event, "location", None)  # older versions of Playwright lack it
         place = f"{where['url']}:{where['line'] + 1}:{where['column'] + 1}" if where else ""
         self.scripts.add_error(event.page, PageError(text, error.stack or ""), place)

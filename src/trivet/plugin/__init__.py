@@ -8,7 +8,7 @@ import pytest
 from trivet.plugin import short_flags
 from trivet.plugin.short_flags import pytest_load_initial_conftests  # noqa: F401
 
-pytest_plugins = ["trivet.plugin.unawaited"]
+pytest_plugins = ["trivet.plugin.step_aside", "trivet.plugin.unawaited"]
 
 _NEED_A_SUITE = (
     "update-screenshots",

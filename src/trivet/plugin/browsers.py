@@ -110,9 +110,8 @@ class BrowsersPlugin:
 
     def _count_as_unguarded(self) -> None:
         suite = self._suite
-        text = (
-            f"Tests of suite '{suite.name}' that ran unguarded (guard = {json.dumps(suite.guard)})"
-        )
+        setting = f"guard = {json.dumps(suite.guard)}"
+        text = f"Tests of suite '{suite.name}' that ran unguarded ({setting})"
         self._state.add_notice(text, about=self._item.nodeid)
 
     @pytest.hookimpl(wrapper=True)

@@ -157,6 +157,17 @@ def fixture_scopes(item: pytest.Item) -> list[tuple[str, str]]:
     return [(name, definitions[-1].scope) for name, definitions in known.items() if definitions]
 
 
+def fixtures_in_use(item: pytest.Item, name: str) -> list[pytest.FixtureDef[Any]]:
+    """The fixture that the test gets by this name, and then each one that it builds on."""
+    info = getattr(item, "_fixtureinfo", None)  # only tests that can have fixtures
+    used = []
+    for fixture in reversed(info.name2fixturedefs.get(name, ()) if info else ()):
+        used.append(fixture)
+        if name not in fixture.argnames:
+            break
+    return used
+
+
 def request_of(test: pytest.Function) -> pytest.FixtureRequest:
     return test._request
 

@@ -1,13 +1,12 @@
-"""Fails a run that proved less than it says: tests that are missing, skipped, async or retried."""
+"""Fails a run that proved less than it says: tests that are missing, skipped or retried."""
 
-import inspect
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from trivet.config.project import Suite, has_own_servers
+from trivet.config.project import Suite
 from trivet.findings import Code, Finding
 from trivet.findings.known import WITHOUT_KNOWN
 from trivet.plugin import compat
@@ -108,17 +107,6 @@ class CompletenessPlugin:
         # A retry in a new worker, after a crash, is known only by pytest-rerunfailures' count.
         self._is_retry = item in self._first_failures or compat.is_rerun(item)
         item.stash[FAILED_WITH] = []
-        suite = self._state.suite_of(item)
-        # With its own servers, a project had async tests beside its browser tests before Trivet.
-        if not suite or has_own_servers(suite) or not isinstance(item, pytest.Function):
-            return
-        function = inspect.unwrap(item.function)
-        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
-            pytest.fail(
-                "An async test cannot run in a suite, where Playwright holds this thread's event "
-                "loop. Write `def`, or move the test out of the suite's folder.",
-                pytrace=False,
-            )
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Wrapper:

@@ -6,10 +6,12 @@ import traceback
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from inspect import iscoroutinefunction
 from typing import Any
 
 import pytest
 
+from trivet.browser.async_bridge import running_loop
 from trivet.config.project import Suite, has_own_servers
 from trivet.errors import TrivetError
 from trivet.plugin import compat
@@ -68,6 +70,9 @@ class SuitesPlugin:
         finally:
             if nextitem:
                 self._reset_fixtures(self._state.suite_of(item), self._state.suite_of(nextitem))
+                # The synchronous Playwright holds this thread's event loop until it stops.
+                if iscoroutinefunction(getattr(nextitem, "function", None)) and running_loop():
+                    self._tear_down("playwright")
 
     def _reset_fixtures(self, old: Suite | None, new: Suite | None) -> None:
         if old is new:

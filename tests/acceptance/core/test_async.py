@@ -144,12 +144,22 @@ OWN_LOOPS = """
 """
 
 
+# A suite that runs first, and leaves the synchronous Playwright running.
+SYNC_SUITE = """
+    [tool.trivet.suites.first]
+    kind = "live"
+    tests = "first"
+    own_servers = true
+"""
+
+
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     files = {
-        "pyproject.toml": SETTINGS,
+        "pyproject.toml": SYNC_SUITE + SETTINGS,
+        "first/test_first.py": "def test_synchronous(playwright): pass",
         "conftest.py": CONFTEST,
-        "tests/test_a_loops.py": OWN_LOOPS,
+        "tests/test_threads.py": OWN_LOOPS,
         "tests/test_shop.py": TESTS,
     }
     return Project(tmp_path_factory.mktemp("async")).write(files)
@@ -161,6 +171,7 @@ def run(project):
 
 
 def test_sound_pages_pass_also_after_others_have_failed(run):
+    run.assert_passed("test_synchronous")
     run.assert_passed("test_sound", "test_expected", "test_checks", "test_matrix[phone-dark]")
     assert "Screenshot baselines written: 1" in run.output
 

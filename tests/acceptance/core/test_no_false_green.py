@@ -20,8 +20,7 @@ DODGES = """
     def test_xfail(): assert False
 """
 MORE_DODGES = """
-    @pytest.mark.asyncio
-    async def test_async(): assert True
+    async def test_never_awaited(): assert True
 
     @pytest.mark.flaky(reruns=3)
     def test_second_try():
@@ -48,7 +47,7 @@ def dodged(tmp_path_factory):
         ("marked_skip", "error", ["skipped (later)", "allow_skips = true"]),
         ("skip_in_body", "failure", ["skipped (not today)", "[tool.trivet.suites.app]"]),
         ("xfail", "failure", ["marked as an expected failure (known)"]),
-        ("async", "error", ["An async test cannot run in a suite"]),
+        ("never_awaited", "failure", ["async def function", "not natively supported"]),
         ("second_try", "failure", ["passed only after a retry", "cold cache"]),
     ],
 )
@@ -59,7 +58,7 @@ def test_a_dodge_fails_with_its_reason(dodged, name, verdict, reasons):
 
 
 def test_outside_a_suite_the_same_tests_behave_as_before(dodged):
-    dodged.assert_passed("test_outside_async", "test_outside_second_try", "test_sound")
+    dodged.assert_passed("test_outside_second_try", "test_sound")
 
     assert dodged.verdict("test_outside_marked_skip") == "skipped"
     assert dodged.verdict("test_outside_xfail") == "skipped"
