@@ -8,7 +8,7 @@ WORKERS ?= auto
 LOWEST_PINS := printf 'click<8.2\nmkdocs-material>=9.6\n' | $(BIN)/uv pip compile --quiet --python $(BIN)/python \
 	--resolution lowest-direct --constraints - pyproject.toml > .venv/lowest/pins.txt
 
-# The only tests that `make test` leaves out. They download whole toolchains.
+# The only tests that `make test` leaves out. They need whole toolchains, or Firefox.
 GENERATOR_TESTS := tests/acceptance/docs/test_generators.py
 FIREFOX_TESTS := tests/integration/core/test_firefox.py tests/acceptance/core/test_on_firefox.py
 CONTAINER_TESTS := $(patsubst %,tests/acceptance/drivers/test_%.py,compose kind published)
