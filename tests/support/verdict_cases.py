@@ -143,6 +143,11 @@ CASES |= {
     "logged-without-stack": Case(
         run("await new Response('<').json().catch(console.error)"), LOGGED, "SyntaxError"
     ),
+    "logged-odd-name": Case(
+        run("function M() {} M.prototype.__proto__ = Error.prototype; console.error(new M())"),
+        LOGGED,
+    ),
+    "logged-like-the-network": Case(run("console.error(Error('Failed to fetch teas'))"), LOGGED),
     "logged-and-thrown": Case(APP, THROWN, "x", "e = Error('x'); console.error(e); throw e"),
     "logged-text": Case(run("console.error('TypeError: only text'); console.error({a: 1})")),
     "logged-react-warning": Case(run(r"console.error('Warning: no key%s', '\n    at List')")),

@@ -33,6 +33,7 @@ _ADVICE = re.compile(
     r".*\b(is|was|been|be) ignored\b|Unrecognized |Ignor(ed|ing) |X-Frame-Options may only"
     r"|Unable to preventDefault|Blocked attempt to show a 'beforeunload'|Blocked autofocusing"
     r"|Failed to launch '|Not allowed to launch|Potential permissions policy"
+    r"|Blocked call to navigator.vibrate|Blocked aria-hidden|The AudioContext encountered"
 )
 
 

@@ -16,8 +16,8 @@ from trivet.browser.recording import (
 Cause = Setback | ExternalRequest
 # What Chromium, Firefox, WebKit and axios throw for a request that got no response.
 _NO_RESPONSE = re.compile(
-    r"Failed to fetch(?! dynamically)|TypeError: (network error|Load failed)|NetworkError when"
-    r"|Network Error|^NetworkError: Failed to execute 'send'"
+    r"^TypeError: (Failed to fetch(?! dynamically)|network error|Load failed|NetworkError when)"
+    r"|: (Failed to fetch|Network Error)$|^NetworkError: Failed to execute 'send'"
 )
 _CANCELLED = re.compile(r"(Abort|Cancell?ed)Error\b|Cancell?ed\b")
 _MISTAKE = re.compile(r"(Type|Range|Reference|Eval|URI|Syntax)Error\b(?!.*JSON)|.*React error #")

@@ -106,13 +106,15 @@ class LoadFaults:
         # `src="#"` is a placeholder, as an empty one is.
         if response.url == urldefrag(page).url or response.url in self._explained:
             return False
+        if response.headers.get("content-length") == "0":
+            return False
         sent = _media_type(response)
         if kind == "stylesheet":
-            return sent not in ("text/css", "")
+            return sent not in ("text/css", "") and not re.search("xml|xsl", sent)  # as for XSLT
         if kind == "script" and sent == "text/html":
             self._scripts_typed_as_html.add(response.url)  # it runs, unless it really is HTML
             return False
-        return sent == "text/html" and response.headers.get("content-length") != "0"
+        return sent == "text/html"
 
     def doubt(self, response: Response, page: str) -> FailedLoad:
         reason = f"its type is '{_media_type(response)}'"

@@ -22,7 +22,7 @@
       if (place && !/:\d+:\d+/.test(value.stack)) report("thrown", { text: value.message, place });
     } else if (isObject) {
       report("thrown", { text: value.constructor?.name ?? "Object", place, content: stringify(summary(value)) });
-    } else if (place) {
+    } else if (place && value !== null) {
       report("thrown", { text: String(value), place });
     }
   }
@@ -45,11 +45,11 @@
     if (!isSkipped && !isForOtherScreens) reportUnusable(url, "media", "it cannot be decoded");
   }
 
+  const placeOf = ({ filename, lineno, colno }) => (lineno ? `${filename}:${lineno}:${colno}` : "");
+
   function onError(event) {
     if (event.target instanceof Element) return reportElement(event.target);
-    const place = event.filename && `${event.filename}:${event.lineno}:${event.colno}`;
-    // The error of a worker comes without its object.
-    reportThrown(event.error ?? event.message.replace(/^Uncaught /, ""), place);
+    reportThrown(event.error, placeOf(event));
   }
 
   const onRejection = (event) => reportThrown(event.reason);
@@ -82,7 +82,9 @@
         const worker = Reflect.construct(target, args, newTarget);
         const url = URL.parse(args[0], document.baseURI);
         worker.addEventListener("error", (event) => {
-          if (!(event instanceof ErrorEvent)) report("no-worker", { url });
+          // The error of a worker comes without its object.
+          if (event instanceof ErrorEvent) reportThrown(event.message.replace(/^Uncaught /, ""), placeOf(event));
+          else report("no-worker", { url });
         });
         return worker;
       },

@@ -15,8 +15,9 @@ _FRAME = re.compile(r"^\s+at .*|^\S*@\S+:\d+:\d+$", re.MULTILINE)
 _PLACE = re.compile(r"[a-z]+://\S+:\d+:\d+")
 # React's warnings end with a list of components, which looks like a stack.
 _WITH_STACK = re.compile(r"(?!Warning:)[\w$.]+(: .*?)?\n    at ", re.DOTALL)
-# An exception that the browser made may have no stack. Firefox shows only the class.
-_MAYBE_EXCEPTION = re.compile(r"(?P<kind>\w*)(Error|Exception)(: |$)|JSHandle@")
+_LIKELY_EXCEPTION = re.compile(r"\w+(Error|Exception)(: |$)")
+# The browser's own exceptions may have no stack. Some show only a class, or have an odd name.
+_MAYBE_EXCEPTION = re.compile(r"\w*(Error|Exception)\b|JSHandle@|[\w$]+$|\S.*\n    at ")
 _IS_EXCEPTION = "value => value instanceof Error && `${value.name}: ${value.message}`"
 
 
@@ -35,7 +36,9 @@ class ScriptFaults:
     def take_into(self, recording: Recording) -> None:
         recording.errors = [self._with_details(error) for error in self._errors]
         recording.logged, recording.violations = self._logged, self._violations
-        self._errors, self._logged, self._violations, self._details = [], [], [], []
+        self._errors, self._logged, self._violations = [], [], []
+        # A worker's error may come just after its details. Older ones were handled.
+        self._details = [{**one, "is_old": True} for one in self._details if "is_old" not in one]
 
     def forget_document(self, tab: Page) -> None:
         self._setbacks.pop(tab, None)
@@ -71,21 +74,27 @@ class ScriptFaults:
             self.add_logged(tab, LoggedError(text, stack, kind="exception"), place)
             return None
         guess = plain = LoggedError(message.text)
-        looks = next(filter(None, map(_MAYBE_EXCEPTION.match, shown)), None)
-        if looks and looks["kind"]:
-            guess = LoggedError(looks.string, kind="exception")
+        likely = next(filter(_LIKELY_EXCEPTION.match, shown), "")
+        if likely:
+            guess = LoggedError(likely, kind="exception")
         self.add_logged(tab, guess, place)
-        if not looks:
-            return None
-        recorded, argument = self._logged[-1], shown[looks.string]
+        recorded, candidates = self._logged[-1], list(filter(_MAYBE_EXCEPTION.match, shown))
 
         def check() -> None:
-            text = argument.evaluate(_IS_EXCEPTION)
-            if bool(text) != (guess.kind == "exception") and recorded in self._logged:
-                self._logged.remove(recorded)
-                self.add_logged(tab, LoggedError(text, kind="exception") if text else plain, place)
+            found = plain
+            for looks in candidates:
+                text = shown[looks].evaluate(_IS_EXCEPTION)
+                if text:
+                    found = LoggedError(text, looks, kind="exception")
+                    break
+            if recorded not in self._logged:
+                return
+            self._logged.remove(recorded)
+            if recorded.after:
+                self.note_setback(tab, recorded.after)
+            self.add_logged(tab, replace(found, page=recorded.page), place)
 
-        return check
+        return check if candidates else None
 
     def _in_context(self, tab: Page | None, error: AnyError) -> AnyError:
         """One setback explains one error, however often the page logs or throws that."""
@@ -99,7 +108,9 @@ class ScriptFaults:
 
     def _with_details(self, error: PageError) -> PageError:
         for details in self._details:
-            if details["text"] in error.text:
+            text = details["text"]
+            # Playwright puts an object's `name` before its class, and an array's length after it.
+            if re.fullmatch(rf"(.*: )?{re.escape(text)}(\(\d+\))?", error.text, re.DOTALL):
                 self._details.remove(details)
                 error = replace(error, content=details.get("content", "")[:500])
                 return _located(error, details.get("place", ""))
