@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cache, docs, guard, journeys, report, reuse, scale, startup
+from benchmarks import cache, docs, guard, journeys, replay, report, reuse, scale, startup
 from benchmarks.machine import describe_machine
 from benchmarks.timing import Invalid, Options
 
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "scale": scale.run,
     "cache": cache.run,
     "journeys": journeys.run,
+    "replay": replay.run,
     "reuse": reuse.run,
     "report": report.run,
 }
@@ -38,7 +39,7 @@ def main() -> None:
     parser.add_argument(
         "--size",
         type=_positive,
-        help="pages (docs, scale, cache) or tests (guard, journeys, report)",
+        help="pages (docs, scale, cache) or tests (guard, journeys, replay, report)",
     )
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in BENCHMARKS]:

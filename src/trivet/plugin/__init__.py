@@ -19,6 +19,8 @@ _NEED_A_SUITE = (
     "accept",
     "shard",
     "reuse",
+    "record",
+    "check-recordings",
 )
 _DRY_RUNS = (
     "collectonly",
@@ -64,6 +66,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="The surface that live suites test. By default, the first in the suite's settings.",
     )
     add_flag("--trivet-update-screenshots", action="store_true", help="Write screenshot baselines.")
+    add_flag(
+        "--trivet-record",
+        action="store_true",
+        help="Run against the back end in `replay`, and store each passing test's recording.",
+    )
+    add_flag(
+        "--trivet-check-recordings",
+        action="store_true",
+        help="Run against the back end in `replay`, and fail where a recording is out of date.",
+    )
     add_flag(
         "--trivet-tags",
         metavar="EXPRESSION",

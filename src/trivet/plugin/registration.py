@@ -6,7 +6,8 @@ from typing import Any
 import pytest
 
 from trivet.config.docs import DocsSuite
-from trivet.config.project import parse_project
+from trivet.config.fixed import FixedSuite
+from trivet.config.project import Project, parse_project
 from trivet.live.plan import live_suites
 from trivet.plugin import compat
 from trivet.plugin.artifacts import ArtifactsPlugin
@@ -67,6 +68,10 @@ def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
         from trivet.plugin.docs_suite import DocsPlugin
 
         plugins.append(DocsPlugin(state, servers))
+    for suite in _replayed_suites(config, project):
+        from trivet.plugin.replay import ReplayPlugin
+
+        plugins.append(ReplayPlugin(state, suite, servers, browsers, pages, completeness))
     if config.getoption("trivet_shard") is not None:
         from trivet.plugin.sharding import ShardPlugin
 
@@ -90,3 +95,13 @@ def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
     config.pluginmanager.add_hookspecs(Hooks)
     for plugin in plugins:
         config.pluginmanager.register(plugin)
+
+
+def _replayed_suites(config: pytest.Config, project: Project) -> list[FixedSuite]:
+    suites = [one for one in project.suites.values() if isinstance(one, FixedSuite) and one.replay]
+    flags = list(filter(config.getoption, ["--trivet-record", "--trivet-check-recordings"]))
+    if len(flags) > 1:
+        raise pytest.UsageError(f"{flags[0]} writes recordings, and {flags[1]} does not. Give one.")
+    if flags and not suites:
+        raise pytest.UsageError(f"{flags[0]} needs a fixed suite with `replay` in {project.file}.")
+    return suites
