@@ -168,6 +168,15 @@ def fixtures_in_use(item: pytest.Item, name: str) -> list[pytest.FixtureDef[Any]
     return used
 
 
+def fixture_functions(test: pytest.Function) -> Iterator[object]:
+    """An overridden fixture runs only if the one that overrides it asks for it."""
+    for name, definitions in test._fixtureinfo.name2fixturedefs.items():
+        for definition in reversed(definitions):
+            yield definition.func
+            if name not in definition.argnames:
+                break
+
+
 def request_of(test: pytest.Function) -> pytest.FixtureRequest:
     return test._request
 

@@ -13,6 +13,7 @@ from trivet.plugin import compat
 from trivet.plugin.artifacts import ArtifactsPlugin
 from trivet.plugin.browsers import BrowsersPlugin
 from trivet.plugin.completeness import CompletenessPlugin
+from trivet.plugin.discarded_checks import DiscardedChecksPlugin
 from trivet.plugin.known_findings import KnownFindingsPlugin
 from trivet.plugin.live_suite import LivePlugin
 from trivet.plugin.matrix import MatrixPlugin
@@ -54,6 +55,7 @@ def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
         ArtifactsPlugin(state, secrets),
         ServerOutputPlugin(state, servers, secrets),
         TimeoutsPlugin(state),
+        DiscardedChecksPlugin(state),
         MatrixPlugin(state),
         ScreenshotsPlugin(state, completeness),
         StoriesPlugin(state, completeness),
