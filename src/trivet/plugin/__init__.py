@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 
 from trivet.plugin import short_flags
+from trivet.plugin.exit_status import pytest_cmdline_main  # noqa: F401
 from trivet.plugin.short_flags import pytest_load_initial_conftests  # noqa: F401
 
 pytest_plugins = ["trivet.plugin.step_aside", "trivet.plugin.unawaited"]

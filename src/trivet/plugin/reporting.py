@@ -6,12 +6,14 @@ import os
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from trivet.errors import SetupError
 from trivet.plugin.compat import crash_of
+from trivet.plugin.exit_status import AT_EXIT
 from trivet.plugin.failed_start import shard_file
 from trivet.plugin.pages import WHILE_THE_TEST_RAN
 from trivet.plugin.secrets import SecretsPlugin
@@ -73,7 +75,14 @@ class ReportPlugin:
         # A usage error's reason is not known here. failed_start.py reports it.
         is_refused = session.exitstatus == pytest.ExitCode.USAGE_ERROR and not report.tests
         if not is_refused and (self._file or any(test.suite for test in report.tests)):
-            append_summary(report, redact)
+            self._config.stash.setdefault(AT_EXIT, []).append(partial(self._end, report, redact))
+
+    def _end(self, report: Result, redact: Callable[[str], str], status: int) -> None:
+        if status and report.verdict == "Passed":
+            report.verdict = "Failed"
+            report.findings.append(run_failure(f"pytest ended with exit status {int(status)}."))
+            self._write(report, redact)
+        append_summary(report, redact)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._lines:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,10 +18,12 @@ from trivet.live.leases.pool import Pool
 from trivet.plugin import compat
 from trivet.plugin.completeness import CompletenessPlugin
 from trivet.plugin.docs_suite import PageCheck
+from trivet.plugin.exit_status import AT_EXIT
+from trivet.plugin.failed_start import shard_file
 from trivet.plugin.servers import ServersPlugin
 from trivet.plugin.state import RunningTest, State, Wrapper
 from trivet.report.model import parse_shard
-from trivet.report.shard_file import Selection, ShardReport
+from trivet.report.shard_file import Selection, ShardReport, record_exit_status
 from trivet.report.split import DURATIONS_FILE, read_durations, split
 from trivet.support.files import git_commit, git_output
 from trivet.support.text import printable
@@ -43,7 +46,7 @@ class ShardPlugin:
                 raise pytest.UsageError(f"--trivet-shard cannot be combined with {reason}.")
         self._shard = parse_shard(self._config.getoption("trivet_shard"), "--trivet-shard")
         self._durations = read_durations(state.project.root)
-        self._part = state.shard = ShardReport(shard=self._shard)
+        self._part = state.shard = ShardReport(shard=self._shard, exit_status=None)
         self._has_split = False
         self._session_seconds = 0.0
         """The time spent on session fixtures since the last report. It is no one test's own."""
@@ -160,6 +163,15 @@ class ShardPlugin:
                 part.finished[index_of[timings[0]["test"]]] = sum(t["seconds"] for t in timings)
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and index_of:
             session.exitstatus = pytest.ExitCode.OK  # the other shards have them all
+        self._config.stash.setdefault(AT_EXIT, []).append(self._record_exit)
+
+    def _record_exit(self, status: int) -> None:
+        config = self._config
+        file = shard_file(config.getoption("trivet_shard_dir"), config.getoption("trivet_shard"))
+        try:
+            record_exit_status(config.invocation_params.dir / file, status)
+        except TrivetError as error:
+            print(error, file=sys.stderr)  # the report stays unfinished, which fails the join
 
 
 def _id_of(item: pytest.Item) -> str:

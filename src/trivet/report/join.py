@@ -150,6 +150,7 @@ def join_run(parts: list[ShardReport]) -> Result:
         whole_suites = set(parts[0].selection.whole_suites)
     known = [(file, file.settle(whole_suites)) for file in _known_files(parts)]
     reasons = [
+        *_failed_after_reporting(parts),
         *_not_run_once(parts, runs),
         *_suites_that_only_skipped(result.tests),
         *dict.fromkeys(reason for part in parts for reason in part.whole_run_failures),
@@ -169,6 +170,16 @@ def join_run(parts: list[ShardReport]) -> Result:
 
 def durations_in(parts: list[ShardReport]) -> dict[str, float]:
     return {p.selection.tests[i]: seconds for p in parts for i, seconds in p.finished.items()}
+
+
+def _failed_after_reporting(parts: list[ShardReport]) -> Iterator[str]:
+    for part in parts:
+        if part.result.verdict == "Passed" and part.exit_status != 0:
+            how = f"ended with exit status {part.exit_status}"
+            if part.exit_status is None:
+                how = "was killed before it ended"
+            name = f"{part.shard.index}/{part.shard.count}"
+            yield f"The tests of shard {name} passed, but pytest {how}. See its log."
 
 
 def _not_run_once(parts: list[ShardReport], runs: Mapping[int, int]) -> Iterator[str]:

@@ -54,6 +54,8 @@ class ShardReport(BaseModel):
     unused_recordings: dict[str, list[str]] = {}
     known: list[KnownFile] = []
     result: Result = Result(verdict="Did not finish")
+    exit_status: int | None = 0
+    """pytest's own, which is None until it has ended."""
 
 
 def write_shard(part: ShardReport, file: Path, redact: Callable[[str], str], start: Path) -> None:
@@ -70,6 +72,12 @@ def write_shard(part: ShardReport, file: Path, redact: Callable[[str], str], sta
         write_file(start / file, safe.model_dump_json(), SHARD_REPORT)
     except OSError as error:
         raise SetupError(f"Cannot write {start / file}: {error.strerror}.") from None
+
+
+def record_exit_status(file: Path, status: int) -> None:
+    if SHARD_REPORT.matches(file):  # or else the shard counts as missing
+        data = {**json.loads(file.read_bytes()), "exit_status": int(status)}
+        write_file(file, json.dumps(data, ensure_ascii=False, separators=(",", ":")), SHARD_REPORT)
 
 
 def _redacted(value: Any, redact: Callable[[str], str]) -> Any:

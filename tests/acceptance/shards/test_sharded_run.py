@@ -303,6 +303,39 @@ def test_a_test_that_ends_pytest_with_status_0_has_not_run(user_project):
     assert "1 test ran in no shard." in done.stdout
 
 
+LATE = "import os, pytest\ndef pytest_unconfigure(): %s"
+AFTER_THE_SUMMARY = """
+    import pytest
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_sessionfinish(session):
+        yield
+        session.exitstatus = 6
+"""
+
+
+@pytest.mark.parametrize(
+    ("conftest", "reason"),
+    [
+        (AFTER_THE_SUMMARY, "ended with exit status 6"),
+        (LATE % "raise OSError('no upload')", "ended with exit status 3"),
+        (LATE % "os._exit(9)", "was killed before it ended"),
+    ],
+    ids=["status", "exception", "killed"],
+)
+def test_a_shard_that_fails_after_it_has_reported_fails_the_join(user_project, conftest, reason):
+    files = {"journeys/test_one.py": "def test_one(): ...", "conftest.py": conftest}
+    project = shop(user_project, files)
+    assert project.pytest("--trivet-shard=1/1", "--trivet-html=run.html").code != 0
+
+    done = project.trivet_in_process("report", "reports/shards")
+
+    assert done.returncode == 1
+    assert f"The tests of shard 1/1 passed, but pytest {reason}." in done.stdout
+    if "status" in reason:
+        assert f"pytest {reason}" in (project.root / "run.html").read_text()
+
+
 def test_tests_that_share_something_stay_in_one_shard(user_project):
     files = {
         "conftest.py": PRINT_SPLIT,
