@@ -9,6 +9,7 @@ from pathlib import Path
 from playwright.sync_api import BrowserContext, Error
 
 from trivet.browser import patch
+from trivet.redaction.pictures import ShownText
 
 
 class Artifacts:
@@ -22,6 +23,8 @@ class Artifacts:
         self._is_tracing = False
         self.is_in_a_test = True
         """It stays true if the browser was gone before the test's part could be captured."""
+        self.shown = ShownText()
+        """What is in this test's screenshots."""
         self._files: list[tuple[str, Path]] = []
 
     def start_tracing(self, title: str) -> None:
@@ -30,7 +33,7 @@ class Artifacts:
         patch.before_tracing_starts_or_stops(self._context, self._hand_over)
 
     def begin_test(self, title: str) -> None:
-        self.is_in_a_test = True
+        self.is_in_a_test, self.shown = True, ShownText()
         if self._is_tracing:
             with suppress(Error):  # `capture` fails too, and leaves the notice
                 self._context.tracing.start_chunk(title=title)
@@ -50,6 +53,7 @@ class Artifacts:
                     page.screenshot, type="png", timeout=5000, full_page=self._full_page
                 )
                 self._save("screenshot", shoot)
+                self.shown.read([page])
 
     def end_test(self) -> list[tuple[str, Path]]:
         """Return the kind and the temporary path of each thing that was captured in this test."""

@@ -15,6 +15,7 @@ from trivet.browser.recorder import recorder_of
 from trivet.checks.page_scripts import page_of, place_of, script, shown_frames
 from trivet.errors import CheckFailed, ConfigError
 from trivet.findings import Code, Finding
+from trivet.redaction.pictures import places_of_secrets
 
 _DRAWN = ("image", "stylesheet", "font")
 _PAUSE_MS = 100
@@ -102,7 +103,7 @@ def stable_capture(
     __tracebackhide__ = True
     if not isinstance(mask, Sequence) or not all(isinstance(one, Locator) for one in mask):
         raise ConfigError('`mask` takes a list of locators, such as [page.locator("time")].')
-    options: dict[str, Any] = {"mask": mask, "animations": "disabled", "scale": "css"}
+    options: dict[str, Any] = {"animations": "disabled", "scale": "css"}
     if not isinstance(target, Locator):
         options["full_page"] = full_page
     elif full_page:
@@ -111,6 +112,8 @@ def stable_capture(
     page = page_of(target)
     for frame, _ in shown_frames(page.main_frame):
         frame.evaluate(script("dom", "wait_for_images"), waiting)
+
+    options["mask"] = [*mask, *places_of_secrets(page)]
 
     def loading() -> list[Request]:
         return list(filter(wait_for, recorder_of(page.context).unfinished(page)))

@@ -24,7 +24,7 @@ from trivet.dependencies.cdn_urls import package_file_at
 from trivet.errors import ConfigError
 from trivet.support import shell
 from trivet.support.origins import OriginPattern
-from trivet.support.text import did_you_mean, printable
+from trivet.support.text import did_you_mean, differs_slightly, printable
 
 GUARDABLE_ENGINES = ("chromium", "firefox")
 PLACEHOLDERS = ("port", "run_id", "workdir")
@@ -178,6 +178,16 @@ class SuiteBase(Section):
         return Timeouts.of(self.action_timeout, self.navigation_timeout, self.expect_timeout)
 
     def secret_values(self) -> list[str]:
+        """A misspelt name would leave its secret unprotected, so it stops the run."""
+        for name in self.secrets:
+            if name in os.environ:
+                continue
+            for other in sorted(os.environ.keys() - set(self.secrets)):
+                if os.environ[other] and differs_slightly(name, other):
+                    raise ConfigError(
+                        f"{self.heading} secrets: {name} is not set, but {other} is. Correct the "
+                        f"name. If it is right, list {other} too, or set {name} to an empty value."
+                    )
         return [os.environ[name] for name in self.secrets if name in os.environ]
 
     @property

@@ -1,10 +1,12 @@
-"""Applies `--tracing` and `--screenshot` to every context, and removes secrets from every trace.
+"""Applies `--tracing` and `--screenshot` to every context, and keeps secrets out of its files.
 
 pytest-playwright applies those flags only to the contexts that its `new_context` fixture made.
 """
 
+import glob
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -19,7 +21,27 @@ from trivet.browser.watched_context import WatchedContext
 from trivet.plugin import compat
 from trivet.plugin.secrets import SecretsPlugin
 from trivet.plugin.state import RunningTest, State, Wrapper
+from trivet.redaction.masking import Secrets
+from trivet.redaction.pictures import ShownText, Videos
 from trivet.redaction.traces import clean_trace
+
+_FILES = {"trace": "trace*.zip", "screenshot": "test-f*.png", "video": "video*.webm"}
+"""How pytest-playwright names each kind in a test's folder."""
+
+
+@dataclass
+class _Log:
+    """A trace or a HAR file that the project has asked for, and that is not yet redacted."""
+
+    path: Path
+    entry: str
+    """Its id in the run's record, by which the clean-up deletes it if the run is killed."""
+    written_by: WatchedContext | None
+    """Playwright writes a HAR file only as its context closes."""
+
+    @property
+    def is_written(self) -> bool:
+        return not self.written_by or self.written_by.is_closed
 
 
 class ArtifactsPlugin:
@@ -32,10 +54,13 @@ class ArtifactsPlugin:
         self._is_wanted = set(self._modes.values()) != {"off"}
         self._is_in_pytest_playwright = False
         self._recorded: dict[WatchedContext, Artifacts] = {}
-        self._traces: list[Path] = []
-        """Those that have been saved, by anyone, and not yet redacted."""
+        self._logs: list[_Log] = []
+        self._videos: dict[WatchedContext, Videos] = {}
+        self._shown: list[ShownText] = []
+        """What is in the running test's screenshots."""
         self._folder: Path | None = None
         """The running test's folder under `--output`, once something has asked for it."""
+        self._folder_entry: str | None = None
 
     def pytest_sessionstart(self) -> None:
         # These runs set up fixtures, and one of pytest-playwright's empties the output folder.
@@ -45,7 +70,9 @@ class ArtifactsPlugin:
     @pytest.hookimpl(trylast=True)
     def pytest_trivet_context_created(self, item: pytest.Item, watched: WatchedContext) -> None:
         context = watched.context
-        patch.before_trace_is_saved(context, lambda to: self._traces.append(Path(to).absolute()))
+        patch.before_trace_is_saved(context, self._add_log)
+        if self._is_in_pytest_playwright and self._modes["screenshot"] != "off":
+            patch.before_calls(context, "close", lambda **_: self._read_pages(context))
         if not self._is_wanted or self._is_in_pytest_playwright:
             return
         watched.artifacts = self._recorded[watched] = Artifacts(
@@ -57,13 +84,43 @@ class ArtifactsPlugin:
         if self._modes["trace"] != "off":
             watched.artifacts.start_tracing(item.nodeid)
 
+    # Before a fixed suite's clock, which would stop the script that watches a video's text.
+    @pytest.hookimpl(tryfirst=True, specname="pytest_trivet_context_created")
+    def pytest_trivet_context_created_recording(self, watched: WatchedContext) -> None:
+        context, options = watched.context, patch.options_of(watched.context)
+        patch.before_har_is_recorded(context, partial(self._add_log, written_by=watched))
+        if options.get("record_video_dir"):
+            runs_scripts = options.get("java_script_enabled") is not False
+            videos = self._videos[watched] = Videos(context, runs_scripts=runs_scripts)
+            patch.before_calls(context, "close", lambda **_: videos.before_closing())
+
+    def _add_log(self, name: str | Path, written_by: WatchedContext | None = None) -> None:
+        path, run = Path(name).absolute(), self._state.run
+        if path.is_relative_to(run.workdir):  # it is searched if it is moved out of there
+            return
+        earlier = path.stat().st_mtime_ns if path.is_file() else None
+        where = {"folder": str(path.parent), "patterns": [glob.escape(path.name)]}
+        entry = run.record.add("unsearched", **where, earlier=earlier)
+        self._logs.append(_Log(path, entry, written_by))
+
+    def _use_folder(self, folder: Path) -> None:
+        self._folder = folder
+        if self._is_wanted or self._config.getoption("--video", "off") != "off":
+            where = {"folder": str(folder), "patterns": list(_FILES.values())}
+            self._folder_entry = self._state.run.record.add("unsearched", **where, earlier=None)
+
+    def _read_pages(self, context: BrowserContext) -> None:
+        """pytest-playwright has just taken its screenshots of them."""
+        self._shown.append(ShownText())
+        self._shown[-1].read(context.pages)
+
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object], request: Any) -> Wrapper:
         value = yield
         name = fixturedef.argname
         if name == "output_path" and self._state.suite_of(request.node):
-            self._folder = Path(str(value))
-        elif name == "new_context" and self._is_wanted and _is_pytest_playwrights(fixturedef):
+            self._use_folder(Path(str(value)))
+        elif name == "new_context" and self._is_wanted and is_pytest_playwrights(fixturedef):
             value = partial(self._open_recorded_context, value)
             compat.replace_value(fixturedef, value)
         return value
@@ -90,7 +147,7 @@ class ArtifactsPlugin:
         try:
             if self._recorded and self._state.suite_of(item):
                 if isinstance(item, pytest.Function) and compat.fixture_values(item):
-                    self._folder = Path(compat.request_of(item).getfixturevalue("output_path"))
+                    compat.request_of(item).getfixturevalue("output_path")  # which sets the folder
                 for watched, artifacts in self._recorded.items():
                     if not watched.is_closed:
                         artifacts.capture()
@@ -101,20 +158,23 @@ class ArtifactsPlugin:
         if report.when != "teardown" or not test.suite:
             return
         # Before version 0.10, pytest-playwright does not name its traces in the report.
-        if self._folder and "playwright_trace" not in dict(report.user_properties):
-            traces = sorted(self._folder.glob("trace*.zip"))
+        if "playwright_trace" not in dict(report.user_properties):
+            traces = self._in_folder("trace")
             report.user_properties += [("playwright_trace", str(trace)) for trace in traces]
         for watched, artifacts in list(self._recorded.items()):
             self._keep_or_delete(artifacts, test, report)
+            self._shown.append(artifacts.shown)
             if watched.is_closed:
                 del self._recorded[watched]
-        start = self._config.invocation_params.dir
-        named = [entry for entry in report.user_properties if entry[0] == "playwright_trace"]
-        kept = {start / str(path): (name, path) for name, path in named}
-        for path, reason in self._redact(kept).items():
-            self._state.add_notice(f"A trace of {report.nodeid} was not kept, because {reason}")
-            if path in kept:
-                report.user_properties.remove(kept[path])
+        written = [log for log in self._logs if log.is_written]
+        videos = [self._videos.pop(one) for one in list(self._videos) if one.is_closed]
+        for path, reason in self._clean_files(written, videos).items():
+            self._state.add_notice(f"{path.name} of {report.nodeid} was not kept, because {reason}")
+        for name, value in list(report.user_properties):
+            is_a_file = name in [f"playwright_{kind}" for kind in _FILES]
+            if is_a_file and not (self._config.invocation_params.dir / str(value)).exists():
+                report.user_properties.remove((name, value))
+                compat.remove_from_pytest_html(report, name.removeprefix("playwright_"))
 
     def _keep_or_delete(
         self, artifacts: Artifacts, test: RunningTest, report: pytest.TestReport
@@ -131,26 +191,44 @@ class ArtifactsPlugin:
             else:
                 file.unlink(missing_ok=True)
 
-    def pytest_unconfigure(self) -> None:
-        # After Ctrl-C there is no report, and the trace is written as the fixtures are torn down.
-        self._redact(())
+    def pytest_sessionfinish(self) -> None:
+        # After Ctrl-C there is no report, and the files are written as the fixtures are torn down.
+        self._shown += [artifacts.shown for artifacts in self._recorded.values()]
+        self._clean_files(self._logs, list(self._videos.values()))
 
-    def _redact(self, named: Iterable[Path]) -> dict[Path, str]:
-        """Redact the traces. Return the reason for each one that had to be deleted instead."""
-        traces = [*named, *self._traces]
-        if self._folder:
-            traces += self._folder.glob("trace*.zip")
-        self._traces, self._folder = [], None
+    def _clean_files(self, logs: list[_Log], videos: list[Videos]) -> dict[Path, str]:
+        """Redact the test's files. Return the reason for each that had to be deleted instead."""
+        searchable = [*self._in_folder("trace"), *(log.path for log in logs)]
         reasons = {}
-        for path in filter(Path.is_file, dict.fromkeys(traces)):
-            reason = clean_trace(path, self._secrets.known().values)
-            if reason:
-                reasons[path] = reason
+        if searchable or videos or self._shown:
+            secrets = self._secrets.used_so_far()
+            for path in filter(Path.is_file, self._pictures_that_show(secrets, videos)):
+                path.unlink()
+                reasons[path] = "its page may have shown a secret."
+            for path in filter(Path.is_file, dict.fromkeys(searchable)):
+                reason = clean_trace(path, secrets.values)
+                if reason:
+                    reasons[path] = reason
+        for entry in filter(None, [self._folder_entry, *(log.entry for log in logs)]):
+            self._state.run.record.mark_done(entry)
+        self._logs = [log for log in self._logs if log not in logs]
+        self._shown, self._folder, self._folder_entry = [], None, None
         return reasons
 
+    def _pictures_that_show(self, secrets: Secrets, videos: list[Videos]) -> Iterator[Path]:
+        """pytest-playwright does not say which page a file shows, so a test keeps all or none."""
+        if any(shown.may_hold(secrets) for shown in self._shown):
+            yield from self._in_folder("screenshot")
+        for video in videos:
+            if video.may_hold(secrets):
+                yield from [*self._in_folder("video"), *video.files]
 
-def _is_pytest_playwrights(fixture: pytest.FixtureDef[object]) -> bool:
-    return fixture.func.__module__.partition(".")[0] == "pytest_playwright"
+    def _in_folder(self, kind: str) -> list[Path]:
+        return sorted(self._folder.glob(_FILES[kind])) if self._folder else []
+
+
+def is_pytest_playwrights(fixture: pytest.FixtureDef[object]) -> bool:
+    return fixture.func.__module__.startswith("pytest_playwright")
 
 
 def _keep(file: Path, folder: Path, kind: str, failed: bool) -> Path:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from importlib.metadata import version
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar, cast
@@ -121,6 +122,43 @@ def junit_cases(config: pytest.Config) -> list[Element]:
     if xml_key not in config.stash:
         return []
     return [each.to_xml() for each in _read(config.stash[xml_key], "node_reporters_ordered")]
+
+
+def log_file_stream(config: pytest.Config) -> Any:
+    """The open `--log-file`, if there is one."""
+    plugin = config.pluginmanager.get_plugin("logging-plugin")
+    if not plugin or not (config.getoption("log_file") or config.getini("log_file")):
+        return None
+    return _read(plugin, "log_file_handler.stream")
+
+
+def files_of_other_reporters(config: pytest.Config) -> list[Path]:
+    """Those of `--log-file`, `--debug`, pytest-html, pytest-reportlog and pytest-json-report."""
+    names = [config.getoption(option, None) for option in ("debug", "htmlpath", "report_log")]
+    if config.getoption("json_report", False):
+        names.append(config.getoption("json_report_file"))
+    if config.pluginmanager.has_plugin("logging"):
+        names.append(config.getoption("log_file") or config.getini("log_file"))
+    return [config.invocation_params.dir / Path(name).expanduser() for name in names if name]
+
+
+def remove_from_pytest_html(report: pytest.TestReport, kind: str) -> None:
+    """pytest-playwright gives it each trace, screenshot and video, which it may embed."""
+    extras = getattr(report, "extras", [])
+    extras[:] = [extra for extra in extras if extra.get("name") != kind.title()]
+
+
+def change_ids(metafunc: pytest.Metafunc, change: Callable[[str], str]) -> None:
+    """Change the ids of a parametrised test. Those that would become the same are numbered."""
+    calls = _read(metafunc, "_calls")
+    taken = {call.id for call in calls}
+    for at, call in enumerate(calls):
+        changed = change(call.id)
+        if changed != call.id:
+            choices = chain([changed], (f"{changed}{number}" for number in count(1)))
+            free = next(choice for choice in choices if choice not in taken)
+            taken.add(free)
+            calls[at] = dataclasses.replace(call, _idlist=[free])
 
 
 def turn_into_failure(report: pytest.TestReport, message: str) -> None:

@@ -3,20 +3,22 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any
 
 import pytest
-from playwright.sync_api import Error, Request
 
+from trivet.browser import patch
+from trivet.browser.used_credentials import UsedCredentials
 from trivet.browser.watched_context import WatchedContext
-from trivet.errors import ConfigError
+from trivet.errors import ConfigError, SetupError
 from trivet.plugin import compat
 from trivet.plugin.browsers import BrowsersPlugin
 from trivet.plugin.state import RunningTest, State, Wrapper
 from trivet.redaction import credentials
 from trivet.redaction.masking import SHORTEST, Secrets
+from trivet.redaction.pictures import DECLARED
+from trivet.support.files import is_stream, write_file
 from trivet.support.text import printable
 
 _Report = pytest.TestReport | pytest.CollectReport
@@ -27,12 +29,17 @@ _WORKFLOW_COMMAND = re.compile(r"(?m)^([ \t]*:):(?=[\w-]+(?: .*)?::)")
 class SecretsPlugin:
     def __init__(self, state: State, browsers: BrowsersPlugin) -> None:
         self._state, self._browsers, self._config = state, browsers, state.config
-        self._known = Secrets(state.project.secret_values())
-        self._seen: set[str] = set()
-        """The credentials that the running test has used."""
+        self._declared = state.project.secret_values()
+        self._known = Secrets(self._declared)
+        self._used = UsedCredentials()
+        """Those of the running test."""
         self._in_context_args: set[str] = set()
         """These are kept from test to test, as a context may outlive the test that opened it."""
         self._is_uncaptured = self._config.getoption("capture", "no") in ("no", "tee-sys")
+        self._written_by_others = compat.files_of_other_reporters(self._config)
+        self._may_still_print = True
+        """False in the teardown of a test that has passed without any output."""
+        self._is_reading = False
 
     def known(self) -> Secrets:
         """Return the run's secrets. They are kept, since the summary is printed after it ends."""
@@ -42,8 +49,13 @@ class SecretsPlugin:
 
     def in_use(self) -> Secrets:
         """Return the run's secrets, and the credentials that the running test has used so far."""
-        self._remember_cookies()
-        return Secrets(self.known().values | self._seen)
+        self._read_cookies()
+        return self.used_so_far()
+
+    def used_so_far(self) -> Secrets:
+        """As `in_use`, but without asking a browser."""
+        self._used.read_headers()
+        return Secrets(self.known().values | self._used.values)
 
     def hide(self, text: str) -> str:
         """Hide the run's secrets, and the value of any header that holds credentials."""
@@ -54,17 +66,31 @@ class SecretsPlugin:
             self._filter_writes(self._config.get_terminal_writer(), lambda: self._known)
         if self._is_uncaptured:
             self._filter_standard_streams()
+        log = compat.log_file_stream(self._config)
+        if log:  # the run may be killed before the whole file is searched
+            self._filter_writes(log, lambda: self._known)
+        if not self._state.is_worker:
+            self._config.add_cleanup(self._clean_files_of_others)
 
     def pytest_make_parametrize_id(self, val: object) -> str | None:
         if isinstance(val, str) and self._known.appear_in(val):
             return self._known.hide(val)
         return None
 
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> Wrapper:
+        """The hook above is not asked about `ids=`. An id names files too, so change it at once."""
+        yield
+        if self._known.values:
+            compat.change_ids(metafunc, self._known.hide)
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         if not self._browsers.open_contexts():
             self._in_context_args.clear()
-        self._seen = set(self._in_context_args)
+        self._used.begin_test(self._in_context_args)
+        self._may_still_print = True
+        DECLARED.set(self._declared)
         suite = self._state.suite_of(item)
         if not suite:
             return
@@ -79,19 +105,30 @@ class SecretsPlugin:
     @pytest.hookimpl(trylast=True)
     def pytest_trivet_context_args(self, args: dict[str, Any]) -> None:
         self._in_context_args.update(credentials.in_context_args(args))
-        self._remember(self._in_context_args)
+        self._used.values.update(self._in_context_args)
 
     def pytest_trivet_context_created(self, watched: WatchedContext) -> None:
-        watched.recorder.on_request.append(self._remember_authorization)
+        def before_closing(**_: object) -> None:
+            if self._may_still_print and not watched.is_closed:
+                self._used.read_cookies(watched.context)
+
+        if not watched.guard:  # a persistent context's options have not been seen
+            self.pytest_trivet_context_args(patch.options_of(watched.context))
+        self._used.watch(watched)
+        patch.before_calls(watched.context, "close", before_closing)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_trivet_report(self, test: RunningTest, report: pytest.TestReport) -> None:
         # A test that passes without output cannot leak a secret, so its secrets are not recorded.
         has_text = any(one.longrepr or one.sections or one.user_properties for one in test.reports)
+        has_text = has_text or bool(self._written_by_others)
+        self._may_still_print = has_text or report.when == "setup" or hasattr(report, "context")
         if test.suite and has_text:
-            self._remember_cookies()
-            self._remember(credentials.in_log(report.longreprtext))
-            credentials.add_secrets(self._state.run, *self._seen)
+            if report.failed:
+                self._used.read_former_cookies()
+            self._used.values.update(credentials.in_log(report.longreprtext))
+            self._read_cookies()
+            self._declare_used()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_logreport(self, report: _Report) -> Wrapper:
@@ -103,7 +140,7 @@ class SecretsPlugin:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self) -> Wrapper:
         if self._state.has_run:  # a test that was interrupted has no report to declare them
-            credentials.add_secrets(self._state.run, *self._seen)
+            self._declare_used()
         # Read them before the run ends. The fixtures that an early stop has left print uncaptured.
         secrets = self.known()
         if secrets.values:
@@ -120,30 +157,48 @@ class SecretsPlugin:
                 for name in element.attrib.keys() & {"message", "value"}:
                     element.set(name, secrets.hide(element.attrib[name]))
 
+    def _clean_files_of_others(self) -> None:
+        """They were written as the tests ran, before all of the secrets were known."""
+        for file in self._written_by_others:
+            if is_stream(file) or not file.is_file():
+                continue
+            try:
+                text = file.read_bytes().decode(errors="surrogateescape")
+                hidden = self._known.hide(text)
+                if hidden != text:
+                    write_file(file, hidden.encode(errors="surrogateescape"))
+            except (OSError, SetupError) as error:
+                print(f"trivet: {file} may still hold a secret. {error}", file=sys.stderr)
+
     def _filter_standard_streams(self) -> None:
         for stream in (sys.stdout, sys.stderr):
-            self._filter_writes(stream, self.known)
+            self._filter_writes(stream, self._before_printing)
+
+    def _before_printing(self) -> Secrets:
+        """What is not captured cannot wait for the test's report."""
+        if not self._is_reading:  # a listener may print while the browser is being asked
+            self._is_reading = True
+            try:
+                if self._is_uncaptured and patch.is_in_the_tests_own_code():
+                    self._read_cookies()
+            finally:
+                self._is_reading = False
+        self._used.read_headers()
+        self._known.add(self._used.values)
+        return self.known()
 
     def _filter_writes(self, stream: Any, secrets: Callable[[], Secrets]) -> None:
-        write, patch = stream.write, pytest.MonkeyPatch()
-        patch.setattr(stream, "write", lambda text, **how: write(secrets().hide(text), **how))
-        self._config.add_cleanup(patch.undo)
+        write, changes = stream.write, pytest.MonkeyPatch()
+        changes.setattr(stream, "write", lambda text, **how: write(secrets().hide(text), **how))
+        self._config.add_cleanup(changes.undo)
 
-    def _remember(self, values: Iterable[str]) -> None:
-        self._seen.update(values)
-        if self._is_uncaptured:
-            self._known.add(self._seen)
+    def _declare_used(self) -> None:
+        self._used.read_headers()
+        credentials.add_secrets(self._state.run, *self._used.values)
 
-    def _remember_authorization(self, request: Request) -> None:
-        value = request.headers.get("authorization")
-        if value:
-            self._remember(credentials.in_header("authorization", value))
-
-    def _remember_cookies(self) -> None:
+    def _read_cookies(self) -> None:
         for context in self._browsers.open_contexts():
-            with suppress(Error):
-                for cookie in context.cookies():
-                    self._remember(credentials.in_cookie(cookie["name"], cookie["value"]))
+            self._used.read_cookies(context)
 
     def _redact(self, report: _Report) -> None:
         secrets, in_suite = self.known(), hasattr(report, "trivet_suite")

@@ -6,7 +6,9 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr
@@ -19,9 +21,12 @@ from trivet.run.run import Run
 HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie")
 _SHORTEST_ALONE = 8
 """A shorter value, such as `dark` or `true`, is hidden only beside its name."""
-_NAME = "(?:proxy-)?authorization|(?:set-)?cookie"
-_IN_A_LOG = re.compile(rf"(?im)^((?:E )?[\s|>-]*({_NAME}): )(\S.*)$")
-_IN_A_DICT = re.compile(rf"""(?i)((['"])(?:{_NAME})\2(?:, 'value')?: (['"])).+?(?=\3)""")
+_NAME = r"authorization|cookie|apikey|[a-z]\w*(?:-\w+)+"
+"""In text, a name such as `token` or `session` is more often a variable's than a header's."""
+_IN_A_LOG = re.compile(rf"(?im)^(?P<lead>(?:E )?[ \t|>-]*(?P<name>{_NAME}): )(?P<value>\S.*)$")
+_IN_A_DICT = re.compile(
+    rf"""(?i)(?P<lead>(['"])(?P<name>{_NAME})\2(?:, \2value\2)?: ?(['"]))(?P<value>.+?)(?=\4)"""
+)
 _SECRET_NAME = re.compile(r"(?i)auth(?!enticate|or$)|token|jwt|api.?key|secret|session|csrf")
 _CREDENTIAL_HEADER = re.compile(
     r"(?i)auth(?!or(?:ity|s)?(?![a-z]))|token|jwt|bearer|secret|session|[cx]srf|credential|signature"
@@ -39,6 +44,7 @@ _ORDINARY_HEADERS = ("accept", "content-", "user-agent")
 _JOURNAL = "secrets"
 
 
+@lru_cache(maxsize=1024)
 def is_credential_header(name: str) -> bool:
     """Whether a request's or a response's header of this name proves who the sender is."""
     if name.lower() in HEADERS:
@@ -47,15 +53,21 @@ def is_credential_header(name: str) -> bool:
 
 
 def hide_headers(text: str) -> str:
-    """Mask cookie and authorization headers in Playwright's call logs and in printed dicts."""
-    return _IN_A_DICT.sub(rf"\1{MASK}", _IN_A_LOG.sub(rf"\1{MASK}", text))
+    """Mask credential headers in Playwright's call logs and in printed dicts."""
+
+    def masked(header: re.Match[str]) -> str:
+        if is_credential_header(header["name"]):
+            return header["lead"] + MASK
+        return header[0]
+
+    return _IN_A_DICT.sub(masked, _IN_A_LOG.sub(masked, text))
 
 
 def in_log(text: str) -> Iterator[str]:
     """Yield the secrets in a call log's headers, so they can be hidden where no name shows."""
     for lead, name, value in _IN_A_LOG.findall(text):
         if "- " in lead:  # otherwise it is a line of source, such as an annotation
-            yield from in_header(name, value)
+            yield from in_headers([(name, value)])
 
 
 def in_cookie(name: str, value: str) -> Iterator[str]:
@@ -67,18 +79,18 @@ def in_cookie(name: str, value: str) -> Iterator[str]:
 
 def in_header(name: str, value: str) -> Iterator[str]:
     match name.lower():
-        case "authorization" | "proxy-authorization":
-            words = value.split(maxsplit=1)
-            if words and len(words[-1]) >= _SHORTEST_ALONE:
-                yield words[-1]
-            else:
-                yield value
         case "cookie":
             for pair in value.split(";"):
                 yield from in_cookie(*pair.strip().partition("=")[::2])
         case "set-cookie":
             for line in value.splitlines():
                 yield from in_header("cookie", line.partition(";")[0])
+        case _:
+            words = value.split(maxsplit=1)  # the first may be a scheme, such as `Bearer`
+            if words and len(words[-1]) >= _SHORTEST_ALONE:
+                yield words[-1]
+            elif name.lower() in HEADERS or len(value) >= _SHORTEST_ALONE:
+                yield value
 
 
 def in_context_args(args: Mapping[str, Any]) -> Iterator[str]:
@@ -91,6 +103,16 @@ def in_context_args(args: Mapping[str, Any]) -> Iterator[str]:
             yield from in_basic_credentials(basic)
     for certificate in args.get("client_certificates") or ():
         yield certificate.get("passphrase") or ""
+    state = args.get("storage_state")
+    if isinstance(state, str | Path):
+        with suppress(OSError, ValueError):  # Playwright says what is wrong with the file
+            state = json.loads(Path(state).read_bytes())
+    if isinstance(state, Mapping):
+        yield from in_storage_state(state)
+
+
+def in_storage_state(state: Mapping[str, Any]) -> Iterator[str]:
+    return in_sign_in(state.get("cookies") or (), {}, state.get("origins") or ())
 
 
 def in_basic_credentials(basic: Mapping[str, str]) -> Iterator[str]:
@@ -124,7 +146,7 @@ def in_sign_in(
         yield from in_cookie(cookie["name"], cookie["value"])
     for name, value in headers.items():
         if not name.lower().startswith(_ORDINARY_HEADERS):
-            yield from _in_secret_header(name, value)
+            yield from in_header(name, value)
     for origin in origins:
         stored = {item["name"]: item["value"] for item in origin.get("localStorage", ())}
         yield from _in_storage(stored)
@@ -145,13 +167,7 @@ def _in_storage(items: Mapping[str, str]) -> Iterator[str]:
 def in_headers(headers: Iterable[tuple[str, str]]) -> Iterator[str]:
     for name, value in headers:
         if is_credential_header(name):
-            yield from _in_secret_header(name, value)
-
-
-def _in_secret_header(name: str, value: str) -> Iterator[str]:
-    if name.lower() in HEADERS:
-        return in_header(name, value)
-    return in_cookie(name, value)
+            yield from in_header(name, value)
 
 
 def add_secrets(run: Run, *values: str) -> None:

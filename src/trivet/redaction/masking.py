@@ -1,25 +1,24 @@
 """Replaces secret values in text with a mask, even if they are encoded or truncated."""
 
-import base64
-import html
-import json
 import re
 from collections.abc import Callable, Container, Iterable
+from functools import lru_cache
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from trivet.findings.causes import without_numbers
+from trivet.redaction.spellings import Spelling, common_forms, in_base64, normal_forms
 
 MASK = "***"
 SHORTEST = 4
 """Hiding anything shorter would garble ordinary text, and the gaps would reveal the value."""
-_ELLIPSIS = re.compile(r"(\.\.\.|…)")
+_LINE_OF_A_DIFF = re.compile(r"(?m)^(E? +[-+] )(.+)$")
 
 
 class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
         self.values: set[str] = set()
-        self._longest_first: list[str] = []
+        self._longest_first: list[Spelling] = []
+        self._as_printed: set[str] = set()
         self.add(values)
 
     def add(self, values: Iterable[str]) -> None:
@@ -27,23 +26,34 @@ class Secrets:
         if new:
             self.values |= new
             spellings = {*self._longest_first}.union(*map(_spellings, new))
-            self._longest_first = sorted(spellings, key=len, reverse=True)
+            self._longest_first = sorted(spellings, key=lambda one: (-len(one.text), one.text))
+            self._as_printed.update(*map(common_forms, new))
 
     def appear_in(self, text: str) -> bool:
         return self.hide(text) != text
 
     def hide(self, text: str) -> str:
         for spelling in self._longest_first:
-            text = text.replace(spelling, MASK)
-        if not self.values or not _ELLIPSIS.search(text):
+            text = spelling.replace(text, MASK)
+        if not self.values:
             return text
+        # pytest's diff leaves out what two values share at their ends.
+        text = _LINE_OF_A_DIFF.sub(
+            lambda line: line[1] + self._hide_cut(["", line[2], ""], ""), text
+        )
         # pytest and Playwright shorten a long value to its two ends.
-        parts = _ELLIPSIS.split(text)
-        for value in self.values:
-            for cut in range(1, len(parts), 2):
-                parts[cut - 1] = _hide_beginning(parts[cut - 1], value)
-                parts[cut + 1] = _hide_ending(parts[cut + 1], value)
-        return "".join(parts)
+        for ellipsis in ("...", "…"):
+            if ellipsis in text:
+                text = self._hide_cut(text.split(ellipsis), ellipsis)
+        return text
+
+    def _hide_cut(self, parts: list[str], cut: str) -> str:
+        """Join the parts, without the beginnings and the endings of secrets where they meet."""
+        for value in self._as_printed:
+            for at in range(1, len(parts)):
+                parts[at - 1] = _hide_beginning(parts[at - 1], value)
+                parts[at] = _hide_ending(parts[at], value)
+        return cut.join(parts)
 
 
 def map_strings(node: Any, change: Callable[[str], str], keys: Container[str] | None = None) -> Any:
@@ -74,22 +84,16 @@ def _hide_ending(text: str, value: str) -> str:
     return _hide_beginning(head[::-1], value[::-1])[::-1] + text[len(head) :]
 
 
-def _spellings(value: str) -> set[str]:
-    form_encoded = quote_plus(value, safe="*").replace("~", "%7E")
-    in_urls = {quote(value, safe) for safe in ("", "/", "!'()*")}
-    in_urls |= {quote_plus(value), form_encoded}
-    in_markup = {html.escape(value), html.escape(value, quote=False)}
-    in_code = {repr(value), json.dumps(value), json.dumps(value, ensure_ascii=False)}
+@lru_cache(maxsize=1024)
+def _spellings(value: str) -> list[Spelling]:
     lines = {line for line in map(str.strip, value.splitlines()) if len(line) >= 2 * SHORTEST}
-    found = {value, *in_urls, *in_markup, *(s[1:-1] for s in in_code), *lines, *_in_base64(value)}
-    in_a_cause = without_numbers(value)
-    if len(in_a_cause.replace("#", "")) >= SHORTEST:
-        found.add(in_a_cause)
-    return found
-
-
-def _in_base64(value: str) -> set[str]:
-    """Return how `value` looks inside longer Base64 text, at each of the three alignments."""
-    data = value.encode(errors="replace")
-    whole_groups = (data[skip : skip + (len(data) - skip) // 3 * 3] for skip in range(3))
-    return {base64.b64encode(part).decode() for part in whole_groups if len(part) >= 6}
+    texts = {*normal_forms(value), *lines, *in_base64(value)}
+    for shorter in (value.strip(), without_numbers(value)):  # the second is in a finding's cause
+        if len(shorter.replace("#", "")) >= SHORTEST:
+            texts.add(shorter)
+    spellings = list(map(Spelling, texts))
+    # A browser sends a URL only as far as its `#`.
+    sent, mark, _ = value.partition("#")
+    if mark and len(sent) >= SHORTEST:
+        spellings.append(Spelling(sent, r"(?<=[=/]){}(?![\w.%/-])"))
+    return spellings

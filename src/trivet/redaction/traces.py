@@ -1,13 +1,16 @@
-"""Rewrites a Playwright trace so that it contains no secret, cookie or authorization header."""
+"""Rewrites a Playwright trace or a HAR file so that it contains no secret or credential."""
 
+import base64
 import json
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from trivet.errors import SetupError
 from trivet.redaction import credentials
 from trivet.redaction.masking import MASK, Secrets, map_strings
+from trivet.support.files import open_output, write_file
 
 _EVENT_FILES = (".trace", ".network")
 _COMPRESSED = (b"PK\x03\x04", b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"BZh9", b"\xfd7zXZ")
@@ -16,17 +19,80 @@ Event = dict[str, Any]
 
 
 def clean_trace(path: Path, declared: Iterable[str]) -> str | None:
-    """Redact a trace in place. If that is impossible, delete it and return the reason."""
-    cleaned = path.with_name(f"{path.name}.cleaning")
+    """Redact a trace or a HAR file in place. If that fails, delete it and return the reason."""
+    secrets = Secrets(declared)
     try:
-        with zipfile.ZipFile(path) as source, zipfile.ZipFile(cleaned, "w") as target:
-            _copy_clean(source, target, Secrets(declared))
-    except (OSError, ValueError, zipfile.BadZipFile) as error:
-        cleaned.unlink(missing_ok=True)
+        with path.open("rb") as file:
+            is_plain_har = file.read(1) == b"{"
+        if is_plain_har:
+            _clean_har_and_attachments(path, secrets)
+            return None
+        with (
+            open_output(path) as output,
+            zipfile.ZipFile(path) as source,
+            zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
+        ):
+            if any(name.endswith(".har") for name in source.namelist()):
+                _copy_clean_har(source, target, secrets)
+            else:
+                _copy_clean(source, target, secrets)
+    except (OSError, SetupError, ValueError, LookupError, zipfile.BadZipFile) as error:
         path.unlink()
         return str(error)
-    cleaned.replace(path)
     return None
+
+
+def _clean_har_and_attachments(path: Path, secrets: Secrets) -> None:
+    har = json.loads(path.read_bytes())
+    write_file(path, _clean_har(har, secrets))
+    for name in {body["_file"] for body in _bodies(har) if "_file" in body}:
+        attached = path.parent / name
+        if attached.is_file():
+            write_file(attached, _clean_body(attached.read_bytes(), secrets))
+
+
+def _copy_clean_har(source: zipfile.ZipFile, target: zipfile.ZipFile, secrets: Secrets) -> None:
+    # The log goes first, as it shows what else is secret.
+    for name in sorted(source.namelist(), key=lambda name: not name.endswith(".har")):
+        if name.endswith(".har"):
+            target.writestr(name, _clean_har(json.loads(source.read(name)), secrets))
+        else:
+            target.writestr(name, _clean_body(source.read(name), secrets))
+
+
+def _clean_har(har: Event, secrets: Secrets) -> str:
+    secrets.add(list(_take_credentials(har)))
+    for body in _bodies(har):
+        if body.get("encoding") == "base64" and "text" in body:
+            cleaned = _clean_body(base64.b64decode(body["text"]), secrets)
+            body["text"] = base64.b64encode(cleaned)  # as bytes, which a mask cannot break
+    _drop_parsed_queries(har, secrets)
+    return json.dumps(map_strings(har, secrets.hide), indent=2, default=bytes.decode)
+
+
+def _bodies(har: Event) -> Iterator[Event]:
+    for entry in har["log"]["entries"]:
+        yield entry["request"].get("postData") or {}
+        yield entry["response"].get("content") or {}
+
+
+def _clean_body(data: bytes, secrets: Secrets) -> bytes:
+    """A HAR file is still of use without a body that cannot be searched."""
+    try:
+        return _clean_resource(data, secrets)
+    except ValueError:
+        return b""
+
+
+def _drop_parsed_queries(node: Any, secrets: Secrets) -> None:
+    """A secret with `&` or `=` in it is whole in the URL, but in pieces among its parameters."""
+    if isinstance(node, dict):
+        if node.get("queryString") and secrets.appear_in(node.get("url", "")):
+            node["queryString"] = []
+        node = list(node.values())
+    if isinstance(node, list):
+        for child in node:
+            _drop_parsed_queries(child, secrets)
 
 
 def _copy_clean(source: zipfile.ZipFile, target: zipfile.ZipFile, secrets: Secrets) -> None:
@@ -39,6 +105,9 @@ def _copy_clean(source: zipfile.ZipFile, target: zipfile.ZipFile, secrets: Secre
         raise ValueError("its format is not one that Trivet can search for secrets")
     secrets.add(list(_take_credentials(list(events.values()))))
     every_event = [event for each in events.values() for event in each]
+    _drop_parsed_queries(
+        [one for one in every_event if one.get("type") == "resource-snapshot"], secrets
+    )
     frames = set(map(_frame_file, every_event))
     snapshots = [event for event in every_event if event.get("type") == "frame-snapshot"]
     # Screencast frames cannot be searched, so drop them if a page may have shown a secret.
@@ -55,7 +124,7 @@ def _copy_clean(source: zipfile.ZipFile, target: zipfile.ZipFile, secrets: Secre
             data = source.read(name)
         else:
             data = _clean_resource(source.read(name), secrets)
-        target.writestr(name, data, zipfile.ZIP_DEFLATED, compresslevel=1)
+        target.writestr(name, data)
 
 
 def _frame_file(event: Event) -> str | None:
@@ -76,9 +145,13 @@ def _take_credentials(node: Any, key: str = "") -> Iterator[str]:
         for child in node:
             yield from _take_credentials(child, key)
     elif isinstance(node, dict):
+        if key == "storageState":
+            yield from credentials.in_storage_state(node)
         name, value = node.get("name"), node.get("value")
         if isinstance(name, str) and isinstance(value, str):
-            if name.lower() in credentials.HEADERS:
+            # Query parameters and form fields have a name and a value too.
+            is_header = "headers" in key.lower() or name.lower() in credentials.HEADERS
+            if is_header and credentials.is_credential_header(name):
                 yield from credentials.in_header(name, value)
                 node["value"] = MASK
             elif key == "cookies":

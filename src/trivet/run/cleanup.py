@@ -1,4 +1,4 @@
-"""Ends the processes and removes the work folder that a run's record lists, and nothing else.
+"""Ends the processes and removes the files that a run's record lists, and nothing else.
 
 Each run starts this module as its clean-up process. Its standard input is a pipe that only the
 run's owner holds, so it wakes up when the owner ends, even by SIGKILL.
@@ -62,7 +62,13 @@ def clean_up(record: Record) -> list[str]:
 
 def _clean_up_locked(record: Record) -> list[str]:
     problems = []
-    # Workers go first, because a running one may still start a process.
+    # Before the workers are killed, so that a browser can remove its own temporary files.
+    for entry in record.outstanding("playwright"):
+        driver = operating_system.find(entry)
+        if driver:
+            _end_descendants(driver, exits_by_itself=False)
+        record.mark_done(entry["id"])
+    # Workers go before the servers, because a running one may still start a process.
     for entry in record.outstanding("worker"):
         worker = operating_system.find(entry)
         if worker:
@@ -70,11 +76,23 @@ def _clean_up_locked(record: Record) -> list[str]:
         record.mark_done(entry["id"])
     for entry in reversed(record.outstanding("process")):
         problems += end_process(record, entry)
+    for entry in record.outstanding("unsearched"):
+        _remove_unsearched(entry)
+        record.mark_done(entry["id"])
     workdir = record.header.get("workdir")
     if workdir:
         shutil.rmtree(workdir, ignore_errors=True)
     record.remove_if_settled()
     return problems
+
+
+def _remove_unsearched(entry: Entry) -> None:
+    """The run was killed before it could remove the secrets from these traces or HAR files."""
+    for pattern in entry["patterns"]:
+        for file in Path(entry["folder"]).glob(pattern):
+            with suppress(OSError):
+                if file.stat().st_mtime_ns != entry["earlier"]:  # or else the run did not write it
+                    file.unlink()
 
 
 def end_process(record: Record, entry: Entry) -> list[str]:
@@ -115,17 +133,18 @@ def _run_stop(stop: Command) -> list[str]:
         return [f"The stop command `{stop.line}` {outcome}.\n{output.read()[-2000:]}".rstrip()]
 
 
-def _end_descendants(supervisor: psutil.Process) -> None:
-    """Terminate the descendants, then kill any that remain. The supervisor exits with the last."""
+def _end_descendants(parent: psutil.Process, *, exits_by_itself: bool = True) -> None:
+    """Terminate the descendants, then kill any that remain. A supervisor exits with the last."""
     deadline = time.monotonic() + GRACE_SECONDS
+    awaited = {parent} if exits_by_itself else started_by(parent)
     terminated: set[psutil.Process] = set()
-    while _any_running({supervisor, *terminated}) and time.monotonic() < deadline:
-        for process in started_by(supervisor) - terminated:
+    while _any_running(awaited | terminated) and time.monotonic() < deadline:
+        for process in started_by(parent) - terminated:
             terminated.add(process)
             with suppress(psutil.Error):
                 process.terminate()
         time.sleep(0.01)
-    _kill([*terminated, *started_by(supervisor), supervisor])
+    _kill([*terminated, *started_by(parent), parent])
 
 
 def _kill_with_descendants(parent: psutil.Process) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -21,6 +21,17 @@ def did_you_mean(name: str, valid: Iterable[str], otherwise: str | None = None) 
         return f"Did you mean '{by_folded[close[0]]}'?"
     choices = ", ".join(sorted(by_folded.values())) or "(none)"
     return f"Choose from: {choices}." if otherwise is None else otherwise
+
+
+def differs_slightly(name: str, other: str) -> bool:
+    """Whether two names differ only by a slip, such as a wrong, missing or swapped letter."""
+    name, other = name.strip().casefold(), other.casefold()
+    if name == other:
+        return True
+    if min(len(name), len(other)) < 5 or abs(len(name) - len(other)) > 2:  # PAT is not PATH
+        return False
+    shared = sum(block.size for block in SequenceMatcher(None, name, other).get_matching_blocks())
+    return len(name) + len(other) - 2 * shared <= 2
 
 
 def counted(count: int, noun: str) -> str:

@@ -87,18 +87,18 @@ def project(user_project):
 
 
 def survivors(project):
-    """Whatever the run started has inherited its TMPDIR."""
+    """Whatever the run started has inherited its TMPDIR, or a folder in it."""
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.environ().get("TMPDIR") == str(project.temp):
+            if process.environ().get("TMPDIR", "").startswith(str(project.temp)):
                 found.append(" ".join(process.cmdline()))
     return found
 
 
 def assert_nothing_is_left(project):
     assert survivors(project) == []
-    assert list(project.temp.glob("trivet-*")) == []
+    assert {path.name for path in project.temp.iterdir() if "pytest-of" not in path.name} == set()
     assert len(project.lines("stops")) == 1
 
 
@@ -117,7 +117,13 @@ def test_a_finished_run_leaves_nothing(project, args, code):
     [
         pytest.param(os.killpg, signal.SIGINT, ["-k", "with_browser"], id="Ctrl-C"),
         pytest.param(os.killpg, signal.SIGINT, ["-k", "in_a_call"], id="Ctrl-C in a call"),
-        pytest.param(os.kill, signal.SIGTERM, ["-k", "held"], id="SIGTERM"),
+        pytest.param(os.kill, signal.SIGTERM, ["-k", "with_browser"], id="SIGTERM"),
+        pytest.param(
+            os.killpg,
+            signal.SIGTERM,
+            ["-k", "with_browser", "--tracing=on"],
+            id="SIGTERM to the group",
+        ),
         pytest.param(os.kill, signal.SIGKILL, ["-k", "with_browser", "-n", "1"], id="SIGKILL"),
         pytest.param(os.killpg, signal.SIGKILL, ["-k", "held"], id="SIGKILL to the group"),
     ],

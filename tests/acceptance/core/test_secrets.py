@@ -116,7 +116,19 @@ TESTS = """
         upload = "fetch('/', {method: 'POST', body: new Uint8Array(body)}).then(r => r.text())"
         page.evaluate(f"body => {upload}", body)
 
+    @pytest.fixture(scope="module")
+    def hangs():
+        yield
+        pathlib.Path("waiting").touch()
+        threading.Event().wait()
+
+    def test_interrupted_in_teardown(hangs, new_context):
+        page = new_context(record_har_path="new.har").new_page()
+        sign_in(page)
+        assert False
+
     def test_interrupted(page):
+        page.route_from_har("earlier.har", update=True)
         sign_in(page)
         pathlib.Path("waiting").touch()
         threading.Event().wait()
@@ -132,7 +144,7 @@ def project_in(folder):
         kind = "live"
         tests = "e2e"
         start = "python server.py {port}"
-        secrets = ["PASSWORD", "PASWORD"]
+        secrets = ["PASSWORD", "NEVER_SET"]
     """
     return project.write({"pyproject.toml": table, "server.py": SERVER, "e2e/test_app.py": TESTS})
 
@@ -203,12 +215,12 @@ def test_a_trace_that_cannot_be_cleaned_is_not_kept(project, outcome):
 
 
 def test_a_variable_that_is_not_set_is_named(outcome):
-    assert "secrets: PASWORD was not set" in outcome.output
+    assert "secrets: NEVER_SET was not set" in outcome.output
 
 
 def test_uncaptured_output_and_the_trace_of_an_interrupted_test_are_clean(tmp_path):
     project = project_in(tmp_path)
-    with project.start("--tracing=on", "-s", "-k", "form or interrupted") as run:
+    with project.start("--tracing=on", "-s", "-k", "form or interrupted and not teardown") as run:
         wait_until((project.root / "waiting").exists, "the test", seconds=90)
         run.send_signal(signal.SIGINT)
         output, _ = run.communicate(timeout=60)
@@ -216,6 +228,24 @@ def test_uncaptured_output_and_the_trace_of_an_interrupted_test_are_clean(tmp_pa
     [trace] = project.root.glob("test-results/*interrupted*/trace.zip")
     assert "typed ***" in output
     assert leaks_in(output + text_of(trace)) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("test", ["test_interrupted", "test_interrupted_in_teardown"])
+def test_a_killed_run_leaves_no_file_that_it_had_yet_to_search(tmp_path, test):
+    project = project_in(tmp_path).write({"earlier.har": "{}"})
+
+    def logs():
+        return {file.name for glob in ("*.har", "*.zip") for file in project.root.rglob(glob)}
+
+    with project.start("--tracing=on", f"e2e/test_app.py::{test}") as run:
+        wait_until((project.root / "waiting").exists, "the test", seconds=90)
+        before = logs()
+        run.terminate()
+        run.communicate(timeout=60)
+
+    assert ({"new.har", "trace.zip"} < before) == ("teardown" in test)
+    assert logs() == {"earlier.har"}
 
 
 def test_a_shards_file_holds_no_part_of_a_secret_that_has_digits(tmp_path):
@@ -233,3 +263,25 @@ def test_a_shards_file_holds_no_part_of_a_secret_that_has_digits(tmp_path):
     [file] = project.root.rglob("shard-1-of-1.json")
     assert "The page threw Error: ***" in file.read_text()
     assert "correct-horse" not in file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("variables", "stops"),
+    [
+        ({"PASWORD": "abcd"}, True),
+        ({"PASSWROD": "abcd"}, True),
+        ({"Password": "abcd"}, True),
+        ({"PASWORD": "abcd", "PASSWORD": ""}, False),
+        ({"PASWORD": ""}, False),
+        ({"DB_PASSWORD": "abcd", "PASSPORT": "abcd"}, False),
+    ],
+)
+def test_a_name_that_is_nearly_a_variables_stops_the_run(tmp_path, variables, stops):
+    project = plain_suite.project_in(tmp_path, {"e2e/test_app.py": "def test_it(): pass"})
+    del project.env["PASSWORD"]
+    project.env |= variables
+
+    outcome = project.pytest_in_process()
+
+    assert outcome.code == (4 if stops else 0), outcome.output
+    assert (f"PASSWORD is not set, but {min(variables)} is." in outcome.output) == stops

@@ -1,8 +1,16 @@
 import base64
+import html
+import json
+import random
+import re
+import shlex
+import string
+import unicodedata
+from urllib.parse import quote, quote_plus
 
 import pytest
 
-from trivet.redaction.credentials import hide_headers, in_header
+from trivet.redaction.credentials import hide_headers, in_header, in_headers
 from trivet.redaction.masking import Secrets
 
 VALUE = 'p@ss "wörd" <7>&more'
@@ -59,3 +67,102 @@ def test_a_short_cookie_is_secret_only_beside_its_name():
         "0123456789",
     ]
     assert [*in_header("Set-Cookie", "id=0123456789; Path=/somewhere")] == ["0123456789"]
+
+
+def in_html(text):
+    return "".join(
+        f"&#x{ord(character):X};" if character in "&<é" else character for character in text
+    )
+
+
+ENCODERS = [
+    str,
+    repr,
+    ascii,
+    json.dumps,
+    html.escape,
+    in_html,
+    re.escape,
+    shlex.quote,
+    quote,
+    quote_plus,
+    lambda text: quote(text, safe="!#$&()*+,/:;=?@[\\]^`{|}"),
+    lambda text: re.sub("%..", lambda escape: escape[0].lower(), quote(text)),
+    lambda text: quote(text, encoding="cp1252", errors="xmlcharrefreplace"),
+    lambda text: text.encode("unicode_escape").decode(),
+    lambda text: repr(text.encode()),
+    lambda text: text.encode().decode("latin-1"),
+    lambda text: json.dumps(text).replace("/", r"\/"),
+    lambda text: json.dumps(json.dumps(text)),
+    lambda text: repr(json.dumps(text)),
+    lambda text: quote(quote(text)),
+    lambda text: unicodedata.normalize("NFD", text),
+    lambda text: quote(base64.b64encode(text.encode())),
+    lambda text: base64.urlsafe_b64encode(text.encode()).decode(),
+]
+
+
+@pytest.mark.parametrize("encode", ENCODERS)
+def test_a_value_is_hidden_whichever_characters_an_encoder_escapes(encode):
+    chance = random.Random(7)
+    for _ in range(40):
+        middle = "".join(chance.choices(string.punctuation + " \t\néü€я😀", k=6))
+        value = f"Kq7z{middle}Wx4j"
+
+        hidden = Secrets([value]).hide(f"before {encode(value)} after")
+
+        assert re.fullmatch(r"""before b?['"\\]*\*\*\*['"\\]* after""", hidden), (value, hidden)
+
+
+@pytest.mark.parametrize(
+    ("text", "hidden"),
+    [
+        ("GET /?p=Summer 200", "GET /?p=*** 200"),
+        ("Summer is over", "Summer is over"),
+        ("'http://127.0...24%C3%A9-horse' == ''", "'http://127.0...***' == ''"),
+        ("E         - 2024é-horse", "E         - ***"),
+    ],
+)
+def test_the_part_that_a_browser_or_pytest_leaves_is_hidden(text, hidden):
+    assert Secrets(["Summer#2024é-horse"]).hide(text) == hidden
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "X-API-Key",
+        "x-auth-token",
+        "Private-Token",
+        "apikey",
+        "X-CSRFToken",
+        "X-XSRF-TOKEN",
+        "X-Amz-Security-Token",
+        "Ocp-Apim-Subscription-Key",
+        "CF-Access-Client-Secret",
+        "X-Goog-IAP-JWT-Assertion",
+    ],
+)
+def test_any_header_that_holds_a_credential_is_secret(name):
+    assert [*in_headers([(name, "Token 0123456789")])] == ["0123456789"]
+    assert hide_headers(f"  - {name}: abc\n{{'{name}': 'abc'}}").count("***") == 2
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        ":authority",
+        "WWW-Authenticate",
+        "Access-Control-Allow-Credentials",
+        "Sec-WebSocket-Key",
+        "X-Author",
+        "Idempotency-Key",
+        "X-Auth-Method",
+        "Keep-Alive",
+        "Content-Type",
+    ],
+)
+def test_other_headers_are_left_readable(name):
+    text = f"  - {name}: ordinary-words\n    token: str = ''"
+
+    assert [*in_headers([(name, "ordinary-words")])] == []
+    assert hide_headers(text) == text

@@ -2,28 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from importlib.resources import files
 
 from playwright.sync_api import Error, Page
 
 from trivet.browser.place_screenshot import PLACES_PER_PAGE, screenshot_of_place
 from trivet.findings import Finding
 from trivet.findings.causes import by_cause, url_in
+from trivet.redaction.pictures import TIMEOUT_MS, shown_text
 from trivet.report.model import Screenshot
-
-# A failed test's page may be stuck, and must not hold up the run.
-_TIMEOUT_MS = 3000
 
 
 def screenshots_of(pages: Iterable[Page]) -> list[Screenshot]:
     """Take a screenshot of each page, skipping any whose text cannot be checked for secrets."""
-    script = files(__package__).joinpath("shown_text.js").read_text(encoding="utf-8")
     screenshots = []
     for page in pages:
         with suppress(Error):
-            png = page.screenshot(timeout=_TIMEOUT_MS, scale="css")
-            roots = (frame.locator(":root") for frame in page.frames if frame.url)
-            shows = "\n".join(root.evaluate(script, timeout=_TIMEOUT_MS) for root in roots)
+            png = page.screenshot(timeout=TIMEOUT_MS, scale="css")
+            shows = shown_text(page)
             if shows.strip() or page.url != "about:blank":
                 screenshots.append(Screenshot(caption=page.url, png=png, shows=shows))
     return screenshots
