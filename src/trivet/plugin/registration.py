@@ -26,6 +26,7 @@ from trivet.plugin.short_flags import ShortOptionNames
 from trivet.plugin.state import Hooks, State
 from trivet.plugin.stories.collection import StoriesPlugin
 from trivet.plugin.suites import SuitesPlugin
+from trivet.plugin.temporary_files import TemporaryFilesPlugin
 from trivet.plugin.timeouts import TimeoutsPlugin
 
 
@@ -56,6 +57,7 @@ def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
         ServerOutputPlugin(state, servers, secrets),
         TimeoutsPlugin(state),
         DiscardedChecksPlugin(state),
+        TemporaryFilesPlugin(state),
         MatrixPlugin(state),
         ScreenshotsPlugin(state, completeness),
         StoriesPlugin(state, completeness),
