@@ -22,6 +22,7 @@ class ServerOutputPlugin:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Wrapper:
+        __tracebackhide__ = True
         self._sections, self._shown_until = [], time.time()
         suite = self._state.suite_of(item)
         if suite:

@@ -18,6 +18,7 @@ class TimeoutsPlugin:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Wrapper:
+        __tracebackhide__ = True
         suite = self._state.suite_of(item)
         # Only as a suite begins, so that a fixture's own `expect.set_options` stays in force.
         if suite is not self._suite:

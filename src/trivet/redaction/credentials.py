@@ -40,7 +40,7 @@ _ABOUT_CREDENTIALS = re.compile(
 """Headers that match `_CREDENTIAL_HEADER`, and whose values are ordinary words."""
 _TOKEN = re.compile(r"[\w.~+=-]{16,}")
 _SECRET_IN_JSON = re.compile(r'(?i)(?:token|jwt|api.?key|secret|password)":\s*"([^"\\]{8,})"')
-_ORDINARY_HEADERS = ("accept", "content-", "user-agent")
+_ORDINARY_HEADERS = ("accept", "content-", "origin", "referer", "user-agent", "x-requested-with")
 _JOURNAL = "secrets"
 
 

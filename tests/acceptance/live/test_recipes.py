@@ -59,6 +59,23 @@ def test_django_rows_made_through_the_orm_are_seen_in_the_browser(example):
     assert [verdict for verdict, _ in outcome.tests.values()] == ["passed"] * 2
 
 
+def test_the_manuals_csrf_header_lets_api_post_to_django(example):
+    page = (EXAMPLES.parent / "docs/live-login.md").read_text()
+    recipe = page.partition("def member(page, context, base_url):")[2].partition("```")[0]
+    project = example("django")
+    roles = project.root / "journeys/roles.py"
+    plain = roles.read_text().replace("(page, ", "(page, context, base_url, ")
+    test = "def test_post(api): api.post('/login/').raise_for_status(); assert 0, api.base_url"
+    project.write({"journeys/test_notes.py": test})
+
+    refused = project.pytest("-p", "django").failure("test_post")
+    roles.write_text(plain + recipe)
+    accepted = project.pytest("-p", "django").failure("test_post")
+
+    assert "CSRF verification failed" in refused
+    assert "AssertionError: URL('http://localhost:" in accepted  # and Referer is no secret
+
+
 def test_an_api_with_a_separately_served_front_end(example):
     outcome = example("split-stack").pytest()
     assert outcome.code == 0, outcome.output
