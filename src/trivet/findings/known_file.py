@@ -143,7 +143,7 @@ def _comments(
             headings = {(*one[:2], is_marked or one in after.intermittent) for one in entries}
         for heading in headings:
             earlier = comments.setdefault(heading, [])
-            earlier += [comment.text for comment in found]
+            earlier += [comment.text for comment in found if comment.text not in earlier]
     return comments
 
 
