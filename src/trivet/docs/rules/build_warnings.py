@@ -58,6 +58,8 @@ class BuildWarnings:
     def cause_that_reports(self, finding: Finding, page: str) -> str | None:
         """Return the cause of the warning about what the browser found, if the build gave one."""
         key = (finding.code, finding.subject)
+        if finding.code == Code.MISSING_RESOURCE:  # its subject is a method and a URL
+            key = (finding.code, unquote(urlsplit(finding.subject.partition(" ")[2]).path))
         return self._causes.get((*key, page)) or self._causes.get((*key, _EVERY_PAGE))
 
     def findings(self, links: LinkRules) -> Iterator[Finding]:
