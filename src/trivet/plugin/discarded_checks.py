@@ -86,10 +86,11 @@ class _Search:
         """A page object's own `is_visible` may well assert, and then it needs no result."""
         for kind in _loaded_classes():
             method = vars(kind).get(name)
-            if type(method) is FunctionType and not kind.__module__.startswith("playwright."):
-                definition = self._code.definition_of(method)
-                if not definition or not only_returns_a_predicate(definition.node):
-                    return False
+            if not callable(method) or kind.__module__.startswith("playwright."):
+                continue
+            definition = type(method) is FunctionType and self._code.definition_of(method)
+            if not definition or not only_returns_a_predicate(definition.node):
+                return False
         return True
 
 

@@ -8,6 +8,8 @@ from PIL import Image
 
 from trivet.errors import ConfigError
 from trivet.findings import Finding
+from trivet.findings.known import Entry
+from trivet.findings.known_in_tests import KnownFile, RecordOfTest
 from trivet.report.html.page import render
 from trivet.report.join import join_run, require_one_run
 from trivet.report.junit import as_junit
@@ -68,6 +70,23 @@ def test_only_the_targets_that_both_shards_recorded_are_compared():
     require_one_run(files, [shard(2, [2]), first])
     with pytest.raises(ConfigError, match="suite 'shop' differently: with that, and with this"):
         require_one_run(files, [first, shard(2, [2], targets={"shop": "that"})])
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_a_short_entry_for_every_test_covers_one_finding_across_the_shards(method):
+    parts = [shard(1, [0, 1]), shard(2, [2])]
+    listed = [Entry("server-error", "/api", "tests", "*")]
+    for part, test, subject in zip(parts, TESTS[1:], ["GET /api", f"{method} /api"], strict=True):
+        records = [RecordOfTest(test, True, [Entry("server-error", subject, "tests", test)])]
+        part.known = [KnownFile(name="k.yml", listed=listed, folders={"shop": ""}, records=records)]
+
+    report = join_run(parts)
+
+    if method == "GET":
+        assert (report.verdict, report.notices) == ("Passed", [])
+    else:
+        [reason] = reasons(report)
+        assert reason.startswith("t.py::c: server-error POST /api is new. The entry for /api in k.")
 
 
 def test_shards_that_split_differently_fail_though_each_passed():
