@@ -149,7 +149,7 @@ class LoadFaults:
         if reason in _REFUSED_BY_POLICY:
             return None
         caused_by = self._cause_of(request.url, reason, is_supplied or may_be_stopped)
-        if caused_by and request.service_worker:
+        if caused_by and _is_of_a_service_worker(request):
             self._supplied_to_workers.add(request.url)
         if complaint and reason == "net::ERR_FAILED":
             reason = complaint.reason
@@ -190,9 +190,13 @@ class LoadFaults:
         """A service worker passes on to the page what the test did to the worker's own request."""
         if not self.is_tests_doing(request):
             return request.url in self._supplied_to_workers
-        if request.service_worker:
+        if _is_of_a_service_worker(request):
             self._supplied_to_workers.add(request.url)
         return True
+
+
+def _is_of_a_service_worker(request: Request) -> bool:
+    return bool(getattr(request, "service_worker", None))  # older versions of Playwright lack it
 
 
 def _urls_of(request: Request | None) -> Iterator[str]:

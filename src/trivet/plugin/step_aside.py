@@ -134,8 +134,8 @@ def _has_own_browsers(metafunc: pytest.Metafunc) -> bool:
         return True
     if not has_playwright_plugin(metafunc.config) or metafunc.config.getoption("browser"):
         return False
-    if names:  # the project's own can get pytest-playwright's choice only from `request`
-        return "request" not in names[-1].argnames
+    if names and not is_from_playwright_plugin(names[-1]):
+        return "request" not in names[-1].argnames  # only that has pytest-playwright's choice
     used = [fixture for name in _BROWSER_FIXTURES for fixture in fixtures_in_use(test, name)]
     return not any(map(is_from_playwright_plugin, used))
 
