@@ -50,6 +50,18 @@ def init(
         Path | None,
         typer.Option(metavar="DIR", help="Make a suite of tests that start their own servers."),
     ] = None,
+    replay_path: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="GLOB",
+            help="With --serve: record the requests for these paths, such as '/api/*', from "
+            "--replay-start or else from the live suite. It can be repeated.",
+        ),
+    ] = None,
+    replay_start: Annotated[
+        str | None,
+        typer.Option(metavar="COMMAND", help="The command that starts the back end on {port}."),
+    ] = None,
 ) -> None:
     """Add suites to this project: their settings, starter tests and declarations.
 
@@ -60,6 +72,7 @@ def init(
     from trivet.scaffold.init import InitOptions, initialise
 
     github = ci is Ci.GITHUB
-    options = InitOptions(Path.cwd(), serve, build, start, url, ready, mkdocs, github, existing)
+    flags = serve, build, start, url, ready, mkdocs, github, existing
+    options = InitOptions(Path.cwd(), *flags, replay_path, replay_start)
     for line in initialise(options):
         typer.echo(printable(line))

@@ -7,6 +7,7 @@ from importlib import resources
 from itertools import chain, count
 from os.path import lexists, relpath
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from trivet.config.base import GUARDABLE_ENGINES
@@ -48,6 +49,8 @@ class InitOptions:
     mkdocs: Path | None = None
     github: bool = False
     existing: Path | None = None
+    replay_paths: list[str] | None = None
+    replay_start: str | None = None
 
 
 def initialise(options: InitOptions) -> Iterator[str]:
@@ -60,6 +63,7 @@ def initialise(options: InitOptions) -> Iterator[str]:
         for name, keys in wanted.items()
         if not present[name]
     }
+    _name_the_back_end(adding, old.project)
     new = old.with_suites(adding)
     project = new.project
     if not project.suites:
@@ -100,7 +104,7 @@ def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
     def from_root(path: str | Path) -> str:
         return relative_path(options.folder / path, root)
 
-    suites: dict[str, dict[str, str | bool | list[str] | None]] = {}
+    suites: dict[str, dict[str, Any]] = {}
     if options.existing:
         # A live suite, because a fixed one would change the clock and locale that its tests see.
         settings: SuiteSettings = {"kind": "live", "tests": from_root(options.existing)}
@@ -113,6 +117,10 @@ def wanted_suites(options: InitOptions, root: Path) -> dict[str, SuiteSettings]:
         serve = options.serve if options.serve.startswith("{") else from_root(options.serve)
         suites["det"] = {"kind": "fixed", "tests": "browser_det"}
         suites["det"] |= {"build": options.build, "serve": serve}
+        if options.replay_paths:
+            suites["det"]["replay"] = {"paths": options.replay_paths}
+        if options.replay_start:
+            suites["det"]["replay"]["start"] = options.replay_start
     if options.start or options.url:
         suites["live"] = {"kind": "live", "tests": "browser_live"}
         if options.start:
@@ -153,6 +161,20 @@ def _check_options(options: InitOptions) -> None:
         raise ConfigError("--build can only be used with --serve or --start.")
     if options.ready and not (options.start or options.url):
         raise ConfigError("--ready can only be used with --start or --url.")
+    if options.replay_paths and not options.serve:
+        raise ConfigError("--replay-path can only be used with --serve.")
+    if options.replay_start and not options.replay_paths:
+        raise ConfigError("--replay-start needs the paths to record, as in --replay-path '/api/*'.")
+
+
+def _name_the_back_end(adding: dict[str, SuiteSettings], project: Project) -> None:
+    """Record from the live suite, unless `replay` has a command of its own."""
+    live = [name for name, keys in adding.items() if keys["kind"] == "live"]
+    live += (suite.name for suite in project.suites.values() if suite.kind == "live")
+    for keys in adding.values():
+        replay = keys.get("replay")
+        if isinstance(replay, dict) and "start" not in replay and live:
+            replay["suite"] = live[0]
 
 
 def _already_added(project: Project, keys: SuiteSettings) -> Suite | None:
@@ -172,6 +194,8 @@ def _unapplied_flags(suite: Suite, asked: SuiteSettings) -> Iterator[str]:
     for key in _SETTINGS_WITH_FLAGS:
         if key in asked and asked[key] != getattr(suite, key):
             yield f"note  --{key} was not applied. Edit '{key}' under {suite.heading} instead."
+    if "replay" in asked and not getattr(suite, "replay", None):
+        yield f"note  --replay-path was not applied. Add 'replay' under {suite.heading} instead."
 
 
 def _configs_passed_over(suite: DocsSuite, folder: Path) -> Iterator[str]:
@@ -266,4 +290,7 @@ def _next_command(project: Project) -> str:
     command = ["pytest"]
     if any(suite.known and not (suite.root / suite.known).exists() for suite in suites):
         command.append("--trivet-accept")
+    replayed = (suite for suite in suites if isinstance(suite, FixedSuite) and suite.replay)
+    if any(not (suite.folder / "recordings").exists() for suite in replayed):
+        command.append("--trivet-record")
     return shell.join([*command, *(relpath(suite.folder) for suite in suites)])

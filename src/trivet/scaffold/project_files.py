@@ -16,7 +16,7 @@ from trivet.errors import ConfigError
 _NAMES = ("zensical.toml", "properdocs.y*ml", "mkdocs.y*ml")
 _BELOW = [f"{folder}/{name}" for folder in ("doc*", "*") for name in _NAMES]
 
-SuiteSettings = dict[str, str | bool | list[str]]
+SuiteSettings = dict[str, str | bool | list[str] | dict[str, str | list[str]]]
 
 
 def repository_of(folder: Path) -> Path | None:
