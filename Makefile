@@ -81,6 +81,8 @@ test-offline: setup ## Run the three suites in a network namespace that has only
 
 test-gitea: setup ## Run examples/gitea/, and the code host drivers' contract, against a real Gitea
 	examples/gitea/run
+	examples/gitea/run -n 0 replayed --trivet-record
+	cd examples/gitea && if [ -d replayed/recordings ]; then ../../$(BIN)/pytest replayed; fi
 	FORGE_CONTRACT=gitea examples/gitea/run -n 0 ../../tests/integration/forge/test_contract.py
 
 test-drivers: setup ## Test the drivers compose and kind with real clients and a stand-in engine
@@ -126,7 +128,7 @@ coverage: setup ## Measure how much of src/trivet the project's own tests cover
 evidence: setup ## Run the stories, and write their captures to reports/evidence/
 	$(PYTEST) browser_live --evidence reports/evidence
 
-bench: setup ## Run the benchmarks (BENCH="docs guard startup scale journeys reuse report")
+bench: setup ## Run the benchmarks (BENCH="docs guard startup scale journeys replay reuse report")
 	$(BIN)/python -m benchmarks $(BENCH)
 
 manual: setup ## Serve the manual on loopback

@@ -51,6 +51,7 @@ nav:
   - Splitting a run: shards.md
   - Fixed suite:
       - Guide: fixed-suite.md
+      - Recording a back end: replay.md
       - Checks: checks.md
       - Screenshots: screenshots.md
       - Forms: forms.md

@@ -23,6 +23,7 @@ running = commands.add_parser("up", help="run Fleet until interrupted")
 running.add_argument("--port", type=int, default=8000)
 running.add_argument("--surface", choices=["full", "lite"], default="full")
 running.add_argument("--workdir", type=Path, help="where to make the temporary data folder")
+running.add_argument("--domain", help="a part of every key; by default, a new one at each start")
 rendering = commands.add_parser("render", help="build the image, and write a file that deploys it")
 rendering.add_argument("surface", choices=["compose", "kind"])
 rendering.add_argument("file", type=Path)
@@ -57,6 +58,6 @@ try:
         from scenario.up import up
 
         with suppress(KeyboardInterrupt):
-            up(options.port, options.surface, mermaid, options.workdir)
+            up(options.port, options.surface, mermaid, options.workdir, options.domain)
 except (OSError, trivet.TrivetError) as error:
     parser.error(str(error))

@@ -16,10 +16,10 @@ from scenario.projections import CLUSTER, new_domain, post_inputs, write_inputs
 from scenario.surfaces import OPERATIONAL_TARGET, SURFACES
 
 
-def up(port: int, surface: str, mermaid: Path, workdir: Path | None) -> None:
+def up(port: int, surface: str, mermaid: Path, workdir: Path | None, domain: str | None) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinds the stack below
     url, signing_key = f"http://127.0.0.1:{port}", secrets.token_hex()
-    domain = new_domain()
+    domain = domain or new_domain()
     processes: list[subprocess.Popen[bytes]] = []
 
     with ExitStack() as stack:
