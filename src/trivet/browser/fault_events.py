@@ -49,8 +49,9 @@ class FaultEvents:
         self.loads, self.scripts = LoadFaults(guard), ScriptFaults()
         self._in_workers = WorkerFaults(self.scripts, self.loads, guard)
         self._workers: WorkerSessions | None = None
-        self._may_lose_their_server: set[Page | None] = set()
-        """The tabs whose document is from a test that has ended, and whose fixtures go with it."""
+        self._of_ended_tests: dict[Page | None, bool] = {}
+        """The tabs whose server may stop with their test, and whether its teardown has begun."""
+        self._downloads_to_come = 0
         self._is_chromium = not context.browser or context.browser.browser_type.name == "chromium"
         self._crashes: list[Crash] = []
         self._questions: set[Callable[[], None]] = set()
@@ -65,8 +66,10 @@ class FaultEvents:
 
     def settle(self, wait_while: Callable[[Callable[[], object]], None]) -> None:
         """Wait for what the browser has still to say. A healthy page needs no call for this."""
-        wait_while(lambda: self._questions)
-        self._questions.clear()  # a long download must not hold up every later test
+        wait_while(lambda: self._questions or self._downloads_to_come)
+        # A long download must not hold up every later test.
+        self._questions.clear()
+        self._downloads_to_come = 0
         if self._workers:
             self._workers.ask_workers_of(self._context)
             wait_while(self._workers.has_questions)
@@ -79,10 +82,11 @@ class FaultEvents:
 
     def on_new_document(self, tab: Page) -> None:
         self.scripts.forget_document(tab)
-        self._may_lose_their_server.discard(tab)
+        self._of_ended_tests.pop(tab, None)
 
-    def expect_servers_to_stop(self) -> None:
-        self._may_lose_their_server.update(self._context.pages)
+    def expect_servers_to_stop(self, *, is_tearing_down: bool) -> None:
+        """A test's body may stop its own server as it ends, and so may its fixtures after that."""
+        self._of_ended_tests |= dict.fromkeys(self._context.pages, is_tearing_down)
 
     def on_response(self, response: Response, page: str) -> None:
         found = self.loads.add_response(response, page)
@@ -94,7 +98,8 @@ class FaultEvents:
 
     def on_failure(self, request: Request, page: str) -> None:
         tab = _tab_of(request)
-        may_be_stopped = tab in self._may_lose_their_server and not request.is_navigation_request()
+        may_be_stopped = self._is_from_a_stop(tab, request.failure or "")
+        may_be_stopped = may_be_stopped and not request.is_navigation_request()
         self._note_setback(tab, self.loads.add_failure(request, page, may_be_stopped))
 
     def on_socket(self, tab: Page, socket: WebSocket) -> None:
@@ -103,13 +108,14 @@ class FaultEvents:
         def on_error(reason: str) -> None:
             socket.remove_listener("socketerror", on_error)  # Playwright may say it a second time
             found = read_handshake(socket.url, reason, page)
-            if isinstance(found, FailedLoad) and tab in self._may_lose_their_server:
+            if isinstance(found, FailedLoad) and self._is_from_a_stop(tab, reason):
                 found = replace(found, caused_by="test")
             self._note_setback(tab, self.loads.add_bare(found))
 
         socket.on("socketerror", on_error)
 
     def on_download(self, download: Download) -> None:
+        self._downloads_to_come = max(self._downloads_to_come - 1, 0)
         self._ask(partial(self.loads.follow_download, download, url_of(download.page)))
 
     def on_crash(self, tab: Page) -> None:
@@ -169,6 +175,8 @@ class FaultEvents:
                     self.scripts.add_details(report)
                 case {"kind": "unusable", "url": url, "type": kind, "reason": reason}:
                     self.loads.complain(FailedLoad(url, kind, reason, True, page=url_of(tab)))
+                case {"kind": "download"}:
+                    self._downloads_to_come += 1
                 case {"kind": "no-worker", "url": str(url)}:
                     reason = "its worker did not start"
                     self.loads.complain(FailedLoad(url, "worker", reason, page=url_of(tab)))
@@ -179,13 +187,18 @@ class FaultEvents:
                         violation = PolicyViolation(directive, refused, report.get("place", ""))
                         self.scripts.add_violation(tab, violation)
 
+    def _is_from_a_stop(self, tab: Page | None, reason: str) -> bool:
+        """Before the teardown, a server that hangs up on a request has more likely crashed."""
+        if tab not in self._of_ended_tests:
+            return False
+        return self._of_ended_tests[tab] or "ERR_EMPTY_RESPONSE" not in reason
+
     def _note_setback(self, tab: Page | None, found: ErrorResponse | FailedLoad | None) -> None:
         if found and found.resource_type in _ASKED_BY_SCRIPTS:
             self.scripts.note_setback(tab, found)
 
     def _ask(self, question: Callable[[], None]) -> None:
         """Not in the listener itself, as the test's own listeners for the event come after it."""
-
         self._questions.add(question)
         self._background.start(question, then=partial(self._questions.discard, question))
 

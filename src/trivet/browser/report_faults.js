@@ -1,5 +1,5 @@
 // Reports the faults that fire only an event in the page, and what Playwright omits of an error.
-// It logs nothing on a healthy page.
+// On a healthy page, it logs nothing but the start of a download.
 (() => {
   const log = console.debug.bind(console);
   const { stringify } = JSON;
@@ -74,6 +74,11 @@
   listen();
   // `document.open`, which `set_content` calls, removes the window's listeners.
   new MutationObserver(listen).observe(document, { childList: true });
+
+  // Playwright tells of a download only once it has a response, and of its request never.
+  globalThis.navigation?.addEventListener("navigate", ({ downloadRequest }) => {
+    if (typeof downloadRequest === "string") report("download");
+  });
 
   for (const name of ["Worker", "SharedWorker"]) {
     if (!globalThis[name]) continue;

@@ -41,8 +41,9 @@ _MARKERS = [
     "skip_forge(*forges): skip this test when the run uses one of these code hosts",
     "allow_origins(*origins): let this test's pages reach these origins",
     "block_origins(*origins): abort requests to these origins without failing this test",
-    "expect_page_error(text): an uncaught error that contains this text must happen",
-    "expect_status(status, path): a 404 or 5xx response for a path that matches must happen",
+    "expect_page_error(text): an error that contains this text must be thrown or logged",
+    "expect_status(status, path): a 4xx or 5xx response for a path that matches must happen",
+    "expect_finding(code, text): a page must have a finding of this code that contains this text",
 ]
 
 

@@ -185,12 +185,11 @@ class PagesPlugin:
         suite = self._state.suite_of(item)
         try:
             try:
+                self._expect_servers_to_stop(suite, is_tearing_down=False)
                 if suite and suite.name in self._last_requests:
                     self._last_requests[suite.name].after_test()
             finally:
-                if isinstance(suite, AppSuite) and (suite.fixture or suite.own_servers):
-                    for opened in self._browsers.opened:
-                        opened.watched.recorder.faults.expect_servers_to_stop()
+                self._expect_servers_to_stop(suite, is_tearing_down=True)
                 yield
         except pytest.skip.Exception:
             self._fail_for_late_faults()  # or else the skip would hide them
@@ -201,6 +200,12 @@ class PagesPlugin:
                 failure.add_note(WHILE_THE_TEST_RAN + summary)
             raise
         self._fail_for_late_faults()
+
+    def _expect_servers_to_stop(self, suite: Suite | None, *, is_tearing_down: bool) -> None:
+        if isinstance(suite, AppSuite) and (suite.fixture or suite.own_servers):
+            for opened in self._browsers.opened:
+                faults = opened.watched.recorder.faults
+                faults.expect_servers_to_stop(is_tearing_down=is_tearing_down)
 
     def _fail_for_late_faults(self) -> None:
         summary = self._after_teardown()

@@ -53,6 +53,11 @@ TESTS = """
             <img src="/junk/c.png"><p style="color: red"><svg><path d="M NaN"/></svg>
             <script>console.error(new TypeError("no till"))</script>''')
 
+    def test_last_request_is_dropped(show, page):
+        show("Shop")
+        with page.expect_request("**/dropped/last"):
+            page.evaluate("void fetch('/dropped/last').catch(() => {})")
+
     def test_download_is_left_unfinished(show, page):
         show("<a download href=/endless/a.csv>Save</a>")
         with page.expect_download():
@@ -97,6 +102,10 @@ def test_faults_are_found_without_the_guard(outcome):
 
 def test_what_the_end_of_a_test_causes_is_no_fault(outcome):
     outcome.assert_passed("test_download_is_left_unfinished")
+
+
+def test_a_last_request_that_the_server_drops_is_still_a_fault(outcome):
+    assert "/dropped/last failed" in outcome.failure("test_last_request_is_dropped")
 
 
 def test_a_tests_own_listeners_are_not_held_up(outcome):

@@ -54,6 +54,10 @@ TESTS = """
 
     def test_download_404(tab): download(tab, "/404/a.csv")
     def test_download_cut(tab): download(tab, "/cut/a.csv")
+    def test_download_as_the_last_step(page):
+        show(page, "<a download href=/404/last.csv>Save</a>")
+        page.evaluate("document.links[0].click()")
+
     def test_sound_download(tab): download(tab, "/junk/a.csv")
     def test_sound_download_cancelled(tab): download(tab, "/endless/a.csv").cancel()
     def test_sound_download_unfinished(page): download(page, "/endless/a.csv")
@@ -181,6 +185,7 @@ def test_each_page_gets_its_verdict(outcome, name):
     [
         ("download_404", "request-failed", "The download of http://"),
         ("download_cut", "request-failed", "expect_finding('request-failed', '/cut/a.csv')"),
+        ("download_as_the_last_step", "request-failed", "/404/last.csv"),
         ("set_content", "resource-unusable", "/junk/set.png"),
         ("beacon", "server-error", "POST http://"),
         ("navigation_dropped", "request-failed", "/dropped/page"),
