@@ -169,11 +169,15 @@ class NavigationCheck:
         return [start.path for start in self._starts_for(page)], urls, diagrams, drawings
 
     def _click_to(self, tab: Tab, page: SitePage) -> Observation | None:
-        if not any(tab.visit(start).has_instant_navigation for start in self._starts_for(page)):
+        starts = map(tab.visit, self._starts_for(page))
+        start = next((seen for seen in starts if seen.has_instant_navigation), None)
+        if not start:
             return Observation(failure=_NO_START)
         direct, url, partner = self.seen[page], self._listed[page.path], self._partner_of(page)
         first = tab.click_to(page, url, direct)
         if not (first and partner) or first.failure or _has_lost(direct, first):
+            return first
+        if _kinds_drawn(direct) <= _kinds_drawn(start):  # that click came from such a page already
             return first
         between = tab.click_to(partner, self._listed[partner.path], Observation())
         if not between:
