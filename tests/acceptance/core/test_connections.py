@@ -51,7 +51,7 @@ FAR = """
 """
 NEAR = """
     import pytest
-    from trivet.browser.patch import unpatched_new_context
+    from trivet.browser.patch import _new_context
 
     PROXY = dict(server="{company.address}", username="me", password="p@ss" + "-word")
 
@@ -73,7 +73,7 @@ NEAR = """
     def test_secret_options(new_context, tmp_path):
         mine = dict(username="me", password="basic" + "-password")
         other = dict(username="other", password="", origin="https://elsewhere.test")
-        accepted = unpatched_new_context.__annotations__["http_credentials"]
+        accepted = _new_context.__annotations__["http_credentials"]
         takes_a_list = "Sequence" in str(accepted)  # older versions of Playwright do not
         context = new_context(
             http_credentials=[other, mine] if takes_a_list else mine,
