@@ -148,8 +148,12 @@ def counts_of(result: Result, causes: list[Cause]) -> list[Count]:
 def figures_of(result: Result) -> dict[str, str]:
     """Return what the heading shows beside the counts."""
     if result.kind == "scan":
-        drawn = f"{result.diagrams.rendered:,} of {result.diagrams.found:,}"
-        return {"Pages": f"{result.pages:,}", "Diagrams drawn": drawn}
+        figures = {"Pages": f"{result.pages:,}"}
+        if result.links:
+            figures["Links"] = f"{result.links:,}"
+        for noun, drawn in result.drawings.items():
+            figures[f"{noun.title()}s drawn"] = f"{drawn.rendered:,} of {drawn.found:,}"
+        return figures
     if result.seconds is None:
         return {}
     tests, seconds = f"{len(result.tests):,}", f"{result.seconds:.1f}"

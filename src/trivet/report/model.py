@@ -159,6 +159,12 @@ class Result(BaseModel):
         return [page.name for page in pages if page.verdict != "unfinished"]
 
     @property
+    def drawings(self) -> dict[str, Counts]:
+        """The counts of each kind of drawing that the site has."""
+        kinds = {"formula": self.formulas, "chart": self.charts, "diagram": self.diagrams}
+        return {noun: counts for noun, counts in kinds.items() if counts.found}
+
+    @property
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "error"]
 

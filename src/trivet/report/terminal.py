@@ -160,10 +160,8 @@ def _summary(result: Result) -> str:
     parts = [pages]
     if result.links:
         parts.append(counted(result.links, "link"))
-    drawings = {"formula": result.formulas, "chart": result.charts, "diagram": result.diagrams}
-    for noun, drawn in drawings.items():
-        if drawn.found:
-            parts.append(f"{drawn.rendered:,} of {counted(drawn.found, noun)} drawn")
+    for noun, drawn in result.drawings.items():
+        parts.append(f"{drawn.rendered:,} of {counted(drawn.found, noun)} drawn")
     totals = f"{counted(len(result.errors), 'error')}, {counted(len(result.warnings), 'warning')}"
     if result.known:
         totals += f", {counted(len(result.known), 'known finding')}"

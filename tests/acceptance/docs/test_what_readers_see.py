@@ -62,7 +62,7 @@ def on_page_content(html, page, **_):
 
 
 @pytest.fixture(scope="module")
-def markup(tmp_path_factory):
+def project(tmp_path_factory):
     settings = ("extra: {version: 2}", "hooks: [minify.py]")
     extensions = ("pymdownx.snippets", "pymdownx.betterem")
     files = {
@@ -73,7 +73,18 @@ def markup(tmp_path_factory):
         "docs/broken.md": BROKEN,
         "docs/minified.md": MINIFIED,
     }
-    return scan(Project(tmp_path_factory.mktemp("markup")).write(files), "--jobs", "1")
+    return Project(tmp_path_factory.mktemp("markup")).write(files)
+
+
+@pytest.fixture(scope="module")
+def markup(project):
+    return scan(project, "--jobs=1", "--cache=../cache")
+
+
+def test_a_cached_scan_finds_the_same(project, markup):
+    again = scan(project, "--jobs=1", "--cache=../cache")
+    assert again.report == {**markup.report, "reused": 3}
+    assert again.output.replace(" (3 from the cache)", "") == markup.output
 
 
 def test_samples_and_prose_are_no_findings(markup):
@@ -175,7 +186,7 @@ def test_a_build_commands_warning_is_a_finding_under_strict(user_project):
     ("generator", "file", "text"),
     [
         ("zensical", "zensical.toml", '[project]\nsite_name = "New"\ndocs_dir = "new/pages"\n'
-         'markdown_extensions = {"pymdownx.snippets" = {}}\ntheme.font = false'),
+         'markdown_extensions = {"pymdownx.snippets" = {}}\ntheme.font = false\nstrict = true'),
         ("properdocs", "properdocs.yml",
          config("docs_dir: new/pages", extensions=["pymdownx.snippets"])),
     ],

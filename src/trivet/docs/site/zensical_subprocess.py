@@ -27,7 +27,9 @@ def _mirror(folder: Path, copy: Path, docs: Path, outputs: Collection[Path]) -> 
         twin = copy / entry.name
         if entry in outputs or copy.is_relative_to(entry):
             continue
-        if any(entry in inner.parents for inner in (docs, *outputs)):
+        if entry.is_symlink() and entry.resolve() == docs:
+            twin.symlink_to(os.path.relpath(docs, folder), target_is_directory=True)
+        elif any(entry in inner.parents for inner in (docs, *outputs)):
             _mirror(entry, twin, docs, outputs)
         elif not entry.is_relative_to(docs) or _NOT_SOURCES(folder, [entry.name]):
             twin.symlink_to(entry, target_is_directory=entry.is_dir())
@@ -57,7 +59,11 @@ def _build(request: dict[str, Any], result: dict[str, Any]) -> None:
     shutil.copy2(config, copy / config.name)
     os.chdir(copy)
     record_missing_snippets(result["missing_snippets"])
-    build(str(copy / config.name), {"clean": False, "strict": False})
+    try:
+        build(str(copy / config.name), {"clean": False, "strict": False})
+    except RuntimeError as error:
+        if "--strict" not in str(error):  # the site's own `strict`, after the pages are written
+            raise
     result["folder"] = mirror / site.relative_to(project)
     result["is_built"] = True
 
