@@ -153,7 +153,8 @@ class ResultBuilder:
     def _with_known(self, findings: Sequence[Finding]) -> Sequence[Finding]:
         """Return the findings, one for each page, with those that the file lists marked known."""
         if not self.suite.known:
-            return findings
+            # Reports show the subjects too, and must not differ by a server's port.
+            return [next(with_stable_subjects([one], self.secrets.hide)) for one in findings]
         named = list(with_stable_subjects(_one_for_each_page(findings), self.secrets.hide))
         file, accept = self.suite.root / self.suite.known, self.options.accept
         listed, found = read_known(file), [_entry(finding) for finding in named if finding.subject]

@@ -29,6 +29,8 @@ Was ~~five~~, see :class:`Kettle`, [gift boxes]() and {{ version }}.
 --8<-- "kettle.py:pour"
 --8<-- "kettle.py:boil"
 ```
+
+<img src="lost.png">
 """
 SOUND = r"""
 Write `!!! note` or \~\~this\~\~. The cell grid[0][1] is <kbd>[^1]</kbd>.
@@ -102,6 +104,7 @@ def test_each_fault_names_its_line_and_its_fix(markup):
         ("broken.md:15", "markup-not-rendered", "Add `pymdownx.tilde`"),
         ("broken.md:18", "missing-snippet", "gone.py does not exist"),
         ("broken.md:19", "missing-snippet", "kettle.py:pour does not exist"),
+        ("broken.md:23", "missing-resource", "lost.png"),
         ("minified.md:2", "markup-not-rendered", "front matter"),
         ("minified.md:10", "markup-not-rendered", "- tea"),
     ]
@@ -137,6 +140,7 @@ def test_warnings_are_grouped_by_cause_and_keep_their_pages(user_project):
         "docs/guide/a.md:3": ["/guide/a/"],
         "mkdocs.yml:7": [],
     }
+    assert len(whole.report["findings"]) == 3
     image = findings["docs/guide/a.md:3"]
     assert image["repeat"].endswith("--only /guide/a/")
     assert b64decode(image["picture"][:8]).startswith(b"\x89PNG")
