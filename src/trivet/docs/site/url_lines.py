@@ -12,7 +12,8 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 from trivet.docs.site.link_targets import Target
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
-from trivet.docs.site.source_lines import SourceFinder, SourceLine, Use, WrittenUrl
+from trivet.docs.site.source_lines import SourceFinder, SourceLine
+from trivet.docs.site.source_text import Use, WrittenUrl
 from trivet.support.files import relative_path
 
 _PAGE_ENDING = re.compile(r"(/index|/README)?(\.html?|\.mdx?|\.rst)?/?$")
