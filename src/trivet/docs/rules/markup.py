@@ -4,10 +4,10 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
 
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import PAGE_SUFFIXES, SourceFinder, SourceLine
@@ -21,7 +21,8 @@ _NO_TARGET = r"""\]\(\s*(?:<>)?\s*(?:"[^"]*")?\)|href=(?:""|'')|^ *\[[^\]]+\]: *
 _ENOUGH_LETTERS = 8
 
 
-class _Written(NamedTuple):
+@dataclass(frozen=True)
+class _Written:
     """A place where a source file spells some markup."""
 
     file: Path
@@ -115,7 +116,7 @@ class _PageMarkup:
             shown = list(_places_of(syntax, file, prose.unescaped))
             gained = Counter(one.line for one in shown) - Counter(one.line for one in own)
             extra = (Counter(shown) - Counter(own)).elements()
-            escaped += [one._replace(is_escaped=True) for one in extra if one.line in gained]
+            escaped += [replace(one, is_escaped=True) for one in extra if one.line in gained]
             plain += own
         return escaped + sorted(plain, key=lambda one: one.follows_blank_line and syntax is LIST)
 
