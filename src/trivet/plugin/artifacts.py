@@ -6,8 +6,10 @@ pytest-playwright applies those flags only to the contexts that its `new_context
 import glob
 import shutil
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
+from inspect import iscoroutinefunction
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,16 +19,19 @@ from playwright.sync_api import BrowserContext
 
 from trivet.browser import patch
 from trivet.browser.artifacts import Artifacts
+from trivet.browser.async_bridge import as_async, as_sync
 from trivet.browser.watched_context import WatchedContext
 from trivet.plugin import compat
 from trivet.plugin.secrets import SecretsPlugin
 from trivet.plugin.state import RunningTest, State, Wrapper
+from trivet.plugin.step_aside import is_from_playwright_plugin, playwright_option
 from trivet.redaction.masking import Secrets
 from trivet.redaction.pictures import ShownText, Videos
 from trivet.redaction.traces import clean_trace
 
 _FILES = {"trace": "trace*.zip", "screenshot": "test-f*.png", "video": "video*.webm"}
 """How pytest-playwright names each kind in a test's folder."""
+_IS_IN_PYTEST_PLAYWRIGHT = ContextVar("is_in_pytest_playwright", default=False)
 
 
 @dataclass
@@ -48,11 +53,10 @@ class ArtifactsPlugin:
     def __init__(self, state: State, secrets: SecretsPlugin) -> None:
         self._state, self._secrets, self._config = state, secrets, state.config
         self._modes = {
-            "trace": self._config.getoption("--tracing", "off"),
-            "screenshot": self._config.getoption("--screenshot", "off"),
+            "trace": playwright_option(self._config, "--tracing"),
+            "screenshot": playwright_option(self._config, "--screenshot"),
         }
         self._is_wanted = set(self._modes.values()) != {"off"}
-        self._is_in_pytest_playwright = False
         self._recorded: dict[WatchedContext, Artifacts] = {}
         self._logs: list[_Log] = []
         self._videos: dict[WatchedContext, Videos] = {}
@@ -71,9 +75,9 @@ class ArtifactsPlugin:
     def pytest_trivet_context_created(self, item: pytest.Item, watched: WatchedContext) -> None:
         context = watched.context
         patch.before_trace_is_saved(context, self._add_log)
-        if self._is_in_pytest_playwright and self._modes["screenshot"] != "off":
+        if _IS_IN_PYTEST_PLAYWRIGHT.get() and self._modes["screenshot"] != "off":
             patch.before_calls(context, "close", lambda **_: self._read_pages(context))
-        if not self._is_wanted or self._is_in_pytest_playwright:
+        if not self._is_wanted or _IS_IN_PYTEST_PLAYWRIGHT.get():
             return
         watched.artifacts = self._recorded[watched] = Artifacts(
             context,
@@ -105,7 +109,7 @@ class ArtifactsPlugin:
 
     def _use_folder(self, folder: Path) -> None:
         self._folder = folder
-        if self._is_wanted or self._config.getoption("--video", "off") != "off":
+        if self._is_wanted or playwright_option(self._config, "--video") != "off":
             where = {"folder": str(folder), "patterns": list(_FILES.values())}
             self._folder_entry = self._state.run.record.add("unsearched", **where, earlier=None)
 
@@ -120,8 +124,11 @@ class ArtifactsPlugin:
         name = fixturedef.argname
         if name == "output_path" and self._state.suite_of(request.node):
             self._use_folder(Path(str(value)))
-        elif name == "new_context" and self._is_wanted and is_pytest_playwrights(fixturedef):
-            value = partial(self._open_recorded_context, value)
+        elif name == "new_context" and self._is_wanted and is_from_playwright_plugin(fixturedef):
+            if iscoroutinefunction(value):
+                value = as_async(partial(self._open_recorded_context, as_sync(value)))
+            else:
+                value = partial(self._open_recorded_context, value)
             compat.replace_value(fixturedef, value)
         return value
 
@@ -129,11 +136,11 @@ class ArtifactsPlugin:
         self, new_context: Callable[..., BrowserContext], **options: Any
     ) -> BrowserContext:
         """Open a context that pytest-playwright records itself."""
-        self._is_in_pytest_playwright = True
+        _IS_IN_PYTEST_PLAYWRIGHT.set(True)
         try:
             return new_context(**options)
         finally:
-            self._is_in_pytest_playwright = False
+            _IS_IN_PYTEST_PLAYWRIGHT.set(False)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
@@ -225,10 +232,6 @@ class ArtifactsPlugin:
 
     def _in_folder(self, kind: str) -> list[Path]:
         return sorted(self._folder.glob(_FILES[kind])) if self._folder else []
-
-
-def is_pytest_playwrights(fixture: pytest.FixtureDef[object]) -> bool:
-    return fixture.func.__module__.startswith("pytest_playwright")
 
 
 def _keep(file: Path, folder: Path, kind: str, failed: bool) -> Path:

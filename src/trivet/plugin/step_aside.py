@@ -89,8 +89,12 @@ def _flags_in(module: ast.Module) -> Iterator[str]:
                         yield from (str(getattr(name, "value", "")) for name in names)
 
 
-def has_playwright_plugin(config: pytest.Config) -> bool:
-    """Whether flags such as `--tracing` are those of pytest-playwright or its async twin."""
+def playwright_option(config: pytest.Config, flag: str) -> str:
+    """Read `--tracing` or its like, unless the flag is the project's own."""
+    return str(config.getoption(flag)) if _has_playwright_plugin(config) else "off"
+
+
+def _has_playwright_plugin(config: pytest.Config) -> bool:
     return any(config.pluginmanager.is_registered(sys.modules.get(name, name)) for name in _MODULES)
 
 
@@ -132,7 +136,7 @@ def _has_own_browsers(metafunc: pytest.Metafunc) -> bool:
     names = fixtures_in_use(test, "browser_name")
     if any(fixture.params is not None for fixture in names):
         return True
-    if not has_playwright_plugin(metafunc.config) or metafunc.config.getoption("browser"):
+    if not _has_playwright_plugin(metafunc.config) or metafunc.config.getoption("browser"):
         return False
     if names and not is_from_playwright_plugin(names[-1]):
         return "request" not in names[-1].argnames  # only that has pytest-playwright's choice
@@ -149,9 +153,7 @@ def _names_in(argnames: Any) -> list[str]:
 def pytest_collection_finish(session: pytest.Session) -> None:
     """pytest-playwright deletes `test-results/` even in a run that will put nothing there."""
     config = session.config
-    if not has_playwright_plugin(config):
-        return
-    if {config.getoption(name) for name in ("tracing", "screenshot", "video")} != {"off"}:
+    if any(playwright_option(config, flag) != "off" for flag in ("--tracing", "--screenshot")):
         return
     from trivet.plugin.compat import fixtures_in_use
 

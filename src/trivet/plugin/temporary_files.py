@@ -5,8 +5,8 @@ import tempfile
 import psutil
 import pytest
 
-from trivet.plugin.artifacts import is_pytest_playwrights
 from trivet.plugin.state import State, Wrapper
+from trivet.plugin.step_aside import is_from_playwright_plugin
 from trivet.run.operating_system import identify
 
 
@@ -18,7 +18,7 @@ class TemporaryFilesPlugin:
     def pytest_fixture_setup(
         self, fixturedef: pytest.FixtureDef[object], request: pytest.FixtureRequest
     ) -> Wrapper:
-        is_shared = fixturedef.scope == "session" and is_pytest_playwrights(fixturedef)
+        is_shared = fixturedef.scope == "session" and is_from_playwright_plugin(fixturedef)
         if not is_shared or not any(map(self._state.suite_of, request.session.items)):
             return (yield)
         run = self._state.run

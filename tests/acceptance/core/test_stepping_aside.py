@@ -60,6 +60,7 @@ def test_a_projects_own_browser_flags_stay_its_own(user_project):
     conftest = """
         def pytest_addoption(parser):
             parser.addoption("--browser", default="chrome")
+            parser.addoption("--screenshot", action="store_true")
             parser.getgroup("shop").addoption("--base-url", dest="address")
     """
     test = """
@@ -75,7 +76,7 @@ def test_a_projects_own_browser_flags_stay_its_own(user_project):
     """
     files = {"pyproject.toml": SUITE, "tests/conftest.py": conftest, "tests/test_it.py": test}
 
-    flags = "--browser=edge", "--base-url=http://shop.localhost"
+    flags = "--browser=edge", "--screenshot", "--base-url=http://shop.localhost"
     outcome = user_project.write(files).pytest(*flags)
 
     outcome.assert_passed("test_flags")
