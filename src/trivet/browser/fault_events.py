@@ -54,6 +54,8 @@ class FaultEvents:
         self._downloads_to_come = 0
         self._is_chromium = not context.browser or context.browser.browser_type.name == "chromium"
         self._crashes: list[Crash] = []
+        self._about_to_log: set[Page] = set()
+        """The tabs whose next error in the console has been reported by the page's script."""
         self._questions: set[Callable[[], None]] = set()
         self._background = Background(context)
 
@@ -140,6 +142,8 @@ class FaultEvents:
         if level == "debug":
             if message.text.startswith(_REPORT):
                 self._on_report(tab, message.text.removeprefix(_REPORT))
+        elif level == "error" and tab in self._about_to_log:
+            self._about_to_log.remove(tab)
         elif message.args:
             if level != "warning":
                 place = f"{url}:{line}:{where['columnNumber'] + 1}"
@@ -175,6 +179,9 @@ class FaultEvents:
                     self.scripts.add_details(report)
                 case {"kind": "unusable", "url": url, "type": kind, "reason": reason}:
                     self.loads.complain(FailedLoad(url, kind, reason, True, page=url_of(tab)))
+                case {"kind": "logged", "text": str(text), "stack": str(stack)}:
+                    self.scripts.add_logged(tab, LoggedError(text, stack, kind="exception"))
+                    self._about_to_log.add(tab)
                 case {"kind": "download"}:
                     self._downloads_to_come += 1
                 case {"kind": "no-worker", "url": str(url)}:

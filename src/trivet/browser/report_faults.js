@@ -80,6 +80,16 @@
     if (typeof downloadRequest === "string") report("download");
   });
 
+  // The system's Firefox gives Playwright a logged exception without its class and its text.
+  if ("mozInnerScreenX" in globalThis)
+    console.error = new Proxy(console.error, {
+      apply(target, self, args) {
+        const error = args.find((one) => one instanceof Error);
+        if (error) report("logged", { text: `${error.name}: ${error.message}`, stack: `${error.stack}` });
+        return Reflect.apply(target, self, args);
+      },
+    });
+
   for (const name of ["Worker", "SharedWorker"]) {
     if (!globalThis[name]) continue;
     const observed = new Proxy(globalThis[name], {

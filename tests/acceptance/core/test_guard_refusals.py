@@ -81,13 +81,14 @@ def test_a_browser_that_was_launched_outside_the_suite_is_refused(user_project):
     assert "was not launched for a suite's test" in outcome.failure("test_inside")
 
 
-def test_an_unguarded_run_reaches_other_origins_and_says_so(user_project):
+@pytest.mark.parametrize("guard", ["false", '["firefox"]'])
+def test_an_unguarded_run_reaches_other_origins_and_says_so(user_project, guard):
     with serve(StaticSite(root=user_project.root)) as other:
         tests = f"def test_other(page): assert page.goto({other!r}).ok\n"
         tests += "def test_fault(page): page.goto('/typo')"
-        files = {**FILES, "pyproject.toml": TABLE + "guard = false", "e2e/test_app.py": tests}
+        files = {**FILES, "pyproject.toml": TABLE + f"guard = {guard}", "e2e/test_app.py": tests}
         outcome = user_project.write(files).pytest()
 
     outcome.assert_passed("test_other")
     assert "responded with 404" in outcome.failure("test_fault")
-    assert "Tests of suite 'app' that ran unguarded (guard = false): 2" in outcome.output
+    assert f"Tests of suite 'app' that ran unguarded (guard = {guard}): 2" in outcome.output

@@ -30,7 +30,8 @@ VERDICTS = """
         with browser.new_page() as page:
             yield page
 
-    @pytest.mark.parametrize("name", CASES)
+    # After `window.stop()`, Playwright waits in vain for this Firefox to finish loading.
+    @pytest.mark.parametrize("name", [name for name in CASES if name != "stopped"])
     def test_page(tab, name):
         at = f"/pages/{name}/"
         tab.request.put(at, data=f"<!doctype html>{CASES[name].html}")
@@ -38,11 +39,9 @@ VERDICTS = """
         tab.goto(at)
         tab.evaluate("window.ready")
 """
-# This Firefox tells nothing of these, or gives a logged exception without its class and text.
+# This Firefox tells nothing of these.
 UNSEEN = {
     "bad-path",
-    "logged-mistake-after-401",
-    "logged-second-after-401",
     "service-worker-throws",
     "shared-worker-gets-500",
     "shared-worker-logs",
@@ -73,7 +72,7 @@ def verdicts(tmp_path_factory):
         return Project(tmp_path_factory.mktemp("verdicts")).write(files).pytest(*ON_FIREFOX)
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name not in UNSEEN])
+@pytest.mark.parametrize("name", [name for name in CASES if name not in {*UNSEEN, "stopped"}])
 def test_a_broken_page_fails_and_a_sound_one_passes(verdicts, name):
     test = f"test_page[firefox-{name}]"
     if CASES[name].codes:

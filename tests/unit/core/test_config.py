@@ -38,6 +38,10 @@ def load(folder, content):
         (SOUND + "secrets = ['a b']", "secrets.0: should be the name of an environment variable"),
         ("[tool.trivet]\nsuites = 3", "tool.trivet.suites: should be a table, not 3."),
         (SOUND + SOUND.replace("app", "b").replace("e2e", "e2e/b"), "lies within the folder"),
+        (SOUND + "guard = ['firefx']", "'firefx' cannot be guarded. Did you mean 'firefox'?"),
+        (SOUND + "guard = ['webkit']", "guard: 'webkit' cannot be guarded."),
+        (SOUND + "guard = 'chromium'", "guard: should be true, false or a list such as"),
+        (SOUND + "guard = []", "guard: should be true, false or a list such as"),
         (SOUND + "allow = [", "not TOML in UTF-8"),
     ],
 )
