@@ -55,7 +55,7 @@ def test_a_warning_fails_the_build_unless_it_is_not_strict(user_project):
 
     lenient = scan(user_project, "--no-strict", "--jobs", "1")
     assert lenient.errors() == {("dead-link", "/")}  # the browser still finds it
-    assert "hljs is not defined" in lenient.finding("page-error")["message"]
+    assert "highlight" in lenient.report["stand_ins"][0]["requested"]
 
 
 def test_a_hook_that_raises_fails_the_build_even_if_that_is_ignored(user_project):

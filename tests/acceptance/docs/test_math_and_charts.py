@@ -67,6 +67,7 @@ def unchecked(tmp_path_factory):
         "katex-error": katex(marked("x") + marked(r"\frac{a}{")),
         "katex-red": katex(marked(r"a + \nosuch"), "{throwOnError: false}"),
         "mathjax": marked(r"\color{red}{\text{no}} \cancel{x}")
+        + scripts(f"{NPM}/katex@0.16.9")  # while this blocks, the browser preloads the next
         + f'<script src="{CDNJS}/mathjax/3.2.2/es5/tex-chtml.min.js" {on_cdnjs}></script>',
         "mathjax-error": marked("x^a^b") + MATHJAX,
         "mathjax-red": marked(r"\nosuch x") + MATHJAX,
@@ -117,7 +118,7 @@ def test_what_only_a_stand_in_uncovers_is_an_error(unchecked):
         CHART,
         "missing-resource",
         "page-error",
-    }
+    }, unchecked.output
     assert messages(unchecked, "missing-resource") == {"vega-no-data": "404 for /gone.json"}
     assert messages(unchecked, "page-error") == {"throws-later": "the page threw Error: late"}
     assert {"requested": "mathjax@3.2.2", "version": "3.2.2"} in unchecked.report["stand_ins"]

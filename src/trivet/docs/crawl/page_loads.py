@@ -19,7 +19,7 @@ from trivet.support.origins import Origin
 
 Load = TypeVar("Load", ErrorResponse, FailedLoad)
 _HANDLED_TYPES = ("fetch", "xhr", "script")
-_AWAITED_TYPES = (*_HANDLED_TYPES, "stylesheet", "image", "font", "document")
+_AWAITED_TYPES = (*_HANDLED_TYPES, "stylesheet", "image", "font", "document", "ping")
 _WITHOUT_EVENTS = ("websocket", "webrtc", "webtransport", "preconnect")
 _DRAIN_SECONDS = 5
 _MAX_REPEATS = 20
@@ -190,7 +190,10 @@ def _without_query(request: Request) -> str:
 class Dependencies:
     """Every URL that a page asks for, which the cache needs and the server may never hear of."""
 
-    def __init__(self, watched: WatchedContext, page: Page, session: CDPSession) -> None:
+    def __init__(
+        self, watched: WatchedContext, page: Page, session: CDPSession, context_id: str
+    ) -> None:
+        self._context_id = context_id
         self._urls: set[str] = set()
         self._workers: set[str] = set()
         self._is_complete = True
@@ -209,5 +212,8 @@ class Dependencies:
         return frozenset(self._urls) if self._is_complete else None
 
     def _on_worker(self, event: dict[str, Any]) -> None:
-        self._workers.add(event["targetInfo"]["targetId"])
-        self._is_complete = False
+        target = event["targetInfo"]
+        # The browser lists a worker of a closed context for as long as it is being watched.
+        if target.get("browserContextId") == self._context_id:
+            self._workers.add(target["targetId"])
+            self._is_complete = False

@@ -98,6 +98,20 @@
     });
   }
 
+  for (const name of ["WebSocket", "EventSource"]) {
+    globalThis[name] = new Proxy(globalThis[name], {
+      construct(target, args, newTarget) {
+        const connection = Reflect.construct(target, args, newTarget);
+        begin(connection, "body", connection.url.split("?")[0]);
+        for (const type of ["open", "error"]) connection.addEventListener(type, () => end(connection));
+        return connection;
+      },
+    });
+  }
+  EventSource.prototype.close = new Proxy(EventSource.prototype.close, {
+    apply: (target, source, args) => (end(source), Reflect.apply(target, source, args)),
+  });
+
   const popups = new Map();
   window.open = new Proxy(open, {
     apply(target, self, args) {

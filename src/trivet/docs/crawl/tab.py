@@ -86,7 +86,8 @@ class Tab:
         self.page.on("crash", lambda _: watchdog.kill_browser("crashed its tab"))
         self._session = self._context.new_cdp_session(self.page)
         fail_calls_on_disconnect(self._session, browser)
-        self._workers = Workers(self.page, self._session)
+        context_id = self._session.send("Target.getTargetInfo")["targetInfo"]["browserContextId"]
+        self._workers = Workers(self.page, self._session, context_id)
         self._loads = PageLoads(watched, self.page, served, stand_ins, self._workers)
         # The browser's own session also intercepts the requests of popups and of shared workers.
         self._browser_session = browser.new_browser_cdp_session()
@@ -94,7 +95,7 @@ class Tab:
         self.stand_ins = TabStandIns(
             self._context, self._browser_session, served, stand_ins, watchdog.paused
         )
-        self.dependencies = Dependencies(watched, self.page, self._session)
+        self.dependencies = Dependencies(watched, self.page, self._session, context_id)
 
     def close(self) -> None:
         with suppress(Error):
@@ -218,6 +219,9 @@ class Tab:
         self._loads.add_to_previous_page(reply["previous_requests"])
         seen = self._loads.take(self.stand_ins.unavailable)
         seen.unfinished = sorted({*seen.unfinished, *reply["overdue_bodies"], *self._workers.busy})
+        # The browser may preload a substitute, and reject its hash, before the page can drop that.
+        waived = self.stand_ins.waived
+        seen.failed_loads = [load for load in seen.failed_loads if load.url not in waived]
         seen.missing_scripts = reply["missing_scripts"]
         seen.evidence = [ErrorEvidence(**one) for one in reply["evidence"]]
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]

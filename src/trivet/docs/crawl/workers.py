@@ -17,8 +17,8 @@ _START_POLL_MS = 20
 class Workers:
     """Playwright's `Worker.evaluate` comes too late to watch timers, and has no time-out."""
 
-    def __init__(self, page: Page, session: CDPSession) -> None:
-        self._page, self._session = page, session
+    def __init__(self, page: Page, session: CDPSession, context_id: str) -> None:
+        self._page, self._session, self._context_id = page, session, context_id
         self.scripts: set[str] = set()
         """The URLs from which the page has started workers."""
         self.busy: set[str] = set()
@@ -61,7 +61,10 @@ class Workers:
 
     def _shared_targets(self) -> dict[str, str]:
         reply = self._session.send("Target.getTargets", {"filter": [{"type": "shared_worker"}]})
-        return {target["url"]: target["targetId"] for target in reply["targetInfos"]}
+        own = (
+            one for one in reply["targetInfos"] if one.get("browserContextId") == self._context_id
+        )
+        return {target["url"]: target["targetId"] for target in own}
 
     def _attach(self, target: str, sessions: ExitStack) -> None:
         """A shared worker outlives its page, so the scan is attached to it only while it waits."""

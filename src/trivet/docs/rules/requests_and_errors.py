@@ -95,8 +95,14 @@ class RequestAndErrorRules:
         if target and not self.served.site.locate(urlsplit(target).path):
             yield self._failed(page, ErrorResponse(404, target, "document"))
 
+    @property
+    def _origin(self) -> str:
+        return str(Origin.of(self.served.url))
+
     def _finding(self, page: SitePage, place: SourceLine, finding: Finding) -> Finding:
-        return place.on(finding.model_copy(update={"pages": (page.path,)}))
+        # The port differs from run to run, and from shard to shard.
+        subject = finding.subject.replace(self._origin, "http://localhost")
+        return place.on(finding.model_copy(update={"pages": (page.path,), "subject": subject}))
 
     def _display_url(self, url: str) -> str:
         """Return the URL to show in a message: only the path, if it is on the test server."""
@@ -107,7 +113,7 @@ class RequestAndErrorRules:
     def _reworded(self, fault: Fault) -> Finding:
         """Describe a fault as for a test, but without the test server's origin."""
         finding = finding_for(fault)
-        message = finding.message.replace("/".join(self.served.url.split("/")[:3]), "")
+        message = finding.message.replace(self._origin, "")
         return finding.model_copy(update={"message": message[0].lower() + message[1:]})
 
     def _failed(self, page: SitePage, load: ErrorResponse | FailedLoad) -> Finding:
