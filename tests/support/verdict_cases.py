@@ -119,6 +119,7 @@ CASES |= {
     ),
     "csp-inline": Case(policy("script-src 'none'") + "<script>1</script>", CSP, "inline script"),
     "csp-image": Case(policy("img-src 'none'") + '<img src="/junk/c.png">', CSP, "/junk/c.png"),
+    "csp-default": Case(policy("default-src 'none'") + APP, CSP, "default-src, in place of script"),
     "csp-frame": Case(policy("frame-src 'none'") + '<iframe src="/html/c"></iframe>', CSP, "/c"),
     "csp-fetch": Case(
         policy("connect-src 'none'") + REJECTED + "<script>fetch('/200')</script>", CSP, "/200"

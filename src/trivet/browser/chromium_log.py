@@ -1,6 +1,7 @@
 """Reads the messages that Chromium itself writes to the console. Only here is its wording known."""
 
 import re
+from dataclasses import replace
 
 from trivet.browser.recording import ErrorResponse, FailedLoad, LoggedError, PolicyViolation
 
@@ -42,16 +43,18 @@ def read_entry(
 ) -> FailedLoad | PolicyViolation | LoggedError | None:
     """Return what a message reports, unless it is no error or an event reports it too."""
     for pattern, reason in _UNUSABLE.items():
-        found = re.match(pattern, text)
-        if found:
-            parts = {"url": url, **found.groupdict()}
+        unusable = re.match(pattern, text)
+        if unusable:
+            parts = {"url": url, **unusable.groupdict()}
             return FailedLoad(parts["url"], "unknown", reason.format_map(parts), has_arrived=True)
     if level != "error" or _ECHO.match(text) or _SANDBOXED.match(text) or _REPORT_ONLY.search(text):
         return None
     violation = _VIOLATION.match(text)
     if violation:
         place = f"{url}:{line}" if url else ""
-        return PolicyViolation(violation["directive"], _refused_in(violation["what"]), place)
+        found = PolicyViolation(violation["directive"], _refused_in(violation["what"]), place)
+        lacking = re.search(r"'([a-z-]+)' was not explicitly set", text)
+        return replace(found, in_place_of=lacking[1]) if lacking else found
     return LoggedError(text.strip(), kind="message" if _ADVICE.match(text) else "browser")
 
 

@@ -58,6 +58,8 @@ class PolicyViolation:
     place: str = ""
     """The URL and line that tried it."""
     page: str = ""
+    in_place_of: str = ""
+    """The more exact directive that the policy lacks, such as `script-src` for `default-src`."""
     led_to: tuple[str, ...] = field(default=(), compare=False)
 
 

@@ -191,7 +191,8 @@ def _describe(fault: Fault) -> tuple[Code, str, str]:
             return Code.REQUEST_FAILED, message, request
         case PolicyViolation(directive=directive, refused=refused):
             place = f" (at {fault.place})" if fault.place and "://" not in refused else ""
-            message = f"The Content Security Policy's {directive} refused {refused}{place}"
+            role = f", in place of {fault.in_place_of}," if fault.in_place_of else ""
+            message = f"The Content Security Policy's {directive}{role} refused {refused}{place}"
             return Code.CSP_VIOLATION, message, f"{directive} {refused}{place}"
         case Crash():
             return Code.PAGE_UNRESPONSIVE, "The tab crashed", "the tab crashed"
