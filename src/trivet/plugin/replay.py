@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
+import inspect
 import os
+import re
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -96,7 +99,7 @@ class ReplayPlugin:
         outer = self._responder.session
         if fixturedef.scope == "function" or not self._sessions or not outer:
             return (yield)
-        file = self._file_of_fixture(fixturedef.argname, request)
+        file = self._file_of_fixture(fixturedef, request)
         session = self._open(file, outer.setting)
         after_teardown = ExitStack()
         request.addfinalizer(after_teardown.close)
@@ -210,15 +213,25 @@ class ReplayPlugin:
         name = har.file_name(f"{test}[{case}]" if case else test)
         return self._folder / module_in_suite(item, self._suite) / name
 
-    def _file_of_fixture(self, name: str, request: Any) -> Path:
-        folder, node = self._folder / _FIXTURES, request.node
+    def _file_of_fixture(self, fixture: pytest.FixtureDef[object], request: Any) -> Path:
+        """Fixtures may share a name, and one may be set up for each module, class or parameter."""
+        assert self._state.test
+        name, node = fixture.argname, request.node
+        home = Path(inspect.getfile(inspect.unwrap(fixture.func))).with_suffix("")
+        folder = Path(home.name)
+        if home.is_relative_to(self._suite.folder):
+            folder = home.relative_to(self._suite.folder)
         if isinstance(node, pytest.Module | pytest.Class):
             folder /= module_in_suite(node, self._suite)
         if isinstance(node, pytest.Class):
             name = f"{node.name}::{name}"
-        if hasattr(request, "param"):
-            name += f"[{request.param_index}]"
-        return folder / har.file_name(name)
+        given = compat.parameters_of(self._state.test.item)
+        names = {fixture.argname, *fixture.argnames} - {"browser_name"}
+        values = [given[one] for one in sorted(names) if one in given]
+        if values:  # as a digest, since one may be a password
+            text = re.sub(r" at 0x\w+", "", repr(values))
+            name += f"[{hashlib.sha256(text.encode()).hexdigest()[:8]}]"
+        return self._folder / _FIXTURES / folder / har.file_name(name)
 
     def _open(self, file: Path, setting: Setting) -> Session:
         recorded = [] if self._is_recording else har.read(file, self._folder)

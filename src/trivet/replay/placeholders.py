@@ -194,8 +194,10 @@ def _secrets_in(exchange: Exchange) -> Iterator[tuple[str, str]]:
         yield from (("jwt", found[0]) for found in _JWT.finditer(text))
     for name, value in (*exchange.request.headers, *exchange.response.headers):
         if name in ("cookie", "set-cookie"):  # some hold a setting, which a body may have too
-            values = (one.strip('"') for one in in_header(name, value))
-            yield from (("cookie", unquote(one)) for one in values if _RANDOM.fullmatch(one))
+            is_private = "httponly" in value.lower()
+            for one in (content.strip('"') for content in in_header(name, value)):
+                if _RANDOM.fullmatch(one) or (is_private and one in value.partition("=")[2]):
+                    yield "cookie", unquote(one)
         elif is_credential_header(name) and value.strip():
             yield name, value.split()[-1]
 

@@ -1,5 +1,6 @@
 """Recording from a server that is already running and from a live suite, and a user's own HAR."""
 
+import re
 import shutil
 
 import pytest
@@ -58,6 +59,26 @@ def test_writes_go_only_where_they_may_and_are_undone(user_project):
     )
     assert server.seen == [["tea"], ["tea"]]
     assert not (user_project.root / "refused/recordings").exists()
+
+
+def test_joined_shards_list_a_recording_that_no_test_used(user_project):
+    recording = '{"log": {"_trivet": {"version": 1}, "entries": []}}'
+    user_project.write(
+        {
+            "pyproject.toml": REPLAY.format("shop") + 'replay.start = "exit 1 {port}"',
+            "site/index.html": "",
+            "shop/test_shop.py": "def test_a(): pass\ndef test_stops_early(): assert False",
+            "shop/recordings/test_shop/test_stops_early.har": recording,
+            "shop/recordings/test_shop/test_deleted.har": recording,
+        }
+    )
+    shards = [user_project.pytest_in_process(f"--trivet-shard={k}/2") for k in (1, 2)]
+    files = map(str, user_project.root.glob("reports/shards/*.json"))
+
+    joined = user_project.trivet_in_process("report", *files).stdout
+
+    assert not any("No test used" in shard.output for shard in shards)
+    assert re.findall(r"No test used the recording \S+/(\w+)", joined) == ["test_deleted"]
 
 
 def test_a_users_own_har_replays_on_a_new_port(user_project):

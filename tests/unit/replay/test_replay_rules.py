@@ -156,6 +156,13 @@ def test_a_secret_is_found_wherever_it_travels(parts):
     assert SECRET not in repr(Placeholders({}).hide([original]))
 
 
+def test_a_cookie_that_scripts_cannot_read_is_secret_even_if_it_looks_like_words():
+    received = {"set-cookie": "id=opensesame; HttpOnly"}
+    original = exchange("GET /a", answer={"echo": "opensesame"}, received=received)
+
+    assert "opensesame" not in repr(Placeholders({}).hide([original]))
+
+
 def test_ordinary_text_is_left_alone():
     body = {"password": "Passwort", "token": "USDC", "token_type": "Bearer", "key": "a1b2c3d4e5"}
     body |= {"forgot_password": "Forgot it?", "zone": "Europe/Paris"}
