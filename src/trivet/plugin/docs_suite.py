@@ -197,6 +197,8 @@ def _notices_about(result: Result, suite: DocsSuite) -> Iterator[tuple[str, str 
     used = "".join(f", Mermaid {m.version} standing in for {m.requested}" for m in result.mermaid)
     for page in result.checked:
         yield f"{suite.name}: pages scanned{used}", page
+    for page in result.not_fully_checked:
+        yield f"{suite.name}: pages not fully checked", page
     for _ in range(result.reused):
         yield f"{suite.name}: pages reused from the cache", None
     warnings, external = split_warnings(result)

@@ -177,6 +177,12 @@ class Result(BaseModel):
         return [finding for finding in self.findings if finding.severity == "known"]
 
     @property
+    def not_fully_checked(self) -> set[str]:
+        """The pages of a scan whose scripts may do more for a reader than they did here."""
+        codes = (Code.PAGE_ERROR, Code.LOGGED_EXCEPTION, Code.NOT_FULLY_CHECKED)
+        return {page for one in self.warnings if one.code in codes for page in one.pages}
+
+    @property
     def can_be_accepted(self) -> bool:
         return not any(finding.code in NEVER_ACCEPTED for finding in self.findings)
 

@@ -19,7 +19,6 @@ from trivet.support.text import counted, printable
 _MAY_FLOOD = (Code.PAGE_ERROR, Code.EXTERNAL_REQUEST, Code.EXTERNAL_SCRIPT, Code.MISSING_RESOURCE)
 _EXTERNAL = (Code.EXTERNAL_REQUEST, Code.EXTERNAL_RUNTIME, Code.EXTERNAL_SCRIPT)
 _ABOUT_EXTERNAL = "--html lists them. To hide them, pass --block ORIGIN or --ignore 'external-*'."
-_LEAVE_PARTS_UNCHECKED = (Code.PAGE_ERROR, Code.LOGGED_EXCEPTION, Code.NOT_FULLY_CHECKED)
 _FINDINGS_PER_CODE = 25
 _HOSTS_SHOWN = 6
 _PAGES_SHOWN = 5
@@ -170,12 +169,10 @@ def _summary(result: Result) -> str:
 
 def _unchecked(result: Result) -> str:
     hung: set[str] = set()
-    partly: set[str] = set()
+    partly = result.not_fully_checked
     for finding in result.findings:
         if finding.code == Code.PAGE_UNRESPONSIVE:
             hung.update(finding.pages)
-        elif finding.severity == "warning" and finding.code in _LEAVE_PARTS_UNCHECKED:
-            partly.update(finding.pages)
     parts, sentences = [], []
     if hung:
         parts.append(f"{counted(len(hung), 'page')} that did not respond")

@@ -133,6 +133,7 @@ def test_a_global_that_an_aborted_script_may_define_is_a_warning(result):
     expected = [("external-script", "warning"), ("page-error", "warning")]
     assert findings_on(result, "global") == expected
     assert "not fully checked" in result.finding("page-error", "/global.html")["hint"]
+    assert "1 page not fully checked." in result.output
 
 
 def test_a_script_on_npm_runs_without_being_listed(result):

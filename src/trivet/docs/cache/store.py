@@ -28,6 +28,7 @@ _FILES_KEPT = 8
 _APPLIED_AFRESH = {
     *("tests", "config", "build", "strict", "mermaid", "site_url", "cache", "jobs", "only"),
     *("navigation", "sources", "declarations", "known", "ignore", "build_inputs"),
+    "console_errors",
 }
 
 

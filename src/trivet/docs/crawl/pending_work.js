@@ -127,15 +127,17 @@
     } catch {} // it has another origin
   };
   const isLoading = readable((popup) => popup.location.href === "about:blank" || popup.document.readyState !== "complete");
-  function* frameTrackers() {
-    const others = [...popups.keys()].filter(readable((popup) => popup.opener === window && popup.top === popup && popup !== top));
-    for (let index = 0; window[index]; index++) others.push(window[index]);
-    yield* others.filter(readable((other) => other.__trivet.pendingWork)).map((other) => other.__trivet);
+  const trackersOf = (windows) => windows.filter(readable((other) => other.__trivet.pendingWork)).map((other) => other.__trivet);
+  function frames() {
+    const found = [];
+    while (window[found.length]) found.push(window[found.length]); // a page may have a variable named `length`
+    return found;
   }
+  const ownPopups = () => [...popups.keys()].filter(readable((popup) => popup.opener === window && popup.top === popup && popup !== top));
   trivet.pendingWork = () => [
     ...pending.values(),
     ...[...popups].filter(([popup]) => isLoading(popup)).map(([, work]) => work),
-    ...[...frameTrackers()].flatMap((frame) => frame.pendingWork()),
+    ...trackersOf([...frames(), ...ownPopups()]).flatMap((other) => other.pendingWork()),
   ];
   trivet.isWorking = () => trivet.pendingWork().some(({ deadline }) => now() < deadline);
   trivet.overdueBodies = () => trivet.pendingWork().filter(({ kind, deadline }) => kind === "body" && now() >= deadline).map(({ name }) => name);
@@ -145,7 +147,7 @@
   const countActivity = () => activity++;
   const workers = new Map();
   trivet.workers = () => {
-    const all = [{ activity, started: [...workers.values()] }, ...[...frameTrackers()].map((frame) => frame.workers())];
+    const all = [{ activity, started: [...workers.values()] }, ...trackersOf(frames()).map((frame) => frame.workers())];
     return { activity: all.reduce((sum, one) => sum + one.activity, 0), started: all.flatMap((one) => one.started) };
   };
 

@@ -12,6 +12,7 @@ _TRACKER = files(__package__).joinpath("pending_work.js").read_text(encoding="ut
 _PATIENCE_SECONDS = 10
 _MAX_ROUNDS = 20
 _START_POLL_MS = 20
+_MAX_START_POLLS = 200
 
 
 class Workers:
@@ -23,7 +24,7 @@ class Workers:
         """The URLs from which the page has started workers."""
         self.busy: set[str] = set()
         """Those that the scan stopped waiting for."""
-        self._started = self._activity = self._rounds = 0
+        self._started = self._activity = self._rounds = self._start_polls = 0
         self._urls: dict[str, str] = {}
         """The script of each running worker, by its session."""
         self._asked: dict[str, int] = {}
@@ -37,7 +38,7 @@ class Workers:
 
     def begin(self) -> None:
         self.scripts, self.busy = set(), set()
-        self._started = self._activity = self._rounds = 0
+        self._started = self._activity = self._rounds = self._start_polls = 0
 
     def let_work(self, report: dict[str, Any], *, had_requests: bool) -> bool:
         """Wait for the workers in the page's report. Return whether they may have done anything."""
@@ -46,6 +47,10 @@ class Workers:
         targets = self._shared_targets() if shared else {}
         dedicated = sum(not worker["is_shared"] for worker in running)
         if self._started < dedicated or shared - targets.keys():
+            self._start_polls += 1
+            if self._start_polls > _MAX_START_POLLS:
+                self.busy |= {worker["script"] for worker in running}
+                return False
             self._page.wait_for_timeout(_START_POLL_MS)
             return True
         # A worker that talks to its page without end is like an interval, and is left alone.
