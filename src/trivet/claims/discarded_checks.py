@@ -139,7 +139,7 @@ class _Reader:
         elif not call.args:
             spellings = map(ast.unparse, [owner, *self._values.get(ast.unparse(owner), ())])
             if not any(map(_OTHER_OBJECT.search, spellings)):
-                yield _found(call, reason)._replace(unless_others_have=call.func.attr)
+                yield Discarded(call.lineno, ast.unparse(call), reason, call.func.attr)
 
     def _reads_a_page(self, node: ast.expr) -> bool:
         match node:

@@ -31,7 +31,7 @@ class Entry(NamedTuple):
 
     def moved_to(self, place: str) -> "Entry":
         subject = on_any_page(self.subject) if place.endswith("*") else self.subject
-        return self._replace(subject=subject, place=place)
+        return Entry(self.code, subject, self.kind, place)
 
     @property
     def short_form(self) -> tuple[str, str, Kind]:

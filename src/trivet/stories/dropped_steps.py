@@ -6,8 +6,9 @@ Gherkin takes any line that it does not recognise, between a heading and the fir
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from trivet.findings import Code
 from trivet.stories import parsing
@@ -27,7 +28,8 @@ _HINT = (
 )
 
 
-class _Line(NamedTuple):
+@dataclass
+class _Line:
     number: int
     text: str
     continues_a_sentence: bool
@@ -92,7 +94,7 @@ def _descriptions(feature: Node, source: str) -> Iterator[tuple[Node, list[_Line
             lines.append(_Line(number, text, continues, has_stop))
         for index in reversed(range(1, len(lines))):
             if lines[index].continues_a_sentence and lines[index].is_prose:
-                lines[index - 1] = lines[index - 1]._replace(is_prose=True)
+                lines[index - 1].is_prose = True
         yield node, lines
 
 
