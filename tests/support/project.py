@@ -24,6 +24,23 @@ WITHOUT_REP_CALL = """
         del vars(item)[f"rep_{report.when}"]
         return report
 """
+# A conftest.py that gives tests a browser, and the `Handler` in server.py, with no suite.
+WITHOUT_A_SUITE = """
+    import threading
+    import pytest
+    from server import Handler, ThreadingHTTPServer
+    from trivet.browser.launch import launch
+
+    @pytest.fixture(scope="session")
+    def launch_browser(playwright, browser_name):
+        return lambda: launch(playwright)
+
+    @pytest.fixture(scope="session")
+    def base_url():
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        return f"http://127.0.0.1:{server.server_port}"
+"""
 _UNUSED_PLUGINS = ("django", "hypothesispytest", "anyio", "cacheprovider")
 # These act on the whole process, and the last starts a thread that never ends.
 _PROCESS_PLUGINS = ("faulthandler", "threadexception", "unraisableexception", "rerunfailures")

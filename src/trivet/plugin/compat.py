@@ -124,6 +124,13 @@ def junit_cases(config: pytest.Config) -> list[Element]:
     return [each.to_xml() for each in _read(config.stash[xml_key], "node_reporters_ordered")]
 
 
+def junit_suite_properties(config: pytest.Config) -> list[tuple[str, str]]:
+    """The list to which `record_testsuite_property` adds."""
+    if xml_key not in config.stash:
+        return []
+    return cast(list[tuple[str, str]], _read(config.stash[xml_key], "global_properties"))
+
+
 def log_file_stream(config: pytest.Config) -> Any:
     """The open `--log-file`, if there is one."""
     plugin = config.pluginmanager.get_plugin("logging-plugin")

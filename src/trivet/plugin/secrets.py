@@ -22,6 +22,7 @@ from trivet.support.files import is_stream, write_file
 from trivet.support.text import printable
 
 _Report = pytest.TestReport | pytest.CollectReport
+_JUNIT_STRUCTURE = {"name", "classname", "file", "line", "time", "type"}
 _COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
 _WORKFLOW_COMMAND = re.compile(r"(?m)^([ \t]*:):(?=[\w-]+(?: .*)?::)")
 
@@ -152,10 +153,12 @@ class SecretsPlugin:
     def _hide_in_junit(self, secrets: Secrets) -> None:
         """It copied each report as it came, before a teardown could show what else is secret."""
         for case in compat.junit_cases(self._config):
-            for element in case.iterfind(".//*"):
+            for element in case.iter():
                 element.text = element.text and secrets.hide(element.text)
-                for name in element.attrib.keys() & {"message", "value"}:
+                for name in element.attrib.keys() - _JUNIT_STRUCTURE:
                     element.set(name, secrets.hide(element.attrib[name]))
+        properties = compat.junit_suite_properties(self._config)
+        properties[:] = [(name, secrets.hide(value)) for name, value in properties]
 
     def _clean_files_of_others(self) -> None:
         """They were written as the tests ran, before all of the secrets were known."""

@@ -82,6 +82,14 @@ def test_a_run_without_tests_keeps_every_output_of_the_last_one(after_a_failed_r
     assert contents(project) == before
 
 
+def test_an_accepting_run_leaves_nothing_in_the_temporary_folder(tmp_path):
+    project = plain_suite.project_in(tmp_path, {"e2e/test_a.py": FILES["e2e/test_a.py"]})
+
+    assert project.pytest_in_process("--trivet-accept").code == 0
+    assert (project.root / "known.yml").exists()
+    assert list(project.temp.iterdir()) == []
+
+
 def test_ready_refuses_to_put_its_keys_in_a_users_file(user_project):
     suite = '[tool.trivet.suites.app]\nkind = "live"\ntests = "e2e"\nstart = "echo {port} > ran"'
     before = contents(user_project.write({"pyproject.toml": suite, **FILES}))

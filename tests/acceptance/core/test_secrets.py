@@ -7,7 +7,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 from support import plain_suite
-from support.project import Project
+from support.project import WITHOUT_A_SUITE, Project
 from support.waiting import wait_until
 
 PASSWORD = 'Zq7 "kx&W9/vü-0123456789-abcdefghijklmnopqrstuvwxyz-Jt4Pm'
@@ -38,22 +38,6 @@ SERVER = """
 
     if __name__ == "__main__":
         ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
-"""
-WITHOUT_A_SUITE = """
-    import threading
-    import pytest
-    from server import Handler, ThreadingHTTPServer
-    from trivet.browser.launch import launch
-
-    @pytest.fixture(scope="session")
-    def launch_browser(playwright, browser_name):
-        return lambda: launch(playwright)
-
-    @pytest.fixture(scope="session")
-    def base_url():
-        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        return f"http://127.0.0.1:{server.server_port}"
 """
 TESTS = """
     import gzip, os, pathlib, threading, urllib.parse, warnings

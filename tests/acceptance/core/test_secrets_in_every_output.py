@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from support.project import Project
+from support.project import WITHOUT_A_SUITE, Project
 from support.stories import feature
 
 pytestmark = pytest.mark.slow
@@ -60,22 +60,6 @@ SERVER = """
     if __name__ == "__main__":
         ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
 """
-WITHOUT_A_SUITE = """
-    import threading
-    import pytest
-    from server import Handler, ThreadingHTTPServer
-    from trivet.browser.launch import launch
-
-    @pytest.fixture(scope="session")
-    def launch_browser(playwright, browser_name):
-        return lambda: launch(playwright)
-
-    @pytest.fixture(scope="session")
-    def base_url():
-        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        return f"http://127.0.0.1:{server.server_port}"
-"""
 TESTS = """
     import json, logging, os
     import pytest
@@ -116,6 +100,10 @@ TESTS = """
             page = context.new_page()
             page.goto("/in/CLOSED")
             assert page.evaluate("document.cookie") == ""
+
+    def test_properties(record_property, record_testsuite_property, record_xml_attribute):
+        for record in (record_property, record_testsuite_property, record_xml_attribute):
+            record("password", env("PASSWORD"))
 
     def test_cleared(page):
         page.goto("/in/CLEARED")
@@ -249,10 +237,10 @@ def project(tmp_path_factory):
     files = {"pyproject.toml": SUITE, **ONLY_IN_A_SUITE}
     project = project_in(tmp_path_factory.mktemp("outputs"), files)
     output = project.pytest(*OUTPUTS, *TRIVETS_OUTPUTS).output
-    assert "7 failed, 7 passed" in output, output
+    assert "7 failed, 8 passed" in output, output
     joined = "--json=out/all.json", "--junit=out/all.xml", "--html=out/all.html", "--save-durations"
     done = project.trivet("report", "reports/shards", *joined, "--format=github")
-    assert done.returncode == 1, done.stderr
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
     return project.write({"terminal.txt": output + done.stdout})
 
 
