@@ -16,7 +16,7 @@ JOBS = {
         r"""\.on\("(request\w*|response|weberror|pageerror)\"""",
         "browser/recorder.py",
     ),
-    "opens a context": (r"unpatched_new_context\(", "browser/watched_context.py"),
+    "opens a context": (r"(?<!def )unpatched_new_context\(", "browser/watched_context.py"),
     "makes an HTTP client": (
         r"httpx\.(Client|HTTPTransport|stream|request|get|post)\(|trust_env",
         "support/http_client.py",

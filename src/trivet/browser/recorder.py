@@ -51,6 +51,7 @@ class Recorder:
         self.context, self._guard = context, guard
         self.is_closed = False
         self.on_request: list[Callable[[Request], None]] = []
+        self.on_response: list[Callable[[Response], None]] = []
         self.abandoned: set[Endpoint] = set()
         """The browser gave these up, and so cannot tell when the server has finished."""
         self.faults = FaultEvents(context, guard)
@@ -155,6 +156,8 @@ class Recorder:
             self._open[request] = progress
 
     def _on_response(self, response: Response) -> None:
+        for listener in self.on_response:
+            listener(response)
         request = response.request
         if self._guard:
             self._guard.note_response(request)

@@ -29,7 +29,7 @@ class UsedCredentials:
     def watch(self, watched: WatchedContext) -> None:
         context = watched.context
         watched.recorder.on_request.append(self._on_request)
-        context.on("response", self._on_response)
+        watched.recorder.on_response.append(self._on_response)
         patch.before_calls(context, "clear_cookies", lambda **_: self.read_cookies(context))
         patch.after_calls(context, "cookies", self._add_cookies)
         patch.after_calls(context, "storage_state", self._add_storage)

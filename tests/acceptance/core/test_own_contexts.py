@@ -45,7 +45,7 @@ GUARDED = f"""
     def test_shared(shared):
         page, password = shared
         page.goto("/?second-test")
-        page.get_by_role("textbox").fill(password)
+        page.fill("input", password)
         assert False, password
 
     def test_with_block(browser, page):
@@ -91,7 +91,7 @@ UNGUARDED = """
 def project(tmp_path_factory):
     files = {
         "pyproject.toml": SUITES,
-        "index.html": "<input>",
+        "index.html": "<input type=password>",
         "app/test_app.py": GUARDED,
         "open/test_open.py": UNGUARDED,
     }
