@@ -25,6 +25,7 @@ _SAMPLE = "search-sample.json"
 _WORD = re.compile(r"\b[^\W\d_]{3,14}\b")
 _TAG = re.compile(r"<[^<>]*>")
 _MAX_WORDS = 3
+_MAX_PAGES = 50
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ class SiteSearch:
     def of(cls, served: ServedSite, site: Sequence[SitePage]) -> Self | None:
         """Return None if the site has no search that Trivet knows. A missing index is a 404."""
         root = served.site.root
-        home = sorted(site, key=lambda page: (page.path.count("/"), page.path))[:1]
-        for page in (*(page for page in site if page.path in _SEARCH_PAGES), *home):
+        # The home page may be only a redirect, or have a layout of its own.
+        nearest = sorted(site, key=lambda page: (page.path.count("/"), page.path))[:_MAX_PAGES]
+        for page in (*(page for page in site if page.path in _SEARCH_PAGES), *nearest):
             markup = page.file.read_bytes()
             if _SPHINX_INDEX.encode() in markup and page.path in _SEARCH_PAGES:
                 if (root / _SPHINX_INDEX).is_file():
