@@ -180,6 +180,8 @@ def _describe(fault: Fault) -> tuple[Code, str, str]:
         case ErrorResponse(status=status, method=method, url=url):
             request = f"{method} {url}"
             message = f"The server responded with {status} for {request.removeprefix('GET ')}"
+            if status != 404:  # which has a code of its own
+                request += f" (status {status})"
             return code_of(fault), message, request
         case FailedLoad(has_arrived=True, url=url):
             message = f"The page could not use {url} ({fault.reason})"

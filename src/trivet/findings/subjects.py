@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from trivet.findings.causes import REQUEST_CODES, SCRIPT_CODES
 from trivet.findings.codes import Code
 from trivet.findings.finding import Finding
 from trivet.findings.varying_parts import (
@@ -17,17 +18,12 @@ from trivet.findings.varying_parts import (
 from trivet.support.text import printable, shortened
 
 _LONGEST = 300
-_OF_REQUESTS = (
-    Code.MISSING_RESOURCE,
-    Code.SERVER_ERROR,
-    Code.REQUEST_FAILED,
-    Code.RESOURCE_UNUSABLE,
-)
-_OF_SCRIPTS = (Code.PAGE_ERROR, Code.LOGGED_EXCEPTION, Code.CONSOLE_ERROR, Code.BROWSER_ERROR)
+_OF_REQUESTS = set(REQUEST_CODES) - {Code.EXTERNAL_REQUEST}
 _OF_ELEMENTS = (Code.ACCESSIBILITY, Code.SIDEWAYS_SCROLL)
 _OF_SOURCE_CODE = (Code.CHECK_DISCARDED, Code.FLAKY_TEST)
 
 _REQUEST = re.compile(r"(?:(?P<method>[A-Za-z-]+) )?(?P<url>[^?#]*)\??(?P<query>[^#]*)")
+_STATUS = re.compile(r" \(status \d+\)$")
 _FRAME = re.compile(
     r"(?P<url>(?:blob:)?[a-z-]+://[^\s?#]*?)(?:[?#]\S*?)?(?P<line>(:\d+){1,2})(?=\)|$)"
 )
@@ -69,7 +65,7 @@ def _stable(finding: Finding, raw: str, is_scan: bool) -> tuple[str, object]:
     # A policy's directive stands where a request's method does.
     if finding.code in _OF_REQUESTS or (is_violation and " (at " not in raw):
         return _of_request(raw, is_scan)
-    if finding.code in _OF_SCRIPTS or is_violation:
+    if finding.code in SCRIPT_CODES or is_violation:
         return _of_script(raw, finding)
     # A scan's other subjects come from the built files, so they are the same in every run.
     if finding.code in _OF_ELEMENTS or not (is_scan or finding.code in _OF_SOURCE_CODE):
@@ -78,13 +74,14 @@ def _stable(finding: Finding, raw: str, is_scan: bool) -> tuple[str, object]:
 
 
 def _of_request(raw: str, is_scan: bool) -> tuple[str, object]:
-    request = _REQUEST.match(raw)
+    status = "".join(_STATUS.findall(raw))
+    request = _REQUEST.match(raw.removesuffix(status))
     assert request  # every part is optional
     subject = f"{request['method'] or 'GET'} {stable_path(request['url'], is_built=is_scan)}"
     query = stable_query(request["query"])
     if query:
         subject += f"?{query}"
-    return _one_line(subject), (request["url"], query, *ids_in_query(request["query"]))
+    return _one_line(subject) + status, (request["url"], query, *ids_in_query(request["query"]))
 
 
 def _of_script(raw: str, finding: Finding) -> tuple[str, object]:
@@ -118,14 +115,14 @@ def is_short(code: str, subject: str) -> bool:
     """Whether the subject has only a request's path, or only an error's message."""
     if code in _OF_REQUESTS:
         return not re.match(r"[A-Z-]+ ", subject)
-    return code in _OF_SCRIPTS and not _THROWN_IN.search(subject)
+    return code in SCRIPT_CODES and not _THROWN_IN.search(subject)
 
 
 def short_form(code: str, subject: str, *, is_scan: bool) -> str:
     """Return a key that a short subject shares with each whole subject that it could stand for."""
     subject = re.sub(r" \(\d+\)$", "", subject)
     if code in _OF_REQUESTS:
-        path = re.sub(r"^([A-Z-]+ )?([a-z]+://[^/]*)?|\?.*", "", subject)
+        path = re.sub(r"^([A-Z-]+ )?([a-z]+://[^/]*)?|\?.*", "", _STATUS.sub("", subject))
         return stable_path(path, is_built=is_scan)[: _LONGEST // 2]
     text = re.sub(r"^([\w$]+) \{.*", r"\1", _THROWN_IN.sub("", subject))  # a thrown object's class
     return without_varying_parts(stable_message(text))[: _LONGEST // 2]

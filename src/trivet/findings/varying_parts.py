@@ -35,11 +35,23 @@ _LONG_WORD = re.compile(r"[\w-]{20,}", re.ASCII)
 _SHORT_WORD = re.compile(r"(?<![A-Za-z\d%])[A-Za-z\d]{8,19}(?![A-Za-z\d])")
 _JUMP = re.compile(r"(?=[a-z][A-Z](?![a-z]{2})|[A-Za-z]\d|\d[A-Za-z])")
 _DIGIT_JUMP = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z])")
+_CONSONANT = "[b-df-hj-np-tv-xz]"
+_RARE_IN_WORDS = re.compile(
+    rf"(?={_CONSONANT}{{5}}|q[^ul]|[^aeious_]q|j[^aeious]|[^aeioubdn]j|v[^aeiouy]|[fhjkpqwxz]v"
+    r"|z[^aeiouyz]|[^aeiounrtz]z|[^aeioun]x|x[^aeiouycpt]|[bcfgp][bfgw](?<!bb|ff|gg)|[bfgmpw]k"
+    r"|aa|hh|ii|kk|uu|ww|yy|[iu][hwy]|y[hku])"
+)
 
 # Vite and esbuild add 8 characters to a file's name. Other bundlers add 5 or more hex digits.
 _EXTENSION = r"(?=(?:\.[a-z]+)*\.(?:m?js|css|map|wasm|woff2?|ttf|svg|png|jpe?g|webp|avif|gif)\b)"
 _NAME_HASH = re.compile(
     rf"(?:(?<=[._-])(?:[\w-]{{8}}|[\da-f]{{5,32}})|(?<=/)(?=[\w-]*[A-Z])[\w-]{{8}}){_EXTENSION}",
+    re.ASCII,
+)
+# Where bundlers put their hashes, only plain lower-case words are taken for a name.
+_BUNDLE_HASH = re.compile(
+    r"(?P<name>/(?:assets|static|dist|build|_astro)/[\w.-]+[.-]|/(?:_nuxt|immutable/chunks)/)"
+    rf"(?P<hash>[\w-]{{8}}){_EXTENSION}",
     re.ASCII,
 )
 _WORDS = re.compile(
@@ -118,21 +130,32 @@ def _replace(text: str, rules: Iterable[tuple[str, str]]) -> str:
 
 
 def _without_random_words(text: str) -> str:
-    text = _NAME_HASH.sub(_unless_hash, text)
+    text = _NAME_HASH.sub(_unless_hash, _BUNDLE_HASH.sub(_unless_bundle_hash, text))
     return _SHORT_WORD.sub(_unless_id, _LONG_WORD.sub(_unless_random, text))
+
+
+def _unless_bundle_hash(file: re.Match[str]) -> str:
+    is_name = re.fullmatch(r"[a-z]{2,}([-_][a-z]{2,})*[-_]?\d*|\d+", file["hash"])
+    if is_name and len(_RARE_IN_WORDS.findall(file["hash"])) < 2:
+        return file[0]
+    return f"{file['name']}*"
 
 
 def _unless_hash(word: re.Match[str]) -> str:
     is_hex = re.fullmatch(r"(?=.*\d)(?=.*[a-f])[\da-f]+", word[0])
-    is_name = _WORDS.fullmatch(word[0]) and not re.search(r"(?i)[b-df-hj-np-tv-xz]{5}", word[0])
+    is_name = _WORDS.fullmatch(word[0]) and not re.search(rf"(?i){_CONSONANT}{{5}}", word[0])
     return word[0] if is_name and not is_hex else "*"
 
 
 def _unless_id(word: re.Match[str]) -> str:
-    """A name such as `toBase64Url` goes from letters to digits and back only once."""
+    """Unlike `toBase64Url` or `html5shiv.js`, an id has scattered digits, or cannot be spoken."""
     text = word[0]
-    enough = 2 if text.islower() and len(text) > 9 else 3
-    return "*" if len(_DIGIT_JUMP.findall(text)) >= enough else text
+    jumps = len(_DIGIT_JUMP.findall(text))
+    is_a_files_name = word.string.startswith((".js", ".css", ".html"), word.end())
+    if text.islower() and not is_a_files_name:
+        rare = sum(len(_RARE_IN_WORDS.findall(part)) for part in re.split(r"\d", text))
+        return "*" if jumps + rare >= 2 else text
+    return "*" if jumps >= 3 else text
 
 
 def _unless_random(word: re.Match[str]) -> str:

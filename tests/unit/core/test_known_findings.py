@@ -270,6 +270,7 @@ def test_a_site_wide_entry_replaces_those_of_single_tests_and_names_no_page(file
     ("code", "short", "first", "second"),
     [
         ("server-error", "/api/orders", "GET /api/orders?page=2", "POST /api/orders"),
+        ("server-error", "/api", "GET /api (status 503)", "GET /api (status 500)"),
         ("missing-resource", "/a/index-BxK3_9aZ.js", "GET /a/index-*.js", "GET /a/index-*.js (2)"),
         ("missing-resource", "/my logo.png", "GET http://cdn.test/my logo.png", "GET /my logo.png"),
         ("page-error", "Error: no /a", "Error: no /a?b=c (in /ads.js)", "Error: no /a (in /)"),

@@ -17,6 +17,7 @@ from trivet.browser.recording import (
 from trivet.browser.rules import finding_for
 from trivet.findings import Code, Finding
 from trivet.findings.subjects import with_stable_subjects
+from trivet.findings.varying_parts import stable_path
 
 
 class Run:
@@ -72,6 +73,7 @@ def faults_of(run):
     null = "TypeError: Cannot read properties of null (reading 'value')"
     return [
         run.response("api/orders"),
+        run.response("api/orders", status=503),
         run.response("api/orders", "POST"),
         run.response("api/orders", "DELETE"),
         run.response(f"api/orders?{run.query('state=open', f'_={run.now()}')}"),
@@ -88,6 +90,8 @@ def faults_of(run):
         run.response("assets/user-messages.js", status=404),
         run.response(f"assets/main.{run.hex(8)}.min.css?v={run.row()}", status=404),
         run.response(f"font.woff2?{run.hex(6)}", status=403),
+        run.response(f"font.woff2?{run.hex(6)}", status=401),
+        FailedLoad(f"{run.origin}/font.woff2?{run.hex(6)}", "font", "net::ERR_EMPTY_RESPONSE"),
         FailedLoad(f"{run.origin}/{run.hashed('cart')}", "script", "net::ERR_EMPTY_RESPONSE"),
         FailedLoad(f"{run.origin}/{run.hashed('cart')}", "script", "it is HTML", True),
         FailedLoad(f"{run.origin}/{run.hashed('search')}", "script", "it is HTML", True),
@@ -137,9 +141,36 @@ def test_a_subject_reads_as_the_fault_does():
         PageError("Error: no basket", run.at("assets/cart-BxK3_9aZ.js")),
     ]
     assert [subject for _, subject in subjects(faults)] == [
-        "POST /my api/*?access_token=*&q=tea&t=*",
+        "POST /my api/*?access_token=*&q=tea&t=* (status 500)",
         "Error: no basket (in /assets/cart-*.js)",
     ]
+
+
+@pytest.mark.parametrize(
+    ("path", "alphabet", "length", "most"),
+    [
+        ("/assets/user-menu-{}.js", f"{string.ascii_letters}{string.digits}_-", 8, 3),
+        ("/_nuxt/{}.js", f"{string.ascii_letters}{string.digits}_-", 8, 3),
+        ("/orders/{}/pdf", string.ascii_lowercase + string.digits, 11, 20),
+    ],
+)
+def test_hardly_any_of_2000_random_names_stay_in_a_path(path, alphabet, length, most):
+    run = Run(0)
+    stable = [stable_path(path.format(run.letters(alphabet, length))) for _ in range(2000)]
+    assert len([one for one in stable if one != path.format("*")]) <= most
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/assets/team-photo-01.jpg",
+        "/assets/user-settings.js",
+        "/static/html5shiv.js",
+        "/api/subscriptions/report2024/lengthwise",
+    ],
+)
+def test_a_name_that_a_person_chose_stays(path):
+    assert stable_path(path) == path
 
 
 def test_a_number_in_a_built_site_is_part_of_a_name():
