@@ -23,6 +23,7 @@ from trivet.support.text import printable
 
 _Report = pytest.TestReport | pytest.CollectReport
 _JUNIT_STRUCTURE = {"name", "classname", "file", "line", "time", "type"}
+_UNDECLARED = "credentials of quiet tests"
 _COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
 _WORKFLOW_COMMAND = re.compile(r"(?m)^([ \t]*:):(?=[\w-]+(?: .*)?::)")
 
@@ -41,6 +42,8 @@ class SecretsPlugin:
         self._may_still_print = True
         """False in the teardown of a test that has passed without any output."""
         self._is_reading = False
+        self.shares_a_server = False
+        """Whether a failure in another worker may show what the running test's server prints."""
 
     def known(self) -> Secrets:
         """Return the run's secrets. They are kept, since the summary is printed after it ends."""
@@ -124,12 +127,24 @@ class SecretsPlugin:
         has_text = any(one.longrepr or one.sections or one.user_properties for one in test.reports)
         has_text = has_text or bool(self._written_by_others)
         self._may_still_print = has_text or report.when == "setup" or hasattr(report, "context")
+        self._may_still_print |= self.shares_a_server
         if test.suite and has_text:
             if report.failed:
                 self._used.read_former_cookies()
             self._used.values.update(credentials.in_log(report.longreprtext))
             self._read_cookies()
             self._declare_used()
+        elif self.shares_a_server and report.when == "teardown":
+            self._read_cookies()
+            self._used.read_headers()
+            # Declaring those of every test would slow each later report down.
+            self._state.run.journal(_UNDECLARED).append({"values": sorted(self._used.values)})
+
+    def declare_those_in(self, output: str) -> None:
+        """Hide what a server printed of the credentials of tests that passed in any worker."""
+        run = self._state.run
+        used = {value for test in run.journal(_UNDECLARED).read() for value in test["values"]}
+        credentials.add_secrets(run, *(one for one in used if Secrets([one]).appear_in(output)))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_logreport(self, report: _Report) -> Wrapper:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 import pytest
 
+from trivet.config.application import AppSuite
+from trivet.config.project import Suite
 from trivet.hosting.server_output import abridged
 from trivet.live.drivers import container_output
 from trivet.plugin.secrets import SecretsPlugin
@@ -13,12 +15,15 @@ from trivet.plugin.state import RunningTest, State, Wrapper
 from trivet.redaction.credentials import hide_headers
 from trivet.support.text import printable
 
+_SHARED = ", which other workers use too"
+
 
 class ServerOutputPlugin:
     def __init__(self, state: State, servers: ServersPlugin, secrets: SecretsPlugin) -> None:
         self._state, self._servers, self._secrets = state, servers, secrets
         self._sections: list[tuple[str, str]] = []
         self._shown_until = 0.0
+        self._shown_by_workers: set[str] = set()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Wrapper:
@@ -27,6 +32,7 @@ class ServerOutputPlugin:
         suite = self._state.suite_of(item)
         if suite:
             self._servers.output[suite.name].skip()
+        self._secrets.shares_a_server = self._state.is_worker and _may_print_secrets(suite)
         return (yield)
 
     @pytest.hookimpl(trylast=True)
@@ -34,7 +40,7 @@ class ServerOutputPlugin:
         if not test.suite or not test.has_failed:
             return
         output = self._servers.output[test.suite.name]
-        note = ", which other workers use too" if self._state.is_worker else ""
+        note = _SHARED if self._state.is_worker else ""
         if report.failed:
             output.wait_until_quiet()
             self._add(output.take(), note)
@@ -46,8 +52,26 @@ class ServerOutputPlugin:
             self._add(output.take(), f"{note}, in teardown")
         report.sections += self._sections
 
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not self._state.is_worker:
+            self._shown_by_workers.update(text for name, text in report.sections if _SHARED in name)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionfinish(self) -> Wrapper:
+        """Only now have all the tests ended whose lines may be among those that are shown."""
+        if self._shown_by_workers:
+            self._secrets.declare_those_in("\n".join(self._shown_by_workers))
+        return (yield)
+
     def _add(self, outputs: Iterable[tuple[str, str]], note: str) -> None:
         for name, text in outputs:
             if text.strip():
                 hidden = self._secrets.in_use().hide(hide_headers(text))
                 self._sections.append((f"Output of {name}{note}", printable(abridged(hidden))))
+
+
+def _may_print_secrets(suite: Suite | None) -> bool:
+    """Trivet does not see the output of a fixture's server, and its own prints no header."""
+    if not isinstance(suite, AppSuite) or suite.own_servers:
+        return False
+    return bool(suite.services) or not (suite.serve or suite.fixture)

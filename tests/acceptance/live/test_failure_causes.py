@@ -24,6 +24,10 @@ APP = """
             print(*(f"line {number}." for number in range(500)), sep="\\n")
         if path == "/later":  # as an ASGI server does, after its response
             threading.Timer(0.01, print, ["logged afterwards"]).start()
+        if path == "/sign-in":
+            print("began the session k7Qe2kBxK39aZ")
+            start_response("200 OK", [("Set-Cookie", "sid=k7Qe2kBxK39aZ; HttpOnly")])
+            return [b"Welcome"]
         if path == "/refuse":
             start_response("403 Forbidden", [("Content-Type", "text/html")])
             return [b"<style>" + b"p{} " * 500 + b"</style><h1>CSRF token &amp; cookie differ</h1>"]
@@ -150,3 +154,32 @@ def test_a_held_servers_output_reaches_a_report_from_a_worker(user_project):
     assert "KeyError: 'column_***'" in shown_for(outcome, "test_setup")
     assert "column_***" in (project.temp / "report.html").read_text()
     assert "starting up" not in outcome.output
+
+
+SIGNING_IN = """
+    import time
+    from pathlib import Path
+
+    def wait_for(name):
+        while not Path(name).exists():
+            time.sleep(0.05)
+
+    def test_fails(api):
+        Path("begun").touch()
+        wait_for("signed in")
+        assert False
+
+    def test_passes(page):
+        wait_for("begun")
+        page.goto("/sign-in")
+        Path("signed in").touch()
+"""
+
+
+def test_a_session_of_another_workers_test_is_hidden_in_the_output(user_project):
+    project = shop(user_project).write({"checks/test_it.py": SIGNING_IN})
+    outcome = project.pytest("-n2", "--trivet-html", "report.html", "--junitxml", "own.xml")
+
+    assert "began the session ***" in shown_for(outcome, "test_fails")
+    reports = [(project.root / name).read_text() for name in ("report.html", "own.xml")]
+    assert "k7Qe2kBxK39aZ" not in "".join([outcome.output, *reports])
