@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from types import ModuleType
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from trivet.claims.python_module import Function, assignments, callee
 
@@ -13,7 +13,8 @@ PREDICATE = re.compile(r"is_(visible|hidden|checked|enabled|disabled|editable)")
 _MATCHER = re.compile(r"(not_)?to_(be|have|contain|match)_\w+")
 _LOCATES = re.compile(r"locator|get_by_(role|text|label|placeholder|alt_text|title|test_id)")
 _NARROWS = ("first", "last", "nth", "filter", "and_", "or_", "all")
-_EXPECTS_AN_ERROR = ("raises", "suppress", "assertRaises", "assertRaisesRegex")
+_EXPECTS_AN_ERROR = ("raises", "assertRaises", "assertRaisesRegex")
+_NEVER_WAITS = ("is_visible", "is_hidden")
 _OTHER_OBJECT = re.compile(r"(?i:mock|patch|autospec)|^([\w.]+\.)?[A-Z]\w*\(")
 _THROWN_AWAY = "is thrown away"
 
@@ -26,22 +27,25 @@ class Discarded(NamedTuple):
     """The method's name, if nothing in the function shows that the object is Playwright's."""
 
 
+_Errors = Literal["raised", "caught", "expected"]
+"""What becomes of a statement's errors. A call may be made only to see whether it raises."""
+
+
 class _Statement(NamedTuple):
     node: ast.stmt
     is_async: bool
-    may_be_a_probe: bool
-    """Whether its errors are caught, so that a call may be made only to see if it raises."""
+    errors: _Errors
 
 
 def discarded_in(function: Function, namespace: Mapping[str, object]) -> list[Discarded]:
     """`namespace` is the function's globals, which show whose `expect` it calls."""
-    statements = list(_statements(function, is_async=False, is_caught=False))
-    reader = _Reader(namespace, [statement.node for statement in statements])
+    statements = list(_statements(function, is_async=False, errors="raised"))
+    reader = _Reader(namespace, [function, *(statement.node for statement in statements)])
     found: list[Discarded] = []
     for statement in statements:
         node = statement.node
         if isinstance(node, ast.Expr):
-            found += reader.unused(node.value, statement.may_be_a_probe)
+            found += reader.unused(node.value, statement.errors)
         elif isinstance(node, ast.Assert):
             found += reader.always_true(node.test, statement.is_async)
     return found
@@ -55,19 +59,26 @@ def only_returns_a_predicate(function: Function) -> bool:
     return False
 
 
-def _statements(node: ast.AST, *, is_async: bool, is_caught: bool) -> Iterator[_Statement]:
+def _statements(node: ast.AST, *, is_async: bool, errors: _Errors) -> Iterator[_Statement]:
     """Expressions are not entered, since most of a file's nodes are in them."""
     if isinstance(node, Function):
         is_async = isinstance(node, ast.AsyncFunctionDef)
-    catches = bool(getattr(node, "handlers", ()))
-    if isinstance(node, ast.With | ast.AsyncWith):
-        catches = any(callee(item.context_expr) in _EXPECTS_AN_ERROR for item in node.items)
     for part in ("body", "handlers", "cases", "orelse", "finalbody"):
+        inside = _errors_in_body(node, errors) if part == "body" else errors
         for child in getattr(node, part, ()):
-            child_is_caught = is_caught or (catches and part == "body")
-            yield _Statement(child, is_async, child_is_caught)
+            yield _Statement(child, is_async, inside)
             if not isinstance(child, ast.Expr):
-                yield from _statements(child, is_async=is_async, is_caught=child_is_caught)
+                yield from _statements(child, is_async=is_async, errors=inside)
+
+
+def _errors_in_body(node: ast.AST, outside: _Errors) -> _Errors:
+    managers = [callee(item.context_expr) for item in getattr(node, "items", ())]
+    if outside == "expected" or any(name in _EXPECTS_AN_ERROR for name in managers):
+        return "expected"
+    endings = (handler.body[-1] for handler in getattr(node, "handlers", ()))
+    if "suppress" in managers or not all(isinstance(last, ast.Raise) for last in endings):
+        return "caught"
+    return outside
 
 
 class _Reader:
@@ -75,32 +86,40 @@ class _Reader:
         self._namespace = namespace
         self._values: defaultdict[str, list[ast.expr]] = defaultdict(list)
         self._imports: dict[str, str] = {}
+        self._pages = {"page"}
         for node in statements:
             bound = assignments(node)
             if isinstance(node, ast.For):
                 bound = [(node.target, node.iter)]
+            elif isinstance(node, Function):
+                types = ((one.arg, one.annotation) for one in node.args.args)
+                self._pages |= {name for name, kind in types if kind and callee(kind) == "Page"}
             elif isinstance(node, ast.ImportFrom):
                 self._imports |= {a.asname or a.name: f"{node.module}.{a.name}" for a in node.names}
             for target, value in bound:
                 if isinstance(target, ast.Name):
                     self._values[target.id].append(value)
 
-    def unused(self, value: ast.expr, may_be_a_probe: bool) -> Iterator[Discarded]:
+    def unused(self, value: ast.expr, errors: _Errors) -> Iterator[Discarded]:
         """Judge an expression whose value nothing takes."""
         match value:
             case ast.Tuple(elts=parts):
                 for part in parts:
-                    yield from self.unused(part, may_be_a_probe)
+                    yield from self.unused(part, errors)
+            case ast.BoolOp(values=[*_, last]):  # the others are branched on
+                yield from self.unused(last, errors)
             case ast.Await(ast.Call(ast.Attribute(attr=name))) if _MATCHER.fullmatch(name):
                 pass
             case ast.Await(part) | ast.UnaryOp(ast.Not(), part) | ast.ListComp(part):
-                yield from self.unused(part, may_be_a_probe)
+                yield from self.unused(part, errors)
             case ast.Attribute():
                 yield from self._never_called(value)
             case ast.Call(ast.Attribute(owner, name)) if _MATCHER.fullmatch(name):
                 if self._api_of(owner) == "async_api":
                     yield _found(value, "is never awaited")
-            case _ if may_be_a_probe:
+            case ast.Call(ast.Attribute(attr=name)) if name in _NEVER_WAITS and errors == "caught":
+                yield from self._predicate(value, _THROWN_AWAY)
+            case _ if errors != "raised":
                 pass
             case ast.Call(ast.Attribute(attr=name)) if PREDICATE.fullmatch(name):
                 yield from self._predicate(value, _THROWN_AWAY)
@@ -115,6 +134,9 @@ class _Reader:
     def always_true(self, test: ast.expr, is_async: bool) -> Iterator[Discarded]:
         """Judge what an `assert` tests. A method, an `expect` and a coroutine are all true."""
         match test:
+            case ast.BoolOp(values=parts):
+                for part in parts:
+                    yield from self.always_true(part, is_async)
             case ast.Attribute():
                 yield from self._never_called(test)
             case ast.Call(ast.Attribute(owner, name)) if _MATCHER.fullmatch(name):
@@ -136,7 +158,7 @@ class _Reader:
         owner = call.func.value
         if self._is_locator(owner) or (call.args and self._is_page(owner)):
             yield _found(call, reason)
-        elif not call.args:
+        elif not call.args or callee(owner).endswith("_page"):
             spellings = map(ast.unparse, [owner, *self._values.get(ast.unparse(owner), ())])
             if not any(map(_OTHER_OBJECT.search, spellings)):
                 yield Discarded(call.lineno, ast.unparse(call), reason, call.func.attr)
@@ -151,7 +173,9 @@ class _Reader:
 
     def _is_page(self, node: ast.expr) -> bool:
         values = self._values.get(ast.unparse(node), ())
-        return callee(node) == "page" and all(callee(value) == "new_page" for value in values)
+        if values:
+            return all(callee(value) == "new_page" for value in values)
+        return callee(node) in self._pages
 
     def _is_locator(self, node: ast.expr, seen: tuple[str, ...] = ()) -> bool:
         match node:

@@ -107,10 +107,12 @@ def _looks_like_a_step(line: _Line, feature: Node) -> bool:
         word = keyword.rstrip()
         if text.startswith((keyword, f"{word}:")) or text == word:
             return True
-        if line.is_prose or word == keyword:  # only a space shows where a keyword ends
+        if word == keyword:  # only a space shows where a keyword ends
             continue
         typed = " ".join(text.split()[: len(word.split())]).removesuffix(":")
-        if _is_slip(typed, word) or (keyword in openers and _is_one_letter_off(typed, word)):
+        if _is_slip(typed, word) and (keyword in openers or not line.is_prose):
+            return True
+        if keyword in openers and not line.is_prose and _is_one_letter_off(typed, word):
             return True
     return False
 

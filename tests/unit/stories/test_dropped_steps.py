@@ -45,6 +45,11 @@ def test_a_mistyped_keyword_is_refused_by_its_text(before, start):
     assert refused(story(f"{before}{start}an empty till")) == [f"{start}an empty till"]
 
 
+@pytest.mark.parametrize("line", ["Gvien the shop is open.", "Gvien these users:", "Wehn I pay!"])
+def test_a_slip_is_refused_in_a_step_that_ends_as_a_sentence_does(line):
+    assert refused(story(line)) == [line]
+
+
 def test_in_every_language_a_keyword_needs_its_plain_space_and_its_case():
     for language, dialect in DIALECTS.items():
         steps = tuple(
