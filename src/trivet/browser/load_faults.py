@@ -21,6 +21,8 @@ _CANCELLED = re.compile(
 )
 _OFFLINE = re.compile(r"ERR_INTERNET_DISCONNECTED|NS_ERROR_OFFLINE")
 _REFUSED_BY_POLICY = ("csp", "net::ERR_BLOCKED_BY_CSP")
+_NEVER_HTML = (".csv", ".docx", ".gz", ".ics", ".jpg", ".json", ".pdf", ".png", ".xlsx", ".zip")
+_HTML = re.compile(rb"\W*<(!doctype )?html\b", re.IGNORECASE)
 _TYPE_MATTERS = ("script", "stylesheet", "image", "media")
 
 
@@ -172,11 +174,18 @@ class LoadFaults:
 
     def follow_download(self, download: Download, page: str) -> None:
         """Wait for its end. Chromium calls every download that it could not finish "canceled"."""
-        if download.failure() != "canceled" or self.is_closing:
-            return
-        caused_by: CausedBy = "test" if self.is_tests_doing(download) else ""
-        reason = "an error status, or a broken connection"
-        self.add_bare(FailedLoad(download.url, "download", reason, page=page, caused_by=caused_by))
+        failure = download.failure()
+        if failure == "canceled" and not self.is_closing:
+            caused_by: CausedBy = "test" if self.is_tests_doing(download) else ""
+            reason = "an error status, or a broken connection"
+            url = download.url
+            self.add_bare(FailedLoad(url, "download", reason, page=page, caused_by=caused_by))
+        elif not failure and urlsplit(download.url).path.lower().endswith(_NEVER_HTML):
+            with suppress(OSError), download.path().open("rb") as file:  # a test may delete it
+                if _HTML.match(file.read(1000)):
+                    self.complain(
+                        FailedLoad(download.url, "download", "it is HTML", True, page=page)
+                    )
 
     def _cause_of(self, url: str, reason: str, is_tests: bool) -> CausedBy:
         if is_tests or _OFFLINE.search(reason):

@@ -99,7 +99,7 @@
         worker.addEventListener("error", (event) => {
           // The error of a worker comes without its object.
           if (event instanceof ErrorEvent) reportThrown(event.message.replace(/^Uncaught /, ""), placeOf(event));
-          else report("no-worker", { url });
+          else if (navigator.onLine) report("no-worker", { url });
         });
         return worker;
       },

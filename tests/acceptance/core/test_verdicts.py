@@ -53,6 +53,7 @@ TESTS = """
             show(tab, CASES[name].html, CASES[name].script, f"/pages/{name}/")
 
     def test_download_404(tab): download(tab, "/404/a.csv")
+    def test_download_html(tab): download(tab, "/html/a.csv")
     def test_download_cut(tab): download(tab, "/cut/a.csv")
     def test_download_as_the_last_step(page):
         show(page, "<a download href=/404/last.csv>Save</a>")
@@ -108,6 +109,27 @@ TESTS = """
         page.route("**/stub/**", lambda route: route.fulfill(body="<x>", content_type="text/html"))
         for kind in ("module", "style", "image", "font", "video"):
             show(page, ASSETS[kind][0].replace("URL", f"/stub/{kind}"))
+
+    @pytest.mark.parametrize("way", ["aborted", "refused", "offline"])
+    @pytest.mark.parametrize("kind", ["worker", "service-worker"])
+    def test_worker_kept_out(page, kind, way):
+        page.goto("/html/")
+        page.context.set_offline(way == "offline")
+        if way == "aborted":
+            page.context.route("**/a.js", lambda route: route.abort())
+        elif way == "refused":
+            page.context.route("**/a.js", lambda route: route.fulfill(status=404))
+        page.set_content(ASSETS[kind][0].replace("URL", "/junk/a.js"))
+        page.evaluate("ready")
+
+    def test_sound_download_offline(page):
+        show(page, "<a download href=/junk/offline.csv>Save</a>")
+        page.context.set_offline(True)
+        with page.expect_download():
+            page.click("a")
+
+    def test_sound_worker_ended_at_once(tab):
+        show(tab, run("new Worker('/never/a.js').terminate(); await fetch('/200')"))
 
     def test_sound_har(page, tmp_path):
         (tmp_path / "empty.har").write_text('{"log": {"entries": []}}')
@@ -186,6 +208,7 @@ def test_each_page_gets_its_verdict(outcome, name):
         ("download_404", "request-failed", "The download of http://"),
         ("download_cut", "request-failed", "expect_finding('request-failed', '/cut/a.csv')"),
         ("download_as_the_last_step", "request-failed", "/404/last.csv"),
+        ("download_html", "resource-unusable", "/html/a.csv (it is HTML)"),
         ("set_content", "resource-unusable", "/junk/set.png"),
         ("beacon", "server-error", "POST http://"),
         ("navigation_dropped", "request-failed", "/dropped/page"),
@@ -213,6 +236,12 @@ def test_an_error_is_located_in_the_pages_script_and_not_in_a_wrapper(outcome):
 @pytest.mark.parametrize("name", re.findall(r"def (test_sound_\w+)", TESTS))
 def test_what_a_rule_excuses_passes(outcome, name):
     outcome.assert_passed(name)
+
+
+@pytest.mark.parametrize("way", ["aborted", "refused", "offline"])
+@pytest.mark.parametrize("kind", ["worker", "service-worker"])
+def test_a_worker_that_the_test_keeps_out_is_no_fault(outcome, kind, way):
+    outcome.assert_passed(f"test_worker_kept_out[{kind}-{way}]")
 
 
 def test_a_misspelt_code_is_refused(outcome):
