@@ -39,7 +39,7 @@ def read(file: Path, folder: Path) -> list[Exchange]:
         log = json.loads(file.read_bytes())["log"]
         version = log["_trivet"]["version"]
         if version != VERSION:
-            raise SetupError(f"{file} has format {version}, not {VERSION}. Upgrade Trivet.")
+            raise SetupError(f"{file} has format {version!r}, not {VERSION}. Upgrade Trivet.")
         return [_exchange(entry, folder) for entry in log["entries"]]
     except OSError as error:
         reason = f"{error.filename} cannot be read: {error.strerror}"
