@@ -14,6 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from fleet import reads, writes
+from fleet.errors import refusal_for
 from fleet.settings import Settings
 from fleet.state import State, find
 
@@ -56,8 +57,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     @app.exception_handler(RequestValidationError)
     async def refuse_invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-        first = error.errors()[0]
-        return await refuse(request, HTTPException(422, f"{first['loc'][-1]}: {first['msg']}"))
+        return await refuse(request, HTTPException(422, refusal_for(error.errors()[0])))
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:

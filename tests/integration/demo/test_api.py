@@ -69,7 +69,10 @@ def test_an_acknowledgement_needs_the_token_and_a_note_and_happens_once(api):
     wrong_token = (403, "The form's CSRF token is missing or wrong. Reload the page.")
     assert refusal(send(csrf_token="")) == refusal(send(csrf_token="é")) == wrong_token
     assert refusal(send(note=" ")) == (422, "A critical alert needs a note.")
-    assert refusal(send(reason="Bored"))[1].startswith("reason: Input should be")
+    assert refusal(send(by="   ")) == refusal(send(by="")) == (422, "Enter your name.")
+    assert refusal(send(by="n" * 81)) == (422, "Shorten your name to 80 characters or fewer.")
+    assert refusal(send(note="n" * 501)) == (422, "Shorten the note to 500 characters or fewer.")
+    assert refusal(send(reason="Bored")) == refusal(send(reason="")) == (422, "Choose a reason.")
     assert api.get(alert).json()["item"]["acknowledgement"] is None
     send().raise_for_status()
     assert refusal(send(by="Other")) == (409, "On call has already acknowledged this alert.")
