@@ -59,6 +59,7 @@ def _violation(result: dict[str, Any], where: str = "") -> Violation:
         hint=f"In {result['html']}, fix this: {advice}. See {result['url'].partition('?')[0]}",
         selectors=result["selectors"],
         subject=f"{result['rule']}: {result['name']}{where}",
+        locator="" if where else f"css {' >>> '.join(result['path'])}",
     )
 
 

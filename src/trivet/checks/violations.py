@@ -38,6 +38,7 @@ class Violation:
     """The name of axe's rule, since all of its rules share one code."""
     subject: str = ""
     """The element, named so that edits around it do not matter. It is empty for an assertion."""
+    locator: str = ""
 
     def matches(self, accepted: Accepted) -> bool:
         same_rule = accepted.rule.strip().lower() == (self.rule or self.code)
@@ -61,7 +62,14 @@ def to_findings(
 ) -> list[Finding]:
     found = list(violations)
     findings = [
-        Finding(code=one.code, pages=pages, message=one.message, hint=one.hint, subject=one.subject)
+        Finding(
+            code=one.code,
+            pages=pages,
+            message=one.message,
+            hint=one.hint,
+            subject=one.subject,
+            locator=one.locator,
+        )
         for one in found
         if not any(map(one.matches, accept))
     ]

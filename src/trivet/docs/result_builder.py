@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.observation import Observation
@@ -30,7 +29,7 @@ from trivet.report.model import (
     scan_result,
 )
 
-_FREE_TEXT = ("message", "hint", "subject", "excerpt", "cause", "repeat")
+_FREE_TEXT = ("message", "hint", "subject", "excerpt", "cause", "repeat", "locator")
 
 _EVERY_PAGE = "*"
 _NEEDS_CHECK = {
@@ -75,23 +74,15 @@ class ResultBuilder:
             return self.build_warnings.cause_that_reports(finding, page)
         return None
 
-    def _with_pictures_on_warnings(self) -> Iterable[Finding]:
-        """A warning replaces the browser's finding about the same file, and takes its picture."""
-        shown = (one for one in self.findings if one.picture and one.pages)
-        pictures = {self._warning_about(one, one.pages[0]): one.picture for one in shown}
-        for finding in self.findings:
-            if finding.code == Code.BUILD_FAILED:
-                yield finding.model_copy(update={"picture": pictures.get(finding.cause)})
-            else:
-                yield finding
-
     def of_failed_build(self, failures: Sequence[Finding]) -> Result:
         result = scan_result(self._finish(failures))
         result.shard = self.options.shard
         return result
 
-    def result(self) -> Result:
-        findings = self._finish(self._without_ignored(self._with_pictures_on_warnings()))
+    def final_findings(self) -> list[Finding]:
+        return self._finish(self._without_ignored(self.findings))
+
+    def result(self, findings: Sequence[Finding]) -> Result:
         pictured = {page for one in findings if not one.picture for page in one.pages[:1]}
         screenshots, blocked = {}, {}
         for page, seen in self.seen.items():
@@ -192,15 +183,6 @@ class ResultBuilder:
 def _hide_in_finding(finding: Finding, secrets: Secrets) -> Finding:
     texts = {name: secrets.hide(getattr(finding, name)) for name in _FREE_TEXT}
     return finding.model_copy(update=texts | {"similar": tuple(map(secrets.hide, finding.similar))})
-
-
-def drop_screenshots_of_secrets(html_file: Path, seen: Observation, secrets: Secrets) -> None:
-    for index, diagram in enumerate(seen.diagrams):
-        if secrets.appear_in("\n".join([diagram.source or "", *diagram.texts])):
-            seen.diagram_screenshots.pop(index, None)
-            seen.screenshot, seen.place_screenshots = None, {}
-    if seen.screenshot and secrets.appear_in(html_file.read_text("utf-8", "replace")):
-        seen.screenshot, seen.place_screenshots = None, {}
 
 
 def _one_for_each_page(findings: Iterable[Finding]) -> Iterable[Finding]:

@@ -15,13 +15,14 @@ from trivet.docs.cache.responses import Ports, Responses
 from trivet.docs.cache.store import Store, settings_digest, versions
 from trivet.docs.cache.visits import CachedVisits, Outcomes, Visits
 from trivet.docs.crawl.instant_navigation import NavigationCheck
-from trivet.docs.crawl.lanes import Lanes, Unresponsive
+from trivet.docs.crawl.lanes import Lanes, OpenTab, Unresponsive
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import inspect_page
 from trivet.docs.crawl.search import SiteSearch
 from trivet.docs.crawl.stand_ins import SiteStandIns
 from trivet.docs.crawl.tab import Tab
-from trivet.docs.result_builder import ResultBuilder, ScanOptions, drop_screenshots_of_secrets
+from trivet.docs.pictures import chosen_places, drop_screenshots_of_secrets, take_places
+from trivet.docs.result_builder import ResultBuilder, ScanOptions
 from trivet.docs.rules.build_warnings import BuildWarnings
 from trivet.docs.rules.diagrams import DeclaredDiagrams, unresponsive
 from trivet.docs.rules.drawings import drawing_findings
@@ -93,8 +94,6 @@ class _Scan:
         chosen = [page for page in site if self.suite.includes(page.path)]
         shard = self.options.shard
         is_empty = all(page.redirect for page in chosen)
-        paths = [page.path for page in site]
-        unmatched = [g for g in self.suite.only if not any(page_matches(p, g) for p in paths)]
         if shard:
             listing = "\n".join(page.path for page in chosen).encode(errors="replace")
             shard = shard.model_copy(update={"site": hashlib.sha256(listing).hexdigest()[:16]})
@@ -116,26 +115,54 @@ class _Scan:
                 navigation.click(visits, everywhere=self.suite.navigation == "all")
                 searched = list(searches)
                 self._check_links(visits, LinkTargets(served, [*site, *self.redirects]), lines)
+            rules = RequestAndErrorRules(served, self.sources, lines, policy, self.suite)
+            self._judge_pages(rules, site, chosen, is_empty)
+            found.findings += navigation.findings(rules)
+            for page, outcome in searched:
+                found.findings += search_findings(page, found.seen[page], outcome, rules)
+            findings = self._with_places(found.final_findings(), visits, open_tab)
             visits.save(site)
+        mermaid, others = (stand_ins.versions(of_mermaid=each) for each in (True, False))
+        reused = len(visits.reused & found.seen.keys())
+        parts = {"mermaid": mermaid, "stand_ins": others, "shard": shard, "reused": reused}
+        return found.result(findings).model_copy(update=parts)
+
+    def _judge_pages(
+        self,
+        rules: RequestAndErrorRules,
+        site: list[SitePage],
+        chosen: list[SitePage],
+        is_empty: bool,
+    ) -> None:
+        found = self.found
         # Some pages turn out to be redirects only when their scripts run.
         unvisited = {page for page in chosen if page not in found.seen}
-        shown = [page for page in shown if page not in unvisited]
+        shown = [page for page in site if not page.redirect and page not in unvisited]
+        paths = [page.path for page in site]
+        unmatched = [g for g in self.suite.only if not any(page_matches(p, g) for p in paths)]
         if is_empty or unmatched or not shown:
             found.findings.append(_no_pages(shown, unmatched or self.suite.only))
-        rules = RequestAndErrorRules(served, self.sources, lines, policy, self.suite)
         for page in (*chosen, *self.redirects):
             if page.redirect:
                 found.findings += rules.of_redirect(page)
         if self.options.update and found.seen:
             self.declared.update(found.seen, shown, found.secrets)
         found.findings += self._check(rules, shown)
-        found.findings += navigation.findings(rules)
-        for page, outcome in searched:
-            found.findings += search_findings(page, found.seen[page], outcome, rules)
-        mermaid, others = (stand_ins.versions(of_mermaid=each) for each in (True, False))
-        reused = len(visits.reused & found.seen.keys())
-        parts = {"mermaid": mermaid, "stand_ins": others, "shard": shard, "reused": reused}
-        return found.result().model_copy(update=parts)
+
+    def _with_places(
+        self, findings: list[Finding], visits: Visits, open_tab: OpenTab
+    ) -> list[Finding]:
+        pages = {page.path: page for page, seen in self.found.seen.items() if not seen.failure}
+        wanted = {pages[path]: places for path, places in chosen_places(findings, pages).items()}
+        if self.options.pictures == "none" or not wanted:
+            return findings
+        with self.lanes.tabs(open_tab):
+            pictures = take_places(visits, wanted, self.found.secrets)
+        pictured = []
+        for finding in findings:
+            picture = pictures.get(("".join(finding.pages[:1]), finding.locator), finding.picture)
+            pictured.append(finding.model_copy(update={"picture": picture}))
+        return pictured
 
     def _visits(self, served: ServedSite, stand_ins: SiteStandIns, policy: OriginPolicy) -> Visits:
         lanes, secrets = self.lanes, self.found.secrets
@@ -162,17 +189,20 @@ class _Scan:
         return visits.each("search", search.run, [search.page], search.inputs)
 
     def _visit(self, visits: Visits, pages: list[SitePage]) -> None:
-        task = partial(inspect_page, checks=self.suite.checks, pictures=self.options.pictures)
+        checks, pictures = self.suite.checks, self.options.pictures
+        has_secrets = pictures != "none" and bool(self.found.secrets.values)
+        task = partial(inspect_page, checks=checks, pictures=pictures, has_secrets=has_secrets)
         observations = {}
         self.options.progress(0, len(pages))
-        for done, (page, seen) in enumerate(visits.each("check", task, pages), 1):
+        outcomes = visits.each("check", task, pages, lambda _: has_secrets)
+        for done, (page, seen) in enumerate(outcomes, 1):
             if isinstance(seen, Unresponsive):
                 seen = Observation(failure=seen.reason)
             if seen.redirected_to:
                 self.redirects.append(replace(page, redirect=seen.redirected_to))
             else:
                 observations[page] = seen
-                if self.options.pictures != "none":
+                if pictures != "none":
                     drop_screenshots_of_secrets(page.file, seen, self.found.secrets)
             self.options.progress(done, len(pages))
         self.found.seen = dict(sorted(observations.items(), key=lambda entry: entry[0].path))

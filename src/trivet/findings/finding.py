@@ -41,6 +41,8 @@ class Finding(
     """The command that reproduces the finding."""
     picture: bytes | None = None
     """Of the place itself. Otherwise, the screenshot of its first page stands for it."""
+    locator: str = ""
+    """How `find_place.js` finds that place in its first page: one way a line, the best first."""
     count: int = 1
     """How many findings were merged into this one."""
     similar: tuple[str, ...] = ()
@@ -48,7 +50,7 @@ class Finding(
     suite: str = ""
     """In a pytest run's report, the docs suite whose scan found it."""
 
-    @field_validator("message", "hint", "subject", "cause")
+    @field_validator("message", "hint", "subject", "cause", "locator")
     @classmethod
     def _encodable(cls, text: str) -> str:
         """Escape lone surrogates, which JavaScript leaves when it cuts an emoji in half."""

@@ -63,7 +63,7 @@ class DetailsPlugin:
             details.pictures = screenshots_of(pages)
             if len(details.pictures) == len(pages):  # or else one of them may be stuck
                 shows = "\n".join(picture.shows for picture in details.pictures)
-                details.places += screenshots_of_places(pages, of_pages, shows)
+                details.places += screenshots_of_places(pages, [*raised, *of_pages], shows)
         if isinstance(item, PageCheck):
             details.findings += map(reference_to, raised)
         else:

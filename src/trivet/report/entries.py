@@ -4,13 +4,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
-from trivet.findings import Finding, Source
-from trivet.findings.causes import entry_key
+from trivet.findings import Code, Finding, Source
+from trivet.findings.causes import REQUEST_CODES, SCRIPT_CODES, entry_key, url_in
 from trivet.report.model import CASE_VERDICTS, Case, Excerpt, Result, Screenshot
 
 # Every finding lists its pages' blocked requests, so a full list would grow with their product.
 _BLOCKED_SHOWN = 100
+_PAGE_FAULTS = (*REQUEST_CODES, *SCRIPT_CODES, Code.CSP_VIOLATION, Code.PAGE_UNRESPONSIVE)
 
 
 @dataclass
@@ -52,6 +54,38 @@ class Cause:
         return next(iter(self.pages), "")
 
     @property
+    def is_symptom(self) -> bool:
+        """Whether it is an exception, and a fault in a page may explain it in each of its tests."""
+        if self.finding.code or not self.tests:
+            return False
+        return all(any(map(_is_page_fault, test.findings)) for test in self.tests.values())
+
+    @property
+    def rank(self) -> tuple[bool, int, int]:
+        if not self.tests:  # a scan's findings keep their order
+            return False, 0, 0
+        return self.is_symptom, -len(self.tests), rank_as_cause(self.finding)
+
+    @property
+    def pictures(self) -> list[Screenshot]:
+        """Its place, or else its test's pages. A later page says nothing of an earlier fault."""
+        if self.picture:
+            return [self.picture]
+        if not self.first_test or self.finding.severity != "error":
+            return []
+        pictures = self.first_test.pictures
+        if self.paths:
+            return [one for one in pictures if _path_of(one.caption) in self.paths]
+        return pictures
+
+    @property
+    def paths(self) -> list[str]:
+        """The pages that can show a page's fault: the one that asked, and the one asked for."""
+        if not _is_page_fault(self.finding) or self.finding.code == Code.EXTERNAL_REQUEST:
+            return []
+        return list(filter(None, [*self.finding.pages, _path_of(url_in(self.finding))]))
+
+    @property
     def excerpt(self) -> Excerpt | None:
         source = self.finding.source
         if not source:
@@ -79,6 +113,26 @@ class Count(NamedTuple):
     outcome: str
 
 
+def _path_of(url: str) -> str:
+    """Name a test's page as its findings do."""
+    return unquote(urlsplit(url).path)
+
+
+def _is_page_fault(finding: Finding) -> bool:
+    return finding.code in _PAGE_FAULTS and finding.severity == "error"
+
+
+def rank_as_cause(finding: Finding) -> int:
+    """Order a test's findings so that each comes before those that it may have led to."""
+    if finding.severity != "error":
+        return 3
+    if finding.code == Code.SERVER_ERROR:
+        return 0
+    if finding.code in _PAGE_FAULTS:
+        return 1
+    return 2
+
+
 def title_of(message: str) -> str:
     return message.partition("\n")[0]
 
@@ -88,7 +142,7 @@ def after_title(message: str) -> str:
 
 
 def causes_of(result: Result) -> list[Cause]:
-    """Return each cause once. Those that failed the most tests come first."""
+    """Return each cause once. Those that failed the most tests come first, and symptoms last."""
     causes: dict[str, Cause] = {}
 
     def add(first: Cause) -> Cause:
@@ -106,7 +160,7 @@ def causes_of(result: Result) -> list[Cause]:
         places = {picture.cause: picture for picture in test.places}
         for finding in test.findings:
             add(Cause(finding, places.get(finding.cause))).tests[test.name] = test
-    return sorted(causes.values(), key=lambda cause: -len(cause.tests))
+    return sorted(causes.values(), key=lambda cause: cause.rank)
 
 
 def failures_of(result: Result) -> list[Cause]:

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from trivet.findings import Finding, Source
 from trivet.findings.causes import cause_once_merged, entry_key, without_ports
+from trivet.report.entries import rank_as_cause
 from trivet.report.model import (
     NO_CODE,
     Case,
@@ -30,7 +31,8 @@ _CONTEXT_LINES = 2
 _FAILURE_TYPE = re.compile(r"^Failed: |^(playwright|trivet)[\w.]*\.")
 _ADDRESS = re.compile(r"\b0x[0-9a-f]+")
 # Playwright's log of a call has a line for each attempt. Its beginning says what it waited for.
-_CALL_LOG = re.compile(r".*?Call log:\s*(?:.*?(waiting for [^\n]*)|[^\n]*)", re.DOTALL)
+_CALL_LOG = re.compile(r"(.*?)Call log:\s*(?:.*?(waiting for [^\n]*)|[^\n]*)", re.DOTALL)
+_SHORT_VALUE = re.compile(r"(?m)^Actual value: (?!None *$)(.{1,100}?) *\n(?=Call log:|Error:)")
 
 
 class Crash(NamedTuple):
@@ -104,13 +106,12 @@ def case_of(name: str, reports: Sequence[AnyReport], details: Details, run: Invo
     def kept(wanted: str) -> list[str]:
         return [path for key, path in properties if key == wanted and (run.folder / path).is_file()]
 
-    skips = (report.longrepr[2] for report in reports if isinstance(report.longrepr, tuple))
     test = Case(
         name=name,
         verdict=verdict_of(reports),
         seconds=sum(getattr(report, "duration", 0) for report in reports),
         file=reports[0].fspath,
-        reason=next(skips, ""),
+        reason=_reason(reports),
         findings=details.findings,
         traces=kept("playwright_trace"),
         videos=kept("playwright_video"),
@@ -120,7 +121,8 @@ def case_of(name: str, reports: Sequence[AnyReport], details: Details, run: Invo
     if not failed:
         return test
     unexplained = (report for report in failed if report.when not in details.explained)
-    test.findings = [*(_exception(one, details, run.root) for one in unexplained), *test.findings]
+    exceptions = [_exception(one, details, run.root) for one in unexplained]
+    test.findings = sorted([*exceptions, *test.findings], key=rank_as_cause)
     source = _source(failed[0], details, run.root)
     if source:
         test.excerpt = excerpt_of(run.root, source.file, source.line)
@@ -130,6 +132,18 @@ def case_of(name: str, reports: Sequence[AnyReport], details: Details, run: Invo
     full = [(f"Full report ({r.when})".replace("???", "crash"), r.longreprtext) for r in failed]
     test.details = [*full, *reports[-1].sections]
     return test
+
+
+def _reason(reports: Sequence[AnyReport]) -> str:
+    for report in reports:
+        if isinstance(report.longrepr, tuple):
+            return report.longrepr[2]
+        if hasattr(report, "wasxfail") and not report.failed:
+            reason = str(report.wasxfail).removeprefix("reason: ") or "no reason is given"
+            if report.passed:
+                return f"It passed, but was expected to fail: {reason}"
+            return f"Expected to fail: {reason}"
+    return ""
 
 
 def _exception(report: AnyReport, details: Details, root: Path) -> Finding:
@@ -145,9 +159,12 @@ def _exception(report: AnyReport, details: Details, root: Path) -> Finding:
     call = _CALL_LOG.match(text)
     if call:
         # Whichever line waits for a button that is gone, the button is the cause.
-        cause = f"{title} {call[1] or call[0]}"
-        if call[1]:
-            title += f" ({call[1]})"
+        cause = f"{call[1]} {call[2] or call[0]}"
+        actual = _SHORT_VALUE.search(text)
+        if actual:
+            title += f", but got '{actual[1]}'"
+        if call[2]:
+            title += f" ({call[2]})"
     elif crash and root in Path(crash.path).parents and "site-packages" not in crash.path:
         cause = f"{Path(crash.path).relative_to(root).as_posix()}:{crash.line} {text}"
     else:

@@ -22,7 +22,7 @@ from trivet.docs.site.pages import SitePage
 from trivet.docs.site.server import ServedSite
 from trivet.redaction.masking import Secrets
 
-Purpose = Literal["check", "anchors", "click", "search"]
+Purpose = Literal["check", "anchors", "click", "search", "places"]
 Seen = TypeVar("Seen", bound=Observation | None)
 Task = Callable[[Tab, SitePage], Seen]
 Outcomes = Iterator[tuple[SitePage, Seen | Observation | Unresponsive]]

@@ -99,7 +99,9 @@ class Observation(Recording):
     screenshot: bytes | None = None
     diagram_screenshots: dict[int, bytes] = field(default_factory=dict)
     place_screenshots: dict[str, bytes] = field(default_factory=dict)
-    """By the URL of a missing file, the place in the page that asked for it."""
+    """By a finding's `locator`."""
+    shown_text: str = ""
+    """The text in the screenshots. It is read only in a scan that has secrets."""
 
     def add_earlier(self, earlier: "Observation") -> None:
         """Add what was recorded in an earlier reading of the same document."""

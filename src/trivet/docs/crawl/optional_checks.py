@@ -5,11 +5,14 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
-from trivet.browser.place_screenshot import PLACES_PER_PAGE, screenshot_of_place
+from playwright.sync_api import Error
+
+from trivet.browser.recording import ErrorResponse, FailedLoad
 from trivet.browser.rules import is_failure
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.tab import Navigated, Tab
 from trivet.docs.site.pages import SitePage
+from trivet.redaction.pictures import shown_text
 from trivet.renderers.mermaid.rules import problem_in
 
 Pictures = Literal["none", "faults", "all"]
@@ -19,7 +22,7 @@ _MIN_CONTRAST = 2.0
 
 
 def inspect_page(
-    tab: Tab, page: SitePage, checks: Collection[str], pictures: Pictures
+    tab: Tab, page: SitePage, checks: Collection[str], pictures: Pictures, has_secrets: bool
 ) -> Observation:
     seen = tab.visit(page)
     if seen.redirected_to or seen.failure:
@@ -34,6 +37,8 @@ def inspect_page(
             _check_overflow(tab, seen)
         if pictures != "none":
             _take_screenshots(tab, seen, of_all=pictures == "all")
+        if has_secrets and seen.screenshot:
+            read_shown_text(tab, seen)
         if "dark" in checks and seen.diagrams:
             _check_dark(tab, page, seen)
     except Navigated:
@@ -65,24 +70,26 @@ def _screenshot_of(tab: Tab, index: int) -> bytes | None:
 
 def _take_screenshots(tab: Tab, seen: Observation, *, of_all: bool) -> None:
     diagrams = [i for i, diagram in enumerate(seen.diagrams) if of_all or problem_in(diagram)]
-    missing = sorted(
-        {one.url for one in seen.error_responses if is_failure(one)}
-        | {one.url for one in seen.failed_loads if is_failure(one)}
-    )
+    requests: list[ErrorResponse | FailedLoad] = [*seen.error_responses, *seen.failed_loads]
+    missing = any(map(is_failure, requests))
     is_undrawn = any(drawing.state != "drawn" for drawing in seen.drawings)
     has_error = seen.errors or seen.logged or seen.violations
     has_problem = has_error or missing or seen.optional_findings or is_undrawn
     if has_problem or diagrams or (of_all and tab.page.url == tab.served.url):
         seen.screenshot = tab.page.screenshot()
-    for url in missing[:PLACES_PER_PAGE]:
-        tab.watchdog.restart()
-        place = screenshot_of_place(tab.page, url)
-        if place:
-            seen.place_screenshots[url] = place.png
     for index in diagrams:
         screenshot = _screenshot_of(tab, index)
         if screenshot:
             seen.diagram_screenshots[index] = screenshot
+
+
+def read_shown_text(tab: Tab, seen: Observation) -> None:
+    """A script may have shown a secret that the page's file does not hold."""
+    tab.watchdog.restart()
+    try:
+        seen.shown_text = shown_text(tab.page)
+    except Error:
+        seen.screenshot, seen.place_screenshots = None, {}
 
 
 def _check_dark(tab: Tab, page: SitePage, seen: Observation) -> None:

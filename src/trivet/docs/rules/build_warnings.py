@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
-from trivet.docs.rules.links import LinkRules, subject_of
+from trivet.browser.place_screenshot import locator_of_file
+from trivet.docs.rules.links import LinkRules, locator_of, subject_of
 from trivet.docs.site.build import Build
 from trivet.docs.site.build_output import BuildWarning, place_of
 from trivet.docs.site.link_targets import LinkTargets
@@ -33,6 +35,7 @@ class BuildWarnings:
         self._pages: dict[BuildWarning, tuple[str, ...]] = {}
         self.urls: dict[BuildWarning, str] = {}
         """For each warning about a link, the URL that the link has in the built page."""
+        self._locators: defaultdict[BuildWarning, list[str]] = defaultdict(list)
         self._causes: dict[tuple[str, str, str], str] = {}
         """The cause of the warning that reports each code and subject on a page."""
         for warning in build.warnings:
@@ -50,6 +53,7 @@ class BuildWarnings:
         target = self._targets.of(url)
         if target:
             self.urls[warning] = url
+            self._locators[warning] += [locator_of(target), locator_of_file(url)]
             code = Code.DEAD_ANCHOR if target.exists else Code.DEAD_LINK
             path, cause = unquote(urlsplit(url).path), self._cause_of(warning)
             self._causes[code, subject_of(target), page] = cause
@@ -72,6 +76,7 @@ class BuildWarnings:
                 message=warning.message,
                 hint=_ANCHOR_WORKS if works else _HINT,
                 cause=self._cause_of(warning),
+                locator="\n".join(self._locators[warning]),
             )
             yield place_of(warning, self._sources).on(finding)
         for name in dict.fromkeys(self._build.missing_snippets):

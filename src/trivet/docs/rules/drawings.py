@@ -17,6 +17,7 @@ from trivet.findings import Finding
 from trivet.renderers.registry import DRAWING_RENDERERS, Drawing, DrawingRenderer, Problem
 
 _DATA = re.compile(r"\.(json|[ct]sv)(\?|$)")
+_DISTINCT_TEX = 6
 
 
 def drawing_findings(page: SitePage, seen: Observation, sources: SourceFinder) -> Iterator[Finding]:
@@ -33,7 +34,8 @@ def drawing_findings(page: SitePage, seen: Observation, sources: SourceFinder) -
             if problem.subject not in reported:
                 reported.add(problem.subject)
                 place = _place(drawing, drawings, page, sources)
-                yield _finding(renderer, problem, page, place)
+                finding = _finding(renderer, problem, page, place)
+                yield finding.model_copy(update={"locator": _locator_of(drawing)})
 
 
 def lost_kinds(direct: Observation, arrived: Observation) -> list[str]:
@@ -60,6 +62,17 @@ def lost_drawings(
             problem = _unchecked(renderer, obstacle)
         place = _place(lost, arrived.drawings, page, sources) if lost else SourceLine()
         yield _finding(renderer, problem, page, place)
+
+
+def _locator_of(drawing: Drawing) -> str:
+    """A short formula's letters may be anywhere, so look for them with their delimiters first."""
+    if drawing.kind != "math" or not drawing.source:
+        return ""
+    tex = " ".join(drawing.source.split())
+    spellings = [f"$${tex}$$", f"${tex}$", rf"\({tex}\)", rf"\[{tex}\]"]
+    if len(tex) >= _DISTINCT_TEX:
+        spellings.append(tex)
+    return "\n".join(f"text {one}" for one in spellings)
 
 
 def _faulty(seen: Observation, kind: str) -> list[Drawing]:

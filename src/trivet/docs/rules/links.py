@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from locale import locale_alias
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from trivet.browser.rules import is_failure
 from trivet.docs.crawl.observation import Observation, lines_of
@@ -107,7 +107,8 @@ class LinkRules:
                 hint = finding.hint
                 if not place and (text := text_of_link(self._targets, *in_order[0])):
                     hint = f'The link reads "{shortened(text, 80)}". {hint}'
-                yield place.on(finding.model_copy(update={"pages": paths, "hint": hint}))
+                parts = {"pages": paths, "hint": hint, "locator": locator_of(in_order[0][1])}
+                yield place.on(finding.model_copy(update=parts))
 
     def count(self) -> int:
         """Return how many links were judged. Each page's links to one target count as one."""
@@ -209,6 +210,10 @@ def subject_of(target: Target) -> str:
     if target.page:
         return f"{target.page.path}#{_anchor_of(target)}"
     return target.path.removesuffix("/index.html").rstrip("/") or "/"
+
+
+def locator_of(target: Target) -> str:
+    return f"link {quote(target.path)}#{target.fragment}"
 
 
 def _unchecked_anchors(page: SitePage, script: str) -> Finding:

@@ -52,6 +52,7 @@ def _empty_link(page: SitePage, text: str, sources: SourceFinder) -> Iterator[Fi
         hint="Fill in the link's target, or remove the link.",
         subject=f"no target: {text}",
         cause=f"no target: {page.path} {text}",
+        locator=f"empty-link {text}",
     )
     places.sort(key=lambda place: text not in place.excerpt)
     yield next(iter(places), SourceLine()).on(finding)
@@ -138,6 +139,7 @@ class _PageMarkup:
             hint=hint,
             subject=text,
             cause=cause,
+            locator=f"text {text}",
         )
         return place.on(finding)
 

@@ -8,6 +8,7 @@ from functools import cache, partial
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
+from trivet.browser.place_screenshot import locator_of_file
 from trivet.browser.recording import (
     Crash,
     ErrorResponse,
@@ -41,6 +42,7 @@ _PARSE_ERROR = re.compile(
     r"|Error at line \d+, column"
 )
 _MAX_NAMED = 5
+_NEVER_SHOWN = ("script", "worker", "stylesheet", "font", "fetch", "xhr", "websocket")
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,7 @@ class RequestAndErrorRules:
         place_of = cache(partial(self._place_of_script, page))
         for fault, count in faults.items():
             if isinstance(fault, ErrorResponse | FailedLoad):
-                picture = {"picture": seen.place_screenshots.get(fault.url)}
-                yield self._failed(page, fault).model_copy(update=picture)
+                yield self._failed(page, fault)
             elif isinstance(fault, PageError):
                 thrown = self._thrown(fault, count, seen)
                 yield self._finding(page, place_of(*fault.location), thrown)
@@ -134,6 +135,8 @@ class RequestAndErrorRules:
             "hint": hint,
             "subject": finding_for(load).subject,
         }
+        if load.resource_type not in _NEVER_SHOWN:
+            parts["locator"] = locator_of_file(load.url)
         return self._finding(
             page, self.lines.load(page, load.url), finding.model_copy(update=parts)
         )

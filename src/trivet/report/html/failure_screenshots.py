@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from playwright.sync_api import Error, Page
 
-from trivet.browser.place_screenshot import PLACES_PER_PAGE, screenshot_of_place
+from trivet.browser.place_screenshot import PLACES_PER_PAGE, locator_of_file, screenshot_of_place
 from trivet.findings import Finding
 from trivet.findings.causes import by_cause, url_in
 from trivet.redaction.pictures import TIMEOUT_MS, shown_text
@@ -27,13 +27,14 @@ def screenshots_of(pages: Iterable[Page]) -> list[Screenshot]:
 def screenshots_of_places(
     pages: Sequence[Page], findings: Iterable[Finding], shows: str
 ) -> list[Screenshot]:
-    """Take a screenshot of the element that asked for each missing or foreign file."""
-    urls = {cause: url_in(first) for cause, [first, *_] in by_cause(findings).items()}
-    causes = [cause for cause, url in urls.items() if url]
+    """Take a screenshot of each element that broke a rule, or asked for a missing file."""
+    firsts = {cause: first for cause, [first, *_] in by_cause(findings).items()}
+    causes = [cause for cause, first in firsts.items() if first.locator or url_in(first)]
     screenshots = []
     for cause in causes[:PLACES_PER_PAGE]:
+        first = firsts[cause]
         for page in pages:
-            place = screenshot_of_place(page, urls[cause])
+            place = screenshot_of_place(page, first.locator or locator_of_file(url_in(first)))
             if place:
                 caption = f"{place.element} on {page.url}"
                 screenshots.append(

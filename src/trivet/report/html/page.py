@@ -30,7 +30,7 @@ from trivet.support.text import counted, printable
 STORED_NAME = re.compile(r"(trace|video)-[0-9a-f]{16}\.(zip|webm)")
 HTML_REPORT = FileKind("an HTML report from Trivet", "<!doctype html>.*· Trivet</title>".encode())
 _DIAGRAM_MARGIN = 10
-_SCRIPTS = ("filters.js", "pictures.js", "commands.js")
+_SCRIPTS = ("search.js", "filters.js", "pictures.js", "commands.js")
 # A browser loads every embedded image at once, so the later ones wait until their entry opens.
 _LOADED_AT_ONCE = 50
 

@@ -31,6 +31,7 @@ addEventListener("DOMContentLoaded", () => {
   let pictures = [];
   let index = 0;
   let scale = 1;
+  let isGoingBack = false;
 
   const natural = (side) => Number(pictures[index].getAttribute(side));
   const fitted = () => Math.min(1, stage.clientWidth / natural("width"), stage.clientHeight / natural("height"));
@@ -58,6 +59,12 @@ addEventListener("DOMContentLoaded", () => {
     const caption = pictures[index].closest("figure").querySelector("figcaption").textContent;
     viewer.querySelector("h2").textContent = caption;
     zoomTo(scale);
+  }
+
+  function open(wanted) {
+    viewer.showModal();
+    scale = 0;
+    show(wanted);
   }
 
   const actions = {
@@ -96,8 +103,21 @@ addEventListener("DOMContentLoaded", () => {
     pictures = [...button.closest(".entry, .gallery").querySelectorAll(".zoom img")];
     viewer.querySelector(".steps").hidden = pictures.length < 2;
     stage.replaceChildren(image);
-    viewer.showModal();
-    scale = 0;
-    show(pictures.indexOf(button.querySelector("img")));
+    open(pictures.indexOf(button.querySelector("img")));
+    if (!isGoingBack) addToHistory();
+  });
+
+  // The open viewer is a step in the history, so that Back closes it and leaves the report open.
+  const addToHistory = () => history.pushState({ ...history.state, isViewing: true }, "");
+  viewer.addEventListener("close", () => {
+    if (viewer.open || isGoingBack || !history.state?.isViewing) return;
+    isGoingBack = true;
+    history.back();
+  });
+  addEventListener("popstate", () => {
+    if (isGoingBack && viewer.open) addToHistory(); // it was opened again in the meantime
+    else if (!history.state?.isViewing) viewer.close();
+    else if (pictures.length && !viewer.open) open(index);
+    isGoingBack = false;
   });
 });
