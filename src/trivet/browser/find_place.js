@@ -79,6 +79,12 @@
 
   let shown = place.element;
   for (let fold = shown.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  // A link or a text may be in a closed tab. Only a scan looks for those, in a page of its own.
+  if (/^(link|empty-link|text) /.test(locator)) {
+    for (let part = shown; part; part = part.parentElement) {
+      if (getComputedStyle(part).display === "none") part.style.setProperty("display", "inline-block", "important");
+    }
+  }
   while (!shown.checkVisibility() && shown.parentElement) shown = shown.parentElement;
   const boxOf = () => ((shown === place.element && place.range) || shown).getBoundingClientRect();
   shown.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });

@@ -7,8 +7,6 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import Error, Page
 
-PLACES_PER_PAGE = 5
-"""Each screenshot takes time, and a page can have thousands of missing images."""
 _TIMEOUT_MS = 3000
 _OUTLINE, _GAP = "#e0218a", 6
 # This much of the page is kept around a small place, which a whole window would make unreadable.

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from trivet.browser.place_screenshot import PLACES_PER_PAGE, screenshot_of_place
+from trivet.browser.place_screenshot import screenshot_of_place
 from trivet.docs.cache.visits import Visits
 from trivet.docs.crawl.observation import Observation
 from trivet.docs.crawl.optional_checks import read_shown_text
@@ -17,6 +17,7 @@ from trivet.findings import Finding
 from trivet.redaction.masking import Secrets
 
 PLACES_PER_SCAN = 40
+_PLACES_PER_PAGE = 10
 
 
 def chosen_places(findings: Sequence[Finding], paths: Collection[str]) -> dict[str, list[str]]:
@@ -34,7 +35,7 @@ def chosen_places(findings: Sequence[Finding], paths: Collection[str]) -> dict[s
         if count == PLACES_PER_SCAN:
             break
         locators = chosen.setdefault(page, [])
-        if len(locators) < PLACES_PER_PAGE and locator not in locators:
+        if len(locators) < _PLACES_PER_PAGE and locator not in locators:
             locators.append(locator)
             count += 1
     return chosen

@@ -173,6 +173,11 @@ def turn_into_failure(report: pytest.TestReport, message: str) -> None:
     vars(report).pop("wasxfail", None)  # pytest does not count a failure that has it
 
 
+def is_xfail(report: object) -> bool:
+    """Whether the test was expected to fail, whatever then happened."""
+    return hasattr(report, "wasxfail")
+
+
 def xfail_reason(report: object) -> str:
     return str(_read(report, "wasxfail")).removeprefix("reason: ")  # as pytest 8.3 begins it
 

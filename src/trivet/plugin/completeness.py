@@ -125,7 +125,7 @@ class CompletenessPlugin:
 
     def _judge_retry(self, item: pytest.Item, report: pytest.TestReport) -> None:
         first = self._first_failures.get(item, "Its worker crashed.")
-        message = f"It passed only after a retry. The first attempt:\n\n{first}"
+        message = f"It passed only after a retry.\nThe first attempt:\n\n{first}"
         flaky = Finding(code=Code.FLAKY_TEST, message=message, subject=item.name.partition("[")[0])
         item.stash[FAILED_WITH] = WITHOUT_KNOWN.get()([flaky])
         for finding in item.stash[FAILED_WITH]:

@@ -26,6 +26,7 @@ class DetailsPlugin:
     ) -> None:
         self._state, self._browsers, self._pages, self._known = state, browsers, pages, known
         self._details = Details()
+        self._first_attempt: tuple[pytest.Item, Details] | None = None
 
     def pytest_trivet_report(
         self, test: RunningTest, report: pytest.TestReport, call: pytest.CallInfo[None]
@@ -35,11 +36,16 @@ class DetailsPlugin:
         details = self._details
         if report.failed:
             self._add_failure(test.item, call)
+            if not self._first_attempt or self._first_attempt[0] is not test.item:
+                self._first_attempt = (test.item, details)
         if report.when != "teardown":
             return
         for finding in test.item.stash.get(FAILED_WITH, []):
             details.findings.append(finding.model_copy(update={"cause": finding.subject}))
             details.explained.append("call")
+            if self._first_attempt and self._first_attempt[0] is test.item:
+                first = self._first_attempt[1]
+                details.source, details.pictures = first.source, first.pictures
         for finding in self._known.met.values():
             # Its file lists it by its subject, so that is its cause.
             details.findings.append(finding.model_copy(update={"cause": finding.subject}))

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from trivet.errors import SetupError
-from trivet.plugin.compat import crash_of
+from trivet.plugin.compat import crash_of, is_xfail, xfail_reason
 from trivet.plugin.exit_status import AT_EXIT
 from trivet.plugin.failed_start import shard_file
 from trivet.plugin.pages import WHILE_THE_TEST_RAN
@@ -135,6 +135,7 @@ class ReportPlugin:
             for sent in state.results[nodeid].received["details"][-1:]:
                 details = Details.model_validate(sent)
             details.crashes = _crashes(reports)
+            details.xfail_reason = next(map(xfail_reason, filter(is_xfail, reports)), None)
             test = case_of(_argument(config, nodeid), reports, details, invocation)
             suite = state.suite_holding(config.rootpath / reports[0].fspath)
             if suite:

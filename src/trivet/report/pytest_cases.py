@@ -50,6 +50,7 @@ class Details(BaseModel):
     """By phase, where pytest has one."""
     explained: list[str] = []
     """The phases whose failure consists of the `findings`."""
+    xfail_reason: str | None = None
     source: Source | None = None
     findings: list[Finding] = []
     scenario: Scenario | None = None
@@ -111,7 +112,7 @@ def case_of(name: str, reports: Sequence[AnyReport], details: Details, run: Invo
         verdict=verdict_of(reports),
         seconds=sum(getattr(report, "duration", 0) for report in reports),
         file=reports[0].fspath,
-        reason=_reason(reports),
+        reason=_reason(reports, details),
         findings=details.findings,
         traces=kept("playwright_trace"),
         videos=kept("playwright_video"),
@@ -134,16 +135,16 @@ def case_of(name: str, reports: Sequence[AnyReport], details: Details, run: Invo
     return test
 
 
-def _reason(reports: Sequence[AnyReport]) -> str:
+def _reason(reports: Sequence[AnyReport], details: Details) -> str:
     for report in reports:
         if isinstance(report.longrepr, tuple):
             return report.longrepr[2]
-        if hasattr(report, "wasxfail") and not report.failed:
-            reason = str(report.wasxfail).removeprefix("reason: ") or "no reason is given"
-            if report.passed:
-                return f"It passed, but was expected to fail: {reason}"
-            return f"Expected to fail: {reason}"
-    return ""
+    if details.xfail_reason is None:
+        return ""
+    reason = details.xfail_reason or "no reason is given"
+    if verdict_of(reports) == "passed":
+        return f"It passed, but was expected to fail: {reason}"
+    return f"Expected to fail: {reason}"
 
 
 def _exception(report: AnyReport, details: Details, root: Path) -> Finding:

@@ -59,6 +59,16 @@ FILES = {
             page.set_content("<html lang=en><title>Pay</title><h1>Pay</h1><input id=card>")
             assert_accessible(page)
 
+        attempts = []
+        @pytest.mark.flaky(reruns=1)
+        def test_flaky(page):
+            attempts.append(page.goto("/"))
+            assert len(attempts) == 2
+
+        def test_console(page):
+            page.goto("/")
+            page.evaluate("console.error('Each child needs a key')")
+
         @pytest.mark.xfail(reason="Coupons are not built")
         def test_coupon(): assert False
 
@@ -132,6 +142,19 @@ def test_a_check_s_violation_is_outlined(reader):
     expect(entries(reader, "Failures", "label: #card").locator("figcaption")).to_contain_text(
         "input#card on"
     )
+
+
+def test_a_flaky_test_is_shown_as_its_first_attempt_failed(reader):
+    cause = entries(reader, "Failures", "flaky-test")
+    expect(cause.locator("h3")).to_have_text("flaky-test It passed only after a retry.")
+    expect(cause.locator("mark")).to_have_text("assert len(attempts) == 2")
+    expect(cause.locator("figcaption")).to_contain_text("When the first attempt failed")
+
+
+def test_a_passed_test_shows_that_it_has_a_warning(reader):
+    test = entries(reader, "Passed tests", "test_console")
+    expect(test.locator(".where")).to_contain_text("1 warning")
+    expect(reader.locator("#code-console-error p code").last).to_have_text("console.warn")
 
 
 @pytest.mark.parametrize(

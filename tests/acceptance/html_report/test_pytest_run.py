@@ -157,8 +157,8 @@ def test_a_story_has_its_name_example_and_failed_step(reader):
 def test_an_exception_a_page_error_and_thirteen_findings_are_all_reachable(reader):
     links = card(reader, "pay.all").locator(".causes a")
     missing = [f"/gone-{letter}" for letter in "abcdefghijklm"]
-    expect(links).to_contain_text(["assert 5 == 4", *missing, "No till"])
-    links.last.click()
+    expect(links).to_contain_text([*missing, "No till", "assert 5 == 4"])
+    links.nth(-2).click()
     expect(reader.locator(":target .hint")).to_contain_text("expect_page_error('Error: No till')")
     expect(reader.locator(":target .hint")).to_be_in_viewport()
 

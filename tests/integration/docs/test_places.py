@@ -22,6 +22,7 @@ FAULTS = {
     "Gifts": '<span class=here><a href="">Gifts</a></span>',
     ":class:": "See <span class=here>:class:`Kettle`</span> too.",
     "frac": r"So <span class=here>\(\frac{a}{b}\)</span> it is.",
+    "folded": '<span hidden><a class=here href="folded.html">In a closed tab</a></span>',
     "label": "<input class=here id=card>",
 }
 DECOYS = r"""<nav><a href="gone é.html">Menu</a></nav> <p><a href="#">Top</a>
@@ -68,7 +69,7 @@ def box_of(image, colour):
 
 def test_each_kind_of_place_is_outlined_and_the_cache_keeps_it(scan, loaded):
     bodies = [f"{FAR}<p>{fault}</p>{FAR}" for fault in FAULTS.values()]
-    pages = {"a.html": DECOYS + "".join(bodies[:5]), "b.html": bodies[5], "sound.html": "<p>Tea"}
+    pages = {"a.html": DECOYS + "".join(bodies[:-1]), "b.html": bodies[-1], "sound.html": "<p>Tea"}
 
     cold = scan(pages, cache="cache", checks=["axe"])
 
@@ -94,7 +95,7 @@ def test_a_scan_without_a_report_loads_no_page_twice(scan, loaded):
 
 
 def test_a_flood_gets_few_pictures_and_leaves_some_for_other_codes(scan, monkeypatch):
-    monkeypatch.setattr("trivet.docs.pictures.PLACES_PER_SCAN", 7)
+    monkeypatch.setattr("trivet.docs.pictures.PLACES_PER_SCAN", 12)
     pages = {
         f"{page}.html": "".join(f"<p><a href={page}-{n}.html>Gone</a>" for n in range(500))
         for page in "abc"
@@ -102,7 +103,7 @@ def test_a_flood_gets_few_pictures_and_leaves_some_for_other_codes(scan, monkeyp
     result = scan(pages | {"z.html": f"<p>{FAULTS['frac']}"})
 
     pictured = [one.pages[0] for one in result.findings if one.picture]
-    assert pictured == [*["/a.html"] * 5, "/b.html", "/z.html"]
+    assert pictured == [*["/a.html"] * 10, "/b.html", "/z.html"]
 
 
 def test_no_picture_shows_a_secret_that_a_script_wrote(scan, monkeypatch):

@@ -181,7 +181,6 @@ def test_a_count_switches_its_filter_on_and_off(reader, small):
 
 def test_a_link_opens_its_entry_however_that_was_hidden(tab, large):
     tab.goto(f"{large}?q=test_2001")
-    headings(tab).click()
     link = tab.locator(".permalink a:visible").get_attribute("href")
 
     tab.goto(f"{large}?file=live/test_pay.py{link}")
@@ -193,7 +192,6 @@ def test_a_link_opens_its_entry_however_that_was_hidden(tab, large):
 
 def test_a_test_leads_to_its_cause_and_that_to_its_code_and_back(tab, small):
     tab.goto(f"{small}?q=test_fine&outcome=passed")
-    headings(tab).click()
     tab.get_by_role("link", name="known:").click()
     tab.get_by_role("link", name="About page-error").click()
     expect(tab.get_by_text("A page threw an uncaught error.")).to_be_in_viewport()

@@ -5,11 +5,14 @@ from contextlib import suppress
 
 from playwright.sync_api import Error, Page
 
-from trivet.browser.place_screenshot import PLACES_PER_PAGE, locator_of_file, screenshot_of_place
+from trivet.browser.place_screenshot import locator_of_file, screenshot_of_place
 from trivet.findings import Finding
 from trivet.findings.causes import by_cause, url_in
 from trivet.redaction.pictures import TIMEOUT_MS, shown_text
 from trivet.report.model import Screenshot
+
+# Each screenshot takes time, and a page can have thousands of missing images.
+_PLACES_PER_TEST = 5
 
 
 def screenshots_of(pages: Iterable[Page]) -> list[Screenshot]:
@@ -31,7 +34,7 @@ def screenshots_of_places(
     firsts = {cause: first for cause, [first, *_] in by_cause(findings).items()}
     causes = [cause for cause, first in firsts.items() if first.locator or url_in(first)]
     screenshots = []
-    for cause in causes[:PLACES_PER_PAGE]:
+    for cause in causes[:_PLACES_PER_TEST]:
         first = firsts[cause]
         for page in pages:
             place = screenshot_of_place(page, first.locator or locator_of_file(url_in(first)))

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, cast
 from urllib.parse import quote
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from PIL import Image, ImageChops, ImageOps
 
 from trivet.errors import SetupError
@@ -29,6 +29,7 @@ from trivet.support.text import counted, printable
 
 STORED_NAME = re.compile(r"(trace|video)-[0-9a-f]{16}\.(zip|webm)")
 HTML_REPORT = FileKind("an HTML report from Trivet", "<!doctype html>.*· Trivet</title>".encode())
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _DIAGRAM_MARGIN = 10
 _SCRIPTS = ("search.js", "filters.js", "pictures.js", "commands.js")
 # A browser loads every embedded image at once, so the later ones wait until their entry opens.
@@ -207,6 +208,10 @@ def _templates(redact: Callable[[str], str]) -> jinja2.Environment:
             return printable(redact(value))
         return value
 
+    def with_code(text: str) -> Markup:
+        """Show what is between backticks as code. A secret may span them, so hide it first."""
+        return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(as_text(text)))))
+
     # Each value in a template passes through `as_text` and is then escaped.
     templates = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
@@ -218,6 +223,7 @@ def _templates(redact: Callable[[str], str]) -> jinja2.Environment:
     )
     filters: dict[str, Callable[..., Any]] = {
         "counted": counted,
+        "with_code": with_code,
         "digest": lambda text: _digest(redact(text).encode(errors="backslashreplace")),
         "entry_key": entry_key,
         "title_of": title_of,
