@@ -152,6 +152,7 @@ def test_the_terminal_stays_short_and_says_what_was_checked(user_project):
     images = "".join(f'<img src="https://{host}.example/a.png">' for host in "abc")
     math = '<span class="katex">x</span>' * 3
     other = '<a href="https://other.example/">Other</a><img src="out.png">'
+    other += '<a href="../std/cell.html">Cell</a>'
     user_project.write({"site/index.html": document(images + math + other + dead), "out.png": ""})
     (user_project.root / "site/out.png").symlink_to("../out.png")
 
@@ -161,11 +162,13 @@ def test_the_terminal_stays_short_and_says_what_was_checked(user_project):
     assert len(lines) < 120
     assert lines[0].startswith("Requests to other origins (2 warnings): a.example, b.example.")
     assert 'help: The link reads "Tea 0".' in result.output
-    assert "dead-link: 4,975 more are not shown" in result.output
+    assert "dead-link: 4,976 more are not shown" in result.output
     assert "symbolic link that leaves the site" in result.finding("missing-resource")["hint"]
+    hints = [one["hint"] for one in result.report["findings"] if "--site-url" in one["hint"]]
+    assert [hint.partition(".")[0] for hint in hints] == ['The link reads "Cell"']
     assert lines[-2:] == [
         "Not checked: 1 link to other sites.",
-        "Checked 1 page, 5,000 links, 3 of 3 formulas drawn: 5,001 errors, 2 warnings.",
+        "Checked 1 page, 5,001 links, 3 of 3 formulas drawn: 5,002 errors, 2 warnings.",
     ]
 
 

@@ -172,12 +172,20 @@ class LinkRules:
         if hint := served.why_refused(path):
             return hint
         alike = self._pages_by_name.get(_name_of(path), [])
+        folder, is_inside, _ = path[1:].partition("/")
+        is_foreign = is_inside and folder not in self._top_folders
+        if not alike and is_foreign and served.published == "/":
+            return f"{Code.DEAD_LINK.fix} If it leads out of the site's sub-path, pass --site-url."
         if len(alike) != 1:
             return ""
         hint = f"Did you mean {served.site.prefix}{alike[0][1:]}?"
         if served.published == "/" and f"{path}/".endswith(alike[0].rstrip("/") + "/"):
             hint += " If the site is published under a sub-path, set `site_url`."
         return hint
+
+    @cached_property
+    def _top_folders(self) -> set[str]:
+        return {entry.name for entry in self._targets.served.site.root.iterdir()}
 
     @cached_property
     def _pages_by_name(self) -> dict[str, list[str]]:
