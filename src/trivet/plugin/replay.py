@@ -65,7 +65,9 @@ class ReplayPlugin:
         self._folder = suite.folder / "recordings"
         self._is_recording: bool = state.config.getoption("trivet_record")
         self._is_checking: bool = state.config.getoption("trivet_check_recordings")
-        self._responder = Responder(suite, Globs(suite.replay.paths))
+        self._paths = Globs(suite.replay.paths)
+        self._current: Session | None = None
+        """That of the running test or fixture."""
         self._live = live_suite(state.project, suite.replay.suite) if suite.replay.suite else None
         self._back_end: BackEnd | None = None
         self._sessions: dict[Path, Session] = {}
@@ -96,7 +98,7 @@ class ReplayPlugin:
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object], request: Any) -> Wrapper:
         """A shared fixture has its own recording, since any of its tests may be the first."""
-        outer = self._responder.session
+        outer = self._current
         if fixturedef.scope == "function" or not self._sessions or not outer:
             return (yield)
         file = self._file_of_fixture(fixturedef, request)
@@ -108,7 +110,7 @@ class ReplayPlugin:
             if session.is_used or session.recorded:
                 session.settle()
         finally:
-            self._responder.session = outer
+            self._current = outer
         if session.is_used:
             request.addfinalizer(partial(self._resume, file, session, after_teardown))
             if self._back_end:
@@ -117,17 +119,20 @@ class ReplayPlugin:
 
     def _resume(self, file: Path, session: Session, undo: ExitStack) -> None:
         """Give a fixture's teardown that fixture's recording, whichever test it follows."""
-        undo.callback(setattr, self._responder, "session", self._responder.session)
-        self._responder.session = session
+        undo.callback(setattr, self, "_current", self._current)
+        self._current = session
         session.closed.clear()
         if self._sessions:
             self._sessions[file] = session
 
+    @pytest.hookimpl(trylast=True)
     def pytest_trivet_context_args(self, args: dict[str, Any]) -> None:
         if self._sessions:
-            self._responder.serve_for(origin_of(self._servers.deployment_of(self._suite).url))
-            args["responder"] = self._responder
-            if self._responder.uses_tls:
+            own = origin_of(self._servers.deployment_of(self._suite).url)
+            trusts_all = bool(args.get("ignore_https_errors"))
+            responder = Responder(lambda: self._current, self._paths, own, trusts_all)
+            args["responder"] = responder
+            if responder.checks_certificates:  # the browser sees only the responder's own
                 args["ignore_https_errors"] = True
 
     def pytest_trivet_context_created(self, watched: WatchedContext) -> None:
@@ -137,7 +142,7 @@ class ReplayPlugin:
             reason = "the network guard responds from the recordings, and this browser has none"
             raise SetupError(f"{self._suite.heading} replay: {reason}.")
         opened = self._browsers.opened[-1]  # the test answers for a recorded origin's errors too
-        recorded_origins = [(pattern, True) for pattern in self._responder.paths.origins]
+        recorded_origins = [(pattern, True) for pattern in self._paths.origins]
         opened.own = OriginPolicy((*opened.own.rules, *recorded_origins))
         if self._suite.has_clock_of_recordings and self._suite.clock and not self._is_recording:
             recordings = (session.recorded for session in self._sessions.values())
@@ -238,7 +243,7 @@ class ReplayPlugin:
         session: Session = Replay(setting, recorded)
         if self._back_end:
             session = Relay(setting, recorded, self._back_end, self._is_checking)
-        self._responder.session = self._sessions[file] = session
+        self._current = self._sessions[file] = session
         return session
 
     def _take_back_end(self) -> None:

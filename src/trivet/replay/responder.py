@@ -7,12 +7,12 @@ after the test's own routes, and gives responses that are judged as any server's
 import json
 import socket
 import ssl
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from http.client import HTTPException, parse_headers, responses
 from typing import BinaryIO
 
-from trivet.config.fixed import FixedSuite
 from trivet.replay.exchange import SUITE, Exchange, Globs, Message, as_bytes, as_text
 from trivet.replay.placeholders import moving
 from trivet.replay.sessions import Refused, Session
@@ -24,39 +24,35 @@ _REFUSED = 424
 
 
 class Responder:
-    def __init__(self, suite: FixedSuite, paths: Globs) -> None:
-        self.session: Session | None = None
-        """That of the running test or fixture."""
-        self._suite, self.paths = suite, paths
-        self._own: Origin | None = None
+    """That of one browser context."""
 
-    def serve_for(self, own: Origin) -> None:
-        self._own = own
+    def __init__(
+        self, session: Callable[[], Session | None], paths: Globs, own: Origin, trusts_all: bool
+    ) -> None:
+        """`trusts_all` is the user's own `ignore_https_errors`."""
+        self._session, self._paths, self._own, self._trusts_all = session, paths, own, trusts_all
         self._inward, self._outward = moving(str(own), SUITE), moving(SUITE, str(own))
-
-    @property
-    def uses_tls(self) -> bool:
-        places = [self._own, *self.paths.origins]
-        return any(place and place.scheme == "https" for place in places)
+        uses_tls = "https" in (own.scheme, *(pattern.scheme for pattern in paths.origins))
+        self.checks_certificates = uses_tls and not trusts_all
 
     def covers(self, origin: Origin) -> bool:
-        is_own = self._own is not None and origin.address == self._own.address
-        return is_own or any(pattern.matches(origin) for pattern in self.paths.origins)
+        is_own = origin.address == self._own.address
+        return is_own or any(pattern.matches(origin) for pattern in self._paths.origins)
 
     def tls(self, *, as_server: bool) -> ssl.SSLContext:
         if as_server:
             return _throwaway_certificate()
-        if not self._suite.ignore_https_errors:
+        if not self._trusts_all:
             return ssl_context()
         trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         trusting.check_hostname, trusting.verify_mode = False, ssl.CERT_NONE
         return trusting
 
     def respond(self, method: str, url: str, stream: BinaryIO, client: socket.socket) -> bool:
-        if not (self.session and self.paths.match(self._inward(url))):
+        session = self._session()
+        if not (session and self._paths.match(self._inward(url))):
             return False
         request = Exchange(method, url, _read_message(stream)).changed(self._inward)
-        session = self.session
         try:
             answered = self._answer(session, request)
         except Refused as reason:

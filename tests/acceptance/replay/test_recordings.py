@@ -19,6 +19,7 @@ SUITE = """
     tests = "checks"
     serve = "site"
     secrets = ["SHOP_USER"]
+    allow = ["{trusted}", "{forged}"]
     pending_requests_timeout = 2
     replay.paths = ["/api/*", "{maps}/tiles/*"]
     replay.start = "python api.py {{port}}"
@@ -112,6 +113,13 @@ TESTS = """
         run("await get('/api/missing')")
         run(f"await get('{MAPS}/tiles/missing')")
 
+    def test_certificates(page, run):
+        reach = "return fetch('{}', {{ mode: 'no-cors' }}).then(() => true, () => false)"
+        assert run(reach.format(os.environ["TRUSTED"]))
+        assert not run(reach.format(os.environ["FORGED"]))
+        with pytest.raises(Exception, match="APIRequestContext.get"):
+            page.request.get(os.environ["FORGED"])
+
     @pytest.mark.parametrize("stream", ["EventSource", "WebSocket"])
     def test_stream(run, stream):
         run(f"await new Promise((end) => new {stream}('/api/events').onerror = end)")
@@ -124,6 +132,7 @@ SOUND = [
     "test_signed_in[2]",
     "test_kinds_of_response",
     "test_clock",
+    "test_certificates",
 ]
 
 
@@ -140,18 +149,28 @@ class Maps(BaseHTTPRequestHandler):
 def maps(tmp_path_factory):
     folder = make_certificates(tmp_path_factory.mktemp("certificates"))
     with serving(Maps, server_tls(folder)) as server:
-        server.authority = str(folder / "ca.pem")
+        server.folder = folder
         yield server
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory, maps):
+def allowed(tmp_path_factory, maps):
+    """The origins of a server whose authority the run trusts, and of one whose it does not."""
+    unknown = make_certificates(tmp_path_factory.mktemp("certificates"))
+    with serving(Maps, server_tls(maps.folder)) as one, serving(Maps, server_tls(unknown)) as other:
+        yield {"trusted": f"https://{one.address}", "forged": f"https://{other.address}"}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory, maps, allowed):
     project = Project(tmp_path_factory.mktemp("replay"))
     url = f"https://{maps.address}"
-    project.env |= {"MAPS": url, "SHOP_USER": "ada-of-the-shop", "SSL_CERT_FILE": maps.authority}
+    project.env |= {"MAPS": url, "SHOP_USER": "ada-of-the-shop"}
+    project.env["SSL_CERT_FILE"] = str(maps.folder / "ca.pem")
+    project.env |= {name.upper(): origin for name, origin in allowed.items()}
     page = f'<link rel="preconnect" href="{url}">{PAGE}'
     files = {"site/index.html": page, "checks/conftest.py": CONFTEST, "checks/test_shop.py": TESTS}
-    project.write({"pyproject.toml": SUITE.format(maps=url), **files})
+    project.write({"pyproject.toml": SUITE.format(maps=url, **allowed), **files})
     shutil.copy(shop_back_end.__file__, project.root / "api.py")
     return project
 

@@ -3,24 +3,23 @@
 import socket
 import ssl
 from contextlib import closing, contextmanager
-from http.client import HTTPSConnection
+from http.client import HTTPConnection, HTTPSConnection
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from support.network import Echo, make_certificates, server_tls, serving
 
 from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.guard.proxy import Proxy
-from trivet.config.fixed import FixedSuite
 from trivet.replay.exchange import Globs
 from trivet.replay.responder import Responder
 from trivet.support.origins import Origin
 
 
 @contextmanager
-def proxy_for(url, **settings):
-    responder = Responder(FixedSuite(tests="checks", url=url, **settings), Globs(["/api/*"]))
-    responder.serve_for(Origin.of(url))
-    with closing(Proxy(OriginPolicy.of(url), responder)) as proxy:
+def proxy_for(url, allow=(), trusts_all=False):
+    responder = Responder(lambda: None, Globs(["/api/*"]), Origin.of(url), trusts_all)
+    with closing(Proxy(OriginPolicy.of(url, allow), responder)) as proxy:
         yield proxy.url.removeprefix("http://")
 
 
@@ -43,12 +42,42 @@ def test_a_websocket_on_another_path_reaches_the_suites_server():
                     assert receiver.recv(1000) == b"frame"
 
 
-def test_an_https_server_is_reached_only_if_its_certificate_is_accepted(tmp_path):
+def test_a_connection_is_used_again_but_never_for_another_origin():
+    class Port(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            self.server.seen.append(self.client_address)
+            self.send_response(204)
+            self.end_headers()
+
+    def get(server):
+        client.request("GET", f"http://{server.address}/")
+        client.getresponse().read()
+
+    with (
+        serving(Port) as own,
+        serving(Port) as allowed,
+        serving(Port) as other,
+        proxy_for(f"http://{own.address}", [f"http://{allowed.address}"]) as proxy,
+        closing(HTTPConnection(proxy, timeout=30)) as client,
+    ):
+        for server in (own, allowed, own):
+            get(server)
+        with pytest.raises(ConnectionError):
+            get(other)
+
+    assert (len(own.seen), len(set(own.seen)), len(allowed.seen), other.seen) == (2, 1, 1, [])
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_an_https_server_is_reached_only_if_its_certificate_is_accepted(tmp_path, caplog, is_own):
     def status(server, **settings):
         browser = ssl.create_default_context()
         browser.check_hostname, browser.verify_mode = False, ssl.CERT_NONE
+        url = f"https://{server.address}"
         with (
-            proxy_for(f"https://{server.address}", **settings) as proxy,
+            proxy_for(url if is_own else "https://shop.test", [url], **settings) as proxy,
             closing(HTTPSConnection(proxy, timeout=30, context=browser)) as client,
         ):
             client.set_tunnel(server.address)
@@ -57,6 +86,7 @@ def test_an_https_server_is_reached_only_if_its_certificate_is_accepted(tmp_path
                 return response.status
 
     with serving(Echo, server_tls(make_certificates(tmp_path))) as server:
-        assert status(server, ignore_https_errors=True) == 200
+        assert status(server, trusts_all=True) == 200
         with pytest.raises((ConnectionError, ssl.SSLError)):
             status(server)
+    assert f"The certificate of https://{server.address} is not trusted" in caplog.text

@@ -5,7 +5,7 @@ import socket
 import ssl
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from queue import SimpleQueue
 from typing import BinaryIO, Protocol
@@ -16,10 +16,14 @@ from trivet.support.origins import Origin
 
 _TLS_HANDSHAKE = b"\x16"
 _LINE_LIMIT = _BLOCK = 65536
+_NO_DELAY = socket.IPPROTO_TCP, socket.TCP_NODELAY, 1  # or a message in two parts takes 40 ms
 
 
 class Responder(Protocol):
     """Takes the place of a server for some URLs, whatever the policy says of their origins."""
+
+    checks_certificates: bool
+    """Whether the browser accepts any certificate for its sake, so the proxy must check them."""
 
     def covers(self, origin: Origin) -> bool:
         """Whether it responds for any URL of this origin."""
@@ -76,25 +80,37 @@ class Proxy:
     def _handle(self, client: socket.socket) -> None:
         # Send no response, because even a 403 would let a no-cors fetch resolve.
         with client, client.makefile("rb") as stream, suppress(OSError, ValueError):
+            client.setsockopt(*_NO_DELAY)
             self._serve(client, stream)
 
     def _serve(self, client: socket.socket, stream: BinaryIO, root: str = "") -> None:
         """`root` is the origin of the tunnel that the requests come through, if they do."""
         responder = self._responder
-        method, target = _read_request_line(stream, root)
-        while responder and responder.respond(method, target, stream, client):
-            method, target = _read_request_line(stream, root)
-        origin = Origin.of(f"//{target}" if method == "CONNECT" else target)
-        if origin is None or not method:
-            return
-        if method == "CONNECT" and responder and responder.covers(origin):
-            self._look_into_tunnel(client, stream, origin, responder)
-        elif not self._policy.allows(origin):
-            self._seen.put(ExternalRequest(origin, target))
-        elif method == "CONNECT":
-            self._tunnel(client, stream, origin)
-        else:
-            self._forward(client, stream, origin, method, target)
+        servers: dict[Origin, socket.socket] = {}
+        try:
+            while True:
+                method, target = _read_request_line(stream, root)
+                if responder and responder.respond(method, target, stream, client):
+                    continue
+                origin = Origin.of(f"//{target}" if method == "CONNECT" else target)
+                if origin is None or not method:
+                    return
+                if method == "CONNECT" and responder and self._must_see_inside(origin, responder):
+                    self._look_into_tunnel(client, stream, origin, responder)
+                elif not self._policy.allows(origin):
+                    self._seen.put(ExternalRequest(origin, target))
+                elif method == "CONNECT":
+                    self._tunnel(client, stream, origin)
+                elif self._forward(client, stream, origin, method, target, servers):
+                    continue
+                return
+        finally:
+            for server in servers.values():
+                server.close()
+
+    def _must_see_inside(self, origin: Origin, responder: Responder) -> bool:
+        is_checked = responder.checks_certificates and self._policy.allows(origin)
+        return is_checked or responder.covers(origin)
 
     def _accept_tunnel(self, client: socket.socket, stream: BinaryIO) -> str:
         """Agree to a CONNECT. Return the scheme that the client speaks, or "" if it has gone."""
@@ -137,24 +153,33 @@ class Proxy:
                 _relay(client, server, both_ways=True)
 
     def _forward(
-        self, client: socket.socket, stream: BinaryIO, origin: Origin, method: str, url: str
-    ) -> None:
-        """Forward one request to an allowed origin that is not in the bypass list."""
-        proxy = self.upstream.proxy_for(origin)
-        with ExitStack() as stack:
-            server = stack.enter_context(_connect(origin, proxy))
-            if origin.scheme == "https" and self._responder:
+        self,
+        client: socket.socket,
+        stream: BinaryIO,
+        origin: Origin,
+        method: str,
+        url: str,
+        servers: dict[Origin, socket.socket],
+    ) -> bool:
+        """Forward one request to an allowed origin. Return whether the client may send another.
+
+        With a responder, nothing bypasses the proxy, so `servers` keeps connections open.
+        """
+        proxy, responder = self.upstream.proxy_for(origin), self._responder
+        if origin in servers and _has_hung_up(servers[origin]):
+            servers.pop(origin).close()
+        if origin not in servers:
+            server = servers[origin] = _connect(origin, proxy)
+            server.setsockopt(*_NO_DELAY)
+            if origin.scheme == "https" and responder:
                 if proxy and not _open_tunnel(server, origin, proxy):
-                    return
-                tls, proxy = self._responder.tls(as_server=False), None
-                server = stack.enter_context(tls.wrap_socket(server, server_hostname=origin.host))
-            target = url if proxy else f"/{url.split('/', 3)[-1]}"
-            head = f"{method} {target} HTTP/1.1\r\n".encode("latin-1")
-            if proxy:
-                head += proxy.authorization_line
-            is_upgrade = _send_request(stream, server, head)
-            # The client's next request may be for another origin, so it must connect again.
-            _relay(client, server, both_ways=is_upgrade)
+                    return False
+                servers[origin] = _encrypted(server, origin, responder.tls(as_server=False))
+        head = f"{method} /{url.split('/', 3)[-1]} HTTP/1.1\r\n".encode("latin-1")
+        if proxy and not (origin.scheme == "https" and responder):
+            head = f"{method} {url} HTTP/1.1\r\n".encode("latin-1") + proxy.authorization_line
+        is_upgrade = _send_request(stream, servers[origin], head, keeps_alive=bool(responder))
+        return _relay(client, servers[origin], both_ways=is_upgrade) and bool(responder)
 
 
 def _read_request_line(stream: BinaryIO, root: str) -> tuple[str, str]:
@@ -176,6 +201,20 @@ def _connect(origin: Origin, proxy: UpstreamProxy | None) -> socket.socket:
     return server
 
 
+def _encrypted(server: socket.socket, origin: Origin, tls: ssl.SSLContext) -> socket.socket:
+    try:
+        return tls.wrap_socket(server, server_hostname=origin.host)
+    except ssl.SSLCertVerificationError as error:
+        log.warning("The certificate of %s is not trusted: %s", origin, error.verify_message)
+        raise
+
+
+def _has_hung_up(idle_server: socket.socket) -> bool:
+    with selectors.DefaultSelector() as selector:
+        selector.register(idle_server, selectors.EVENT_READ)
+        return bool(selector.select(0))
+
+
 def _open_tunnel(server: socket.socket, origin: Origin, proxy: UpstreamProxy) -> bool:
     head = f"CONNECT {origin.address} HTTP/1.1\r\nHost: {origin.address}\r\n".encode()
     server.sendall(head + proxy.authorization_line + b"\r\n")
@@ -188,7 +227,7 @@ def _open_tunnel(server: socket.socket, origin: Origin, proxy: UpstreamProxy) ->
     return status.startswith("2")
 
 
-def _send_request(stream: BinaryIO, server: socket.socket, head: bytes) -> bool:
+def _send_request(stream: BinaryIO, server: socket.socket, head: bytes, keeps_alive: bool) -> bool:
     """Copy the rest of one request, and nothing after it. Return whether it opens a WebSocket."""
     length, is_chunked, is_upgrade = 0, False, False
     while (line := stream.readline(_LINE_LIMIT)).strip():
@@ -201,7 +240,11 @@ def _send_request(stream: BinaryIO, server: socket.socket, head: bytes) -> bool:
             is_upgrade = True
         if name not in (b"connection", b"proxy-connection"):
             head += line
-    server.sendall(head + b"Connection: %b\r\n\r\n" % (b"Upgrade" if is_upgrade else b"close"))
+    if is_upgrade:
+        head += b"Connection: Upgrade\r\n"
+    elif not keeps_alive:
+        head += b"Connection: close\r\n"
+    server.sendall(head + b"\r\n")
     if is_chunked:
         _copy_chunks(stream, server)
     else:
@@ -228,8 +271,8 @@ def _copy(stream: BinaryIO, server: socket.socket, length: int) -> None:
         length -= len(data)
 
 
-def _relay(client: socket.socket, server: socket.socket, *, both_ways: bool) -> None:
-    """Pass data on until either side closes or, unless `both_ways`, the client sends more."""
+def _relay(client: socket.socket, server: socket.socket, *, both_ways: bool) -> bool:
+    """Pass data on until a side closes. Unless `both_ways`, return True if the client goes on."""
     # Not `select.select`, which fails once a descriptor's number passes 1,023.
     with selectors.DefaultSelector() as selector:
         selector.register(client, selectors.EVENT_READ, (client, server))
@@ -238,8 +281,8 @@ def _relay(client: socket.socket, server: socket.socket, *, both_ways: bool) -> 
             for key, _ in selector.select():
                 source, destination = key.data
                 if source is client and not both_ways:
-                    return
+                    return True
                 data = source.recv(_BLOCK)
                 if not data:
-                    return
+                    return False
                 destination.sendall(data)
