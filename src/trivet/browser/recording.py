@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from trivet.browser.guard.policy import ExternalRequest
+from trivet.findings import Finding
 
 CausedBy = Literal["", "test", "guard"]
 """The test's own route or `set_offline`, the network guard, or else the server."""
@@ -26,7 +27,7 @@ class ErrorResponse:
     method: str = "GET"
     page: str = ""
     caused_by: CausedBy = ""
-    led_to: tuple[str, ...] = field(default=(), compare=False)
+    led_to: tuple[Finding, ...] = field(default=(), compare=False)
 
     @property
     def path(self) -> str:
@@ -45,7 +46,7 @@ class FailedLoad:
     method: str = "GET"
     page: str = ""
     caused_by: CausedBy = ""
-    led_to: tuple[str, ...] = field(default=(), compare=False)
+    led_to: tuple[Finding, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class PolicyViolation:
     page: str = ""
     in_place_of: str = ""
     """The more exact directive that the policy lacks, such as `script-src` for `default-src`."""
-    led_to: tuple[str, ...] = field(default=(), compare=False)
+    led_to: tuple[Finding, ...] = field(default=(), compare=False)
 
 
 Setback = ErrorResponse | FailedLoad | PolicyViolation

@@ -72,7 +72,7 @@ def faults_in(
 
     causes = _causes_in(recording)
     distinct = list(dict.fromkeys(causes))
-    led_to: defaultdict[Cause, list[str]] = defaultdict(list)
+    led_to: defaultdict[Cause, list[Finding]] = defaultdict(list)
     errors: list[PageError] = []
     for error in _errors_in(recording):
         if is_expected(error):
@@ -82,7 +82,7 @@ def faults_in(
             cause = _as_reported(cause_of(error, distinct))
         # In a test, an uncaught error is a fault even if an excused request led to it.
         if cause and (counts(cause) or (own is None and isinstance(cause, ExternalRequest))):
-            led_to[_same_as(cause, distinct)].append(error.whole_text)
+            led_to[_same_as(cause, distinct)].append(_as_consequence(error))
         elif isinstance(error, LoggedError) and (cause or is_about_the_network(error)):
             errors.append(replace(error, kind="message"))
         else:
@@ -90,6 +90,13 @@ def faults_in(
     found = [replace(one, led_to=tuple(dict.fromkeys(led_to[one]))) for one in causes]
     crashes = (crash for crash in recording.crashes if not is_expected(crash))
     return [*filter(counts, found), *crashes, *errors]
+
+
+def _as_consequence(error: PageError) -> Finding:
+    """A page that logs that a request failed has no fault but that request."""
+    if isinstance(error, LoggedError) and is_about_the_network(error):
+        error = replace(error, kind="message")
+    return finding_for(error)
 
 
 def _errors_in(recording: Recording) -> Iterator[PageError]:
@@ -162,12 +169,14 @@ def finding_for(fault: Fault) -> Finding:
     The subject has all that tells the fault from another, still with its ports, lines and ids.
     """
     code, message, subject = _describe(fault)
-    if isinstance(fault, Cause):
-        message += "".join(f"\n  It led to {_first_line(text)}" for text in fault.led_to[:3])
+    led_to = fault.led_to if isinstance(fault, Cause) else ()
+    texts = list(dict.fromkeys(error.subject.partition(" (at ")[0] for error in led_to))
+    message += "".join(f"\n  It led to {text}" for text in texts[:3])
+    errors = tuple(error for error in led_to if error.code != Code.CONSOLE_ERROR)
     pages: tuple[str, ...] = ()
     if not isinstance(fault, ExternalRequest) and fault.page:
         pages = (unquote(urlsplit(fault.page).path),)
-    return Finding(code=code, message=message, subject=subject, pages=pages)
+    return Finding(code=code, message=message, subject=subject, pages=pages, includes=errors)
 
 
 def _describe(fault: Fault) -> tuple[Code, str, str]:

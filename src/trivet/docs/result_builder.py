@@ -13,7 +13,14 @@ from trivet.docs.site.source_lines import SourceFinder
 from trivet.findings import Code, Finding
 from trivet.findings.causes import grouped
 from trivet.findings.codes import SCAN_STAGES, Group
-from trivet.findings.known import Entry, KnownFindings, settle, unused_finding
+from trivet.findings.known import (
+    Entry,
+    KnownFindings,
+    settle,
+    unused_finding,
+    with_included,
+    without_repeats,
+)
 from trivet.findings.known_file import read_known
 from trivet.findings.subjects import with_stable_subjects
 from trivet.redaction.masking import Secrets
@@ -146,7 +153,8 @@ class ResultBuilder:
         if not self.suite.known:
             # Reports show the subjects too, and must not differ by a server's port.
             return [next(with_stable_subjects([one], self.secrets.hide)) for one in findings]
-        named = list(with_stable_subjects(_one_for_each_page(findings), self.secrets.hide))
+        unfolded = with_included(_one_for_each_page(findings))
+        named = list(with_stable_subjects(unfolded, self.secrets.hide))
         file, accept = self.suite.root / self.suite.known, self.options.accept
         listed, found = read_known(file), [_entry(finding) for finding in named if finding.subject]
         if any(finding.code in NEVER_ACCEPTED for finding in named):
@@ -157,7 +165,8 @@ class ResultBuilder:
         for index, finding in enumerate(named):
             if finding.subject and listed.covering(_entry(finding)):
                 named[index] = finding.model_copy(update={"severity": "known"})
-        return self._without_ignored(named + [unused_finding(file.name, entry) for entry in unused])
+        stale = (unused_finding(file.name, entry) for entry in unused)
+        return self._without_ignored([*without_repeats(named), *stale])
 
     def _coverage(self, listed: KnownFindings) -> Callable[[Entry], bool]:
         """Return a test of whether the scan looked for an entry, and so may call it unused."""

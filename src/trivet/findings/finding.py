@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, NewType
 
-from pydantic import BaseModel, WithJsonSchema, field_validator, model_validator
+from pydantic import BaseModel, Field, WithJsonSchema, field_validator, model_validator
 
 from trivet.findings.codes import Code, Severity
 from trivet.support.text import printable
@@ -47,6 +47,8 @@ class Finding(
     """How many findings were merged into this one."""
     similar: tuple[str, ...] = ()
     """Some of their messages, where those differ from this one's."""
+    includes: tuple["Finding", ...] = Field(default=(), exclude=True)
+    """The errors that its message names too. Once it is known, each is judged by itself."""
     suite: str = ""
     """In a pytest run's report, the docs suite whose scan found it."""
 

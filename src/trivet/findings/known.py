@@ -1,8 +1,9 @@
 """Known findings: those that a project already had, which are reported and fail nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextvars import ContextVar
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
@@ -146,6 +147,24 @@ def settle(
     replaced = {short: wider.get(one, one) for short, one in whole.items() if may_change(short)}
     update_known(file, added, removed, wider | replaced)
     return Settled(listed.after(Changes(added, removed, wider)), unused - removed)
+
+
+def with_included(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Follow each finding with the errors that it includes, which have entries of their own."""
+    for finding in findings:
+        yield finding
+        for error in finding.includes:
+            yield error.model_copy(update={"pages": finding.pages, "includes": ()})
+
+
+def without_repeats(unfolded: Iterable[Finding]) -> Iterator[Finding]:
+    """Undo `with_included`, except after a known finding, which must not hide a new error."""
+    rest = iter(unfolded)
+    for finding in rest:
+        yield finding
+        included = list(islice(rest, len(finding.includes)))
+        if finding.severity == "known":
+            yield from included
 
 
 def unused_finding(file_name: str, entry: Entry) -> Finding:

@@ -8,7 +8,13 @@ import pytest
 from trivet.config.project import Suite
 from trivet.errors import TrivetError
 from trivet.findings import Code, Finding
-from trivet.findings.known import WITHOUT_KNOWN, Entry, KnownFindings
+from trivet.findings.known import (
+    WITHOUT_KNOWN,
+    Entry,
+    KnownFindings,
+    with_included,
+    without_repeats,
+)
 from trivet.findings.known_in_tests import KnownFile, RecordOfTest
 from trivet.findings.subjects import Numbers, with_stable_subjects
 from trivet.findings.varying_parts import stable_parameters
@@ -89,11 +95,12 @@ class KnownFindingsPlugin:
         def stable(subject: str) -> str:
             return self._without_this_run(hide(subject))
 
-        new = []
-        for finding in with_stable_subjects(findings, stable, self._numbers.setdefault(place, {})):
+        numbers, judged = self._numbers.setdefault(place, {}), []
+        for finding in with_stable_subjects(with_included(findings), stable, numbers):
             entry = Entry(finding.code, finding.subject, "tests", place).moved_to(place)
             if finding.subject and (self._is_accepting or self._is_listed(entry, listed)):
                 self.met[entry] = finding.model_copy(update={"severity": "known"})
+                judged.append(self.met[entry])
                 if finding.code == Code.EXTERNAL_REQUEST and not listed.covering(entry):
                     self._say_it_stays_aborted(finding)
             elif listed.lists_elsewhere(entry) and finding.code != Code.FLAKY_TEST:
@@ -101,9 +108,10 @@ class KnownFindingsPlugin:
                     f"{finding.hint.rstrip('.')}. {suite.known} lists this for other tests. "
                     f"To cover the whole suite, list `{everywhere}` there instead."
                 )
-                new.append(finding.model_copy(update={"hint": hint}))
+                judged.append(finding.model_copy(update={"hint": hint}))
             else:
-                new.append(finding)
+                judged.append(finding)
+        new = [finding for finding in without_repeats(judged) if finding.severity != "known"]
         if any(finding.subject for finding in new):
             self._suggest("run")
         return new

@@ -103,3 +103,48 @@ def test_accepting_writes_whole_subjects_below_the_same_comments(upgraded):
     comment = "  # The depot is replacing this.\n"
     assert text.count(comment) == 1
     assert f"{comment}  - code: missing-resource\n    subject: GET /api/orders\n" in text
+
+
+LED_TO = """\
+version: 1
+findings:
+  # The router serves its index for this.
+  - code: page-error
+    subject: "SyntaxError: Unexpected token '<'"
+    pages: [/html.html]
+    tests: ["checks/test_shop.py::test_page[html]"]
+"""
+
+
+def test_an_error_that_a_request_led_to_keeps_its_entry_and_a_new_one_fails(user_project):
+    def both(*, accept=False):
+        options = ["--known", "known.yml", *["--accept"] * accept]
+        run = user_project.pytest(*["--trivet-accept"] * accept)
+        return run, scan(user_project, "site", *options)
+
+    fetching = "fetch('/api/tax').then((reply) => { %s })"
+    user_project.write(
+        {
+            "pyproject.toml": FILES["pyproject.toml"],
+            "checks/test_shop.py": TESTS.replace(str([*PAGES, "same"]), "['html', 'tax']"),
+            "known.yml": LED_TO,
+            "site/html.html": page_with("load('tax.html')"),
+            "site/tax.html": page_with(fetching % ""),
+        }
+    )
+    run, scanned = both(accept=True)
+    assert (run.code, scanned.status) == (0, 0)
+    text = (user_project.root / "known.yml").read_text()
+    assert "  # The router serves its index for this.\n  - code: page-error\n" in text
+    [error] = [one for one in yaml.safe_load(text)["findings"] if one["code"] == "page-error"]
+    assert error["subject"] == "SyntaxError: Unexpected token '<' (in /tax.html)"
+    assert (len(error["pages"]), len(error["tests"])) == (1, 1)
+
+    throwing = fetching % "reportError(new Error(`no rate at ${reply.url}`))"
+    user_project.write({"site/tax.html": page_with(throwing)})
+    run, scanned = both()
+
+    run.assert_passed("test_page[html]")
+    assert "page-error The page threw Error: no rate" in run.failure("test_page[tax]")
+    assert scanned.errors() == {("page-error", "/tax.html")}
+    assert "known-finding-unused" not in run.output + scanned.output

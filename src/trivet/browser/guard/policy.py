@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
+from trivet.findings import Finding
 from trivet.support.connections import ProxyRules
 from trivet.support.origins import Origin, OriginPattern
 
@@ -15,7 +16,7 @@ class ExternalRequest:
     """Just `host:port` for an encrypted or WebSocket connection that only the proxy saw."""
     kind: str = ""
     """Playwright's resource type, such as `script`, or a channel, such as `webrtc`, if known."""
-    led_to: tuple[str, ...] = field(default=(), compare=False)
+    led_to: tuple[Finding, ...] = field(default=(), compare=False)
     """The errors that provably followed from it."""
 
 

@@ -113,9 +113,13 @@ class RequestAndErrorRules:
 
     def _reworded(self, fault: Fault) -> Finding:
         """Describe a fault as for a test, but without the test server's origin."""
-        finding = finding_for(fault)
+        return self._without_origin(finding_for(fault))
+
+    def _without_origin(self, finding: Finding) -> Finding:
         message = finding.message.replace(self._origin, "")
-        return finding.model_copy(update={"message": message[0].lower() + message[1:]})
+        includes = tuple(map(self._without_origin, finding.includes))
+        parts = {"message": message[0].lower() + message[1:], "includes": includes}
+        return finding.model_copy(update=parts)
 
     def _failed(self, page: SitePage, load: ErrorResponse | FailedLoad) -> Finding:
         path, prefix = self._display_url(load.url), self.served.site.prefix

@@ -34,7 +34,8 @@ def search_findings(
     )
     if errors:
         cause = errors[0]
-        parts = {"source": cause.source, "excerpt": cause.excerpt}
+        included = (while_doing("during a search", cause), *cause.includes)
+        parts = {"source": cause.source, "excerpt": cause.excerpt, "includes": included}
         finding = finding.model_copy(update={**parts, "message": f"{message}: {cause.message}"})
     yield finding
     yield from (while_doing("during a search", one) for one in faults if one not in errors[:1])
