@@ -43,21 +43,18 @@ class Outputs:
     """Whether `json` may be one of the command's inputs, which a failure must not remove."""
 
     def __post_init__(self) -> None:
-        from trivet.support.files import check_output, is_stream
+        from trivet.support.files import check_distinct, check_output
 
         with self:
             if self.style.lower() not in _FORMATS:
                 advice = did_you_mean(self.style, _FORMATS)
                 raise ConfigError(f"--format: unknown value '{self.style}'. {advice}")
-            flag_of: dict[Path, str] = {}
             for flag, file, kind in self._files():
                 try:
                     check_output(file, kind)
                 except SetupError as error:
                     raise ConfigError(f"{flag}: {error}") from None
-                other = flag_of.setdefault(file.resolve(), flag)
-                if other != flag and not is_stream(file):
-                    raise ConfigError(f"{other} and {flag} both name {file}. Give each its own.")
+            check_distinct({flag: file for flag, file, _ in self._files()})
         if self.html and self.html.is_file():  # in case this run is killed
             from trivet.report.html.page import write_no_verdict
             from trivet.report.model import did_not_finish

@@ -6,7 +6,8 @@ from pathlib import Path, PureWindowsPath
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from trivet.errors import ForgeError
+from trivet.errors import ForgeError, SetupError
+from trivet.support.files import open_output
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_FILES = 100_000
@@ -19,7 +20,7 @@ def save_plain(file: IO[bytes], folder: Path, name: str) -> Path:
     file.seek(0)
     try:
         _write(file, target)
-    except OSError as error:
+    except SetupError as error:
         raise ForgeError(f"Cannot save the artifact {name!r} in {folder}: {error}") from None
     return target
 
@@ -40,7 +41,7 @@ def unpack(file: IO[bytes], folder: Path, name: str) -> list[Path]:
             for target, member in targets.items():
                 with archive.open(member) as source:
                     _write(source, target)
-    except (BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
+    except (BadZipFile, zlib.error, EOFError, OSError, SetupError, ValueError) as error:
         raise ForgeError(f"Cannot unpack the artifact {name!r} in {folder}: {error}") from None
     return sorted(targets)
 
@@ -59,6 +60,5 @@ def _unpacked_path(folder: Path, member: ZipInfo, name: str) -> Path:
 
 
 def _write(source: IO[bytes], target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with target.open("wb") as copy:
+    with open_output(target) as copy:
         shutil.copyfileobj(source, copy)

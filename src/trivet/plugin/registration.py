@@ -28,12 +28,17 @@ from trivet.plugin.stories.collection import StoriesPlugin
 from trivet.plugin.suites import SuitesPlugin
 from trivet.plugin.temporary_files import TemporaryFilesPlugin
 from trivet.plugin.timeouts import TimeoutsPlugin
+from trivet.support.files import check_distinct
+
+_OUTPUTS = ("--trivet-html", "--trivet-messages", "--junitxml", "--log-file")
 
 
 def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
     """Where the order of two hooks matters, `tryfirst` or `trylast` says so, and not this list."""
     project = parse_project(file, section)
     project.require_folders()
+    names = {flag: config.getoption(flag, None) for flag in _OUTPUTS}
+    check_distinct({flag: Path(name).expanduser() for flag, name in names.items() if name})
     state = State(config, project)
     servers = ServersPlugin(state)
     browsers = BrowsersPlugin(state, servers)

@@ -8,13 +8,14 @@ import subprocess
 import sys
 import uuid
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 from typing import BinaryIO
 
-from trivet.errors import SetupError
+from trivet.errors import ConfigError, SetupError
 
 NOT_IGNORED = ("--cached", "--others", "--exclude-standard")
 """With these, `git_files` lists the files that git tracks, and those that it would offer to."""
@@ -58,6 +59,8 @@ def check_output(file: Path, kind: FileKind | None = None) -> None:
         folder = next(parent for parent in (*target.parents, target) if parent.exists())
         if target.is_dir():
             reason = "it is a folder. Name a file"
+        elif target.is_symlink():
+            reason = "its symbolic links form a loop"
         elif ".py::" in file.name:
             reason = "it is a test's id. Name a file"
         elif not folder.is_dir():
@@ -69,6 +72,16 @@ def check_output(file: Path, kind: FileKind | None = None) -> None:
         else:
             return
     raise SetupError(f"Cannot write {file}: {reason}.")
+
+
+def check_distinct(outputs: Mapping[str, Path]) -> None:
+    """Raise ConfigError if the file of one flag would be in the way of another's."""
+    real = {flag: os.path.realpath(file) for flag, file in outputs.items() if not is_stream(file)}
+    for flag, other in permutations(real, 2):
+        if real[flag] == real[other]:
+            raise ConfigError(f"{flag} and {other} both name {outputs[other]}. Give each its own.")
+        if Path(real[other]).is_relative_to(real[flag]):
+            raise ConfigError(f"{other} needs {outputs[flag]} as a folder, and {flag} as a file.")
 
 
 def write_file(file: Path, content: str | bytes, kind: FileKind | None = None) -> None:

@@ -43,6 +43,8 @@ def contents(project):
         ("--trivet-html e2e/test_b.py::test_b e2e/test_a.py", "it is a test's id"),
         ("--trivet-messages e2e/test_b.py e2e/test_a.py", "not a file of Cucumber Messages"),
         ("--trivet-shard=1/1 --trivet-shard-dir=out", "not a shard's report"),
+        ("--trivet-messages=r --junitxml=./r", "--trivet-messages and --junitxml both name"),
+        ("--trivet-messages=r --log-file=r/log", "--log-file needs r as a folder"),
     ],
 )
 def test_a_flag_that_names_a_users_file_stops_the_run(tmp_path, arguments, reason):
@@ -54,6 +56,15 @@ def test_a_flag_that_names_a_users_file_stops_the_run(tmp_path, arguments, reaso
     assert (outcome.code, outcome.tests) == (4, {})
     assert reason in outcome.output
     assert contents(project) == before
+
+
+def test_a_link_that_leads_to_itself_is_no_output(user_project):
+    (user_project.write({"a.md": "# A"}).root / "loop").symlink_to("loop")
+
+    done = user_project.trivet_in_process("mermaid", "a.md", "--json", "loop")
+
+    assert done.returncode == 2
+    assert "Cannot write loop: its symbolic links form a loop." in done.stderr
 
 
 @pytest.fixture(scope="module")

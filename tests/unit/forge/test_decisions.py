@@ -77,6 +77,17 @@ def test_an_archive_with_a_file_outside_its_folder_is_not_unpacked(tmp_path, nam
     assert [*tmp_path.iterdir(), *folder.iterdir()] == [folder, folder / "link"]
 
 
+def test_a_damaged_archive_leaves_an_earlier_download_whole(tmp_path):
+    (tmp_path / "a").write_text("earlier")
+    content = bytearray(zipped("a").getvalue())
+    content[content.index(b"PK\x01\x02") + 16] ^= 1  # its checksum
+
+    with pytest.raises(ForgeError, match="Cannot unpack"):
+        artifacts.unpack(io.BytesIO(content), tmp_path, "site")
+
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
 def test_a_symlink_in_an_archive_becomes_a_plain_file(tmp_path):
     link = zipfile.ZipInfo("link")
     link.external_attr = 0o120777 << 16
