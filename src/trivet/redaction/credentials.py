@@ -34,10 +34,15 @@ _CREDENTIAL_HEADER = re.compile(
 )
 _ABOUT_CREDENTIALS = re.compile(
     r"(?i)^(?::|sec-|access-control-)|-authenticate$|(?:idempotency|cache|surrogate|public)-key"
+    r"|(?:sort|partition|routing)[-_]key|[-_](?:provider|result|roles?|groups|mode|source)$"
+    r"|(?:auth|session)[-_]state$"
     r"|[-_](?:type|method|scheme|scopes?|status|version|required|timeout|ttl|expir\w+|email|user)$"
     r"|(?:limit|remaining|reset)-tokens$"
 )
 """Headers that match `_CREDENTIAL_HEADER`, and whose values are ordinary words."""
+_SESSION_COOKIE = re.compile(r"(?i)id$|sess|login|remember|pass|key|code")
+_ORDINARY_TEXT = re.compile(r"[A-Z]?[a-z]{,13}|[\w.+-]+@[\w-]+\.[\w.]+|[A-Z][a-z]+/[A-Z][a-z]\D*")
+"""A word, an e-mail address or a time zone."""
 _TOKEN = re.compile(r"[\w.~+=-]{16,}")
 _SECRET_IN_JSON = re.compile(r'(?i)(?:token|jwt|api.?key|secret|password)":\s*"([^"\\]{8,})"')
 _ORDINARY_HEADERS = ("accept", "content-", "origin", "referer", "user-agent", "x-requested-with")
@@ -71,7 +76,9 @@ def in_log(text: str) -> Iterator[str]:
 
 
 def in_cookie(name: str, value: str) -> Iterator[str]:
-    if len(value) >= _SHORTEST_ALONE:
+    """Hiding `accepted` everywhere would garble reports, and cost each page that shows the word."""
+    may_sign_in = is_credential_header(name) or _SESSION_COOKIE.search(name)
+    if len(value) >= _SHORTEST_ALONE and (may_sign_in or not _ORDINARY_TEXT.fullmatch(value)):
         yield value
     elif value:
         yield f"{name}={value}"

@@ -28,10 +28,21 @@ def differs_slightly(name: str, other: str) -> bool:
     name, other = name.strip().casefold(), other.casefold()
     if name == other:
         return True
+    if _are_siblings(name, other):
+        return False
     if min(len(name), len(other)) < 5 or abs(len(name) - len(other)) > 2:  # PAT is not PATH
         return False
     shared = sum(block.size for block in SequenceMatcher(None, name, other).get_matching_blocks())
     return len(name) + len(other) - 2 * shared <= 2
+
+
+def _are_siblings(name: str, other: str) -> bool:
+    """As USER1_TOKEN and USER2_TOKEN are, or GH_TOKEN and GL_TOKEN."""
+    label = re.compile(r"\d+|(?<![a-z])[a-z]{1,2}(?![a-z])")
+    is_reordered = sorted(name) == sorted(other)
+    if is_reordered or len(name) != len(other):
+        return False
+    return label.sub("#", name) == label.sub("#", other)
 
 
 def counted(count: int, noun: str) -> str:

@@ -12,6 +12,7 @@ import pytest
 
 from trivet.redaction.credentials import hide_headers, in_header, in_headers
 from trivet.redaction.masking import Secrets
+from trivet.support.text import differs_slightly
 
 VALUE = 'p@ss "wörd" <7>&more'
 
@@ -166,3 +167,20 @@ def test_other_headers_are_left_readable(name):
 
     assert [*in_headers([(name, "ordinary-words")])] == []
     assert hide_headers(text) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "other", "is_a_slip"),
+    [
+        ("USER1_TOKEN", "USER2_TOKEN", False),
+        ("GH_TOKEN", "GL_TOKEN", False),
+        ("TOKEN_A", "TOKEN_B", False),
+        ("PASSW0RD", "PASSWORD", True),
+        ("GH_TOKNE", "GH_TOKEN", True),
+        ("BD_PASSWORD", "DB_PASSWORD", True),
+        ("D_PASSWORD", "DB_PASSWORD", True),
+        ("API_KEU", "API_KEY", True),
+    ],
+)
+def test_the_name_of_another_accounts_variable_is_no_slip(name, other, is_a_slip):
+    assert differs_slightly(name, other) == is_a_slip

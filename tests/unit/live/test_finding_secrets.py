@@ -68,3 +68,24 @@ def test_keys_must_be_a_model_that_can_reach_other_workers():
         Discovery.of({}, gate, "discover")
     with pytest.raises(SetupError, match="Define the model at the top level"):
         Discovery.of(Local(), gate, "discover")
+
+
+@pytest.mark.parametrize(
+    ("header", "secret"),
+    [
+        ("Cookie: consent=accepted", "consent=accepted"),
+        ("Cookie: auth_method=password", "auth_method=password"),
+        ("Cookie: tz=America/New_York", "tz=America/New_York"),
+        ("Cookie: user=jo@example.com", "user=jo@example.com"),
+        ("Cookie: sid=swordfish", "swordfish"),
+        ("Cookie: remember_me=swordfish", "swordfish"),
+        ("Cookie: shop=k3jx8fq2", "k3jx8fq2"),
+        ("Cookie: shop=kWjxPfqz", "kWjxPfqz"),
+        ("X-Auth-Provider: password", None),
+        ("X-Session-State: anonymous", None),
+        ("X-Sort-Key: created_at", None),
+        ("X-Shop-Key: swordfish", "swordfish"),
+    ],
+)
+def test_a_value_that_pages_show_as_ordinary_text_is_not_hidden_alone(header, secret):
+    assert list(credentials.in_headers([header.split(": ")])) == ([secret] if secret else [])
