@@ -5,11 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from playwright.sync_api import BrowserContext, Error
 
 from trivet.browser import patch
-from trivet.redaction.pictures import ShownText
+from trivet.redaction.pictures import Screenshot
+
+T = TypeVar("T")
 
 
 class Artifacts:
@@ -23,8 +26,8 @@ class Artifacts:
         self._is_tracing = False
         self.is_in_a_test = True
         """It stays true if the browser was gone before the test's part could be captured."""
-        self.shown = ShownText()
-        """What is in this test's screenshots."""
+        self.screenshots: list[Screenshot] = []
+        """Those of this test."""
         self._files: list[tuple[str, Path]] = []
 
     def start_tracing(self, title: str) -> None:
@@ -33,7 +36,7 @@ class Artifacts:
         patch.before_tracing_starts_or_stops(self._context, self._hand_over)
 
     def begin_test(self, title: str) -> None:
-        self.is_in_a_test, self.shown = True, ShownText()
+        self.is_in_a_test, self.screenshots = True, []
         if self._is_tracing:
             with suppress(Error):  # `capture` fails too, and leaves the notice
                 self._context.tracing.start_chunk(title=title)
@@ -52,18 +55,18 @@ class Artifacts:
                 shoot = partial(
                     page.screenshot, type="png", timeout=5000, full_page=self._full_page
                 )
-                self._save("screenshot", shoot)
-                self.shown.read([page])
+                self.screenshots.append(Screenshot(page, self._save("screenshot", shoot)))
 
     def end_test(self) -> list[tuple[str, Path]]:
         """Return the kind and the temporary path of each thing that was captured in this test."""
         files, self._files, self.is_in_a_test = self._files, [], False
         return files
 
-    def _save(self, kind: str, write: Callable[..., object]) -> None:
+    def _save(self, kind: str, write: Callable[..., T]) -> T:
         path = self._folder / f"{kind}-{uuid.uuid4().hex}"
-        write(path=path)
+        result = write(path=path)
         self._files.append((kind, path))
+        return result
 
     def _hand_over(self) -> None:
         """The project traces this context itself, and a context has only one trace."""

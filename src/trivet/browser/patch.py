@@ -133,6 +133,22 @@ def patched(owner: Owner) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def after_api_contexts_open(step: Callable[[Any, dict[str, Any]], None]) -> Iterator[None]:
+    """Call `step` with each result of `playwright.request.new_context`, and its options."""
+
+    def new_context(original: _Method, request: object, **options: Any) -> Any:
+        __tracebackhide__ = True
+        context = original(request, **options)
+        step(context, options)
+        return context
+
+    with ExitStack() as undo:
+        for api in (sync_api, async_api):
+            _replace(undo, api.APIRequest, "new_context", new_context)
+        yield
+
+
 def _replace(undo: ExitStack, kind: type, name: str, method: _Method) -> None:
     """`method` gets the original, in synchronous form, before the arguments of the call."""
     original = getattr(kind, name)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from playwright.sync_api import BrowserContext, Error, Request, Response
+from playwright.sync_api import APIRequestContext, BrowserContext, Error, Request, Response
 
 from trivet.browser import patch
 from trivet.browser.watched_context import WatchedContext
@@ -16,7 +16,7 @@ _MOST_LOOK_UPS = 200
 
 
 class UsedCredentials:
-    """Most tests print nothing, so headers are read only when `read` is called."""
+    """Most tests print nothing, so headers are read only when `read_headers` is called."""
 
     def __init__(self) -> None:
         self.values: set[str] = set()
@@ -33,8 +33,12 @@ class UsedCredentials:
         patch.before_calls(context, "clear_cookies", lambda **_: self.read_cookies(context))
         patch.after_calls(context, "cookies", self._add_cookies)
         patch.after_calls(context, "storage_state", self._add_storage)
+        self.watch_api(context.request)
+
+    def watch_api(self, api: APIRequestContext) -> None:
+        patch.after_calls(api, "storage_state", self._add_storage)
         for name in _API_METHODS:
-            patch.before_calls(context.request, name, self._before_api_call)
+            patch.before_calls(api, name, self._before_api_call)
 
     def read_headers(self) -> None:
         unread, self._unread = self._unread, []

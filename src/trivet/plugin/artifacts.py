@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from playwright.sync_api import BrowserContext
+from playwright.sync_api import BrowserContext, Page
 
 from trivet.browser import patch
 from trivet.browser.artifacts import Artifacts
@@ -26,7 +26,7 @@ from trivet.plugin.secrets import SecretsPlugin
 from trivet.plugin.state import RunningTest, State, Wrapper
 from trivet.plugin.step_aside import is_from_playwright_plugin, playwright_option
 from trivet.redaction.masking import Secrets
-from trivet.redaction.pictures import ShownText, Videos
+from trivet.redaction.pictures import Screenshot, Videos
 from trivet.redaction.traces import clean_trace
 
 _FILES = {"trace": "trace*.zip", "screenshot": "test-f*.png", "video": "video*.webm"}
@@ -60,8 +60,8 @@ class ArtifactsPlugin:
         self._recorded: dict[WatchedContext, Artifacts] = {}
         self._logs: list[_Log] = []
         self._videos: dict[WatchedContext, Videos] = {}
-        self._shown: list[ShownText] = []
-        """What is in the running test's screenshots."""
+        self._screenshots: list[Screenshot] = []
+        """Those of the running test."""
         self._folder: Path | None = None
         """The running test's folder under `--output`, once something has asked for it."""
         self._folder_entry: str | None = None
@@ -76,7 +76,7 @@ class ArtifactsPlugin:
         context = watched.context
         patch.before_trace_is_saved(context, self._add_log)
         if _IS_IN_PYTEST_PLAYWRIGHT.get() and self._modes["screenshot"] != "off":
-            patch.before_calls(context, "close", lambda **_: self._read_pages(context))
+            self._watch_screenshots(context)
         if not self._is_wanted or _IS_IN_PYTEST_PLAYWRIGHT.get():
             return
         watched.artifacts = self._recorded[watched] = Artifacts(
@@ -108,15 +108,26 @@ class ArtifactsPlugin:
         self._logs.append(_Log(path, entry, written_by))
 
     def _use_folder(self, folder: Path) -> None:
+        if folder == self._folder:
+            return
         self._folder = folder
         if self._is_wanted or playwright_option(self._config, "--video") != "off":
             where = {"folder": str(folder), "patterns": list(_FILES.values())}
             self._folder_entry = self._state.run.record.add("unsearched", **where, earlier=None)
 
-    def _read_pages(self, context: BrowserContext) -> None:
-        """pytest-playwright has just taken its screenshots of them."""
-        self._shown.append(ShownText())
-        self._shown[-1].read(context.pages)
+    def _watch_screenshots(self, context: BrowserContext) -> None:
+        """pytest-playwright takes them just before closing, and does not say which is whose."""
+        latest: dict[Page, bytes] = {}
+
+        def watch(page: Page) -> None:
+            patch.after_calls(page, "screenshot", lambda image: latest.update({page: image}))
+
+        def read_pages(**_: object) -> None:
+            while latest:
+                self._screenshots.append(Screenshot(*latest.popitem()))
+
+        context.on("page", watch)
+        patch.before_calls(context, "close", read_pages)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object], request: Any) -> Wrapper:
@@ -154,7 +165,7 @@ class ArtifactsPlugin:
         try:
             if self._recorded and self._state.suite_of(item):
                 if isinstance(item, pytest.Function) and compat.fixture_values(item):
-                    compat.request_of(item).getfixturevalue("output_path")  # which sets the folder
+                    self._use_folder(Path(compat.request_of(item).getfixturevalue("output_path")))
                 for watched, artifacts in self._recorded.items():
                     if not watched.is_closed:
                         artifacts.capture()
@@ -170,7 +181,7 @@ class ArtifactsPlugin:
             report.user_properties += [("playwright_trace", str(trace)) for trace in traces]
         for watched, artifacts in list(self._recorded.items()):
             self._keep_or_delete(artifacts, test, report)
-            self._shown.append(artifacts.shown)
+            self._screenshots += artifacts.screenshots
             if watched.is_closed:
                 del self._recorded[watched]
         written = [log for log in self._logs if log.is_written]
@@ -200,14 +211,15 @@ class ArtifactsPlugin:
 
     def pytest_sessionfinish(self) -> None:
         # After Ctrl-C there is no report, and the files are written as the fixtures are torn down.
-        self._shown += [artifacts.shown for artifacts in self._recorded.values()]
+        for artifacts in self._recorded.values():
+            self._screenshots += artifacts.screenshots
         self._clean_files(self._logs, list(self._videos.values()))
 
     def _clean_files(self, logs: list[_Log], videos: list[Videos]) -> dict[Path, str]:
         """Redact the test's files. Return the reason for each that had to be deleted instead."""
         searchable = [*self._in_folder("trace"), *(log.path for log in logs)]
         reasons = {}
-        if searchable or videos or self._shown:
+        if searchable or videos or self._screenshots:
             secrets = self._secrets.used_so_far()
             for path in filter(Path.is_file, self._pictures_that_show(secrets, videos)):
                 path.unlink()
@@ -219,14 +231,14 @@ class ArtifactsPlugin:
         for entry in filter(None, [self._folder_entry, *(log.entry for log in logs)]):
             self._state.run.record.mark_done(entry)
         self._logs = [log for log in self._logs if log not in logs]
-        self._shown, self._folder, self._folder_entry = [], None, None
+        self._screenshots, self._folder, self._folder_entry = [], None, None
         return reasons
 
     def _pictures_that_show(self, secrets: Secrets, videos: list[Videos]) -> Iterator[Path]:
-        """pytest-playwright does not say which page a file shows, so a test keeps all or none."""
-        if any(shown.may_hold(secrets) for shown in self._shown):
-            yield from self._in_folder("screenshot")
-        for video in videos:
+        images = {one.image for one in self._screenshots if one.may_hold(secrets)}
+        if images:
+            yield from (png for png in self._in_folder("screenshot") if png.read_bytes() in images)
+        for video in videos:  # nothing says which page one shows, so a test keeps all or none
             if video.may_hold(secrets):
                 yield from [*self._in_folder("video"), *video.files]
 

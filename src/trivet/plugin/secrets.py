@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pytest
+from playwright.sync_api import APIRequestContext
 
 from trivet.browser import patch
 from trivet.browser.used_credentials import UsedCredentials
@@ -87,6 +88,18 @@ class SecretsPlugin:
         yield
         if self._known.values:
             compat.change_ids(metafunc, self._known.hide)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
+        if not self._state.suite_of(item):
+            return (yield)
+        with patch.after_api_contexts_open(self._watch_api):
+            return (yield)
+
+    def _watch_api(self, api: APIRequestContext, options: dict[str, Any]) -> None:
+        # It usually serves many tests, so its credentials are the whole run's.
+        credentials.add_secrets(self._state.run, *credentials.in_context_args(options))
+        self._used.watch_api(api)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:

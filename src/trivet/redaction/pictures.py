@@ -62,6 +62,15 @@ class ShownText:
         return any(map(secrets.appear_in, self._texts))
 
 
+class Screenshot(ShownText):
+    """One that has just been taken of `page`."""
+
+    def __init__(self, page: Page, image: bytes) -> None:
+        super().__init__()
+        self.image = image
+        self.read([page])
+
+
 class Videos(ShownText):
     """The videos of one context, and all the text that its pages show while they are recorded."""
 

@@ -26,6 +26,8 @@ PLANTED = {
     "SIGNED_OUT": "So4e68f0b1",
     "IN_TEARDOWN": "Td7b24c9e5",
     "STORED": "St3c50a8d6",
+    "API_CONTEXT": "Ac6d19f2e8",
+    "API_CALL": "Ap0b73e5a4",
 }
 TELLTALES = {
     word.lower() for value in PLANTED.values() for word in re.findall(r"[a-zA-Z0-9]{6,}", value)
@@ -95,6 +97,13 @@ TESTS = """
         page.request.get("/", headers={"Private-Token": env("FOR_THE_API")})
         logging.warning("%s %s %s", issued, env("API_KEY"), env("FOR_THE_API"))
 
+    def test_api_context(playwright, base_url):
+        headers = {"X-API-Key": env("API_CONTEXT")}
+        api = playwright.request.new_context(base_url=base_url, extra_http_headers=headers)
+        api.get("/", headers={"X-Auth-Token": env("API_CALL")})
+        api.dispose()
+        print(env("API_CONTEXT"), env("API_CALL"))
+
     def test_closed(browser, base_url):
         with browser.new_context(base_url=base_url) as context:
             page = context.new_page()
@@ -136,7 +145,21 @@ TESTS = """
 
     def test_shows_nothing(page):
         page.goto("/in/CLOSED")
-        show(page, "Nothing")
+        page.evaluate("document.cookie = 'consent=accepted'")
+        show(page, "Your order was accepted")
+        print("Cookies:", len(page.context.cookies()))
+
+    def test_shows_it_in_one_of_four_pages(page, browser, base_url):
+        own = browser.new_context(base_url=base_url)
+        pages = [page, page.context.new_page(), own.new_page(), own.new_page()]
+        for each in pages:
+            each.goto("/")
+        show(pages[1], env("PASSWORD"))
+
+    def test_shows_it_in_a_tooltip(page):
+        page.goto("/")
+        page.add_style_tag(content="p::after { content: attr(data-tip) }")
+        page.eval_on_selector("p", "(p, text) => { p.dataset.tip = text }", env("PASSWORD"))
 
     def test_shows_it_last(page):
         page.goto("/")
@@ -146,6 +169,13 @@ TESTS = """
         page.goto("/")
         show(page, env("PASSWORD"))
         show(page, "Nothing")
+
+    def test_fills_it_briefly(page):
+        page.goto("/")
+        page.eval_on_selector("p", "p => { p.attachShadow({mode: 'open'}).innerHTML = '<input>' }")
+        for text in ("", env("PASSWORD"), ""):
+            page.eval_on_selector("p input", "(field, text) => { field.value = text }", text)
+            page.evaluate(PAINTED)
 
     def test_shows_it_in_its_own_context(browser, base_url):
         page = browser.new_page(base_url=base_url, record_video_dir="out/videos")
@@ -237,7 +267,7 @@ def project(tmp_path_factory):
     files = {"pyproject.toml": SUITE, **ONLY_IN_A_SUITE}
     project = project_in(tmp_path_factory.mktemp("outputs"), files)
     output = project.pytest(*OUTPUTS, *TRIVETS_OUTPUTS).output
-    assert "7 failed, 8 passed" in output, output
+    assert "7 failed, 12 passed" in output, output
     joined = "--json=out/all.json", "--junit=out/all.xml", "--html=out/all.html", "--save-durations"
     done = project.trivet("report", "reports/shards", *joined, "--format=github")
     assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
@@ -275,11 +305,19 @@ def test_no_file_and_no_name_holds_a_secret(project):
 def test_a_picture_is_kept_unless_its_page_showed_a_secret(project):
     assert pictures_of(project, "shows-nothing") == {".png", ".webm"}
     assert pictures_of(project, "shows-it-briefly") == {".png"}
+    assert pictures_of(project, "fills-it-briefly") == {".png"}
     assert pictures_of(project, "shows-it-last") == set()
+    assert pictures_of(project, "shows-it-in-a-tooltip") == set()
     assert pictures_of(project, "shows-it-in-its-own-context") == set()
     assert list(project.root.glob("out/videos/*")) == []
     terminal = (project.root / "terminal.txt").read_text()
     assert "video.webm of e2e/test_app.py::test_shows_it_briefly[chromium] was not kept" in terminal
+
+
+def test_the_screenshots_of_a_tests_other_pages_are_kept(project):
+    kept = project.root.glob("test-results/*one-of-four-pages-chromium/*.png")
+
+    assert sorted(file.stem[-1] for file in kept) == ["1", "3", "4"]
 
 
 def test_a_baseline_covers_the_field_and_the_text_that_show_a_secret(project):
