@@ -184,10 +184,7 @@ def prepare_new_pages(context: BrowserContext, step: Callable[[Page], None]) -> 
 
 
 def before_pages_close(context: BrowserContext, step: Callable[[Page], None]) -> None:
-    def on_page(page: Page) -> None:
-        before_calls(page, "close", lambda **_: step(page))
-
-    context.on("page", on_page)
+    _for_each_page(context, lambda page: before_calls(page, "close", lambda **_: step(page)))
 
 
 def before_tracing_starts_or_stops(context: BrowserContext, step: Callable[[], None]) -> None:
