@@ -1,5 +1,6 @@
 """Makes a check awaitable on an async page, and remembers each one until it has been awaited."""
 
+import asyncio
 import inspect
 from collections.abc import Callable, Coroutine
 from contextvars import Context
@@ -30,6 +31,7 @@ class AsyncChecks:
         self.test_context = Context()
         """The running test's variables. anyio runs every test in a task that has the first's."""
         self._unfinished: dict[Coroutine[Any, Any, Any], str] = {}
+        self._own_tasks: list[asyncio.Task[Any]] = []
 
     def start(self, name: str, work: Callable[[], T]) -> Coroutine[Any, Any, T]:
         def in_test_context() -> T:
@@ -40,6 +42,9 @@ class AsyncChecks:
 
         async def check() -> Any:
             __tracebackhide__ = True
+            task = asyncio.current_task()
+            if task and task.get_coro() is coroutine:
+                self._own_tasks.append(task)
             try:
                 return await async_bridge.run(in_test_context)
             finally:
@@ -50,12 +55,21 @@ class AsyncChecks:
         return coroutine
 
     def take_unawaited(self) -> list[str]:
-        """Return the names of the checks that were called and have not finished."""
+        """Return the names of the checks that were called, and neither finished nor cancelled."""
         unfinished, self._unfinished = self._unfinished, {}
-        for coroutine in unfinished:
-            if inspect.getcoroutinestate(coroutine) == inspect.CORO_CREATED:
+        names = []
+        for coroutine, name in unfinished.items():
+            state = inspect.getcoroutinestate(coroutine)
+            if state != inspect.CORO_CLOSED and name not in names:
+                names.append(name)
+            if state == inspect.CORO_CREATED:
                 coroutine.close()
-        return list(dict.fromkeys(unfinished.values()))
+        return names
+
+    def take_tasks(self) -> list[asyncio.Task[Any]]:
+        """Return the tasks that were made of a check, as by `asyncio.create_task`."""
+        tasks, self._own_tasks = self._own_tasks, []
+        return tasks
 
 
 ASYNC_CHECKS = AsyncChecks()

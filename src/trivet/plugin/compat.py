@@ -102,6 +102,11 @@ def is_rerun(item: pytest.Item) -> bool:
     return getattr(item, "execution_count", 1) > 1
 
 
+def has_unread_exception(task: object) -> bool:
+    """Whether an asyncio task failed, and nobody has awaited it or asked for its result."""
+    return bool(getattr(task, "_log_traceback", False))
+
+
 def tear_down_every_fixture(session: pytest.Session) -> None:
     session._setupstate.teardown_exact(None)
 

@@ -26,9 +26,11 @@ def pytest_runtest_call() -> Generator[None, object, object]:
     try:
         result = yield
     except BaseException:
-        _take_unawaited()  # or else the next test would fail for them
+        _take_problems()  # or else the next test would fail for them
         raise
-    _fail_for_unawaited()
+    problems = _take_problems()
+    if problems:
+        pytest.fail("\n".join(problems), pytrace=False)
     return result
 
 
@@ -40,14 +42,16 @@ def _share_context() -> None:
         _async_checks().test_context = copy_context()
 
 
-def _take_unawaited() -> list[str]:
-    return _async_checks().take_unawaited() if _async_checks() else []
+def _take_problems() -> list[str]:
+    checks = _async_checks()
+    if not checks:
+        return []
+    from trivet.plugin.compat import has_unread_exception
 
-
-def _fail_for_unawaited() -> None:
-    lines = [
+    problems = [
         f"{name}() was never awaited, so it checked nothing. Write `await {name}(...)`."
-        for name in _take_unawaited()
+        for name in checks.take_unawaited()
     ]
-    if lines:
-        pytest.fail("\n".join(lines), pytrace=False)
+    for task in filter(has_unread_exception, checks.take_tasks()):
+        problems.append(f"A check failed in a task that was never awaited:\n{task.exception()}")
+    return problems

@@ -120,6 +120,18 @@ TESTS = """
 
     async def test_unawaited(page):
         trivet.assert_layout(page)
+
+    async def test_unawaited_task(page):
+        await asyncio.wait([asyncio.create_task(trivet.assert_layout(page))])
+
+    async def test_tasks(page):
+        cancelled = asyncio.create_task(trivet.assert_layout(page))
+        cancelled.cancel()
+        await asyncio.gather(cancelled, trivet.assert_layout(page), return_exceptions=True)
+
+    async def test_closed_at_once(browser, home):
+        page = await (await browser.new_context()).new_page()
+        assert "close" in vars(page), "Trivet would not wait for this page's last requests"
 """
 OWN_LOOPS = """
     import asyncio
@@ -173,6 +185,7 @@ def run(project):
 def test_sound_pages_pass_also_after_others_have_failed(run):
     run.assert_passed("test_synchronous")
     run.assert_passed("test_sound", "test_expected", "test_checks", "test_matrix[phone-dark]")
+    run.assert_passed("test_tasks", "test_closed_at_once")
     assert "Screenshot baselines written: 1" in run.output
 
 
@@ -188,6 +201,7 @@ def test_sound_pages_pass_also_after_others_have_failed(run):
         ("test_inaccessible", "button-name"),
         ("test_never_happens", "did not equal 'Shop'"),
         ("test_unawaited", "assert_layout() was never awaited"),
+        ("test_unawaited_task", "in a task that was never awaited"),
         ("test_in_a_thread", "basket is not defined"),
         ("test_unittest", "basket is not defined"),
     ],
