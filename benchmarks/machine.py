@@ -34,7 +34,8 @@ def environment(**extra: str) -> dict[str, str]:
 
 def pytest_with(*plugins: str) -> list[str]:
     """A pytest command that loads only these of the installed plugins."""
-    others = sorted(entry_points(group="pytest11").names - set(plugins))
+    names = entry_points(group="pytest11").names
+    others = sorted(name for name in names if name.partition(".")[0] not in plugins)
     return [sys.executable, "-m", "pytest", "-q", *(f"-pno:{name}" for name in others)]
 
 

@@ -10,7 +10,7 @@ import sys
 
 
 class TrivetFirst:
-    """Finds no module, and no distribution except once in a process that runs pytest."""
+    """Finds no module, and no distribution except when pytest looks for its plugins."""
 
     @staticmethod
     def find_spec(*_: object) -> None:
@@ -18,11 +18,15 @@ class TrivetFirst:
 
     @staticmethod
     def find_distributions(context: object = None) -> list[object]:
-        is_starting = "pytest" in sys.modules and "trivet.plugin" not in sys.modules
-        if not is_starting or getattr(context, "name", None):
+        if "pytest" not in sys.modules or getattr(context, "name", None):
             return []
         from importlib.metadata import distributions
+        from traceback import walk_stack
 
+        # Any other caller would list Trivet twice. A plugin that is being imported is deeper down.
+        callers = [frame.f_code.co_name for frame, _ in walk_stack(sys._getframe())]
+        if "load_setuptools_entrypoints" not in callers[:4]:
+            return []
         return list(distributions(name="pytest-trivet", path=getattr(context, "path", sys.path)))
 
 

@@ -1,16 +1,15 @@
 """Keeps the plugins that Trivet brings in from breaking a project that did not ask for them."""
 
-import ast
 import os
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import suppress
-from glob import glob
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import pytest
+
+from trivet.plugin.project_flags import flags_of_the_project
 
 _MODULES = ("pytest_playwright.pytest_playwright", "pytest_playwright_asyncio.pytest_playwright")
 _FLAGS = {
@@ -21,6 +20,7 @@ _FLAGS = {
     "--full-page-screenshot",
     "--headed",
     "--output",
+    "--playwright-debug",
     "--screenshot",
     "--slowmo",
     "--tracing",
@@ -34,9 +34,9 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     config: Any = pluginmanager.get_plugin("pytestconfig")
     if pluginmanager.has_plugin("playwright") or not _loads_every_plugin(config):
         return
-    own_flags = set(_flags_in_conftests(config))
+    own_flags = flags_of_the_project(config, _FLAGS)
     has_twin = find_spec("pytest_playwright_asyncio") is not None
-    if own_flags & _FLAGS or (has_twin and not pluginmanager.is_blocked("playwright-asyncio")):
+    if own_flags or (has_twin and not pluginmanager.is_blocked("playwright-asyncio")):
         pluginmanager.set_blocked("playwright")
     if "--base-url" in own_flags and not pluginmanager.has_plugin("base_url"):
         pluginmanager.set_blocked("base_url")
@@ -53,40 +53,6 @@ def _loads_every_plugin(config: pytest.Config) -> bool:
     is_chosen = {"playwright", _MODULES[0]} & set(options.plugins)
     is_off = getattr(options, "disable_plugin_autoload", False)  # from pytest 8.4
     return not (is_chosen or is_off or os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"))
-
-
-def _flags_in_conftests(config: pytest.Config) -> Iterator[str]:
-    """Read them, since by the time that they run, two flags with one name have crashed pytest."""
-    for file in _first_conftests(config):
-        with suppress(OSError, SyntaxError, ValueError):  # pytest reports a broken file
-            source = file.read_bytes()
-            if b"addoption" in source:
-                yield from _flags_in(ast.parse(source))
-
-
-def _first_conftests(config: pytest.Config) -> set[Path]:
-    """Those in the project that pytest may read before it parses the command line."""
-    root, start = config.rootpath, config.invocation_params.dir
-    anchors = [start / one.partition("::")[0] for one in config.known_args_namespace.file_or_dir]
-    anchors = [anchor for anchor in anchors if os.path.exists(anchor)]  # noqa: PTH110
-    if not anchors:
-        patterns = config.getini("testpaths")
-        found = [glob(pattern, root_dir=root) for pattern in patterns]  # noqa: PTH207
-        anchors = [start, *(root / path for paths in found for path in paths)]
-    folders = set()
-    for anchor in anchors:
-        folders |= {anchor, *anchor.glob("test*"), *anchor.parents}
-    return {folder / "conftest.py" for folder in folders if folder not in root.parents}
-
-
-def _flags_in(module: ast.Module) -> Iterator[str]:
-    """A flag that is added under `if` or `try` may be meant to give way, so it does not count."""
-    for function in module.body:
-        if isinstance(function, ast.FunctionDef) and function.name == "pytest_addoption":
-            for statement in function.body:
-                match statement:
-                    case ast.Expr(ast.Call(ast.Attribute(attr="addoption"), args=names)):
-                        yield from (str(getattr(name, "value", "")) for name in names)
 
 
 def playwright_option(config: pytest.Config, flag: str) -> str:

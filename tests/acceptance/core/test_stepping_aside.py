@@ -83,6 +83,38 @@ def test_a_projects_own_browser_flags_stay_its_own(user_project):
     assert "basket is not defined" in outcome.failure("test_fault")
 
 
+PLUGIN = "def pytest_addoption(parser): parser.addoption('--browser')"
+ENTRY_POINT = {
+    "shop-1.dist-info/METADATA": "Name: shop\nVersion: 1",
+    "shop-1.dist-info/entry_points.txt": "[pytest11]\nshop = shop.flags",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        ({"conftest.py": "pytest_plugins = ['shop.all']"}, []),
+        ({}, ["-p", "shop.flags"]),
+        (ENTRY_POINT, []),
+    ],
+)
+def test_a_flag_that_a_plugin_adds_stays_its_own(user_project, files, options):
+    plugins = {"shop/flags.py": PLUGIN, "shop/all.py": "pytest_plugins = 'shop.flags'"}
+    test = "def test_it(pytestconfig): assert pytestconfig.getoption('browser') == 'edge'"
+    user_project.write({**files, **plugins, "test_it.py": test})
+
+    user_project.pytest(*options, "--browser=edge").assert_passed("test_it")
+
+
+def test_only_pytest_is_shown_trivet_twice():
+    script = (
+        "import pytest, importlib.metadata as metadata\n"
+        "print([one.name for one in metadata.distributions()].count('pytest-trivet'))"
+    )
+
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "1"
+
+
 ASYNC_SUITE = """
     [tool.pytest.ini_options]
     asyncio_mode = "auto"
@@ -126,10 +158,12 @@ def test_pytest_playwright_asyncio_takes_the_place_of_pytest_playwright(user_pro
     user_project.env["PYTHONPATH"] = str(packages)
 
     without_suite = user_project.write({"test_it.py": "def test_it(): pass"}).pytest()
+    switched_off = user_project.pytest("-p", "no:trivet")
     user_project.write({**ASYNC_PROJECT, "pyproject.toml": ASYNC_SUITE})
     outcome = user_project.pytest("tests", "--tracing=retain-on-failure")
 
     without_suite.assert_passed("test_it")
+    switched_off.assert_passed("test_it")
     assert "trivet_first" not in without_suite.output
     outcome.assert_passed("test_signed_in")
     assert "responded with 404" in outcome.failure("test_fault")
