@@ -63,7 +63,7 @@ for kind in ASSETS:
     add_asset(kind, "dropped", FAILED)
     if kind not in ("frame", "shared-worker"):
         add_asset(kind, "html", UNUSABLE)
-for kind in ("image", "font", "video"):
+for kind in ("image", "background", "font", "video"):
     add_asset(kind, "junk", UNUSABLE)
 for kind in ("script", "style", "frame"):
     add_asset(kind, "cut", FAILED)
@@ -161,6 +161,62 @@ CASES |= {
         logging_after("/401/me", "Error('Sign in')); console.error(Error('No till')"),
         LOGGED,
         "till",
+    ),
+    "logged-twice-after-401": Case(
+        logging_after("/401/me", "Error('Sign in')); console.error(Error('HTTP 401')")
+    ),
+    "logged-long-after-401": Case(
+        run(
+            "await fetch('/401/me'); await new Promise(end => setTimeout(end, 2500));"
+            "console.error(Error('No till'))"
+        ),
+        LOGGED,
+    ),
+    "thrown-after-500": Case(
+        REJECTED + "<script>fetch('/500/a').then(() => { throw Error('HTTP 500') })</script>",
+        ("server-error",),
+        "It led to",
+    ),
+    "import-of-an-import": Case(
+        REJECTED + "<script>import('./app.js')</script>",
+        ("missing-resource",),
+        "It led to",
+        "import '/404/deep.js'",
+    ),
+    "import-of-a-worker": Case(
+        until_error("new Worker('app.js', {type: 'module'})"),
+        ("missing-resource",),
+        "/404/part.js",
+        "import '/404/part.js'",
+    ),
+    "detached-image": Case(
+        until_error("Object.assign(new Image(), {src: '/junk/detached.png'})"), (UNUSABLE,)
+    ),
+    "detached-audio": Case(until_error("new Audio('/junk/detached.webm')"), (UNUSABLE,)),
+    "shadow-video": Case(
+        "<p id=host></p><script>root = host.attachShadow({mode: 'closed'});"
+        "root.innerHTML = '<video src=/junk/shadow.webm></video>'</script>"
+        + until_error("root.firstChild"),
+        (UNUSABLE,),
+    ),
+    "image-as-a-beacon": Case(until_error("Object.assign(new Image(), {src: '/plain/seen'})")),
+    "sprite-html": Case('<svg><use href="/html/icons.svg#a"/></svg>', (UNUSABLE,), "icons.svg"),
+    "csp-in-a-worker": Case(
+        policy("connect-src 'none'")
+        + run(
+            "const script = new Blob([`fetch('${origin}/200').catch(() => postMessage(0))`]);"
+            "await new Promise(end => new Worker(URL.createObjectURL(script)).onmessage = end)"
+        ),
+        CSP,
+        "/200",
+    ),
+    "csp-trusted-types": Case(
+        policy("require-trusted-types-for 'script'") + "<p id=p><script>p.innerHTML = 1</script>",
+        CSP,
+        "TrustedHTML",
+    ),
+    "timed-out": Case(
+        run("await fetch('/never', {signal: AbortSignal.timeout(1)}).catch(console.error)")
     ),
     "thrown-after-401": Case(
         REJECTED + "<script>fetch('/401/me').then(() => { throw Error('401') })</script>", THROWN

@@ -49,9 +49,12 @@ def read_entry(
             return FailedLoad(parts["url"], "unknown", reason.format_map(parts), has_arrived=True)
     if level != "error" or _ECHO.match(text) or _SANDBOXED.match(text) or _REPORT_ONLY.search(text):
         return None
+    place = f"{url}:{line}" if url else ""
+    untrusted = re.match(r"This document requires '(\w+)' assignment.* has been blocked", text)
+    if untrusted:
+        return PolicyViolation("require-trusted-types-for", untrusted[1], place)
     violation = _VIOLATION.match(text)
     if violation:
-        place = f"{url}:{line}" if url else ""
         found = PolicyViolation(violation["directive"], _refused_in(violation["what"]), place)
         lacking = re.search(r"'([a-z-]+)' was not explicitly set", text)
         return replace(found, in_place_of=lacking[1]) if lacking else found

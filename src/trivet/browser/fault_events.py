@@ -20,12 +20,13 @@ from playwright.sync_api import (
     WebSocket,
 )
 
-from trivet.browser import firefox_log
+from trivet.browser import firefox_log, image_files
 from trivet.browser.background import Background
 from trivet.browser.chromium_log import read_entry, read_handshake
 from trivet.browser.guard.guard import Guard
 from trivet.browser.load_faults import LoadFaults
 from trivet.browser.recording import (
+    ASKED_BY_SCRIPTS,
     Crash,
     ErrorResponse,
     FailedLoad,
@@ -40,7 +41,6 @@ from trivet.browser.worker_sessions import WorkerSessions, worker_sessions_of
 
 _SCRIPT = files(__package__).joinpath("report_faults.js").read_text(encoding="utf-8")
 _REPORT = "trivet-fault "
-_ASKED_BY_SCRIPTS = ("fetch", "xhr", "eventsource", "websocket")
 
 
 class FaultEvents:
@@ -57,6 +57,8 @@ class FaultEvents:
         self._about_to_log: set[Page] = set()
         """The tabs whose next error in the console has been reported by the page's script."""
         self._questions: set[Callable[[], None]] = set()
+        self._unread_images: dict[Request, Callable[[], None]] = {}
+        self._with_workers: set[Page] = set()
         self._background = Background(context)
 
     def begin(self) -> None:
@@ -91,14 +93,43 @@ class FaultEvents:
         self._of_ended_tests |= dict.fromkeys(self._context.pages, is_tearing_down)
 
     def on_response(self, response: Response, page: str) -> None:
-        found = self.loads.add_response(response, page)
+        request, found = response.request, self.loads.add_response(response, page)
+        if request.resource_type in ASKED_BY_SCRIPTS:
+            self.scripts.is_latest_data_made_up = self.loads.is_tests_doing(request)
         if found:
-            self._note_setback(_tab_of(response.request), found)
+            self._note_setback(_tab_of(request), found)
         elif self.loads.has_doubtful_type(response, page):
             complaint = self.loads.doubt(response, page)
             self._ask(partial(self.loads.withdraw_if_used, response, complaint))
+        elif request.resource_type == "image" and image_files.is_worth_reading(response):
+            self._unread_images[request] = partial(self.loads.check_image, response, page)
+
+    def on_finished(self, request: Request) -> None:
+        if self._unread_images and request in self._unread_images:
+            self._ask(self._unread_images.pop(request))
+
+    def on_worker(self, tab: Page) -> None:
+        """Playwright drops what the browser logs of a dedicated worker. The log is replayed."""
+
+        def on_entry(event: dict[str, Any]) -> None:
+            entry = event["entry"]
+            if entry["source"] == "worker":
+                line = entry.get("lineNumber", 0) + 1
+                found = read_entry(entry["level"], entry["text"], entry.get("url", ""), line)
+                if isinstance(found, PolicyViolation):
+                    self.scripts.add_violation(tab, found)
+
+        def listen() -> None:
+            session = self._context.new_cdp_session(tab)
+            session.on("Log.entryAdded", on_entry)
+            session.send("Log.enable")
+
+        if self._is_chromium and tab not in self._with_workers:
+            self._with_workers.add(tab)
+            self._ask(listen)
 
     def on_failure(self, request: Request, page: str) -> None:
+        self._unread_images.pop(request, None)
         tab = _tab_of(request)
         may_be_stopped = self._is_from_a_stop(tab, request.failure or "")
         may_be_stopped = may_be_stopped and not request.is_navigation_request()
@@ -182,6 +213,8 @@ class FaultEvents:
                 case {"kind": "logged", "text": str(text), "stack": str(stack)}:
                     self.scripts.add_logged(tab, LoggedError(text, stack, kind="exception"))
                     self._about_to_log.add(tab)
+                case {"kind": "input"}:
+                    self.scripts.note_input(tab)
                 case {"kind": "download"}:
                     self._downloads_to_come += 1
                 case {"kind": "no-worker", "url": str(url)}:
@@ -201,7 +234,7 @@ class FaultEvents:
         return self._of_ended_tests[tab] or "ERR_EMPTY_RESPONSE" not in reason
 
     def _note_setback(self, tab: Page | None, found: ErrorResponse | FailedLoad | None) -> None:
-        if found and found.resource_type in _ASKED_BY_SCRIPTS:
+        if found and found.resource_type in ASKED_BY_SCRIPTS:
             self.scripts.note_setback(tab, found)
 
     def _ask(self, question: Callable[[], None]) -> None:

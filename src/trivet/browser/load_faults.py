@@ -11,6 +11,7 @@ from weakref import WeakSet
 from playwright.sync_api import Download, Error, Request, Response
 
 from trivet.browser.guard.guard import Guard
+from trivet.browser.image_files import is_undecodable, media_type
 from trivet.browser.recording import CausedBy, ErrorResponse, FailedLoad, Recording
 
 Found = TypeVar("Found", ErrorResponse, FailedLoad)
@@ -23,7 +24,7 @@ _OFFLINE = re.compile(r"ERR_INTERNET_DISCONNECTED|NS_ERROR_OFFLINE")
 _REFUSED_BY_POLICY = ("csp", "net::ERR_BLOCKED_BY_CSP")
 _NEVER_HTML = (".csv", ".docx", ".gz", ".ics", ".jpg", ".json", ".pdf", ".png", ".xlsx", ".zip")
 _HTML = re.compile(rb"\W*<(!doctype )?html\b", re.IGNORECASE)
-_TYPE_MATTERS = ("script", "stylesheet", "image", "media")
+_TYPE_MATTERS = ("script", "stylesheet", "image", "media", "texttrack")
 
 
 class LoadFaults:
@@ -51,10 +52,9 @@ class LoadFaults:
                 self.complain(FailedLoad(url, "script", "it is HTML", True, page=error.page))
         for violation in recording.violations:
             self._explained.add(violation.refused)
-        responses, failures = self._responses, self._failures
+        recording.error_responses = self._once_each(self._responses)
+        recording.failed_loads = self._once_each(self._failures)
         self._responses, self._failures = [], []
-        recording.error_responses = list(filter(None, map(self._beside_complaint, responses)))
-        recording.failed_loads = list(filter(None, map(self._beside_complaint, failures)))
         thrown_in = {error.location[0] for error in recording.errors}
         for url, complaint in self._complaints.items():
             # A worker's own error says better why it did not start.
@@ -62,6 +62,12 @@ class LoadFaults:
             if url not in self._explained and not has_thrown:
                 recording.failed_loads.append(complaint)
         self._complaints = {}
+
+    def _once_each(self, found: list[Found]) -> list[Found]:
+        """A service worker that passes a request on makes it again, for no page."""
+        of_pages = {(one.url, one.caused_by) for one in found if one.page}
+        found = [one for one in found if one.page or (one.url, one.caused_by) not in of_pages]
+        return list(filter(None, map(self._beside_complaint, found)))
 
     def _beside_complaint(self, found: Found) -> Found | None:
         complaint = self._complaints.get(found.url)
@@ -93,6 +99,7 @@ class LoadFaults:
         if status < 400:
             return None
         self._refused.add(request)
+        self._explain_importer(request)
         caused_by: CausedBy = "test" if is_supplied else ""
         found = ErrorResponse(
             status, request.url, _type_of(request), request.method, page, caused_by
@@ -102,7 +109,7 @@ class LoadFaults:
 
     def has_doubtful_type(self, response: Response, page: str) -> bool:
         """The browser says nothing of most files that have the wrong type."""
-        kind = response.request.resource_type
+        kind = _type_of(response.request)
         if kind not in _TYPE_MATTERS or response.status != 200:
             return False
         # `src="#"` is a placeholder, as an empty one is.
@@ -110,7 +117,7 @@ class LoadFaults:
             return False
         if response.headers.get("content-length") == "0":
             return False
-        sent = _media_type(response)
+        sent = media_type(response)
         if kind == "stylesheet":
             return sent not in ("text/css", "") and not re.search("xml|xsl", sent)  # as for XSLT
         if kind == "script" and sent == "text/html":
@@ -119,10 +126,8 @@ class LoadFaults:
         return sent == "text/html"
 
     def doubt(self, response: Response, page: str) -> FailedLoad:
-        reason = f"its type is '{_media_type(response)}'"
-        complaint = FailedLoad(
-            response.url, response.request.resource_type, reason, True, page=page
-        )
+        reason = f"its type is '{media_type(response)}'"
+        complaint = FailedLoad(response.url, _type_of(response.request), reason, True, page=page)
         self.complain(complaint)
         return complaint
 
@@ -134,6 +139,11 @@ class LoadFaults:
         is_html = response.body().lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
         if not is_html and self._complaints.get(complaint.url) == complaint:
             del self._complaints[complaint.url]
+
+    def check_image(self, response: Response, page: str) -> None:
+        if response.url not in self._explained and is_undecodable(response):
+            url = list(_urls_of(response.request))[-1]  # as the page knows it
+            self.complain(FailedLoad(url, "image", "it cannot be decoded", True, page=page))
 
     def add_failure(self, request: Request, page: str, may_be_stopped: bool) -> FailedLoad | None:
         """`may_be_stopped` says that the test's fixtures may have stopped the server by now."""
@@ -148,11 +158,12 @@ class LoadFaults:
             return None
         complaint = self._complaints.pop(request.url, None)
         self._explained.update(_urls_of(request))
+        self._explain_importer(request)
         if reason in _REFUSED_BY_POLICY:
             return None
         caused_by = self._cause_of(request.url, reason, is_supplied or may_be_stopped)
         if caused_by and _is_of_a_service_worker(request):
-            self._supplied_to_workers.add(request.url)
+            self._pass_on_to_pages(request.url)
         if complaint and reason == "net::ERR_FAILED":
             reason = complaint.reason
         found = FailedLoad(
@@ -187,6 +198,11 @@ class LoadFaults:
                         FailedLoad(download.url, "download", "it is HTML", True, page=page)
                     )
 
+    def _explain_importer(self, request: Request) -> None:
+        """A module worker does not start without what it imports."""
+        if request.resource_type == "script" and "referer" in request.headers:
+            self._explained.add(request.headers["referer"])
+
     def _cause_of(self, url: str, reason: str, is_tests: bool) -> CausedBy:
         if is_tests or _OFFLINE.search(reason):
             return "test"
@@ -197,11 +213,25 @@ class LoadFaults:
 
     def _is_supplied(self, request: Request) -> bool:
         """A service worker passes on to the page what the test did to the worker's own request."""
-        if not self.is_tests_doing(request):
-            return request.url in self._supplied_to_workers
-        if _is_of_a_service_worker(request):
-            self._supplied_to_workers.add(request.url)
-        return True
+        is_supplied = self.is_tests_doing(request)
+        if not _is_of_a_service_worker(request):
+            return is_supplied or request.url in self._supplied_to_workers
+        self._supplied_to_workers.discard(request.url)
+        if is_supplied:
+            self._pass_on_to_pages(request.url)
+        return is_supplied
+
+    def _pass_on_to_pages(self, url: str) -> None:
+        """The page's event may come before the worker's."""
+        self._supplied_to_workers.add(url)
+        self._responses = [_put_down_to_test(one, url) for one in self._responses]
+        self._failures = [_put_down_to_test(one, url) for one in self._failures]
+
+
+def _put_down_to_test(found: Found, url: str) -> Found:
+    if found.page and found.url == url:
+        return replace(found, caused_by="test")
+    return found
 
 
 def _is_of_a_service_worker(request: Request) -> bool:
@@ -214,12 +244,10 @@ def _urls_of(request: Request | None) -> Iterator[str]:
         request = request.redirected_from
 
 
-def _media_type(response: Response) -> str:
-    return response.headers.get("content-type", "").partition(";")[0].strip().lower()
-
-
 def _type_of(request: Request) -> str:
     """A form that is posted in a frame is a navigation like any other."""
+    if request.resource_type == "other" and urlsplit(request.url).path.endswith(".svg"):
+        return "image"  # a sprite
     with suppress(Error):
         if request.resource_type == "document" and request.method == "GET":
             return "frame" if request.frame.parent_frame else "document"

@@ -171,6 +171,7 @@ class Recorder:
 
     def _on_finished(self, request: Request) -> None:
         self._begun.pop(request, None)
+        self.faults.on_finished(request)
         self._end(request)
 
     def _on_failure(self, request: Request) -> None:
@@ -191,6 +192,7 @@ class Recorder:
             page.on("websocket", lambda socket: self.faults.on_socket(page, socket))
             page.on("download", self.faults.on_download)
             page.on("crash", self.faults.on_crash)
+            page.on("worker", lambda _: self.faults.on_worker(page))
         page.on("framenavigated", self._on_navigated)
         page.on("worker", lambda worker: worker.on("close", on_worker_closed))
 

@@ -14,6 +14,7 @@ from trivet.findings import Finding
 
 CausedBy = Literal["", "test", "guard"]
 """The test's own route or `set_offline`, the network guard, or else the server."""
+ASKED_BY_SCRIPTS = ("fetch", "xhr", "eventsource", "websocket")
 
 
 @dataclass(frozen=True, order=True)
@@ -79,6 +80,8 @@ class PageError:
     """What a thrown object holds, if it is not an Error. Its `text` is then only its class."""
     after: Setback | None = field(default=None, compare=False)
     """The document's latest setback to which no other error has been put down."""
+    is_late: bool = field(default=False, compare=False)
+    """Whether the page had moved on since that setback."""
 
     @property
     def location(self) -> tuple[str, int]:

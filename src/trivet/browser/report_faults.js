@@ -60,6 +60,19 @@
     report("violation", { directive: effectiveDirective, refused: blockedURI, place });
   }
 
+  // What the page logs after a click is no reaction to a request that had failed well before it.
+  function onInput({ type, key, timeStamp }) {
+    if (type === "keydown" && key !== "Enter") return;
+    const isAskedByScript = ({ initiatorType }) => ["fetch", "xmlhttprequest"].includes(initiatorType);
+    const hasFailed = ({ responseStatus }) => responseStatus >= 400 || responseStatus === 0;
+    const latest = performance.getEntriesByType("resource").filter(isAskedByScript).findLast(hasFailed);
+    if (latest?.responseEnd < timeStamp - 30 && latest !== reportedFailure) {
+      reportedFailure = latest;
+      report("input");
+    }
+  }
+  let reportedFailure;
+
   const safely = (listener) => (event) => {
     try {
       if (event.isTrusted) listener(event);
@@ -69,11 +82,23 @@
     error: safely(onError),
     unhandledrejection: safely(onRejection),
     securitypolicyviolation: safely(onViolation),
+    pointerdown: safely(onInput),
+    keydown: safely(onInput),
   });
   const listen = () => listeners.forEach(([type, listener]) => addEventListener(type, listener, true));
   listen();
   // `document.open`, which `set_content` calls, removes the window's listeners.
   new MutationObserver(listen).observe(document, { childList: true });
+
+  // The window does not hear of an element in a shadow root or outside the document.
+  function watch(target) {
+    target.addEventListener("error", safely((event) => reportElement(event.target)), true);
+    return target;
+  }
+  Element.prototype.attachShadow = new Proxy(Element.prototype.attachShadow, {
+    apply: (...call) => watch(Reflect.apply(...call)),
+  });
+  globalThis.Audio = new Proxy(Audio, { construct: (...call) => watch(Reflect.construct(...call)) });
 
   // Playwright tells of a download only once it has a response, and of its request never.
   globalThis.navigation?.addEventListener("navigate", ({ downloadRequest }) => {

@@ -78,13 +78,14 @@ def faults_in(
         if is_expected(error):
             continue
         cause = None
-        if not isinstance(error, LoggedError) or error.kind == "exception":
+        if not isinstance(error, LoggedError) or error.kind != "message":
             cause = _as_reported(cause_of(error, distinct))
         # In a test, an uncaught error is a fault even if an excused request led to it.
         if cause and (counts(cause) or (own is None and isinstance(cause, ExternalRequest))):
             led_to[_same_as(cause, distinct)].append(_as_consequence(error))
-        elif isinstance(error, LoggedError) and (cause or is_about_the_network(error)):
-            errors.append(replace(error, kind="message"))
+        elif isinstance(error, LoggedError) and error.kind == "exception":
+            is_excused = cause or is_about_the_network(error)
+            errors.append(replace(error, kind="message") if is_excused else error)
         else:
             errors.append(error)
     found = [replace(one, led_to=tuple(dict.fromkeys(led_to[one]))) for one in causes]
@@ -101,9 +102,18 @@ def _as_consequence(error: PageError) -> Finding:
 
 def _errors_in(recording: Recording) -> Iterator[PageError]:
     """A framework may log an exception and then throw it on, which is one fault."""
-    yield from recording.errors
+    yield from (error for error in recording.errors if not _is_echo(error, recording.errors))
     thrown = {(error.text, error.location) for error in recording.errors}
     yield from (error for error in recording.logged if (error.text, error.location) not in thrown)
+
+
+def _is_echo(error: PageError, errors: list[PageError]) -> bool:
+    """The page hears once more of an error in a nested worker, or in a service worker's start."""
+    if error.text == "null":
+        return any(one.text != "null" and one.location == error.location for one in errors)
+    if error.text.endswith("ServiceWorker script evaluation failed"):
+        return any(f"script ('{one.location[0]}')" in error.text for one in errors)
+    return False
 
 
 def _as_reported(cause: Cause | None) -> Cause | None:

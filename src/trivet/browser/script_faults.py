@@ -1,6 +1,7 @@
 """Collects what the scripts of one context threw or logged, and what their policy refused."""
 
 import re
+import time
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 
 from playwright.sync_api import ConsoleMessage, Page
 
+from trivet.browser.consequences import NOT_JSON
 from trivet.browser.recording import LoggedError, PageError, PolicyViolation, Recording, Setback
 
 AnyError = TypeVar("AnyError", bound=PageError)
@@ -19,10 +21,13 @@ _LIKELY_EXCEPTION = re.compile(r"\w+(Error|Exception)(: |$)")
 # The browser's own exceptions may have no stack. Some show only a class, or have an odd name.
 _MAYBE_EXCEPTION = re.compile(r"\w*(Error|Exception)\b|JSHandle@|[\w$]+$|\S.*\n    at ")
 _IS_EXCEPTION = "value => value instanceof Error && `${value.name}: ${value.message}`"
+_REACTION_SECONDS = 1
 
 
 class ScriptFaults:
     def __init__(self) -> None:
+        self.is_latest_data_made_up = False
+        """Whether the test supplied the latest response that a script asked for."""
         self._errors: list[PageError] = []
         self._logged: list[LoggedError] = []
         self._violations: list[PolicyViolation] = []
@@ -31,6 +36,7 @@ class ScriptFaults:
         self._setbacks: defaultdict[Page | None, deque[Setback]] = defaultdict(
             lambda: deque(maxlen=20)
         )
+        self._reacts_until: dict[Page | None, float] = {}
         self._latest: dict[Page | None, PageError] = {}
 
     def take_into(self, recording: Recording) -> None:
@@ -46,6 +52,10 @@ class ScriptFaults:
 
     def note_setback(self, tab: Page | None, setback: Setback) -> None:
         self._setbacks[tab].append(setback)
+        self._reacts_until[tab] = time.time() + _REACTION_SECONDS
+
+    def note_input(self, tab: Page) -> None:
+        self._reacts_until.pop(tab, None)
 
     def add_details(self, details: dict[str, Any]) -> None:
         self._details.append(details)
@@ -59,25 +69,32 @@ class ScriptFaults:
         """`place` is where it was thrown, in case its stack does not say."""
         self._errors.append(self._in_context(tab, _located(error, place, tab)))
 
-    def add_logged(self, tab: Page | None, error: LoggedError, place: str = "") -> None:
+    def add_logged(
+        self, tab: Page | None, error: LoggedError, place: str = "", logged_at: float = 0
+    ) -> None:
+        """`logged_at` is by the browser's clock, since a test that sleeps delays its events."""
         error = _located(error, place, tab)
+        if self.is_latest_data_made_up and NOT_JSON.search(error.text):
+            error = replace(error, kind="message")
         if error.kind == "exception":
-            error = self._in_context(tab, error)
+            is_late = min(logged_at, time.time()) > self._reacts_until.get(tab, -1)
+            error = self._in_context(tab, replace(error, is_late=is_late))
         self._logged.append(error)
 
     def add_console_error(self, message: ConsoleMessage, place: str) -> Callable[[], None] | None:
         """Record it by its looks, as the page may soon be gone. Return how to check those."""
         tab, shown = message.page, {str(argument): argument for argument in message.args}
+        logged_at = getattr(message, "timestamp", 0) / 1000  # older versions of Playwright lack it
         stack = next(filter(_WITH_STACK.match, shown), "")
         if stack:
             text = stack.partition("\n    at ")[0]
-            self.add_logged(tab, LoggedError(text, stack, kind="exception"), place)
+            self.add_logged(tab, LoggedError(text, stack, kind="exception"), place, logged_at)
             return None
         guess = plain = LoggedError(message.text)
         likely = next(filter(_LIKELY_EXCEPTION.match, shown), "")
         if likely:
             guess = LoggedError(likely, kind="exception")
-        self.add_logged(tab, guess, place)
+        self.add_logged(tab, guess, place, logged_at)
         recorded, candidates = self._logged[-1], list(filter(_MAYBE_EXCEPTION.match, shown))
 
         def check() -> None:
@@ -91,8 +108,8 @@ class ScriptFaults:
                 return
             self._logged.remove(recorded)
             if recorded.after:
-                self.note_setback(tab, recorded.after)
-            self.add_logged(tab, replace(found, page=recorded.page), place)
+                self._setbacks[tab].append(recorded.after)
+            self.add_logged(tab, replace(found, page=recorded.page), place, logged_at)
 
         return check if candidates else None
 
@@ -102,7 +119,7 @@ class ScriptFaults:
         if self._setbacks.get(tab):
             after = self._setbacks[tab].pop()
         elif latest and latest.text == error.text:
-            after = latest.after
+            after, error = latest.after, replace(error, is_late=latest.is_late)
         error = self._latest[tab] = replace(error, after=after)
         return error
 

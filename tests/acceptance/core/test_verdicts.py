@@ -68,6 +68,24 @@ TESTS = """
         tab.goto("/html/")
         tab.set_content('<img src="/junk/set.png">')
 
+    def test_logged_after_a_click(page):
+        pause = "await new Promise(end => setTimeout(end, 99))"
+        asks = run(f"await (await fetch('/401/me')).text(); {pause}")
+        logs = "fetch('/200').then(() => console.error(Error('No till')))"
+        show(page, f'{asks}<button onclick="ready = {logs}">Pay</button>')
+        page.click("button")
+        page.evaluate("ready")
+
+    def test_back_online_behind_a_service_worker(page):
+        offline = "() => new Response('', {status: 503})"
+        script = f"onfetch = event => event.respondWith(fetch(event.request).catch({offline}))"
+        ready = "navigator.serviceWorker.register('app.js'); await navigator.serviceWorker.ready"
+        show(page, run(ready), script)
+        page.reload()
+        for is_offline in (True, False):
+            page.context.set_offline(is_offline)
+            page.evaluate("fetch('/500/later').then(got => got.text())")
+
     def test_beacon(tab):
         with tab.expect_response("**/500/a"):
             show(tab, run("navigator.sendBeacon('/500/a')"))
@@ -107,6 +125,7 @@ TESTS = """
         page.route("**/api", lambda route: route.abort("connectionreset"))
         fetch(page, "/api")
         page.route("**/stub/**", lambda route: route.fulfill(body="<x>", content_type="text/html"))
+        fetch(page, "/stub/not-json")
         for kind in ("module", "style", "image", "font", "video"):
             show(page, ASSETS[kind][0].replace("URL", f"/stub/{kind}"))
 
@@ -210,6 +229,8 @@ def test_each_page_gets_its_verdict(outcome, name):
         ("download_as_the_last_step", "request-failed", "/404/last.csv"),
         ("download_html", "resource-unusable", "/html/a.csv (it is HTML)"),
         ("set_content", "resource-unusable", "/junk/set.png"),
+        ("logged_after_a_click", "logged-exception", "No till"),
+        ("back_online_behind_a_service_worker", "server-error", "/500/later"),
         ("beacon", "server-error", "POST http://"),
         ("navigation_dropped", "request-failed", "/dropped/page"),
         ("crash", "page-unresponsive", "The tab crashed"),
