@@ -10,7 +10,9 @@ from support.project import Project
 from support.verdict_cases import BLOCKED, CASES
 
 # A folder of files cannot fail in the other ways that these cases ask of their server.
-NEEDS_A_SERVER = re.compile(r"POST|/(40[135]|[25]0\d|dropped|cut|loop|html|plain|misla|redirect)")
+NEEDS_A_SERVER = re.compile(
+    r"POST|/(40[135]|[25]0\d|dropped|cut|loop|html|plain|misla|redir|never)"
+)
 STATIC = {
     name: case for name, case in CASES.items() if not NEEDS_A_SERVER.search(case.html + case.script)
 }
