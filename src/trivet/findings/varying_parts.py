@@ -95,7 +95,8 @@ def stable_message(text: str) -> str:
 
 def stable_path(url: str, *, is_built: bool = False) -> str:
     """Do so for a URL without a query. In a built site, a number in a path is no row's id."""
-    path = _without_random_words(_replace(unquote(url[:_LONGEST]), _OF_A_RUN))
+    url = re.sub(r"^file:///.*/", "file:", url[:_LONGEST])  # once unquoted, a folder has spaces
+    path = _without_random_words(_replace(unquote(url), _OF_A_RUN))
     return _replace(path, _OF_A_BUILD if is_built else _OF_DATA)
 
 

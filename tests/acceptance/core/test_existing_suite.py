@@ -81,8 +81,8 @@ def test_following_the_manual_passes_until_there_is_a_new_fault(user_project):
     tests = ["tests/test_shop.py::test_base_url", "tests/test_shop.py::test_server[?row=10001]"]
     assert entries(project) == {
         ("external-request", "ads.invalid"): tests,
-        ("missing-resource", "/gone.png"): tests,
-        ("page-error", "Error: no basket at /"): tests,
+        ("missing-resource", "GET /gone.png"): tests,
+        ("page-error", "Error: no basket at / (in /)"): tests,
     }
 
     outcome = project.write({"site/plain.html": '<img src="gone.png">'}).pytest(*run[1:])
@@ -168,9 +168,9 @@ def test_a_projects_own_playwright_is_watched(user_project, kind):
     static = {"test_own_page", "test_secret[***]", "test_left_open"}
     assert found == {
         "ads.invalid": {*static, "test_file"},
-        "/gone.png": {*static, "test_live_server", "test_case"},
-        "Error: no basket at /": static,
-        "Error: no basket at file:index.html": {"test_file"},
+        "GET /gone.png": {*static, "test_live_server", "test_case"},
+        "Error: no basket at / (in /)": static,
+        "Error: no basket at file:index.html (in file:index.html)": {"test_file"},
     }
 
 
