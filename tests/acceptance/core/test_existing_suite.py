@@ -168,7 +168,8 @@ def test_a_projects_own_playwright_is_watched(user_project, kind):
     static = {"test_own_page", "test_secret[***]", "test_left_open"}
     assert found == {
         "ads.invalid": {*static, "test_file"},
-        "GET /gone.png": {*static, "test_live_server", "test_case"},
+        "GET /gone.png": {"tests/*"},
+        "GET file:gone.png": {"test_file"},
         "Error: no basket at / (in /)": static,
         "Error: no basket at file:index.html (in file:index.html)": {"test_file"},
     }
