@@ -43,9 +43,6 @@ class ReplaySettings(Section):
     ready: str | None = Field(
         None, description="With `start`: the path that responds once the back end is up."
     )
-    strip_prefix: str = Field(
-        "", pattern=r"^(/.*)?$", description="The start of each path, if the back end's lack it."
-    )
     env: Env = Field({}, description="Environment variables for `start` and `reset`.")
     reset: str | None = Field(
         None, description="A command that restores the back end's data after a test that wrote."

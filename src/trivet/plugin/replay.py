@@ -85,12 +85,12 @@ class ReplayPlugin:
             return
         if (self._is_recording or self._is_checking) and not self._state.is_dry_run:
             self._take_back_end()
-        names = (name for suite in self._state.project.suites.values() for name in suite.secrets)
-        placeholders = Placeholders({name: os.environ.get(name, "") for name in names})
         file = relative_path(item.path, item.config.invocation_params.dir)
         test = f"{file}::{item.nodeid.partition('::')[2]}"
         command = shell.join(["pytest", "--trivet-record", test])
-        setting = Setting(self._suite, Matching(self._settings), placeholders, command, self._pause)
+        setting = Setting(
+            self._suite, Matching(self._settings), self._placeholders(), command, self._pause
+        )
         self._open(self._file_of(item), setting)
         sessions = self._sessions.values()
         self._pages.findings.from_replay = lambda: [f for one in sessions for f in one.findings()]
@@ -212,9 +212,13 @@ class ReplayPlugin:
         ours = filter(har.RECORDING.matches, unused)
         return [relative_path(file, self._suite.root.resolve()) for file in ours]
 
+    def _placeholders(self) -> Placeholders:
+        names = (name for suite in self._state.project.suites.values() for name in suite.secrets)
+        return Placeholders({name: os.environ.get(name, "") for name in names})
+
     def _file_of(self, item: pytest.Item) -> Path:
         test, _, case = item.nodeid.partition("::")[2].partition("[")
-        case = without_browser(item, case.removesuffix("]"))
+        case = self._placeholders().replace_known(without_browser(item, case.removesuffix("]")))
         name = har.file_name(f"{test}[{case}]" if case else test)
         return self._folder / module_in_suite(item, self._suite) / name
 
@@ -234,7 +238,7 @@ class ReplayPlugin:
         names = {fixture.argname, *fixture.argnames} - {"browser_name"}
         values = [given[one] for one in sorted(names) if one in given]
         if values:  # as a digest, since one may be a password
-            text = re.sub(r" at 0x\w+", "", repr(values))
+            text = re.sub(r" at 0x\w+", "", self._placeholders().replace_known(repr(values)))
             name += f"[{hashlib.sha256(text.encode()).hexdigest()[:8]}]"
         return self._folder / _FIXTURES / folder / har.file_name(name)
 
@@ -271,13 +275,16 @@ class ReplayPlugin:
             )
 
     def _save(self) -> None:
+        assert self._back_end
         own, *of_fixtures = self._sessions
-        for file in (*of_fixtures, own):  # the test uses the tokens that its fixtures were given
-            session = self._sessions[file]
-            assert isinstance(session, Relay)
-            scope = "" if file == own else file.stem
-            exchanges = session.setting.placeholders.hide(list(session.exchanges), scope)
-            if har.save(file, self._folder, exchanges, session.setting.matching):
+        relays = {file: one for file, one in self._sessions.items() if isinstance(one, Relay)}
+        placeholders, matching = relays[own].setting.placeholders, relays[own].setting.matching
+        for file in of_fixtures:  # first, as the test uses the tokens that they were given
+            placeholders.learn(relays[file].exchanges, file.stem)
+        placeholders.learn(relays[own].exchanges, keys=self._back_end.secret_keys())
+        safe = {file: placeholders.for_a_file(one.exchanges[:]) for file, one in relays.items()}
+        for file, exchanges in safe.items():
+            if har.save(file, self._folder, exchanges, matching):
                 self._state.add_notice("Recordings changed", about=str(file))
 
     def _pause(self) -> None:

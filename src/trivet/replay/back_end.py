@@ -19,8 +19,7 @@ from trivet.hosting.server_output import ServerOutput
 from trivet.live.deployed_app import DeployedApp
 from trivet.live.plan import Plan
 from trivet.redaction.credentials import add_secrets, declared
-from trivet.replay.exchange import SUITE, Exchange, Message, as_bytes, as_text
-from trivet.replay.placeholders import moving
+from trivet.replay.exchange import SUITE, Exchange, Message, as_bytes, as_text, moving
 from trivet.run.cleanup import Command
 from trivet.run.run import Run
 from trivet.support.http_client import connection_args
@@ -88,16 +87,19 @@ class BackEnd:
         self._run = None
         self._running.close()
 
+    def secret_keys(self) -> list[str]:
+        """Return the secrets that the live suite's gate found, except cookies such as `lang=en`."""
+        secrets = declared(self._run) if self._run else ()
+        return [secret for secret in secrets if not re.fullmatch(r"[\w.-]+=[^=]{1,7}", secret)]
+
     def send(self, exchange: Exchange) -> Exchange:
         """Return the exchange with its response. Raise httpx.HTTPError if there is none."""
         url, request, is_own = exchange.url, exchange.request, exchange.url.startswith(f"{SUITE}/")
-        prefix = self._settings.strip_prefix.rstrip("/")
         if is_own:
             # The back end sees its own origin, which its protection against CSRF may require.
             origin = str(origin_of(self._url))
             outward = moving(SUITE, origin)
-            path = "/" + url.removeprefix(SUITE).removeprefix(prefix).removeprefix("/")
-            url, request = self._url + outward(path), request.changed(outward)
+            url, request = self._url + outward(url.removeprefix(SUITE)), request.changed(outward)
         headers = [
             (name, value) for name, value in request.headers if not _NOT_SENT.fullmatch(name)
         ]
@@ -109,8 +111,7 @@ class BackEnd:
             if "text/event-stream" not in response.header("content-type"):  # it may never end
                 response = replace(response, body=as_text(answer.read()))
         if is_own:
-            response = response.changed(moving(self._url, SUITE + prefix))
-            response = response.changed(moving(origin, SUITE))
+            response = response.changed(moving(self._url, SUITE)).changed(moving(origin, SUITE))
         return replace(exchange, status=answer.status_code, response=response)
 
     def _deploy(self, run: Run) -> str:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from typing import Any
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from trivet.config.replay import ReplaySettings, split_glob
 from trivet.support.origins import Origin
@@ -32,6 +32,10 @@ class Message:
     """The names are in lower case."""
     body: str = ""
     """Bytes that are not UTF-8 are held as lone surrogates, so that nothing is lost."""
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.body, *(value for _, value in self.headers)]
 
     def header(self, name: str) -> str:
         return dict(self.headers).get(name, "")
@@ -67,6 +71,17 @@ def as_text(body: bytes) -> str:
 
 def as_bytes(body: str) -> bytes:
     return body.encode(errors="surrogateescape")
+
+
+def moving(old: str, new: str) -> Callable[[str], str]:
+    """Return a function that replaces one origin with another, also in queries and in JSON."""
+    pairs = {
+        old: new,
+        quote(old, safe=""): quote(new, safe=""),
+        old.replace("/", r"\/"): new.replace("/", r"\/"),
+    }
+    pattern = re.compile(rf"(?:{'|'.join(map(re.escape, pairs))})(?![\w-]|\.\w|:\d)")
+    return lambda text: pattern.sub(lambda found: pairs[found[0]], text)
 
 
 def as_json(text: str) -> Any:

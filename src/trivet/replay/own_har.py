@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from trivet.hosting.deployment import Deployment
-from trivet.replay.exchange import as_bytes, as_text
-from trivet.replay.placeholders import moving
+from trivet.replay.exchange import as_bytes, as_text, moving
 from trivet.run.run import Run
 from trivet.support.connections import is_loopback
 from trivet.support.origins import Origin

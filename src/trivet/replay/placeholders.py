@@ -1,57 +1,33 @@
-"""Takes ports and secrets out of exchanges, and leaves text with which the page still works.
+"""Takes secrets out of exchanges, and leaves text with which the page still works.
 
 A secret that the back end issued gets a name of its own, which the page sends back in a replay.
 One that the page or the test supplied is masked alike in the recording and in a replayed request.
 """
 
+import base64
+import gzip
 import html
+import io
 import json
 import re
 import threading
+import zipfile
+import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import quote, quote_plus, unquote
+from urllib.parse import quote
 
-from trivet.redaction.credentials import in_header, is_credential_header
-from trivet.redaction.masking import SHORTEST, Secrets
-from trivet.replay.exchange import PLACEHOLDER, Exchange, Message, as_bytes
+from trivet.errors import SetupError
+from trivet.redaction.credentials import is_credential_header
+from trivet.redaction.masking import SHORTEST
+from trivet.redaction.spellings import Spelling, in_base64, normal_forms
+from trivet.replay import find_secrets
+from trivet.replay.exchange import PLACEHOLDER, Exchange, Message, as_bytes, as_text
 
 _SHORTEST_ALONE = 8
 """A shorter secret is replaced only beside its name, since other text may contain it."""
-_SECRET = (
-    r"(?:pass(?:word|wd|phrase)|pwd)(?:\d|.?confirm\w*)?|token|jwt|secret|[cx]srf|credential|\botp"
-    r"|authorization|signature|(?:api|access|private|secret|session).?key|session.?id"
-)
-_SECRET_AFTER_SIGN_IN = r"\b(?:access|refresh|key|session|sid|auth|bearer|ticket|code)"
-_PLACES = (
-    r"""NAME\\?["']?\s*:\s*(?P<quote>\\?["'])(?:Bearer )?(?P<value>.*?)(?<!\\)(?P=quote)""",
-    r"""NAME(?:\]|%5D)?=(?P<value>[^&\s"'<>#;\\]+)""",
-    r"""NAME\]?"\r\n\r\n(?P<value>[^\r]*)""",
-    r"""NAME["'][^<>{}]{0,80}?\s(?:value|content)=["'](?P<value>[^"']*)""",
-)
-"""Where a named value stands in JSON, a form or query, a multipart form, and HTML."""
-_JWT = re.compile(r"(?<![A-Za-z])(eyJ[\w-]+\.eyJ[\w-]+\.)[\w-]*", re.ASCII)
-_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w.~+=:-]{8,}|[\w+/=%-]{20,}")
-_FLAG = re.compile(r"[A-Za-z_-]{0,7}|\d")
-
-
-def _fields(names: str) -> list[re.Pattern[str]]:
-    return [re.compile(place.replace("NAME", f"(?P<name>{names})"), re.I) for place in _PLACES]
-
-
-_FIELDS, _FIELDS_AFTER_SIGN_IN = _fields(_SECRET), _fields(f"{_SECRET}|{_SECRET_AFTER_SIGN_IN}")
-
-
-def moving(old: str, new: str) -> Callable[[str], str]:
-    """Return a function that replaces one origin with another, also in queries and in JSON."""
-    pairs = {
-        old: new,
-        quote(old, safe=""): quote(new, safe=""),
-        old.replace("/", r"\/"): new.replace("/", r"\/"),
-    }
-    pattern = re.compile(rf"(?:{'|'.join(map(re.escape, pairs))})(?![\w-]|\.\w|:\d)")
-    return lambda text: pattern.sub(lambda found: pairs[found[0]], text)
 
 
 class Placeholders:
@@ -61,145 +37,124 @@ class Placeholders:
         """`declared` has the value of each variable in `secrets`."""
         usable = {name: value for name, value in declared.items() if len(value) >= SHORTEST}
         self._declared = {f"{PLACEHOLDER}-{name}-": value for name, value in usable.items()}
-        self._other_spellings = Secrets(usable.values())
         self._lock = threading.Lock()
         self._known: set[str] = set()
-        self._stand_ins: dict[str, str] = {}
+        self._spelled: list[tuple[Spelling, str]] = []
+        self._encoded: dict[str, str] = {}
         for placeholder, value in self._declared.items():
-            self._add(value, placeholder)
+            self._add(value.strip() or value, placeholder)
 
-    def hide(self, exchanges: Sequence[Exchange], scope: str = "") -> list[Exchange]:
-        """`scope` keeps the names in a fixture's recording apart from those in a test's."""
-        with self._lock:
-            self._learn(exchanges, scope)
-        return [self._without_secrets(exchange) for exchange in exchanges]
+    def hide(self, exchanges: Sequence[Exchange]) -> list[Exchange]:
+        self.learn(exchanges)
+        return list(map(self._without_secrets, exchanges))
 
-    def _learn(self, exchanges: Sequence[Exchange], scope: str) -> None:
+    def for_a_file(self, exchanges: Sequence[Exchange]) -> list[Exchange]:
+        """Hide the secrets, or raise if one is where it cannot be replaced."""
+        safe = self.hide(exchanges)
+        for original, shown in zip(exchanges, safe, strict=True):
+            content = _unpacked(original.request.body) + _unpacked(original.response.body)
+            if self.replace_known(content) != content:
+                raise SetupError(
+                    f"{shown} has a secret inside a compressed file, so it was not recorded. "
+                    "Respond to it with the test's own page.route."
+                )
+        return safe
+
+    def learn(
+        self, exchanges: Sequence[Exchange], scope: str = "", keys: Iterable[str] = ()
+    ) -> None:
+        """`scope` keeps a fixture's names apart from a test's. `keys` are known to be secret."""
+        found = dict.fromkeys(sorted(keys), "key")
+        found |= {text: name for one in exchanges for name, text in find_secrets.secrets_in(one)}
         issued: Counter[str] = Counter()
-        found = {secret: name for one in exchanges for name, secret in _secrets_in(one)}
-        for secret, name in found.items():
-            if secret in self._known or len(secret) < _SHORTEST_ALONE or PLACEHOLDER in secret:
-                continue
-            placeholder = PLACEHOLDER
-            if _is_issued(secret, exchanges):
-                issued[name.lower()] += 1
-                words = f"{PLACEHOLDER} {scope} {name} {issued[name.lower()]}"
-                placeholder = re.sub(r"[^a-z\d]+", "-", words.lower())
-            jwt = _JWT.fullmatch(secret)
-            if jwt and placeholder != PLACEHOLDER:  # a page reads the claims, which sign nothing
-                placeholder = jwt[1] + placeholder
-            self._add(secret, placeholder)
+        with self._lock:
+            for secret, name in found.items():
+                if secret in self._known or len(secret) < _SHORTEST_ALONE or PLACEHOLDER in secret:
+                    continue
+                placeholder = PLACEHOLDER
+                if _is_issued(secret, exchanges):
+                    issued[name.lower()] += 1
+                    words = f"{PLACEHOLDER} {scope} {name} {issued[name.lower()]}"
+                    placeholder = re.sub(r"[^a-z\d]+", "-", words.lower())
+                    jwt = find_secrets.JWT.fullmatch(secret)
+                    if jwt:  # a page reads the claims, which sign nothing
+                        placeholder = f"{jwt['head']}{jwt['claims']}.{placeholder}"
+                self._add(secret, placeholder)
 
     def restore(self, response: Message) -> Message:
         """Put back the declared secrets that this run has too, such as a user's name."""
-        body = response.body
+        body, headers = response.body, response.headers
         for placeholder, value in self._declared.items():
+            headers = tuple(
+                (name, text.replace(placeholder, quote(value)) if name == "location" else text)
+                for name, text in headers
+            )
             if "json" in response.header("content-type"):
                 value = json.dumps(value)[1:-1]
             elif "html" in response.header("content-type"):
                 value = html.escape(value)
             body = body.replace(placeholder, value)
-        return replace(response, body=body)
+        return Message(headers, body)
+
+    def replace_known(self, text: str) -> str:
+        for spelling, placeholder in self._spelled:
+            text = spelling.replace(text, placeholder)
+        text = find_secrets.JWT.sub(self._with_safe_claims, text)
+        for encoded, placeholder in self._encoded.items():
+            text = text.replace(encoded, placeholder)
+        return text
 
     def _add(self, secret: str, placeholder: str) -> None:
+        """Other threads may be reading, so this replaces the collections that they use."""
         self._known.add(secret)
-        both = dict.fromkeys(_spellings(secret), placeholder) | self._stand_ins
-        self._stand_ins = dict(sorted(both.items(), key=lambda pair: -len(pair[0])))
+        spelled = [*self._spelled, *((Spelling(one), placeholder) for one in normal_forms(secret))]
+        self._spelled = sorted(spelled, key=lambda pair: -len(pair[0].text))
+        forms = sorted({*in_base64(secret), as_bytes(secret).hex()}, key=len, reverse=True)
+        in_utf_16 = {"\0".join(secret): "\0".join(placeholder)}
+        self._encoded = self._encoded | dict.fromkeys(forms, placeholder) | in_utf_16
 
-    def _replace_known(self, text: str) -> str:
-        for spelling, placeholder in self._stand_ins.items():
-            text = text.replace(spelling, placeholder)
-        return text
+    def _with_safe_claims(self, jwt: re.Match[str]) -> str:
+        claims = find_secrets.from_base64(jwt["claims"])
+        safe = self.replace_known(claims)
+        if safe == claims:
+            return jwt[0]
+        encoded = base64.urlsafe_b64encode(as_bytes(safe)).decode().rstrip("=")
+        return jwt[0].replace(jwt["claims"], encoded)
 
     def _without_secrets(self, exchange: Exchange) -> Exchange:
         def mask(text: str, is_request: bool = True) -> str:
             def masked(field: re.Match[str]) -> str:
                 # A replay may be given any value for a declared secret, so its name must not count.
                 is_declared = is_request and field["value"] in self._declared
-                if not (is_declared or _is_secret(field, is_request)):
+                if not (is_declared or find_secrets.is_secret(field, is_request)):
                     return field[0]
                 start, end = (index - field.start() for index in field.span("value"))
                 return field[0][:start] + PLACEHOLDER + field[0][end:]
 
-            for pattern in _FIELDS:
+            for pattern in find_secrets.field_patterns(text):
                 text = pattern.sub(masked, text)
             return text
 
-        exchange = exchange.changed(self._replace_known)
         kept = tuple(pair for pair in exchange.request.headers if pair[0] == "content-type")
-        headers = tuple((name, _safe_header(name, one)) for name, one in exchange.response.headers)
-        response = Message(headers, exchange.response.body)
-        if _is_data(response):
+        request = Message(kept, mask(self.replace_known(exchange.request.body)))
+        response = exchange.response.changed(self.replace_known)
+        headers = tuple((name, _safe_header(name, value)) for name, value in response.headers)
+        response = Message(headers, response.body)
+        if find_secrets.is_data(response):
             response = response.changed(lambda text: mask(text, is_request=False))
-        request = Message(kept, mask(exchange.request.body))
-        exchange = replace(exchange, url=mask(exchange.url), request=request, response=response)
-        return exchange.changed(self._other_spellings.hide)
-
-
-def _spellings(secret: str) -> set[str]:
-    in_urls = {quote(as_bytes(secret), safe) for safe in ("", "/", "!'()*")}
-    in_urls.add(quote_plus(as_bytes(secret), "*").replace("~", "%7E"))
-    in_json = {json.dumps(secret, ensure_ascii=only)[1:-1] for only in (True, False)}
-    return {secret, html.escape(secret), secret.replace("/", r"\/"), *in_urls, *in_json}
+        url = mask(self.replace_known(exchange.url))
+        return replace(exchange, url=url, request=request, response=response)
 
 
 def _is_issued(secret: str, exchanges: Sequence[Exchange]) -> bool:
     """Whether a response had it before any request did."""
-    spellings = _spellings(secret)
+    spelling = Spelling(secret)
     for exchange in exchanges:
-        sent, received = [exchange.url, *_texts(exchange.request)], _texts(exchange.response)
+        sent, received = [exchange.url, *exchange.request.texts], exchange.response.texts
         for texts in (sent, received):
-            if any(spelling in text for text in texts for spelling in spellings):
+            if any(spelling.replace(text, "") != text for text in texts):
                 return texts is received
     return False
-
-
-def _texts(message: Message) -> list[str]:
-    return [message.body, *(value for _, value in message.headers)]
-
-
-def _is_data(response: Message) -> bool:
-    """In a script or an image, what looks like a secret's field is something else."""
-    return not re.search("script|css|image|font|audio|video", response.header("content-type"))
-
-
-def _is_secret(field: re.Match[str], is_request: bool) -> bool:
-    """Tell a secret from a label, a link or a word, as in `"forgot_password": "Forgot it?"`."""
-    value, is_password = field["value"], field["name"].lower().startswith(("pass", "pwd"))
-    if not value or PLACEHOLDER in value:
-        return False
-    if is_password and is_request:
-        return True
-    is_word = value.isalpha() and (is_password or len(value) < 12)
-    return not (is_word or " " in value or re.match(r"https?:|/[a-z/_-]*$", value))
-
-
-def _secrets_in(exchange: Exchange) -> Iterator[tuple[str, str]]:
-    """Yield the name and the value of each secret."""
-    sent = [exchange.url, exchange.request.body]
-    fields = [one for text in sent for pattern in _FIELDS for one in pattern.finditer(text)]
-    is_sign_in = any(field["name"].lower().startswith(("pass", "pwd")) for field in fields)
-    fields = [field for field in fields if _is_secret(field, is_request=True)]
-    received = _texts(exchange.response) if _is_data(exchange.response) else []
-    for text in received:
-        for pattern in _FIELDS_AFTER_SIGN_IN if is_sign_in else _FIELDS:
-            fields += (one for one in pattern.finditer(text) if _is_secret(one, is_request=False))
-    for field in fields:
-        value = field["value"].replace(r"\/", "/")
-        if not re.fullmatch(rf"(?i){_SECRET}", value):  # the password "password" is also a name
-            yield from ((field["name"], spelling) for spelling in {unquote(value): 0, value: 0})
-    if is_sign_in and _RANDOM.fullmatch(exchange.response.body.strip('"\r\n')):
-        yield "token", exchange.response.body.strip('"\r\n')
-    for text in (*sent, *received):
-        yield from (("jwt", found[0]) for found in _JWT.finditer(text))
-    for name, value in (*exchange.request.headers, *exchange.response.headers):
-        if name in ("cookie", "set-cookie"):  # some hold a setting, which a body may have too
-            is_private = "httponly" in value.lower()
-            for one in (content.strip('"') for content in in_header(name, value)):
-                if _RANDOM.fullmatch(one) or (is_private and one in value.partition("=")[2]):
-                    yield "cookie", unquote(one)
-        elif is_credential_header(name) and value.strip():
-            yield name, value.split()[-1]
 
 
 def _safe_header(name: str, value: str) -> str:
@@ -207,8 +162,20 @@ def _safe_header(name: str, value: str) -> str:
         return PLACEHOLDER if is_credential_header(name) and PLACEHOLDER not in value else value
     pair, separator, attributes = value.partition(";")
     cookie, _, content = pair.partition("=")
-    # A script may read a flag such as `signed_in=yes`, which is no secret.
-    is_flag = _FLAG.fullmatch(content) and "httponly" not in attributes.lower()
-    if content and not is_flag and PLACEHOLDER not in content:
+    is_secret = find_secrets.is_secret_cookie(cookie, content, attributes)
+    if content and is_secret and PLACEHOLDER not in content:
         content = PLACEHOLDER
     return f"{cookie}={content}{separator}{attributes}"
+
+
+def _unpacked(body: str) -> str:
+    """Return what a gzip or zip file holds. Nobody can read a damaged or an encrypted one."""
+    data = as_bytes(body)
+    with suppress(OSError, EOFError, zlib.error):
+        return as_text(gzip.decompress(data))
+    with (
+        suppress(zipfile.BadZipFile, zlib.error, RuntimeError, ValueError),
+        zipfile.ZipFile(io.BytesIO(data)) as archive,
+    ):
+        return as_text(b"\n".join(map(archive.read, archive.namelist())))
+    return ""

@@ -13,8 +13,7 @@ from functools import cache
 from http.client import HTTPException, parse_headers, responses
 from typing import BinaryIO
 
-from trivet.replay.exchange import SUITE, Exchange, Globs, Message, as_bytes, as_text
-from trivet.replay.placeholders import moving
+from trivet.replay.exchange import SUITE, Exchange, Globs, Message, as_bytes, as_text, moving
 from trivet.replay.sessions import Refused, Session
 from trivet.support.connections import ssl_context
 from trivet.support.origins import Origin

@@ -1,15 +1,20 @@
 """Matching, order, drift, placeholders and the stored format, without a browser."""
 
+import base64
+import gzip
+import io
 import json
 import threading
+import zipfile
+from urllib.parse import quote
 
 import pytest
 
 from trivet.config.replay import ReplaySettings
 from trivet.errors import SetupError
 from trivet.replay import drift, har, player
-from trivet.replay.exchange import SUITE, Exchange, Matching, Message
-from trivet.replay.placeholders import Placeholders, moving
+from trivet.replay.exchange import SUITE, Exchange, Matching, Message, as_text, moving
+from trivet.replay.placeholders import Placeholders
 from trivet.replay.player import NotRecorded, Player
 
 SETTINGS = {"paths": ["/*"], "url": "http://localhost", "reads": ["/search"]}
@@ -25,6 +30,17 @@ def exchange(line, body="", answer="", status=200, sent=None, received=None):
     request = Message(tuple((sent or {}).items()), texts[0])
     response = Message(tuple((received or {}).items()), texts[1])
     return Exchange(method, SUITE + path, request, status, response)
+
+
+def encoded(text):
+    return base64.urlsafe_b64encode(text.encode()).decode()
+
+
+def zipped(text):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("export.txt", text)
+    return as_text(file.getvalue())
 
 
 def answers(replay, *lines):
@@ -147,6 +163,15 @@ def test_only_a_change_of_shape_is_drift(old, new, says):
         {"answer": {"echo": SECRET}, "received": {"set-cookie": f"id={SECRET}; Path=/"}},
         {"received": {"x-auth-token": SECRET}},
         {"received": {"location": f"/back#access_token={SECRET}"}},
+        {"received": {"location": f"/back?to=%2Fin%3Fid%3D{JWT}"}},
+        {"answer": f'<input value="{SECRET}" type="hidden" name="csrf_token">'},
+        {"answer": f'<body data-csrf="{SECRET}">'},
+        {"answer": f"<script>window.apiKey = '{SECRET}'</script>"},
+        {"answer": f"<session><token>{SECRET}</token></session>"},
+        {"answer": {"clone": f"https://ada:{SECRET}@git.example/tea.git"}},
+        {"body": {"password": f"%41{SECRET}"}, "answer": f"%41{SECRET}"},
+        {"body": {"user": "ada", "pass": SECRET}},
+        {"answer": SECRET, "sent": {"authorization": f"Basic {encoded(f'ada:{SECRET}')}"}},
     ],
 )
 def test_a_secret_is_found_wherever_it_travels(parts):
@@ -163,9 +188,80 @@ def test_a_cookie_that_scripts_cannot_read_is_secret_even_if_it_looks_like_words
     assert "opensesame" not in repr(Placeholders({}).hide([original]))
 
 
+@pytest.mark.parametrize("is_declared", [True, False])
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda text: quote(quote(text, ""), ""),
+        lambda text: json.dumps(json.dumps(text)),
+        lambda text: text.replace("/", "&#x2F;").replace("+", r"\u002B"),
+        lambda text: encoded(f"a{text}z"),
+        lambda text: text.encode().hex(),
+        lambda text: as_text(text.encode("utf-16")),
+    ],
+)
+def test_a_secret_is_replaced_in_every_spelling(spell, is_declared):
+    secret = f"{SECRET}/+{SECRET[::-1]}"
+    original = exchange("GET /a", answer=spell(secret), sent={"x-api-key": secret})
+    if is_declared:
+        original = exchange("GET /a", answer=spell(secret))
+
+    [safe] = Placeholders({"KEY": secret * is_declared}).hide([original])
+
+    assert original.response.body[8:24] not in safe.response.body
+
+
+def test_the_claims_of_a_jwt_stay_readable_and_lose_their_secrets():
+    claims = {"sub": "ada-of-the-shop", "refresh_token": SECRET, "role": "cook"}
+    token = f"eyJhbGciOiJIUzI1NiJ9.{encoded(json.dumps(claims)).rstrip('=')}.c2lnbmVk"
+
+    [safe] = Placeholders({"USER": claims["sub"]}).hide([exchange("GET /a", answer=token)])
+
+    assert json.loads(base64.urlsafe_b64decode(safe.response.body.split(".")[1] + "==")) == {
+        "sub": "trivet-secret-USER-",
+        "refresh_token": "trivet-secret",
+        "role": "cook",
+    }
+
+
+@pytest.mark.parametrize("pack", [zipped, lambda text: as_text(gzip.compress(text.encode()))])
+def test_an_archive_is_stored_only_if_it_has_no_secret(pack):
+    placeholders = Placeholders({"KEY": SECRET})
+    clean = exchange("GET /export", answer=pack("tea" * 50))
+
+    assert placeholders.for_a_file([clean])[0].response == clean.response
+    with pytest.raises(SetupError, match="GET /export has a secret inside a compressed file"):
+        placeholders.for_a_file([exchange("GET /export", answer=pack("tea" * 50 + SECRET))])
+
+
+@pytest.mark.parametrize(
+    ("cookie", "is_kept"),
+    [("sid=abcdef", False), ("auth_token=ada", False), ("has_session=true", True), ("n=1", True)],
+)
+def test_a_short_cookie_is_kept_only_as_a_setting_or_a_flag(cookie, is_kept):
+    [safe] = Placeholders({}).hide([exchange("GET /a", received={"set-cookie": cookie})])
+
+    assert (safe.response.header("set-cookie") == cookie) is is_kept
+
+
+def test_a_redirect_gets_back_a_declared_secret_of_this_run():
+    redirect = exchange("GET /a", received={"location": "/users/ada%40shop"})
+    [safe] = Placeholders({"USER": "ada@shop"}).hide([redirect])
+
+    restored = Placeholders({"USER": "bob@shop"}).restore(safe.response)
+
+    assert restored.header("location") == "/users/bob%40shop"
+
+
+def test_text_that_only_begins_like_a_secret_is_left_alone():
+    original = exchange("GET /a", answer="Running test... f(...word)")
+
+    assert Placeholders({"A": "test-password"}).hide([original])[0].response == original.response
+
+
 def test_ordinary_text_is_left_alone():
     body = {"password": "Passwort", "token": "USDC", "token_type": "Bearer", "key": "a1b2c3d4e5"}
-    body |= {"forgot_password": "Forgot it?", "zone": "Europe/Paris"}
+    body |= {"forgot_password": "Forgot it?", "zone": "Europe/Paris", "code": "token = '<'"}
     sent, received = {"cookie": "zone=Europe/Paris"}, {"set-cookie": "theme=dark"}
     original = exchange("GET /a", answer=body, sent=sent, received=received)
 
