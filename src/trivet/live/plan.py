@@ -94,12 +94,12 @@ class Plan:
         for method in ("find", "delete", "cleanup_steps", "deploy_shared"):
             if defines(code.target, method):
                 raise ConfigError(f"{problem}, because it defines {method}.")
-        if not self._starts_the_server:
+        if not self.starts_the_server:
             raise ConfigError(f"{problem}, because this run does not start the server.")
         return code
 
     @property
-    def _starts_the_server(self) -> bool:
+    def starts_the_server(self) -> bool:
         suite = self.suite
         return bool(suite.start or suite.serve or suite.driver_class or stack_class(suite.driver))
 

@@ -35,7 +35,7 @@ from trivet.replay import har
 from trivet.replay.exchange import Globs, Matching
 from trivet.replay.placeholders import Placeholders
 from trivet.replay.responder import Responder
-from trivet.replay.sessions import Relay, Replay, Session, Setting
+from trivet.replay.sessions import Relay, Replay, Session, Setting, save_recordings
 from trivet.report.join import UNUSED_RECORDING
 from trivet.support import shell
 from trivet.support.files import relative_path
@@ -275,17 +275,9 @@ class ReplayPlugin:
             )
 
     def _save(self) -> None:
-        assert self._back_end
-        own, *of_fixtures = self._sessions
         relays = {file: one for file, one in self._sessions.items() if isinstance(one, Relay)}
-        placeholders, matching = relays[own].setting.placeholders, relays[own].setting.matching
-        for file in of_fixtures:  # first, as the test uses the tokens that they were given
-            placeholders.learn(relays[file].exchanges, file.stem)
-        placeholders.learn(relays[own].exchanges, keys=self._back_end.secret_keys())
-        safe = {file: placeholders.for_a_file(one.exchanges[:]) for file, one in relays.items()}
-        for file, exchanges in safe.items():
-            if har.save(file, self._folder, exchanges, matching):
-                self._state.add_notice("Recordings changed", about=str(file))
+        for file in save_recordings(relays, self._folder):
+            self._state.add_notice("Recordings changed", about=str(file))
 
     def _pause(self) -> None:
         time.sleep(0.01)

@@ -43,14 +43,11 @@ class BackEnd:
     ) -> None:
         """`plan` is that of `replay.suite`."""
         self._suite, self._settings, self._plan = suite, settings, plan
-        self.is_ours = bool(settings.start)
+        if plan and (plan.suite.fixture or plan.suite.own_servers):
+            reason = f"suite '{plan.suite.name}' gets its server from its tests. Use replay.start"
+            raise ConfigError(f"{suite.heading} replay.suite: {reason}.")
+        self.is_ours = plan.starts_the_server if plan else bool(settings.start)
         """Whether the run starts it, so that its data is nobody else's."""
-        if plan:
-            live = plan.suite
-            if live.fixture or live.own_servers:
-                reason = f"suite '{live.name}' gets its server from its tests. Use replay.start"
-                raise ConfigError(f"{suite.heading} replay.suite: {reason}.")
-            self.is_ours = bool(live.start or live.serve) or not live.url
         self._url, self._has_failed = "", False
         self._values: dict[str, str] = {}
         self._run: Run | None = None

@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from trivet.errors import SetupError
 from trivet.replay.exchange import Exchange, Matching, Message, as_bytes, as_text
+from trivet.replay.find_secrets import JWT
 from trivet.replay.player import says_the_same
 from trivet.support.files import FileKind, relative_path, write_file
 
@@ -48,10 +49,16 @@ def read(file: Path, folder: Path) -> list[Exchange]:
     raise SetupError(f"Cannot replay {file}: {reason}. Restore it, or run pytest --trivet-record.")
 
 
-def save(file: Path, folder: Path, exchanges: Sequence[Exchange], matching: Matching) -> bool:
-    """Write the recording unless the file says the same already. Return whether it changed."""
+def save(
+    file: Path, folder: Path, exchanges: Sequence[Exchange], matching: Matching, renew: bool = False
+) -> bool:
+    """Write the recording unless the file says the same already. Return whether it changed.
+
+    With `renew`, a file that has a JWT is written anyway, so that it expires later.
+    """
+    is_due = renew and any(JWT.search(text) for one in exchanges for text in one.response.texts)
     try:
-        if says_the_same(read(file, folder), exchanges, matching):
+        if not is_due and says_the_same(read(file, folder), exchanges, matching):
             return False
     except SetupError:
         pass  # recording again is how a damaged file is repaired

@@ -64,7 +64,7 @@ class Placeholders:
         self, exchanges: Sequence[Exchange], scope: str = "", keys: Iterable[str] = ()
     ) -> None:
         """`scope` keeps a fixture's names apart from a test's. `keys` are known to be secret."""
-        found = dict.fromkeys(sorted(keys), "key")
+        found = dict.fromkeys(keys, "key")
         found |= {text: name for one in exchanges for name, text in find_secrets.secrets_in(one)}
         issued: Counter[str] = Counter()
         with self._lock:

@@ -10,7 +10,7 @@ import ssl
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from http.client import HTTPException, parse_headers, responses
+from http.client import responses
 from typing import BinaryIO
 
 from trivet.replay.exchange import SUITE, Exchange, Globs, Message, as_bytes, as_text, moving
@@ -78,17 +78,17 @@ class Responder:
 
 
 def _read_message(stream: BinaryIO) -> Message:
-    try:
-        headers = parse_headers(stream)
-    except HTTPException as error:
-        raise ValueError(error) from None
+    pairs = []  # `http.client.parse_headers` would take as long as all the rest of a replay
+    while line := stream.readline().strip():
+        name, _, value = line.decode("latin-1").partition(":")
+        pairs.append((name.lower(), value.strip(" \t")))
+    headers = dict(pairs)
     chunks = [stream.read(int(headers.get("content-length", 0)))]
     if "chunked" in headers.get("transfer-encoding", ""):
         while chunks[-1] or len(chunks) == 1:
             chunks.append(stream.read(int(stream.readline().partition(b";")[0], 16)))
             stream.readline()
-    pairs = tuple((name.lower(), value) for name, value in headers.items())
-    return Message(pairs, as_text(b"".join(chunks)))
+    return Message(tuple(pairs), as_text(b"".join(chunks)))
 
 
 def _encoded(method: str, status: int, response: Message) -> bytes:

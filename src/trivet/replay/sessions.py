@@ -2,15 +2,16 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from trivet.config.fixed import FixedSuite
 from trivet.findings import Code, Finding
-from trivet.replay import drift
+from trivet.replay import drift, har
 from trivet.replay.exchange import SUITE, Exchange, Matching
 from trivet.replay.placeholders import Placeholders
 from trivet.replay.player import NotRecorded, Player
@@ -114,7 +115,7 @@ class Relay(Session):
         self, setting: Setting, recorded: Sequence[Exchange], back_end: "BackEnd", is_check: bool
     ) -> None:
         super().__init__(setting, recorded)
-        self._back_end, self._is_check = back_end, is_check
+        self.back_end, self._is_check = back_end, is_check
         self.exchanges: list[Exchange] = []
         self.has_written = False
         self._unanswered: set[int] = set()
@@ -133,7 +134,7 @@ class Relay(Session):
         if not any(fnmatchcase(path, glob) for glob in self.setting.suite.long_polls):
             self._unanswered.add(index)
         try:
-            answered = self.exchanges[index] = self._back_end.send(self.exchanges[index])
+            answered = self.exchanges[index] = self.back_end.send(self.exchanges[index])
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             hint = "Check that the back end runs, and look at its output."
             raise self._refuse(
@@ -162,7 +163,7 @@ class Relay(Session):
 
     def _allow_write(self, request: Exchange) -> None:
         suite = self.setting.suite
-        is_ours = self._back_end.is_ours and request.url.startswith(f"{SUITE}/")
+        is_ours = self.back_end.is_ours and request.url.startswith(f"{SUITE}/")
         if not (is_ours or (suite.replay and suite.replay.allow_writes)):
             hint = (
                 f"If its data may be changed, add replay.allow_writes = true to {suite.heading}. "
@@ -180,3 +181,22 @@ class Relay(Session):
         if self.is_settled and not found:
             found += drift.unsent_writes(self.recorded, today, self.setting.matching)
         return found
+
+
+def save_recordings(relays: Mapping[Path, Relay], folder: Path) -> Iterator[Path]:
+    """Write a test's recording, which comes first, and its fixtures'. Yield those that changed."""
+    own, *of_fixtures = relays
+    test, placeholders = relays[own], relays[own].setting.placeholders
+    for file in of_fixtures:  # first, as the test uses the tokens that they were given
+        placeholders.learn(relays[file].exchanges, file.stem)
+    keys = test.back_end.secret_keys()
+    if keys:  # in the order of their use, so that each has the same number in every run
+        keys.sort(key=repr(test.exchanges).find)
+    placeholders.learn(test.exchanges, keys=keys)
+    safe = {file: placeholders.for_a_file(list(one.exchanges)) for file, one in relays.items()}
+    is_new = har.save(own, folder, safe[own], test.setting.matching)
+    if is_new:
+        yield own
+    for file in of_fixtures:  # a new recording moves the page's clock, perhaps past their tokens
+        if har.save(file, folder, safe[file], test.setting.matching, renew=is_new):
+            yield file

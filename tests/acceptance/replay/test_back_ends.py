@@ -17,7 +17,16 @@ WRITES = """
     @pytest.mark.parametrize("turn", [1, 2])
     def test_{}(page, turn):
         assert page.request.get("/api/basket").json()["items"] == []
-        page.request.post("/api/basket", data="tea")
+        page.request.post("/api/basket?for=the-hidden-key", data="tea")
+"""
+FACTS = """
+    from pydantic import BaseModel, SecretStr
+
+    class Keys(BaseModel):
+        key: SecretStr
+
+    def discover(gate):
+        return Keys(key="the-hidden-key")
 """
 
 
@@ -37,7 +46,7 @@ def test_writes_go_only_where_they_may_and_are_undone(user_project):
             'replay.allow_writes = true\nreplay.reset = "python reset.py"\n',
             REPLAY.format("started") + 'replay.suite = "live"\n',
             '[tool.trivet.suites.live]\nkind = "live"\ntests = "live"\n',
-            'start = "python api.py {port}"\nready = "/api/basket"\n',
+            'start = "python api.py {port}"\nready = "/api/basket"\ndiscover = "facts:discover"\n',
         ]
         names = ["refused", "allowed", "started"]
         user_project.write({f"{name}/test_{name}.py": WRITES.format(name) for name in names})
@@ -47,6 +56,7 @@ def test_writes_go_only_where_they_may_and_are_undone(user_project):
                 "reset.py": f"import httpx; httpx.delete('{back_end}', trust_env=False)",
                 "site/index.html": "",
                 "live/.keep": "",
+                "facts.py": FACTS,
             }
         )
         shutil.copy(shop_back_end.__file__, user_project.root / "api.py")
@@ -59,6 +69,8 @@ def test_writes_go_only_where_they_may_and_are_undone(user_project):
     )
     assert server.seen == [["tea"], ["tea"]]
     assert not (user_project.root / "refused/recordings").exists()
+    stored = next(user_project.root.glob("started/recordings/*/*.har")).read_text()
+    assert "?for=trivet-secret" in stored
 
 
 def test_joined_shards_list_a_recording_that_no_test_used(user_project):
@@ -91,9 +103,14 @@ def test_a_users_own_har_replays_on_a_new_port(user_project):
             request.getfixturevalue(owner).route_from_har(file, url="**/api/**", update=update)
             page.goto("/")
             assert page.evaluate("fetch('/api/price.txt').then(r => r.text())") == "12"
+            assert page.goto(open("service.txt").read().strip() + "/api/price.txt").text() == "12"
     """
     files = {"site/index.html": "", "site/api/price.txt": "12", "shop/test_shop.py": tests}
-    user_project.write({"pyproject.toml": SUITE.format("shop"), **files})
+    service = (
+        'services.api.start = "python -m http.server {port} -b 127.0.0.1 -d site"\n'
+        'build = "echo {api.url} > service.txt"\n'
+    )
+    user_project.write({"pyproject.toml": SUITE.format("shop") + service, **files})
     user_project.env["RECORD"] = "1"
     assert user_project.pytest().code == 0
     del user_project.env["RECORD"]

@@ -31,6 +31,10 @@ PAGE = """
     const post = (body, url = "/api/basket") => get(url, { method: "POST", body });
     </script>
 """
+WORKER = """
+    onactivate = (event) => event.waitUntil(clients.claim());
+    onfetch = (event) => event.respondWith(fetch(event.request));
+"""
 CONFTEST = """
     import os, pytest
 
@@ -113,6 +117,12 @@ TESTS = """
         run("await get('/api/missing')")
         run(f"await get('{MAPS}/tiles/missing')")
 
+    def test_service_worker(run):
+        run('''navigator.serviceWorker.register("/worker.js");
+            await new Promise((ready) => navigator.serviceWorker.oncontrollerchange = ready);
+            await post("tea")''')
+        assert run(ITEMS) == ["tea"]
+
     def test_certificates(page, run):
         reach = "return fetch('{}', {{ mode: 'no-cors' }}).then(() => true, () => false)"
         assert run(reach.format(os.environ["TRUSTED"]))
@@ -133,6 +143,7 @@ SOUND = [
     "test_kinds_of_response",
     "test_clock",
     "test_certificates",
+    "test_service_worker",
 ]
 
 
@@ -170,6 +181,7 @@ def project(tmp_path_factory, maps, allowed):
     project.env |= {name.upper(): origin for name, origin in allowed.items()}
     page = f'<link rel="preconnect" href="{url}">{PAGE}'
     files = {"site/index.html": page, "checks/conftest.py": CONFTEST, "checks/test_shop.py": TESTS}
+    files["site/worker.js"] = WORKER
     project.write({"pyproject.toml": SUITE.format(maps=url, **allowed), **files})
     shutil.copy(shop_back_end.__file__, project.root / "api.py")
     return project

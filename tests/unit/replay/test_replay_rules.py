@@ -311,6 +311,17 @@ def test_a_recording_opens_as_an_editor_saves_it_and_says_when_it_is_damaged(tmp
         har.read(file, tmp_path)
 
 
+@pytest.mark.parametrize(("answer", "is_renewed"), [(JWT, True), (SECRET, False)])
+def test_only_a_recording_with_a_jwt_is_renewed_though_it_says_the_same(
+    tmp_path, answer, is_renewed
+):
+    arguments = tmp_path / "sign_in.har", tmp_path, [exchange("POST /a", answer=answer)], MATCHING
+    har.save(*arguments)
+
+    assert not har.save(*arguments)
+    assert har.save(*arguments, renew=True) is is_renewed
+
+
 def test_recording_replaces_no_file_of_the_users_and_removes_only_unused_bodies(tmp_path):
     theirs, ours = tmp_path / "theirs.har", tmp_path / "ours.har"
     theirs.write_text('{"log": {"entries": []}}')
