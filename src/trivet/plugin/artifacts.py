@@ -5,7 +5,7 @@ pytest-playwright applies those flags only to the contexts that its `new_context
 
 import glob
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +19,6 @@ from playwright.sync_api import BrowserContext, Page
 
 from trivet.browser import patch
 from trivet.browser.artifacts import Artifacts
-from trivet.browser.async_bridge import as_async, as_sync
 from trivet.browser.watched_context import WatchedContext
 from trivet.plugin import compat
 from trivet.plugin.secrets import SecretsPlugin
@@ -136,22 +135,10 @@ class ArtifactsPlugin:
         if name == "output_path" and self._state.suite_of(request.node):
             self._use_folder(Path(str(value)))
         elif name == "new_context" and self._is_wanted and is_from_playwright_plugin(fixturedef):
-            if iscoroutinefunction(value):
-                value = as_async(partial(self._open_recorded_context, as_sync(value)))
-            else:
-                value = partial(self._open_recorded_context, value)
+            opener = _open_async_context if iscoroutinefunction(value) else _open_context
+            value = partial(opener, value)
             compat.replace_value(fixturedef, value)
         return value
-
-    def _open_recorded_context(
-        self, new_context: Callable[..., BrowserContext], **options: Any
-    ) -> BrowserContext:
-        """Open a context that pytest-playwright records itself."""
-        _IS_IN_PYTEST_PLAYWRIGHT.set(True)
-        try:
-            return new_context(**options)
-        finally:
-            _IS_IN_PYTEST_PLAYWRIGHT.set(False)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
@@ -244,6 +231,26 @@ class ArtifactsPlugin:
 
     def _in_folder(self, kind: str) -> list[Path]:
         return sorted(self._folder.glob(_FILES[kind])) if self._folder else []
+
+
+def _open_context(new_context: Callable[..., object], **options: Any) -> object:
+    """Open a context that pytest-playwright records itself."""
+    _IS_IN_PYTEST_PLAYWRIGHT.set(True)
+    try:
+        return new_context(**options)
+    finally:
+        _IS_IN_PYTEST_PLAYWRIGHT.set(False)
+
+
+async def _open_async_context(
+    new_context: Callable[..., Awaitable[object]], **options: Any
+) -> object:
+    """The bridge would not do: what it sets is not seen by the coroutines that it awaits."""
+    _IS_IN_PYTEST_PLAYWRIGHT.set(True)
+    try:
+        return await new_context(**options)
+    finally:
+        _IS_IN_PYTEST_PLAYWRIGHT.set(False)
 
 
 def _keep(file: Path, folder: Path, kind: str, failed: bool) -> Path:

@@ -44,6 +44,11 @@ def test_a_baseline_is_compared_and_evidence_is_replaced(project, chromium):
     if stored.name.partition(".")[0] != (build := folder_for(chromium)).partition(".")[0]:
         shutil.copytree(stored, project.root / "journeys/screenshots" / build)
 
+    settings = FILES["pyproject.toml"].replace(
+        'serve = "site"', 'serve = "site"\n    secrets = ["KEY"]'
+    )
+    project.write({"pyproject.toml": settings}).env["KEY"] = "on no page"
+
     same = project.pytest("journeys", "--evidence", "evidence")
     project.env["COLOUR"] = "red"
     changed = project.pytest("journeys/test_looks.py")

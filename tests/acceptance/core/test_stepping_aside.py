@@ -160,7 +160,9 @@ def test_pytest_playwright_asyncio_takes_the_place_of_pytest_playwright(user_pro
     without_suite = user_project.write({"test_it.py": "def test_it(): pass"}).pytest()
     switched_off = user_project.pytest("-p", "no:trivet")
     user_project.write({**ASYNC_PROJECT, "pyproject.toml": ASYNC_SUITE})
-    outcome = user_project.pytest("tests", "--tracing=retain-on-failure")
+    outcome = user_project.pytest(
+        "tests", "--tracing=retain-on-failure", "--screenshot=only-on-failure"
+    )
 
     without_suite.assert_passed("test_it")
     switched_off.assert_passed("test_it")
@@ -169,3 +171,4 @@ def test_pytest_playwright_asyncio_takes_the_place_of_pytest_playwright(user_pro
     assert "responded with 404" in outcome.failure("test_fault")
     traces = user_project.root.glob("test-results/*/*.zip")
     assert [trace.parent.name for trace in traces] == ["tests-test-shop-py-test-fault-chromium"]
+    assert len(list(user_project.root.glob("test-results/*/*.png"))) == 1
