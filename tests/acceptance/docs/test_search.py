@@ -60,6 +60,23 @@ def test_a_search_fails_only_if_a_query_does(user_project, lanes, generator, the
         assert "lost is not defined" in message
 
 
+def test_a_search_works_in_any_script_and_with_no_word_to_find(user_project, lanes):
+    theme = "{name: material, font: false, language: ja}"
+    site = user_project.root / "site"
+    user_project.write({**PAGES, "mkdocs.yml": config(theme=theme)})
+    command = [sys.executable, "-m", "mkdocs", "build"]
+    subprocess.run(command, cwd=user_project.root, check=True, capture_output=True)
+    file = site / "search/search_index.json"
+    index = json.loads(file.read_text(encoding="utf-8"))
+
+    for title, language in [("はじめての設定方法", "ja"), ("首页", "en"), ("Hi", "en")]:
+        index["config"]["lang"] = [language]
+        file.write_text(
+            json.dumps({**index, "docs": [{"location": "", "title": title, "text": ""}]})
+        )
+        assert errors_in(site, lanes) == [], title
+
+
 def test_a_cached_search_is_tried_again_when_its_index_changes(user_project, lanes):
     site, cache = build(user_project, "mkdocs", "material"), str(user_project.root / "cache")
     assert errors_in(site, lanes, cache=cache) == []

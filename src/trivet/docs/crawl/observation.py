@@ -59,7 +59,8 @@ class ErrorEvidence:
 class Search:
     word: str
     """Empty if the index has no word to search for."""
-    has_result: bool
+    has_result: bool | None
+    """None if the page has no search that Trivet can operate."""
 
 
 @dataclass

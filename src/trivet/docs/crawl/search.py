@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,7 +23,9 @@ _THEME_SEARCH = re.compile(rb"""data-md-component=["']?search\b|mkdocs-search-qu
 # Indexing a whole large site would take longer than the rest of a cached scan.
 _MAX_ENTRIES = 500
 _SAMPLE = "search-sample.json"
-_WORD = re.compile(r"\b[^\W\d_]{3,14}\b")
+# Thai, Lao, Japanese and Chinese have no spaces, so there a "word" may be a whole phrase.
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{2}")
+_NOT_A_LETTER = re.compile(r"[\d_]")
 _TAG = re.compile(r"<[^<>]*>")
 _MAX_WORDS = 3
 _MAX_PAGES = 50
@@ -40,7 +43,10 @@ class SiteSearch:
 
     @classmethod
     def of(cls, served: ServedSite, site: Sequence[SitePage]) -> Self | None:
-        """Return None if the site has no search that Trivet knows. A missing index is a 404."""
+        """Return None if the site has no search that Trivet knows, or no word to search for.
+
+        A missing index is a 404.
+        """
         root = served.site.root
         # The home page may be only a redirect, or have a layout of its own.
         nearest = sorted(site, key=lambda page: (page.path.count("/"), page.path))[:_MAX_PAGES]
@@ -49,13 +55,27 @@ class SiteSearch:
             if _SPHINX_INDEX.encode() in markup and page.path in _SEARCH_PAGES:
                 if (root / _SPHINX_INDEX).is_file():
                     titles = _sphinx_titles((root / _SPHINX_INDEX).read_text("utf-8", "replace"))
-                    return cls(page, _words_in(titles))
+                    return cls._for_texts(titles, page)
             elif _THEME_SEARCH.search(markup):
                 for name, key in SEARCH_INDEXES.items():
                     if (root / name).is_file():
                         sample, texts = _sample_of((root / name).read_bytes(), key)
-                        return cls(page, _words_in(texts), name, sample)
+                        return cls._for_texts(texts, page, name, sample)
         return None
+
+    @classmethod
+    def _for_texts(
+        cls, texts: Sequence[str], page: SitePage, index: str = "", sample: str = ""
+    ) -> Self | None:
+        words: list[str] = []
+        for word in _likely_words(texts):
+            if word not in words:
+                words.append(word)
+            if len(words) == _MAX_WORDS:
+                break
+        if texts and not words:
+            return None
+        return cls(page, tuple(words), index, sample)
 
     def inputs(self, _: SitePage) -> object:
         """Return what the outcome depends on, besides the files that the page loads."""
@@ -71,7 +91,7 @@ class SiteSearch:
         with tab.stand_ins.replacing(replacements):
             for word in self.words:
                 seen = self._search_for(word, tab, page)
-                if not seen.search or seen.search.has_result:
+                if not seen.search or seen.search.has_result is not False:
                     return seen
                 failed.append(seen)
         return failed[0] if failed else Observation(search=Search(word="", has_result=False))
@@ -83,7 +103,7 @@ class SiteSearch:
             return loaded
         try:
             if tab.call("search", word) is None:
-                return Observation()
+                return Observation(search=Search(word, has_result=None))
             seen = tab.read_again(page)  # this waits for a slow worker too
             has_result = tab.call("hasSearchResult")
         except Navigated:
@@ -115,12 +135,19 @@ def _sphinx_titles(script: str) -> list[str]:
     return []
 
 
-def _words_in(texts: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_longest_words(texts)))[:_MAX_WORDS]
-
-
-def _longest_words(texts: Sequence[str]) -> Iterator[str]:
+def _likely_words(texts: Sequence[str]) -> Iterator[str]:
     for text in texts:
-        words = _WORD.findall(html.unescape(_TAG.sub(" ", text)))
-        if words:
-            yield max(words, key=len).lower()
+        plain = html.unescape(_TAG.sub(" ", text)).lower()
+        parts = "".join(map(_space_unless_in_word, plain)).split()
+        words = [part for part in parts if not _NOT_A_LETTER.search(part)]
+        whole = [word for word in words if 3 <= len(word) <= 14]
+        if whole:
+            yield max(whole, key=len)
+        yield from [word[:2] for word in words if _UNSPACED.match(word)][:1]
+
+
+def _space_unless_in_word(character: str) -> str:
+    """A regular expression would end a word at each vowel sign of a script such as Devanagari."""
+    if character == "_" or unicodedata.category(character)[0] in "LMN":
+        return character
+    return " "

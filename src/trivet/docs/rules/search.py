@@ -21,6 +21,11 @@ def search_findings(
     if seen.failure:
         yield unresponsive(page, f"{seen.failure} during a search")
         return
+    if seen.search and seen.search.has_result is None:
+        message = "the search was not checked, because Trivet does not know this theme's"
+        code = Code.NOT_FULLY_CHECKED
+        yield Finding(code=code, pages=(page.path,), message=message, subject="search")
+        return
     faults = rules.new_findings(page, direct, seen)
     errors = [fault for fault in faults if fault.severity == "error"]
     if not seen.search or seen.search.has_result:
