@@ -124,6 +124,10 @@ class RequestAndErrorRules:
     def _failed(self, page: SitePage, load: ErrorResponse | FailedLoad) -> Finding:
         path, prefix = self._display_url(load.url), self.served.site.prefix
         finding = self._reworded(replace(load, url=path))
+        if self.served.is_left_to_host(path):
+            message = f"{path} was not checked, because only the site's host can serve it"
+            finding = Finding(code=Code.NOT_FULLY_CHECKED, message=message, subject=path)
+            return self._finding(page, self.lines.load(page, load.url), finding)
         message, mark, consequences = finding.message.partition("\n")
         message = message.removeprefix("the server responded with ")
         hint = self.served.why_refused(path) or finding.hint

@@ -20,6 +20,10 @@ from trivet.hosting.static_site import StaticSite
 from trivet.run.run import Run
 
 SEARCH_INDEXES = {"search/search_index.json": "docs", "search.json": "items"}
+# Read the Docs, Cloudflare, Vercel, Netlify and Firebase serve these beside every site.
+_OF_THE_HOST = re.compile(
+    r"/(_/(api|addons|static|downloads)|cdn-cgi|_vercel|\.netlify|__/firebase)/"
+)
 _LAST_MODIFIED = re.compile(r"<lastmod>[^<]*</lastmod>")
 
 
@@ -36,9 +40,14 @@ class ServedSite:
             return url
         home = self.published_root
         rest = url.partition("://")[2]
-        if home and f"{rest}/".startswith(home):
+        if home and f"{rest}/".startswith(home) and not self.is_left_to_host(urlsplit(url).path):
             return self.url + rest[len(home) :]
         return None
+
+    def is_left_to_host(self, path: str) -> bool:
+        """Whether the path is one that no build has, because a hosting service supplies it."""
+        found = _OF_THE_HOST.match(path)
+        return bool(found and not (self.site.root / found[1]).exists())
 
     def why_refused(self, path: str) -> str:
         """Explain a decoded path that gets 404 although the build has a file by that name."""
