@@ -23,6 +23,9 @@ def worker(code):
     return f"new Worker(URL.createObjectURL(new Blob([{json.dumps(code)}])))"
 
 
+SLEEPS = """(async () => {
+    for (const _ of "abc") await new Promise((resolve) => setTimeout(resolve, 150));
+    late()})()"""
 THROWS_LATE = {
     "body": script("fetch('big.json').then((r) => r.json()).then((all) => all.rows.length)"),
     "stream": script("""fetch("big.json").then(async ({body}) => {
@@ -41,6 +44,13 @@ THROWS_LATE = {
     "animation-frame": script("onload = () => requestAnimationFrame(() => late())"),
     "frame": '<iframe srcdoc="<script>setTimeout(() => late(), 400)</script>"></iframe>',
     "worker-timer": script("new Worker('timer.js')"),
+    "sleeps": script(SLEEPS),
+    "worker-sleeps": script(worker(SLEEPS)),
+    "nested-worker-timer": script("new Worker('nests.js')"),
+    "worker-after-fetch": script(
+        "requestIdleCallback(() => fetch('timer.js').then(() => new Worker('timer.js')))"
+    ),
+    "shared-worker-timer": script("new SharedWorker('timer.js')"),
     "worker-body": script("new Worker('reads.js')"),
     "worker-module": script("new Worker('imports.mjs', {type: 'module'})"),
     "worker-busy": script(worker("for (const end = Date.now() + 500; Date.now() < end;); late()")),
@@ -50,6 +60,7 @@ THROWS_LATE = {
 }
 NEVER_ENDS = {
     "polls": script("(async () => { for (;;) await (await fetch('timer.js')).text() })()"),
+    "ticks": script("(function tick() { setTimeout(tick, 100) })()"),
     "animates": script("(function step() { requestAnimationFrame(step) })()"),
     "idles": script("(function step() { requestIdleCallback(step) })()"),
     "chatters": script(worker("setInterval(() => postMessage(0), 1)")),
@@ -95,6 +106,8 @@ def result(tmp_path_factory):
         "out/big.mjs": f"const rows = {rows}; late()",
         "out/imports.mjs": "import './big.mjs'",
         "out/timer.js": "setTimeout(() => late(), 400)",
+        "out/nests.js": "new Worker('rejects.js')",
+        "out/rejects.js": "setTimeout(async () => late(), 400)",
         "out/reads.js": "fetch('big.json').then((r) => r.json()).then(() => late())",
     }
     return scan(Project(tmp_path_factory.mktemp("late")).write(files), "out")

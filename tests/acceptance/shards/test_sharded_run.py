@@ -209,6 +209,18 @@ def test_an_empty_shard_passes_and_records_its_commit(user_project):
     assert stored["selection"]["commit"] == git(project.root, "rev-parse", "HEAD")
 
 
+def test_a_shard_fails_if_git_does(user_project):
+    project = shop(user_project, {"journeys/test_one.py": "def test_one(): ..."})
+    git(project.root, "init")
+    git(project.root, "commit", "--allow-empty", "-m", "One")
+    project.write({".git/index": "damaged"})
+
+    run = project.pytest("journeys", "--trivet-shard=1/1")
+
+    assert run.code == 1
+    assert "This shard cannot be compared with the others, as git failed" in run.output
+
+
 @pytest.mark.slow
 def test_a_shard_from_before_an_uncommitted_edit_is_refused(user_project):
     files = {"journeys/test_one.py": "def test_one(): ...", "trivet-durations.json": DURATIONS % 1}

@@ -20,6 +20,8 @@ from trivet.support.origins import Origin
 Load = TypeVar("Load", ErrorResponse, FailedLoad)
 _HANDLED_TYPES = ("fetch", "xhr", "script")
 _AWAITED_TYPES = (*_HANDLED_TYPES, "stylesheet", "image", "font", "document", "ping")
+_NEVER_LONG_POLLS = ("script", "stylesheet", "font", "document")
+_FILES = (*_NEVER_LONG_POLLS, "image")
 _WITHOUT_EVENTS = ("websocket", "webrtc", "webtransport", "preconnect")
 _DRAIN_SECONDS = 5
 _MAX_REPEATS = 20
@@ -47,16 +49,16 @@ class PageLoads:
         self._is_navigating = False
         self._too_slow: set[str] = set()
         """The URLs of allowed origins that used up a page's wait, as a long poll does."""
+        self.overdue: set[str] = set()
+        """The files that the page needs, and that the last wait was too short for."""
         self._waits: Counter[str] = Counter()
         """How often this page was kept waiting by each URL. One that polls never stops."""
-        self._unfinished: set[str] = set()
         page.on("framenavigated", self._on_navigated)
 
     def begin(self) -> None:
         """Start a navigation. Until the new document commits, events belong to the old one."""
         self._is_navigating = True
         self._waits.clear()
-        self._unfinished.clear()
 
     def drain(self) -> bool:
         """Wait for requests in flight to fail or arrive whole. Return whether there were any."""
@@ -67,12 +69,13 @@ class PageLoads:
         while awaited.intersection(self._loading()) and time.monotonic() < deadline:
             self._page.wait_for_timeout(2)  # Playwright delivers events only during a call
         self._waits.update({_without_query(request) for request in awaited})
+        self.overdue = set()
         for request in awaited.intersection(self._loading()):
-            if not self._is_served(request):
+            if self._must_end(request):
+                self.overdue.add(request.url)
+                del self._waits[_without_query(request)]
+            else:
                 self._too_slow.add(_without_query(request))
-            elif self._waits[_without_query(request)] > 1:
-                self._waits[_without_query(request)] = _MAX_REPEATS
-                self._unfinished.add(_without_query(request))
         return had_any or bool(awaited)
 
     def _loading(self) -> list[Request]:
@@ -89,13 +92,21 @@ class PageLoads:
 
     def _is_awaited(self, request: Request) -> bool:
         url = _without_query(request)
-        if url in self._too_slow or self._waits[url] >= _MAX_REPEATS:
+        if (url in self._too_slow and not self._must_end(request)) or self._waits[
+            url
+        ] >= _MAX_REPEATS:
             return False
         if request.url in self._workers.scripts:  # no event ends it if the worker is terminated
             return False
         if self._is_served(request) or not self._guard.would_stop(request):
             return request.resource_type in _AWAITED_TYPES
         return request.resource_type in _HANDLED_TYPES
+
+    def _must_end(self, request: Request) -> bool:
+        """Data from another server may be a long poll. A nested worker may have been terminated."""
+        if request.resource_type == "script" and "user-agent" not in request.headers:
+            return False  # only the request that starts a worker lacks this header
+        return self._is_served(request) or request.resource_type in _NEVER_LONG_POLLS
 
     def _is_served(self, request: Request) -> bool:
         return bool(self._served.local(request.url) or self._stand_ins.lookup(request.url))
@@ -121,8 +132,9 @@ class PageLoads:
             violations=recording.violations,
             crashes=recording.crashes,
         )
-        unanswered = set(map(_without_query, self._recorder.unanswered()))
-        seen.unfinished = sorted(self._unfinished | (unanswered & self._too_slow))
+        files = (one for one in self._recorder.unfinished() if one.resource_type in _FILES)
+        still_open = map(_without_query, (*self._recorder.unanswered(), *files))
+        seen.unfinished = sorted(self._too_slow.intersection(still_open))
         for url, resource_type in recording.requested:
             origin = Origin.of(url)
             if origin and not self._served.local(url):

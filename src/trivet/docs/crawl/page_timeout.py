@@ -14,7 +14,7 @@ class Watchdog:
     def __init__(self, browser: Browser, seconds: float) -> None:
         self.reason = ""
         """Why the browser was killed. It is empty until then."""
-        self._seconds = seconds
+        self.seconds = seconds
         self._deadline: float | None = None
         self._closed = threading.Event()
         about = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
@@ -23,7 +23,7 @@ class Watchdog:
 
     def restart(self) -> None:
         """Start the timeout again from now."""
-        self._deadline = time.monotonic() + self._seconds
+        self._deadline = time.monotonic() + self.seconds
 
     def pause(self) -> None:
         self._deadline = None
@@ -55,5 +55,5 @@ class Watchdog:
         while not self._closed.wait(0.2):
             deadline = self._deadline
             if deadline and time.monotonic() > deadline:
-                self.kill_browser(f"did not respond for {self._seconds:g} s")
+                self.kill_browser(f"did not respond for {self.seconds:g} s")
                 return

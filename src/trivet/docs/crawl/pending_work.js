@@ -5,14 +5,18 @@
   const PATIENCE = 5000;
   const LONGEST_TIMER = 5500;
   // A loop never ends, so the same work is awaited only this many times.
-  const REPEATS = { body: 20, idle: 20, frame: 3, timer: 1 };
+  const REPEATS = { request: 20, body: 20, idle: 20, frame: 3 };
+  // A timer that is set again may be a step of some work, or a clock. So only a short run is awaited.
+  trivet.isWorthAwaiting = (delay, repeats = 0) => !repeats || (repeats < 5 && (repeats + 1) * delay <= 1000);
   const { now } = Date;
   const pending = new Map();
   const counts = new Map();
 
-  function begin(id, kind, name, delay = 0) {
+  function begin(id, kind, name, delay = 0, patience = PATIENCE) {
     const key = `${kind} ${name}`;
-    if ((counts.get(key) ?? 0) < REPEATS[kind]) pending.set(id, { kind, name, key, deadline: now() + delay + PATIENCE });
+    const repeats = counts.get(key) ?? 0;
+    const isAwaited = kind === "timer" ? trivet.isWorthAwaiting(delay, repeats) : repeats < REPEATS[kind];
+    if (isAwaited) pending.set(id, { kind, name, key, deadline: now() + delay + patience });
   }
   function end(id) {
     const key = pending.get(id)?.key;
@@ -37,7 +41,7 @@
     watchPromises(globalThis.WebAssembly, ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]);
   }
 
-  // A worker gets this script before its own functions exist. They then appear on its prototype.
+  // A worker may get this script before its own functions exist. They then appear on its prototype.
   const isWorker = !globalThis.document;
   const original = (name) => (isWorker ? (...args) => Object.getPrototypeOf(globalThis)[name].apply(globalThis, args) : globalThis[name].bind(globalThis));
 
@@ -57,23 +61,55 @@
   // The top page has timers of its own kind, which wait_for_page.js may fire early.
   if (isWorker || window !== top || opener) watchCallbacks("timer", "setTimeout", "clearTimeout");
 
+  trivet.pendingWork = () => [...pending.values()];
+  trivet.isWorking = () => trivet.pendingWork().some(({ deadline }) => now() < deadline);
+  trivet.overdueBodies = () => trivet.pendingWork().filter(({ kind, deadline }) => kind === "body" && now() >= deadline).map(({ name }) => name);
+
   if (isWorker) {
+    const hasStarted = () => !!Object.getPrototypeOf(globalThis).setTimeout;
+    // Playwright may let a worker run before this script arrives, and nothing holds a shared one back.
+    // Timers are numbered from 1, which tells whether any were missed. Those get the longest wait.
+    if (hasStarted() && schedule(() => {}) > 1) pending.set("missed", { kind: "timer", deadline: now() + LONGEST_TIMER });
     const fetch = original("fetch");
     globalThis.fetch = (...args) => {
       watchBodies();
       globalThis.fetch = fetch;
       return fetch(...args);
     };
-    // Returns false if the worker has not started yet.
+    // Returns the bodies that it gave up on, or null if the worker has not started yet.
     trivet.finishWork = async () => {
-      if (!Object.getPrototypeOf(globalThis).setTimeout) return false;
-      for (let quiet = 0; quiet < 2; quiet = pending.size ? 0 : quiet + 1) await new Promise((resolve) => schedule(resolve, 1));
-      return true;
+      if (!hasStarted()) return null;
+      for (let quiet = 0; quiet < 2; quiet = trivet.isWorking() ? 0 : quiet + 1) await new Promise((resolve) => schedule(resolve, 1));
+      return trivet.overdueBodies();
     };
     return;
   }
 
-  const { URL } = globalThis; // a page may have a variable of this name
+  const { URL, origin } = globalThis; // a page may have variables of these names
+  const absolute = (url) => URL.parse(url, document.baseURI)?.href ?? "";
+  const before = (owner, name, listener) => {
+    owner[name] = new Proxy(owner[name], {
+      apply: (target, self, args) => (listener(self, ...args), Reflect.apply(target, self, args)),
+    });
+  };
+
+  // The scan waits for requests itself, but may hear of one only after it has read the page.
+  function beginRequest(id, url) {
+    const name = absolute(url).split("?")[0];
+    begin(id, "request", name, 0, name.startsWith(`${origin}/`) ? PATIENCE : 200);
+  }
+  window.fetch = new Proxy(fetch, {
+    apply(target, self, args) {
+      const promise = Reflect.apply(target, self, args);
+      beginRequest(promise, args[0]?.url ?? args[0]);
+      return promise.finally(() => end(promise));
+    },
+  });
+  before(XMLHttpRequest.prototype, "open", (request, _, url) => {
+    request.addEventListener("loadstart", () => beginRequest(request, url), { once: true });
+    request.addEventListener("loadend", () => end(request), { once: true });
+  });
+
   watchBodies();
   trivet.whenIdle = original("requestIdleCallback");
   watchCallbacks("idle", "requestIdleCallback", "cancelIdleCallback");
@@ -85,7 +121,7 @@
     container.register = new Proxy(container.register, {
       apply(target, self, args) {
         const promise = Reflect.apply(target, self, args);
-        begin(promise, "body", URL.parse(args[0], document.baseURI)?.href);
+        begin(promise, "body", absolute(args[0]));
         const endIfActive = (worker) => !/^(install|activat)ing$/.test(worker?.state) && end(promise);
         const follow = (registration) => {
           const worker = registration.installing;
@@ -139,8 +175,6 @@
     ...[...popups].filter(([popup]) => isLoading(popup)).map(([, work]) => work),
     ...trackersOf([...frames(), ...ownPopups()]).flatMap((other) => other.pendingWork()),
   ];
-  trivet.isWorking = () => trivet.pendingWork().some(({ deadline }) => now() < deadline);
-  trivet.overdueBodies = () => trivet.pendingWork().filter(({ kind, deadline }) => kind === "body" && now() >= deadline).map(({ name }) => name);
 
   // `activity` changes whenever a worker may have been given something to do.
   let activity = 0;
@@ -155,7 +189,7 @@
     globalThis[name] &&= new Proxy(globalThis[name], {
       construct(target, args, newTarget) {
         const worker = Reflect.construct(target, args, newTarget);
-        const about = { script: URL.parse(args[0], document.baseURI)?.href ?? "", is_shared: !!worker.port, has_ended: false };
+        const about = { script: absolute(args[0]), is_shared: !!worker.port, has_ended: false };
         workers.set(worker, about);
         (worker.port ?? worker).addEventListener("message", countActivity);
         // A plain event says that its script did not load.
@@ -165,11 +199,6 @@
       },
     });
   }
-  const before = (name, listener) => {
-    Worker.prototype[name] = new Proxy(Worker.prototype[name], {
-      apply: (target, worker, args) => (listener(worker), Reflect.apply(target, worker, args)),
-    });
-  };
-  before("postMessage", countActivity);
-  before("terminate", (worker) => Object.assign(workers.get(worker) ?? {}, { has_ended: true }));
+  before(Worker.prototype, "postMessage", countActivity);
+  before(Worker.prototype, "terminate", (worker) => Object.assign(workers.get(worker) ?? {}, { has_ended: true }));
 })();

@@ -137,7 +137,7 @@ class TabStandIns:
     ) -> None:
         self._context, self._session, self._served = context, session, served
         self._stand_ins, self._untimed = stand_ins, untimed
-        self.waived: set[str] = set()
+        self._waived: set[str] = set()
         """The substitutes, whose `integrity` is dropped."""
         self._asked_for: set[str] = set()
         self._failure: SetupError | None = None
@@ -204,8 +204,8 @@ class TabStandIns:
         self.unavailable.pop(url, None)
         if not copy:
             return self._stand_ins.local_url(None)
-        if copy.is_substitute and url not in self.waived:
-            self.waived.add(url)
+        if copy.is_substitute and url not in self._waived:
+            self._waived.add(url)
             self.must_reload = True
             waive_integrity(self._context, url)
         return self._stand_ins.local_url(copy) if location == url else location

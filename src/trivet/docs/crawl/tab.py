@@ -1,6 +1,7 @@
 """A browser tab behind the network guard, which loads each page as a first-time visitor would."""
 
 import json
+import time
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -22,15 +23,21 @@ from trivet.docs.site.server import ServedSite
 from trivet.renderers.markup.prose import PageProse
 from trivet.renderers.mermaid.rules import Diagram
 from trivet.renderers.registry import RENDERERS, Drawing
+from trivet.support.origins import Origin
 
 _STORAGE_TYPES = "cookies,indexeddb,cache_storage,service_workers,file_systems"
 _SEARCH_WORKERS = ("assets/javascripts/workers/search.*.min.js", "search/worker.js")
 _ATTEMPTS = 4
 _MAX_POLLS = 400
+_OVERDUE_POLL_MS = 500
 
 
 class Navigated(Exception):
     """The document was replaced while it was being read."""
+
+
+class _NeverFinished(Exception):
+    """The message completes the sentence "The page ..."."""
 
 
 @cache
@@ -201,27 +208,14 @@ class Tab:
             "drawn": direct.drawn_counts() if direct else {},
             "idleTimers": list(self._idle_timers) if fast_forward else [],
         }
-        for _ in range(_MAX_POLLS):
-            reply = self.call("observe", options)
-            self.stand_ins.raise_if_failed()
-            if not reply:
-                continue
-            # A response or a worker's message may start more work, so read again after it.
-            self._workers.scripts.update(one["script"] for one in reply["workers"]["started"])
-            with self.watchdog.paused():  # a slow server is no fault of the page
-                had_requests = self._loads.drain()
-                had_work = self._workers.let_work(reply["workers"], had_requests=had_requests)
-            if not (had_requests or had_work):
-                break
-        else:
-            return Observation(failure="never finished loading and drawing"), self.page.url
+        try:
+            reply = self._observe(options)
+        except _NeverFinished as reason:
+            return Observation(failure=str(reason)), self.page.url
         self.stand_ins.raise_if_failed()
         self._loads.add_to_previous_page(reply["previous_requests"])
         seen = self._loads.take(self.stand_ins.unavailable)
         seen.unfinished = sorted({*seen.unfinished, *reply["overdue_bodies"], *self._workers.busy})
-        # The browser may preload a substitute, and reject its hash, before the page can drop that.
-        waived = self.stand_ins.waived
-        seen.failed_loads = [load for load in seen.failed_loads if load.url not in waived]
         seen.missing_scripts = reply["missing_scripts"]
         seen.evidence = [ErrorEvidence(**one) for one in reply["evidence"]]
         seen.diagrams = [Diagram.model_validate(diagram) for diagram in reply["diagrams"]]
@@ -237,6 +231,37 @@ class Tab:
             self._idle_timers.difference_update(reply["timers"])
             self._must_wait_for_timers = True
         return seen, reply["arrived_at"]
+
+    def _observe(self, options: object) -> Any:
+        """Return the page's report, once nothing is left that could change it."""
+        timeout = self.watchdog.seconds
+        overdue_since: dict[str, float] = {}
+        for _ in range(_MAX_POLLS):
+            reply = self.call("observe", options)
+            self.stand_ins.raise_if_failed()
+            if not reply:
+                continue
+            # A response or a worker's message may start more work, so read again after it.
+            self._workers.scripts.update(one["script"] for one in reply["workers"]["started"])
+            with self.watchdog.paused():  # a slow server is no fault of the page
+                had_requests = self._loads.drain()
+                had_work = self._workers.let_work(reply["workers"], had_requests=had_requests)
+                # Only data from another server may be meant to never end.
+                own = (one for one in reply["overdue_bodies"] if self._is_own(one))
+                overdue = sorted({*own, *self._loads.overdue, *self._workers.overdue})
+                if overdue:
+                    self.page.wait_for_timeout(_OVERDUE_POLL_MS)
+            if not (had_requests or had_work or overdue):
+                return reply
+            for name in overdue:
+                if time.monotonic() - overdue_since.setdefault(name, time.monotonic()) > timeout:
+                    origin = str(Origin.of(self.served.url))
+                    shown = "a worker" if name.startswith("blob:") else name.removeprefix(origin)
+                    raise _NeverFinished(f"was still waiting for {shown} after {timeout:g} s")
+        raise _NeverFinished("never finished loading and drawing")
+
+    def _is_own(self, name: str) -> bool:
+        return "://" not in name or bool(self.served.local(name))
 
 
 def _has_faults(seen: Observation) -> bool:

@@ -25,7 +25,7 @@
 
   // A timer may still throw or add a diagram, so the page is not finished while one is pending.
   const timers = new Map();
-  const fired = new Set();
+  const fired = new Map();
   window.setTimeout = new Proxy(setTimeout, {
     apply(target, self, [callback, delay, ...rest]) {
       if (typeof callback !== "function" || delay > IDLE_TIMEOUT) return schedule(callback, delay, ...rest);
@@ -33,11 +33,11 @@
       const key = `${/mermaid/i.test(text) ? "!" : ""}${delay | 0} ${text.length} ${text.slice(0, 120)}`;
       const fire = () => {
         if (!timers.delete(id)) return;
-        fired.add(key);
+        fired.set(key, (fired.get(key) ?? 0) + 1);
         callback.apply(window, rest);
       };
       const id = schedule(fire, delay);
-      timers.set(id, { key, fire, due: now() + (delay | 0) });
+      timers.set(id, { key, fire, delay: delay | 0, due: now() + (delay | 0) });
       return id;
     },
   });
@@ -145,7 +145,7 @@
         return null;
       }
       if (idle < IDLE_TIMEOUT && !pending.length) {
-        const set = [...timers.values()].filter(({ key }) => !fired.has(key));
+        const set = [...timers.values()].filter(({ key, delay }) => trivet.isWorthAwaiting(delay, fired.get(key)));
         if (set.length) {
           wait.before ??= effects(found);
           set.forEach(({ key }) => wait.timers.add(key));

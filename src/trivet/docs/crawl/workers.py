@@ -3,16 +3,25 @@
 import json
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
 from playwright.sync_api import CDPSession, Error, Page
 
 _TRACKER = files(__package__).joinpath("pending_work.js").read_text(encoding="utf-8")
-_PATIENCE_SECONDS = 10
+_AUTO_ATTACH = {
+    "autoAttach": True,
+    "waitForDebuggerOnStart": True,
+    "flatten": False,
+    "filter": [{"type": "worker"}],
+}
+_PATIENCE_SECONDS = 5
 _MAX_ROUNDS = 20
 _START_POLL_MS = 20
 _MAX_START_POLLS = 200
+_Worker = tuple[str, ...]
+"""A worker's session, after those of the workers that it is nested in. The page has none."""
 
 
 class Workers:
@@ -20,25 +29,26 @@ class Workers:
 
     def __init__(self, page: Page, session: CDPSession, context_id: str) -> None:
         self._page, self._session, self._context_id = page, session, context_id
+        self._urls: dict[_Worker, str] = {}
+        """The script of each running worker."""
+        self._last_id = 0
+        self.begin()
+        session.on("Target.attachedToTarget", partial(self._on_started, ()))
+        session.on("Target.detachedFromTarget", partial(self._on_ended, ()))
+        session.on("Target.receivedMessageFromTarget", partial(self._on_message, ()))
+        session.send("Target.setAutoAttach", _AUTO_ATTACH)
+
+    def begin(self) -> None:
         self.scripts: set[str] = set()
         """The URLs from which the page has started workers."""
         self.busy: set[str] = set()
-        """Those that the scan stopped waiting for."""
-        self._started = self._activity = self._rounds = self._start_polls = 0
-        self._urls: dict[str, str] = {}
-        """The script of each running worker, by its session."""
-        self._asked: dict[str, int] = {}
+        """The workers, and their responses, that the scan stopped waiting for."""
+        self.overdue: set[str] = set()
+        """The scripts of the workers that the last wait was too short for."""
+        self._asked: dict[_Worker, int] = {}
         """The message that each busy worker has yet to answer."""
-        self._last_id = 0
-        session.on("Target.attachedToTarget", self._on_started)
-        session.on("Target.detachedFromTarget", self._on_ended)
-        session.on("Target.receivedMessageFromTarget", self._on_message)
-        options = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": False}
-        session.send("Target.setAutoAttach", {**options, "filter": [{"type": "worker"}]})
-
-    def begin(self) -> None:
-        self.scripts, self.busy = set(), set()
-        self._started = self._activity = self._rounds = self._start_polls = 0
+        self._started = self._start_polls = 0
+        self._activity = self._rounds = self._overdue_rounds = 0
 
     def let_work(self, report: dict[str, Any], *, had_requests: bool) -> bool:
         """Wait for the workers in the page's report. Return whether they may have done anything."""
@@ -53,10 +63,17 @@ class Workers:
                 return False
             self._page.wait_for_timeout(_START_POLL_MS)
             return True
+        has_talked = report["activity"] != self._activity
+        self._activity = report["activity"]
+        if has_talked:
+            self._rounds += 1
         # A worker that talks to its page without end is like an interval, and is left alone.
-        is_active = report["activity"] != self._activity and self._rounds < _MAX_ROUNDS
-        if is_active:
-            self._activity, self._rounds = report["activity"], self._rounds + 1
+        is_active = has_talked and self._rounds <= _MAX_ROUNDS
+        if has_talked and self.overdue:
+            self._overdue_rounds += 1
+            if self._overdue_rounds > 1:  # it never pauses, but it has not hung either
+                self.busy |= self.overdue
+        is_active = is_active or bool(self.overdue or self._asked)
         if is_active or had_requests:
             with ExitStack() as sessions:
                 for script in shared:
@@ -80,45 +97,64 @@ class Workers:
             sessions.callback(self._session.send, "Target.detachFromTarget", attached)
 
     def _wait_until_idle(self) -> None:
-        for worker in list(self._urls):
-            self._ask(worker)
+        for worker, script in list(self._urls.items()):
+            if script not in self.busy:
+                self._ask(worker)
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while self._asked.keys() & self._urls.keys() and time.monotonic() < deadline:
             self._page.wait_for_timeout(2)  # Playwright delivers events only during a call
         asked, self._asked = self._asked, {}
-        self.busy |= {self._urls.pop(worker) for worker in asked if worker in self._urls}
+        self.overdue = {self._urls[worker] for worker in asked if worker in self._urls}
 
-    def _ask(self, worker: str) -> None:
+    def _ask(self, worker: _Worker) -> None:
         self._asked[worker] = self._last_id + 1
-        self._send(
-            worker, "Runtime.evaluate", expression="__trivet.finishWork()", awaitPromise=True
-        )
+        question = {"expression": "__trivet.finishWork()", "awaitPromise": True}
+        self._send(worker, "Runtime.evaluate", {**question, "returnByValue": True})
 
-    def _send(self, worker: str, method: str, **params: object) -> None:
-        self._last_id += 1
-        message = json.dumps({"id": self._last_id, "method": method, "params": params})
+    def _send(self, worker: _Worker, method: str, params: dict[str, Any]) -> None:
+        """Wrap the message once for each session that it passes through."""
+        for session in reversed(worker):
+            self._last_id += 1
+            message = json.dumps({"id": self._last_id, "method": method, "params": params})
+            method = "Target.sendMessageToTarget"
+            params = {"sessionId": session, "message": message}
         with suppress(Error):  # the worker has ended
-            self._session.send(
-                "Target.sendMessageToTarget", {"sessionId": worker, "message": message}
-            )
+            self._session.send(method, params)
 
-    def _on_started(self, event: dict[str, Any]) -> None:
-        worker = event["sessionId"]
+    def _on_started(self, parent: _Worker, event: dict[str, Any]) -> None:
+        worker = (*parent, event["sessionId"])
         self._urls[worker] = event["targetInfo"]["url"]
-        self._started += event["targetInfo"]["type"] == "worker"
-        self._send(worker, "Runtime.evaluate", expression=_TRACKER)
-        self._send(worker, "Runtime.runIfWaitingForDebugger")
-
-    def _on_ended(self, event: dict[str, Any]) -> None:
-        self._urls.pop(event["sessionId"], None)
-
-    def _on_message(self, event: dict[str, Any]) -> None:
-        worker, message = event["sessionId"], json.loads(event["message"])
-        if message.get("method") == "Inspector.targetCrashed":  # a shared worker has closed
-            self._urls.pop(worker, None)
-        if worker not in self._asked or message.get("id") != self._asked[worker]:
-            return
-        if message.get("result", {}).get("result", {}).get("value"):
-            del self._asked[worker]
-        else:
+        self._send(worker, "Runtime.evaluate", {"expression": _TRACKER})
+        self._send(worker, "Target.setAutoAttach", _AUTO_ATTACH)
+        self._send(worker, "Runtime.runIfWaitingForDebugger", {})
+        if parent:  # the page's report says nothing of this one
             self._ask(worker)
+        elif event["targetInfo"]["type"] == "worker":
+            self._started += 1
+
+    def _on_ended(self, parent: _Worker, event: dict[str, Any]) -> None:
+        self._forget((*parent, event["sessionId"]))
+
+    def _forget(self, ended: _Worker) -> None:
+        self._urls = {one: url for one, url in self._urls.items() if one[: len(ended)] != ended}
+
+    def _on_message(self, parent: _Worker, event: dict[str, Any]) -> None:
+        worker, message = (*parent, event["sessionId"]), json.loads(event["message"])
+        match message.get("method"):
+            case "Target.attachedToTarget":
+                self._on_started(worker, message["params"])
+            case "Target.detachedFromTarget":
+                self._on_ended(worker, message["params"])
+            case "Target.receivedMessageFromTarget":
+                self._on_message(worker, message["params"])
+            case "Inspector.targetCrashed":  # a shared worker has closed
+                self._forget(worker)
+            case None if message.get("id", 0) == self._asked.get(worker):
+                self._on_answer(worker, message.get("result", {}).get("result", {}).get("value"))
+
+    def _on_answer(self, worker: _Worker, overdue_bodies: list[str] | None) -> None:
+        if overdue_bodies is None:  # it has not started yet
+            self._ask(worker)
+        else:
+            self.busy.update(overdue_bodies)
+            del self._asked[worker]
