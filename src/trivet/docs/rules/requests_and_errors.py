@@ -88,7 +88,10 @@ class RequestAndErrorRules:
         """Return what a page has after a click or a search, and not when it is only loaded."""
         before = {(one.code, one.cause or one.message) for one in self.findings(page, direct)}
         # Only a library's first file is reported, and the direct load has that.
-        after = self.findings(page, replace(later, stood_in=direct.stood_in + later.stood_in))
+        stood_in = direct.stood_in + later.stood_in
+        # After a click, a diagram that Mermaid refuses again may show no sign of it.
+        diagrams = direct.diagrams + later.diagrams
+        after = self.findings(page, replace(later, stood_in=stood_in, diagrams=diagrams))
         return [one for one in after if (one.code, one.cause or one.message) not in before]
 
     def of_redirect(self, page: SitePage) -> Iterator[Finding]:
