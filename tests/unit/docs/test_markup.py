@@ -47,6 +47,7 @@ def findings(tmp_path, *shown, source=None, **settings):
         ("See [`Kettle`][] and more.", "reference link"),
         ("Returns a [Kettle][shop.Kettle].", "reference link"),
         ("See the [guide][first-steps].", "reference link"),
+        ("See the [Guide][guide].", "reference link"),
         ("See [the shop](https://example.com/).", "a link"),
         ("On hills[^1].", "footnote"),
         ("On hills.[^origin] Also here.", "footnote"),
@@ -86,6 +87,7 @@ def test_markup_is_found_at_its_line(tmp_path, text, noun):
         "!!! IMPORTANT !!!",
         "??? What happened",
         "grid[0][1], f(x)[0][1], `a`[i][1], [a-z][0-9], [1][2], [row][column] and int[][]",
+        "It matches [0-9][0-9] and [A-Z][a-z] or [abc][abc]+ here.",
         "[docs][fix] Correct a word",
         "[Breaking change][API] Rename it",
         "Usage: tea [first name][last name]",
@@ -132,3 +134,10 @@ def test_each_list_has_its_own_line_and_not_that_of_a_sound_twin(tmp_path, start
     lines = ["- tea", "", "```", "A:", "- tea", "```", "", "A:", "- tea", "", "B:", "- tea"]
     found = findings(tmp_path, "A:\n- tea", "B:\n- tea", source=start + newline.join(lines))
     assert [finding.source.line for finding in found] == [9, 12]
+
+
+@pytest.mark.parametrize("before", ["- milk", "- milk, if you\n  take it"])
+def test_a_later_item_of_a_sound_list_is_not_blamed(tmp_path, before):
+    source = f"{before}\n- tea\n\nBring:\n- tea"
+    [finding] = findings(tmp_path, "Bring:\n- tea", source=source)
+    assert finding.source.line == source.count("\n") + 1

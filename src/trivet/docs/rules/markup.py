@@ -12,6 +12,7 @@ from pathlib import Path
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import PAGE_SUFFIXES, SourceFinder, SourceLine
 from trivet.findings import Code, Finding
+from trivet.renderers.markup.lists import ITEM
 from trivet.renderers.markup.prose import PageProse, Prose
 from trivet.renderers.markup.syntax import LIST, Evidence, Syntax, markup_in
 from trivet.support.text import shortened
@@ -28,7 +29,8 @@ class _Written:
     file: Path
     line: int
     words: str
-    follows_blank_line: bool
+    looks_sound: bool
+    """Whether it is an item that follows a blank line or another item."""
     is_escaped: bool = False
     """Whether the author escaped it, and so meant readers to see it."""
 
@@ -119,7 +121,7 @@ class _PageMarkup:
             extra = (Counter(shown) - Counter(own)).elements()
             escaped += [replace(one, is_escaped=True) for one in extra if one.line in gained]
             plain += own
-        return escaped + sorted(plain, key=lambda one: one.follows_blank_line and syntax is LIST)
+        return escaped + sorted(plain, key=lambda one: one.looks_sound)
 
     def _finding(self, syntax: Syntax, text: str, place: SourceLine) -> Finding:
         message = f"readers see {syntax.noun} as source: {text}"
@@ -159,4 +161,10 @@ def _places_of(syntax: Syntax, file: Path, prose: Prose) -> Iterator[_Written]:
         start = match.start("at")
         line += prose.text.count("\n", counted_to, start)
         counted_to = start
-        yield _Written(file, line, prose.words_at(start), line == 1 or not lines[line - 2].strip())
+        looks_sound = syntax is LIST and (line == 1 or _leads_to_item(*lines[line - 2 : line]))
+        yield _Written(file, line, prose.words_at(start), looks_sound)
+
+
+def _leads_to_item(above: str, item: str) -> bool:
+    is_wrapped_item = len(above) - len(above.lstrip()) > len(item) - len(item.lstrip())
+    return not above.strip("> \t") or is_wrapped_item or bool(ITEM.match(above))

@@ -9,7 +9,7 @@
   // Menus and search results repeat a page's text without its formatting.
   const NOT_PROSE = `pre, xmp, script, style, textarea, select, button, noscript, svg, nav, [role=navigation], [role=search],
     [role=dialog], [hidden], [aria-hidden=true], [contenteditable], .mermaid, .sig, .headerlink, .toctree-wrapper, #search-results`;
-  const [CODE_START, CODE_END, LINE_BREAK] = ["\ue000", "\ue001", "\v"];
+  const [CODE_START, CODE_END, LINE_BREAK, WORD_JOINER] = ["\ue000", "\ue001", "\v", "\u2060"];
 
   function textOf(node) {
     if (node.nodeType === Node.TEXT_NODE) return node.data;
@@ -19,6 +19,8 @@
     if (node.matches(CODE)) return CODE_START + node.textContent + CODE_END;
     if (node.localName === "img") return CODE_START + CODE_END;
     const text = textIn(node);
+    // A number that is part of a bold phrase or of a link was never the marker of a list.
+    if (node.matches("strong, b, a") && /^\d+[.)]\s/.test(text)) return WORD_JOINER + text;
     // Markdown may take two bullets of a list that it did not recognise for emphasis.
     return node.localName === "em" && /^ [^|]*\s$/.test(text) ? `*${text}*` : text;
   }
