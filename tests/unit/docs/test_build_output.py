@@ -30,6 +30,7 @@ def warnings(tmp_path, output):
         (LABEL, "'tea' [ref.ref]", "a.md", 2),
         ("docs/a.md: WARNING: document isn't included in any toctree", "toctree", "a.md", None),
         (f"{NO_INVENTORY}docs/a.md:1: ERROR: Unexpected indentation.", "indentation.", "a.md", 1),
+        (f"{NO_INVENTORY}docs/a.md:1: WARNING: unknown document: 'tea'", "'tea'", "a.md", 1),
         ("ROOT/kettle.py:docstring of kettle.boil:7: ERROR: Bad.", "boil: Bad.", "kettle.py", None),
         (AUTODOC, "No module named 'heater'", None, None),
         ("WARNING -  Doc file 'a.md' contains a link 'b.md', but no.", "but no.", "a.md", None),
@@ -54,6 +55,7 @@ def test_a_warning_about_the_sources_is_kept(tmp_path, output, ending, file, lin
         "(!) Some chunks are larger than 500 kB after minification.",
         "reading sources... [100%] errors\nerror-codes.md was copied",
         NO_INVENTORY + LABEL,
+        f"{NO_INVENTORY}docs/a.md:1: WARNING: unknown document: 'python:glossary' [ref.doc]",
         "x" * 5000 + ": WARNING: long",
     ],
 )

@@ -26,7 +26,10 @@ _SPHINX = re.compile(
 _OTHERS = re.compile(r"^[ \[(!)]*(?:warn(?:ing)?|error)\b[\]: ]*(.*)", re.MULTILINE | re.IGNORECASE)
 _ABOUT_MODULES = re.compile(r"autodoc|\[autosummary\]|(?:Failed|error) (?:to import|while format)")
 _EXCEPTION = re.compile(r"^[\w.]+(?:Error|Exception|Exit)\b.*|^No module named .*", re.MULTILINE)
-_UNRESOLVED = re.compile(r"reference target not found|undefined label|unknown document|inventory")
+# Sphinx looks for a document in an inventory only if its name begins with the inventory's.
+_UNRESOLVED = re.compile(
+    r"reference target not found|undefined label|unknown document: \S+:|inventory"
+)
 _TRACEBACK_LENGTH = 20_000
 
 
