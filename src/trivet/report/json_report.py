@@ -16,11 +16,12 @@ JSON_REPORT = FileKind(
     "a JSON report from Trivet",
     rb'\{\s*"version":\s*\d+,\s*("pages":\s*\d+,|"kind":\s*"pytest-run")',
 )
-_SCAN_KEYS = {"pages", "reused", "diagrams", "mermaid", "stand_ins", "external_links"}
+_COUNT_KEYS = {"pages", "reused", "links", "diagrams", "formulas", "charts"}
+_SCAN_KEYS = _COUNT_KEYS | {"mermaid", "stand_ins", "external_links"}
 _FINDING_KEYS = {"code", "severity", "pages", "source", "message", "hint", "subject", "similar"}
 _TEST_KEYS = {"name", "verdict", "seconds", "suite", "file", "reason", "command"}
 # A shard's report also holds what joining needs.
-_SHARD_KEYS = _SCAN_KEYS | {"shard", "gallery", "links", "formulas", "charts"}
+_SHARD_KEYS = _SCAN_KEYS | {"shard", "gallery"}
 _SHARD_FINDING_KEYS = _FINDING_KEYS | {"cause", "excerpt", "repeat", "picture", "count"}
 
 

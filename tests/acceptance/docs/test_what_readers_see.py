@@ -52,6 +52,9 @@ Lines:<br>
 - one<br>
 - two
 
+**1. Boil**
+**2. Pour**
+
 <!--
 --8<-- "retired.md"
 -->
@@ -87,6 +90,11 @@ def test_a_cached_scan_finds_the_same(project, markup):
     again = scan(project, "--jobs=1", "--cache=../cache")
     assert again.report == {**markup.report, "reused": 3}
     assert again.output.replace(" (3 from the cache)", "") == markup.output
+
+
+def test_the_json_report_counts_what_the_summary_does(markup):
+    assert f", {markup.report['links']} links: " in markup.output
+    assert markup.report["formulas"] == markup.report["charts"] == {"found": 0, "rendered": 0}
 
 
 def test_samples_and_prose_are_no_findings(markup):
@@ -152,7 +160,7 @@ def test_the_terminal_stays_short_and_says_what_was_checked(user_project):
     images = "".join(f'<img src="https://{host}.example/a.png">' for host in "abc")
     math = '<span class="katex">x</span>' * 3
     other = '<a href="https://other.example/">Other</a><img src="out.png">'
-    other += '<a href="../std/cell.html">Cell</a>'
+    other += '<a href="/std/cell.html">Cell</a>'
     user_project.write({"site/index.html": document(images + math + other + dead), "out.png": ""})
     (user_project.root / "site/out.png").symlink_to("../out.png")
 

@@ -45,6 +45,8 @@ def text_of(file):
 @pytest.mark.parametrize("name", INPUTS)
 def test_the_json_the_log_and_the_summary_are_unchanged(joined, name, suffix):
     new, old = (text_of(folder / f"{name}.{suffix}") for folder in (joined, STORED / "joined"))
+    # That release did not count these.
+    new = re.sub(r'  "links": 0,\n|  "(formulas|charts)": \{[^}]*\},\n', "", new)
     # That release printed each request to another origin. Now they share a line.
     old = re.sub(r"(?m)^\S+: external-\w+ \(warning\) .*\n  help: .*\n\n", "", old)
     assert re.sub(r"(?m)^Requests to other origins \(2 warnings\).*\n\n", "", new) == old

@@ -183,3 +183,31 @@ def test_navigation_that_lists_every_page_is_stored_once():
     assert sorted(lines_of(*pages[7])) == sorted([*navigation, *own[7]])
     distinct = {id(block): block for blocks in pages for block in blocks}
     assert sum(map(sys.getsizeof, distinct.values())) < 2 * len("\n".join(navigation))
+
+
+def link_to(href):
+    return f'<a href="{href}">A link</a>'
+
+
+@pytest.mark.parametrize(
+    ("markup", "path", "published", "is_dead"),
+    [
+        (link_to("../../std/vec.html#new"), "/std/vec.html", "/", False),
+        (link_to("../../std/vec.html"), "/std/vec.html", "https://example.com/", True),
+        (link_to("../../std/vec.html") + '<script src="/app.js">', "/std/vec.html", "/", True),
+        (link_to("../../std/vec.html") + link_to("/std/vec.html"), "/std/vec.html", "/", True),
+        (link_to("../std/vec.html"), "/std/vec.html", "/", True),
+        (link_to("../../guide/gone.html"), "/guide/gone.html", "/", True),
+        (link_to("../../gone/"), "/gone/", "/", True),
+        ("A script adds the link.", "/std/vec.html", "/", True),
+    ],
+)
+def test_a_link_may_climb_to_a_neighbour_of_a_site_whose_place_is_unknown(
+    user_project, markup, path, published, is_dead
+):
+    site = Site(user_project.write({"guide/a.html": markup, "app.js": ""}).root)
+    site.served = ServedSite("http://127.0.0.1:1/", published, StaticSite(root=user_project.root))
+    rules = site.rules({"/guide/a.html": saw([path])})
+    assert [one.code for one in site.findings(rules)] == ["dead-link"] * is_dead
+    assert [one.url for one in rules.external_links()] == [path] * (not is_dead)
+    assert rules.count() == is_dead

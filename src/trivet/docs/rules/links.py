@@ -11,7 +11,13 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 from trivet.browser.rules import is_failure
 from trivet.docs.crawl.observation import Observation, lines_of
 from trivet.docs.rules.aborted_requests import aborted_scripts
-from trivet.docs.site.link_targets import LinkTargets, Target, ids_in_file, text_of_link
+from trivet.docs.site.link_targets import (
+    LinkTargets,
+    Target,
+    ids_in_file,
+    paths_above_root,
+    text_of_link,
+)
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.findings import Code, Finding
@@ -62,6 +68,26 @@ class LinkRules:
         self._target_of = cache(self._follow)
         missing = (response.url for one in seen.values() for response in one.error_responses)
         self._has_versions = any(url.endswith("/versions.json") for url in missing)
+        self._to_neighbours: list[ExternalLink] = []
+        if targets.served.published == "/":
+            self._set_aside_links_to_neighbours()
+
+    def _set_aside_links_to_neighbours(self) -> None:
+        """A link above the root and into an unknown folder shows that the site has a sub-path."""
+        above_root = cache(paths_above_root)
+        for url, holders in self._holders.items():
+            target = self._target_of(url)
+            if target and not target.exists and self._is_in_foreign_folder(target.path):
+                path = target.path.rstrip("/")
+                pages = [page for some in holders for page in some]
+                leaving = tuple(page.path for page in pages if path in above_root(page))
+                if leaving:
+                    self._to_neighbours.append(ExternalLink(url=url, pages=leaving))
+                    holders[:] = [[page for page in pages if path not in above_root(page)]]
+
+    def _is_in_foreign_folder(self, path: str) -> bool:
+        folder, _, name = path[1:].partition("/")
+        return bool(name) and folder not in self._top_folders
 
     def pages_to_load(self) -> list[SitePage]:
         """Return the pages outside this run that lack an anchor, unless their scripts add it."""
@@ -116,6 +142,7 @@ class LinkRules:
 
     def external_links(self) -> Iterator[ExternalLink]:
         """Yield the links that were not judged, because they lead out of this build."""
+        yield from self._to_neighbours
         origin = urljoin(self._targets.served.published, "/")[:-1]
         for url, holders in self._holders.items():
             if holders and not self._target_of(url):
@@ -172,9 +199,7 @@ class LinkRules:
         if hint := served.why_refused(path):
             return hint
         alike = self._pages_by_name.get(_name_of(path), [])
-        folder, is_inside, _ = path[1:].partition("/")
-        is_foreign = is_inside and folder not in self._top_folders
-        if not alike and is_foreign and served.published == "/":
+        if not alike and self._is_in_foreign_folder(path) and served.published == "/":
             return f"{Code.DEAD_LINK.fix} If it leads out of the site's sub-path, pass --site-url."
         if len(alike) != 1:
             return ""

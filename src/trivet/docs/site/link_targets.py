@@ -1,6 +1,7 @@
 """Follows a link through a built site as its host would, without a browser."""
 
 import html
+import posixpath
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,7 +10,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
-from trivet.docs.site.pages import SitePage
+from trivet.docs.site.pages import SitePage, is_movable
 from trivet.docs.site.server import ServedSite
 
 _MAX_REDIRECTS = 20
@@ -98,6 +99,21 @@ def ids_in_file(page: SitePage) -> set[str]:
     """Return the ids in a page's HTML. Its scripts may add more."""
     markup = _NOT_ELEMENTS.sub("", page.file.read_text(encoding="utf-8", errors="replace"))
     return {html.unescape("".join(spellings)) for spellings in _ID.findall(markup)}
+
+
+def paths_above_root(page: SitePage) -> set[str]:
+    """Return where those links lead that climb above the site's root. A browser stops at it."""
+    if not is_movable(page):
+        return set()
+    above, inside = set(), set()
+    for *spellings, _ in _LINK.findall(page.file.read_text(encoding="utf-8", errors="replace")):
+        href = unquote(re.split(r"[?#]", html.unescape("".join(spellings)))[0])
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(page.path[1:]), href))
+        if path.startswith("../"):
+            above.add(posixpath.normpath(f"/{path}"))
+        else:
+            inside.add(posixpath.join("/", path))
+    return above - inside
 
 
 def text_of_link(targets: LinkTargets, page: SitePage, target: Target) -> str:

@@ -109,6 +109,11 @@ def _site_root(url: str, path: str) -> str | None:
     return next((url.removesuffix(end) + "/" for end in endings if url.endswith(end)), None)
 
 
+def is_movable(page: SitePage) -> bool:
+    """Whether the page's scripts and styles would load under any sub-path."""
+    return not _ROOTED_ASSET.search(_head(page.file))
+
+
 def _asset_prefix(folder: Path, page: SitePage) -> str | None:
     """Infer the site's path prefix from a link such as `/prefix/js/app.js`, if the page has one."""
     for asset in _ROOTED_ASSET.findall(_head(page.file)):
