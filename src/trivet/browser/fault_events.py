@@ -59,6 +59,7 @@ class FaultEvents:
         self._questions: set[Callable[[], None]] = set()
         self._unread_images: dict[Request, Callable[[], None]] = {}
         self._with_workers: set[Page] = set()
+        self._worklets: set[str] = set()
         self._background = Background(context)
 
     def begin(self) -> None:
@@ -109,19 +110,11 @@ class FaultEvents:
             self._ask(self._unread_images.pop(request))
 
     def on_worker(self, tab: Page) -> None:
-        """Playwright drops what the browser logs of a dedicated worker. The log is replayed."""
-
-        def on_entry(event: dict[str, Any]) -> None:
-            entry = event["entry"]
-            if entry["source"] == "worker":
-                line = entry.get("lineNumber", 0) + 1
-                found = read_entry(entry["level"], entry["text"], entry.get("url", ""), line)
-                if isinstance(found, PolicyViolation):
-                    self.scripts.add_violation(tab, found)
+        """Playwright drops what is logged of a dedicated worker or a worklet. It is replayed."""
 
         def listen() -> None:
             session = self._context.new_cdp_session(tab)
-            session.on("Log.entryAdded", on_entry)
+            session.on("Log.entryAdded", lambda event: self._on_worker_entry(tab, event["entry"]))
             session.send("Log.enable")
 
         if self._is_chromium and tab not in self._with_workers:
@@ -192,6 +185,18 @@ class FaultEvents:
         latest_tab = next(reversed(self._context.pages), None)
         self._in_workers.read(kind, method, params, url_of(latest_tab))
 
+    def _on_worker_entry(self, tab: Page, entry: dict[str, Any]) -> None:
+        if entry["source"] != "worker":
+            return
+        text, url, line = entry["text"], entry.get("url", ""), entry.get("lineNumber", 0) + 1
+        found = read_entry(entry["level"], text, url, line)
+        if isinstance(found, PolicyViolation):
+            self.scripts.add_violation(tab, found)
+        elif url in self._worklets and text.startswith("Uncaught "):
+            self.scripts.add_error(
+                tab, PageError(text.removeprefix("Uncaught ")), f"{url}:{line}:1"
+            )
+
     def _on_log_entry(
         self, tab: Page, entry: FailedLoad | PolicyViolation | LoggedError | None
     ) -> None:
@@ -213,6 +218,9 @@ class FaultEvents:
                 case {"kind": "logged", "text": str(text), "stack": str(stack)}:
                     self.scripts.add_logged(tab, LoggedError(text, stack, kind="exception"))
                     self._about_to_log.add(tab)
+                case {"kind": "worklet", "url": str(url)}:
+                    self._worklets.add(url)
+                    self.on_worker(tab)
                 case {"kind": "input"}:
                     self.scripts.note_input(tab)
                 case {"kind": "download"}:

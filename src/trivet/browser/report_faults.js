@@ -1,5 +1,5 @@
 // Reports the faults that fire only an event in the page, and what Playwright omits of an error.
-// On a healthy page, it logs nothing but the start of a download.
+// On a healthy page, it logs nothing but the start of a download or a worklet.
 (() => {
   const log = console.debug.bind(console);
   const { stringify } = JSON;
@@ -131,6 +131,15 @@
     });
     globalThis[name] = observed.prototype.constructor = observed;
   }
+
+  const worklet = globalThis.Worklet?.prototype;
+  if (worklet)
+    worklet.addModule = new Proxy(worklet.addModule, {
+      apply(target, self, args) {
+        report("worklet", { url: URL.parse(args[0], document.baseURI) });
+        return Reflect.apply(target, self, args);
+      },
+    });
 
   const container = globalThis.ServiceWorkerContainer?.prototype;
   if (!container) return;

@@ -86,6 +86,9 @@ TESTS = """
             page.context.set_offline(is_offline)
             page.evaluate("fetch('/500/later').then(got => got.text())")
 
+    def test_worklet(page):
+        show(page, run("await new AudioContext().audioWorklet.addModule('app.js')"), "stock()")
+
     def test_beacon(tab):
         with tab.expect_response("**/500/a"):
             show(tab, run("navigator.sendBeacon('/500/a')"))
@@ -231,6 +234,7 @@ def test_each_page_gets_its_verdict(outcome, name):
         ("set_content", "resource-unusable", "/junk/set.png"),
         ("logged_after_a_click", "logged-exception", "No till"),
         ("back_online_behind_a_service_worker", "server-error", "/500/later"),
+        ("worklet", "page-error", "stock is not defined"),
         ("beacon", "server-error", "POST http://"),
         ("navigation_dropped", "request-failed", "/dropped/page"),
         ("crash", "page-unresponsive", "The tab crashed"),
