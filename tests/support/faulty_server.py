@@ -19,6 +19,7 @@ TYPES = {
 }
 FILES = {}
 """What the tests have PUT, by path."""
+HANG_UP = threading.Event()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -33,12 +34,12 @@ class Handler(BaseHTTPRequestHandler):
         self.rfile.read(int(self.headers["Content-Length"] or 0))
         url = urlsplit(self.path)
         way, kind = url.path.split("/")[1], TYPES.get(url.path.rpartition(".")[2], "text/html")
-        self.close_connection = way in ("dropped", "cut", "endless")
+        self.close_connection = way in ("dropped", "cut", "endless", "held")
         if url.path in FILES:
             self.reply(200, FILES[url.path], kind)
         elif way.isdigit():
             self.reply(int(way))
-        elif way in ("cut", "endless"):
+        elif way in ("cut", "endless", "held"):
             self.reply(200, b"/*" + b" " * 2000, kind, length=99999)
         elif way == "loop":
             self.reply(302, Location=self.path)
@@ -52,10 +53,15 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(200, b"/* fine */", "text/plain")
         elif way == "mislabelled":
             self.reply(200, PNG if kind == "image/png" else b"/* fine */")
+        elif way == "hang-up":
+            HANG_UP.set()
+            self.reply(200)
         elif not way:
             self.reply(200)
         if way in ("never", "endless"):
             threading.Event().wait(60)
+        elif way == "held":
+            HANG_UP.wait(60)
 
     do_POST = do_GET
 

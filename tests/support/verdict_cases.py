@@ -85,6 +85,12 @@ for kind, script in REQUESTS.items():
         CASES[f"{kind}-{way}"] = Case(run(script.replace("URL", f"/{way}/a")), codes, f"/{way}/a")
 
 
+def on_worker_error(action, *codes):
+    listener = f"event => {{ {action}; end() }}"
+    page = run(f"await new Promise(end => new Worker('app.js').onerror = {listener})")
+    return Case(page, codes, "stock is not defined" if codes else "", "stock()")
+
+
 def in_shared_worker(script, code, says):
     page = run("await new Promise(end => new SharedWorker('app.js').port.onmessage = end)")
     work = f"try {{ {script} }} finally {{ setTimeout(() => event.ports[0].postMessage(0)) }}"
@@ -133,6 +139,8 @@ CASES |= {
     "syntax": Case(APP, THROWN, "/app.js:2:", "// app\nlet = = 1"),
     "rejected-object": Case(REJECTED + APP, THROWN, '{"code":7}', "Promise.reject({code: 7})"),
     "worker-throws": Case(until_error("new Worker('app.js')"), THROWN, "app.js:1", "stock()"),
+    "worker-ended-on-error": on_worker_error("event.target.terminate()", *THROWN),
+    "worker-error-handled": on_worker_error("event.preventDefault()"),
     "worker-syntax": Case(until_error("new Worker('app.js')"), THROWN, "app.js:1", "let = = 1"),
     "shared-worker-rejects": in_shared_worker("stock()", "page-error", "stock is not defined"),
     "shared-worker-logs": in_shared_worker("console.error(Error('x'))", *LOGGED, "app.js:1"),

@@ -52,6 +52,8 @@ class FaultEvents:
         self._of_ended_tests: dict[Page | None, bool] = {}
         """The tabs whose server may stop with their test, and whether its teardown has begun."""
         self._downloads_to_come = 0
+        self._firefox_downloads: dict[str, Download] = {}
+        """By URL. One that the test cancels goes on, and its request may fail much later."""
         self._is_chromium = not context.browser or context.browser.browser_type.name == "chromium"
         self._crashes: list[Crash] = []
         self._about_to_log: set[Page] = set()
@@ -71,7 +73,8 @@ class FaultEvents:
 
     def settle(self, wait_while: Callable[[Callable[[], object]], None]) -> None:
         """Wait for what the browser has still to say. A healthy page needs no call for this."""
-        wait_while(lambda: self._questions or self._downloads_to_come)
+        wait_while(lambda: self._questions or self._downloads_to_come or self.scripts.unheard())
+        self.scripts.add_unheard()
         # A long download must not hold up every later test.
         self._questions.clear()
         self._downloads_to_come = 0
@@ -123,6 +126,9 @@ class FaultEvents:
 
     def on_failure(self, request: Request, page: str) -> None:
         self._unread_images.pop(request, None)
+        download = self._firefox_downloads.pop(request.url, None)
+        if download and self.loads.is_tests_doing(download):
+            return
         tab = _tab_of(request)
         may_be_stopped = self._is_from_a_stop(tab, request.failure or "")
         may_be_stopped = may_be_stopped and not request.is_navigation_request()
@@ -142,6 +148,8 @@ class FaultEvents:
 
     def on_download(self, download: Download) -> None:
         self._downloads_to_come = max(self._downloads_to_come - 1, 0)
+        if not self._is_chromium:
+            self._firefox_downloads[download.url] = download
         self._ask(partial(self.loads.follow_download, download, url_of(download.page)))
 
     def on_crash(self, tab: Page) -> None:
@@ -223,6 +231,10 @@ class FaultEvents:
                     self.on_worker(tab)
                 case {"kind": "input"}:
                     self.scripts.note_input(tab)
+                case {"kind": "worker-error", "text": str(text)}:
+                    self.scripts.expect_from_a_worker(tab, text)
+                case {"kind": "worker-error-handled", "text": str(text)}:
+                    self.scripts.withdraw_expected(tab, text)
                 case {"kind": "download"}:
                     self._downloads_to_come += 1
                 case {"kind": "no-worker", "url": str(url)}:

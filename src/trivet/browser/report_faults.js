@@ -115,6 +115,14 @@
       },
     });
 
+  const { setTimeout } = globalThis; // before a test's clock replaces it
+  function onWorkerError(event) {
+    const text = event.message.replace(/^Uncaught /, ""); // it comes without its object
+    reportThrown(text, placeOf(event));
+    report("worker-error", { text });
+    setTimeout(() => event.defaultPrevented && report("worker-error-handled", { text }));
+  }
+
   for (const name of ["Worker", "SharedWorker"]) {
     if (!globalThis[name]) continue;
     const observed = new Proxy(globalThis[name], {
@@ -122,8 +130,7 @@
         const worker = Reflect.construct(target, args, newTarget);
         const url = URL.parse(args[0], document.baseURI);
         worker.addEventListener("error", (event) => {
-          // The error of a worker comes without its object.
-          if (event instanceof ErrorEvent) reportThrown(event.message.replace(/^Uncaught /, ""), placeOf(event));
+          if (event instanceof ErrorEvent) onWorkerError(event);
           else if (navigator.onLine) report("no-worker", { url });
         });
         return worker;

@@ -33,6 +33,8 @@ class ScriptFaults:
         self._violations: list[PolicyViolation] = []
         self._details: list[dict[str, Any]] = []
         """What `report_faults.js` said of the errors that have no stack."""
+        self._expected: list[tuple[Page, str]] = []
+        """The errors of workers that their tabs have told of. Playwright hears of them later."""
         self._setbacks: defaultdict[Page | None, deque[Setback]] = defaultdict(
             lambda: deque(maxlen=20)
         )
@@ -40,13 +42,33 @@ class ScriptFaults:
         self._latest: dict[Page | None, PageError] = {}
 
     def take_into(self, recording: Recording) -> None:
+        self._expected = self.unheard()
         recording.errors = [self._with_details(error) for error in self._errors]
         recording.logged, recording.violations = self._logged, self._violations
         self._errors, self._logged, self._violations = [], [], []
         # A worker's error may come just after its details. Older ones were handled.
         self._details = [{**one, "is_old": True} for one in self._details if "is_old" not in one]
 
+    def expect_from_a_worker(self, tab: Page, text: str) -> None:
+        self._expected.append((tab, text))
+
+    def withdraw_expected(self, tab: Page, text: str) -> None:
+        if (tab, text) in self._expected:
+            self._expected.remove((tab, text))
+
+    def unheard(self) -> list[tuple[Page, str]]:
+        """They are counted, since Playwright words a thrown object otherwise than the page."""
+        return self._expected[len(self._errors) :]
+
+    def add_unheard(self) -> None:
+        """Playwright never hears of an error if the page ends the worker at once."""
+        for tab, text in self.unheard():
+            if not tab.is_closed():  # or else it may have gone before it said "handled"
+                self.add_error(tab, PageError(text, ""))
+        self._expected = []
+
     def forget_document(self, tab: Page) -> None:
+        self._expected = [one for one in self._expected if one[0] != tab]
         self._setbacks.pop(tab, None)
         self._latest.pop(tab, None)
 

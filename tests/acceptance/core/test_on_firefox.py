@@ -38,6 +38,15 @@ VERDICTS = """
         tab.request.put(f"{at}app.js", data=CASES[name].script or " ")
         tab.goto(at)
         tab.evaluate("window.ready")
+
+    def test_cancelled_download(tab):
+        tab.goto("/html/")
+        tab.set_content("<a href=/held/a.csv download>Export</a>")
+        with tab.expect_download() as started:
+            tab.evaluate("document.links[0].click()")
+        started.value.cancel()
+        with tab.expect_event("requestfailed"):  # this Firefox cannot cancel it
+            tab.request.get("/hang-up")
 """
 # This Firefox tells nothing of these.
 UNSEEN = {
@@ -79,6 +88,10 @@ def test_a_broken_page_fails_and_a_sound_one_passes(verdicts, name):
         assert "help: " in verdicts.failure(test)
     else:
         verdicts.assert_passed(test)
+
+
+def test_a_download_that_the_test_cancelled_may_break_off_later(verdicts):
+    verdicts.assert_passed("test_cancelled_download[firefox]")
 
 
 def test_an_engine_that_is_not_listed_is_watched_and_counted(user_project):

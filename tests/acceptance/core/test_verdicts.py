@@ -20,7 +20,7 @@ SUITE = f"""
     known = "known.yml"
 """
 TESTS = """
-    from contextlib import nullcontext, suppress
+    from contextlib import suppress
 
     import pytest
     from verdict_cases import APP, ASSETS, CASES, REJECTED, run, until_error
@@ -47,10 +47,7 @@ TESTS = """
 
     @pytest.mark.parametrize("name", CASES)
     def test_page(tab, name):
-        # Playwright hears of a worker's error only after its page has.
-        is_late = name in ("worker-html", "worker-throws", "worker-syntax")
-        with tab.expect_event("pageerror") if is_late else nullcontext():
-            show(tab, CASES[name].html, CASES[name].script, f"/pages/{name}/")
+        show(tab, CASES[name].html, CASES[name].script, f"/pages/{name}/")
 
     def test_download_404(tab): download(tab, "/404/a.csv")
     def test_download_html(tab): download(tab, "/html/a.csv")
