@@ -9,7 +9,8 @@ SOURCE = Path(__file__).parents[2] / "src/trivet"
 _PLAYWRIGHT = r"(?:Browser|BrowserType|BrowserContext|Page|browser|context|page|session|tracing)"
 JOBS = {
     "changes Playwright": (
-        rf"setattr\({_PLAYWRIGHT}\b|vars\({_PLAYWRIGHT}\)\[|\b{_PLAYWRIGHT}\.(close|new_\w+) = ",
+        rf"setattr\(({_PLAYWRIGHT}|kind)\b|vars\({_PLAYWRIGHT}\)\["
+        rf"|\b{_PLAYWRIGHT}\.(close|new_\w+) = ",
         "browser/patch.py",
     ),
     "listens to requests and errors": (

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from playwright.sync_api import Browser, Error, Playwright
 
-from trivet.browser.patch import survive_ctrl_c
+from trivet.browser.older_playwright import survive_ctrl_c
 from trivet.errors import SetupError
 
 INSTALL_HINT = "Install one with `trivet install-browser`, or set TRIVET_BROWSER to its executable."

@@ -1,26 +1,22 @@
 """The only module that changes Playwright's classes and objects.
 
 Playwright has no hook for a browser that is launched, a context that is opened or a page that is
-about to close. The last part makes up for what it lacked or got wrong before version 1.65.
+about to close.
 """
 
-import asyncio
 import os
-import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache, partial, wraps
-from importlib.metadata import version
+from functools import partial, wraps
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary, WeakSet
 
 from greenlet import getcurrent  # type: ignore[import-untyped]
-from packaging.version import Version
 from playwright import async_api, sync_api
-from playwright.sync_api import Browser, BrowserContext, BrowserType, CDPSession, Error, Page
+from playwright.sync_api import Browser, BrowserContext, BrowserType, Page
 
-from trivet.browser.async_bridge import SyncView, as_async, as_sync, is_bridged
+from trivet.browser.async_bridge import SyncView, as_async, as_sync
 
 _UNGUARDABLE = ("launch_persistent_context", "connect", "connect_over_cdp")
 _Method = Callable[..., Any]
@@ -89,7 +85,7 @@ def patched(owner: Owner) -> Iterator[None]:
     def new_page(_: _Method, browser: Browser, **options: Any) -> Page:
         context = owner.new_context(browser, options)
         page = context.new_page()
-        _set_method(page, "close", lambda **_: context.close())
+        set_method(page, "close", lambda **_: context.close())
         return page
 
     def unguardable(original: _Method, engine: BrowserType, *args: Any, **options: Any) -> Any:
@@ -159,7 +155,7 @@ def _replace(undo: ExitStack, kind: type, name: str, method: _Method) -> None:
         setattr(kind, name, lambda *args, **options: method(original, *args, **options))
 
 
-def _set_method(target: object, name: str, method: _Method) -> None:
+def set_method(target: object, name: str, method: _Method) -> None:
     """Replace a method of one object. A view does it for its async object."""
     setattr(target, name, method)
 
@@ -167,7 +163,7 @@ def _set_method(target: object, name: str, method: _Method) -> None:
 def take_over_closing(context: BrowserContext, close: Callable[..., None]) -> Callable[..., None]:
     """Make `close` the context's method. Return Playwright's own."""
     original = context.close
-    _set_method(context, "close", close)
+    set_method(context, "close", close)
     return original
 
 
@@ -180,7 +176,7 @@ def prepare_new_pages(context: BrowserContext, step: Callable[[Page], None]) -> 
         step(page)
         return page
 
-    _set_method(context, "new_page", new_page)
+    set_method(context, "new_page", new_page)
 
 
 def before_pages_close(context: BrowserContext, step: Callable[[Page], None]) -> None:
@@ -228,7 +224,7 @@ def replace_replayed_hars(context: BrowserContext, replacement: Callable[[Any], 
             __tracebackhide__ = True
             original(har if options.get("update") else replacement(har), **options)
 
-        _set_method(target, "route_from_har", route_from_har)
+        set_method(target, "route_from_har", route_from_har)
 
     change(context)
     _for_each_page(context, change)
@@ -256,7 +252,7 @@ def before_calls(target: object, name: str, step: Callable[..., None]) -> None:
         step(*args, **options)
         return original(*args, **options)
 
-    _set_method(target, name, method)
+    set_method(target, name, method)
 
 
 def after_calls(target: object, name: str, step: Callable[[Any], None]) -> None:
@@ -269,7 +265,7 @@ def after_calls(target: object, name: str, step: Callable[[Any], None]) -> None:
         step(result)
         return result
 
-    _set_method(target, name, method)
+    set_method(target, name, method)
 
 
 def options_of(context: BrowserContext) -> dict[str, Any]:
@@ -280,62 +276,3 @@ def options_of(context: BrowserContext) -> dict[str, Any]:
 def is_in_the_tests_own_code() -> bool:
     """Whether this is neither another thread nor a listener, so that Playwright can be called."""
     return threading.current_thread() is threading.main_thread() and getcurrent().parent is None
-
-
-@cache
-def _is_before(release: str) -> bool:
-    return Version(version("playwright")) < Version(release)
-
-
-def storage_state(context: BrowserContext) -> Any:
-    """Return the context's storage, with IndexedDB if this version can read it."""
-    if _is_before("1.51"):
-        return context.storage_state()
-    return context.storage_state(indexed_db=True)
-
-
-def survive_ctrl_c() -> None:
-    """Raise KeyboardInterrupt in the caller, not in the greenlet that runs Playwright's loop.
-
-    It would end that greenlet, and every later call, as in a teardown, would spin for ever.
-    """
-    is_main = threading.current_thread() is threading.main_thread()
-    is_default = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    if _is_before("1.65") and is_main and is_default and not is_bridged():
-        signal.signal(signal.SIGINT, _interrupt_main_greenlet)
-
-
-def _interrupt_main_greenlet(*_: object) -> None:
-    main = getcurrent()
-    while main.parent is not None:
-        main = main.parent
-    main.throw(KeyboardInterrupt)
-
-
-def fail_calls_on_disconnect(session: CDPSession, browser: Browser) -> None:
-    """Make a pending `session.send` raise if the browser dies. It would never return."""
-    if not _is_before("1.65"):
-        return
-    send = session.send
-    pending = 0
-
-    def send_or_fail(method: str, params: dict[str, Any] | None = None) -> Any:
-        nonlocal pending
-        if not pending:
-            browser.on("disconnected", cancel_calls)
-        pending += 1
-        try:
-            return send(method, params)
-        except asyncio.CancelledError:
-            raise Error(f"{method}: the browser has been closed") from None
-        finally:
-            pending -= 1
-            if not pending:
-                browser.remove_listener("disconnected", cancel_calls)
-
-    def cancel_calls(_: Browser) -> None:
-        for task in asyncio.all_tasks():
-            if getattr(task.get_coro(), "__qualname__", "") == "CDPSession.send":
-                task.cancel()
-
-    vars(session)["send"] = send_or_fail

@@ -9,7 +9,7 @@ from playwright.sync_api import Browser, BrowserContext, sync_playwright
 
 from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
 from trivet.browser.launch import launch
-from trivet.browser.patch import storage_state
+from trivet.browser.older_playwright import storage_state
 from trivet.browser.rules import faults_in, finding_for
 from trivet.browser.stand_ins import StandIns
 from trivet.browser.watched_context import WatchedContext

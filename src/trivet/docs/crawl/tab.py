@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from playwright.sync_api import Browser, Error
 
 from trivet.browser.guard.policy import OriginPolicy
-from trivet.browser.patch import fail_calls_on_disconnect
+from trivet.browser.older_playwright import fail_calls_on_disconnect
 from trivet.browser.watched_context import WatchedContext
 from trivet.docs.crawl.observation import ErrorEvidence, Observation, to_blocks
 from trivet.docs.crawl.page_loads import Dependencies, PageLoads
