@@ -140,6 +140,7 @@ class _Scan:
         shown = [page for page in site if not page.redirect and page not in unvisited]
         paths = [page.path for page in site]
         unmatched = [g for g in self.suite.only if not any(page_matches(p, g) for p in paths)]
+        is_empty = is_empty or not (found.seen or self.options.shard)
         if is_empty or unmatched or not shown:
             found.findings.append(_no_pages(shown, unmatched or self.suite.only))
         for page in (*chosen, *self.redirects):
@@ -183,7 +184,9 @@ class _Scan:
         self, visits: Visits, served: ServedSite, shown: list[SitePage]
     ) -> Outcomes[Observation]:
         """Of several shards, only the one that has the search's page tries it."""
-        search, seen = SiteSearch.of(served, shown), self.found.seen
+        redirected = {page.path for page in self.redirects}
+        search = SiteSearch.of(served, [page for page in shown if page.path not in redirected])
+        seen = self.found.seen
         if not search or search.page not in seen or seen[search.page].failure:
             return iter(())
         return visits.each("search", search.run, [search.page], search.inputs)

@@ -88,7 +88,9 @@ def test_a_cached_search_is_tried_again_when_its_index_changes(user_project, lan
     assert [code for code, _ in errors_in(site, lanes, cache=cache)] == ["search-broken"]
     assert errors_in(site, lanes, only=["/pot/"]) == []
 
-    (site / "index.html").write_text(document("<script>location.replace('pot/')</script>"))
+    redirect = "<div data-md-component=search></div><script>location.replace('pot/')</script>"
+    (site / "index.html").write_text(document(redirect))
+    assert errors_in(site, lanes, only=["/"]) == [("no-pages", "no page matches /")]
 
     file.write_text(json.dumps({**index, "docs": []}))
     empty = ("search-broken", "the search index is empty, or cannot be read")
