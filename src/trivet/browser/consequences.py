@@ -32,7 +32,9 @@ _NOT_LOADED = {
     "on 'Cache': Request failed": ("fetch",),
 }
 _ADDRESS = re.compile(r"(?:[a-z]+://|(?<![^\s'\"(])/)[^\s'\"<>]*[^\s'\"<>.,:)]")
-_CANCELLED = re.compile(r"(Abort|Cancell?ed)Error\b|Cancell?ed\b|TimeoutError: signal timed out")
+_CANCELLED = re.compile(
+    r"(Abort|Cancell?ed)Error\b|Cancell?ed\b|TimeoutError: (signal|The operation) timed out"
+)
 NOT_JSON = re.compile(r"SyntaxError\b.*JSON", re.DOTALL)
 _MISTAKE = re.compile(r"(Type|Range|Reference|Eval|URI|Syntax)Error\b|.*React error #")
 _IN_A_LISTENER = re.compile(r"at (HTML\w+|SVG\w+Element)\.")

@@ -223,8 +223,9 @@ class FaultEvents:
                     self.scripts.add_details(report)
                 case {"kind": "unusable", "url": url, "type": kind, "reason": reason}:
                     self.loads.complain(FailedLoad(url, kind, reason, True, page=url_of(tab)))
-                case {"kind": "logged", "text": str(text), "stack": str(stack)}:
-                    self.scripts.add_logged(tab, LoggedError(text, stack, kind="exception"))
+                case {"kind": "logged", "text": str(text), "stack": str(stack), "at": int(at)}:
+                    error = LoggedError(text, stack, kind="exception")
+                    self.scripts.add_logged(tab, error, logged_at=at / 1000)
                     self._about_to_log.add(tab)
                 case {"kind": "worklet", "url": str(url)}:
                     self._worklets.add(url)

@@ -110,7 +110,7 @@
     console.error = new Proxy(console.error, {
       apply(target, self, args) {
         const error = args.find((one) => one instanceof Error);
-        if (error) report("logged", { text: `${error.name}: ${error.message}`, stack: `${error.stack}` });
+        if (error) report("logged", { text: `${error.name}: ${error.message}`, stack: `${error.stack}`, at: Date.now() });
         return Reflect.apply(target, self, args);
       },
     });

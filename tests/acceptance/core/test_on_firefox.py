@@ -51,6 +51,7 @@ VERDICTS = """
 # This Firefox tells nothing of these.
 UNSEEN = {
     "bad-path",
+    "csp-in-a-worker",
     "service-worker-throws",
     "shared-worker-gets-500",
     "shared-worker-logs",
