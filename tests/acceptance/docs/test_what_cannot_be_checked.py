@@ -47,6 +47,7 @@ def result(tmp_path_factory, api):
         "nested-worker": script("new Worker('ends.js')"),
         "host": f'<script src="{PUBLISHED}/_/api/v2/footer_html/?callback=a"></script>',
         "host-by-path": '<script defer src="/_vercel/insights/script.js"></script>',
+        "host-link": '<a href="/_/downloads/en/latest/pdf/">PDF</a>',
         "own-underscore": '<script src="/_/js/site.js"></script>',
         "search": '<script src="searchindex.js"></script>',
     }
@@ -83,6 +84,7 @@ def test_a_nested_worker_that_is_ended_as_it_loads_is_no_error(result):
 
 def test_a_hosting_services_own_paths_are_not_missing_from_the_site(result):
     assert findings_on(result, "host") == [("external-script", "warning")]
+    assert findings_on(result, "host-link") == []
     assert findings_on(result, "own-underscore") == [("missing-resource", "error")]
 
 

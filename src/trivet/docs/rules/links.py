@@ -151,6 +151,8 @@ class LinkRules:
 
     def _follow(self, url: str) -> Target | None:
         target = self._targets.of(url)
+        if target and self._targets.served.is_left_to_host(target.path):
+            return None
         if target and not target.exists and (self._has_versions or not url.startswith("/")):
             # Other versions and languages are published under the same URL, but built separately.
             site = self._targets.served.site
