@@ -229,7 +229,7 @@ def test_a_check_must_be_awaited_also_in_a_project_with_no_suite(user_project):
         def test_next():
             pass
     """
-    outcome = user_project.write({"test_it.py": test}).pytest_in_process()
+    outcome = user_project.write({"test_it.py": test}).pytest()
 
     assert "eventually() was never awaited" in outcome.failure("test_forgotten")
     outcome.assert_passed("test_next")
