@@ -4,6 +4,7 @@
   const MARGIN = 1000;
   // Styles can reveal text without a change that is observed, so a still page is read now and then.
   const MOST_FRAMES_UNREAD = 15;
+  const MAY_REVEAL = ["pointerover", "focusin", "toggle", "change", "hashchange", "resize"];
   const EVERYTHING = { subtree: true, childList: true, characterData: true, attributes: true };
   const nextFrame = requestAnimationFrame.bind(window); // before a test's clock replaces it
   const values = new Map();
@@ -31,6 +32,13 @@
     report(text.slice(Math.max(0, start - MARGIN), text.length - end + MARGIN).toWellFormed());
   };
   watch(document);
-  for (const type of ["pointerover", "focusin", "toggle"]) addEventListener(type, readSoon, true);
+  for (const type of MAY_REVEAL) addEventListener(type, readSoon, true);
+  // No observer hears of a shadow root that an element gets after it was added.
+  Element.prototype.attachShadow = new Proxy(Element.prototype.attachShadow, {
+    apply(...call) {
+      readSoon();
+      return Reflect.apply(...call);
+    },
+  });
   nextFrame(look);
 };
