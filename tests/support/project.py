@@ -1,6 +1,7 @@
 """A user's project in a scratch folder, and real runs of pytest and `trivet` in it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -170,3 +171,8 @@ def _stream():
 def _text_of(stream):
     stream.seek(0)
     return stream.read()
+
+
+def copy_of(project, user_project):
+    shutil.copytree(project.root, user_project.root, dirs_exist_ok=True)
+    return user_project
