@@ -242,6 +242,7 @@ def test_the_viewer_zooms_and_steps_by_keyboard(reader):
     reader.keyboard.press("0")
     expect(viewer.get_by_role("status")).to_have_text("100%")
     reader.keyboard.press("Escape")
+    reader.wait_for_function("() => !history.state.isViewing")
     expect(thumbnail).to_be_focused()
     thumbnail.click()
     viewer.get_by_role("button", name="Close").click()

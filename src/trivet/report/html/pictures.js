@@ -32,6 +32,7 @@ addEventListener("DOMContentLoaded", () => {
   let index = 0;
   let scale = 1;
   let isGoingBack = false;
+  let opener = null;
 
   const natural = (side) => Number(pictures[index].getAttribute(side));
   const fitted = () => Math.min(1, stage.clientWidth / natural("width"), stage.clientHeight / natural("height"));
@@ -100,6 +101,7 @@ addEventListener("DOMContentLoaded", () => {
   document.addEventListener("click", ({ target }) => {
     const button = target.closest(".zoom");
     if (!button) return;
+    opener = button;
     pictures = [...button.closest(".entry, .gallery").querySelectorAll(".zoom img")];
     viewer.querySelector(".steps").hidden = pictures.length < 2;
     stage.replaceChildren(image);
@@ -119,5 +121,11 @@ addEventListener("DOMContentLoaded", () => {
     else if (!history.state?.isViewing) viewer.close();
     else if (pictures.length && !viewer.open) open(index);
     isGoingBack = false;
+    // Returning to a URL with a fragment takes the focus from the picture's button.
+    setTimeout(() => {
+      if (viewer.open) return;
+      if (document.activeElement === document.body) opener?.focus({ preventScroll: true });
+      opener = null;
+    });
   });
 });
