@@ -156,7 +156,8 @@ def test_a_downloaded_report_s_commands_work_from_any_folder(project, printed, c
     moved = shutil.copytree(project.root / "out", tmp_path / "Downloads $HOME") / Path(REPORT).name
     with chromium.new_page(offline=True) as page:
         page.goto(f"{moved.as_uri()}?q=hero.png")
-        report, trace = page.locator("code:visible", has_text="trivet show").all_text_contents()
+        commands = page.locator("code:visible", has_text="trivet show").all_text_contents()
+    report, trace = dict.fromkeys(commands)  # both of the test's findings offer its trace
     assert all("Downloads $HOME" in command for command in (report, trace))
 
     with showing(project, report, chromium, cwd=tmp_path) as page:

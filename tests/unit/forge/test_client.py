@@ -160,7 +160,8 @@ def test_assert_no_run_keeps_watching():
 def pipelines(*names):
     fields = {"web_url": "", "sha": "a", "source": "push", "status": "running"}
     found = [fields | {"id": len(names) - n, "name": name} for n, name in enumerate(names)]
-    return GitLabPipelines(Script(*(Response(200, json=found) for _ in range(4))).api)
+    script = Script(*(Response(200, json=found) for _ in range(4)))
+    return GitLabPipelines(script.api, has_merge_requests=True)
 
 
 def test_a_checkpoint_from_elsewhere_does_not_hide_a_run():
