@@ -41,7 +41,7 @@ DEFECTS = (
         file="demo/fleet/writes.py",
         old="fleet.store.alerts.put(alert.name, StoredAlert.model_validate(acknowledged))",
         new="fleet.store.alerts.put(alert.name, acknowledged)",
-        reason=r"responded with 500 for \S+/acknowledgement",
+        reason=r"responded with 500 for POST \S+/acknowledgement",
         likeliest="acknowledg",
     ),
     fault(
