@@ -136,7 +136,7 @@ DEFECTS = (
         file=f"{WEB}/parts.js",
         old='{ class: "muted" }, text',
         new='{ class: "muted", style: "margin: 0" }, text',
-        reason="CSP violation: style-src",
+        reason="Content Security Policy's style-src",
         likeliest="chromium-overview",
     ),
     fault(
