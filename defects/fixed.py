@@ -136,7 +136,7 @@ DEFECTS = (
         file=f"{WEB}/parts.js",
         old='{ class: "muted" }, text',
         new='{ class: "muted", style: "margin: 0" }, text',
-        reason="Content Security Policy's style-src",
+        reason="csp-violation .*style-src, refused inline style",
         likeliest="chromium-overview",
     ),
     fault(
