@@ -45,57 +45,59 @@ markdown_extensions:
 
 nav:
   - Home: index.md
-  - Getting started: getting-started.md
-  - Add Trivet to an existing suite: existing-suite.md
-  - Known findings: known-findings.md
-  - Splitting a run: shards.md
-  - Fixed suite:
-      - Guide: fixed-suite.md
-      - Recording a back end: replay.md
-      - Checks: checks.md
-      - Screenshots: screenshots.md
-      - Forms: forms.md
-  - Live suite:
-      - Guide: live-suite.md
-      - The readiness gate: live-gate.md
-      - Signing in: live-login.md
-      - Services and set-up: live-services.md
-      - Surfaces and drivers: live-surfaces.md
-      - Docker Compose: live-compose.md
-      - Kubernetes with kind: live-kind.md
-      - Leases: live-leases.md
-      - Code hosts and CI: live-forges.md
-      - Recipes: recipes.md
-  - Docs suite:
-      - Guide: docs-suite.md
-      - Links and anchors: links.md
-      - Checking only what changed: cache.md
-      - Math and charts: math-and-charts.md
-      - Other generators: other-generators.md
-  - Stories:
-      - Guide: stories.md
-      - Steps: story-steps.md
-      - Evidence: evidence.md
-      - Claims: claims.md
-  - When a run fails:
-      - The HTML report: reports.md
-      - Debugging: debugging.md
+  - Tutorials:
+      - tutorials/fixed.md
+      - tutorials/live.md
+  - How-to guides:
+      - Any suite:
+          - how-to/set-up.md
+          - how-to/existing-suite.md
+          - how-to/known-findings.md
+          - how-to/debugging.md
+          - how-to/forms.md
+          - how-to/stand-ins.md
+          - how-to/connections.md
+          - how-to/shards.md
+          - how-to/claims.md
+      - Fixed suites:
+          - how-to/screenshots.md
+          - how-to/replay.md
+      - Live suites:
+          - how-to/gate.md
+          - how-to/login.md
+          - how-to/services.md
+          - how-to/django.md
+          - how-to/leases.md
+          - how-to/surfaces.md
+          - how-to/compose.md
+          - how-to/kind.md
+          - how-to/forges.md
+      - Docs suites:
+          - how-to/other-generators.md
+          - how-to/cache.md
+      - Stories:
+          - how-to/stories.md
+          - how-to/steps.md
+          - how-to/evidence.md
   - Reference:
-      - Glossary: glossary.md
-      - Guarantees: guarantees.md
-      - Versions, systems and names: compatibility.md
-      - Proxies and certificates: connections.md
-      - Scripts from a CDN: stand-ins.md
-      - Settings: reference/keys.md
-      - Environment variables: environment.md
-      - Commands: reference/commands.md
-      - Fixtures, markers and flags: reference/pytest.md
-      - Python API: reference/api.md
-      - Finding codes: finding-codes.md
-  - About:
-      - Benchmarks: benchmarks.md
-      - Comparison: comparison.md
-      - Contributing: contributing.md
-      - A map of the code: code-map.md
-      - Fleet, the demo: fleet.md
-      - Fleet's stories: story-catalog.md
+      - reference/guarantees.md
+      - reference/checks.md
+      - reference/docs-scan.md
+      - reference/links.md
+      - reference/math-and-charts.md
+      - reference/reports.md
+      - reference/keys.md
+      - reference/commands.md
+      - reference/pytest.md
+      - reference/api.md
+      - reference/finding-codes.md
+      - reference/environment.md
+      - reference/compatibility.md
+      - reference/glossary.md
+  - The project:
+      - project/benchmarks.md
+      - project/comparison.md
+      - project/contributing.md
+      - project/code-map.md
+      - project/fleet.md
+      - project/story-catalog.md

@@ -1,1 +1,1 @@
-"""Trivet's speed and memory, each against a peer in the same run. See docs/benchmarks.md."""
+"""Trivet's speed and memory, against a peer in the same run. See docs/project/benchmarks.md."""

@@ -38,7 +38,7 @@ DEFECTS = (
     fault(
         "broken-link",
         file="docs/index.md",
-        old="(finding-codes.md)",
+        old="(reference/finding-codes.md)",
         new="(findings.md)",
         reason=r"build-failed.*findings\.md",
     ),

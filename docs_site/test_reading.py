@@ -16,7 +16,7 @@ SIZE_OF_TEXT = "svg => parseFloat(getComputedStyle(svg).fontSize) * svg.getScree
 
 def test_a_copy_button_leaves_out_the_prompt_and_the_output(page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.goto("/claims/")
+    page.goto("/how-to/claims/")
     example = page.locator(".highlight", has_text="$ trivet claims")
     assert len(example.inner_text().strip().splitlines()) > 1
 
@@ -27,7 +27,11 @@ def test_a_copy_button_leaves_out_the_prompt_and_the_output(page):
 
 @pytest.mark.parametrize(
     ("path", "label"),
-    [("/", "Live suite"), ("/guarantees/", "Worker"), ("/finding-codes/", "Draw")],
+    [
+        ("/", "Live suite"),
+        ("/reference/guarantees/", "Worker"),
+        ("/reference/finding-codes/", "Draw"),
+    ],
 )
 def test_a_diagram_s_text_has_at_least_twelve_pixels_on_a_phone(page, path, label):
     page.add_init_script(OPEN_SHADOW_ROOTS)

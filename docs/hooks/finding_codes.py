@@ -14,7 +14,7 @@ Every problem that Trivet reports has one of these codes. A code never changes, 
 on it, whereas the wording of a message may change. An error fails the test or the command, and a
 warning does not.
 
-A [docs scan](docs-suite.md) works in these stages, and each of the first seven sections lists the
+A [docs scan](docs-scan.md) works in these stages, and each of the first seven sections lists the
 codes of one stage. The later sections list the codes that only tests report.
 """
 _NOTES = {
@@ -25,16 +25,16 @@ _NOTES = {
     Group.OPT_IN: "A scan reports these if you add the check with `--check`. In a test, "
     "`assert_accessible` and `assert_layout` report the first two.",
     Group.TESTS: "Any test of a suite can fail with these codes.",
-    Group.CHECKS: "The [layout, keyboard and accessibility checks](checks.md) report these codes.",
-    Group.FORMS: "[`fill_form` and `submit_form`](forms.md) report these codes.",
-    Group.SCREENSHOTS: "[`assert_screenshot`](screenshots.md) reports these codes.",
-    Group.STORIES: "pytest reports these codes for [stories](stories.md) and their steps. "
+    Group.CHECKS: "The [checks](checks.md) report these codes.",
+    Group.FORMS: "[`fill_form` and `submit_form`](../how-to/forms.md) report these codes.",
+    Group.SCREENSHOTS: "[`assert_screenshot`](../how-to/screenshots.md) reports these codes.",
+    Group.STORIES: "pytest reports these for [stories](../how-to/stories.md) and their steps. "
     "`trivet stories check` reports those that begin with `story-`.",
 }
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
-    files.append(File.generated(config, "finding-codes.md", content=page()))
+    files.append(File.generated(config, "reference/finding-codes.md", content=page()))
 
 
 def page() -> str:

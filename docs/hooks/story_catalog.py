@@ -10,7 +10,7 @@ from mkdocs.structure.files import File, Files
 
 _HEADING = """# Fleet's stories
 
-`trivet stories list` made this page from the [stories](stories.md) of Fleet's live suite."""
+`trivet stories list` made this page from Fleet's [stories](../how-to/stories.md)."""
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
@@ -20,4 +20,4 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     if done.returncode:
         raise PluginError(done.stderr)
     page = done.stdout.replace("# Stories", _HEADING, 1)
-    files.append(File.generated(config, "story-catalog.md", content=page))
+    files.append(File.generated(config, "project/story-catalog.md", content=page))

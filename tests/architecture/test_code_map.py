@@ -5,7 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "src/trivet"
-NAMED = set(re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/code-map.md").read_text()))
+NAMED = set(re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/project/code-map.md").read_text()))
 
 
 def test_each_path_on_the_map_exists():

@@ -24,7 +24,7 @@ def variables_in(source):
 
 
 def listed():
-    page = (ROOT / "docs/environment.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/environment.md").read_text(encoding="utf-8")
     first_cells = " ".join(re.findall(r"(?m)^\| (`.*?) \|", page))
     return set(NAME.findall(first_cells))
 
@@ -48,7 +48,7 @@ send("GET")
 def test_the_manual_lists_every_variable_that_the_code_uses():
     used = {name for source in sources() for name in variables_in(source)}
 
-    assert used - listed() == set(), "Add these to docs/environment.md."
+    assert used - listed() == set(), "Add these to docs/reference/environment.md."
 
 
 def test_the_manual_lists_no_variable_that_the_code_has_dropped():

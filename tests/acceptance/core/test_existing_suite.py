@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-PAGE = (Path(__file__).parents[3] / "docs/existing-suite.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[3] / "docs/how-to/existing-suite.md").read_text(encoding="utf-8")
 [SETTINGS] = re.findall(r"```toml.*?\n(.*?)```", PAGE, re.DOTALL)
 OLD_FAULTS = """
     <img src="gone.png"><script src="https://ads.invalid/tag.js"></script>

@@ -60,7 +60,7 @@ def test_django_rows_made_through_the_orm_are_seen_in_the_browser(example):
 
 
 def test_the_manuals_csrf_header_lets_api_post_to_django(example):
-    page = (EXAMPLES.parent / "docs/live-login.md").read_text()
+    page = (EXAMPLES.parent / "docs/how-to/login.md").read_text()
     recipe = page.partition("def member(page, context, base_url):")[2].partition("```")[0]
     project = example("django")
     roles = project.root / "journeys/roles.py"

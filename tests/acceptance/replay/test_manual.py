@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[3]
-PAGE = (ROOT / "docs/replay.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/how-to/replay.md").read_text(encoding="utf-8")
 EXAMPLE = ROOT / "examples/replay"
 
 

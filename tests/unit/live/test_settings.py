@@ -140,7 +140,7 @@ def test_parameters_go_by_name_then_annotation_and_a_lone_one_gets_the_address(c
 
 
 def test_every_table_on_the_manuals_live_pages_is_valid(tmp_path):
-    pages = [*DOCS.glob("live-*.md"), DOCS / "recipes.md"]
+    pages = [DOCS / f"how-to/{name}.md" for name in ("login", "surfaces", "compose", "kind")]
     fences = [re.findall(r"```toml\n(\[.*?)```", page.read_text(), re.S) for page in pages]
     tables = [tomllib.loads(text)["tool"]["trivet"] for found in fences for text in found]
     assert len(tables) >= 5
