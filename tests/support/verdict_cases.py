@@ -109,6 +109,23 @@ def logging_after(path, error):
     return run(f"await fetch('{path}').catch(() => {{}}); console.error({error})")
 
 
+def silencing(handler, script):
+    """`handler` stands for a listener that the page gives to both kinds of uncaught error."""
+    listener = f"event => {{ setTimeout(end, 9); {handler} }}"
+    return run(f"await new Promise(end => onerror = onunhandledrejection = {listener})") + (
+        f"<script>{script}</script>"
+    )
+
+
+def in_worker_without_eval(script):
+    return policy("script-src 'unsafe-inline' blob:") + run(
+        f"const script = new Blob([`{script}; postMessage(0)`]);"
+        "await new Promise(end => new Worker(URL.createObjectURL(script)).onmessage = end)"
+    )
+
+
+SILENCE = "event.preventDefault?.(); return true"
+JUNK_BLOB = "<img id=i>" + until_error("(i.src = URL.createObjectURL(new Blob(['junk'])), i)")
 THROWN, LOGGED, CSP = ("page-error",), ("logged-exception",), ("csp-violation",)
 CASES |= {
     "integrity": Case(
@@ -207,6 +224,36 @@ CASES |= {
         + until_error("root.firstChild"),
         (UNUSABLE,),
     ),
+    "data-image": Case('<img src="data:image/png;base64,None">', (UNUSABLE,), "base64,None"),
+    "data-image-invalid": Case("<img src=\"data:image/png;base64,b'iVBOR'\">", (UNUSABLE,)),
+    "data-image-refused": Case(
+        policy("img-src 'self'") + f'<img src="data:image/png;base64,{"A" * 2000}">', CSP
+    ),
+    "data-placeholders": Case(
+        '<img src="data:,"><img src="data:image/png;base64,">'
+        '<img src="data:image/gif;base64,R0lGODlhAQABAAAAACw=">'
+        '<img src="data:image/svg+xml,%3Csvg/%3E" data-lazy-src="later.png">'
+        + until_error("Object.assign(new Image(), {src: 'data:image/jxl;base64,AAAA'})")
+    ),
+    "blob-image": Case(JUNK_BLOB, (UNUSABLE,), "blob:"),
+    "blob-preview-of-an-upload": Case("<input type=file>" + JUNK_BLOB),
+    "silenced": Case(silencing(SILENCE, "stock()"), LOGGED, "stock is not defined"),
+    "silenced-rejection": Case(silencing(SILENCE, "(async () => stock())()"), LOGGED, "stock is"),
+    "silenced-and-logged": Case(
+        silencing(f"console.error(event.reason); {SILENCE}", "(async () => stock())()"), LOGGED
+    ),
+    "silenced-after-401": Case(
+        silencing(SILENCE, "fetch('/401/me').then(() => { throw Error('Please sign in') })")
+    ),
+    "silenced-cancellation": Case(silencing(SILENCE, "Promise.reject(AbortSignal.abort().reason)")),
+    "silenced-signal": Case(silencing(SILENCE, "throw 'unwind'")),
+    "csp-eval-in-a-worker": Case(
+        in_worker_without_eval("try { eval('1') } catch {}"), CSP, "refused eval"
+    ),
+    "csp-eval-thrown-in-a-worker": Case(
+        in_worker_without_eval("setTimeout(() => postMessage(0), 99); eval('1')"), CSP, "It led to"
+    ),
+    "csp-obeyed-in-a-worker": Case(in_worker_without_eval("1")),
     "image-as-a-beacon": Case(until_error("Object.assign(new Image(), {src: '/plain/seen'})")),
     "sprite-html": Case('<svg><use href="/html/icons.svg#a"/></svg>', (UNUSABLE,), "icons.svg"),
     "csp-in-a-worker": Case(

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
 from trivet.browser.recording import ErrorResponse, FailedLoad, LoggedError, PolicyViolation
 
@@ -20,6 +21,7 @@ _VIOLATION = re.compile(
     r"(?P<what>.*?)(?: because (?:it|an ancestor))? violates the following Content Security "
     r"Policy directive:? ['\"](?P<directive>[a-z-]+)"
 )
+_EVALS = {"kEvalViolation": "eval", "kWasmEvalViolation": "wasm-eval"}
 _REPORT_ONLY = re.compile(r"^\[Report Only\]|policy is report-only")
 # An event of the request, the socket or the worker says the same, and with more detail.
 _ECHO = re.compile(
@@ -59,6 +61,17 @@ def read_entry(
         lacking = re.search(r"'([a-z-]+)' was not explicitly set", text)
         return replace(found, in_place_of=lacking[1]) if lacking else found
     return LoggedError(text.strip(), kind="message" if _ADVICE.match(text) else "browser")
+
+
+def read_issue(issue: dict[str, Any]) -> PolicyViolation | None:
+    """Of a worker's refused `eval`, Chromium logs nothing. It only lists it as an issue."""
+    details = issue["details"].get("contentSecurityPolicyIssueDetails", {})
+    refused = _EVALS.get(details.get("contentSecurityPolicyViolationType"))
+    where = details.get("sourceCodeLocation", {})
+    if not refused or details["isReportOnly"] or not where.get("url"):  # a test's script has none
+        return None
+    place = f"{where['url']}:{where['lineNumber'] + 1}"
+    return PolicyViolation(details["violatedDirective"], refused, place)
 
 
 def read_handshake(url: str, reason: str, page: str) -> ErrorResponse | FailedLoad:

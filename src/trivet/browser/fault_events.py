@@ -22,7 +22,7 @@ from playwright.sync_api import (
 
 from trivet.browser import firefox_log, image_files
 from trivet.browser.background import Background
-from trivet.browser.chromium_log import read_entry, read_handshake
+from trivet.browser.chromium_log import read_entry, read_handshake, read_issue
 from trivet.browser.guard.guard import Guard
 from trivet.browser.load_faults import LoadFaults
 from trivet.browser.recording import (
@@ -37,7 +37,11 @@ from trivet.browser.recording import (
 )
 from trivet.browser.script_faults import ScriptFaults, url_of
 from trivet.browser.worker_faults import WorkerFaults
-from trivet.browser.worker_sessions import WorkerSessions, worker_sessions_of
+from trivet.browser.worker_sessions import (
+    WorkerSessions,
+    audit_dedicated_workers,
+    worker_sessions_of,
+)
 
 _SCRIPT = files(__package__).joinpath("report_faults.js").read_text(encoding="utf-8")
 _REPORT = "trivet-fault "
@@ -60,7 +64,9 @@ class FaultEvents:
         """The tabs whose next error in the console has been reported by the page's script."""
         self._questions: set[Callable[[], None]] = set()
         self._unread_images: dict[Request, Callable[[], None]] = {}
+        self._with_made_up_data: set[Page | None] = set()
         self._with_workers: set[Page] = set()
+        self._unaudited: set[str] = set()
         self._worklets: set[str] = set()
         self._background = Background(context)
 
@@ -74,9 +80,11 @@ class FaultEvents:
     def settle(self, wait_while: Callable[[Callable[[], object]], None]) -> None:
         """Wait for what the browser has still to say. A healthy page needs no call for this."""
         wait_while(lambda: self._questions or self._downloads_to_come or self.scripts.unheard())
+        wait_while(lambda: self._unaudited)
         self.scripts.add_unheard()
         # A long download must not hold up every later test.
         self._questions.clear()
+        self._unaudited.clear()
         self._downloads_to_come = 0
         if self._workers:
             self._workers.ask_workers_of(self._context)
@@ -91,6 +99,7 @@ class FaultEvents:
     def on_new_document(self, tab: Page) -> None:
         self.scripts.forget_document(tab)
         self._of_ended_tests.pop(tab, None)
+        self._with_made_up_data.discard(tab)
 
     def expect_servers_to_stop(self, *, is_tearing_down: bool) -> None:
         """A test's body may stop its own server as it ends, and so may its fixtures after that."""
@@ -100,6 +109,8 @@ class FaultEvents:
         request, found = response.request, self.loads.add_response(response, page)
         if request.resource_type in ASKED_BY_SCRIPTS:
             self.scripts.is_latest_data_made_up = self.loads.is_tests_doing(request)
+            if self.scripts.is_latest_data_made_up:
+                self._with_made_up_data.add(_tab_of(request))
         if found:
             self._note_setback(_tab_of(request), found)
         elif self.loads.has_doubtful_type(response, page):
@@ -119,6 +130,7 @@ class FaultEvents:
             session = self._context.new_cdp_session(tab)
             session.on("Log.entryAdded", lambda event: self._on_worker_entry(tab, event["entry"]))
             session.send("Log.enable")
+            audit_dedicated_workers(session, self._unaudited, partial(self._on_worker_issue, tab))
 
         if self._is_chromium and tab not in self._with_workers:
             self._with_workers.add(tab)
@@ -205,6 +217,9 @@ class FaultEvents:
                 tab, PageError(text.removeprefix("Uncaught ")), f"{url}:{line}:1"
             )
 
+    def _on_worker_issue(self, tab: Page, issue: dict[str, Any]) -> None:
+        self._on_log_entry(tab, read_issue(issue))
+
     def _on_log_entry(
         self, tab: Page, entry: FailedLoad | PolicyViolation | LoggedError | None
     ) -> None:
@@ -221,12 +236,17 @@ class FaultEvents:
             match report:
                 case {"kind": "thrown", "text": str()}:
                     self.scripts.add_details(report)
-                case {"kind": "unusable", "url": url, "type": kind, "reason": reason}:
-                    self.loads.complain(FailedLoad(url, kind, reason, True, page=url_of(tab)))
+                case {"kind": "unusable", "url": str(url), "type": kind, "reason": reason}:
+                    # A page may make a `data:` or `blob:` image of what a test's route supplied.
+                    if url.startswith("http") or tab not in self._with_made_up_data:
+                        self.loads.complain(FailedLoad(url, kind, reason, True, page=url_of(tab)))
                 case {"kind": "logged", "text": str(text), "stack": str(stack), "at": int(at)}:
                     error = LoggedError(text, stack, kind="exception")
                     self.scripts.add_logged(tab, error, logged_at=at / 1000)
                     self._about_to_log.add(tab)
+                case {"kind": "silenced", "text": str(text), "stack": str(stack), "at": int(at)}:
+                    error = LoggedError(text, stack, kind="exception", is_silenced=True)
+                    self.scripts.add_logged(tab, error, logged_at=at / 1000)
                 case {"kind": "worklet", "url": str(url)}:
                     self._worklets.add(url)
                     self.on_worker(tab)

@@ -52,6 +52,9 @@ class LoadFaults:
                 self.complain(FailedLoad(url, "script", "it is HTML", True, page=error.page))
         for violation in recording.violations:
             self._explained.add(violation.refused)
+            if violation.refused.startswith(("data", "blob")):  # browsers shorten such a URL
+                scheme = violation.refused[:4]
+                self._explained.update(url for url in self._complaints if url.startswith(scheme))
         recording.error_responses = self._once_each(self._responses)
         recording.failed_loads = self._once_each(self._failures)
         self._responses, self._failures = [], []

@@ -102,6 +102,8 @@ class LoggedError(PageError):
 
     kind: Literal["exception", "message", "browser"] = "message"
     """What `console.error` was given, or `browser` if the browser itself logged it."""
+    is_silenced: bool = False
+    """Whether it was uncaught instead, and a listener of the page kept it out of the console."""
 
 
 @dataclass(frozen=True)

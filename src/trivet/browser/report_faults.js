@@ -32,9 +32,16 @@
     /\.(mp4|m4[av]|mov|aac|m3u8)$/i.test(URL.parse(url)?.pathname) &&
     !media.canPlayType('video/mp4; codecs="avc1.42E01E"');
 
+  function reportInline(image, url) {
+    const isPlaceholder = /^[^,]*,($|R0lGODlhAQAB)/.test(url) || Object.keys(image.dataset).some((name) => /src|lazy|orig/i.test(name));
+    // It may be the preview of a file that the test made up.
+    if (!isPlaceholder && !document.querySelector("input[type=file]")) reportUnusable(url.slice(0, 80), "image", "it cannot be decoded");
+  }
+
   function reportElement(element) {
     const url = element.currentSrc || element.src;
     const isPlaceholder = /^\s*(#|$)/.test(element.getAttribute("src") ?? "") && !element.srcset;
+    if (element.localName === "img" && /^(data|blob):/.test(url)) return reportInline(element, url);
     // Playwright hides the requests for a favicon, and aborts them once a test has a route.
     if (!/^https?:/.test(url) || isPlaceholder || url.endsWith("/favicon.ico")) return;
     if (element.localName === "img") return reportUnusable(url, "image", "it cannot be decoded");
@@ -47,12 +54,17 @@
 
   const placeOf = ({ filename, lineno, colno }) => (lineno ? `${filename}:${lineno}:${colno}` : "");
 
+  const { setTimeout } = globalThis; // before a test's clock replaces it
+  const describe = (error) => ({ text: `${error.name}: ${error.message}`, stack: `${error.stack}`, at: Date.now() });
+
   function onError(event) {
     if (event.target instanceof Element) return reportElement(event.target);
-    reportThrown(event.error, placeOf(event));
+    const error = event.error ?? event.reason;
+    reportThrown(error, placeOf(event));
+    if (!(error instanceof Error)) return;
+    const facts = describe(error);
+    setTimeout(() => event.defaultPrevented && report("silenced", facts));
   }
-
-  const onRejection = (event) => reportThrown(event.reason);
 
   function onViolation({ disposition, effectiveDirective, blockedURI, sourceFile, lineNumber }) {
     if (disposition !== "enforce") return;
@@ -80,7 +92,7 @@
   };
   const listeners = Object.entries({
     error: safely(onError),
-    unhandledrejection: safely(onRejection),
+    unhandledrejection: safely(onError),
     securitypolicyviolation: safely(onViolation),
     pointerdown: safely(onInput),
     keydown: safely(onInput),
@@ -110,12 +122,11 @@
     console.error = new Proxy(console.error, {
       apply(target, self, args) {
         const error = args.find((one) => one instanceof Error);
-        if (error) report("logged", { text: `${error.name}: ${error.message}`, stack: `${error.stack}`, at: Date.now() });
+        if (error) report("logged", describe(error));
         return Reflect.apply(target, self, args);
       },
     });
 
-  const { setTimeout } = globalThis; // before a test's clock replaces it
   function onWorkerError(event) {
     const text = event.message.replace(/^Uncaught /, ""); // it comes without its object
     reportThrown(text, placeOf(event));

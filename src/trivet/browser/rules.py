@@ -104,7 +104,11 @@ def _errors_in(recording: Recording) -> Iterator[PageError]:
     """A framework may log an exception and then throw it on, which is one fault."""
     yield from (error for error in recording.errors if not _is_echo(error, recording.errors))
     thrown = {(error.text, error.location) for error in recording.errors}
-    yield from (error for error in recording.logged if (error.text, error.location) not in thrown)
+    logged = {(one.text, one.location) for one in recording.logged if not one.is_silenced}
+    for error in recording.logged:
+        key = (error.text, error.location)
+        if key not in thrown and not (error.is_silenced and key in logged):
+            yield error
 
 
 def _is_echo(error: PageError, errors: list[PageError]) -> bool:
@@ -220,6 +224,8 @@ def _describe(fault: Fault) -> tuple[Code, str, str]:
     code, words = Code.PAGE_ERROR, "The page threw"
     if isinstance(fault, LoggedError):
         code, words = _LOGGED[fault.kind]
+        if fault.is_silenced:
+            words = "The page threw, and its own listener silenced,"
     frame = fault.stack.strip().partition("\n")[0].removeprefix("at ")
     place = f" (at {frame})" if frame else ""
     subject = _first_line(fault.whole_text) or "an error with no message"

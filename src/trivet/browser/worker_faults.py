@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from trivet.browser.chromium_log import read_entry, read_handshake
+from trivet.browser.chromium_log import read_entry, read_handshake, read_issue
 from trivet.browser.guard.guard import Guard
 from trivet.browser.load_faults import LoadFaults
 from trivet.browser.recording import (
@@ -36,6 +36,10 @@ class WorkerFaults:
                 self._on_console_error(params)
             case "Log.entryAdded":
                 self._on_entry(params["entry"])
+            case "Audits.issueAdded":
+                violation = read_issue(params["issue"])
+                if violation:
+                    self._scripts.add_violation(None, replace(violation, page=page))
             case "Network.webTransportCreated" if self._guard:
                 self._guard.note_attempt(params["url"], "webtransport")
             # Playwright itself reports a service worker's requests.

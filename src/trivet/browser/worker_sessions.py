@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from playwright.sync_api import Browser, BrowserContext, Error
+from playwright.sync_api import Browser, BrowserContext, CDPSession, Error
 
 Listener = Callable[[str, str, dict[str, Any]], None]
 """It takes the kind of a worker, and the method and parameters of one of its CDP events."""
@@ -89,6 +89,7 @@ class WorkerSessions:
             return
         self._send(session_id, "Runtime.enable")
         self._send(session_id, "Log.enable")
+        self._send(session_id, "Audits.enable")
         if worker.kind == "shared_worker":
             self._send(session_id, "Runtime.evaluate", expression=_RESPONSES, returnByValue=True)
 
@@ -133,6 +134,35 @@ class WorkerSessions:
 
     def _on_detached(self, event: dict[str, Any]) -> None:
         self._workers.pop(event["sessionId"], None)
+
+
+def audit_dedicated_workers(
+    tab: CDPSession, unanswered: set[str], on_issue: Callable[[dict[str, Any]], None]
+) -> None:
+    """Pass on the issues of a tab's workers. Those in `unanswered` have yet to list their first."""
+
+    def on_attached(event: dict[str, Any]) -> None:
+        message = json.dumps({"id": 1, "method": "Audits.enable"})
+        params = {"sessionId": event["sessionId"], "message": message}
+        if is_catching_up:
+            unanswered.add(event["sessionId"])
+        with suppress(Error):  # the worker has ended already
+            tab.send("Target.sendMessageToTarget", params)
+
+    def on_message(event: dict[str, Any]) -> None:
+        message = json.loads(event["message"])
+        if "id" in message:
+            unanswered.discard(event["sessionId"])
+        elif message["method"] == "Audits.issueAdded":
+            on_issue(message["params"]["issue"])
+
+    tab.on("Target.attachedToTarget", on_attached)
+    tab.on("Target.receivedMessageFromTarget", on_message)
+    tab.on("Target.detachedFromTarget", lambda event: unanswered.discard(event["sessionId"]))
+    params = {"autoAttach": True, "waitForDebuggerOnStart": False, "flatten": False}
+    is_catching_up = True
+    tab.send("Target.setAutoAttach", {**params, "filter": [{"type": "worker"}]})
+    is_catching_up = False
 
 
 _SESSIONS: dict[Browser, WorkerSessions] = {}

@@ -87,7 +87,7 @@ class Code(StrEnum):
         "have defined.",
         "Fix the script, or keep it off the pages that it is not meant for.")
     LOGGED_EXCEPTION = ("logged-exception", Group.LOAD, "error",
-        "`console.error` was given an exception, as React and Vue do with one that they catch.",
+        "A framework gave an exception to `console.error`, or the page silenced an uncaught one.",
         "Fix the script. If the page recovers, log the exception with `console.warn`.")
     CONSOLE_ERROR = ("console-error", Group.LOAD, "warning",
         "The console shows an error that may be harmless. `console_errors` can make this an error.",

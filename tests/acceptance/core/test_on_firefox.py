@@ -51,6 +51,8 @@ VERDICTS = """
 # This Firefox tells nothing of these.
 UNSEEN = {
     "bad-path",
+    "csp-eval-in-a-worker",
+    "csp-eval-thrown-in-a-worker",
     "csp-in-a-worker",
     "service-worker-throws",
     "shared-worker-gets-500",

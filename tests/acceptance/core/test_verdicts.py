@@ -126,6 +126,8 @@ TESTS = """
         fetch(page, "/api")
         page.route("**/stub/**", lambda route: route.fulfill(body="<x>", content_type="text/html"))
         fetch(page, "/stub/not-json")
+        made_up = "URL.createObjectURL(await (await fetch('/stub/photo')).blob())"
+        show(page, "<img id=i>" + run(f"i.src = {made_up}; await i.decode().catch(() => {{}})"))
         for kind in ("module", "style", "image", "font", "video"):
             show(page, ASSETS[kind][0].replace("URL", f"/stub/{kind}"))
 

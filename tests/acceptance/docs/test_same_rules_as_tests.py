@@ -22,6 +22,9 @@ STATIC = {
 def static_cases(tmp_path_factory):
     files = {"out/popup.html": document("<script>open('opened.xhtml')</script>")}
     files["out/opened.xhtml"] = '<script xmlns="http://www.w3.org/1999/xhtml">stock()</script>'
+    files["out/app.webmanifest"] = "{}"
+    for name in ("app", "lost"):
+        files[f"out/{name}.html"] = f'<!doctype html><link rel=manifest href="{name}.webmanifest">'
     for name, case in STATIC.items():
         files[f"out/{name}/index.html"] = f"<!doctype html>{case.html}"
         files[f"out/{name}/app.js"] = case.script
@@ -41,6 +44,11 @@ def test_a_scan_sees_a_popup_and_warns_of_a_logged_text(static_cases):
     assert static_cases.on("/popup.html") == ["page-error"]
     logged = [one for one in static_cases.report["findings"] if "/logged-text/" in one["pages"]]
     assert {(one["code"], one["severity"]) for one in logged} == {("console-error", "warning")}
+
+
+def test_a_scan_misses_no_manifest_although_the_browser_never_asks_for_it(static_cases):
+    assert static_cases.on("/lost.html") == ["dead-link"]
+    assert static_cases.on("/app.html") == []
 
 
 class StatusInPath(BaseHTTPRequestHandler):

@@ -33,8 +33,10 @@
     // A router may have changed the address since the page was loaded.
     const loadedPath = new URL(performance.getEntriesByType("navigation")[0]?.name ?? location.href).pathname;
     const attributes = (selector, name) => [...document.querySelectorAll(selector)].map((element) => element.getAttribute(name));
+    // A headless browser never asks for the manifest, so it is checked as a link.
+    const manifests = document.querySelectorAll("link[rel~=manifest i]");
     return {
-      links: asLines([...linksIn(document)].map((link) => urlOf(link, loadedPath))),
+      links: asLines([...linksIn(document), ...manifests].map((link) => urlOf(link, loadedPath))),
       anchors: asLines([...attributes("[id]", "id"), ...attributes("a[name]", "name")]),
     };
   };
