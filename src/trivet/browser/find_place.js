@@ -33,6 +33,8 @@
         if (name) return { element, name: `${name} of ${nameOf(element)}` };
       }
     }
+    // A page that is itself the missing file says more than its link to itself.
+    if (!isWanted(location.href)) return links((link) => link.checkVisibility() && isWanted(link.getAttribute("href")));
   }
 
   // A finding quotes text with its spaces collapsed, and with its code and emphasis as Markdown.
@@ -71,6 +73,7 @@
     link: (url) => links((link) => isSame(link.getAttribute("href") ?? link.getAttribute("xlink:href"), url, "hash")),
     "empty-link": (words) =>
       links((link) => link.getAttribute("href") === "" && lettersOf(link.textContent).startsWith(lettersOf(words.replace(/…$/, "")))),
+    drawing: (which) => placeOf(globalThis.__trivet.faultyDrawing(...which.split(" "))),
     css: (path) => placeOf(path.split(" >>> ").reduce((host, selector) => (host?.shadowRoot ?? host)?.querySelector(selector), document)),
   };
   let place;
@@ -79,8 +82,8 @@
 
   let shown = place.element;
   for (let fold = shown.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
-  // A link or a text may be in a closed tab. Only a scan looks for those, in a page of its own.
-  if (/^(link|empty-link|text) /.test(locator)) {
+  // A link, a text or a drawing may be in a closed tab. Only a scan looks for those, in a page of its own.
+  if (/^(link|empty-link|text|drawing) /.test(locator)) {
     for (let part = shown; part; part = part.parentElement) {
       if (getComputedStyle(part).display === "none") part.style.setProperty("display", "inline-block", "important");
     }
@@ -91,5 +94,8 @@
   if (boxOf().top < 0 || boxOf().top > innerHeight) scrollBy({ top: boxOf().top - innerHeight / 4, behavior: "instant" });
   const { left, top, right, bottom } = boxOf();
   const isInView = right >= 0 && bottom >= 0 && left <= innerWidth && top <= innerHeight;
-  return isInView ? { box: [left, top, right, bottom], name: place.name } : null;
+  if (!isInView) return null;
+  const box = [Math.max(left, 0), Math.max(top, 0), Math.min(right, innerWidth), Math.min(bottom, innerHeight)];
+  const { x, y } = root.getBoundingClientRect();
+  return { box, root: { x, y }, name: place.name };
 };

@@ -8,6 +8,7 @@ from typing import Any
 from playwright.sync_api import Frame, Locator, Page
 
 from trivet.browser.awaiting import also_async
+from trivet.browser.place_screenshot import locator_in
 from trivet.checks.page_scripts import place_of, require_content, root_of, script, shown_frames
 from trivet.checks.violations import Accepted, Violation, raise_findings, selectors_of, to_findings
 from trivet.findings import Code, Finding
@@ -36,7 +37,7 @@ def _violations(target: Page | Locator, selectors: list[str]) -> Iterator[Violat
         options: dict[str, Any] = {"root": root if frame == top else None, "selectors": selectors}
         options["focusable"] = _is_in_tab_order(frame)
         for result in frame.evaluate(script("dom", "axe", "accessibility"), options):
-            yield _violation(result, where)
+            yield _violation(result, frame, where)
 
 
 def _is_in_tab_order(frame: Frame) -> bool:
@@ -47,7 +48,7 @@ def _is_in_tab_order(frame: Frame) -> bool:
     return not is_skipped and _is_in_tab_order(frame.parent_frame)
 
 
-def _violation(result: dict[str, Any], where: str = "") -> Violation:
+def _violation(result: dict[str, Any], frame: Frame, where: str) -> Violation:
     *hosts, selector = result["path"]
     within = "".join(f" in the shadow root of {host}" for host in reversed(hosts))
     fixes = [*result["fixAll"], *filter(None, ["; or ".join(result["fixOne"])])]
@@ -59,7 +60,7 @@ def _violation(result: dict[str, Any], where: str = "") -> Violation:
         hint=f"In {result['html']}, fix this: {advice}. See {result['url'].partition('?')[0]}",
         selectors=result["selectors"],
         subject=f"{result['rule']}: {result['name']}{where}",
-        locator="" if where else f"css {' >>> '.join(result['path'])}",
+        locator=locator_in(frame, f"css {' >>> '.join(result['path'])}"),
     )
 
 

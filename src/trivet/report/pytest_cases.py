@@ -24,6 +24,7 @@ from trivet.report.model import (
     Screenshot,
 )
 from trivet.support import shell
+from trivet.support.text import shortened
 
 AnyReport = pytest.TestReport | pytest.CollectReport
 _SCREENSHOT = "trivet_screenshot_"
@@ -32,7 +33,8 @@ _FAILURE_TYPE = re.compile(r"^Failed: |^(playwright|trivet)[\w.]*\.")
 _ADDRESS = re.compile(r"\b0x[0-9a-f]+")
 # Playwright's log of a call has a line for each attempt. Its beginning says what it waited for.
 _CALL_LOG = re.compile(r"(.*?)Call log:\s*(?:.*?(waiting for [^\n]*)|[^\n]*)", re.DOTALL)
-_SHORT_VALUE = re.compile(r"(?m)^Actual value: (?!None *$)(.{1,100}?) *\n(?=Call log:|Error:)")
+_ACTUAL_VALUE = re.compile(r"(?ms)^Actual value: (?!None *$)(.*?)\n(?=Call log:|Error:)")
+_VALUE_IN_TITLE = 100
 
 
 class Crash(NamedTuple):
@@ -161,9 +163,10 @@ def _exception(report: AnyReport, details: Details, root: Path) -> Finding:
     if call:
         # Whichever line waits for a button that is gone, the button is the cause.
         cause = f"{call[1]} {call[2] or call[0]}"
-        actual = _SHORT_VALUE.search(text)
+        actual = _ACTUAL_VALUE.search(text)
         if actual:
-            title += f", but got '{actual[1]}'"
+            value = shortened(" ".join(actual[1].split()), _VALUE_IN_TITLE)
+            title += f", but got '{value}'"
         if call[2]:
             title += f" ({call[2]})"
     elif crash and root in Path(crash.path).parents and "site-packages" not in crash.path:

@@ -28,6 +28,7 @@ FILES = {
         ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
     """,
     "index.html": '<title>Shop</title><link rel=icon href="data:,"><h1>Tea shop</h1>',
+    "map.html": '<link rel=icon href="data:,"><a href="#top">Top</a> <a href=old.html>Old</a>',
     "a.html": '<link rel=icon href="data:,"><h1>Offers</h1><img src=offer.png alt=Offer>',
     "shop/test_shop.py": """\
         import pytest
@@ -44,7 +45,18 @@ FILES = {
             page.goto("/a.html")
             page.goto("/")
 
+        def test_link_then_back(page):
+            page.goto("/map.html")
+            with page.expect_navigation():
+                page.click("text=Old")
+            page.goto("/map.html")
+
+        def test_lines(page):
+            page.set_content("<h1>Closed</h1>\\n  <p>for the winter</p>")
+            expect(page.locator("body")).to_contain_text("Open", timeout=500)
+
         def test_page_then_home(page):
+            page.goto("/")
             page.goto("/gone.html")
             page.goto("/")
 
@@ -114,6 +126,10 @@ def test_a_fault_names_its_page_and_is_not_shown_with_a_later_one(reader, file, 
     expect(cause).to_contain_text(f"the test did not end on {page}")
 
 
+def test_the_link_that_led_to_a_missing_page_is_outlined(reader):
+    expect(entries(reader, "Failures", "old.html").locator("figcaption")).to_contain_text("a on ")
+
+
 def test_a_test_says_where_its_fault_was_and_when_its_picture_was_taken(reader):
     test = entries(reader, "Failed tests", "test_image_then_home")
     expect(test.locator(".causes")).to_contain_text("on /a.html")
@@ -123,6 +139,7 @@ def test_a_test_says_where_its_fault_was_and_when_its_picture_was_taken(reader):
 def test_each_value_that_an_expectation_got_is_in_a_heading(reader):
     headings = entries(reader, "Failures", "Basket'").locator("h3")
     expect(headings).to_contain_text(["Server on fire", "Tea shop"])
+    expect(entries(reader, "Failures", "but got 'Closed for the winter'")).to_have_count(1)
 
 
 def test_a_server_s_error_comes_before_the_assertion_that_it_failed(reader):

@@ -23,10 +23,16 @@ FAULTS = {
     ":class:": "See <span class=here>:class:`Kettle`</span> too.",
     "frac": r"So <span class=here>\(\frac{a}{b}\)</span> it is.",
     "folded": '<span hidden><a class=here href="folded.html">In a closed tab</a></span>',
-    "label": "<input class=here id=card>",
+    "chart": '<span class="here vega-embed" style="display: block; height: 40px"></span>',
+    "Unexpected end": '<span class="here katex-error" title="Unexpected end">\\sqrt{2 + x</span>',
+    "#card in the frame": '<iframe title=Pay style="border: 20px solid; padding: 9px" srcdoc="'
+    "<html lang=en><title>Pay</title><p style='height: 900px'></p>"
+    "<input id=card style='background: #0f0'>\"></iframe>",
+    "#card: ": "<input class=here id=card>",
 }
 DECOYS = r"""<nav><a href="gone é.html">Menu</a></nav> <p><a href="#">Top</a>
-    <code>:class:`Kettle`</code> Gifts <code>\(\frac{a}{b}\)</code></p>"""
+    <code>:class:`Kettle`</code> Gifts <code>\(\frac{a}{b}\)</code> <code>\sqrt{2 + x</code></p>
+    <div class=vega-embed><svg></svg></div>"""
 
 
 def document(body):
@@ -69,7 +75,8 @@ def box_of(image, colour):
 
 def test_each_kind_of_place_is_outlined_and_the_cache_keeps_it(scan, loaded):
     bodies = [f"{FAR}<p>{fault}</p>{FAR}" for fault in FAULTS.values()]
-    pages = {"a.html": DECOYS + "".join(bodies[:-1]), "b.html": bodies[-1], "sound.html": "<p>Tea"}
+    pages = {"a.html": DECOYS + "".join(bodies[:-2]), "b.html": "".join(bodies[-2:])}
+    pages["sound.html"] = "<p>Tea"
 
     cold = scan(pages, cache="cache", checks=["axe"])
 

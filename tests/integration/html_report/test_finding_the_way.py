@@ -1,5 +1,7 @@
 """Searching the report, following its links, and going back."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 from support.html_report import large_report
@@ -8,6 +10,21 @@ from trivet.report.html.page import render
 from trivet.report.model import Case, Result
 
 PHONE = {"width": 360, "height": 720}
+LONG_NAME = "acceptance/checkout/test_returning_customers.py::TestTheBasketOfAnIslander::"
+LONG_NAME += "test_the_total_includes_the_delivery_charge[chromium]"
+LINES = """element => {
+    const lines = {}, range = new Range();
+    const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+        [...texts.currentNode.data].forEach((letter, at) => {
+            range.setStart(texts.currentNode, at);
+            range.setEnd(texts.currentNode, at + 1);
+            const { top } = range.getBoundingClientRect();
+            lines[top] = (lines[top] ?? "") + letter;
+        });
+    }
+    return Object.values(lines);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -16,6 +33,7 @@ def folder(tmp_path_factory):
     report.cases[0].details = [("Full report (call)", "in helper\n    test_refund(page)")]
     report.cases[100].name = "live/test_pay.py::test_pay_twice"
     report.cases += [
+        Case(name=LONG_NAME, verdict="passed"),
         Case(name="det/test_a.py::test_refund", verdict="passed"),
         Case(name="det/test_a.py::test_pay[chromium]", verdict="passed"),
     ]
@@ -52,6 +70,19 @@ def test_the_test_that_a_search_names_is_first_and_open(tab, search, name):
 
     tab.locator("[type=reset]").click()
     expect(tab.locator("main h2")).to_contain_text(["Failures", "Failed tests", "Passed tests"])
+
+
+def test_a_phone_shows_all_of_a_long_name_and_breaks_it_between_words(tab):
+    tab.get_by_role("searchbox").fill("islander")
+    heading = tab.locator("h3:visible")
+    heading.click()  # which closes it
+
+    lines = heading.locator(".title").evaluate(LINES)
+
+    words = re.compile(r"[A-Z]?[a-z]+").findall
+    assert len(lines) > 3
+    assert sorted(words(" ".join(lines))) == sorted(words(LONG_NAME))
+    assert heading.evaluate("heading => heading.scrollHeight <= heading.clientHeight")
 
 
 def test_back_returns_to_the_test_in_a_list_that_was_extended(tab):

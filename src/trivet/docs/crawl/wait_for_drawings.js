@@ -31,6 +31,9 @@
     });
   };
 
+  trivet.faultyDrawing = (kind, index) =>
+    trivet.renderers[kind].find().filter(({ state }) => state !== "drawn").sort(inDocumentOrder)[index]?.element;
+
   let wait;
   // `expected` is how many of each kind were drawn on a direct load. Returns null while it is still waiting.
   trivet.drawings = async (expected) => {

@@ -17,7 +17,6 @@ from trivet.findings import Finding
 from trivet.renderers.registry import DRAWING_RENDERERS, Drawing, DrawingRenderer, Problem
 
 _DATA = re.compile(r"\.(json|[ct]sv)(\?|$)")
-_DISTINCT_TEX = 6
 
 
 def drawing_findings(page: SitePage, seen: Observation, sources: SourceFinder) -> Iterator[Finding]:
@@ -35,7 +34,8 @@ def drawing_findings(page: SitePage, seen: Observation, sources: SourceFinder) -
                 reported.add(problem.subject)
                 place = _place(drawing, drawings, page, sources)
                 finding = _finding(renderer, problem, page, place)
-                yield finding.model_copy(update={"locator": _locator_of(drawing)})
+                index = sum(one.state != "drawn" for one in drawings[: position - 1])
+                yield finding.model_copy(update={"locator": _locator_of(drawing, index)})
 
 
 def lost_kinds(direct: Observation, arrived: Observation) -> list[str]:
@@ -64,15 +64,14 @@ def lost_drawings(
         yield _finding(renderer, problem, page, place)
 
 
-def _locator_of(drawing: Drawing) -> str:
-    """A short formula's letters may be anywhere, so look for them with their delimiters first."""
-    if drawing.kind != "math" or not drawing.source:
-        return ""
+def _locator_of(drawing: Drawing, index: int) -> str:
+    """Name a formula's TeX if readers see it, since its element may be a whole paragraph."""
+    element = f"drawing {drawing.kind} {index}"
+    if drawing.kind != "math" or drawing.state == "refused":
+        return element
     tex = " ".join(drawing.source.split())
     spellings = [f"$${tex}$$", f"${tex}$", rf"\({tex}\)", rf"\[{tex}\]"]
-    if len(tex) >= _DISTINCT_TEX:
-        spellings.append(tex)
-    return "\n".join(f"text {one}" for one in spellings)
+    return "\n".join([*(f"text {one}" for one in spellings), element])
 
 
 def _faulty(seen: Observation, kind: str) -> list[Drawing]:

@@ -70,6 +70,7 @@ addEventListener("DOMContentLoaded", () => {
       const page = new Set(matching.filter((entry, at) => at < limit || entry === linked));
       const [found, shown] = [matching.length, page.size];
       for (const entry of entries) if (entry.hidden === page.has(entry)) entry.hidden = !entry.hidden;
+      page.forEach(allowBreaks);
       const all = entries.length.toLocaleString("en");
       section.hidden = !found;
       section.querySelector(".count").textContent = isFiltered ? `${found.toLocaleString("en")} of ${all}` : all;

@@ -31,7 +31,7 @@ STORED_NAME = re.compile(r"(trace|video)-[0-9a-f]{16}\.(zip|webm)")
 HTML_REPORT = FileKind("an HTML report from Trivet", "<!doctype html>.*· Trivet</title>".encode())
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _DIAGRAM_MARGIN = 10
-_SCRIPTS = ("search.js", "filters.js", "pictures.js", "commands.js")
+_SCRIPTS = ("search.js", "line_breaks.js", "filters.js", "pictures.js", "commands.js")
 # A browser loads every embedded image at once, so the later ones wait until their entry opens.
 _LOADED_AT_ONCE = 50
 
