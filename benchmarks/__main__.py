@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cache, docs, guard, journeys, replay, report, reuse, scale, startup
+from benchmarks import cache, docs, features, guard, journeys, replay, report, reuse, scale, startup
 from benchmarks.machine import describe_machine
 from benchmarks.timing import Invalid, Options
 
@@ -19,6 +19,7 @@ BENCHMARKS = {
     "replay": replay.run,
     "reuse": reuse.run,
     "report": report.run,
+    "features": features.run,
 }
 DEFAULT = ["docs", "guard", "startup"]
 
@@ -41,6 +42,13 @@ def main() -> None:
         type=_positive,
         help="pages (docs, scale, cache) or tests (guard, journeys, replay, report)",
     )
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        choices=features.FEATURES,
+        help="time only this feature (features); may be repeated",
+    )
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in BENCHMARKS]:
         parser.error(f"no benchmark '{unknown[0]}'. Choose from: {', '.join(BENCHMARKS)}.")
@@ -49,7 +57,8 @@ def main() -> None:
     for name in arguments.names or DEFAULT:
         with tempfile.TemporaryDirectory(prefix="trivet-bench-") as scratch:
             try:
-                result = BENCHMARKS[name](Options(Path(scratch), arguments.rounds, arguments.size))
+                options = Options(Path(scratch), arguments.rounds, arguments.size, arguments.only)
+                result = BENCHMARKS[name](options)
             except Invalid as reason:
                 sys.exit(f"{name}: {reason}")
         print(f"\n## {name}\n\n{result}", flush=True)

@@ -29,14 +29,14 @@ markdown_extensions:
           class: mermaid
           format: !!python/name:pymdownx.superfences.fence_code_format
 """
-_FLOWCHART = """\
+FLOWCHART = """\
 flowchart LR
   client[Client] --> gateway[Gateway]
   gateway --> valid{Valid?}
   valid -->|yes| service[LABEL]
   valid -->|no| refusal[Refusal]
   service --> store[(Store)]"""
-_OTHER_KINDS = (
+OTHER_KINDS = (
     """\
 sequenceDiagram
   Client->>LABEL: Place an order
@@ -101,7 +101,7 @@ def build_site(folder: Path, count: int) -> Site:
     pages = {}
     for number in range(count):
         path = f"/area-{number // _PAGES_A_SECTION}/service-{number:04}/" if number else "/"
-        kinds = {"Route": _FLOWCHART, "Service": _OTHER_KINDS[number % len(_OTHER_KINDS)]}
+        kinds = {"Route": FLOWCHART, "Service": OTHER_KINDS[number % len(OTHER_KINDS)]}
         labelled = ((kind, f"{word}{number:04}") for word, kind in kinds.items())
         pages[path] = [Diagram(kind.replace("LABEL", label), label) for kind, label in labelled]
         file = docs / f"{path.strip('/') or 'index'}.md"

@@ -24,17 +24,21 @@ class Options:
     scratch: Path
     rounds: int | None
     size: int | None
+    only: Sequence[str] = ()
 
 
 def timed(
-    command: Command, folder: Path, statuses: Sequence[int] = (0,), **variables: str
+    command: Command, folder: Path, statuses: Sequence[int] = (0,), says: str = "", **variables: str
 ) -> float:
-    """Seconds from starting the process to its exit, which must have one of `statuses`."""
+    """Seconds from starting the process to its exit, which must have one of `statuses`.
+
+    Its output must hold `says`.
+    """
     env = environment(**variables)
     started = time.perf_counter()
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
     seconds = time.perf_counter() - started
-    if done.returncode not in statuses:
+    if done.returncode not in statuses or says not in done.stdout:
         words = " ".join(map(str, command))
         raise Invalid(f"`{words}` exited with {done.returncode}:\n{done.stdout}{done.stderr}")
     return seconds
