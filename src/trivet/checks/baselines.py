@@ -101,11 +101,11 @@ class Baseline:
 
     def _difference(self, actual: bytes, tolerance: float) -> "Difference | None":
         """Return None if the images match. Raise OSError if the baseline cannot be read."""
-        from trivet.checks.image_diff import compare
-
         expected = self.file.read_bytes()
         if expected == actual:
             return None
+        from trivet.checks.image_diff import compare
+
         difference = compare(expected, actual, self.settings.threshold)
         return difference if difference.describe_beyond(tolerance) else None
 

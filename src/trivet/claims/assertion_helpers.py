@@ -29,6 +29,7 @@ class FileTree:
         self.classifier = FileClassifier(files)
         self.changed = [path for path in changed if path in files]
         self._modules: dict[str, Module] = {}
+        self._called: dict[ast.Call, ParsedFunction | None] = {}
         self._asserts: dict[ParsedFunction, bool] = {}
 
     def module(self, path: str) -> Module:
@@ -70,9 +71,14 @@ class FileTree:
         return raises or self._does_assert(found)
 
     def definition_of(self, call: ast.Call, module: Module) -> ParsedFunction | None:
-        candidates = self._index.get(callee(call), [])
-        if not candidates:
+        if callee(call) not in self._index:
             return None
+        if call not in self._called:
+            self._called[call] = self._find_definition(call, module)
+        return self._called[call]
+
+    def _find_definition(self, call: ast.Call, module: Module) -> ParsedFunction | None:
+        candidates = self._index[callee(call)]
         if isinstance(call.func, ast.Attribute):
             owner = ast.unparse(call.func.value)
             # A page object's `goto` or `click` is not Playwright's.
@@ -103,14 +109,14 @@ class FileTree:
 
     @cached_property
     def _index(self) -> dict[str, list[ParsedFunction]]:
-        imported = set()
-        for path in self.test_files.intersection(self.changed):
+        imported, changed = set(), set(self.changed)
+        for path in self.test_files & changed:
             with suppress(ParseError):
                 imported |= {*".".join(self.module(path).imports.values()).split(".")}
         index = defaultdict(list)
         for path in self.files:
             is_support = path in self.test_files and not self.classifier.is_collected(path)
-            is_used = is_support or path in self.changed or PurePosixPath(path).stem in imported
+            is_used = is_support or path in changed or PurePosixPath(path).stem in imported
             if is_used and path.endswith(".py") and self.may_hold_claims(path):
                 with suppress(ParseError):
                     for definition in self.definitions(path):

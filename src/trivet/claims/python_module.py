@@ -31,14 +31,18 @@ class Module:
         self._lines = source.split("\n")
         self.imports: dict[str, str] = {}
         """Each imported name, and its full dotted name."""
+        calls = []
         for node in ast.walk(self.tree):
-            if isinstance(node, ast.Import):
+            if isinstance(node, ast.Call):
+                calls.append(node)
+            elif isinstance(node, ast.Import):
                 self.imports |= {a.asname or a.name: a.name for a in node.names}
             elif isinstance(node, ast.ImportFrom):
                 package = node.module or ""
                 self.imports |= {a.asname or a.name: f"{package}.{a.name}" for a in node.names}
-        self._normalise_callees()
+        self._normalise_callees(calls)
         self.definitions = list(self._definitions(self.tree, ()))
+        self.last_definitions = {each.scope: each for each in self.definitions}
 
     @cached_property
     def names(self) -> "Names":
@@ -55,11 +59,9 @@ class Module:
             return line[node.col_offset : node.end_col_offset].decode()
         return " ".join(line.strip() for line in ast.unparse(node).splitlines())
 
-    def _normalise_callees(self) -> None:
+    def _normalise_callees(self, calls: list[ast.Call]) -> None:
         """Give aliases such as `raises`, `pt.raises` and `pytest.raises` the same name."""
-        for call in ast.walk(self.tree):
-            if not isinstance(call, ast.Call):
-                continue
+        for call in calls:
             match call.func:
                 case ast.Name(id=name) if name in self.imports:
                     full = self.imports[name]
@@ -145,7 +147,7 @@ class Names:
         parts = list(ast.walk(value))
         if any(isinstance(p, ast.Attribute) and p.attr.startswith(_LOCATORS) for p in parts):
             return True
-        return names_in([value]) <= self.values.keys()
+        return all(part.id in self.values for part in parts if isinstance(part, ast.Name))
 
 
 def parse(source: str) -> ast.Module:
@@ -155,22 +157,25 @@ def parse(source: str) -> ast.Module:
 
 def fingerprint(node: object, meanings: Mapping[str, int]) -> int:
     """Hash a syntax tree. A name that is in `meanings` is hashed as the code assigned to it."""
-    match node:
-        case ast.Name(id=name):
-            return meanings.get(name) or hash(("name", name))
-        case ast.Compare(left=left, ops=[op], comparators=[right]) if isinstance(op, _SYMMETRIC):
-            return hash((type(op), *sorted(fingerprint(side, meanings) for side in (left, right))))
-        case ast.Call(func=callee, args=args, keywords=keywords):
-            options = sorted(fingerprint(keyword, meanings) for keyword in keywords)
-            return hash((fingerprint([callee, args], meanings), *options))
-        case ast.Assert(test=inner) | ast.Await(value=inner):
-            return fingerprint(inner, meanings)
-        case ast.AST():
-            parts = [part for name, part in ast.iter_fields(node) if name not in _LAYOUT_FIELDS]
-            return hash((type(node), fingerprint(parts, meanings)))
-        case list():
-            return hash(tuple(fingerprint(item, meanings) for item in node))
-    return hash(repr(node))
+    # Most of the command's time goes here, and `match` would take three times as long.
+    if isinstance(node, ast.Name):
+        return meanings.get(node.id) or hash(("name", node.id))
+    if isinstance(node, list):
+        return hash(tuple([fingerprint(item, meanings) for item in node]))
+    if not isinstance(node, ast.AST):
+        return hash(repr(node))
+    if isinstance(node, ast.Call):
+        options = sorted([fingerprint(keyword, meanings) for keyword in node.keywords])
+        return hash((fingerprint(node.func, meanings), fingerprint(node.args, meanings), *options))
+    if isinstance(node, ast.Assert):
+        return fingerprint(node.test, meanings)
+    if isinstance(node, ast.Await):
+        return fingerprint(node.value, meanings)
+    if isinstance(node, ast.Compare) and len(node.ops) == 1 and isinstance(node.ops[0], _SYMMETRIC):
+        sides = [fingerprint(side, meanings) for side in (node.left, *node.comparators)]
+        return hash((type(node.ops[0]), *sorted(sides)))
+    parts = [getattr(node, name, None) for name in node._fields if name not in _LAYOUT_FIELDS]
+    return hash((type(node), *[fingerprint(part, meanings) for part in parts]))
 
 
 def names_in(nodes: Iterable[ast.AST]) -> set[str]:

@@ -41,8 +41,8 @@ def read_python(tree: FileTree, path: str) -> list[Claim]:
     for definition in tree.definitions(path):
         node = definition.node
         reader = _Reader(tree, module, definition.scope, fingerprint(node.body, {}))
+        reason = _why_never_run(tree, definition)
         for context in contexts_of(definition):
-            reason = _why_never_run(tree, definition)
             if reason:
                 context = context.under(f"{NEVER_RUN}: {reason}")
             for decorator in node.decorator_list:
@@ -67,7 +67,7 @@ def _why_never_run(tree: FileTree, definition: ParsedFunction) -> str | None:
 
 def _why_not_collected(tree: FileTree, test: ParsedFunction) -> str | None:
     module = test.module
-    if next(d for d in reversed(module.definitions) if d.scope == test.scope) is not test:
+    if module.last_definitions[test.scope] is not test:
         return "a later test has the same name"
     if test.classes:
         owner = test.classes[0]
@@ -113,11 +113,11 @@ class _Reader:
                 claim = replace(claim, helper=(helper.module.path, helper.scope), inlined=inlined)
             yield claim
             return
+        is_whole = isinstance(node, ast.Expr) or (is_statement and isinstance(node, ast.Await))
         for child in ast.iter_child_nodes(node):
-            is_whole = isinstance(node, ast.Expr) or (is_statement and isinstance(node, ast.Await))
             if isinstance(child, ast.stmt):
                 yield from self._statement(child, context)
-            else:
+            elif not isinstance(child, (ast.Name, ast.Constant, ast.expr_context)):
                 yield from self.expression(child, context, is_statement=is_whole)
 
     def _statement(self, node: ast.stmt, context: AssertionContext) -> Iterator[Claim]:

@@ -1,5 +1,6 @@
 """The `trivet` command. Each subcommand imports what it needs when it runs, for a fast start."""
 
+import gc
 import sys
 
 import typer
@@ -34,6 +35,8 @@ app.add_typer(stories, name="stories")
 
 
 def main() -> None:
+    # At the default of 700, a command spends up to a third of its time looking for garbage.
+    gc.set_threshold(50_000)
     try:
         app()
     except TrivetError as error:

@@ -4,6 +4,7 @@ import base64
 import json
 import zipfile
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -110,13 +111,15 @@ def _copy_clean(source: zipfile.ZipFile, target: zipfile.ZipFile, secrets: Secre
     )
     frames = set(map(_frame_file, every_event))
     snapshots = [event for event in every_event if event.get("type") == "frame-snapshot"]
+    # A snapshot has a string for each tag and attribute, and few of them differ.
+    hide, hide_headers = cache(secrets.hide), cache(credentials.hide_headers)
     # Screencast frames cannot be searched, so drop them if a page may have shown a secret.
-    keep_frames = bool(snapshots) and map_strings(snapshots, secrets.hide) == snapshots
+    keep_frames = bool(snapshots) and map_strings(snapshots, hide) == snapshots
     keep_frames = keep_frames or not secrets.values
     for name in source.namelist():
         if name in events:
             kept = [event for event in events[name] if keep_frames or not _frame_file(event)]
-            lines = map_strings(kept, lambda text: credentials.hide_headers(secrets.hide(text)))
+            lines = map_strings(kept, lambda text: hide_headers(hide(text)))
             data = "".join(f"{json.dumps(line)}\n" for line in lines).encode()
         elif Path(name).name in frames:
             if not keep_frames:

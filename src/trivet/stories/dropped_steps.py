@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from trivet.findings import Code
@@ -174,6 +175,7 @@ def _step_keywords(feature: Node, *kinds: str) -> set[str]:
     return set(map(_plain, words))
 
 
+@lru_cache(maxsize=1024)  # the keywords are compared with every line
 def _plain(text: str) -> str:
     """Remove what a reader overlooks: case, accents, kinds of space, and invisible characters."""
     text = unicodedata.normalize("NFKD", text.casefold().replace("\u2019", "'"))

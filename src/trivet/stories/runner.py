@@ -53,6 +53,7 @@ class StepMatcher:
         self.custom_types: list[CustomType] = []
         self.expressions: dict[Definition, Any] = {}
         self._registry = ParameterTypeRegistry()
+        self._patterns: dict[Definition, re.Pattern[str]] = {}
         self._matches: dict[str, list[Match]] = {}
         for each in sorted(declarations, key=lambda each: isinstance(each, Definition)):
             try:
@@ -65,6 +66,7 @@ class StepMatcher:
     def _add(self, declared: Declaration) -> None:
         if isinstance(declared, Definition):
             self.expressions[declared] = CucumberExpression(declared.expression, self._registry)
+            self._patterns[declared] = re.compile(self.expressions[declared].regexp)
         else:
             self._registry.define_parameter_type(
                 ParameterType(declared.name, declared.pattern, str, use_for_snippets=False)
@@ -86,8 +88,11 @@ class StepMatcher:
     def matches(self, text: str) -> list[Match]:
         """Return the definitions that match. As in Cucumber, the step's keyword is ignored."""
         if text not in self._matches:
-            tried = ((each, pattern.match(text)) for each, pattern in self.expressions.items())
-            self._matches[text] = [Match(each, found) for each, found in tried if found is not None]
+            # Cucumber's own `match` is several calls deep, so ask it only where it will succeed.
+            found = [each for each, pattern in self._patterns.items() if pattern.match(text)]
+            self._matches[text] = [
+                Match(each, self.expressions[each].match(text)) for each in found
+            ]
         return self._matches[text]
 
     def values(self, match: Match) -> list[object]:
@@ -215,11 +220,17 @@ def _validated(step: Step, values: list[object], signature: Signature) -> dict[s
 class StepBinder:
     """Binds the steps of one story, and reports each definition with a wrong signature."""
 
-    def __init__(self, matcher: StepMatcher, is_fixture: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        matcher: StepMatcher,
+        is_fixture: Callable[[str], bool],
+        known: dict[Definition, Signature],
+    ) -> None:
+        """`known` has the signatures that fitted in the story's folder, and gains this story's."""
         self.findings: list[Finding] = list(matcher.findings)
         self._matcher = matcher
         self._is_fixture = is_fixture
-        self._signatures: dict[Definition, Signature | None] = {}
+        self._signatures = known
 
     def bound_case(self, story: Story, case: Case) -> BoundCase:
         pairs = zip(case.steps, case.pickle["steps"], strict=True)
@@ -227,13 +238,12 @@ class StepBinder:
 
     def signature(self, definition: Definition) -> Signature | None:
         if definition not in self._signatures:
-            self._signatures[definition] = None
             kinds = [kind.name for kind in self._matcher.expressions[definition].parameter_types]
             try:
                 self._signatures[definition] = fit(definition.function, kinds, self._is_fixture)
             except SignatureMismatch as reason:
                 self._report(definition, str(reason))
-        return self._signatures[definition]
+        return self._signatures.get(definition)
 
     def _bind(self, story: Story, step: Step, pickled: dict[str, Any]) -> BoundStep:
         matches = self._matcher.matches(step.text)

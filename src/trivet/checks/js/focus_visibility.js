@@ -85,7 +85,7 @@ function focusVisibilityOf(element, unfocusedOutline, selectors) {
     const box = nameOf(hiddenBox, { withText: false });
     return { state: "in-hidden-box", box, isObvious: false, styleKey: box, selectors: matching(selectors, hiddenBox) };
   }
-  const [top] = stackAt(element, shown.left + shown.width / 2, shown.top + shown.height / 2);
+  const top = element.getRootNode().elementFromPoint(shown.left + shown.width / 2, shown.top + shown.height / 2);
   if (top && !belongsTo(element, top) && !contains(top, element)) {
     // A menu that the walk opened a moment ago may still be closing.
     if (nearest(top, "[role=menu], [role=listbox], [role=tooltip]")) return { isObvious: true };

@@ -13,6 +13,7 @@ from trivet.findings import Code, Finding
 from trivet.plugin import compat
 from trivet.plugin.state import State
 from trivet.plugin.stories.case_item import NO_SKIPS, CaseTest, function_for
+from trivet.stories.arguments import Signature
 from trivet.stories.catalog import Catalog
 from trivet.stories.dropped_steps import defined_steps_in_descriptions
 from trivet.stories.find_files import is_feature, step_files_in
@@ -52,19 +53,24 @@ class StoryLibrary:
         self.state, self._config = state, state.config
         self._catalog: Catalog | None = None
         self._step_files: dict[str, list[ModuleType]] = {}
+        self._folders: dict[Path, tuple[list[Declaration], dict[Definition, Signature]]] = {}
+        """The stories of one folder see the same steps and fixtures."""
         self._matchers: dict[tuple[str, frozenset[Declaration]], StepMatcher] = {}
 
     def cases_in(self, feature: Feature) -> list[BoundCase]:
         suite = self.state.suite_of(feature)
         assert suite
         story = self._story(feature.path, suite)
-        declared = declared_in(self._step_modules(feature, suite))
+        if feature.path.parent not in self._folders:
+            declared = declared_in(self._step_modules(feature, suite))
+            self._folders[feature.path.parent] = declared, {}
+        declared, signatures = self._folders[feature.path.parent]
         key = suite.name, frozenset(declared)
         is_new = key not in self._matchers
         if is_new:
             self._matchers[key] = StepMatcher(declared, suite.root)
         matcher = self._matchers[key]
-        binder = StepBinder(matcher, feature.is_fixture)
+        binder = StepBinder(matcher, feature.is_fixture, signatures)
         bound_cases = [binder.bound_case(story, case) for case in story.cases()]
         if is_new:
             # Check the unused definitions here. The rest are checked by a story that uses them.
