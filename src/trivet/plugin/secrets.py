@@ -43,6 +43,8 @@ class SecretsPlugin:
         self._may_still_print = True
         """False in the teardown of a test that has passed without any output."""
         self._is_reading = False
+        self.withheld: set[str] = set()
+        """Output that was taken out of reports, which other reporters have copied already."""
         self.shares_a_server = False
         """Whether a failure in another worker may show what the running test's server prints."""
 
@@ -190,6 +192,7 @@ class SecretsPlugin:
 
     def _clean_files_of_others(self) -> None:
         """They were written as the tests ran, before all of the secrets were known."""
+        self._known.add(self.withheld)
         for file in self._written_by_others:
             if is_stream(file) or not file.is_file():
                 continue

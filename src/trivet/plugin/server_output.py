@@ -23,7 +23,9 @@ class ServerOutputPlugin:
         self._state, self._servers, self._secrets = state, servers, secrets
         self._sections: list[tuple[str, str]] = []
         self._shown_until = 0.0
-        self._shown_by_workers: set[str] = set()
+        self._with_shared_output: list[pytest.TestReport] = []
+        self._unfinished: dict[str, int] = {}
+        """For each test that a worker has begun, how many of those reports came before it."""
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Wrapper:
@@ -52,16 +54,35 @@ class ServerOutputPlugin:
             self._add(output.take(), f"{note}, in teardown")
         report.sections += self._sections
 
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self._unfinished.setdefault(nodeid, len(self._with_shared_output))
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if not self._state.is_worker:
-            self._shown_by_workers.update(text for name, text in report.sections if _SHARED in name)
+        if not self._state.is_worker and any(_SHARED in name for name, _ in report.sections):
+            self._with_shared_output.append(report)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        self._unfinished.pop(nodeid, None)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_sessionfinish(self) -> Wrapper:
         """Only now have all the tests ended whose lines may be among those that are shown."""
-        if self._shown_by_workers:
-            self._secrets.declare_those_in("\n".join(self._shown_by_workers))
+        sections = [one for report in self._with_shared_output for one in report.sections]
+        shown = {text for name, text in sections if _SHARED in name}
+        if shown:
+            self._secrets.declare_those_in("\n".join(shown))
+        for nodeid, earlier in self._unfinished.items():
+            for report in self._with_shared_output[earlier:]:
+                self._withhold(report, nodeid)
         return (yield)
+
+    def _withhold(self, report: pytest.TestReport, unfinished: str) -> None:
+        """A test that crashed or was interrupted has not told which cookies it was given."""
+        reason = f"Withheld, as it may show the cookies of {unfinished}, which did not finish."
+        for at, (name, text) in enumerate(report.sections):
+            if _SHARED in name:
+                self._secrets.withheld.add(text)
+                report.sections[at] = (name, reason)
 
     def _add(self, outputs: Iterable[tuple[str, str]], note: str) -> None:
         for name, text in outputs:

@@ -176,6 +176,26 @@ SIGNING_IN = """
 """
 
 
+def test_output_is_withheld_if_another_worker_crashed_before_it_told_its_cookies(user_project):
+    crash = '    import os; wait_for("reported"); os._exit(1)\n'
+    conftest = """
+        def pytest_addoption(parser):
+            parser.addoption("--report-log")  # as pytest-reportlog does
+
+        def pytest_runtest_logreport(report):
+            if report.failed and hasattr(report, "node"):
+                with open("reported", "a") as log:
+                    print(report.sections, file=log)
+    """
+    tests = f"{SIGNING_IN}    {crash}"
+    project = shop(user_project).write({"checks/test_it.py": tests, "conftest.py": conftest})
+    outcome = project.pytest("-n2", "--trivet-html=report.html", "--report-log=reported")
+
+    reports = [(project.root / name).read_text() for name in ("report.html", "reported")]
+    assert "k7Qe2kBxK39aZ" not in "".join([outcome.output, *reports])
+    assert "test_passes[chromium], which did not finish" in shown_for(outcome, "test_fails")
+
+
 def test_a_session_of_another_workers_test_is_hidden_in_the_output(user_project):
     project = shop(user_project).write({"checks/test_it.py": SIGNING_IN})
     outcome = project.pytest("-n2", "--trivet-html", "report.html", "--junitxml", "own.xml")
