@@ -15,7 +15,7 @@ from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 
 from trivet.config.base import SuiteBase
 from trivet.errors import TrivetError
-from trivet.redaction.masking import MASK, SHORTEST, Secrets
+from trivet.redaction.masking import MASK, SETTING, SHORTEST, Secrets
 from trivet.run.run import Run
 
 HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie")
@@ -78,10 +78,13 @@ def in_log(text: str) -> Iterator[str]:
 def in_cookie(name: str, value: str) -> Iterator[str]:
     """Hiding `accepted` everywhere would garble reports, and cost each page that shows the word."""
     may_sign_in = is_credential_header(name) or _SESSION_COOKIE.search(name)
+    pair = f"{name}={value}"
     if len(value) >= _SHORTEST_ALONE and (may_sign_in or not _ORDINARY_TEXT.fullmatch(value)):
         yield value
-    elif value:
-        yield f"{name}={value}"
+    elif may_sign_in and len(value) >= SHORTEST:
+        yield pair
+    elif value and len(pair) >= SHORTEST:
+        yield SETTING + pair
 
 
 def in_header(name: str, value: str) -> Iterator[str]:

@@ -11,6 +11,9 @@ from trivet.redaction.spellings import Spelling, common_forms, in_base64, normal
 MASK = "***"
 SHORTEST = 4
 """Hiding anything shorter would garble ordinary text, and the gaps would reveal the value."""
+SETTING = "cookie: "
+"""Begins a value such as `cookie: page=1`, which is hidden only whole, and not in a query."""
+_WHOLE = r"(?:(?<![\w.?&-])(?<!&amp;)|(?<=%\w\w)|(?<=\\\w)){}(?![.-]?\w)"
 _LINE_OF_A_DIFF = re.compile(r"(?m)^(E? +[-+] )(.+)$")
 
 
@@ -27,7 +30,8 @@ class Secrets:
             self.values |= new
             spellings = {*self._longest_first}.union(*map(_spellings, new))
             self._longest_first = sorted(spellings, key=lambda one: (-len(one.text), one.text))
-            self._as_printed.update(*map(common_forms, new))
+            may_be_cut = (value for value in new if not value.startswith(SETTING))
+            self._as_printed.update(*map(common_forms, may_be_cut))
 
     def appear_in(self, text: str) -> bool:
         return self.hide(text) != text
@@ -86,6 +90,8 @@ def _hide_ending(text: str, value: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _spellings(value: str) -> list[Spelling]:
+    if value.startswith(SETTING):
+        return [Spelling(value.removeprefix(SETTING), _WHOLE)]
     lines = {line for line in map(str.strip, value.splitlines()) if len(line) >= 2 * SHORTEST}
     texts = {*normal_forms(value), *lines, *in_base64(value)}
     for shorter in (value.strip(), without_numbers(value)):  # the second is in a finding's cause

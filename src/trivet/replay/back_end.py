@@ -19,6 +19,7 @@ from trivet.hosting.server_output import ServerOutput
 from trivet.live.deployed_app import DeployedApp
 from trivet.live.plan import Plan
 from trivet.redaction.credentials import add_secrets, declared
+from trivet.redaction.masking import SETTING
 from trivet.replay.exchange import SUITE, Exchange, Message, as_bytes, as_text, moving
 from trivet.run.cleanup import Command
 from trivet.run.run import Run
@@ -87,7 +88,7 @@ class BackEnd:
     def secret_keys(self) -> list[str]:
         """Return the secrets that the live suite's gate found, except cookies such as `lang=en`."""
         secrets = declared(self._run) if self._run else ()
-        return [secret for secret in secrets if not re.fullmatch(r"[\w.-]+=[^=]{1,7}", secret)]
+        return [secret for secret in secrets if not secret.startswith(SETTING)]
 
     def send(self, exchange: Exchange) -> Exchange:
         """Return the exchange with its response. Raise httpx.HTTPError if there is none."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from trivet.redaction.credentials import in_header, is_credential_header
-from trivet.redaction.masking import SHORTEST
+from trivet.redaction.masking import SETTING, SHORTEST
 from trivet.redaction.spellings import Spelling
 from trivet.replay.exchange import PLACEHOLDER, Exchange, Message, as_text
 
@@ -115,7 +115,8 @@ def _in_headers(exchange: Exchange) -> Iterator[tuple[str, str]]:
     for name, value in (*exchange.request.headers, *exchange.response.headers):
         if name in ("cookie", "set-cookie"):  # some hold a setting, which a body may have too
             is_private = "httponly" in value.lower()
-            for one in (content.strip('"') for content in in_header(name, value)):
+            for content in in_header(name, value):
+                one = content.removeprefix(SETTING).strip('"')
                 if _RANDOM.fullmatch(one) or (is_private and one in value.partition("=")[2]):
                     yield "cookie", one
         elif is_credential_header(name) and value.strip():

@@ -63,11 +63,37 @@ def test_headers_are_hidden_by_name():
 
 
 def test_a_short_cookie_is_secret_only_beside_its_name():
-    assert [*in_header("Cookie", "theme=dark; id=0123456789; empty=")] == [
-        "theme=dark",
-        "0123456789",
-    ]
+    secrets = Secrets(in_header("Cookie", "theme=dark; id=0123456789; empty="))
+
+    assert secrets.hide("dark, theme=dark; 0123456789; empty=") == "dark, ***; ***; empty="
     assert [*in_header("Set-Cookie", "id=0123456789; Path=/somewhere")] == ["0123456789"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/teas?page=12&id=17",
+        "/teas?page=1&id=1&amp;theme=dark",
+        "homepage=1 per_page=1 page=12 page=1.5 theme=darker page=#",
+        "Loading the page...dark",
+        "E   - dark\nE   + next page",
+    ],
+)
+def test_text_that_only_resembles_a_setting_in_a_cookie_is_left_alone(text):
+    assert Secrets(in_header("Cookie", "page=1; id=1; theme=dark")).hide(text) == text
+
+
+@pytest.mark.parametrize(
+    "place", ["{}", "HTTP_COOKIE='a=b;{}; c=d'", r"a\n{}\n", "a%3B%20{}%3B", "It was {}."]
+)
+def test_a_setting_in_a_cookie_is_hidden_where_it_stands_whole(place):
+    secrets = Secrets(in_header("Cookie", "user=jo"))
+
+    assert secrets.hide(place.format("user=jo")) == place.format("***")
+
+
+def test_a_short_session_is_hidden_in_a_query_too():
+    assert Secrets(in_header("Cookie", "sid=k7Qe2")).hide("/?sid=k7Qe2") == "/?***"
 
 
 def in_html(text):

@@ -42,7 +42,7 @@ def test_credentials_are_secret_and_settings_beside_them_are_not():
     )
     assert set(in_sign_in(**credentials.model_dump())) == {
         "a-session",
-        "lang=en-US",
+        "cookie: lang=en-US",
         "a-bearer",
         "a-custom",
         "letters-only",
@@ -73,10 +73,10 @@ def test_keys_must_be_a_model_that_can_reach_other_workers():
 @pytest.mark.parametrize(
     ("header", "secret"),
     [
-        ("Cookie: consent=accepted", "consent=accepted"),
-        ("Cookie: auth_method=password", "auth_method=password"),
-        ("Cookie: tz=America/New_York", "tz=America/New_York"),
-        ("Cookie: user=jo@example.com", "user=jo@example.com"),
+        ("Cookie: consent=accepted", "cookie: consent=accepted"),
+        ("Cookie: auth_method=password", "cookie: auth_method=password"),
+        ("Cookie: tz=America/New_York", "cookie: tz=America/New_York"),
+        ("Cookie: user=jo@example.com", "cookie: user=jo@example.com"),
         ("Cookie: sid=swordfish", "swordfish"),
         ("Cookie: remember_me=swordfish", "swordfish"),
         ("Cookie: shop=k3jx8fq2", "k3jx8fq2"),
