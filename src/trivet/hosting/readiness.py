@@ -1,12 +1,13 @@
 """Finds a server a free port, and waits until that server, and no other, responds on it."""
 
 import re
+import secrets
 import socket
 import ssl
 import string
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import quote, urlsplit
 
@@ -20,6 +21,8 @@ from trivet.support.connections import proxy_url_for
 from trivet.support.origins import Origin
 from trivet.support.text import printable
 
+# Below the ports that systems hand out themselves, and below Kubernetes' node ports.
+_PORTS = range(20_000, 30_000)
 # These listen on behalf of a container, and are not children of the command that started it.
 _FORWARDER = re.compile(
     r"(?i)docker|rootless(port|kit)|gvproxy|vpnkit|conmon|orbstack|limactl|^ssh(\.exe)?$"
@@ -27,8 +30,12 @@ _FORWARDER = re.compile(
 
 
 def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        return int(probe.getsockname()[1])
+    """Return a port that the system will not give to another process before ours binds it."""
+    for _ in range(100):
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind((LOOPBACK, secrets.choice(_PORTS)))
+            return int(probe.getsockname()[1])
+    raise SetupError(f"Trivet found no free port from {_PORTS[0]} to {_PORTS[-1]} on {LOOPBACK}.")
 
 
 def is_listening(origin: Origin) -> bool:

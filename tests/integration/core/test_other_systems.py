@@ -1,6 +1,7 @@
 """The code that macOS and Windows take, as far as it can run on any system."""
 
 import os
+import socket
 import sys
 
 import psutil
@@ -118,3 +119,11 @@ def test_without_signals_a_driver_is_still_stopped(run, tmp_path):
     assert run.end() == []
     assert spec.reported("should_stop")
     assert (tmp_path / "stopped").exists()
+
+
+def test_the_system_gives_nobody_else_the_port_of_a_server_that_is_starting():
+    promised = {readiness.free_port() for _ in range(500)}
+
+    for _ in range(2000):
+        with socket.create_server(("127.0.0.1", 0)) as other:
+            assert other.getsockname()[1] not in promised
