@@ -50,7 +50,10 @@ _MAX_LANES = 4
 def open_lanes(suite: DocsSuite, run: Run) -> Iterator[Lanes]:
     """Start the browsers now, so that they are ready when the build is."""
     count = suite.jobs or min(os.cpu_count() or 1, _MAX_LANES)
-    with Lanes(count, suite.page_timeout, browser_environment(run, suite.allow)) as lanes:
+    with (
+        run.temporary_files_inside(),
+        Lanes(count, suite.page_timeout, browser_environment(run, suite.allow)) as lanes,
+    ):
         # The others start when there turn out to be pages for them.
         lanes.start(1 if suite.only or suite.cache else min(count, _MAX_LANES))
         yield lanes

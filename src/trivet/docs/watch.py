@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
@@ -39,7 +38,8 @@ def watch_site(
 ) -> None:
     """Call `check` now and after each save, until the user interrupts. It writes `outputs`."""
     suite = settings()
-    with tempfile.TemporaryDirectory(prefix="trivet-watch-") as own_cache:
+    with Run.begin(suite.root) as whole_watch:
+        own_cache = str(whole_watch.file("cache"))
         while True:
             cached = suite.model_copy(update={"cache": suite.cache or own_cache})
             with ExitStack() as stack:

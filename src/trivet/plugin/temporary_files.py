@@ -28,10 +28,9 @@ class TemporaryFilesPlugin:
             changes.setattr(tempfile, "tempdir", str(folder))
             if fixturedef.argname != "playwright":
                 return (yield)
-            for name in ("TMPDIR", "TEMP", "TMP"):
-                changes.setenv(name, str(folder))
             earlier = psutil.Process().children()
-            playwright = yield
+            with run.temporary_files_inside():
+                playwright = yield
         # The clean-up ends the driver and its browsers first, or they would write there again.
         for driver in set(psutil.Process().children()).difference(earlier):
             run.record.add("playwright", **identify(driver.pid))

@@ -6,7 +6,8 @@ import secrets
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self, TypeVar, cast
 from urllib.parse import quote
@@ -79,6 +80,22 @@ class Run:
     def file(self, name: str) -> Path:
         """Return a path for Trivet's own use, separate from what users put in `{workdir}`."""
         return self.workdir / ".trivet" / quote(name, safe="")
+
+    @contextmanager
+    def temporary_files_inside(self) -> Iterator[None]:
+        """Have the processes that start meanwhile keep theirs in the work folder."""
+        folder = self.file("tmp")
+        folder.mkdir(exist_ok=True)
+        tempfile.gettempdir()  # it remembers its answer, so this process's own files do not move
+        earlier = {name: os.environ.get(name) for name in ("TMPDIR", "TEMP", "TMP")}
+        os.environ.update(dict.fromkeys(earlier, str(folder)))
+        try:
+            yield
+        finally:
+            for name, value in earlier.items():
+                os.environ.pop(name, None)
+                if value is not None:
+                    os.environ[name] = value
 
     def journal(self, name: str) -> Journal:
         return Journal(self.file(f"{name}.jsonl"))

@@ -1,6 +1,7 @@
 """`trivet docs --cache` and `--watch`, as commands."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,8 @@ import psutil
 import pytest
 from support.docs import config, document, scan
 from support.waiting import wait_until
+
+from trivet.run.operating_system import is_running
 
 SITE = {"site/index.html": document("Home"), "site/a.html": document("Fine")}
 
@@ -42,6 +45,7 @@ def watching(project, *args):
             env=project.env,
             stdout=output,
             stderr=subprocess.STDOUT,
+            start_new_session=True,
         )
     try:
         yield Watcher(process, log)
@@ -50,6 +54,19 @@ def watching(project, *args):
     finally:
         process.kill()
         process.wait()
+
+
+def test_a_scan_whose_whole_group_is_killed_leaves_no_folder(user_project):
+    project = user_project.write(SITE)
+    with watching(project, "site") as watcher:
+        watcher.after_check(1)
+        [(_, pid)] = watcher.driver_and_browser()
+        browser = psutil.Process(pid)
+        os.killpg(watcher.process.pid, signal.SIGKILL)
+
+    wait_until(lambda: not is_running(browser), "the browser to end")
+    wait_until(lambda: not list(project.temp.glob("*.record")), "the clean-up")
+    assert list(project.temp.iterdir()) == []
 
 
 def test_watch_checks_each_save_in_one_browser_and_leaves_a_cache(user_project):

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -76,6 +77,8 @@ def build_site(suite: DocsSuite, run: Run) -> Build:
     port = readiness.free_port()
     values = {"port": str(port), "run_id": run.id, "workdir": str(run.workdir)}
     env = {"TRIVET_SITE_URL": f"http://{LOOPBACK}:{port}/"}
+    # The scan has moved these, but a build may keep a cache there from one run to the next.
+    env |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), tempfile.gettempdir())
     if suite.offline:
         env["TRIVET_OFFLINE"] = "1"
     if suite.mermaid:
