@@ -4,6 +4,7 @@ site_url: http://127.0.0.1:8000/
 
 theme:
   name: material
+  custom_dir: docs/theme
   font: false
   features: [navigation.instant, navigation.sections, content.code.copy]
   palette:
@@ -17,21 +18,25 @@ theme:
 extra_css: [manual.css]
 
 plugins:
-  - search
+  - search:
+      separator: '[\s\-.,:!?=()\[\]{}"/@]+'
   - trivet-mermaid
 
 hooks:
   - docs/hooks/finding_codes.py
   - docs/hooks/reference.py
+  - docs/hooks/search.py
+  - docs/hooks/small_screens.py
   - docs/hooks/story_catalog.py
 
 exclude_docs: |
   hooks/
+  theme/
 
 markdown_extensions:
   - admonition
   - tables
-  - toc: {permalink: true}
+  - toc: {permalink: true, toc_depth: 2}
   - pymdownx.highlight
   - pymdownx.snippets:
       base_path: !relative $config_dir

@@ -6,7 +6,7 @@ import io
 import re
 import tempfile
 import typing
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -104,13 +104,6 @@ def in_pytest() -> InPytest:
     if not found.fixtures:
         raise RuntimeError(output.getvalue())
     return found
-
-
-def markdown_table(heads: list[str], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
-    yield ""
-    for cells in (heads, ["---"] * len(heads), *rows):
-        yield "| " + " | ".join(" ".join(as_markdown(cell).split()) for cell in cells) + " |"
-    yield ""
 
 
 def as_markdown(text: str) -> str:

@@ -15,6 +15,12 @@ from pydantic_core import to_jsonable_python
 
 from trivet.config.application import AppSuite
 from trivet.config.base import SuiteBase
+from trivet.plugin.short_flags import SHORT_FLAGS
+
+_ABOUT_SETTINGS = """The settings are in `pyproject.toml`, where each suite has a section
+`[tool.trivet.suites.NAME]`. Here and below, `NAME` stands for a name of your choice."""
+_ABOUT_BASE_URL = """Run the one selected suite against a server that is already running. Trivet
+then builds, starts and stops nothing. The flag comes from pytest-base-url."""
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
@@ -23,8 +29,19 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
         files.append(File.generated(config, f"reference/{name}.md", content="\n".join(lines)))
 
 
+def _entry(*names: str, text: str, level: str = "###") -> str:
+    """A heading of nothing but code is what search.py takes for the definition of a name."""
+    heading = ", ".join(f"`{name}`" for name in names)
+    return f"\n{level} {heading}\n\n{_as_sentence(text)}\n"
+
+
+def _as_sentence(text: str) -> str:
+    return " ".join(public.as_markdown(text).split())
+
+
 def _keys() -> Iterator[str]:
-    yield "# Settings\n\nEach suite has a section `[tool.trivet.suites.NAME]` in `pyproject.toml`."
+    yield "# Settings"
+    yield _entry("[tool.trivet]", text=_ABOUT_SETTINGS, level="##")
     sections: list[tuple[str, type[BaseModel], type[BaseModel] | None]] = [
         ("Every suite", SuiteBase, None),
         ("Fixed and live suites", AppSuite, SuiteBase),
@@ -35,53 +52,76 @@ def _keys() -> Iterator[str]:
     ]
     for title, model, shown_above in sections:
         known = {"kind", *(dict(public.table_keys(shown_above)) if shown_above else ())}
-        keys = [(key, info) for key, info in public.table_keys(model) if key not in known]
         yield f"\n## {title}"
-        rows = ((f"`{key}`", _default(info), info.description or "") for key, info in keys)
-        yield from public.markdown_table(["Setting", "Default", "Meaning"], rows)
+        if model is SuiteBase:
+            yield _entry("kind", text='`"fixed"`, `"live"` or `"docs"`. Required.')
+        for key, info in public.table_keys(model):
+            if key not in known:
+                yield _entry(key, text=f"{info.description or ''} {_default(info)}")
 
 
 def _default(info: FieldInfo) -> str:
     if info.is_required():
-        return "required"
+        return "Required."
     if info.default_factory or info.default in (None, "", (), {}):
         return ""
-    return f"`{json.dumps(to_jsonable_python(info.default))}`"
+    return f"Default: `{json.dumps(to_jsonable_python(info.default))}`."
 
 
 def _commands() -> Iterator[str]:
     yield "# Commands\n"
     yield "A command exits with 0 if it found no errors, 1 if it did, and 2 if it could not run."
     for name, command in public.commands():
-        context = command.context_class(command, info_name=name, terminal_width=88)
-        yield f"\n## {name}\n\n```text\n{command.get_help(context)}\n```"
+        context = command.context_class(command, info_name=name)
+        about, _, example = command.help.partition("\n\nExample: ")
+        yield _entry(name, text=about, level="##")
+        usage = " ".join([name, *command.collect_usage_pieces(context)])
+        yield f"Usage: `{usage}`. For example:\n\n```sh\n{example}\n```\n"
+        for parameter in command.params:
+            record = parameter.get_help_record(context)
+            if not record:  # it is hidden
+                continue
+            text = re.sub(r"\[default: (.*)\]", r"Default: `\1`.", record[1])
+            if parameter.param_type_name == "argument":
+                yield f"`{parameter.name}`: {_as_sentence(text)}\n"
+            else:
+                yield _entry(*(f"{name} {one}" for one in record[0].split(" / ")), text=text)
 
 
 def _pytest() -> Iterator[str]:
     found = public.in_pytest()
     yield "# Fixtures, markers and flags\n"
     yield "Trivet adds these to pytest. Those of pytest-playwright also work as usual in a suite."
-    sections = {"Fixture": found.fixtures, "Marker": found.markers, "Flag": found.flags}
-    for title, meanings in sections.items():
-        yield f"\n## {title}s"
-        rows = ((f"`{name}`", text[:1].upper() + text[1:]) for name, text in meanings.items())
-        yield from public.markdown_table([title, "Meaning"], rows)
+    yield "\n## Fixtures"
+    for name, text in found.fixtures.items():
+        yield _entry(name, text=text)
+    yield "\n## Markers"
+    for usage, text in found.markers.items():
+        yield _entry(f"pytest.mark.{usage}", text=_capitalised(text))
+    yield "\n## Flags"
+    yield _entry("--base-url URL", text=_ABOUT_BASE_URL)
+    for usage, text in found.flags.items():
+        short = usage.replace("--trivet-", "--")
+        names = [usage, short] if short.split()[0] in SHORT_FLAGS else [usage]
+        yield _entry(*names, text=_capitalised(text))
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _api() -> Iterator[str]:
     yield "# Python API\n\nEverything here is imported from `trivet`. Other modules are private."
     for name, value in public.exports().items():
-        yield f"\n## {name}\n"
-        yield from _described(name, value)
+        yield from _described("##", name, value)
         for member_name, member in public.members(value).items():
-            yield from _described(f"{name}.{member_name}", member)
+            yield from _described("###", f"{name}.{member_name}", member)
 
 
-def _described(name: str, value: Any) -> Iterator[str]:
+def _described(level: str, name: str, value: Any) -> Iterator[str]:
+    yield f"\n{level} `{name}`\n"
     if public.is_called_by_users(name, value):
         yield f"```python\n{name}{_as_written(inspect.signature(value))}\n```\n"
-    elif isinstance(value, property):
-        yield f"```python\n{name}\n```\n"
     yield f"{inspect.cleandoc(value.__doc__ or '')}\n"
 
 
