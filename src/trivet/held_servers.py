@@ -13,8 +13,6 @@ from trivet.config.docs import DocsSuite
 from trivet.config.fixed import FixedSuite, ScreenshotSettings
 from trivet.config.live import LiveSuite
 from trivet.config.project import Project, Suite
-from trivet.docs.site.build import build_site
-from trivet.docs.site.server import host_site
 from trivet.errors import ConfigError, SetupError
 from trivet.hosting.deployment import Deployment, deploy
 from trivet.live.plan import Plan
@@ -234,6 +232,10 @@ def hold(project: Project, suite: Suite, surface: str | None, run: Run) -> Held:
             raise SetupError(f"Suite '{suite.name}' is already held, by {holder}. Stop it first.")
     before, site_build, published = stamps_of(project, suite), "", ""
     if isinstance(suite, DocsSuite):
+        # Imported here, because each run with --trivet-reuse loads this module.
+        from trivet.docs.site.build import build_site
+        from trivet.docs.site.server import host_site
+
         build = build_site(suite, run)
         deployment, published = host_site(suite, build, run)
         site_build = build.model_dump_json()

@@ -36,7 +36,6 @@ from trivet.replay.exchange import Globs, Matching
 from trivet.replay.placeholders import Placeholders
 from trivet.replay.responder import Responder
 from trivet.replay.sessions import Relay, Replay, Session, Setting, save_recordings
-from trivet.report.join import UNUSED_RECORDING
 from trivet.support import shell
 from trivet.support.files import relative_path
 
@@ -202,6 +201,8 @@ class ReplayPlugin:
             state.shard.unused_recordings[self._suite.name] = self._unused()
         elif self._completeness.ran_whole_suite(self._suite):
             for file in self._unused():
+                from trivet.report.join import UNUSED_RECORDING  # imports Jinja and Pillow
+
                 state.add_notice(UNUSED_RECORDING.format(file))
 
     def _unused(self) -> list[str]:

@@ -26,8 +26,6 @@ def connection_args(
     verify: ssl.SSLContext | bool = True, proxies: ProxyRules | None = None
 ) -> dict[str, Any]:
     """Return the arguments of `new_client`'s client, for a subclass of it."""
-    if verify is True:
-        verify = ssl_context()
     transport = _BrowserLikeTransport(verify, proxies or ProxyRules.from_environment())
     # httpx's own reading of the variables crashes on a SOCKS proxy, and on IPv6 in NO_PROXY.
     return {"transport": transport, "trust_env": False, "timeout": 30}
@@ -39,12 +37,13 @@ class _BrowserLikeTransport(httpx.BaseTransport):
     def __init__(self, verify: ssl.SSLContext | bool, proxies: ProxyRules) -> None:
         self._verify = verify
         self._proxies = proxies
-        self._by_proxy: dict[str | None, httpx.HTTPTransport] = {}
+        self._by_route: dict[tuple[str | None, bool], httpx.HTTPTransport] = {}
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         proxy, origin = self._proxies.url_for(str(request.url)), Origin.of(str(request.url))
-        if proxy not in self._by_proxy:
-            self._by_proxy[proxy] = httpx.HTTPTransport(verify=self._verify, proxy=proxy)
+        route = proxy, request.url.scheme == "http"
+        if route not in self._by_route:
+            self._by_route[route] = self._transport(*route)
         if origin and origin.socket_address[0] != origin.host:
             # The Host header, the cookies and the certificate keep the name.
             request = httpx.Request(
@@ -54,10 +53,18 @@ class _BrowserLikeTransport(httpx.BaseTransport):
                 stream=request.stream,
                 extensions={"sni_hostname": origin.host, **request.extensions},
             )
-        return self._by_proxy[proxy].handle_request(request)
+        return self._by_route[route].handle_request(request)
+
+    def _transport(self, proxy: str | None, is_plain_http: bool) -> httpx.HTTPTransport:
+        verify = self._verify
+        if verify is True and is_plain_http:
+            verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # loading certificates takes 80 ms
+        elif verify is True:
+            verify = ssl_context()
+        return httpx.HTTPTransport(verify=verify, proxy=proxy)
 
     def close(self) -> None:
-        for transport in self._by_proxy.values():
+        for transport in self._by_route.values():
             transport.close()
 
 
