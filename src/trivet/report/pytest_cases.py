@@ -165,6 +165,8 @@ def _exception(report: AnyReport, details: Details, root: Path) -> Finding:
         cause = f"{call[1]} {call[2] or call[0]}"
         actual = _ACTUAL_VALUE.search(text)
         if actual:
+            if not rest.startswith(("Actual value:", "Expected value:")):
+                title += "…"  # the expected value has more lines
             value = shortened(" ".join(actual[1].split()), _VALUE_IN_TITLE)
             title += f", but got '{value}'"
         if call[2]:

@@ -53,7 +53,7 @@ FILES = {
 
         def test_lines(page):
             page.set_content("<h1>Closed</h1>\\n  <p>for the winter</p>")
-            expect(page.locator("body")).to_contain_text("Open", timeout=500)
+            expect(page.locator("body")).to_contain_text("Open\\nall year", timeout=500)
 
         def test_page_then_home(page):
             page.goto("/")
@@ -139,7 +139,8 @@ def test_a_test_says_where_its_fault_was_and_when_its_picture_was_taken(reader):
 def test_each_value_that_an_expectation_got_is_in_a_heading(reader):
     headings = entries(reader, "Failures", "Basket'").locator("h3")
     expect(headings).to_contain_text(["Server on fire", "Tea shop"])
-    expect(entries(reader, "Failures", "but got 'Closed for the winter'")).to_have_count(1)
+    of_several_lines = "'Open…, but got 'Closed for the winter'"
+    expect(entries(reader, "Failures", of_several_lines)).to_have_count(1)
 
 
 def test_a_server_s_error_comes_before_the_assertion_that_it_failed(reader):
