@@ -25,11 +25,13 @@ _ROLES = (
     "|envvar|option|command|program|download|guilabel|menuselection|kbd|samp|code|abbr|pep|rfc"
 )
 _EMOJI = (
-    "warning|white_check_mark|heavy_check_mark|x|rocket|tada|bulb|smile|sparkles|fire|heart|memo"
+    "warning|white_check_mark|heavy_check_mark|rocket|tada|bulb|smile|sparkles|fire|heart|memo"
     "|information_source|construction|exclamation|no_entry|thumbsup|point_right|zap|wave"
 )
 _FRONT_MATTER_KEYS = "title|description|layout|template|hide|tags|authors?|date|slug|sidebar_\\w+"
 _LITERAL = rf"(?:{CODE}++|`[^`\n]{{1,200}}`)"
+_NAME = r"[A-Z](?=[\w.]*[a-z])(?:[^\W_]|\.){2,}+"
+_LABEL = r"[a-z]{2}[a-z\d-]*+"
 _SET_UP = {
     "pymdownx.quotes": "`pymdownx.quotes` with `callouts: true`",
     "pymdownx.emoji": "`pymdownx.emoji` with the theme's `emoji_index` and `emoji_generator`",
@@ -92,6 +94,11 @@ class _Lists(Syntax):
 def _is_defined(match: re.Match[str], evidence: Evidence) -> bool:
     label = match["label"] or match.groupdict().get("text", "")
     return label.casefold() in evidence.labels
+
+
+def _is_a_cross(match: re.Match[str], evidence: Evidence) -> bool:
+    """`:x:` may be the name of a field, unless it is alone or the author uses other emoji."""
+    return match.string.strip() == ":x:" or bool(re.search(f":(?:{_EMOJI}):", evidence.source))
 
 
 def _is_variable(match: re.Match[str], evidence: Evidence) -> bool:
@@ -196,6 +203,9 @@ SYNTAXES = (
         r"|[^\]]++\]\[(?=[a-zA-Z_]\w+(?:\.\w\w+)+\])"
         r"|(?=[a-zA-Z_]\w+(?:\.\w\w+)+\]|[^\]]*?[a-z] [a-z])[^\]]++\]\[(?=\])"
         r"|(?<=[\w,] \[)(?=[^\]]*?\w \w)[^\]]++\]\[(?=[\w.#/-]+\])"
+        # A name with a short label, as in `[Python][py]`. A changelog's tags come before a title.
+        rf"|(?<=[\w,.] \[){_NAME}\]\[(?={_LABEL}\](?! [A-Z]))"
+        rf"|{_NAME}\]\[(?={_LABEL}\](?:[.,]|$| (?:is|are|has|was|can|and|or)\b))"
         r"|(?P<doubtful>[^\]]++)\]\["
         r")(?P<label>[^\[\]\n]{0,100})\])(?![\[+{])",
         f"Define the label on a line of its own, as in `[label]: URL`. {_IN_HTML}",
@@ -210,9 +220,10 @@ SYNTAXES = (
     Syntax(
         "an icon",
         r"(?<![\w/])(?P<at>:(?:material|fontawesome|octicons|simple|lucide)-[a-z0-9-]+:"
-        rf"|(?<!\S):(?:{_EMOJI}):(?![^\s.,!]))",
+        rf"|(?<!\S):(?:{_EMOJI}|(?P<doubtful>x)):(?![^\s.,!]))",
         "Correct its name. For a theme's icons, give pymdownx.emoji the theme's `emoji_index`.",
         ("pymdownx.emoji",),
+        _is_a_cross,
     ),
     Syntax(
         "a snippet's marker",
