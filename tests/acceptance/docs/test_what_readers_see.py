@@ -5,7 +5,7 @@ from base64 import b64decode
 
 import pytest
 from support.docs import config, document, scan
-from support.project import Project
+from support.project import Project, copy_of
 
 BROKEN = """\
 # Broken
@@ -124,6 +124,29 @@ def test_each_fault_names_its_line_and_its_fix(markup):
     assert len(found) == len(expected), found
     for place, code, words in expected:
         assert any(one.startswith(f"docs/{place} {code}") and words in one for one in found), words
+
+
+@pytest.mark.parametrize("sources", ["", "sources = 'docs'"])
+def test_a_build_command_misses_no_snippet_either(project, user_project, sources):
+    suite = f"""
+        [tool.trivet.suites.docs]
+        kind = "docs"
+        tests = "docs"
+        build = "mkdocs build -d {{workdir}}/html"
+        config = "{{workdir}}/html"
+        {sources}
+    """
+    own_start_up = "import pathlib, sys; 'build' in sys.orig_argv and pathlib.Path('ran').touch()"
+    files = {"pyproject.toml": suite, "lib/sitecustomize.py": own_start_up}
+    copy_of(project, user_project).write(files).env["PYTHONPATH"] = "lib"
+
+    findings = scan(user_project, "--jobs=1").report["findings"]
+
+    missing = [one for one in findings if one["code"] == "missing-snippet"]
+    assert sorted(one["message"].split()[2] for one in missing) == ["gone.py", "kettle.py:pour"]
+    if sources:
+        assert sorted(one["source"]["line"] for one in missing) == [18, 19]
+    assert (user_project.root / "ran").exists()
 
 
 def test_a_missing_extension_is_one_finding_for_all_its_pages(markup):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -13,11 +14,12 @@ from trivet.config.base import expand, expand_command
 from trivet.config.docs import DocsSuite, Generator
 from trivet.dependencies.mkdocs_packages import mkdocs_install_hint
 from trivet.dependencies.npm_cache import cache_folder
+from trivet.docs.site import snippet_recorder
 from trivet.docs.site.build_output import BuildWarning, mkdocs_warning, place_of, warnings_in
 from trivet.docs.site.find_config import resolve_target
 from trivet.docs.site.generators import TITLES, generator_of, project_of, require_installed
 from trivet.docs.site.match_sources import match_sources
-from trivet.docs.site.source_lines import MarkdownSettings, PageSource, SourceFinder
+from trivet.docs.site.source_lines import MarkdownSettings, PageSource, SourceFinder, read_source
 from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code, Finding
 from trivet.hosting import LOOPBACK, processes, readiness
@@ -85,8 +87,10 @@ def build_site(suite: DocsSuite, run: Run) -> Build:
         env["TRIVET_MERMAID"] = str(suite.root / suite.mermaid)
     docs_dir = (suite.root / suite.sources).resolve() if suite.sources else None
     warnings = []
+    recorder = run.file(f"{suite.name}-snippets")
     if suite.build:
-        command = Command(expand_command(suite.build, values), str(suite.root), env)
+        line = expand_command(suite.build, values)
+        command = Command(line, str(suite.root), env | _with_snippet_recorder(recorder))
         process = processes.run_to_end(run, f"{suite.name}'s build", command, check=False)
         if process.exit_code() != 0:
             failure = Finding(code=Code.BUILD_FAILED, message=process.describe())
@@ -102,6 +106,7 @@ def build_site(suite: DocsSuite, run: Run) -> Build:
             docs_dir=docs_dir,
             written=match_sources(docs_dir, target) if docs_dir else {},
             warnings=tuple(warnings),
+            missing_snippets=tuple(read_source(recorder / snippet_recorder.NOTES).splitlines()),
         )
     if suite.sources:
         raise ConfigError(f"sources: only a built site needs this. {target.name} names its own.")
@@ -129,6 +134,14 @@ def build_site(suite: DocsSuite, run: Run) -> Build:
         missing_snippets=notes.missing_snippets,
         markdown=notes.markdown,
     )
+
+
+def _with_snippet_recorder(folder: Path) -> dict[str, str]:
+    """Return the variable that makes each Python list its missing snippets in `folder`."""
+    folder.mkdir()
+    shutil.copy(snippet_recorder.__file__, folder / "sitecustomize.py")
+    paths = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
+    return {"PYTHONPATH": os.pathsep.join(paths)}
 
 
 def _is_strict(suite: DocsSuite) -> bool:

@@ -130,7 +130,7 @@ def _load(request: dict[str, Any]) -> MkDocsConfig:
 
 
 def _build(request: dict[str, Any]) -> None:
-    record_missing_snippets(_result["missing_snippets"])
+    record_missing_snippets(_result["missing_snippets"].append)
     config = _load(request)
     _move_caches_out_of_project(config, Path(request["caches"]))
     _find_snippets_from(config, Path(request["started_in"]))

@@ -58,7 +58,7 @@ def _build(request: dict[str, Any], result: dict[str, Any]) -> None:
     (copy / config.name).unlink()
     shutil.copy2(config, copy / config.name)
     os.chdir(copy)
-    record_missing_snippets(result["missing_snippets"])
+    record_missing_snippets(result["missing_snippets"].append)
     try:
         build(str(copy / config.name), {"clean": False, "strict": False})
     except RuntimeError as error:
