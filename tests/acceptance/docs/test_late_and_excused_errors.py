@@ -38,6 +38,8 @@ THROWS_LATE = {
         late()})()"""),
     "timer-after-body": script("fetch('big.json').then(() => setTimeout(() => late(), 300))"),
     "import": script("onload = () => import('./big.mjs')"),
+    "interval": script("const id = setInterval(() => (clearInterval(id), late()), 1500)"),
+    "third-tick": script("let left = 3; setInterval(() => --left || late(), 200)"),
     "idle": script("""let left = 5;
         const step = () => (left-- ? requestIdleCallback(step) : late());
         onload = step"""),
@@ -61,6 +63,13 @@ THROWS_LATE = {
 NEVER_ENDS = {
     "polls": script("(async () => { for (;;) await (await fetch('timer.js')).text() })()"),
     "ticks": script("(function tick() { setTimeout(tick, 100) })()"),
+    "new-intervals": script(
+        "(function go() { const id = setInterval(() => (clearInterval(id), go()), 50) })()"
+    ),
+    "clock": script("setInterval(() => (document.title = Date()), 5000)"),
+    "gives-up-only-if-hurried": script(
+        "const end = Date.now() + 700; setInterval(() => Date.now() < end && late(), 900)"
+    ),
     "animates": script("(function step() { requestAnimationFrame(step) })()"),
     "idles": script("(function step() { requestIdleCallback(step) })()"),
     "chatters": script(worker("setInterval(() => postMessage(0), 1)")),

@@ -123,8 +123,8 @@ def test_a_scan_waits_for_its_own_tabs_responses_and_only_for_a_while(user_proje
         fetch("{api}/404/after-the-worker");
         const worker = new Worker(URL.createObjectURL(new Blob(["postMessage(0); close()"])));
         const report = () => fetch("{api}/200/worker-has-closed");
-        // The scan does not wait for an interval, so only the first request keeps it here.
-        worker.onmessage = () => setInterval(report, 1000);
+        // The scan does not wait for an animation, so only the first request keeps it here.
+        worker.onmessage = () => document.body.animate([], 1000).finished.then(report);
     </script>"""
     pages = {
         "index": "<script>open('math.html')</script>",

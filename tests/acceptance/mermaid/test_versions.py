@@ -19,7 +19,7 @@ def test_a_page_is_read_whoever_starts_mermaid(user_project, major):
     # It draws late, and after no request or time-out that the scan would wait for anyway.
     own_box = f"""<div id="box"></div><script type="module">
         import mermaid from "{dist}/mermaid.esm.min.mjs";
-        await new Promise((resolve) => setInterval(resolve, 700));
+        await box.animate([], 700).finished;
         box.innerHTML = (await mermaid.render("own", `{chart("Module")}`)).svg;
         </script>"""
     user_project.write(

@@ -159,10 +159,10 @@ def test_a_file_that_is_written_during_the_scan_is_not_taken_for_checked(site):
 
 @pytest.mark.slow
 def test_a_new_declaration_loads_a_page_again_only_if_its_module_may_draw_more(site):
-    # The scan waits for no interval, so only a declaration makes it wait for this diagram.
+    # The scan waits for no animation, so only a declaration makes it wait for this diagram.
     draws_late = f"""<div id=box></div><script type=module>
         import mermaid from "{CDN}/dist/mermaid.esm.min.mjs";
-        await new Promise((resolve) => setInterval(resolve, 1500));
+        await box.animate([], 1500).finished;
         box.innerHTML = (await mermaid.render("own", `{chart("Late")}`)).svg;
         </script>"""
     site.write({"late.html": document(draws_late), "plain.html": document("Text")})

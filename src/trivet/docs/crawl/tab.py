@@ -12,6 +12,7 @@ from playwright.sync_api import Browser, Error
 
 from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.older_playwright import fail_calls_on_disconnect
+from trivet.browser.rules import is_failure
 from trivet.browser.watched_context import WatchedContext
 from trivet.docs.crawl.observation import ErrorEvidence, Observation, to_blocks
 from trivet.docs.crawl.page_loads import Dependencies, PageLoads
@@ -85,6 +86,7 @@ class Tab:
         self._came_from_blank = True
         self._idle_timers: set[str] = set()
         self._must_wait_for_timers = False
+        self._intervals = "hurry"
         watched = WatchedContext.open(browser, policy, accept_downloads=False)
         self._context = watched.context
         self._context.add_init_script(_script() + _search_script(served))
@@ -115,6 +117,7 @@ class Tab:
     def visit(self, page: SitePage, query: str = "") -> Observation:
         """Load the page directly, and wait until it has finished loading and drawing."""
         url = page.url(self.served.url) + query
+        self._intervals = "hurry"
         for _ in range(_ATTEMPTS):
             self._load(url)
             seen, arrived_at = self._read_through_reloads(page, fast_forward=True)
@@ -207,6 +210,7 @@ class Tab:
             "declared": page.declared_diagrams,
             "drawn": direct.drawn_counts() if direct else {},
             "idleTimers": list(self._idle_timers) if fast_forward else [],
+            "intervals": self._intervals if fast_forward else "ignore",
         }
         try:
             reply = self._observe(options)
@@ -229,7 +233,7 @@ class Tab:
         elif reply["fast_forwarded"]:
             # Firing the timers early may have caused this, so visit again and wait for them.
             self._idle_timers.difference_update(reply["timers"])
-            self._must_wait_for_timers = True
+            self._must_wait_for_timers, self._intervals = True, "await"
         return seen, reply["arrived_at"]
 
     def _observe(self, options: object) -> Any:
@@ -266,8 +270,8 @@ class Tab:
 
 def _has_faults(seen: Observation) -> bool:
     """Whether it has any that the page does not count itself."""
-    failed = [one for one in seen.failed_loads if not one.caused_by]
-    return bool(seen.error_responses or failed or seen.logged or seen.violations)
+    has_failures = any(map(is_failure, seen.error_responses + seen.failed_loads))
+    return bool(has_failures or seen.logged or seen.violations)
 
 
 def _same_page(one: str, other: str) -> bool:

@@ -41,6 +41,28 @@
       return id;
     },
   });
+  // An interval never ends, so only its first ticks are awaited.
+  window.setInterval = new Proxy(setInterval, {
+    apply(target, self, [callback, delay, ...rest]) {
+      // RxJS makes an interval of every delay, and Material's menus have some on every page.
+      const isIgnored = typeof callback !== "function" || /^bound (flush)?$/.test(callback.name);
+      if (isIgnored || delay > IDLE_TIMEOUT) return target.call(window, callback, delay, ...rest);
+      const key = `!${delay | 0} ${String(callback).slice(0, 120)}`;
+      const tick = () => {
+        fired.set(key, (fired.get(key) ?? 0) + 1);
+        if (!trivet.isWorthAwaiting(delay | 0, fired.get(key))) timers.delete(id);
+        callback.apply(window, rest);
+      };
+      const fire = () => {
+        if (!timers.has(id)) return;
+        schedule(fire);
+        tick();
+      };
+      const id = target.call(window, tick, delay);
+      timers.set(id, { key, fire, delay: delay | 0, due: now() + (delay | 0), isInterval: true });
+      return id;
+    },
+  });
   for (const name of ["clearTimeout", "clearInterval"]) {
     window[name] = new Proxy(window[name], {
       apply: (target, self, [id]) => (timers.delete(id), target.call(window, id)),
@@ -90,7 +112,7 @@
   const isPlainCode = (pending) =>
     pending.length &&
     pending.every(({ state }) => state === "code") &&
-    !timers.size &&
+    [...timers.values()].every(({ isInterval }) => isInterval) &&
     !globalThis.mermaid?.render &&
     ![...document.scripts].some(({ src, text }) => /mermaid/i.test(src + text));
 
@@ -113,7 +135,7 @@
 
   let wait;
   // While the page is still busy, this returns null after each poll, which resets the watchdog.
-  trivet.settle = async ({ fences, atLeast, declared, idleTimers }) => {
+  trivet.settle = async ({ fences, atLeast, declared, idleTimers, intervals }) => {
     await loaded;
     await letImportsRun();
     if (!(await trivet.waitForRouter())) return null;
@@ -145,12 +167,13 @@
         return null;
       }
       if (idle < IDLE_TIMEOUT && !pending.length) {
-        const set = [...timers.values()].filter(({ key, delay }) => trivet.isWorthAwaiting(delay, fired.get(key)));
+        const set = [...timers.values()].filter(({ key, delay, isInterval }) => trivet.isWorthAwaiting(delay, fired.get(key)) && !(isInterval && intervals === "ignore"));
         if (set.length) {
           wait.before ??= effects(found);
           set.forEach(({ key }) => wait.timers.add(key));
-          // Timers that had no effect on an earlier page are fired early, in order.
-          if (found.length >= fences.length && set.every(({ key }) => idleTimers.includes(key))) {
+          // Timers that had no effect on an earlier page are fired early, in order. So are intervals.
+          const mayHurry = ({ key, isInterval }) => (isInterval ? intervals === "hurry" : idleTimers.includes(key));
+          if (found.length >= fences.length && set.every(mayHurry)) {
             wait.fastForwarded = true;
             schedule(set.sort((a, b) => a.due - b.due)[0].fire);
           }
