@@ -53,6 +53,7 @@ nav:
   - Tutorials:
       - tutorials/fixed.md
       - tutorials/live.md
+      - tutorials/docs.md
   - How-to guides:
       - Any suite:
           - how-to/set-up.md
@@ -65,6 +66,7 @@ nav:
           - how-to/shards.md
           - how-to/claims.md
       - Fixed suites:
+          - how-to/viewports.md
           - how-to/screenshots.md
           - how-to/replay.md
       - Live suites:
@@ -78,6 +80,8 @@ nav:
           - how-to/kind.md
           - how-to/forges.md
       - Docs suites:
+          - how-to/docs-suite.md
+          - how-to/diagrams.md
           - how-to/other-generators.md
           - how-to/cache.md
       - Stories:

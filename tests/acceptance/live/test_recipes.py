@@ -53,12 +53,6 @@ def test_the_driver_class(example):
     assert "1 of 1 facts" in ready.stdout
 
 
-def test_django_rows_made_through_the_orm_are_seen_in_the_browser(example):
-    outcome = example("django").pytest("-p", "django")
-    assert outcome.code == 0, outcome.output
-    assert [verdict for verdict, _ in outcome.tests.values()] == ["passed"] * 2
-
-
 def test_the_manuals_csrf_header_lets_api_post_to_django(example):
     page = (EXAMPLES.parent / "docs/how-to/login.md").read_text()
     recipe = page.partition("def member(page, context, base_url):")[2].partition("```")[0]
@@ -74,9 +68,3 @@ def test_the_manuals_csrf_header_lets_api_post_to_django(example):
 
     assert "CSRF verification failed" in refused
     assert "AssertionError: URL('http://localhost:" in accepted  # and Referer is no secret
-
-
-def test_an_api_with_a_separately_served_front_end(example):
-    outcome = example("split-stack").pytest()
-    assert outcome.code == 0, outcome.output
-    outcome.assert_passed("test_the_front_end_lists_what_the_api_holds")

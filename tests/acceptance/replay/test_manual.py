@@ -26,7 +26,8 @@ def test_setting_up_recording_replaying_and_checking(user_project):
     api = (EXAMPLE / "api.py").read_text()
     user_project.write({"api.py": api})
 
-    init = user_project.trivet_in_process(*shlex.split(re.search(r"```sh\ntrivet (.*)", PAGE)[1]))
+    words = re.search(r"```sh\ntrivet (.*)", PAGE.replace("\\\n", ""))[1]
+    init = user_project.trivet_in_process(*shlex.split(words))
     assert "Next: pytest --trivet-record browser_det" in init.stdout, init.stdout + init.stderr
     assert replay_settings(user_project.root) == replay_settings(EXAMPLE)
 

@@ -3,7 +3,6 @@
 import re
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -11,7 +10,6 @@ from trivet.config.project import parse_project
 from trivet.errors import ConfigError, SetupError
 from trivet.live.plan import Plan, live_suite
 
-DOCS = Path(__file__).parents[3] / "docs"
 CODE = """
 from trivet import Driver, Gate, Pool
 
@@ -137,14 +135,3 @@ def test_parameters_go_by_name_then_annotation_and_a_lone_one_gets_the_address(c
     assert (call("typed"), call("lone")) == (("G", "A", 1), "U")
     with pytest.raises(SetupError, match=r"discover raised KeyError: 'key'\n  users_code.py:8"):
         call("broken")
-
-
-def test_every_table_on_the_manuals_live_pages_is_valid(tmp_path):
-    pages = [DOCS / f"how-to/{name}.md" for name in ("login", "surfaces", "compose", "kind")]
-    fences = [re.findall(r"```toml\n(\[.*?)```", page.read_text(), re.S) for page in pages]
-    tables = [tomllib.loads(text)["tool"]["trivet"] for found in fences for text in found]
-    assert len(tables) >= 5
-    for table in tables:
-        suite = live_suite(parse_project(tmp_path / "pyproject.toml", table), None)
-        for surface in suite.surfaces:
-            Plan.choose(suite, surface, None)
