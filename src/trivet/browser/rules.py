@@ -6,7 +6,7 @@ Whatever the browser reports as an error is a fault, unless a rule here says why
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from trivet.browser.consequences import Cause, cause_of, is_about_the_network
 from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
@@ -20,7 +20,7 @@ from trivet.browser.recording import (
     Recording,
 )
 from trivet.findings import Code, Finding
-from trivet.support.origins import Origin
+from trivet.support.origins import Origin, decoded_path
 from trivet.support.text import shortened
 
 Fault = Cause | Crash | PageError
@@ -189,7 +189,7 @@ def finding_for(fault: Fault) -> Finding:
     errors = tuple(error for error in led_to if error.code != Code.CONSOLE_ERROR)
     pages: tuple[str, ...] = ()
     if not isinstance(fault, ExternalRequest) and fault.page:
-        pages = (unquote(urlsplit(fault.page).path),)
+        pages = (decoded_path(fault.page),)
     return Finding(code=code, message=message, subject=subject, pages=pages, includes=errors)
 
 

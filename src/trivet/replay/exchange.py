@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from trivet.config.replay import ReplaySettings, split_glob
-from trivet.support.origins import Origin
+from trivet.support.origins import Origin, decoded_path
 from trivet.support.text import shortened
 
 SUITE = "http://suite.invalid"
@@ -99,7 +99,7 @@ class Globs:
         self.origins = [pattern for pattern, _ in self._globs if pattern]
 
     def match(self, url: str) -> bool:
-        origin, path = Origin.of(url), unquote(urlsplit(url).path)
+        origin, path = Origin.of(url), decoded_path(url)
         for pattern, glob in self._globs:
             is_there = url.startswith(f"{SUITE}/")
             if pattern:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
 
 from trivet.config.fixed import FixedSuite
 from trivet.findings import Code, Finding
@@ -15,6 +14,7 @@ from trivet.replay import drift, har
 from trivet.replay.exchange import SUITE, Exchange, Matching
 from trivet.replay.placeholders import Placeholders
 from trivet.replay.player import NotRecorded, Player
+from trivet.support.origins import decoded_path
 
 if TYPE_CHECKING:
     from trivet.replay.back_end import BackEnd
@@ -130,7 +130,7 @@ class Relay(Session):
         with self._lock:
             index = len(self.exchanges)
             self.exchanges.append(replace(request, is_late=self.is_settled))
-        path = unquote(urlsplit(request.url).path)
+        path = decoded_path(request.url)
         if not any(fnmatchcase(path, glob) for glob in self.setting.suite.long_polls):
             self._unanswered.add(index)
         try:

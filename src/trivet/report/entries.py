@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
 
 from trivet.findings import Code, Finding, Source
 from trivet.findings.causes import REQUEST_CODES, SCRIPT_CODES, entry_key, url_in
 from trivet.report.model import CASE_VERDICTS, Case, Excerpt, Result, Screenshot
+from trivet.support.origins import decoded_path
 
 # Every finding lists its pages' blocked requests, so a full list would grow with their product.
 _BLOCKED_SHOWN = 100
@@ -75,7 +75,7 @@ class Cause:
             return []
         pictures = self.first_test.pictures
         if self.paths:
-            return [one for one in pictures if _path_of(one.caption) in self.paths]
+            return [one for one in pictures if decoded_path(one.caption) in self.paths]
         return pictures
 
     @property
@@ -83,7 +83,7 @@ class Cause:
         """The pages that can show a page's fault: the one that asked, and the one asked for."""
         if not _is_page_fault(self.finding) or self.finding.code == Code.EXTERNAL_REQUEST:
             return []
-        return list(filter(None, [*self.finding.pages, _path_of(url_in(self.finding))]))
+        return list(filter(None, [*self.finding.pages, decoded_path(url_in(self.finding))]))
 
     @property
     def excerpt(self) -> Excerpt | None:
@@ -111,11 +111,6 @@ class Count(NamedTuple):
     label: str
     number: int
     outcome: str
-
-
-def _path_of(url: str) -> str:
-    """Name a test's page as its findings do."""
-    return unquote(urlsplit(url).path)
 
 
 def _is_page_fault(finding: Finding) -> bool:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from typing import Self
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 DEFAULT_PORTS = {"http": 80, "https": 443, "stun": 3478, "stuns": 5349, "turn": 3478, "turns": 5349}
 # pytest-flask's `live_server` makes `url_for` use localhost.localdomain.
@@ -21,6 +21,10 @@ def _ascii(host: str) -> str:
     if host.isascii():
         return host
     return host.encode("idna").decode()
+
+
+def decoded_path(url: str) -> str:
+    return unquote(urlsplit(url).path)
 
 
 def bracketed(host: str) -> str:

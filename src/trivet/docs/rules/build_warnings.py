@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from trivet.browser.place_screenshot import locator_of_file
 from trivet.docs.rules.links import LinkRules, locator_of, subject_of
@@ -15,6 +15,7 @@ from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.findings import Code, Finding
+from trivet.support.origins import decoded_path
 
 _HINT = "Fix the warning, or pass --no-strict to let the build warn."
 _ANCHOR_WORKS = (
@@ -55,7 +56,7 @@ class BuildWarnings:
             self.urls[warning] = url
             self._locators[warning] += [locator_of(target), locator_of_file(url)]
             code = Code.DEAD_ANCHOR if target.exists else Code.DEAD_LINK
-            path, cause = unquote(urlsplit(url).path), self._cause_of(warning)
+            path, cause = decoded_path(url), self._cause_of(warning)
             self._causes[code, subject_of(target), page] = cause
             self._causes[Code.MISSING_RESOURCE, path, page] = cause
 
@@ -63,7 +64,7 @@ class BuildWarnings:
         """Return the cause of the warning about what the browser found, if the build gave one."""
         key = (finding.code, finding.subject)
         if finding.code == Code.MISSING_RESOURCE:  # its subject is a method and a URL
-            key = (finding.code, unquote(urlsplit(finding.subject.partition(" ")[2]).path))
+            key = (finding.code, decoded_path(finding.subject.partition(" ")[2]))
         return self._causes.get((*key, page)) or self._causes.get((*key, _EVERY_PAGE))
 
     def findings(self, links: LinkRules) -> Iterator[Finding]:

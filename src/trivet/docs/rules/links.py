@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from locale import locale_alias
-from urllib.parse import quote, unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote, urljoin
 
 from trivet.browser.rules import is_failure
 from trivet.docs.crawl.observation import Observation, lines_of
@@ -22,6 +22,7 @@ from trivet.docs.site.pages import SitePage
 from trivet.docs.site.url_lines import UrlFinder
 from trivet.findings import Code, Finding
 from trivet.report.model import ExternalLink
+from trivet.support.origins import decoded_path
 from trivet.support.text import did_you_mean, shortened
 
 # The top of the page, and a script's route or parameters. Material also has a range of a code
@@ -177,7 +178,7 @@ class LinkRules:
     def _also_loads(self, page: SitePage, target: Target) -> bool:
         """Whether the page reports the file as missing, as when an image links to itself."""
         reported = filter(is_failure, self._loaded[page.path].error_responses)
-        return any(unquote(urlsplit(one.url).path) == target.path for one in reported)
+        return any(decoded_path(one.url) == target.path for one in reported)
 
     def _dead_links(self) -> Iterator[tuple[Finding, list[_Link]]]:
         dead = defaultdict(list)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
 from trivet.browser.place_screenshot import locator_of_file
@@ -34,7 +34,7 @@ from trivet.findings import Code, Finding
 from trivet.findings.causes import without_numbers
 from trivet.renderers.mermaid.library import mermaid_file_at
 from trivet.renderers.registry import DRAWING_RENDERERS
-from trivet.support.origins import Origin
+from trivet.support.origins import Origin, decoded_path
 from trivet.support.text import shortened
 
 _PARSE_ERROR = re.compile(
@@ -111,7 +111,7 @@ class RequestAndErrorRules:
     def _display_url(self, url: str) -> str:
         """Return the URL to show in a message: only the path, if it is on the test server."""
         if Origin.of(url) == Origin.of(self.served.url):
-            return unquote(urlsplit(url).path)
+            return decoded_path(url)
         return url
 
     def _reworded(self, fault: Fault) -> Finding:

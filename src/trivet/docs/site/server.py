@@ -18,6 +18,7 @@ from trivet.hosting.deployment import Deployment, host_folder
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
 from trivet.run.run import Run
+from trivet.support.origins import decoded_path
 
 SEARCH_INDEXES = {"search/search_index.json": "docs", "search.json": "items"}
 # Read the Docs, Cloudflare, Vercel, Netlify and Firebase serve these beside every site.
@@ -92,7 +93,7 @@ def host_site(suite: DocsSuite, build: Build, run: Run) -> tuple[Deployment, str
 
 def static_site(folder: Path, published: str, overlay: Path) -> StaticSite:
     overlay.mkdir(exist_ok=True)
-    prefix = unquote(urlsplit(published).path)
+    prefix = decoded_path(published)
     # This server also responds to cross-origin requests for the published URL and for Mermaid.
     headers = {"Access-Control-Allow-Origin": "*"}
     return StaticSite(root=folder, prefix=prefix, overlay=overlay, headers=headers)
