@@ -21,6 +21,7 @@ from trivet.run.run import Run
 from trivet.stories.find_files import step_files_in
 from trivet.support import shell
 from trivet.support.files import NOT_IGNORED, files_under, git_files, relative_path
+from trivet.support.text import first_few
 
 Stamps = dict[str, tuple[int, int]]
 """Each file's size and time of modification, by its path from the project's root."""
@@ -212,10 +213,7 @@ def _why_stale(project: Project, suite: Suite, surface: str | None, held: Held) 
 
 
 def listed(names: list[str]) -> str:
-    shown = ", ".join(names[:_NAMES_SHOWN])
-    if len(names) > _NAMES_SHOWN:
-        return f"{shown} and {len(names) - _NAMES_SHOWN:,} more"
-    return shown
+    return first_few(names, _NAMES_SHOWN)
 
 
 def hold(project: Project, suite: Suite, surface: str | None, run: Run) -> Held:

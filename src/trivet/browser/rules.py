@@ -21,7 +21,7 @@ from trivet.browser.recording import (
 )
 from trivet.findings import Code, Finding
 from trivet.support.origins import Origin, decoded_path
-from trivet.support.text import shortened
+from trivet.support.text import first_line, shortened
 
 Fault = Cause | Crash | PageError
 # Themes request these in case they exist. mike writes versions.json only when it deploys.
@@ -226,11 +226,7 @@ def _describe(fault: Fault) -> tuple[Code, str, str]:
         code, words = _LOGGED[fault.kind]
         if fault.is_silenced:
             words = "The page threw, and its own listener silenced,"
-    frame = fault.stack.strip().partition("\n")[0].removeprefix("at ")
+    frame = first_line(fault.stack).removeprefix("at ")
     place = f" (at {frame})" if frame else ""
-    subject = _first_line(fault.whole_text) or "an error with no message"
+    subject = first_line(fault.whole_text) or "an error with no message"
     return code, f"{words} {shortened(fault.whole_text, 2000)}{place}", subject + place
-
-
-def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0]

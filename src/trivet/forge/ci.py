@@ -18,13 +18,12 @@ from trivet.findings import Code, Finding
 from trivet.forge.artifacts import save_plain, unpack
 from trivet.forge.client import Client
 from trivet.forge.model import Commit, Job, WorkflowRun
-from trivet.support.text import did_you_mean
+from trivet.support.text import did_you_mean, without_colours
 
 _LONGEST_PAUSE = 5
 """One waiting test then uses 720 of the 5,000 requests that GitHub allows a token in an hour."""
 _RUNS_SHOWN = 5
 _LOG_LINES_SHOWN = 20
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 @dataclass(frozen=True)
@@ -212,7 +211,7 @@ class CI(ABC):
         try:
             for job in self._jobs(run):
                 if job.has_failed and job.has_begun:
-                    lines = _COLOUR.sub("", self._log(job)).splitlines()[-_LOG_LINES_SHOWN:]
+                    lines = without_colours(self._log(job)).splitlines()[-_LOG_LINES_SHOWN:]
                     text += f"\nThe log of the job {job.name!r} ends:{_listed(lines)}"
         except ForgeError as error:
             text += f"\nIts logs could not be read: {error}"

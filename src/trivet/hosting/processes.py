@@ -1,7 +1,6 @@
 """Starts commands under a supervisor, and records them so that the run's clean-up ends them."""
 
 import json
-import re
 import subprocess
 import sys
 import threading
@@ -16,11 +15,10 @@ from trivet.errors import SetupError
 from trivet.run import operating_system, supervisor
 from trivet.run.cleanup import Command
 from trivet.run.run import Run
-from trivet.support.text import printable
+from trivet.support.text import printable, without_colours
 
 _TAIL_BYTES = 8000
 _TAIL_LINES = 30
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class Process(BaseModel, frozen=True):
@@ -54,7 +52,7 @@ class Process(BaseModel, frozen=True):
         """Return the last lines of the command's standard output and standard error."""
         with self.log.open("rb") as log:
             log.seek(max(0, self.log.stat().st_size - _TAIL_BYTES))
-            text = _COLOURS.sub("", log.read().decode(errors="replace"))
+            text = without_colours(log.read().decode(errors="replace"))
         return printable("\n".join(text.splitlines()[-_TAIL_LINES:]))
 
     def lines_between(self, start: int, end: int) -> str:
@@ -64,7 +62,7 @@ class Process(BaseModel, frozen=True):
                 log.seek(start - 1)
                 log.readline()
             content = log.read(max(0, end - log.tell()))
-        return _COLOURS.sub("", content.decode(errors="replace"))
+        return without_colours(content.decode(errors="replace"))
 
     def describe(self) -> str:
         code = self.exit_code()

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from trivet.dependencies.cdn_urls import PackageFile, package_file_at
 from trivet.findings import Code
 from trivet.renderers.mermaid.library import mermaid_file_at
-from trivet.support.text import shortened
+from trivet.support.text import first_line, shortened
 
 
 class Drawing(BaseModel, frozen=True):
@@ -88,7 +88,7 @@ DIAGRAMS = Renderer(
 def _problem_in_chart(chart: Drawing, position: int, others_are_drawn: bool) -> Problem:
     name = f"chart {position}"  # Plotly and Altair give a container a new id in every build
     if chart.state == "refused":
-        reason = shortened(chart.error.strip().partition("\n")[0], 200)
+        reason = shortened(first_line(chart.error), 200)
         hint = "Correct the chart's specification: check its marks, fields and the URLs in it."
         return Problem(f"{name} failed to draw: {reason}", hint, name)
     if not chart.has_library:

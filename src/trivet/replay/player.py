@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from trivet.findings import Code, Finding
 from trivet.replay.exchange import Exchange, Key, Matching, Values
-from trivet.support.text import counted, shortened
+from trivet.support.text import counted, first_few, shortened
 
 _SHOWN = 5
 
@@ -124,10 +124,8 @@ def not_recorded(request: Exchange, recorded: Sequence[Exchange], matching: Matc
         return alike, sent["method"] == other["method"], -len(sent.items() ^ other.items())
 
     nearest = max(recorded, key=likeness)
-    lines = _differences(sent, matching.of_request(nearest))
-    if len(lines) > _SHOWN:
-        lines[_SHOWN:] = [f"and {len(lines) - _SHOWN} more"]
-    return "\n    ".join([f"{request} is not in the recording. The nearest is {nearest}:", *lines])
+    lines = first_few(_differences(sent, matching.of_request(nearest)), _SHOWN, "\n    ")
+    return f"{request} is not in the recording. The nearest is {nearest}:\n    {lines}"
 
 
 def _differences(sent: Values, recorded: Values) -> list[str]:

@@ -20,7 +20,7 @@ from trivet.report.model import (
 )
 from trivet.report.shard_file import ShardReport
 from trivet.report.split import DURATIONS_FILE
-from trivet.support.text import count_notices, counted
+from trivet.support.text import count_notices, counted, first_few
 
 UNUSED_RECORDING = "No test used the recording {}. Delete it, or restore its test."
 _EXAMPLES = 10
@@ -195,10 +195,7 @@ def _not_run_once(parts: list[ShardReport], runs: Mapping[int, int]) -> Iterator
 
 
 def _examples(tests: list[str]) -> str:
-    lines = tests[:_EXAMPLES]
-    if len(tests) > _EXAMPLES:
-        lines.append(f"and {len(tests) - _EXAMPLES:,} more")
-    return "\n".join(lines)
+    return first_few(tests, _EXAMPLES, "\n")
 
 
 def _suites_that_only_skipped(tests: list[Case]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from trivet.findings import Code, Finding
 from trivet.findings.causes import CAUSES_PER_CODE
 from trivet.report.entries import failures_of, verdict_counts
 from trivet.report.model import Result
-from trivet.support.text import counted, printable
+from trivet.support.text import counted, first_few, printable
 
 # A script can cause any number of these.
 _MAY_FLOOD = (Code.PAGE_ERROR, Code.EXTERNAL_REQUEST, Code.EXTERNAL_SCRIPT, Code.MISSING_RESOURCE)
@@ -58,10 +58,8 @@ def describe(finding: Finding, label: str = "") -> Text:
 def _notes_on(finding: Finding) -> Iterator[tuple[str, str]]:
     pages = finding.pages
     in_headline = (finding.source.file,) if finding.source else pages[:1]
-    if len(pages) > _PAGES_SHOWN:
-        yield "pages", f"{', '.join(pages[:_PAGES_SHOWN])} and {len(pages) - _PAGES_SHOWN:,} more"
-    elif pages and pages != in_headline:
-        yield "pages", ", ".join(pages)
+    if pages and pages != in_headline:
+        yield "pages", first_few(pages, _PAGES_SHOWN)
     if finding.count > max(len(pages), 1):
         yield "count", f"{finding.count:,} like this"
     if finding.hint:
@@ -102,9 +100,7 @@ def split_warnings(result: Result) -> tuple[list[Finding], str]:
     pages: Counter[str] = Counter()
     for finding in external:
         pages[finding.subject.partition(" ")[0] or finding.code] += len(finding.pages)
-    hosts = ", ".join(host for host, _ in pages.most_common(_HOSTS_SHOWN))
-    if len(pages) > _HOSTS_SHOWN:
-        hosts += f" and {len(pages) - _HOSTS_SHOWN:,} more"
+    hosts = first_few([host for host, _ in pages.most_common()], _HOSTS_SHOWN)
     count = counted(len(external), "warning")
     return others, one_line(f"Requests to other origins ({count}): {hosts}.")
 

@@ -2,15 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher, get_close_matches
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 def printable(text: str) -> str:
     """Escape control characters, so that text from a page or server cannot control a terminal."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def without_colours(output: str) -> str:
+    return _COLOURS.sub("", output)
+
+
+def first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]
 
 
 def did_you_mean(name: str, valid: Iterable[str], otherwise: str | None = None) -> str:
@@ -47,6 +56,14 @@ def _are_siblings(name: str, other: str) -> bool:
 
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def first_few(names: Sequence[str], limit: int, separator: str = ", ") -> str:
+    """Join the names, as in `a, b and 3 more`. If each has a line, the count has one too."""
+    shown = separator.join(names[:limit])
+    if len(names) <= limit:
+        return shown
+    return f"{shown}{separator.lstrip(',')}and {len(names) - limit:,} more"
 
 
 def count_notices(notices: Iterable[tuple[str, str | None]]) -> list[str]:

@@ -35,7 +35,7 @@ from trivet.findings.causes import without_numbers
 from trivet.renderers.mermaid.library import mermaid_file_at
 from trivet.renderers.registry import DRAWING_RENDERERS
 from trivet.support.origins import Origin, decoded_path
-from trivet.support.text import shortened
+from trivet.support.text import first_line, shortened
 
 _PARSE_ERROR = re.compile(
     r"(Parse|Lexical|Lexer) error on line|No diagram type detected|Parsing failed"
@@ -199,7 +199,7 @@ def while_doing(when: str, finding: Finding) -> Finding:
 def is_mermaid_parse_error(error: PageError, seen: Observation) -> bool:
     """Whether the error is Mermaid rejecting a diagram, which has a finding of its own."""
     refused = [diagram.error or "" for diagram in seen.diagrams if diagram.state == "refused"]
-    first_lines = filter(None, (reason.strip().partition("\n")[0] for reason in refused))
+    first_lines = filter(None, (first_line(reason) for reason in refused))
     # `mermaid.run` rejects with a plain object, which has no message to match.
     is_bare = error.text.strip() in ("", "Object", "[object Object]")
     is_mermaids = is_bare or _PARSE_ERROR.search(error.text) or mermaid_file_at(error.location[0])
@@ -209,7 +209,7 @@ def is_mermaid_parse_error(error: PageError, seen: Observation) -> bool:
 def is_drawing_error(error: PageError, seen: Observation) -> bool:
     """Whether the error is a library refusing a formula or chart, which has its own finding."""
     for drawing in seen.drawings:
-        reason = drawing.error.strip().partition("\n")[0]
+        reason = first_line(drawing.error)
         if reason and reason in error.text:
             return True
         # Vega only logs why a chart stays empty.

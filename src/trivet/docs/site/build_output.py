@@ -8,9 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from trivet.docs.site.source_lines import PAGE_SUFFIXES, SourceFinder, SourceLine, read_source
-from trivet.support.text import shortened
+from trivet.support.text import shortened, without_colours
 
-_COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 _QUOTED = re.compile(r"'([^'\n]+)'")
 _PATH = re.compile(r"[\w./\\-]+")
 _MKDOCS_LINK = re.compile(r"Doc file '(.+?)' contains an? (?:\w+ )*link '(.+?)', ")
@@ -52,7 +51,7 @@ def mkdocs_warning(message: str, docs_dir: Path) -> BuildWarning:
 
 def warnings_in(log: Path, root: Path, docs_dir: Path | None) -> list[BuildWarning]:
     """Return a build's warnings about the project, without those of its tools or the network."""
-    output = _COLOURS.sub("", log.read_text(encoding="utf-8", errors="replace"))
+    output = without_colours(log.read_text(encoding="utf-8", errors="replace"))
     docs_dir = docs_dir or root / "docs"
     found = [mkdocs_warning(message, docs_dir) for message in _MKDOCS.findall(output)]
     found += [_of_zensical(match, docs_dir) for match in _ZENSICAL.finditer(output)]
