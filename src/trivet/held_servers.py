@@ -16,6 +16,7 @@ from trivet.config.project import Project, Suite
 from trivet.errors import ConfigError, SetupError
 from trivet.hosting.deployment import Deployment, deploy
 from trivet.live.plan import Plan
+from trivet.report.split import DURATIONS_FILE
 from trivet.run.record import Journal, Record
 from trivet.run.run import Run
 from trivet.stories.find_files import step_files_in
@@ -97,7 +98,7 @@ def _only_serves_a_folder(suite: FixedSuite) -> bool:
 
 def _not_inputs(root: Path, suites: list[Suite]) -> tuple[str, ...]:
     """Return what tests read or write and no server does. Each path ends with a slash."""
-    paths = [root / "trivet-durations.json"]
+    paths = [root / DURATIONS_FILE]
     for suite in suites:
         images = suite.screenshots if isinstance(suite, FixedSuite) else ScreenshotSettings()
         paths += [suite.folder / images.folder, suite.root / images.failures]

@@ -7,21 +7,11 @@ from urllib.parse import unquote, urlsplit
 from trivet.browser.recording import ErrorResponse, FailedLoad, LoggedError, PageError
 from trivet.browser.rules import Fault, finding_for
 from trivet.findings import Code, Finding
+from trivet.findings.causes import PAGE_FAULT_CODES
 from trivet.support.text import did_you_mean
 
 MARKERS = ("expect_page_error", "expect_status", "expect_finding")
-_EXPECTABLE = (
-    Code.MISSING_RESOURCE,
-    Code.SERVER_ERROR,
-    Code.REQUEST_FAILED,
-    Code.RESOURCE_UNUSABLE,
-    Code.CSP_VIOLATION,
-    Code.PAGE_ERROR,
-    Code.LOGGED_EXCEPTION,
-    Code.CONSOLE_ERROR,
-    Code.BROWSER_ERROR,
-    Code.PAGE_UNRESPONSIVE,
-)
+_EXPECTABLE = [code for code in PAGE_FAULT_CODES if code != Code.EXTERNAL_REQUEST]
 
 
 class Faults:

@@ -17,6 +17,7 @@ REQUEST_CODES = (
     Code.RESOURCE_UNUSABLE,
 )
 SCRIPT_CODES = (Code.PAGE_ERROR, Code.LOGGED_EXCEPTION, Code.CONSOLE_ERROR, Code.BROWSER_ERROR)
+PAGE_FAULT_CODES = (*REQUEST_CODES, Code.CSP_VIOLATION, *SCRIPT_CODES, Code.PAGE_UNRESPONSIVE)
 _MAX_SIMILAR_IN_SCAN = 100
 _URL = re.compile(r"(?P<origin>\b[a-z]+://[^/\s]+)(?P<path>[^\s?#]*)\S*")
 _LOOPBACK_PORT = re.compile(r"(?<=127\.0\.0\.1):\d+|(?<=localhost):\d+")

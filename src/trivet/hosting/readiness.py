@@ -3,7 +3,6 @@
 import re
 import secrets
 import socket
-import ssl
 import string
 import time
 from collections.abc import Callable, Sequence
@@ -17,7 +16,7 @@ from trivet.errors import SetupError
 from trivet.hosting import LOOPBACK
 from trivet.hosting.processes import Process
 from trivet.run import operating_system
-from trivet.support.connections import proxy_url_for
+from trivet.support.connections import proxy_url_for, trusting_ssl_context
 from trivet.support.origins import Origin
 from trivet.support.text import printable
 
@@ -139,8 +138,7 @@ def _status(url: str, timeout: float) -> int:
         server.sock = socket.create_connection(origin.socket_address, timeout)
         if origin.scheme == "https":
             # This only checks that the server is up. The browser verifies its certificate.
-            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+            tls = trusting_ssl_context()
             server.sock = tls.wrap_socket(server.sock, server_hostname=origin.host)
         headers = {"Host": host, "Accept": "*/*", "User-Agent": "trivet"}
         server.request("GET", target, headers=headers)

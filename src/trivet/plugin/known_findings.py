@@ -1,6 +1,5 @@
 """Lets a test pass in spite of its known findings, and records them for `--trivet-accept`."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -23,6 +22,7 @@ from trivet.plugin.secrets import SecretsPlugin
 from trivet.plugin.servers import ServersPlugin
 from trivet.plugin.state import LoggedTest, RunningTest, State, Wrapper, without_browser
 from trivet.redaction.masking import Secrets
+from trivet.support.files import relative_path
 from trivet.support.origins import Origin
 
 
@@ -151,8 +151,8 @@ class KnownFindingsPlugin:
         parameters = stable_parameters(self._without_this_run(parameters))
         if parameters:
             name += f"[{parameters}]"
-        path = Path(os.path.relpath(item.path.parent.resolve(), self._suite.root), item.path.name)
-        return f"{path.as_posix()}::{name}"
+        path = relative_path(item.path.parent.resolve() / item.path.name, self._suite.root)
+        return f"{path}::{name}"
 
     def pytest_trivet_report(self, test: RunningTest, report: pytest.TestReport) -> None:
         if not test.suite or not test.suite.known:
@@ -241,5 +241,5 @@ def _file_of(suite: Suite) -> Path | None:
 
 def _folder_of(suite: Suite) -> str:
     """Return how the ids of the suite's tests begin."""
-    folder = Path(os.path.relpath(suite.folder, suite.root)).as_posix()
+    folder = relative_path(suite.folder, suite.root)
     return "" if folder == "." else f"{folder}/"

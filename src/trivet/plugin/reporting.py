@@ -25,7 +25,7 @@ from trivet.report.html.page import HTML_REPORT, how_to_open, write_no_verdict, 
 from trivet.report.model import Result, did_not_finish, run_failure
 from trivet.report.pytest_cases import AnyReport, Crash, Details, Invocation, add_scan, case_of
 from trivet.support import shell
-from trivet.support.files import check_output
+from trivet.support.files import check_output, relative_path
 from trivet.support.text import printable
 
 _REPEATED_OPTIONS = ("--trivet-surface", "--base-url", "--browser", "--browser-channel", "--device")
@@ -166,9 +166,9 @@ def _crashes(reports: list[AnyReport]) -> dict[str, Crash]:
 def _argument(config: pytest.Config, nodeid: str) -> str:
     """Return a test's id as the command line takes it, in the folder where pytest was started."""
     path, mark, names = nodeid.partition("::")
-    relative = Path(os.path.relpath(config.rootpath / path, config.invocation_params.dir))
+    relative = relative_path(config.rootpath / path, config.invocation_params.dir)
     # `--dist loadgroup` appends `@group`.
-    return relative.as_posix() + mark + re.sub(r"@[^\]]*$", "", names)
+    return relative + mark + re.sub(r"@[^\]]*$", "", names)
 
 
 def _repeat_options(config: pytest.Config) -> list[str]:

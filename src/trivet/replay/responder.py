@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 from trivet.replay.exchange import SUITE, Exchange, Globs, Message, as_bytes, as_text, moving
 from trivet.replay.sessions import Refused, Session
-from trivet.support.connections import ssl_context
+from trivet.support.connections import ssl_context, trusting_ssl_context
 from trivet.support.origins import Origin
 
 _REFUSED = 424
@@ -43,9 +43,7 @@ class Responder:
             return _throwaway_certificate()
         if not self._trusts_all:
             return ssl_context()
-        trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        trusting.check_hostname, trusting.verify_mode = False, ssl.CERT_NONE
-        return trusting
+        return trusting_ssl_context()
 
     def respond(self, method: str, url: str, stream: BinaryIO, client: socket.socket) -> bool:
         session = self._session()

@@ -6,13 +6,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from trivet.findings import Code, Finding, Source
-from trivet.findings.causes import REQUEST_CODES, SCRIPT_CODES, entry_key, url_in
+from trivet.findings.causes import PAGE_FAULT_CODES, entry_key, url_in
 from trivet.report.model import CASE_VERDICTS, Case, Excerpt, Result, Screenshot
 from trivet.support.origins import decoded_path
 
 # Every finding lists its pages' blocked requests, so a full list would grow with their product.
 _BLOCKED_SHOWN = 100
-_PAGE_FAULTS = (*REQUEST_CODES, *SCRIPT_CODES, Code.CSP_VIOLATION, Code.PAGE_UNRESPONSIVE)
 
 
 @dataclass
@@ -114,7 +113,7 @@ class Count(NamedTuple):
 
 
 def _is_page_fault(finding: Finding) -> bool:
-    return finding.code in _PAGE_FAULTS and finding.severity == "error"
+    return finding.code in PAGE_FAULT_CODES and finding.severity == "error"
 
 
 def rank_as_cause(finding: Finding) -> int:
@@ -123,7 +122,7 @@ def rank_as_cause(finding: Finding) -> int:
         return 3
     if finding.code == Code.SERVER_ERROR:
         return 0
-    if finding.code in _PAGE_FAULTS:
+    if finding.code in PAGE_FAULT_CODES:
         return 1
     return 2
 

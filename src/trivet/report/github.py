@@ -8,6 +8,7 @@ from pathlib import Path
 from trivet.findings import Finding
 from trivet.report.entries import Cause, causes_of, counts_of, failures_of, figures_of, title_of
 from trivet.report.model import Result
+from trivet.support.files import relative_path
 from trivet.support.text import counted, markdown_code, printable, shortened
 
 # These keep the summary far below GitHub's limit of 1 MiB for a step.
@@ -28,7 +29,7 @@ def annotation(finding: Finding, base: Path, label: str = "") -> str:
         workspace = os.environ.get("GITHUB_WORKSPACE") or Path.cwd()
         if not base.resolve().is_relative_to(workspace):
             workspace = Path.cwd()
-        file = Path(os.path.relpath(base / finding.source.file, workspace)).as_posix()
+        file = relative_path(base / finding.source.file, Path(workspace))
         properties = {"file": file, "line": str(finding.source.line)}
     properties["title"] = label or finding.code
     lines = [finding.message]

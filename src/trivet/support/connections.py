@@ -126,6 +126,13 @@ def _is_excepted(origin: Origin, entry: str) -> bool:
     return entry == "*" or any(name.endswith(f".{domain}") for name in names)
 
 
+def trusting_ssl_context() -> ssl.SSLContext:
+    """Return one that accepts any certificate."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
 @cache
 def ssl_context() -> ssl.SSLContext:
     """Trust the system's certificates as well as certifi's, which are all that httpx trusts."""

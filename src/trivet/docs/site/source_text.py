@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from trivet.renderers.markup.prose import INLINE_CODE
 from trivet.renderers.mermaid.markdown_fences import without_code_blocks
 
 Use = Literal["link", "load"]
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.DOTALL)
 _SCRIPT_OR_STYLE = r"<(?P<tag>script|style)\b[^<>]*>(?P<body>.*?)(?:</(?P=tag)|\Z)"
-_INLINE_CODE = r"(?<![`\\])(?P<ticks>`{1,9})(?!`)[^\n]{1,2000}?(?<!`)(?P=ticks)(?!`)"
-_CODE_OR_SCRIPT = re.compile(f"{_INLINE_CODE}|{_SCRIPT_OR_STYLE}", re.DOTALL | re.IGNORECASE)
+_CODE_OR_SCRIPT = re.compile(f"{INLINE_CODE}|{_SCRIPT_OR_STYLE}", re.DOTALL | re.IGNORECASE)
 _RST_INLINE_CODE = re.compile(r"``.{1,2000}?``")
 # A paragraph that ends in `::`, a code directive, or a comment.
 _RST_LITERAL = re.compile(

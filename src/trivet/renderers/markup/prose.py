@@ -11,9 +11,8 @@ from pydantic import BaseModel
 CODE = "\ue000"
 """Stands for each character of inline code, so that no pattern matches inside it."""
 _CODE_ON_PAGE = re.compile("\ue000[^\ue001]*\ue001")
-_CODE_IN_SOURCE = re.compile(
-    r"(?<![`\\])(?P<ticks>`{1,9})(?!`)[^\n]{1,2000}?(?<!`)(?P=ticks)(?!`)|<code\b.{1,2000}?</code>"
-)
+INLINE_CODE = r"(?<![`\\])(?P<ticks>`{1,9})(?!`)[^\n]{1,2000}?(?<!`)(?P=ticks)(?!`)"
+_CODE_IN_SOURCE = re.compile(INLINE_CODE + r"|<code\b.{1,2000}?</code>")
 _NOT_SHOWN = re.compile(r"(?<=\])\([^()\s]*\)|</?[a-zA-Z][^<>:]*>|\{ ?[.:#][^{}]*\}")
 
 
