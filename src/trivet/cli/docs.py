@@ -183,7 +183,8 @@ def docs(
                 pictures = "all"
             elif part and json:  # for the HTML report that `trivet report` writes
                 pictures = "faults"
-            if notice := generator_notice(settings):
+            notice = generator_notice(settings)
+            if notice:
                 _say(notice)
             with progress() as report:
                 how = ScanOptions(update, part, pictures, report, repeat, accepts, _say)

@@ -69,7 +69,7 @@ class Responses:
 
     def fingerprints(self, urls: Iterable[str], *, follows_links: bool) -> Fingerprints | None:
         """Describe the responses to `urls`. Return None if another server gave any of them."""
-        names = {name for url in urls if (name := self._name_of(url))}
+        names = set(filter(None, map(self._name_of, urls)))
         if self._sitemap in names and not follows_links and self._only_theme_reads_sitemap(names):
             names = names - {self._sitemap} | {_EXISTENCE_OF + self._sitemap}
         # Stand-ins come last, so that none is downloaded or reported for a page that has changed.
@@ -107,7 +107,8 @@ class Responses:
 
     def _read_local(self, path: str) -> _Response:
         site = self._served.site
-        if found := site.locate(path):
+        found = site.locate(path)
+        if found:
             return _Response("301") if found.is_dir() else self._content(found)
         # A frame shows the 404 page, and runs its scripts.
         page = site.file("404.html")

@@ -115,7 +115,8 @@ class CachedVisits(Visits):
         for page in pages:
             everything = [page.written.fences, self._workers, given and given(page)]
             inputs = digest(self.ports.removed(json.dumps(everything).encode()))
-            if seen := self._stored_observation(purpose, page, inputs):
+            seen = self._stored_observation(purpose, page, inputs)
+            if seen:
                 if purpose == "check":
                     self.reused.add(page)
                 stored.append((page, seen))
@@ -130,7 +131,8 @@ class CachedVisits(Visits):
         self._stored = Contents()
         fresh = self._fresh_contents()
         # What the browser loaded must be what was fingerprinted.
-        if written := self._files ^ file_states(self.served.site.root, without=self.store.folder):
+        written = self._files ^ file_states(self.served.site.root, without=self.store.folder)
+        if written:
             self.notify(f"The cache was not updated: {min(written)[0]} changed during the scan.")
             return
         paths = {page.path for page in site}

@@ -28,7 +28,8 @@ def drawing_findings(page: SitePage, seen: Observation, sources: SourceFinder) -
             if drawing.state == "drawn":
                 continue
             problem = renderer.problem_in(drawing, position, any_is_drawn)
-            if obstacle := _obstacle(renderer, drawing, seen):
+            obstacle = _obstacle(renderer, drawing, seen)
+            if obstacle:
                 problem = _unchecked(renderer, obstacle)
             if problem.subject not in reported:
                 reported.add(problem.subject)

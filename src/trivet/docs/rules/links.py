@@ -164,7 +164,8 @@ class LinkRules:
 
     def _links(self) -> Iterator[_Link]:
         for url, holders in self._holders.items():
-            if target := self._target_of(url):
+            target = self._target_of(url)
+            if target:
                 yield _Link(target, holders)
 
     def _links_by_page(self) -> dict[SitePage, list[_Link]]:
@@ -199,7 +200,8 @@ class LinkRules:
 
     def _hint_for(self, path: str) -> str:
         served = self._targets.served
-        if hint := served.why_refused(path):
+        hint = served.why_refused(path)
+        if hint:
             return hint
         alike = self._pages_by_name.get(_name_of(path), [])
         if not alike and self._is_in_foreign_folder(path) and served.published == "/":

@@ -87,7 +87,8 @@ class _PageMarkup:
         source = "\n".join(prose.text for prose in self._files.values())
         settings = self._sources.markdown
         variables = list(settings.variables)
-        if front_matter := _FRONT_MATTER.match(source):
+        front_matter = _FRONT_MATTER.match(source)
+        if front_matter:
             variables += re.findall(r"^(\w+):", front_matter[1], re.MULTILINE)
         return Evidence(source, variables, "macros" in settings.extensions)
 

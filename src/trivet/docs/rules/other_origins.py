@@ -50,7 +50,8 @@ class OtherOriginRules:
         for url, wanted in seen.mermaid_files.items():
             first_urls.setdefault(wanted.spec, url)
         for spec, url in first_urls.items():
-            if (origin := Origin.of(url)) and self._is_reported(origin):
+            origin = Origin.of(url)
+            if origin and self._is_reported(origin):
                 yield finding(Code.EXTERNAL_RUNTIME, spec, url, f"Mermaid comes from {url}")
         for request in self._reported_stand_ins(seen):
             url, origin = request.url, request.origin
@@ -73,7 +74,8 @@ class OtherOriginRules:
             if attempt.kind in ("", "preconnect") and origin.host in requested:
                 continue
             hint = _how_to_avoid(origin)
-            if reason := seen.unavailable.get(url):
+            reason = seen.unavailable.get(url)
+            if reason:
                 hint = f"It has no stand-in, so it did not run. {reason}"
             elif package_file_at(url) and not self.self_contained:
                 hint = f"{hint} To serve it from the package cache, pass --stand-in {bare}."

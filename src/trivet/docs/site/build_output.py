@@ -41,9 +41,11 @@ class BuildWarning(BaseModel, frozen=True):
 
 
 def mkdocs_warning(message: str, docs_dir: Path) -> BuildWarning:
-    if link := _MKDOCS_LINK.match(message):
+    link = _MKDOCS_LINK.match(message)
+    if link:
         return BuildWarning(message=message, file=docs_dir / link[1], link=link[2])
-    if entry := _MKDOCS_NAV.match(message):
+    entry = _MKDOCS_NAV.match(message)
+    if entry:
         return BuildWarning(message=message, link=entry[1])
     # A warning that lists several files is about none of them.
     return BuildWarning(message=message, file=_page_named(message.partition("\n")[0], [docs_dir]))
@@ -85,7 +87,8 @@ def _of_sphinx(output: str, folders: Sequence[Path]) -> Iterator[BuildWarning]:
             continue
         if _ABOUT_MODULES.match(message):
             below = output[match.end() : match.end() + _TRACEBACK_LENGTH]
-            if reasons := _EXCEPTION.findall(_SPHINX.split(below, maxsplit=1)[0]):
+            reasons = _EXCEPTION.findall(_SPHINX.split(below, maxsplit=1)[0])
+            if reasons:
                 message += f" {reasons[-1]}"
         elif not file:
             continue
@@ -126,7 +129,8 @@ def place_of(warning: BuildWarning, sources: SourceFinder) -> SourceLine:
         # Only a path is distinctive. A word such as a KeyError's may be anywhere in the text.
         paths = [name for name in names if re.search("[./]", name) and not file.match(name)]
         return sources.mention([file], paths[:1])
-    if config and (found := re.search(rf'in "{re.escape(str(config))}", line (\d+)', message)):
+    found = re.search(rf'in "{re.escape(str(config))}", line (\d+)', message)
+    if config and found:
         return sources.place(config, int(found[1]))
     if re.search(r"\wError: ", message):
         return SourceLine()

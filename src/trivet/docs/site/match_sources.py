@@ -69,7 +69,8 @@ def _routes(name: str, text: str) -> list[str]:
     routes = [name, plain]
     if stem.lower() in ("readme", folder.rpartition("/")[2].lower()):
         routes.append(folder)
-    if front_matter := _FRONT_MATTER.match(text):
+    front_matter = _FRONT_MATTER.match(text)
+    if front_matter:
         for _, value in _ROUTE_SETTING.findall(front_matter[1]):
             base = "" if value.startswith("/") else folder
             routes.append(normpath(f"/{base}/{value}").removesuffix(".html").strip("/"))

@@ -87,7 +87,8 @@ class Syntax:
 
 class _Lists(Syntax):
     def shown_in(self, prose: Prose, evidence: Evidence) -> Iterator[re.Match[str]]:
-        if item := run_in_list(prose, evidence.lines):
+        item = run_in_list(prose, evidence.lines)
+        if item:
             yield item
 
 

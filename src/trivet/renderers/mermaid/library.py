@@ -58,9 +58,11 @@ def mermaid_file_at(url: str) -> PackageFile | None:
             return published(version, f"dist/{name}.esm.min.mjs", package)
         if not file or file.endswith((".js", ".mjs")):
             return PackageFile(package, version, file or CLASSIC, url)
-    if match := _LIBRARY.search(path):
+    match = _LIBRARY.search(path)
+    if match:
         return PackageFile("mermaid", match["version"], f"dist/{match['file']}", url)
-    if match := _ENTRY.search(path):
+    match = _ENTRY.search(path)
+    if match:
         file = MODULE if "esm" in match["build"] else CLASSIC
         return PackageFile("mermaid", match["version"] or PINNED_VERSION, file, url)
     return None

@@ -30,7 +30,8 @@ _POSITION = re.compile(r"Parsing failed:\s*|\w+ error on line [\d?]+(, column [\
 
 def line_of(error: str, source: str) -> int | None:
     """Return the line of `source`, counted from 0, that Mermaid's message refers to."""
-    if diagnostic := _DIAGNOSTIC.search(error):
+    diagnostic = _DIAGNOSTIC.search(error)
+    if diagnostic:
         return _quoted_line(int(diagnostic["line"]) - 1, diagnostic["quoted"] or "", source)
     named = _LINE.search(error)
     if not named:
@@ -64,9 +65,11 @@ def summary_of(error: str) -> str:
         if not words:
             return "the diagram is empty"
         return f"Mermaid has no diagram type '{words[0]}'"
-    if diagnostic := _DIAGNOSTIC.search(error):
+    diagnostic = _DIAGNOSTIC.search(error)
+    if diagnostic:
         return f"Mermaid cannot parse this: {shortened(diagnostic['reason'], 200)}"
-    if got := re.search(r"(?:Expecting (.*), got|Unexpected) '(.*)'$", lines[-1]):
+    got = re.search(r"(?:Expecting (.*), got|Unexpected) '(.*)'$", lines[-1])
+    if got:
         expected = re.findall(r"'([^']+)'", got[1] or "")
         found = _ENDINGS.get(got[2], f"'{_TOKENS.get(got[2], got[2])}'")
         message = f"Mermaid cannot parse this: unexpected {found}"
