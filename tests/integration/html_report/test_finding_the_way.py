@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
     report.cases[0].details = [("Full report (call)", "in helper\n    test_refund(page)")]
     report.cases[100].name = "live/test_pay.py::test_pay_twice"
     report.cases += [
-        Case(name=LONG_NAME, verdict="passed"),
+        Case(name=LONG_NAME, verdict="passed", command=f"pytest {LONG_NAME}" + " --headed" * 9),
         Case(name="det/test_a.py::test_refund", verdict="passed"),
         Case(name="det/test_a.py::test_pay[chromium]", verdict="passed"),
     ]
@@ -74,6 +74,8 @@ def test_the_test_that_a_search_names_is_first_and_open(tab, search, name):
 
 def test_a_phone_shows_all_of_a_long_name_and_breaks_it_between_words(tab):
     tab.get_by_role("searchbox").fill("islander")
+    command = tab.locator(".command code:visible").evaluate(LINES)
+    assert [line for line in command if line.endswith("-")] == []
     heading = tab.locator("h3:visible")
     heading.click()  # which closes it
 
