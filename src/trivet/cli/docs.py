@@ -1,10 +1,12 @@
 """`trivet docs` checks a documentation site in a browser, without any test files."""
 
+import atexit
+import gc
 import sys
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 from typer import Option
@@ -12,6 +14,9 @@ from typer import Option
 from trivet.cli.outputs import Format, HtmlFile, JsonFile, JunitFile, MermaidPath, Offline, Outputs
 from trivet.errors import ConfigError
 from trivet.support.text import printable
+
+if TYPE_CHECKING:
+    from trivet.docs.crawl.optional_checks import Pictures
 
 _NOT_ACCEPTED = "The errors below cannot be known findings, so they were not accepted."
 _UPDATE_WITH_SHARD = "--update writes one file for the whole site, so it takes no --shard."
@@ -127,13 +132,12 @@ def docs(
     from trivet.config.docs import DocsSuite
     from trivet.docs import command_settings
     from trivet.docs.crawl.lanes import Lanes
-    from trivet.docs.crawl.optional_checks import Pictures
-    from trivet.docs.result_builder import ScanOptions
-    from trivet.docs.scan import check_site
+    from trivet.docs.scan import ScanOptions, check_site
     from trivet.docs.site.generators import generator_notice
     from trivet.report.model import parse_shard
     from trivet.report.terminal import progress
 
+    atexit.register(gc.freeze)  # or Python would free every object, one by one, as it exits
     options = {
         "only": only,
         "ignore": ignore,

@@ -4,6 +4,8 @@ import hashlib
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -16,6 +18,7 @@ from trivet.dependencies.cdn_urls import PackageFile
 from trivet.dependencies.npm_download import NpmSettings, Unavailable, newest_in_range
 from trivet.errors import SetupError
 
+NODE_CACHE = "NODE_COMPILE_CACHE"
 _COMPLETE = ".trivet-complete"
 """Marks a folder that holds a whole package, not just the files that came from a CDN so far."""
 
@@ -36,6 +39,23 @@ class NoSuchFile(Exception):
 
 def cache_folder() -> Path:
     return Path(os.environ.get("TRIVET_CACHE") or platformdirs.user_cache_path("trivet")).absolute()
+
+
+def driver_cache() -> str:
+    return str(cache_folder() / "playwright-driver")
+
+
+@contextmanager
+def caching_driver_code() -> Iterator[None]:
+    """Have a Playwright driver that starts meanwhile keep its compiled code between runs."""
+    if NODE_CACHE in os.environ:
+        yield
+        return
+    os.environ[NODE_CACHE] = driver_cache()
+    try:
+        yield
+    finally:
+        os.environ.pop(NODE_CACHE, None)
 
 
 @dataclass(frozen=True)

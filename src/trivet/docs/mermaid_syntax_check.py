@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import Error, sync_playwright
 
 from trivet.browser.launch import launch
-from trivet.dependencies.npm_cache import NoSuchFile
+from trivet.dependencies.npm_cache import NoSuchFile, caching_driver_code
 from trivet.docs.crawl.page_timeout import Watchdog
 from trivet.errors import ConfigError, SetupError
 from trivet.findings import Code, Finding, Source
@@ -126,6 +126,7 @@ def check_syntax(
 
 def _parse(script: Path, texts: Sequence[str]) -> list[str | None]:
     with (
+        caching_driver_code(),
         sync_playwright() as playwright,
         closing(Watchdog(browser := launch(playwright), _SECONDS_PER_DIAGRAM)) as watchdog,
     ):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.observation import Observation
-from trivet.docs.crawl.optional_checks import Pictures
 from trivet.docs.rules.build_warnings import BuildWarnings
 from trivet.docs.rules.diagrams import altered_diagrams
+from trivet.docs.scan import ScanOptions
 from trivet.docs.site.pages import SitePage
 from trivet.docs.site.source_lines import SourceFinder
 from trivet.findings import Code, Finding
@@ -31,7 +31,6 @@ from trivet.report.model import (
     DiagramImage,
     ExternalLink,
     Result,
-    Shard,
     grouped_links,
     scan_result,
 )
@@ -44,20 +43,6 @@ _NEEDS_CHECK = {
     Code.SIDEWAYS_SCROLL: "overflow",
     Code.DIAGRAM_UNREADABLE: "dark",
 }
-
-
-@dataclass(frozen=True)
-class ScanOptions:
-    update: bool = False
-    shard: Shard | None = None
-    pictures: Pictures = "none"
-    progress: Callable[[int, int], None] = lambda done, total: None
-    repeat: Callable[[str | None], str] = lambda page: ""
-    """Returns the command that checks a page again, or the whole site for None."""
-    accept: Callable[[str], bool] | None = None
-    """Says of each page whether today's findings replace its known ones."""
-    notify: Callable[[str], None] = lambda line: None
-    """Tells the user something that is not a finding, such as why the cache was ignored."""
 
 
 @dataclass

@@ -97,8 +97,7 @@ class DocsPlugin:
 
     def _run_scan(self, session: pytest.Session, suite: DocsSuite) -> str:
         from trivet.docs.command_settings import repeat_command
-        from trivet.docs.result_builder import ScanOptions
-        from trivet.docs.scan import open_lanes, scan
+        from trivet.docs.scan import ScanOptions, open_lanes, scan
 
         state = self._state
         if self._servers.attached_url:

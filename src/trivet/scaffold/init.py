@@ -14,8 +14,7 @@ from trivet.config.base import GUARDABLE_ENGINES
 from trivet.config.docs import DocsSuite
 from trivet.config.fixed import FixedSuite
 from trivet.config.project import Project, Suite, has_own_servers
-from trivet.docs.result_builder import ScanOptions
-from trivet.docs.scan import check_site
+from trivet.docs.scan import ScanOptions, check_site
 from trivet.errors import ConfigError, SetupError, TrivetError
 from trivet.findings import Code
 from trivet.scaffold import github_workflow

@@ -9,8 +9,7 @@ from support.docs import config, document, scan
 
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.lanes import Lanes
-from trivet.docs.result_builder import ScanOptions
-from trivet.docs.scan import check_site
+from trivet.docs.scan import ScanOptions, check_site
 
 PAGES = {"docs/index.md": "# Kettle\n\nIt boils water.", "docs/pot.md": "# Teapot\n\nIt holds tea."}
 IGNORES_QUERIES = """{

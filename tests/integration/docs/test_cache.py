@@ -12,8 +12,7 @@ from support.docs import BROKEN, CDN, chart, config, document, fence
 from trivet.config.docs import DocsSuite
 from trivet.docs.cache import visits
 from trivet.docs.crawl.lanes import Lanes
-from trivet.docs.result_builder import ScanOptions
-from trivet.docs.scan import check_site
+from trivet.docs.scan import ScanOptions, check_site
 from trivet.hosting.static_server import serve
 from trivet.hosting.static_site import StaticSite
 

@@ -8,8 +8,7 @@ from PIL import Image, ImageChops
 from trivet.config.docs import DocsSuite
 from trivet.docs.crawl.lanes import Lanes
 from trivet.docs.crawl.tab import Tab
-from trivet.docs.result_builder import ScanOptions
-from trivet.docs.scan import check_site
+from trivet.docs.scan import ScanOptions, check_site
 
 pytestmark = pytest.mark.slow
 

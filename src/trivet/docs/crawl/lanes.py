@@ -1,5 +1,7 @@
 """Checks pages in parallel. A lane is a worker thread with its own Playwright and browser."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, as_completed
@@ -7,18 +9,20 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from playwright.sync_api import Browser, Error, Playwright, sync_playwright
 
 from trivet.browser.launch import launch
 from trivet.docs.crawl.page_timeout import Watchdog
-from trivet.docs.crawl.tab import Tab
 from trivet.errors import SetupError
+
+if TYPE_CHECKING:
+    from trivet.docs.crawl.tab import Tab
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-OpenTab = Callable[[Browser, Watchdog], Tab]
+OpenTab = Callable[[Browser, Watchdog], "Tab"]
 _Job = tuple[Callable[["_Lane"], Any], Future[Any]]
 # The browser and Playwright both hold some memory for every page until the tab closes.
 _VISITS_PER_TAB = 40

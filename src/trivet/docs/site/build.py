@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from trivet.config.base import expand, expand_command
 from trivet.config.docs import DocsSuite, Generator
 from trivet.dependencies.mkdocs_packages import mkdocs_install_hint
-from trivet.dependencies.npm_cache import cache_folder
+from trivet.dependencies.npm_cache import NODE_CACHE, cache_folder, driver_cache
 from trivet.docs.site import snippet_recorder
 from trivet.docs.site.build_output import BuildWarning, mkdocs_warning, place_of, warnings_in
 from trivet.docs.site.find_config import resolve_target
@@ -81,6 +81,8 @@ def build_site(suite: DocsSuite, run: Run) -> Build:
     env = {"TRIVET_SITE_URL": f"http://{LOOPBACK}:{port}/"}
     # The scan has moved these, but a build may keep a cache there from one run to the next.
     env |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), tempfile.gettempdir())
+    if os.environ.get(NODE_CACHE) == driver_cache():
+        env[NODE_CACHE] = ""
     if suite.offline:
         env["TRIVET_OFFLINE"] = "1"
     if suite.mermaid:
