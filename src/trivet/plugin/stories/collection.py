@@ -12,15 +12,16 @@ from playwright.sync_api import Page
 
 from trivet.dependencies.extras import require_extra
 from trivet.errors import SetupError, TrivetError
+from trivet.plugin import compat
 from trivet.plugin.completeness import CompletenessPlugin
 from trivet.plugin.short_flags import as_typed
 from trivet.plugin.state import State, Wrapper, offer_fixture
 from trivet.plugin.stories.captures import CaseCaptures
-from trivet.plugin.stories.case_item import CaseTest
+from trivet.plugin.stories.case_item import CaseTest, function_for
 from trivet.stories.find_files import is_feature, require_stories
 
 if TYPE_CHECKING:
-    from trivet.plugin.stories.feature_file import StoryLibrary
+    from trivet.plugin.stories.library import StoryLibrary
 
 _PARTIAL_RUN_OPTIONS = ("trivet_tags", "keyword", "collectonly", "setuponly", "setupplan")
 
@@ -53,18 +54,21 @@ class StoriesPlugin:
     ) -> pytest.Collector | None:
         if not is_feature(file_path) or not self._state.project.suite_holding(file_path):
             return None
-        try:
-            if not self._library:
-                require_extra("stories")
-        except SetupError as error:
-            unreadable = _Unreadable.from_parent(parent, path=file_path)
-            unreadable.reason = str(error)
-            return unreadable
-        from trivet.plugin.stories.feature_file import Feature, StoryLibrary
-
         feature = Feature.from_parent(parent, path=file_path)
-        feature.library = self._library = self._library or StoryLibrary(self._state)
+        feature.load_library = self._load_library
         return feature
+
+    def _load_library(self) -> StoryLibrary:
+        """pytest makes a node for each file in a folder, even if it runs only another."""
+        if not self._library:
+            try:
+                require_extra("stories")
+            except SetupError as error:
+                raise Feature.CollectError(str(error)) from None
+            from trivet.plugin.stories.library import StoryLibrary
+
+            self._library = StoryLibrary(self._state)
+        return self._library
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         if self._tags:
@@ -103,11 +107,26 @@ class StoriesPlugin:
         return result
 
 
-class _Unreadable(pytest.File):
-    reason = ""
+class Feature(compat.GeneratedModule):
+    load_library: Callable[[], StoryLibrary]
 
-    def collect(self) -> Iterator[pytest.Item]:
-        raise self.CollectError(self.reason)
+    def collect(self) -> Iterator[CaseTest]:
+        library = self.load_library()
+        state = library.state
+        captured = {capture.case for capture in state.project.stories.captures.values()}
+        for bound_case in library.cases_in(self):
+            name, more_fixtures = bound_case.case.id, []
+            if name in captured and self.config.getoption("trivet_evidence"):
+                more_fixtures.append("new_context")
+            for test in self.tests_for(name, function_for(bound_case, more_fixtures), CaseTest):
+                test.state, test.bound_case = state, bound_case
+                yield test
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
+        if not isinstance(excinfo.value, TrivetError):
+            return super().repr_failure(excinfo)
+        caller = excinfo.traceback.filter(excinfo)[-1]
+        return f"{caller.path}:{caller.lineno + 1}: {excinfo.value}"
 
 
 def _tag_expression(config: pytest.Config) -> Any:

@@ -1,18 +1,16 @@
-"""Collects a `.feature` file as one test for each case, and finds unused step definitions."""
+"""Binds the cases of a `.feature` file to their steps, and finds unused step definitions."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import pytest
 
 from trivet.config.project import Suite
-from trivet.errors import TrivetError
 from trivet.findings import Code, Finding
 from trivet.plugin import compat
 from trivet.plugin.state import State
-from trivet.plugin.stories.case_item import NO_SKIPS, CaseTest, function_for
+from trivet.plugin.stories.case_item import NO_SKIPS
 from trivet.stories.arguments import Signature
 from trivet.stories.catalog import Catalog
 from trivet.stories.dropped_steps import defined_steps_in_descriptions
@@ -20,30 +18,6 @@ from trivet.stories.find_files import is_feature, step_files_in
 from trivet.stories.model import Story
 from trivet.stories.runner import BoundCase, StepBinder, StepMatcher
 from trivet.stories.steps import Declaration, Definition, declared_in
-
-
-class Feature(compat.GeneratedModule):
-    library: "StoryLibrary"
-
-    def collect(self) -> Iterator[CaseTest]:
-        state = self.library.state
-        captured = {capture.case for capture in state.project.stories.captures.values()}
-        for bound_case in self.library.cases_in(self):
-            name, more_fixtures = bound_case.case.id, []
-            if name in captured and self.config.getoption("trivet_evidence"):
-                more_fixtures.append("new_context")
-            for test in self.tests_for(name, function_for(bound_case, more_fixtures), CaseTest):
-                test.state, test.bound_case = state, bound_case
-                yield test
-
-    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
-        if not isinstance(excinfo.value, TrivetError):
-            return super().repr_failure(excinfo)
-        caller = excinfo.traceback.filter(excinfo)[-1]
-        return f"{caller.path}:{caller.lineno + 1}: {excinfo.value}"
-
-    def is_fixture(self, name: str) -> bool:
-        return name == "request" or compat.has_fixture(name, self)
 
 
 class StoryLibrary:
@@ -57,7 +31,7 @@ class StoryLibrary:
         """The stories of one folder see the same steps and fixtures."""
         self._matchers: dict[tuple[str, frozenset[Declaration]], StepMatcher] = {}
 
-    def cases_in(self, feature: Feature) -> list[BoundCase]:
+    def cases_in(self, feature: pytest.File) -> list[BoundCase]:
         suite = self.state.suite_of(feature)
         assert suite
         story = self._story(feature.path, suite)
@@ -70,7 +44,11 @@ class StoryLibrary:
         if is_new:
             self._matchers[key] = StepMatcher(declared, suite.root)
         matcher = self._matchers[key]
-        binder = StepBinder(matcher, feature.is_fixture, signatures)
+
+        def is_fixture(name: str) -> bool:
+            return name == "request" or compat.has_fixture(name, feature)
+
+        binder = StepBinder(matcher, is_fixture, signatures)
         bound_cases = [binder.bound_case(story, case) for case in story.cases()]
         if is_new:
             # Check the unused definitions here. The rest are checked by a story that uses them.
@@ -131,7 +109,7 @@ class StoryLibrary:
         assert self._catalog
         return [story for story in self._catalog.stories.values() if story.suite == suite.name]
 
-    def _step_modules(self, feature: Feature, suite: Suite) -> list[ModuleType]:
+    def _step_modules(self, feature: pytest.File, suite: Suite) -> list[ModuleType]:
         """Return plugin modules, the conftest files above the feature, and the suite's steps."""
         if suite.name not in self._step_files:
             files = step_files_in(suite.folder)
@@ -156,12 +134,12 @@ class StoryLibrary:
         try:
             return compat.import_as_test(file, self._config)
         except pytest.skip.Exception as skip:
-            raise Feature.CollectError(f"{file} skips ({skip}). {NO_SKIPS}") from None
+            raise pytest.Collector.CollectError(f"{file} skips ({skip}). {NO_SKIPS}") from None
 
 
 def _fail_on(findings: list[Finding]) -> None:
     if findings:
-        raise Feature.CollectError("\n".join(map(str, findings)))
+        raise pytest.Collector.CollectError("\n".join(map(str, findings)))
 
 
 def _used(matcher: StepMatcher, stories: Iterable[Story]) -> set[Definition]:
