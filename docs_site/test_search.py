@@ -107,16 +107,20 @@ def test_a_link_can_search_for_a_flag(page):
     expect(page.locator(".md-search-result .md-tag:visible")).to_have_count(0)
 
 
-def test_typing_a_flag_on_a_phone_leads_to_its_entry(page):
+@pytest.mark.parametrize("start", ["/reference/keys/#clock", "/reference/pytest/#lease"])
+def test_a_result_leads_to_its_entry_on_a_phone(page, start):
     page.set_viewport_size({"width": 360, "height": 740})
-    page.goto("/reference/keys/#clock")
+    page.goto(start)
     page.locator(".md-header__button[for=__search]").click()
-    page.get_by_role("textbox", name="Search").press_sequentially("--trivet-html")
+    box = page.get_by_role("textbox", name="Search")
+    box.fill("--trivet-html")
+    box.press("End")
     expect(page.locator("[data-md-scrolllock]")).to_have_count(1)
 
     first = page.locator(".md-search-result__item").first
     first.locator("a", has_text="--trivet-html FILE").click()
 
     expect(page.locator("h3:target")).to_contain_text("--trivet-html FILE")
+    expect(page.locator("#__search")).not_to_be_checked()
     expect(page.locator("[data-md-scrolllock]")).to_have_count(0)
     expect(page.locator("h3:target")).to_be_in_viewport()

@@ -25,12 +25,10 @@
   };
 })();
 
-// On a phone, Material locks the page while the search is open, and then returns to the old
-// position, even if a result has led elsewhere in the meantime.
-addEventListener("DOMContentLoaded", () => {
-  let lockedAt = location.href;
-  new MutationObserver(() => {
-    if (document.body.hasAttribute("data-md-scrolllock")) lockedAt = location.href;
-    else if (location.href !== lockedAt) (document.getElementById(location.hash.slice(1)) ?? document.body).scrollIntoView();
-  }).observe(document.body, { attributeFilter: ["data-md-scrolllock"] });
-});
+// On a phone, Material locks the page while the search is open. Its return to the old position
+// races with the scroll to a result, so unlock the page first, and forget that position.
+addEventListener("click", ({ target }) => {
+  if (!target.closest("[data-md-scrolllock] .md-search-result__link")) return;
+  document.body.removeAttribute("data-md-scrolllock");
+  document.body.style.top = "";
+}, true);
