@@ -28,6 +28,7 @@ from trivet.support.files import NOT_IGNORED, git_files
 _DIAGRAM_SUFFIXES = (".mmd", ".mermaid")
 _SUFFIXES = (".md", ".markdown", ".mdx", *_DIAGRAM_SUFFIXES)
 _SECONDS_PER_DIAGRAM = 30
+_DIAGRAMS_A_CALL = 50
 
 
 @dataclass(frozen=True)
@@ -133,14 +134,14 @@ def _parse(script: Path, texts: Sequence[str]) -> list[str | None]:
         # Offline, because a diagram may refer to an image, and parsing needs no network.
         page = browser.new_page(offline=True)
         parse = Path(__file__).with_name("mermaid_parse.js").read_text(encoding="utf-8")
-        errors = []
+        errors: list[str | None] = []
         try:
             page.add_script_tag(content=script.read_text(encoding="utf-8", errors="replace"))
             if not page.evaluate("typeof globalThis.mermaid?.parse === 'function'"):
                 raise SetupError(f"{script} is not a copy of mermaid.min.js.")
-            for text in texts:
+            while len(errors) < len(texts):
                 watchdog.restart()
-                errors.append(page.evaluate(parse, text))
+                errors += page.evaluate(parse, texts[len(errors) : len(errors) + _DIAGRAMS_A_CALL])
         except Error as error:
             raise SetupError(f"Mermaid's parser {watchdog.reason or error.message}.") from None
         return errors

@@ -1,3 +1,4 @@
+import json
 import shlex
 import subprocess
 from pathlib import Path
@@ -62,3 +63,16 @@ def test_it_exits_2_when_it_cannot_run(user_project, arguments, reason):
     done = user_project.trivet_in_process("mermaid", *arguments)
     assert done.returncode == 2
     assert reason in done.stderr
+
+
+def test_each_error_among_many_diagrams_is_at_its_own_file(user_project):
+    broken = {0, 49, 50, 104}
+    files = {
+        f"{n:03}.mmd": "graph LR\n A -->" if n in broken else "graph LR\n A" for n in range(105)
+    }
+
+    done = user_project.write(files).trivet("mermaid", "--json", "report.json")
+
+    report = json.loads((user_project.root / "report.json").read_text())
+    pages = {page for finding in report["findings"] for page in finding["pages"]}
+    assert (done.returncode, pages) == (1, {f"{n:03}.mmd" for n in broken})
