@@ -136,6 +136,8 @@ class RequestAndErrorRules:
         hint = self.served.why_refused(path) or finding.hint
         if path.startswith("/") and not path.startswith(prefix):
             hint = f"This path is outside the site's root, {prefix}. Use a relative URL."
+        elif path.startswith(("data:", "blob:")):
+            hint = "Correct the image's data, or the script that makes it."
         elif not path.startswith("/"):
             hint = "Correct the URL, or check that its server is working."
         elif finding.code == Code.RESOURCE_UNUSABLE:
