@@ -13,26 +13,40 @@ from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.last_requests import LastRequests
 from trivet.browser.launch import LAUNCH_PROXIES
 from trivet.browser.recorder import Recorder
+from trivet.browser.reuse.warm_context import WarmContext
+from trivet.browser.worker_sessions import worker_sessions_of
 from trivet.support.connections import ProxyRules
 
 
 class WatchedContext:
-    def __init__(self, context: BrowserContext, guard: Guard | None = None) -> None:
-        self.context, self.guard = context, guard
+    def __init__(
+        self, context: BrowserContext, guard: Guard | None = None, warm: WarmContext | None = None
+    ) -> None:
+        self.context, self.guard, self._warm = context, guard, warm
         self.recorder = Recorder(context, guard)
         self.artifacts: Artifacts | None = None
         self._last_requests: LastRequests | None = None
         self._close_context = patch.take_over_closing(context, self.close)
+        self._earlier_workers = self._workers_started()
 
     @classmethod
-    def open(cls, browser: Browser, policy: OriginPolicy | None, **options: Any) -> Self:
+    def open(
+        cls,
+        browser: Browser,
+        policy: OriginPolicy | None,
+        warm: WarmContext | None = None,
+        **options: Any,
+    ) -> Self:
         """Open a context whose pages reach only what `policy` allows. None leaves it unguarded."""
         responder = options.pop("responder", None)  # not Playwright's option, but the guard's
         if policy is None:
             return cls(patch.unpatched_new_context(browser, **options))
         given = options.get("proxy") or LAUNCH_PROXIES.get(browser)
         upstream = ProxyRules.from_option(given) if given else ProxyRules.from_environment()
-        guard = Guard(policy, upstream, responder, browser.browser_type.name)
+        engine = browser.browser_type.name
+        guard = Guard(policy, upstream, responder, engine, warm.proxy if warm else None)
+        if warm:
+            warm.proxy = guard.proxy
         try:
             options["proxy"] = guard.proxy_option
             context = patch.unpatched_new_context(browser, **options)
@@ -40,7 +54,7 @@ class WatchedContext:
         except BaseException:
             guard.close()
             raise
-        return cls(context, guard)
+        return cls(context, guard, warm)
 
     @property
     def is_closed(self) -> bool:
@@ -64,9 +78,10 @@ class WatchedContext:
             if not self.is_closed:
                 self._prepare_to_close()
                 self.recorder.faults.loads.is_closing = True
+                self._offer_for_reuse()
                 self._close_context(reason=reason)
         finally:
-            if self.guard:
+            if self.guard and not (self._warm and self._warm.is_idle):
                 self.guard.close()
 
     def _prepare_to_close(self) -> None:
@@ -80,6 +95,21 @@ class WatchedContext:
             # The headless shell skips `pagehide` for pages that are closed with their context.
             for page in self.context.pages:
                 self.guard.close_page(page)
+
+    def _offer_for_reuse(self) -> None:
+        """Add what Playwright's own messages do not show."""
+        if not self._warm:
+            return
+        self._warm.is_closing = True
+        if self.guard and self.guard.has_late_requests:
+            self._warm.footprint.spoil("an earlier test's page sent a request as it was left")
+        if self._workers_started() != self._earlier_workers:
+            self._warm.footprint.spoil("an earlier test started a service worker or a shared one")
+
+    def _workers_started(self) -> int:
+        if self._warm and self.context.browser:
+            return worker_sessions_of(self.context.browser).started
+        return 0
 
     def _cancel_held_requests(self, last_requests: LastRequests) -> None:
         """As a page closes before its context, Chromium may send what a route was holding."""

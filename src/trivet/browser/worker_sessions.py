@@ -37,6 +37,8 @@ class WorkerSessions:
         """By the id that CDP has for it."""
         self._workers: dict[str, _Worker] = {}
         """By the id of its session."""
+        self.started = 0
+        """How many such workers the browser has had."""
         self._attaching: set[str] = set()
         self._ids = count(1)
         self._session = browser.new_browser_cdp_session()
@@ -70,6 +72,7 @@ class WorkerSessions:
         target = event["targetInfo"]
         if target["targetId"] in self._attaching:  # Chromium announces the second one too
             return
+        self.started += 1
         self._attaching.add(target["targetId"])
         with suppress(Error):  # the worker has ended already
             self._attach(target)

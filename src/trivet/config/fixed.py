@@ -69,6 +69,11 @@ class FixedSuite(AppSuite):
     timezone: str = Field("UTC", description="The browser's time zone, such as `Europe/Paris`.")
     locale: str = Field("en-US", description="The browser's language and formats.")
     reduced_motion: bool = Field(True, description="Whether the browser asks for reduced motion.")
+    reuse_tabs: bool = Field(
+        True,
+        description="Whether a test's tab may open in the cleaned context of an earlier test, "
+        "whose process and cache are warm. `false` gives each test a fresh context.",
+    )
     viewports: dict[str, Viewport] = Field(
         {}, description="Named viewports for the `matrix` marker. They may replace built-in ones."
     )

@@ -25,6 +25,8 @@ class Deployment(BaseModel, frozen=True):
     services: dict[str, str] = {}
     """The URL of each service, by name."""
     processes: tuple[Process, ...] = ()
+    site: StaticSite | None = None
+    """The files, if Trivet's own server serves them."""
 
     def why_it_died(self, *, check_port: bool = False) -> str | None:
         """Say what died, if anything. `check_port` detects a launcher that outlived its server."""
@@ -71,7 +73,7 @@ def deploy(suite: AppSuite, run: Run, surface: str = "default") -> Deployment:
     if suite.serve:
         site = _site(suite, expand(suite.serve, prepared.values))
         hosted = host_folder(run, name, site, prepared.port)
-        return prepared.deployment(hosted.url, *hosted.processes)
+        return prepared.deployment(hosted.url, *hosted.processes).model_copy(update={"site": site})
     url = _app_url(suite, prepared.values)
     ready = prepared.ready_url(url)
     if not suite.start:

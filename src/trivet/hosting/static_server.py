@@ -47,13 +47,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path, mark, query = self.path.partition("?")
-        found = self.site.locate(path) or self._fallback()
+        found = self.site.locate(path)
+        fallback = None if found else self._fallback()
         if self.site.is_private and not _LOOPBACK_HOST.fullmatch(self.headers.get("Host", "")):
             self.send_error(HTTPStatus.FORBIDDEN, "Open this at localhost or 127.0.0.1")
         elif found and found.is_dir():
-            self._send_headers(HTTPStatus.MOVED_PERMANENTLY, 0, Location=f"{path}/{mark}{query}")
+            headers = {"Location": f"{path}/{mark}{query}", "Cache_Control": "no-store"}
+            self._send_headers(HTTPStatus.MOVED_PERMANENTLY, 0, **headers)
         elif found:
-            self._send_file(found)
+            self._send_file(found, f"max-age={self.max_age}")
+        elif fallback:  # a script that asks for the same URL must still get its 404
+            self._send_file(fallback, "no-store")
         else:
             self._send_not_found()
 
@@ -78,11 +82,11 @@ class _Handler(BaseHTTPRequestHandler):
             return self.site.file(self.site.fallback)
         return None
 
-    def _send_file(self, file: Path) -> None:
+    def _send_file(self, file: Path, caching: str) -> None:
         size = file.stat().st_size
         part = requested_range(self.headers.get("Range", ""), size)
         if part is None:
-            self._send(HTTPStatus.OK, file, Cache_Control=f"max-age={self.max_age}")
+            self._send(HTTPStatus.OK, file, Cache_Control=caching)
         elif part:
             extent = f"bytes {part.start}-{part.stop - 1}/{size}"
             self._send(HTTPStatus.PARTIAL_CONTENT, file, part, Content_Range=extent)

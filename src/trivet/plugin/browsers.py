@@ -27,6 +27,7 @@ from trivet.errors import ConfigError, SetupError
 from trivet.plugin import compat
 from trivet.plugin.servers import ServersPlugin
 from trivet.plugin.state import State, Wrapper
+from trivet.plugin.tab_reuse import TabReusePlugin
 from trivet.support.connections import NOT_HTTP, speaks_http
 from trivet.support.origins import LOOPBACK_ORIGINS, OriginPattern
 
@@ -60,8 +61,8 @@ class BrowsersPlugin:
     _item: pytest.Item
     _suite: Suite
 
-    def __init__(self, state: State, servers: ServersPlugin) -> None:
-        self._state, self._servers = state, servers
+    def __init__(self, state: State, servers: ServersPlugin, reuse: TabReusePlugin) -> None:
+        self._state, self._servers, self._reuse = state, servers, reuse
         self.opened: list[Opened] = []
         """A context stays listed until the end of the test in which it closes."""
         self._guardable: WeakSet[Browser] = WeakSet()
@@ -135,6 +136,7 @@ class BrowsersPlugin:
         if engine.name == "chromium":
             run, origins = self._state.run, self._origins_of_the_run()
             options["env"] = browser_environment(run, origins, options.get("env"))
+            options["args"] = [*self._reuse.chromium_flags(), *(options.get("args") or ())]
             browser = launch_with(launch, engine.executable_path, **options)
         elif is_guarded:
             browser = firefox.launch_guardable(partial(launch_other, launch), **options)
@@ -171,7 +173,10 @@ class BrowsersPlugin:
             if browser not in self._guardable:
                 self._refuse("this browser was not launched for a suite's test, or is remote")
             policy = self._policy(url)
-        watched = WatchedContext.open(browser, policy, **options)
+        if self._is_sharing:
+            watched = WatchedContext.open(browser, policy, **options)
+        else:
+            watched = self._reuse.open(browser, policy, url, options)
         self._add(watched, browser.browser_type, url)
         return watched.context
 

@@ -7,18 +7,21 @@ are those that only some tests or reports have, such as `callspec`.
 import dataclasses
 import glob
 import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from importlib.metadata import version
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from types import ModuleType, SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from xml.etree.ElementTree import Element
 
 import pytest
 from xdist import is_xdist_worker
+
+if TYPE_CHECKING:
+    from trivet.browser.reuse.wire import Connection, Handler
 
 Test = TypeVar("Test", bound=pytest.Function)
 REPORT_TEXTS = ("longrepr", "sections", "user_properties", "wasxfail")
@@ -398,3 +401,32 @@ def is_held_by_a_route(request: object) -> bool:
             raise_if_handled()
             return True
     return False
+
+
+def guid_of(browser: object) -> str:
+    return cast(str, _read(browser, "_impl_obj._guid", "playwright"))
+
+
+def connection_of(browser: object) -> object | None:
+    """Playwright's connection to its driver, if `tap` works on it, as it does from version 1.66."""
+    connection = getattr(_read(browser, "_impl_obj", "playwright"), "_connection", None)
+    names = ("onmessage", "dispatch", "_objects", "_loop", "_next_call_id")
+    return connection if all(hasattr(connection, name) for name in names) else None
+
+
+def tap(connection: Any, on_call: "Handler", on_message: "Handler") -> "Connection":
+    """Divert all that Playwright's client sends to its driver, and all that it receives."""
+    from trivet.browser.reuse.wire import Connection
+
+    def disconnect(guids: Iterable[str]) -> Callable[[], None]:
+        objects = [connection._objects[guid] for guid in guids if guid in connection._objects]
+
+        def rename() -> None:
+            for one in objects:
+                one._guid = "closed"  # the driver says of an unknown object that it has closed
+
+        return rename
+
+    tapped = Connection(connection.onmessage, connection.dispatch, disconnect, connection._loop)
+    connection.onmessage, connection.dispatch = on_call, on_message
+    return tapped

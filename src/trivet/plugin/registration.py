@@ -26,6 +26,7 @@ from trivet.plugin.short_flags import ShortOptionNames
 from trivet.plugin.state import Hooks, State
 from trivet.plugin.stories.collection import StoriesPlugin
 from trivet.plugin.suites import SuitesPlugin
+from trivet.plugin.tab_reuse import TabReusePlugin
 from trivet.plugin.temporary_files import TemporaryFilesPlugin
 from trivet.plugin.timeouts import TimeoutsPlugin
 from trivet.support.files import check_distinct
@@ -41,7 +42,8 @@ def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
     check_distinct({flag: Path(name).expanduser() for flag, name in names.items() if name})
     state = State(config, project)
     servers = ServersPlugin(state)
-    browsers = BrowsersPlugin(state, servers)
+    reuse = TabReusePlugin(state, servers)
+    browsers = BrowsersPlugin(state, servers, reuse)
     pages = PagesPlugin(state, browsers)
     secrets = SecretsPlugin(state, browsers)
     completeness = CompletenessPlugin(state)
@@ -52,6 +54,7 @@ def register_plugins(config: pytest.Config, file: Path, section: Any) -> None:
         ShortOptionNames(config),
         SuitesPlugin(state),
         servers,
+        reuse,
         browsers,
         pages,
         secrets,

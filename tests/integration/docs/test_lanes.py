@@ -76,7 +76,7 @@ def test_a_request_belongs_to_the_page_that_made_it(tmp_path, host):
     def task(tab, name):
         # As on a busy machine, the proxy hears of the script before Python hears of the page.
         def fall_behind(_):
-            wait_until(tab._loads._guard._proxy._seen.qsize, "the script's connection")
+            wait_until(tab._loads._guard.proxy._seen.qsize, "the script's connection")
 
         if name == "loads":
             tab.page.once("response", fall_behind)

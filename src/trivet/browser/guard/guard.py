@@ -43,14 +43,18 @@ class Guard:
         upstream: ProxyRules,
         responder: Responder | None = None,
         engine: str = "chromium",
+        proxy: Proxy | None = None,
     ) -> None:
-        """The guard's proxy takes the place of any other, and then connects through `upstream`."""
+        """The guard's proxy takes the place of any other, and then connects through `upstream`.
+
+        A reused context comes with the `proxy` of its earlier guards.
+        """
         self._policy, self._responder = policy, responder
-        self._proxy = Proxy(policy, responder)
-        self._proxy.upstream = upstream
+        self.proxy = proxy or Proxy(policy, responder)
+        self.proxy.upstream = upstream
         self._is_chromium = engine == "chromium"
         bypassing = OriginPolicy(()) if responder else policy  # a responder must see every request
-        self.proxy_option = ProxySettings(server=self._proxy.url)
+        self.proxy_option = ProxySettings(server=self.proxy.url)
         # Firefox's exceptions have no port, so its allowed requests go through the proxy too.
         if self._is_chromium:
             self.proxy_option["bypass"] = bypassing.bypass_list(upstream)
@@ -59,10 +63,12 @@ class Guard:
         self._allowed_roots: tuple[str, ...] = ()
         self._sessions: dict[Page, CDPSession] = {}
         self._misses_prefetches = False
+        self.has_late_requests = False
+        """Whether a page sent a request as it was left, or left one to be sent later."""
 
     def observe(self, context: BrowserContext) -> None:
         """Detect the connections that fire no `request` event and may never reach the proxy."""
-        self._proxy.wait_for_driver = Background(context).wait_for_the_driver
+        self.proxy.wait_for_driver = Background(context).wait_for_the_driver
         context.add_init_script(_SCRIPT)
         context.on("console", lambda message: self._read_log(message.text))
         context.on("page", self._on_page)
@@ -74,7 +80,7 @@ class Guard:
             raise SetupError("The network guard cannot watch prefetches. Use a later Chromium.")
         certain, self._certain = self._certain, []
         possible, self._possible = self._possible, []
-        return _merge(certain, possible, self._proxy.take())
+        return _merge(certain, possible, self.proxy.take())
 
     def close_page(self, page: Page) -> None:
         """Chromium may never close a page that is changing its document (Chromium bug 536385539).
@@ -93,7 +99,7 @@ class Guard:
 
     def close(self) -> None:
         """Stop the proxy. Close the context first, so that `take` has its last requests too."""
-        self._proxy.close()
+        self.proxy.close()
 
     def if_external(self, url: str, kind: str) -> list[ExternalRequest]:
         """Describe the request, unless its origin is allowed."""
@@ -154,6 +160,7 @@ class Guard:
     def _read_log(self, text: str) -> None:
         if match := _REPORT.match(text):
             self.note_attempt(match["url"], match["kind"])
+            self.has_late_requests |= match["kind"] == "fetch"
         elif match := _WEBTRANSPORT.match(text):
             self.note_attempt(match[1], "webtransport")
 

@@ -1,0 +1,198 @@
+"""Keeps a fixed suite's contexts warm from test to test, and says how often it could not."""
+
+import re
+import sys
+from collections import Counter
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import pytest
+from playwright.sync_api import Browser
+
+from trivet.browser.async_bridge import SyncView
+from trivet.browser.guard.policy import OriginPolicy
+from trivet.browser.reuse.safe_calls import SAFE_OPTIONS
+from trivet.browser.reuse.warm_context import WarmContext
+from trivet.browser.reuse.wire import Wire
+from trivet.browser.watched_context import WatchedContext
+from trivet.config.fixed import FixedSuite
+from trivet.config.project import Suite
+from trivet.plugin import compat
+from trivet.plugin.servers import ServersPlugin
+from trivet.plugin.state import RunningTest, State
+from trivet.plugin.step_aside import playwright_option
+from trivet.support.origins import Origin
+
+# A context's new tab then opens in the process that the context has, as in a browser that is busy.
+_ONE_PROCESS = "--renderer-process-limit=1"
+_MOST_IDLE = 6
+"""One for each variant of the largest built-in matrix."""
+_FIRST = "it was a worker's first test with those context options"
+_CAN_SEE_THE_CACHE = re.compile(
+    rb"transferSize|deliveryType|getEntries|PerformanceObserver|\.sizes\(|\.timing\b|\.server_addr\("
+    rb"|\.all_headers\(|\.headers_array\(|\.header_values?\(|set_offline|new_cdp_session"
+)
+
+
+class _Setup(NamedTuple):
+    """Tests can share a context only if they agree in all of this."""
+
+    browser: Browser
+    suite: str
+    policy: OriginPolicy
+    options: str
+
+
+class TabReusePlugin:
+    def __init__(self, state: State, servers: ServersPlugin) -> None:
+        self._state, self._servers = state, servers
+        self._wires: WeakKeyDictionary[object, Wire] = WeakKeyDictionary()
+        self._wire_of: WeakKeyDictionary[Browser, Wire] = WeakKeyDictionary()
+        self._unfit: WeakKeyDictionary[Browser, str] = WeakKeyDictionary()
+        self._idle: dict[_Setup, WarmContext] = {}
+        """From the least recently used."""
+        self._lent: list[tuple[_Setup, WarmContext]] = []
+        self._why_fresh: dict[_Setup, str] = {}
+        self._can_see_the_cache = cache(_can_see_the_cache)
+
+    def chromium_flags(self) -> list[str]:
+        if any(map(_reuses_tabs, self._state.project.suites.values())):
+            return [_ONE_PROCESS]
+        return []
+
+    def open(
+        self, browser: Browser, policy: OriginPolicy | None, url: str, options: dict[str, Any]
+    ) -> WatchedContext:
+        """Open a context that is to close with the running test."""
+        test, origin = self._state.test, Origin.of(url)
+        assert test
+        if not (test.suite and _reuses_tabs(test.suite)):
+            return WatchedContext.open(browser, policy, **options)
+        reason = self._why_unfit(browser, options)
+        if reason or not (policy and origin):
+            test.send("fresh context", reason or "the suite has no guard, or no server")
+            return WatchedContext.open(browser, policy, **options)
+        setup = _Setup(browser, test.suite.name, policy, repr({**options, "responder": None}))
+        warm = self._take_idle(setup)
+        if not warm:
+            deployment = self._servers.deployment_of(test.suite)
+            site = deployment.site if Origin.of(deployment.url) == origin else None
+            warm = WarmContext(self._wire_of[browser], compat.guid_of(browser), origin, site)
+        self._lent.append((setup, warm))
+        with warm.lent(cold_cache=self._helpers_can_see_the_cache or self._sees_cache(test.item)):
+            watched = WatchedContext.open(browser, policy, warm=warm, **options)
+        reason = self._why_fresh.pop(setup, _FIRST)
+        test.send("fresh context", reason if warm.tests == 1 else "")
+        return watched
+
+    def pytest_trivet_report(self, test: RunningTest, report: pytest.TestReport) -> None:
+        if report.when != "teardown":
+            return
+        lent, self._lent = self._lent, []
+        for setup, warm in lent:
+            if test.has_failed or any(map(compat.is_xfail, test.reports)):
+                self._discard(setup, warm, "an earlier test failed")
+            elif not warm.is_idle or setup in self._idle:
+                self._discard(setup, warm, warm.footprint.why_it_stays or _FIRST)
+            else:
+                self._idle[setup] = warm
+        for setup in list(self._idle)[:-_MOST_IDLE]:
+            reason = f"the tests have more than {_MOST_IDLE} sets of context options"
+            self._discard(setup, self._idle.pop(setup), reason)
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        results = self._state.results.values()
+        tests = [
+            one.received["fresh context"][0] for one in results if one.received["fresh context"]
+        ]
+        reasons = Counter(filter(None, tests))
+        if len(tests) > 1 and reasons:
+            [(commonest, count)] = reasons.most_common(1)
+            terminalreporter.line(
+                f"trivet: {reasons.total()} of {len(tests)} tests in fixed suites were given a "
+                f"fresh context, {count} of them because {commonest}."
+            )
+
+    def _take_idle(self, setup: _Setup) -> WarmContext | None:
+        warm = self._idle.pop(setup, None)
+        if warm and (not warm.is_idle or (warm.proxy and warm.proxy.take())):
+            self._discard(setup, warm, "an idle context did not stay idle")
+            return None
+        return warm
+
+    def _discard(self, setup: _Setup, warm: WarmContext, reason: str) -> None:
+        self._why_fresh[setup] = reason
+        warm.discard()
+
+    def _why_unfit(self, browser: Browser, options: dict[str, Any]) -> str:
+        if isinstance(browser, SyncView):
+            return "it uses Playwright's async API"
+        if playwright_option(self._state.config, "--tracing") != "off":
+            return "--tracing is on"
+        for name, value in options.items():
+            if name not in SAFE_OPTIONS and name != "responder" and value is not None:
+                return f"its context has the option {name}"
+        if browser not in self._unfit:
+            self._unfit[browser] = self._connect_to(browser)
+        return self._unfit[browser]
+
+    def _connect_to(self, browser: Browser) -> str:
+        """Return why this browser's contexts cannot be kept, if they cannot."""
+        # A full browser remembers more than a command can clear, such as refused permissions.
+        if not _is_headless_shell(browser):
+            return "the browser is not Chromium's headless shell"
+        connection = compat.connection_of(browser)
+        if not connection:
+            return "this version of Playwright does not allow it"
+        if connection not in self._wires:
+            self._wires[connection] = Wire(partial(compat.tap, connection))
+        self._wire_of[browser] = self._wires[connection]
+        browser.on("disconnected", self._forget)
+        return ""
+
+    def _forget(self, browser: Browser) -> None:
+        for setup in [one for one in self._idle if one.browser == browser]:
+            self._idle.pop(setup).discard()
+        self._why_fresh = {key: why for key, why in self._why_fresh.items() if key[0] != browser}
+
+    def _sees_cache(self, item: pytest.Item) -> bool:
+        return self._can_see_the_cache(item.path)
+
+    @cached_property
+    def _helpers_can_see_the_cache(self) -> bool:
+        """Look in the project's own modules, such as conftest.py, other than those with tests."""
+        assert self._state.test
+        tests = {item.path for item in self._state.test.item.session.items}
+        files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
+        root, installed = (
+            str(self._state.project.root),
+            (sys.prefix, str(Path(__file__).parents[1])),
+        )
+        own = {
+            Path(one)
+            for one in files
+            if one and one.startswith(root) and not one.startswith(installed)
+        }
+        return any(map(_can_see_the_cache, own - tests))
+
+
+def _reuses_tabs(suite: Suite) -> bool:
+    return isinstance(suite, FixedSuite) and suite.reuse_tabs
+
+
+def _is_headless_shell(browser: Browser) -> bool:
+    if browser.browser_type.name != "chromium":
+        return False
+    session = browser.new_browser_cdp_session()
+    product: str = session.send("Browser.getVersion")["product"]
+    session.detach()
+    return product.startswith("HeadlessChrome/")
+
+
+def _can_see_the_cache(source: Path) -> bool:
+    try:
+        return bool(_CAN_SEE_THE_CACHE.search(source.read_bytes()))
+    except OSError:
+        return True
