@@ -3,6 +3,7 @@ module.exports = {
   reporter: "dot",
   use: {
     baseURL: process.env.SITE_ORIGIN,
+    reuseContext: Boolean(process.env.REUSE_CONTEXT),
     launchOptions: { executablePath: process.env.TRIVET_BROWSER || undefined },
   },
 };

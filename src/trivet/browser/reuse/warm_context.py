@@ -15,6 +15,7 @@ from trivet.browser.guard.proxy import Proxy
 from trivet.browser.reuse.cached_files import CachedFiles
 from trivet.browser.reuse.footprint import Footprint
 from trivet.browser.reuse.keeper import Keeper
+from trivet.browser.reuse.small_view import SmallView
 from trivet.browser.reuse.wire import Message, Refused, Wire
 from trivet.hosting.static_site import StaticSite
 from trivet.support.origins import Origin
@@ -22,6 +23,13 @@ from trivet.support.origins import Origin
 _CLEANING_SECONDS = 5
 _MOST_TESTS = 200
 """The process grows a little with each tab."""
+_LOAD_NOTHING = (
+    "__waitInfo__",
+    "addInitScript",
+    "tracingStop",
+    "tracingStopChunk",
+    "updateSubscription",
+)
 _NOT_CLEAN = "what an earlier test stored could not be cleared"
 
 
@@ -45,6 +53,7 @@ class WarmContext:
         self.is_closing = False
         self._files = CachedFiles(site)
         self.footprint = Footprint(origin, self._files)
+        self._view = SmallView(wire)
         self._guid = ""
         self._keeper: Keeper | None = None
         self._kinds: dict[str, str] = {}
@@ -61,13 +70,14 @@ class WarmContext:
         """Be the result of the browser's next `new_context`."""
         self._files.begin_test()
         self.footprint = Footprint(self._origin, self._files)
+        self._view = SmallView(self._wire)
         self.is_idle = self.is_closing = self._is_hidden = False
         self._steps_taken, self._needs_cold_cache = 0, cold_cache
         self._wire.owners[self._browser] = self
         try:
             yield
         finally:
-            del self._wire.owners[self._browser]
+            self._wire.owners.pop(self._browser, None)
         self.tests += 1
 
     def discard(self) -> None:
@@ -120,7 +130,12 @@ class WarmContext:
             self._kinds[params["guid"]] = params["type"]
             if params["type"] == "BrowserContext":
                 self._guid = params["guid"]
+            self._view.on_created(params["guid"], params["type"], params["initializer"])
             self.footprint.on_created(params["guid"], params["type"], params["initializer"])
+        elif event["method"] == "close":
+            self._view.on_closed(event["guid"])
+        elif event["method"] == "context":  # the browser's other objects are not this context's
+            del self._wire.owners[self._browser]
         else:
             self.footprint.on_event(event)
 
@@ -161,7 +176,11 @@ class WarmContext:
             while len(self._steps) > self._steps_taken:
                 script = self._steps.pop().result["disposable"]["guid"]
                 work.append(self._wire.ask(script, "dispose"))
-        if not self._keeper or self.is_closing:
+        if self.is_closing or method in _LOAD_NOTHING:
+            return work
+        if self._view.must_grow_for(method, is_safe=not self.footprint.why_it_stays):
+            work.append(self._view.grow())
+        if not self._keeper:
             return work
         if self.footprint.why_it_stays:  # such a call may show the cache, or the keeper
             work.append(self._stop_being_warm(self._keeper))

@@ -1,4 +1,4 @@
-// The same journeys as journeys/test_fleet.py.
+// The same journeys as journeys/test_journeys.py.
 const { appendFileSync } = require("node:fs");
 const { test, expect } = require("@playwright/test");
 const services = require("./services.json");

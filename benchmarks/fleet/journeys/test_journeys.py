@@ -1,4 +1,4 @@
-"""The same journeys as fleet.spec.js."""
+"""The same journeys as journeys.spec.js."""
 
 import json
 import os
