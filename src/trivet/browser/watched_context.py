@@ -28,6 +28,8 @@ class WatchedContext:
         self._last_requests: LastRequests | None = None
         self._close_context = patch.take_over_closing(context, self.close)
         self._earlier_workers = self._workers_started()
+        self._is_kept = False
+        """Whether the browser still has the context, which then needs the guard's proxy."""
 
     @classmethod
     def open(
@@ -80,8 +82,9 @@ class WatchedContext:
                 self.recorder.faults.loads.is_closing = True
                 self._offer_for_reuse()
                 self._close_context(reason=reason)
+                self._is_kept = bool(self._warm and self._warm.is_idle)
         finally:
-            if self.guard and not (self._warm and self._warm.is_idle):
+            if self.guard and not self._is_kept:
                 self.guard.close()
 
     def _prepare_to_close(self) -> None:

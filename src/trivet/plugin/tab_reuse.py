@@ -29,7 +29,7 @@ from trivet.support.origins import Origin
 _ONE_PROCESS = "--renderer-process-limit=1"
 _MOST_IDLE = 6
 """One for each variant of the largest built-in matrix."""
-_FIRST = "it was a worker's first test with those context options"
+_FIRST = "the worker had no context with those options yet"
 _CAN_SEE_THE_CACHE = re.compile(
     rb"transferSize|deliveryType|getEntries|PerformanceObserver|\.sizes\(|\.timing\b|\.server_addr\("
     rb"|\.all_headers\(|\.headers_array\(|\.header_values?\(|set_offline|new_cdp_session"
@@ -103,17 +103,17 @@ class TabReusePlugin:
             self._discard(setup, self._idle.pop(setup), reason)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        results = self._state.results.values()
-        tests = [
-            one.received["fresh context"][0] for one in results if one.received["fresh context"]
-        ]
+        sent = (result.received["fresh context"] for result in self._state.results.values())
+        tests = [of_its_contexts[0] for of_its_contexts in sent if of_its_contexts]
         reasons = Counter(filter(None, tests))
-        if len(tests) > 1 and reasons:
-            [(commonest, count)] = reasons.most_common(1)
-            terminalreporter.line(
-                f"trivet: {reasons.total()} of {len(tests)} tests in fixed suites were given a "
-                f"fresh context, {count} of them because {commonest}."
-            )
+        if len(tests) < 2 or not reasons:
+            return
+        # In a tie, the reason that a user can act on says more.
+        commonest = max(reasons, key=lambda reason: (reasons[reason], reason != _FIRST))
+        terminalreporter.line(
+            f"trivet: {reasons.total()} of {len(tests)} tests in fixed suites were given a fresh "
+            f"context. For {reasons[commonest]} of them, {commonest}."
+        )
 
     def _take_idle(self, setup: _Setup) -> WarmContext | None:
         warm = self._idle.pop(setup, None)
@@ -128,12 +128,12 @@ class TabReusePlugin:
 
     def _why_unfit(self, browser: Browser, options: dict[str, Any]) -> str:
         if isinstance(browser, SyncView):
-            return "it uses Playwright's async API"
+            return "Playwright's async API was used"
         if playwright_option(self._state.config, "--tracing") != "off":
             return "--tracing is on"
         for name, value in options.items():
             if name not in SAFE_OPTIONS and name != "responder" and value is not None:
-                return f"its context has the option {name}"
+                return f"the context had the option {name}"
         if browser not in self._unfit:
             self._unfit[browser] = self._connect_to(browser)
         return self._unfit[browser]

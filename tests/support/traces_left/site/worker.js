@@ -1,0 +1,2 @@
+// A worker of any kind.
+fetch("/price.txt");
