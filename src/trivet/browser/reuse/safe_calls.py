@@ -46,7 +46,12 @@ _CALLS = {
     "Tracing": "tracingGroup tracingGroupEnd tracingStop tracingStopChunk",
 }
 _SAFE_CALLS = {(kind, name) for kind, names in _CALLS.items() for name in names.split()}
-_SAFE_COMMANDS = ("Log.enable", "Preload.enable", "Target.closeTarget", "Target.getTargetInfo")
+# Those of the Chrome DevTools Protocol that Trivet's guard and checks send to a tab.
+_COMMANDS = """
+    Browser.getVersion DOM.getDocument DOM.resolveNode Log.enable Preload.enable
+    Runtime.callFunctionOn Runtime.evaluate Target.closeTarget Target.getTargetInfo
+    Target.sendMessageToTarget Target.setAutoAttach
+"""
 _RECORDED_EVENTS = ("console", "request", "requestFailed", "requestFinished", "response")
 _SAFE_OBJECTS = {*_CALLS, "APIRequestContext", "Debugger", "Disposable", "WebSocket", "Worker"}
 _IN_WORDS = {
@@ -81,7 +86,7 @@ def why_call_is_unsafe(kind: str, method: str, params: dict[str, Any]) -> str:
     if method == "updateSubscription" and params["event"] in _RECORDED_EVENTS:
         return ""
     if (kind, method) == ("CDPSession", "send"):
-        if params["method"] in _SAFE_COMMANDS:
+        if params["method"] in _COMMANDS.split():
             return ""
         return f"an earlier test sent the CDP command {params['method']}"
     in_python = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", method).lower()
