@@ -81,7 +81,7 @@ class TabReusePlugin:
             site = deployment.site if Origin.of(deployment.url) == origin else None
             warm = WarmContext(self._wire_of[browser], compat.guid_of(browser), origin, site)
         self._lent.append((setup, warm))
-        with warm.lent(cold_cache=self._helpers_can_see_the_cache or self._sees_cache(test.item)):
+        with warm.lent(empty_cache=self._helpers_can_see_the_cache or self._sees_cache(test.item)):
             watched = WatchedContext.open(browser, policy, warm=warm, **options)
         reason = self._why_fresh.pop(setup, _FIRST)
         test.send("fresh context", reason if warm.tests == 1 else "")
@@ -117,7 +117,7 @@ class TabReusePlugin:
 
     def _take_idle(self, setup: _Setup) -> WarmContext | None:
         warm = self._idle.pop(setup, None)
-        if warm and (not warm.is_idle or (warm.proxy and warm.proxy.take())):
+        if warm and (warm.has_lost_its_process or (warm.proxy and warm.proxy.take())):
             self._discard(setup, warm, "an idle context did not stay idle")
             return None
         return warm

@@ -31,13 +31,28 @@ class Footprint:
         if self._requests:
             self.spoil("an earlier test ended with a request open")
 
-    def on_call(self, kind: str, method: str, params: dict[str, Any]) -> None:
-        self.spoil(safe_calls.why_call_is_unsafe(kind, method, params))
+    def on_call(self, kind: str, method: str, params: dict[str, Any]) -> bool:
+        """Return whether the call is a safe one."""
+        reason = safe_calls.why_call_is_unsafe(kind, method, params)
+        self.spoil(reason)
         if method == "setNetworkInterceptionPatterns":
             self.has_routes |= kind == "BrowserContext"
             self._files.add_unknown()  # a route may send a request elsewhere
+        return not reason
 
-    def on_created(self, guid: str, kind: str, details: dict[str, Any]) -> None:
+    def on_event(self, event: Message) -> None:
+        method, params = event["method"], event.get("params") or {}
+        if method == "__create__":
+            self._on_created(params["guid"], params["type"], params["initializer"])
+        # What the page gave up as it was left may go on in the browser, as a beacon does.
+        elif method == "requestFailed" and params.get("failureText") != "net::ERR_ABORTED":
+            self._requests.pop(params["request"]["guid"], None)
+        elif method == "crash":
+            self.spoil("an earlier test's tab crashed")
+        elif method == "event" and params["method"] in _SPECULATIONS:
+            self.spoil("an earlier test's page used speculation rules")
+
+    def _on_created(self, guid: str, kind: str, details: dict[str, Any]) -> None:
         self.spoil(safe_calls.why_object_is_unsafe(kind))
         if kind == "Request":
             self._on_request(guid, details)
@@ -49,16 +64,6 @@ class Footprint:
             self._pages += 1
             if self._pages > 1:
                 self.spoil("an earlier test opened a second page")
-
-    def on_event(self, event: Message) -> None:
-        method, params = event["method"], event.get("params") or {}
-        # What the page gave up as it was left may go on in the browser, as a beacon does.
-        if method == "requestFailed" and params.get("failureText") != "net::ERR_ABORTED":
-            self._requests.pop(params["request"]["guid"], None)
-        elif method == "crash":
-            self.spoil("an earlier test's tab crashed")
-        elif method == "event" and params["method"] in _SPECULATIONS:
-            self.spoil("an earlier test's page used speculation rules")
 
     def _on_request(self, guid: str, request: dict[str, Any]) -> None:
         url = request["url"]

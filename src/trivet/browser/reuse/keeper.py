@@ -10,6 +10,7 @@ from trivet.support.origins import Origin
 class Keeper:
     def __init__(self, wire: Wire, context: str, origin: Origin) -> None:
         self._wire, self._context, self._origin = wire, context, str(origin)
+        self.has_gone = False
         self._page = self._session = ""
         self._target: dict[str, str] = {}
         self._has_no_local_storage = asyncio.Event()
@@ -23,10 +24,14 @@ class Keeper:
         self._target = (await self._send("Target.getTargetInfo"))["targetInfo"]
         await self._send("DOMStorage.enable")
 
-    async def close(self) -> None:
+    async def close(self, *, clears_cache: bool) -> None:
+        if clears_cache:
+            await self.clear_cache()
         await self._wire.ask(self._page, "close")
 
     def on_event(self, event: Message) -> None:
+        if event["guid"] == self._page and event["method"] in ("crash", "close"):
+            self.has_gone = True
         if event["guid"] != self._session or event["method"] != "event":
             return
         if event["params"]["method"] == "DOMStorage.domStorageItemsCleared":

@@ -4,12 +4,16 @@ The page keeps its emulated viewport, and is laid out and hit-tested in the whol
 window that is too small to show it all.
 """
 
+import asyncio
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from trivet.browser.reuse.wire import Wire
+from trivet.browser.reuse.wire import Message, Refused, Wire
 
 # Chromium's compositor takes these, and it knows only of the part that is drawn.
 _NEED_PIXELS = ("dragAndDrop", "mouse", "screenshot", "setViewportSize", "tap", "touchscreen")
+_DRAWING_SECONDS = 2
 
 
 class SmallView:
@@ -21,7 +25,14 @@ class SmallView:
         self._session = ""
         self._may_shrink = True
 
-    def on_created(self, guid: str, kind: str, details: dict[str, Any]) -> None:
+    def on_event(self, event: Message) -> None:
+        if event["method"] == "__create__":
+            params = event["params"]
+            self._on_created(params["guid"], params["type"], params["initializer"])
+        elif event["method"] == "close" and event["guid"] == self._session:
+            self._session = ""
+
+    def _on_created(self, guid: str, kind: str, details: dict[str, Any]) -> None:
         if kind == "BrowserContext":
             self._may_shrink = not details["options"].get("isMobile")
         elif kind == "Page":
@@ -37,13 +48,12 @@ class SmallView:
         self._may_shrink = False
         return bool(self._session)
 
-    def on_closed(self, guid: str) -> None:
-        if guid == self._session:
-            self._session = ""
-
     async def grow(self) -> None:
         session, self._session = self._session, ""
-        await self._wire.ask(session, "send", method="Emulation.setVisibleSize", params=self._size)
-        # Its reply says that the whole viewport has been drawn.
-        picture = {"format": "jpeg", "quality": 1}
-        await self._wire.ask(session, "send", method="Page.captureScreenshot", params=picture)
+        send = partial(self._wire.ask, session, "send")
+        # A page that has closed, crashed or hung fails the test's own call, which says so better.
+        with suppress(Refused, TimeoutError):
+            await send(method="Emulation.setVisibleSize", params=self._size)
+            # The reply comes once the whole viewport has been drawn.
+            picture = send(method="Page.captureScreenshot", params={"format": "jpeg", "quality": 1})
+            await asyncio.wait_for(picture, _DRAWING_SECONDS)

@@ -42,9 +42,10 @@ class Wire:
         self._tasks: set[asyncio.Task[None]] = set()
         self.connection = tap(self._from_client, self._from_driver)
 
-    def forward(self, call: Message, on_reply: Handler) -> None:
-        """Send a call. The client gets the reply only if `on_reply` passes it on."""
-        self._on_reply[call["id"]] = on_reply
+    def forward(self, call: Message, on_reply: Handler | None = None) -> None:
+        """Send a call. `on_reply` gets the reply in the client's place."""
+        if on_reply:
+            self._on_reply[call["id"]] = on_reply
         self.connection.to_driver(call)
 
     def post(self, guid: str, method: str, on_reply: Handler, /, **params: object) -> None:
