@@ -73,6 +73,15 @@ def launch_other(launcher: Callable[..., Browser], **options: Any) -> Browser:
     return launcher(**options)
 
 
+def is_headless_shell(browser: Browser) -> bool:
+    if browser.browser_type.name != "chromium":
+        return False
+    session = browser.new_browser_cdp_session()
+    product: str = session.send("Browser.getVersion")["product"]
+    session.detach()
+    return product.startswith("Headless")
+
+
 def _may_be_installed(own_path: str) -> bool:
     """Check the disk first, because a failed launch leaves two temporary folders behind."""
     for folder in Path(own_path).parents:

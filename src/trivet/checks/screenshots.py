@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from playwright.sync_api import Browser, Locator, Page, Request
 
 from trivet.browser.awaiting import also_async
+from trivet.browser.launch import is_headless_shell
 from trivet.browser.recorder import recorder_of
 from trivet.checks.page_scripts import page_of, place_of, script, shown_frames
 from trivet.errors import CheckFailed, ConfigError
@@ -73,12 +74,7 @@ def _build_of(page: Page) -> str:
 
 def _engine_of(browser: Browser) -> str:
     """Name the browser. Chromium's headless shell draws text differently from the full browser."""
-    if browser.browser_type.name != "chromium":
-        return browser.browser_type.name
-    session = browser.new_browser_cdp_session()
-    product = session.send("Browser.getVersion")["product"]
-    session.detach()
-    return "chromium-shell" if product.startswith("Headless") else "chromium"
+    return "chromium-shell" if is_headless_shell(browser) else browser.browser_type.name
 
 
 def _is_drawn(request: Request) -> bool:

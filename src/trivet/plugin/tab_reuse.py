@@ -13,6 +13,7 @@ from playwright.sync_api import Browser
 
 from trivet.browser.async_bridge import SyncView
 from trivet.browser.guard.policy import OriginPolicy
+from trivet.browser.launch import is_headless_shell
 from trivet.browser.reuse.safe_calls import SAFE_OPTIONS
 from trivet.browser.reuse.warm_context import WarmContext
 from trivet.browser.reuse.wire import Wire
@@ -48,14 +49,13 @@ class _Setup(NamedTuple):
 class TabReusePlugin:
     def __init__(self, state: State, servers: ServersPlugin) -> None:
         self._state, self._servers = state, servers
-        self._wires: WeakKeyDictionary[object, Wire] = WeakKeyDictionary()
+        self._wires: dict[object, Wire] = {}
         self._wire_of: WeakKeyDictionary[Browser, Wire] = WeakKeyDictionary()
         self._unfit: WeakKeyDictionary[Browser, str] = WeakKeyDictionary()
         self._idle: dict[_Setup, WarmContext] = {}
         """From the least recently used."""
         self._lent: list[tuple[_Setup, WarmContext]] = []
         self._why_fresh: dict[_Setup, str] = {}
-        self._can_see_the_cache = cache(_can_see_the_cache)
 
     def chromium_flags(self) -> list[str]:
         if any(map(_reuses_tabs, self._state.project.suites.values())):
@@ -81,21 +81,29 @@ class TabReusePlugin:
             site = deployment.site if Origin.of(deployment.url) == origin else None
             warm = WarmContext(self._wire_of[browser], compat.guid_of(browser), origin, site)
         self._lent.append((setup, warm))
-        with warm.lent(empty_cache=self._helpers_can_see_the_cache or self._sees_cache(test.item)):
+        empty_cache = self._helpers_can_see_the_cache or _can_see_the_cache(test.item.path)
+        with warm.lent(empty_cache=empty_cache):
             watched = WatchedContext.open(browser, policy, warm=warm, **options)
         reason = self._why_fresh.pop(setup, _FIRST)
         test.send("fresh context", reason if warm.tests == 1 else "")
         return watched
 
     def pytest_trivet_report(self, test: RunningTest, report: pytest.TestReport) -> None:
+        if report.failed or compat.is_xfail(report):
+            for _, warm in self._lent:
+                warm.footprint.why_it_stays = "an earlier test failed"
         if report.when != "teardown":
             return
         lent, self._lent = self._lent, []
         for setup, warm in lent:
-            if test.has_failed or any(map(compat.is_xfail, test.reports)):
-                self._discard(setup, warm, "an earlier test failed")
-            elif not warm.is_idle or setup in self._idle:
-                self._discard(setup, warm, warm.footprint.why_it_stays or _FIRST)
+            reason = warm.footprint.why_it_stays
+            if (
+                reason
+                or not warm.is_idle
+                or setup in self._idle
+                or not setup.browser.is_connected()
+            ):
+                self._discard(setup, warm, reason or _FIRST)
             else:
                 self._idle[setup] = warm
         for setup in list(self._idle)[:-_MOST_IDLE]:
@@ -141,7 +149,7 @@ class TabReusePlugin:
     def _connect_to(self, browser: Browser) -> str:
         """Return why this browser's contexts cannot be kept, if they cannot."""
         # A full browser remembers more than a command can clear, such as refused permissions.
-        if not _is_headless_shell(browser):
+        if not is_headless_shell(browser):
             return "the browser is not Chromium's headless shell"
         connection = compat.connection_of(browser)
         if not connection:
@@ -157,40 +165,30 @@ class TabReusePlugin:
             self._idle.pop(setup).discard()
         self._why_fresh = {key: why for key, why in self._why_fresh.items() if key[0] != browser}
 
-    def _sees_cache(self, item: pytest.Item) -> bool:
-        return self._can_see_the_cache(item.path)
-
     @cached_property
     def _helpers_can_see_the_cache(self) -> bool:
-        """Look in the project's own modules, such as conftest.py, other than those with tests."""
+        """Look in the project's modules that have no tests, such as conftest.py."""
         assert self._state.test
         tests = {item.path for item in self._state.test.item.session.items}
-        files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
-        root, installed = (
-            str(self._state.project.root),
-            (sys.prefix, str(Path(__file__).parents[1])),
-        )
-        own = {
-            Path(one)
-            for one in files
-            if one and one.startswith(root) and not one.startswith(installed)
-        }
-        return any(map(_can_see_the_cache, own - tests))
+        return any(map(_can_see_the_cache, _modules_in(self._state.project.root) - tests))
 
 
 def _reuses_tabs(suite: Suite) -> bool:
     return isinstance(suite, FixedSuite) and suite.reuse_tabs
 
 
-def _is_headless_shell(browser: Browser) -> bool:
-    if browser.browser_type.name != "chromium":
-        return False
-    session = browser.new_browser_cdp_session()
-    product: str = session.send("Browser.getVersion")["product"]
-    session.detach()
-    return product.startswith("HeadlessChrome/")
+def _modules_in(root: Path) -> set[Path]:
+    """Return the files of the project's own modules that have been imported."""
+    files = set()
+    for name, module in list(sys.modules.items()):
+        file = str(getattr(module, "__dict__", {}).get("__file__"))
+        is_installed = "site-packages" in file or name.partition(".")[0] == "trivet"
+        if file.startswith(str(root)) and not is_installed:
+            files.add(Path(file))
+    return files
 
 
+@cache
 def _can_see_the_cache(source: Path) -> bool:
     try:
         return bool(_CAN_SEE_THE_CACHE.search(source.read_bytes()))

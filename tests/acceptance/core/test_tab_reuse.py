@@ -103,6 +103,13 @@ TESTS = f"""
         Path("site/stock.txt").write_text("2")
         assert page.evaluate("text('/stock.txt')") == "2"
 
+    def test_page_that_hangs(page):
+        page.goto("/")
+        page.evaluate("() => {{ onpagehide = () => {{ while (true); }} }}")
+
+    def test_after_a_hang(page):
+        assert not arrive(page)
+
     def test_before_another_test_id(page):
         page.goto("/")
 
@@ -166,6 +173,10 @@ def test_what_happens_as_a_page_is_left_fails_only_its_own_test(outcome):
 
 def test_a_changed_file_is_loaded_again(outcome):
     outcome.assert_passed("test_file_changes_during_a_test")
+
+
+def test_a_process_that_hangs_is_not_used_again(outcome):
+    outcome.assert_passed("test_page_that_hangs", "test_after_a_hang")
 
 
 def test_a_change_to_the_selectors_applies(outcome):

@@ -1,7 +1,5 @@
 """Which objects of a context Playwright's client knows of. The driver has more."""
 
-from collections.abc import Callable
-
 from trivet.browser.reuse.wire import Message, Owner, Wire
 
 
@@ -19,20 +17,24 @@ class ClientView:
         """Return whether the client may hear of this. It would fail on an unknown object."""
         guid, method, params = event["guid"], event["method"], event.get("params") or {}
         is_known = guid in self.kinds or guid == self._browser
-        if method != "__create__":
+        if method == "__create__":
+            self._in_driver.add(params["guid"])
+            self._wire.owners[params["guid"]] = self._owner
+            is_known = is_known and not (self.hides_new_tabs and guid == self.context)
+            if is_known:
+                self._add(params["guid"], params["type"])
+        elif method == "__dispose__" and guid == self.context:
+            self._disown(self._in_driver)
+            self.context = ""
+        elif method != "event":  # that comes from Chromium, whose guids are another matter
             named = (one for one in params.values() if isinstance(one, dict) and "guid" in one)
-            is_from_chromium = method == "event"  # whose guids are another matter
-            return is_known and (
-                is_from_chromium or all(one["guid"] in self.kinds for one in named)
-            )
-        self._in_driver.add(params["guid"])
-        self._wire.owners[params["guid"]] = self._owner
-        if not is_known or (self.hides_new_tabs and guid == self.context):
-            return False
-        self.kinds[params["guid"]] = params["type"]
-        if params["type"] == "BrowserContext":
-            self.context = params["guid"]
-        return True
+            is_known = is_known and all(one["guid"] in self.kinds for one in named)
+        return is_known
+
+    def _add(self, guid: str, kind: str) -> None:
+        self.kinds[guid] = kind
+        if kind == "BrowserContext":
+            self.context = guid
 
     async def close_in_the_client(self) -> None:
         make_calls_fail = self._wire.connection.disconnect(self.kinds)
@@ -43,27 +45,12 @@ class ClientView:
         make_calls_fail()
 
     def close_in_the_driver(self) -> None:
-        """Do not wait. The context's last events go nowhere."""
-        wire, guids = self._wire, self._in_driver
-
-        def on_closed(_: Message) -> None:
-            for guid in guids:
-                del wire.owners[guid]
-
-        if self.context:
-            wire.owners.update(dict.fromkeys(guids, _Nowhere(wire, guids.add)))
-            wire.post(self.context, "close", on_closed)
+        """Do not wait. The context's last events are kept from the client."""
+        context, guids = self.context, self._in_driver
         self.context, self.kinds, self._in_driver = "", {}, set()
+        if context:
+            self._wire.post(context, "close", lambda _: self._disown(guids))
 
-
-class _Nowhere:
-    def __init__(self, wire: Wire, on_created: Callable[[str], None]) -> None:
-        self._wire, self._on_created = wire, on_created
-
-    def on_call(self, call: Message) -> None:
-        self._wire.connection.to_driver(call)
-
-    def on_event(self, event: Message) -> None:
-        if event["method"] == "__create__":
-            self._on_created(event["params"]["guid"])
-            self._wire.owners[event["params"]["guid"]] = self
+    def _disown(self, guids: set[str]) -> None:
+        for guid in guids:
+            self._wire.owners.pop(guid, None)

@@ -44,6 +44,8 @@ class Keeper:
 
     async def clear_storage(self) -> bool:
         """Return whether the context is then seen to hold nothing but this tab."""
+        # The reply shows that the process has not hung, and has sent all that the last page stored.
+        await self._send("Runtime.evaluate", expression="0")
         await asyncio.gather(
             self._send("Storage.clearDataForOrigin", origin=self._origin, storageTypes="all"),
             self._send("Network.clearBrowserCookies"),

@@ -48,7 +48,7 @@ _CALLS = {
 _SAFE_CALLS = {(kind, name) for kind, names in _CALLS.items() for name in names.split()}
 # Those of the Chrome DevTools Protocol that Trivet's guard and checks send to a tab.
 _COMMANDS = """
-    Browser.getVersion DOM.getDocument DOM.resolveNode Log.enable Preload.enable
+    DOM.getDocument DOM.resolveNode Log.enable Preload.enable
     Runtime.callFunctionOn Runtime.evaluate Target.closeTarget Target.getTargetInfo
     Target.sendMessageToTarget Target.setAutoAttach
 """
