@@ -91,6 +91,7 @@ nav:
   - Reference:
       - reference/guarantees.md
       - reference/checks.md
+      - reference/tab-reuse.md
       - reference/docs-scan.md
       - reference/links.md
       - reference/math-and-charts.md

@@ -94,7 +94,7 @@ def _contest(folder: Path, count: int, rounds: int) -> dict[str, list[float]]:
 def sample(command: Command, folder: Path, count: int, **variables: str) -> float:
     record = folder / "finished.txt"
     record.write_text("")
-    seconds = timed(command, folder, JOURNEYS=str(count), **variables)
+    seconds = timed(command, folder, (0,), JOURNEYS=str(count), **variables)
     if sorted(map(int, record.read_text().split())) != list(range(count)):
         raise Invalid(f"{command} did not finish each of the {count} journeys once.")
     return seconds

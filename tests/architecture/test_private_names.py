@@ -15,7 +15,7 @@ UNDOCUMENTED = re.compile(
     r"rep_(setup|call|teardown)?|worker(in|out)put|gateway|worker_id|execution_count"
     r"|callspec|funcargs|rewrite_hook|fnpats|capturemanager|reprentries|reprcrash|wasxfail"
 )
-DOCUMENTED = {"_getframe"}  # sys._getframe
+DOCUMENTED = {"_getframe", "_fields"}  # of sys, and of a node of ast
 
 
 def is_private(name):
@@ -27,7 +27,9 @@ def defined_in(tree):
     """Functions, and the attributes that classes set on themselves."""
     for node in ast.walk(tree):
         match node:
-            case ast.FunctionDef(name=name) | ast.AnnAssign(target=ast.Name(id=name)):
+            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+                yield name
+            case ast.AnnAssign(target=ast.Name(id=name)):
                 yield name
             case ast.Attribute(value=ast.Name(id="self"), attr=name, ctx=ast.Store()):
                 yield name

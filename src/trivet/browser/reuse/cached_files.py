@@ -2,9 +2,8 @@
 
 import time
 from pathlib import Path
+from typing import Protocol
 from urllib.parse import unquote
-
-from trivet.hosting.static_site import StaticSite
 
 _MOST_PATHS = 1000
 """Each is looked at before every call to Playwright."""
@@ -12,8 +11,20 @@ _COARSEST_TIMESTAMP_NS = 2 * 10**9
 _Version = tuple[int, int, int] | None
 
 
+class Site(Protocol):
+    """A folder that Trivet's own server serves."""
+
+    @property
+    def root(self) -> Path: ...
+
+    @property
+    def prefix(self) -> str: ...
+
+    def locate(self, url_path: str) -> Path | None: ...
+
+
 class CachedFiles:
-    def __init__(self, site: StaticSite | None) -> None:
+    def __init__(self, site: Site | None) -> None:
         """Without a `site`, a server makes the responses, and any of them may change."""
         self._site = site
         self._is_proven = True

@@ -12,13 +12,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from trivet.browser.guard.proxy import Proxy
-from trivet.browser.reuse.cached_files import CachedFiles
+from trivet.browser.reuse.cached_files import CachedFiles, Site
 from trivet.browser.reuse.client_view import ClientView
 from trivet.browser.reuse.footprint import Footprint
 from trivet.browser.reuse.keeper import Keeper
 from trivet.browser.reuse.small_view import SmallView
 from trivet.browser.reuse.wire import Handler, Message, Refused, Wire
-from trivet.hosting.static_site import StaticSite
 from trivet.support.origins import Origin
 
 _SECONDS = 10
@@ -39,7 +38,7 @@ class _Step:
 
 
 class WarmContext:
-    def __init__(self, wire: Wire, browser: str, origin: Origin, site: StaticSite | None) -> None:
+    def __init__(self, wire: Wire, browser: str, origin: Origin, site: Site | None) -> None:
         self._wire, self._browser, self._origin = wire, browser, origin
         self.proxy: Proxy | None = None
         """The network guard's. A context cannot be given another."""
