@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.machine import PLAYWRIGHT_PLUGINS, TRIVET, environment, pytest_with
 from benchmarks.timing import Invalid, Options, in_rounds, spread, table, timed
 
-_ROUNDS = 3
+_ROUNDS = 7  # the live test waits for a snapshot, which takes anything up to a second
 _REPOSITORY = Path(__file__).parents[1]
 _EMPTY = "An empty test, in a project with no suite"
 _TESTS = {

@@ -157,7 +157,7 @@ def parse(source: str) -> ast.Module:
 
 def fingerprint(node: object, meanings: Mapping[str, int]) -> int:
     """Hash a syntax tree. A name that is in `meanings` is hashed as the code assigned to it."""
-    # Most of the command's time goes here, and `match` would take three times as long.
+    # This runs for every node, several times, and a `match` statement is slower.
     if isinstance(node, ast.Name):
         return meanings.get(node.id) or hash(("name", node.id))
     if isinstance(node, list):
@@ -174,7 +174,7 @@ def fingerprint(node: object, meanings: Mapping[str, int]) -> int:
     if isinstance(node, ast.Compare) and len(node.ops) == 1 and isinstance(node.ops[0], _SYMMETRIC):
         sides = [fingerprint(side, meanings) for side in (node.left, *node.comparators)]
         return hash((type(node.ops[0]), *sorted(sides)))
-    parts = [getattr(node, name, None) for name in node._fields if name not in _LAYOUT_FIELDS]
+    parts = [part for name, part in ast.iter_fields(node) if name not in _LAYOUT_FIELDS]
     return hash((type(node), *[fingerprint(part, meanings) for part in parts]))
 
 
