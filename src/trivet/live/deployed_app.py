@@ -75,7 +75,11 @@ class DeployedApp:
             self.warn(f"{code.setting}: {error} (fail_on_login_errors = true makes this fail)")
         return credentials
 
-    def discover(self, progress: Callable[[str], None] = lambda line: None) -> Discovery:
+    def discover(
+        self,
+        progress: Callable[[str], None] = lambda line: None,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> Discovery:
         """Call the suite's `discover` function, once per run, and return its result."""
 
         def work() -> Any:
@@ -86,6 +90,7 @@ class DeployedApp:
                 lambda role: self._client_args(self.credentials(role)),
                 progress,
                 self._check_alive,
+                meanwhile,
             )
             with self.api(Credentials()) as api:
                 keys = code.call({**self.arguments(), "gate": gate, "api": api}, "base_url")

@@ -90,12 +90,15 @@ class Gate:
         client_args: Callable[[str | None], Mapping[str, Any]] = lambda role: {},
         progress: Callable[[str], None] = lambda line: None,
         check_alive: Callable[[], None] = lambda: None,
+        meanwhile: Callable[[], None] = lambda: None,
     ) -> None:
+        """`meanwhile` may use the pauses between rounds. Its time is not part of a time-out."""
         self._base_url = base_url
         self._surface = surface
         self._client_args = client_args
         self._progress = progress
         self._check_alive = check_alive
+        self._meanwhile = meanwhile
         self.met: list[str] = []
         """The names of the facts that have been seen to hold."""
         self.left_out: list[tuple[str, str]] = []
@@ -147,7 +150,11 @@ class Gate:
                         f"The readiness gate timed out after {timeout:g} s at {self._base_url}: "
                         f"{shown}.\n{progress.explanation()}"
                     )
-                time.sleep(min(max(interval, result.retry_after), left))
+                paused_at = time.monotonic()
+                self._meanwhile()
+                spent = time.monotonic() - paused_at
+                deadline += spent
+                time.sleep(max(0, min(max(interval, result.retry_after), left) - spent))
 
     def _on_this_surface(self, facts: list[Fact[Any]]) -> list[Fact[Any]]:
         if not facts:

@@ -4,6 +4,7 @@ A new release may rename any of them, so a missing one stops the run as it start
 are those that only some tests or reports have, such as `callspec`.
 """
 
+import asyncio
 import dataclasses
 import glob
 import sys
@@ -108,6 +109,16 @@ def is_rerun(item: pytest.Item) -> bool:
 def has_unread_exception(task: object) -> bool:
     """Whether an asyncio task failed, and nobody has awaited it or asked for its result."""
     return bool(getattr(task, "_log_traceback", False))
+
+
+@contextmanager
+def loop_not_running(loop: asyncio.AbstractEventLoop | None) -> Iterator[None]:
+    """Between its calls, the synchronous Playwright leaves its loop marked as running."""
+    asyncio._set_running_loop(None)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(loop)
 
 
 def tear_down_every_fixture(session: pytest.Session) -> None:

@@ -16,6 +16,7 @@ from trivet.live.drivers import save_service_logs
 from trivet.live.plan import Plan, check_surface_is_known, live_suites
 from trivet.live.surface import Surface
 from trivet.plugin import compat
+from trivet.plugin.early_browser import early_browser
 from trivet.plugin.secrets import SecretsPlugin
 from trivet.plugin.servers import ServersPlugin
 from trivet.plugin.state import State, Wrapper, is_declared_by_project, offer_fixture
@@ -80,7 +81,8 @@ class LivePlugin:
 
     def _wait_for_gate(self, app: DeployedApp) -> None:
         plan = app.plan
-        discovery = app.discover(lambda line: self._show(f"{plan.suite.name}: {line}"))
+        with early_browser(self._state.test) as start:
+            discovery = app.discover(lambda line: self._show(f"{plan.suite.name}: {line}"), start)
 
         def count_skipped() -> None:
             for _, capability in discovery.left_out:

@@ -179,6 +179,14 @@ def test_snapshot_settings_that_cannot_work(options, reason):
         gate_on(script(a=[ok(key="A")])).wait([key_of("a")], **options)
 
 
+def test_work_that_is_done_between_rounds_uses_none_of_the_time_out(monkeypatch):
+    now = [0]
+    monkeypatch.setattr("time.monotonic", lambda: now[-1])
+    answers, fact = script(a=[ok(), ok(), ok(key="A")]), key_of("a")
+    gate = gate_on(answers, meanwhile=lambda: now.append(now[-1] + 100))
+    assert gate.wait([fact], timeout=5)[fact] == "A"
+
+
 def test_no_facts_is_refused():
     with pytest.raises(SetupError, match="no facts"):
         gate_on(script()).wait([])
