@@ -5,7 +5,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cache, docs, features, guard, journeys, replay, report, reuse, scale, startup
+from benchmarks import (
+    cache,
+    docs,
+    features,
+    guard,
+    journeys,
+    long_run,
+    replay,
+    report,
+    reuse,
+    scale,
+    startup,
+)
 from benchmarks.machine import describe_machine
 from benchmarks.timing import Invalid, Options
 
@@ -16,6 +28,7 @@ BENCHMARKS = {
     "scale": scale.run,
     "cache": cache.run,
     "journeys": journeys.run,
+    "long-run": long_run.run,
     "replay": replay.run,
     "reuse": reuse.run,
     "report": report.run,
@@ -40,7 +53,7 @@ def main() -> None:
     parser.add_argument(
         "--size",
         type=_positive,
-        help="pages (docs, scale, cache) or tests (guard, journeys, replay, report)",
+        help="pages (docs, scale, cache) or tests (guard, journeys, long-run, replay, report)",
     )
     parser.add_argument(
         "--only",

@@ -23,11 +23,11 @@ def with_peak_memory(timed_command: Callable[[], float], seconds_between_reading
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(timed_command)
         while wait([running], seconds_between_readings).not_done:
-            peak = max(peak, _memory_of_descendants())
+            peak = max(peak, memory_of_descendants())
     return Sample(running.result(), peak)
 
 
-def _memory_of_descendants() -> int:
+def memory_of_descendants() -> int:
     """Proportional set size counts a page that processes share once, as Chromium's do many."""
     total = 0
     for process in psutil.Process().children(recursive=True):
