@@ -21,7 +21,7 @@ from trivet.browser.reuse.wire import Handler, Message, Refused, Wire
 from trivet.support.origins import Origin
 
 _SECONDS = 10
-_MOST_TESTS = 200
+_MOST_TESTS = 100
 """The process grows a little with each tab."""
 _FAILURES = (Refused, TimeoutError, LookupError)  # the last if the protocol has changed
 _NOT_CLEAN = "an earlier test's context could not be cleaned"
