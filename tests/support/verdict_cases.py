@@ -246,6 +246,7 @@ CASES |= {
         silencing(SILENCE, "fetch('/401/me').then(() => { throw Error('Please sign in') })")
     ),
     "silenced-cancellation": Case(silencing(SILENCE, "Promise.reject(AbortSignal.abort().reason)")),
+    "silenced-on-purpose": Case(silencing(SILENCE, "Promise.reject(Error('Out of stock'))")),
     "silenced-signal": Case(silencing(SILENCE, "throw 'unwind'")),
     "csp-eval-in-a-worker": Case(
         in_worker_without_eval("try { eval('1') } catch {}"), CSP, "refused eval"

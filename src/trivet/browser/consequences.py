@@ -36,7 +36,7 @@ _CANCELLED = re.compile(
     r"(Abort|Cancell?ed)Error\b|Cancell?ed\b|TimeoutError: (signal|The operation) timed out"
 )
 NOT_JSON = re.compile(r"SyntaxError\b.*JSON", re.DOTALL)
-_MISTAKE = re.compile(r"(Type|Range|Reference|Eval|URI|Syntax)Error\b|.*React error #")
+MISTAKE = re.compile(r"(Type|Range|Reference|Eval|URI|Syntax)Error\b|.*React error #")
 _IN_A_LISTENER = re.compile(r"at (HTML\w+|SVG\w+Element)\.")
 _OF_A_CLIENT = re.compile(r"\w*(Api|Http|Fetch|Request|Response|Client)Error\b", re.IGNORECASE)
 # Compiled `async` functions, observables and Angular put many calls under a response's handler.
@@ -100,7 +100,7 @@ def _is_a_reaction(error: LoggedError, setback: Setback) -> bool:
         return True
     if error.is_late or isinstance(setback, PolicyViolation) or _IN_A_LISTENER.search(error.stack):
         return False
-    if _MISTAKE.match(error.text):
+    if MISTAKE.match(error.text):
         # A response that the test made up may well lack what the page reads from it.
         is_made_up = isinstance(setback, ErrorResponse) and setback.caused_by == "test"
         return is_made_up and error.text.startswith("TypeError")

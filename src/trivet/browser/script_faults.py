@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from playwright.sync_api import ConsoleMessage, Page
 
-from trivet.browser.consequences import NOT_JSON
+from trivet.browser.consequences import MISTAKE, NOT_JSON
 from trivet.browser.recording import LoggedError, PageError, PolicyViolation, Recording, Setback
 
 AnyError = TypeVar("AnyError", bound=PageError)
@@ -97,6 +97,9 @@ class ScriptFaults:
         """`logged_at` is by the browser's clock, since a test that sleeps delays its events."""
         error = _located(error, place, tab)
         if self.is_latest_data_made_up and NOT_JSON.search(error.text):
+            error = replace(error, kind="message")
+        # A page may well handle its own errors in one listener, but not a mistake in its code.
+        if error.is_silenced and not MISTAKE.match(error.text):
             error = replace(error, kind="message")
         if error.kind == "exception":
             is_late = min(logged_at, time.time()) > self._reacts_until.get(tab, -1)

@@ -87,7 +87,7 @@ class Code(StrEnum):
         "have defined.",
         "Fix the script, or keep it off the pages that it is not meant for.")
     LOGGED_EXCEPTION = ("logged-exception", Group.LOAD, "error",
-        "A framework gave an exception to `console.error`, or the page silenced an uncaught one.",
+        "A framework gave an exception to `console.error`, or the page silenced a mistake.",
         "Fix the script. If the page recovers, catch the exception and log it with `console.warn`.")
     CONSOLE_ERROR = ("console-error", Group.LOAD, "warning",
         "The console shows an error that may be harmless. `console_errors` can make this an error.",
