@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NoReturn
@@ -22,7 +22,7 @@ from trivet.browser.watched_context import WatchedContext
 from trivet.config.application import AppSuite
 from trivet.config.base import GUARDABLE_ENGINES
 from trivet.config.project import Suite, has_own_servers
-from trivet.dependencies.npm_cache import PackageCache, cache_folder
+from trivet.dependencies.npm_cache import PackageCache, caching_driver_code
 from trivet.errors import ConfigError, SetupError
 from trivet.plugin import compat
 from trivet.plugin.servers import ServersPlugin
@@ -119,12 +119,10 @@ class BrowsersPlugin:
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object]) -> Wrapper:
         if fixturedef.scope == "function":
             return (yield)
-        with pytest.MonkeyPatch.context() as changes:
+        # Only while the driver starts, so that the project's own programs do not inherit it.
+        caching = caching_driver_code() if fixturedef.argname == "playwright" else nullcontext()
+        with pytest.MonkeyPatch.context() as changes, caching:
             changes.setattr(self, "_is_sharing", True)
-            # Playwright's driver is a Node program, which can keep its compiled code between runs.
-            # The variable is set only now, so that the project's own programs do not inherit it.
-            if fixturedef.argname == "playwright" and "NODE_COMPILE_CACHE" not in os.environ:
-                changes.setenv("NODE_COMPILE_CACHE", str(cache_folder() / "playwright-driver"))
             return (yield)
 
     def launch(self, engine: BrowserType, options: dict[str, Any]) -> Browser:

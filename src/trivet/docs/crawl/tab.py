@@ -95,6 +95,8 @@ class Tab:
         self.page.on("crash", lambda _: watchdog.kill_browser("crashed its tab"))
         self._session = self._context.new_cdp_session(self.page)
         fail_calls_on_disconnect(self._session, browser)
+        # The page keeps its whole viewport, but Chromium draws that only for a screenshot.
+        self._session.send("Emulation.setVisibleSize", {"width": 1, "height": 1})
         context_id = self._session.send("Target.getTargetInfo")["targetInfo"]["browserContextId"]
         self._workers = Workers(self.page, self._session, context_id)
         self._loads = PageLoads(watched, self.page, served, stand_ins, self._workers)
