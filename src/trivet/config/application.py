@@ -65,7 +65,9 @@ class AppSuite(SuiteBase):
     )
     serve: str | None = Field(None, description="A folder of static files for Trivet to serve.")
     fallback: str | None = Field(
-        None, description="With `serve`: the file to serve when a page's path does not exist."
+        None,
+        description="With `serve`: the file to serve when a page's path does not exist, such as "
+        "`index.html` for the client-side routes of a single-page app (SPA).",
     )
     start: str | None = Field(None, description="A command that starts the server on `{port}`.")
     stop: str | None = Field(None, description="With `start`: a command that runs once at the end.")

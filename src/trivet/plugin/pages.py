@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import PurePosixPath
 
 import pytest
 from playwright.sync_api import Error
@@ -11,6 +12,7 @@ from playwright.sync_api import Error
 from trivet.browser import expectations
 from trivet.browser.guard.policy import ExternalRequest, OriginPolicy
 from trivet.browser.last_requests import LastRequests
+from trivet.browser.recording import ErrorResponse
 from trivet.browser.rules import Fault, everything_in, faults_in, finding_for
 from trivet.browser.stand_ins import StandIns
 from trivet.browser.watched_context import WatchedContext
@@ -81,10 +83,21 @@ class PageFindings:
             hint = self._how_to_allow(fault)
         else:
             hint = f"If this is intended, mark the test with {expectations.marker_for(fault)}"
+        if self._may_be_a_route(fault):
+            setting = f'fallback = "index.html" to {self._suite.heading}'
+            hint = f"If this is a client-side route, add {setting}. {hint}"
         finding = finding_for(fault).model_copy(update={"hint": hint})
         if finding.code == Code.CONSOLE_ERROR:
             return finding.model_copy(update={"severity": self._suite.console_errors})
         return finding
+
+    def _may_be_a_route(self, fault: Fault) -> bool:
+        suite = self._suite
+        if not isinstance(suite, AppSuite) or not suite.serve or suite.fallback:
+            return False
+        if not isinstance(fault, ErrorResponse) or fault.resource_type != "document":
+            return False
+        return fault.status == 404 and not PurePosixPath(fault.path).suffix
 
     def _how_to_allow(self, request: ExternalRequest) -> str:
         origin, ways = request.origin, ""

@@ -263,3 +263,22 @@ def test_sound_pages_pass(outcome):
 
 def test_each_fault_is_counted_once(outcome):
     assert "20 failed, 16 passed, 2 errors" in outcome.output
+
+
+def test_only_a_missing_route_of_a_served_folder_is_told_of_fallback(user_project, outcome):
+    tests = """
+        def test_route(page): page.goto("/trails/1")
+        def test_file(page): page.goto("/trails.html")
+        def test_image(page): page.goto("/")
+    """
+    files = {
+        "pyproject.toml": '[tool.trivet.suites.app]\nkind = "fixed"\ntests = "e2e"\nserve = "dist"',
+        "dist/index.html": '<img src="/avatars/1">',
+        "e2e/test_app.py": tests,
+    }
+
+    served = user_project.write(files).pytest()
+
+    assert 'add fallback = "index.html" to [tool.trivet.suites.app]' in served.failure("test_route")
+    assert "fallback" not in served.failure("test_file") + served.failure("test_image")
+    assert "fallback" not in outcome.failure("test_missing_page")
