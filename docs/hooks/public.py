@@ -107,7 +107,12 @@ def in_pytest() -> InPytest:
 
 
 def as_markdown(text: str) -> str:
-    """Outside backticks, `<`, `[` and `|` are only text."""
+    """Outside backticks, `<`, `[` and `|` are only text, and a flag becomes code."""
     parts = re.split(r"((?<!`)`[^`]+`)", text)
-    parts[::2] = [re.sub(r"[\[|*`]", r"\\\g<0>", html.escape(part, False)) for part in parts[::2]]
+    parts[::2] = map(_as_prose, parts[::2])
     return "".join(parts)
+
+
+def _as_prose(text: str) -> str:
+    escaped = re.sub(r"[\[|*`]", r"\\\g<0>", html.escape(text, quote=False))
+    return re.sub(r"(?<!\S)--[a-z][a-z-]*", r"`\g<0>`", escaped)  # or a line may end after `--`
