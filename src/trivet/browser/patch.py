@@ -183,6 +183,10 @@ def before_pages_close(context: BrowserContext, step: Callable[[Page], None]) ->
     _for_each_page(context, lambda page: before_calls(page, "close", lambda **_: step(page)))
 
 
+def after_pages_close(context: BrowserContext, step: Callable[[], None]) -> None:
+    _for_each_page(context, lambda page: after_calls(page, "close", lambda _: step()))
+
+
 def before_tracing_starts_or_stops(context: BrowserContext, step: Callable[[], None]) -> None:
     for name in ("start", "stop"):
         before_calls(context.tracing, name, lambda **_: step())

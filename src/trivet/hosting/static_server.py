@@ -55,7 +55,10 @@ class _Handler(BaseHTTPRequestHandler):
             headers = {"Location": f"{path}/{mark}{query}", "Cache_Control": "no-store"}
             self._send_headers(HTTPStatus.MOVED_PERMANENTLY, 0, **headers)
         elif found:
-            self._send_file(found, f"max-age={self.max_age}")
+            # Playwright reports none of these, so a reused context could keep one that has changed.
+            is_worklet = self.headers.get("Sec-Fetch-Dest", "").endswith("worklet")
+            is_unreported = is_worklet or path.endswith("/favicon.ico")
+            self._send_file(found, "no-store" if is_unreported else f"max-age={self.max_age}")
         elif fallback:  # a script that asks for the same URL must still get its 404
             self._send_file(fallback, "no-store")
         else:

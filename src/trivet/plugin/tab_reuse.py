@@ -14,6 +14,7 @@ from playwright.sync_api import Browser
 from trivet.browser.async_bridge import SyncView
 from trivet.browser.guard.policy import OriginPolicy
 from trivet.browser.launch import is_headless_shell
+from trivet.browser.reuse import time_and_locale
 from trivet.browser.reuse.safe_calls import SAFE_OPTIONS
 from trivet.browser.reuse.warm_context import WarmContext
 from trivet.browser.reuse.wire import Wire
@@ -58,9 +59,12 @@ class TabReusePlugin:
         self._why_fresh: dict[_Setup, str] = {}
 
     def chromium_flags(self) -> list[str]:
-        if any(map(_reuses_tabs, self._state.project.suites.values())):
-            return [_ONE_PROCESS]
-        return []
+        return [_ONE_PROCESS] if self._some_test_reuses_tabs else []
+
+    def pytest_trivet_context_created(self, watched: WatchedContext) -> None:
+        browser = watched.context.browser
+        if self._some_test_reuses_tabs and browser and browser.browser_type.name == "chromium":
+            time_and_locale.keep_as_pages_close(watched.context)
 
     def open(
         self, browser: Browser, policy: OriginPolicy | None, url: str, options: dict[str, Any]
@@ -97,12 +101,7 @@ class TabReusePlugin:
         lent, self._lent = self._lent, []
         for setup, warm in lent:
             reason = warm.footprint.why_it_stays
-            if (
-                reason
-                or not warm.is_idle
-                or setup in self._idle
-                or not setup.browser.is_connected()
-            ):
+            if reason or not warm.is_idle or setup in self._idle or self._has_gone(setup.browser):
                 self._discard(setup, warm, reason or _FIRST)
             else:
                 self._idle[setup] = warm
@@ -129,6 +128,10 @@ class TabReusePlugin:
             self._discard(setup, warm, "an idle context did not stay idle")
             return None
         return warm
+
+    def _has_gone(self, browser: Browser) -> bool:
+        """No event tells of a browser whose Playwright has stopped."""
+        return not browser.is_connected() or self._wire_of[browser].connection.loop.is_closed()
 
     def _discard(self, setup: _Setup, warm: WarmContext, reason: str) -> None:
         self._why_fresh[setup] = reason
@@ -166,6 +169,12 @@ class TabReusePlugin:
         self._why_fresh = {key: why for key, why in self._why_fresh.items() if key[0] != browser}
 
     @cached_property
+    def _some_test_reuses_tabs(self) -> bool:
+        assert self._state.test
+        items = self._state.test.item.session.items
+        return any(_reuses_tabs(self._state.suite_of(item)) for item in items)
+
+    @cached_property
     def _helpers_can_see_the_cache(self) -> bool:
         """Look in the project's modules that have no tests, such as conftest.py."""
         assert self._state.test
@@ -173,7 +182,7 @@ class TabReusePlugin:
         return any(map(_can_see_the_cache, _modules_in(self._state.project.root) - tests))
 
 
-def _reuses_tabs(suite: Suite) -> bool:
+def _reuses_tabs(suite: Suite | None) -> bool:
     return isinstance(suite, FixedSuite) and suite.reuse_tabs
 
 

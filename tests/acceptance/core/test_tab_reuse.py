@@ -33,11 +33,21 @@ SITE = {
         const wasCached = () => performance.getEntriesByType("resource")[0].transferSize === 0;
         const text = (url) => fetch(url).then((got) => got.text());
     """,
-    "site/stock.txt": "1",
+    **{f"site/{name}": "1" for name in ("stock.txt", "favicon.ico", "about.html")},
+    "site/about/team.html": "",
+    "site/old/stock.txt": "1",
+    "site/new/stock.txt": "2",
+    "site/worklet.js": "",
     "site/junk.png": "junk",
     "site/junk.woff2": "junk",
     "site/junk.js": "stock(",
     **{f"site/{name}.html": f"<!doctype html>{html}" for name, (html, _) in BROKEN.items()},
+}
+CHANGES = {
+    "/stock.txt": "stock.txt",
+    "/favicon.ico": "favicon.ico",
+    "/about": "about/index.html",
+    "/linked.txt": "links/current",
 }
 TESTS = f"""
     from pathlib import Path
@@ -94,14 +104,28 @@ TESTS = f"""
         assert arrive(page)
         page.evaluate("() => {{ onpagehide = () => navigator.sendBeacon('//ads.localhost:1') }}")
 
-    def test_loads_the_stock(page):
-        page.goto("/")
-        assert page.evaluate("text('/stock.txt')") == "1"
+    @pytest.mark.parametrize("stock", "12")
+    @pytest.mark.parametrize("url", {list(CHANGES)})
+    def test_file_changes(page, url, stock):
+        was_cached = arrive(page)
+        if stock == "2":
+            assert was_cached
+            if url == "/stock.txt":
+                page.evaluate("text('/stock.txt?another')")
+            file = Path("site", {CHANGES}[url])
+            if file.is_symlink():
+                file.unlink()
+                file.symlink_to("../new")
+            else:
+                file.write_text(stock)
+        assert page.evaluate("text", url) == stock
 
-    def test_file_changes_during_a_test(page):
-        assert arrive(page)
-        Path("site/stock.txt").write_text("2")
-        assert page.evaluate("text('/stock.txt')") == "2"
+    @pytest.mark.parametrize("source", ["", "broken("], ids=["sound", "broken"])
+    def test_worklet_changes(page, source):
+        page.goto("/")
+        Path("site/worklet.js").write_text(source)
+        load = "new AudioContext().audioWorklet.addModule('worklet.js').then(() => 1, () => 0)"
+        assert page.evaluate(load) == (not source)
 
     def test_page_that_hangs(page):
         page.goto("/")
@@ -142,11 +166,14 @@ def outcome(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("reuse")).write({"pyproject.toml": SUITE, **SITE})
     project.write({"checks/test_a.py": TESTS, "checks/test_budget.py": BUDGET})
 
+    site = project.root / "site"
+    (site / "links").mkdir()
+    (site / "links/current").symlink_to("../old")
+    (site / "linked.txt").symlink_to("links/current/stock.txt")
+
     def is_old():  # a newer file is never kept in the cache
         (project.root / "now").touch()
-        return (project.root / "now").stat().st_ctime - (
-            project.root / "checks"
-        ).stat().st_ctime > 2
+        return (project.root / "now").stat().st_ctime - site.stat().st_ctime > 2
 
     wait_until(is_old, "the files to age")
     return project.pytest()
@@ -168,11 +195,16 @@ def test_a_fallback_is_not_cached(outcome):
 def test_what_happens_as_a_page_is_left_fails_only_its_own_test(outcome):
     assert "stock is not defined" in outcome.failure("test_error_on_leaving")
     assert "external-request" in outcome.failure("test_request_on_leaving")
-    outcome.assert_passed("test_after_a_failure", "test_loads_the_stock")
+    outcome.assert_passed("test_after_a_failure", "test_file_changes[/stock.txt-1]")
 
 
-def test_a_changed_file_is_loaded_again(outcome):
-    outcome.assert_passed("test_file_changes_during_a_test")
+@pytest.mark.parametrize("url", CHANGES)
+def test_a_changed_file_is_loaded_again(outcome, url):
+    outcome.assert_passed(f"test_file_changes[{url}-1]", f"test_file_changes[{url}-2]")
+
+
+def test_a_changed_worklet_is_loaded_again(outcome):
+    outcome.assert_passed("test_worklet_changes[sound]", "test_worklet_changes[broken]")
 
 
 def test_a_process_that_hangs_is_not_used_again(outcome):

@@ -3,10 +3,10 @@
 import time
 from pathlib import Path
 from typing import Protocol
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
-_MOST_PATHS = 1000
-"""Each is looked at before every call to Playwright."""
+_MOST_URLS = 1000
+"""Each one's file is looked at before every call to Playwright."""
 _COARSEST_TIMESTAMP_NS = 2 * 10**9
 _Version = tuple[int, int, int] | None
 
@@ -28,28 +28,26 @@ class CachedFiles:
         """Without a `site`, a server makes the responses, and any of them may change."""
         self._site = site
         self._is_proven = True
-        self._files: dict[str, Path] = {}
-        """By the path of its URL."""
+        self._paths: dict[str, set[Path]] = {}
+        """By URL, its file and the folders in which a new file or link could take it over."""
         self._versions: dict[Path, _Version] = {}
-        """Also of the folders, where a new file or link may take over a URL."""
-        self._inherited: set[Path] = set()
-        """What only earlier tests have loaded."""
+        self._inherited: set[str] = set()
+        """The URLs that only earlier tests have loaded."""
         self._test_began = time.time_ns()
 
     def begin_test(self) -> None:
-        self._inherited, self._test_began = set(self._versions), time.time_ns()
+        self._inherited, self._test_began = set(self._paths), time.time_ns()
 
-    def add(self, url_path: str) -> bool:
+    def add(self, url: str) -> bool:
         """Note a GET request. Return whether it is for one of the site's files."""
-        if url_path not in self._files:
-            file = self._site and self._site.locate(url_path)
-            if not (self._site and file and file.is_file()):
+        if url not in self._paths:
+            paths = self._site and _paths_behind(urlsplit(url).path, self._site)
+            if not paths:
                 return False
-            self._files[url_path] = file
-            folders = Path(unquote(url_path)[len(self._site.prefix) :] + ".").parents
-            for path in (file, *(self._site.root / folder for folder in folders)):
+            self._paths[url] = paths
+            for path in paths:
                 self._watch(path)
-        self._inherited.discard(self._files[url_path])
+        self._inherited.discard(url)
         return True
 
     def add_unknown(self) -> None:
@@ -61,11 +59,12 @@ class CachedFiles:
         return bool(self._inherited)
 
     def can_be_kept(self) -> bool:
-        return self._is_proven and len(self._versions) <= _MOST_PATHS
+        return bool(self._site) and self._is_proven and len(self._paths) <= _MOST_URLS
 
     def is_stale(self) -> bool:
         """Whether the running test could get a file that a new context would find changed."""
-        return any(_version_of(path) != self._versions[path] for path in self._inherited)
+        paths = {path for url in self._inherited for path in self._paths[url]}
+        return any(_version_of(path) != self._versions[path] for path in paths)
 
     def forget_inherited(self) -> None:
         """Call it when the cache is cleared during a test, whose files may still be loading."""
@@ -73,13 +72,23 @@ class CachedFiles:
 
     def forget(self) -> None:
         """Call it when the cache is cleared between tests."""
-        self._is_proven, self._files, self._versions, self._inherited = True, {}, {}, set()
+        self._is_proven, self._paths, self._versions, self._inherited = True, {}, {}, set()
 
     def _watch(self, path: Path) -> None:
         version = self._versions.setdefault(path, _version_of(path))
         # A file that is this new may have changed since the browser read it, or do so unnoticed.
         if not version or version[0] > self._test_began - _COARSEST_TIMESTAMP_NS:
             self._is_proven = False
+
+
+def _paths_behind(url_path: str, site: Site) -> set[Path]:
+    file = site.locate(url_path)
+    if not (file and file.is_file()):
+        return set()
+    # Unlike `file`, this path still goes through its links.
+    named = Path(unquote(url_path)[len(site.prefix) :].lstrip("/"))
+    paths = (site.root / path for path in (named, named / "index.html", *named.parents))
+    return {file, *filter(_version_of, paths)}
 
 
 def _version_of(path: Path) -> _Version:

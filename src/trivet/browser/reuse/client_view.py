@@ -20,7 +20,9 @@ class ClientView:
         if method == "__create__":
             self._in_driver.add(params["guid"])
             self._wire.owners[params["guid"]] = self._owner
-            is_known = is_known and not (self.hides_new_tabs and guid == self.context)
+            # A listener may be waiting for a session of its own, and no test can reach another.
+            if self.hides_new_tabs and guid == self.context and params["type"] != "CDPSession":
+                is_known = False
             if is_known:
                 self._add(params["guid"], params["type"])
         elif method == "__dispose__" and guid == self.context:

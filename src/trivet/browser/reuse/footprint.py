@@ -1,7 +1,6 @@
 """Follows one test's messages, to tell whether all that it left in its context can be undone."""
 
 from typing import Any
-from urllib.parse import urlsplit
 
 from trivet.browser.reuse import safe_calls
 from trivet.browser.reuse.cached_files import CachedFiles
@@ -44,9 +43,10 @@ class Footprint:
         method, params = event["method"], event.get("params") or {}
         if method == "__create__":
             self._on_created(params["guid"], params["type"], params["initializer"])
-        # What the page gave up as it was left may go on in the browser, as a beacon does.
-        elif method == "requestFailed" and params.get("failureText") != "net::ERR_ABORTED":
-            self._requests.pop(params["request"]["guid"], None)
+        elif method == "requestFailed":
+            self._on_failure(params["request"]["guid"], params.get("failureText"))
+        elif method == "socketError":  # Chromium then delays the process's later ones
+            self.spoil("an earlier test's WebSocket failed")
         elif method == "crash":
             self.spoil("an earlier test's tab crashed")
         elif method == "event" and params["method"] in _SPECULATIONS:
@@ -70,8 +70,15 @@ class Footprint:
         if url.startswith(("blob:", "data:")):
             return
         is_plain = request["method"] == "GET" and url.startswith(self._root)
-        if not (is_plain and self._files.add(urlsplit(url).path)):
+        if not (is_plain and self._files.add(url)):
             self._requests[guid] = request
+
+    def _on_failure(self, guid: str, error: str | None) -> None:
+        # What the page gave up as it was left may go on in the browser, as a beacon does.
+        if error != "net::ERR_ABORTED":
+            self._requests.pop(guid, None)
+        if error == "net::ERR_FAILED":  # the browser may have cached a response that it refused
+            self._files.add_unknown()
 
     def _on_response(self, response: dict[str, Any]) -> None:
         request = self._requests.pop(response["request"]["guid"], None)

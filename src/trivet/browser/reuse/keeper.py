@@ -23,10 +23,10 @@ class Keeper:
         self._page, self._session = page["guid"], session["guid"]
         self._target = (await self._send("Target.getTargetInfo"))["targetInfo"]
         await self._send("DOMStorage.enable")
+        # The test's init scripts have run here too, and may have set timers.
+        await self._send("Emulation.setScriptExecutionDisabled", value=True)
 
-    async def close(self, *, clears_cache: bool) -> None:
-        if clears_cache:
-            await self.clear_cache()
+    async def close(self) -> None:
         await self._wire.ask(self._page, "close")
 
     def on_event(self, event: Message) -> None:

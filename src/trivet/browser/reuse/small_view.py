@@ -24,6 +24,7 @@ class SmallView:
         self._size: dict[str, int] | None = None
         self._session = ""
         self._may_shrink = True
+        self._has_crashed = False
 
     def on_event(self, event: Message) -> None:
         if event["method"] == "__create__":
@@ -31,6 +32,8 @@ class SmallView:
             self._on_created(params["guid"], params["type"], params["initializer"])
         elif event["method"] == "close" and event["guid"] == self._session:
             self._session = ""
+        elif event["method"] == "crash":
+            self._has_crashed = True
 
     def _on_created(self, guid: str, kind: str, details: dict[str, Any]) -> None:
         if kind == "BrowserContext":
@@ -53,6 +56,10 @@ class SmallView:
         send = partial(self._wire.ask, session, "send")
         # A page that has closed, crashed or hung fails the test's own call, which says so better.
         with suppress(Refused, TimeoutError):
+            # Resizing a crashed tab crashes the whole browser. News of it comes before this reply.
+            await send(method="Target.getTargetInfo")
+            if self._has_crashed:
+                return
             await send(method="Emulation.setVisibleSize", params=self._size)
             # The reply comes once the whole viewport has been drawn.
             picture = send(method="Page.captureScreenshot", params={"format": "jpeg", "quality": 1})

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from trivet.browser.guard.proxy import Proxy
+from trivet.browser.reuse import time_and_locale
 from trivet.browser.reuse.cached_files import CachedFiles, Site
 from trivet.browser.reuse.client_view import ClientView
 from trivet.browser.reuse.footprint import Footprint
@@ -24,6 +25,7 @@ _SECONDS = 10
 _MOST_TESTS = 100
 """The process grows a little with each tab."""
 _FAILURES = (Refused, TimeoutError, LookupError)  # the last if the protocol has changed
+_HOLDING_UP_A_PAGE = ("Dialog", "Route")
 _NOT_CLEAN = "an earlier test's context could not be cleaned"
 _NOT_READY = "Trivet could not prepare a reused context for this call. Set reuse_tabs = false."
 
@@ -56,6 +58,8 @@ class WarmContext:
         self._steps_taken = 0
         self._recording: _Step | None = None
         self._needs_empty_cache = False
+        self._preparing: asyncio.Task[None] | None = None
+        """It ends as the last call that had to wait is sent."""
 
     @contextmanager
     def lent(self, *, empty_cache: bool) -> Iterator[None]:
@@ -94,7 +98,7 @@ class WarmContext:
             if self._recording:
                 self._recording.events.append(event)
             self._wire.connection.to_client(event)
-        elif self._keeper:
+        if self._keeper:
             self._keeper.on_event(event)
 
     @property
@@ -157,7 +161,7 @@ class WarmContext:
             if kind == "CDPSession" and call["params"].get("method") == "Target.closeTarget":
                 work.append(self._open_keeper())
         elif not is_safe:  # such a call may show the cache, or the keeper
-            work.append(self._keeper.close(clears_cache=self._files.is_inherited))
+            work.append(self._close_keeper(self._keeper))
             self._keeper = None
         elif kind not in ("BrowserContext", "CDPSession", "Tracing") and self._has_wrong_cache():
             self._files.forget_inherited()
@@ -180,8 +184,12 @@ class WarmContext:
             else:
                 self._wire.forward(call, on_reply)
 
+        # The client does not wait for every call, as for `context.on`, so none may be overtaken.
+        is_an_answer = self._client.kinds.get(call["guid"]) in _HOLDING_UP_A_PAGE
+        if self._preparing and not self._preparing.done() and not is_an_answer:
+            preparations.append(self._preparing)
         if preparations:
-            self._wire.start(prepare_and_send())
+            self._preparing = self._wire.start(prepare_and_send())
         else:
             self._wire.forward(call, on_reply)
 
@@ -196,6 +204,17 @@ class WarmContext:
         except _FAILURES:
             self.footprint.spoil(_NOT_CLEAN)
         self._client.hides_new_tabs = False
+
+    async def _close_keeper(self, keeper: Keeper) -> None:
+        if self._files.is_inherited:
+            await keeper.clear_cache()
+        await keeper.close()
+        options = self._steps[0].params
+        commands = time_and_locale.commands_for(options.get("timezoneId"), options.get("locale"))
+        for guid, kind in self._client.kinds.items():
+            if kind == "CDPSession":  # the guard has one for each tab
+                for method, params in commands.items():
+                    self._wire.post(guid, "send", lambda _: None, method=method, params=params)
 
     async def _close(self, call: Message) -> None:
         self.footprint.end()

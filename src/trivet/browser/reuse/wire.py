@@ -67,10 +67,11 @@ class Wire:
             self.connection.to_client(message)
             await asyncio.sleep(0)
 
-    def start(self, work: Coroutine[Any, Any, None]) -> None:
+    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = self.connection.loop.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+        return task
 
     def _from_client(self, call: Message) -> None:
         owner = self.owners.get(call["guid"])
