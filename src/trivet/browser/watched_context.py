@@ -30,6 +30,7 @@ class WatchedContext:
         self._earlier_workers = self._workers_started()
         self._is_kept = False
         """Whether the browser still has the context, which then needs the guard's proxy."""
+        self._cannot_close = False
 
     @classmethod
     def open(
@@ -60,7 +61,7 @@ class WatchedContext:
 
     @property
     def is_closed(self) -> bool:
-        return self.recorder.is_closed or has_lost_its_loop(self.context)
+        return self.recorder.is_closed or self._cannot_close or has_lost_its_loop(self.context)
 
     def __enter__(self) -> Self:
         return self
@@ -78,14 +79,23 @@ class WatchedContext:
         """This is also the context's own `close`."""
         try:
             if not self.is_closed:
-                self._prepare_to_close()
-                self.recorder.faults.loads.is_closing = True
-                self._offer_for_reuse()
-                self._close_context(reason=reason)
-                self._is_kept = bool(self._warm and self._warm.is_idle)
+                try:
+                    self._prepare_to_close()
+                    self._offer_for_reuse()
+                finally:  # any call may raise the error of one of the test's listeners
+                    self._close_in_playwright(reason)
         finally:
             if self.guard and not self._is_kept:
                 self.guard.close()
+
+    def _close_in_playwright(self, reason: str | None) -> None:
+        self.recorder.faults.loads.is_closing = True
+        try:
+            self._close_context(reason=reason)
+        except Exception:
+            self._cannot_close = True  # Playwright ignores a second attempt
+            raise
+        self._is_kept = bool(self._warm and self._warm.is_idle)
 
     def _prepare_to_close(self) -> None:
         if self.artifacts:

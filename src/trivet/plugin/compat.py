@@ -22,7 +22,7 @@ import pytest
 from xdist import is_xdist_worker
 
 if TYPE_CHECKING:
-    from trivet.browser.reuse.wire import Connection, Handler
+    from trivet.browser.reuse.wire import Connection, Handler, Message
 
 Test = TypeVar("Test", bound=pytest.Function)
 REPORT_TEXTS = ("longrepr", "sections", "user_properties", "wasxfail")
@@ -438,6 +438,15 @@ def tap(connection: Any, on_call: "Handler", on_message: "Handler") -> "Connecti
 
         return rename
 
-    tapped = Connection(connection.onmessage, connection.dispatch, disconnect, connection._loop)
+    dispatch = connection.dispatch
+
+    def to_client(message: "Message") -> None:
+        """As Playwright's transport does, leave a listener's error for the next call to raise."""
+        try:
+            dispatch(message)
+        except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
+            connection._on_event_listener_error(error)
+
+    tapped = Connection(connection.onmessage, to_client, disconnect, connection._loop)
     connection.onmessage, connection.dispatch = on_call, on_message
     return tapped

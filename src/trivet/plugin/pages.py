@@ -236,7 +236,10 @@ class PagesPlugin:
                 if opened.watched.is_closed:
                     opened.watched.close()  # its guard still runs if the browser closed it
                 elif not opened.is_shared and not opened.is_persistent:
-                    opened.watched.context.close()
+                    try:
+                        opened.watched.context.close()
+                    except ValueError:  # pytest-playwright has tried, and a listener raised
+                        opened.watched.close()
         self._browsers.opened = [opened for opened in contexts if not opened.watched.is_closed]
         findings = self.findings.collect(contexts) + self.findings.unmet_expectations()
         if self.findings.warnings:

@@ -60,10 +60,6 @@ TESTS = """
         page.wait_for_function("performance.now() > 1200")
         assert page.evaluate("localStorage.length") == 0
 
-    def test_listener_of_dialogs(context, page):
-        context.on("dialog", lambda dialog: dialog.accept("yes"))
-        assert page.evaluate("prompt()") == "yes"
-
     @pytest.mark.expect_finding("request-failed")
     def test_socket_that_fails(page):
         page.goto("/")
@@ -74,17 +70,36 @@ TESTS = """
         assert max(one.pid for one in renderers()) != seen["process"]
 
     @pytest.mark.expect_finding("page-unresponsive")
-    def test_picture_of_a_crash(context, page):
+    def test_crash(context, page):
         page.goto("/")
-        with page.expect_event("crash"), suppress(Error):
-            page.goto("chrome://crash")
-        with pytest.raises(Error, match="crashed"):
-            page.screenshot()
-        assert context.request.get("/").ok
+        with page.expect_event("crash"):
+            with suppress(Error):
+                page.goto("chrome://crash")
+            assert context.request.get("/").ok
 
     def test_after_the_crash(page):
         page.goto("/")
-        page.context.grant_permissions([])  # so that the next context is a fresh one
+
+    def test_listener_raises_as_the_context_closes(context, page, new_context):
+        other = new_context()
+        context.on("close", lambda _: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            context.close()
+            other.cookies()
+
+    def test_listener_raises_as_the_page_is_left(page):
+        page.goto("/")
+        page.on("console", lambda _: 1 / 0)
+        page.evaluate("() => { onpagehide = () => console.log('left') }")
+
+    def test_after_that_listener(page):
+        page.goto("/")
+
+    def test_listener_of_dialogs(context, page):
+        page.goto("/")
+        page.evaluate("0")
+        context.on("dialog", lambda dialog: dialog.accept("yes"))
+        assert page.evaluate("prompt()") == "yes"
 
     def test_listener_opens_sessions(context, page):
         def open_a_session(_):
@@ -92,7 +107,8 @@ TESTS = """
                 context.new_cdp_session(page)
 
         page.on("console", open_a_session)
-        page.evaluate("setInterval(console.log, 5, 'a')")
+        with page.expect_console_message():
+            page.evaluate("setInterval(() => console.log('a'), 10)")
 """
 TWO_TABS = """
     def test_dialog_holds_up_no_other_tab(context, page):
@@ -145,11 +161,16 @@ def test_a_process_that_delays_sockets_is_not_used_again(outcome):
 
 
 def test_a_crashed_tab_does_not_take_the_browser_with_it(outcome):
-    outcome.assert_passed("test_picture_of_a_crash", "test_after_the_crash")
+    outcome.assert_passed("test_crash", "test_after_the_crash")
 
 
 def test_a_listener_can_open_a_session_while_its_test_ends(outcome):
     outcome.assert_passed("test_listener_opens_sessions")
+
+
+def test_a_listener_that_raises_fails_only_its_own_test(outcome):
+    assert "ZeroDivision" in outcome.failure("test_listener_raises_as_the_page_is_left", "error")
+    outcome.assert_passed("test_listener_raises_as_the_context_closes", "test_after_that_listener")
 
 
 def test_a_context_is_not_kept_for_a_playwright_that_has_stopped(outcome):

@@ -24,7 +24,6 @@ class SmallView:
         self._size: dict[str, int] | None = None
         self._session = ""
         self._may_shrink = True
-        self._has_crashed = False
 
     def on_event(self, event: Message) -> None:
         if event["method"] == "__create__":
@@ -32,8 +31,6 @@ class SmallView:
             self._on_created(params["guid"], params["type"], params["initializer"])
         elif event["method"] == "close" and event["guid"] == self._session:
             self._session = ""
-        elif event["method"] == "crash":
-            self._has_crashed = True
 
     def _on_created(self, guid: str, kind: str, details: dict[str, Any]) -> None:
         if kind == "BrowserContext":
@@ -56,11 +53,9 @@ class SmallView:
         send = partial(self._wire.ask, session, "send")
         # A page that has closed, crashed or hung fails the test's own call, which says so better.
         with suppress(Refused, TimeoutError):
-            # Resizing a crashed tab crashes the whole browser. News of it comes before this reply.
-            await send(method="Target.getTargetInfo")
-            if self._has_crashed:
-                return
             await send(method="Emulation.setVisibleSize", params=self._size)
-            # The reply comes once the whole viewport has been drawn.
-            picture = send(method="Page.captureScreenshot", params={"format": "jpeg", "quality": 1})
-            await asyncio.wait_for(picture, _DRAWING_SECONDS)
+            async with asyncio.timeout(_DRAWING_SECONDS):
+                # A tab that crashes during a screenshot takes the whole browser with it.
+                await send(method="Runtime.evaluate", params={"expression": "0"})
+                # The reply comes once the whole viewport has been drawn.
+                await send(method="Page.captureScreenshot", params={"format": "jpeg", "quality": 1})
