@@ -41,11 +41,11 @@ def run(*command, cwd, environment=None, status=0):
     return done.stdout + done.stderr
 
 
-def readme_line(beginning, git_url):
-    """The README's own command, with its git URL pointed at the local repository."""
-    readme = (CHECKOUT / "README.md").read_text(encoding="utf-8")
-    line = re.search(rf"^(?:\$ )?({beginning} .*git\+.*)$", readme, re.MULTILINE)
-    assert line, f"The README has no `{beginning}` line with a git URL."
+def manuals_line(beginning, git_url):
+    """The manual's own command, with its git URL pointed at the local repository."""
+    guide = (CHECKOUT / "docs/how-to/set-up.md").read_text(encoding="utf-8")
+    line = re.search(rf"^(?:\$ )?({beginning} .*git\+.*)$", guide, re.MULTILINE)
+    assert line, f"The manual has no `{beginning}` line with a git URL."
     return [re.sub(r"git\+.*", git_url, word) for word in shlex.split(line[1], comments=True)]
 
 
@@ -121,11 +121,11 @@ def test_the_wheel_names_its_missing_extra_and_works_once_that_line_is_run(
     assert_adopted(shop, environment)
 
 
-def test_the_readmes_pip_line(git_url, shop, environment):
+def test_the_manuals_pip_line(git_url, shop, environment):
     here = {"cwd": shop, "environment": environment}
     # uv puts the dependencies in place, which would take pip a minute.
     run("uv", "pip", "install", "pip", "-r", CHECKOUT / "pyproject.toml", "--extra", "docs", **here)
-    run(*readme_line("pip install", git_url), **here)
+    run(*manuals_line("pip install", git_url), **here)
 
     checkup = run("trivet", "doctor", **here).replace("'", "")
     assert f"{environment}/bin/python -m pip install cucumber-" in checkup
@@ -134,8 +134,8 @@ def test_the_readmes_pip_line(git_url, shop, environment):
     assert "diagram-syntax" in run("trivet", "docs", **here, status=1)
 
 
-def test_the_readmes_uv_line(git_url, shop):
-    line = readme_line("uv run --with", git_url)
+def test_the_manuals_uv_line(git_url, shop):
+    line = manuals_line("uv run --with", git_url)
     prefix = line[: line.index("trivet")]
     assert "2 pages" in run(*line, cwd=shop)
     (shop / "mkdocs.yml").unlink()  # or `init` would scan the site again
