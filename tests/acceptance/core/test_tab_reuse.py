@@ -85,6 +85,12 @@ TESTS = f"""
         page.goto(f"/{{name}}.html")
         page.evaluate("document.fonts.ready.then(() => {{}})")
 
+    @pytest.mark.parametrize("later", range(3))
+    def test_route(context, page, later):
+        if not later:
+            context.route("**/stock.txt", lambda route: route.abort())
+        assert arrive(page) == (later == 2)
+
     def test_page_that_falls_back(page):
         page.goto("/orders")
 
@@ -186,6 +192,10 @@ def test_a_finished_test_cannot_use_its_objects(outcome):
 @pytest.mark.parametrize("name", BROKEN)
 def test_a_broken_file_is_found_by_every_test_that_loads_it(outcome, name):
     outcome.assert_passed(f"test_broken_file[{name}-0]", f"test_broken_file[{name}-1]")
+
+
+def test_a_route_turns_the_cache_off_only_for_its_own_test(outcome):
+    outcome.assert_passed("test_route[0]", "test_route[1]", "test_route[2]")
 
 
 def test_a_fallback_is_not_cached(outcome):

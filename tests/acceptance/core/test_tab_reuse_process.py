@@ -21,6 +21,11 @@ FILES = {
         reuse_tabs = false
     """,
     "site/index.html": "<!doctype html><h1>Shop</h1>",
+    "site/ends.js": "onconnect = ({ ports }) => { ports[0].postMessage(1); close() }",
+    "site/list.html": """<!doctype html><body style="height: 3000px">
+        <div id="list" style="height: 200px; margin: 300px; overflow: auto">
+        <p style="height: 900px">
+    """,
     "site/stores.html": "<!doctype html><script>localStorage.a = 1</script>",
 }
 TESTS = """
@@ -68,6 +73,20 @@ TESTS = """
 
     def test_after_that_socket(page):
         assert max(one.pid for one in renderers()) != seen["process"]
+
+    def test_shared_worker(page):
+        page.goto("/")
+        page.evaluate("new Promise(done => new SharedWorker('ends.js').port.onmessage = done)")
+        seen["process"] = max(one.pid for one in renderers())
+
+    def test_after_that_worker(page):
+        assert max(one.pid for one in renderers()) != seen["process"]
+
+    def test_wheel(page):
+        page.goto("/list.html")
+        page.hover("div")
+        page.mouse.wheel(0, 150)
+        page.wait_for_function("list.scrollTop === 150", timeout=5000)
 
     @pytest.mark.expect_finding("page-unresponsive")
     def test_crash(context, page):
@@ -158,6 +177,14 @@ def test_no_call_overtakes_one_that_discards_the_context(outcome):
 
 def test_a_process_that_delays_sockets_is_not_used_again(outcome):
     outcome.assert_passed("test_socket_that_fails", "test_after_that_socket")
+
+
+def test_a_context_that_had_a_shared_worker_is_not_used_again(outcome):
+    outcome.assert_passed("test_shared_worker", "test_after_that_worker")
+
+
+def test_the_wheel_scrolls_what_is_under_the_mouse(outcome):
+    outcome.assert_passed("test_wheel")
 
 
 def test_a_crashed_tab_does_not_take_the_browser_with_it(outcome):
