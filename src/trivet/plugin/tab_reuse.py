@@ -1,9 +1,7 @@
 """Keeps a fixed suite's contexts warm from test to test, and says how often it could not."""
 
-import re
-import sys
 from collections import Counter
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -22,6 +20,7 @@ from trivet.browser.watched_context import WatchedContext
 from trivet.config.fixed import FixedSuite
 from trivet.config.project import Suite
 from trivet.plugin import compat
+from trivet.plugin.reuse_hazards import can_see_the_cache, modules_in, needs_independent_tabs
 from trivet.plugin.servers import ServersPlugin
 from trivet.plugin.state import RunningTest, State
 from trivet.plugin.step_aside import playwright_option
@@ -31,11 +30,7 @@ from trivet.support.origins import Origin
 _ONE_PROCESS = "--renderer-process-limit=1"
 _MOST_IDLE = 6
 """One for each variant of the largest built-in matrix."""
-_FIRST = "the worker had no context with those options yet"
-_CAN_SEE_THE_CACHE = re.compile(
-    rb"transferSize|deliveryType|getEntries|PerformanceObserver|\.sizes\(|\.timing\b|\.server_addr\("
-    rb"|\.all_headers\(|\.headers_array\(|\.header_values?\(|set_offline|new_cdp_session"
-)
+_FIRST = "none with those options had been made yet"
 
 
 class _Setup(NamedTuple):
@@ -59,11 +54,11 @@ class TabReusePlugin:
         self._why_fresh: dict[_Setup, str] = {}
 
     def chromium_flags(self) -> list[str]:
-        return [_ONE_PROCESS] if self._some_test_reuses_tabs else []
+        return [_ONE_PROCESS] if self._tabs_share_a_process else []
 
     def pytest_trivet_context_created(self, watched: WatchedContext) -> None:
         browser = watched.context.browser
-        if self._some_test_reuses_tabs and browser and browser.browser_type.name == "chromium":
+        if self._tabs_share_a_process and browser and browser.browser_type.name == "chromium":
             time_and_locale.keep_as_pages_close(watched.context)
 
     def open(
@@ -85,7 +80,7 @@ class TabReusePlugin:
             site = deployment.site if Origin.of(deployment.url) == origin else None
             warm = WarmContext(self._wire_of[browser], compat.guid_of(browser), origin, site)
         self._lent.append((setup, warm))
-        empty_cache = self._helpers_can_see_the_cache or _can_see_the_cache(test.item.path)
+        empty_cache = any(map(can_see_the_cache, [test.item.path, *self._helpers]))
         with warm.lent(empty_cache=empty_cache):
             watched = WatchedContext.open(browser, policy, warm=warm, **options)
         reason = self._why_fresh.pop(setup, _FIRST)
@@ -118,8 +113,9 @@ class TabReusePlugin:
         # In a tie, the reason that a user can act on says more.
         commonest = max(reasons, key=lambda reason: (reasons[reason], reason != _FIRST))
         terminalreporter.line(
-            f"trivet: {reasons.total()} of {len(tests)} tests in fixed suites were given a fresh "
-            f"context. For {reasons[commonest]} of them, {commonest}."
+            f"trivet: {len(tests) - reasons.total()} of {len(tests)} tests in fixed suites reused "
+            f"a context, and {reasons.total()} had a fresh one "
+            f"({reasons[commonest]} because {commonest})."
         )
 
     def _take_idle(self, setup: _Setup) -> WarmContext | None:
@@ -169,37 +165,22 @@ class TabReusePlugin:
         self._why_fresh = {key: why for key, why in self._why_fresh.items() if key[0] != browser}
 
     @cached_property
-    def _some_test_reuses_tabs(self) -> bool:
+    def _tabs_share_a_process(self) -> bool:
         assert self._state.test
-        items = self._state.test.item.session.items
-        return any(_reuses_tabs(self._state.suite_of(item)) for item in items)
+        suites = {
+            item.path: self._state.suite_of(item) for item in self._state.test.item.session.items
+        }
+        files = self._helpers | {file for file, suite in suites.items() if suite}
+        is_wanted = any(map(_reuses_tabs, suites.values()))
+        return is_wanted and not any(map(needs_independent_tabs, files))
 
     @cached_property
-    def _helpers_can_see_the_cache(self) -> bool:
-        """Look in the project's modules that have no tests, such as conftest.py."""
+    def _helpers(self) -> set[Path]:
+        """The project's modules that have no tests, such as conftest.py."""
         assert self._state.test
         tests = {item.path for item in self._state.test.item.session.items}
-        return any(map(_can_see_the_cache, _modules_in(self._state.project.root) - tests))
+        return modules_in(self._state.project.root) - tests
 
 
 def _reuses_tabs(suite: Suite | None) -> bool:
     return isinstance(suite, FixedSuite) and suite.reuse_tabs
-
-
-def _modules_in(root: Path) -> set[Path]:
-    """Return the files of the project's own modules that have been imported."""
-    files = set()
-    for name, module in list(sys.modules.items()):
-        file = str(getattr(module, "__dict__", {}).get("__file__"))
-        is_installed = "site-packages" in file or name.partition(".")[0] == "trivet"
-        if file.startswith(str(root)) and not is_installed:
-            files.add(Path(file))
-    return files
-
-
-@cache
-def _can_see_the_cache(source: Path) -> bool:
-    try:
-        return bool(_CAN_SEE_THE_CACHE.search(source.read_bytes()))
-    except OSError:
-        return True

@@ -236,15 +236,15 @@ def three(user_project):
 
 def summary_of(outcome):
     assert outcome.code == 0, outcome.output
-    return re.findall(r"trivet: (.* fresh context.*)", outcome.output)
+    return re.findall(r"trivet: (.* reused a context.*)", outcome.output)
 
 
 def test_the_summary_counts_fresh_contexts_and_each_test_has_its_own_picture(three):
     outcome = three.pytest("-n1", "--screenshot=on")
 
     assert summary_of(outcome) == [
-        "2 of 3 tests in fixed suites were given a fresh context. "
-        "For 1 of them, an earlier test called grant_permissions."
+        "1 of 3 tests in fixed suites reused a context, and 2 had a fresh one "
+        "(1 because an earlier test called grant_permissions)."
     ]
     assert len({file.read_bytes() for file in three.root.glob("test-results/*/*.png")}) == 3
 
@@ -252,7 +252,7 @@ def test_the_summary_counts_fresh_contexts_and_each_test_has_its_own_picture(thr
 def test_each_test_has_its_own_trace(three):
     outcome = three.pytest("--tracing=on")
 
-    assert "For 3 of them, --tracing is on" in summary_of(outcome)[0]
+    assert "3 because --tracing is on" in summary_of(outcome)[0]
     said = []
     for file in three.root.glob("test-results/*/trace.zip"):
         said += set(re.findall(rb"Says (\w+)", zipfile.ZipFile(file).read("trace.trace")))

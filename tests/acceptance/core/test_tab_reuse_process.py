@@ -13,12 +13,6 @@ FILES = {
         serve = "site"
         timezone = "Pacific/Chatham"
         locale = "de-DE"
-
-        [tool.trivet.suites.cold]
-        kind = "fixed"
-        tests = "cold"
-        serve = "site"
-        reuse_tabs = false
     """,
     "site/index.html": "<!doctype html><h1>Shop</h1>",
     "site/ends.js": "onconnect = ({ ports }) => { ports[0].postMessage(1); close() }",
@@ -88,17 +82,6 @@ TESTS = """
         page.mouse.wheel(0, 150)
         page.wait_for_function("list.scrollTop === 150", timeout=5000)
 
-    @pytest.mark.expect_finding("page-unresponsive")
-    def test_crash(context, page):
-        page.goto("/")
-        with page.expect_event("crash"):
-            with suppress(Error):
-                page.goto("chrome://crash")
-            assert context.request.get("/").ok
-
-    def test_after_the_crash(page):
-        page.goto("/")
-
     def test_listener_raises_as_the_context_closes(context, page, new_context):
         other = new_context()
         context.on("close", lambda _: 1 / 0)
@@ -128,6 +111,22 @@ TESTS = """
         page.on("console", open_a_session)
         with page.expect_console_message():
             page.evaluate("setInterval(() => console.log('a'), 10)")
+"""
+CRASH = """
+    from contextlib import suppress
+    import pytest
+    from playwright.sync_api import Error
+
+    @pytest.mark.expect_finding("page-unresponsive")
+    def test_crash(context, page):
+        page.goto("/")
+        with page.expect_event("crash"):
+            with suppress(Error):
+                page.goto("chrome://crash")
+            assert context.request.get("/").ok
+
+    def test_after_the_crash(page):
+        page.goto("/")
 """
 TWO_TABS = """
     def test_dialog_holds_up_no_other_tab(context, page):
@@ -160,7 +159,7 @@ OWN_PLAYWRIGHT = """
 def outcome(tmp_path_factory):
     files = {**FILES, "checks/test_a.py": OWN_PLAYWRIGHT, "checks/test_b.py": TESTS}
     project = Project(tmp_path_factory.mktemp("process"))
-    return project.write({**files, "cold/test_tabs.py": TWO_TABS}).pytest("checks")
+    return project.write({**files, "checks/test_c.py": CRASH}).pytest()
 
 
 def test_the_time_zone_and_locale_outlast_the_first_tab(outcome):
@@ -204,7 +203,7 @@ def test_a_context_is_not_kept_for_a_playwright_that_has_stopped(outcome):
     outcome.assert_passed("test_leaves_its_browser_open", "test_no_socket_is_left")
 
 
-def test_tabs_share_no_process_in_a_run_that_reuses_none(user_project):
-    user_project.write({**FILES, "checks/test_b.py": TESTS, "cold/test_tabs.py": TWO_TABS})
+def test_tabs_share_no_process_if_a_test_could_tell(user_project):
+    user_project.write({**FILES, "checks/test_tabs.py": TWO_TABS})
 
-    user_project.pytest("cold").assert_passed("test_dialog_holds_up_no_other_tab")
+    user_project.pytest().assert_passed("test_dialog_holds_up_no_other_tab")
