@@ -128,7 +128,7 @@ coverage: setup ## Measure how much of src/trivet the project's own tests cover
 evidence: setup ## Run the stories, and write their captures to reports/evidence/
 	$(PYTEST) browser_live --evidence reports/evidence
 
-bench: setup ## Run the benchmarks (BENCH="docs guard startup scale journeys replay reuse report")
+bench: setup ## Run the benchmarks (BENCH="journeys features"; default: docs guard startup)
 	$(BIN)/python -m benchmarks $(BENCH)
 
 manual: setup ## Serve the manual on loopback

@@ -24,6 +24,8 @@ class WatchedContext:
     ) -> None:
         self.context, self.guard, self._warm = context, guard, warm
         self.recorder = Recorder(context, guard)
+        if guard:  # after the recorder's listener, as it waits for a page that is already loading
+            context.on("page", guard.watch_page)
         self.artifacts: Artifacts | None = None
         self._last_requests: LastRequests | None = None
         self._close_context = patch.take_over_closing(context, self.close)

@@ -97,3 +97,25 @@ def test_a_last_request_is_noticed_even_if_it_never_reaches_the_proxy(chromium, 
         guard.close_page(page)
 
     assert [attempt.url for attempt in guard.take()] == [url]
+
+
+def test_a_page_is_recorded_while_the_guard_still_connects_to_it(chromium, tmp_path):
+    html = "<a download href=gone.csv></a><script>document.links[0].click()</script>"
+    (tmp_path / "index.html").write_text(html)
+    with (
+        serve(StaticSite(root=tmp_path)) as url,
+        WatchedContext.open(chromium, OriginPolicy.of(url)) as watched,
+    ):
+        connect = watched.context.new_cdp_session
+
+        def connect_slowly(page):
+            page.wait_for_event("download")
+            return connect(page)
+
+        watched.context.new_cdp_session = connect_slowly
+        page = watched.context.new_page()
+        with page.expect_download():
+            page.goto(url)
+        watched.recorder.settle()
+
+        assert [one.url for one in watched.recorder.take().failed_loads] == [f"{url}/gone.csv"]

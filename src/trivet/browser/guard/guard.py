@@ -71,7 +71,6 @@ class Guard:
         self.proxy.wait_for_driver = Background(context).wait_for_the_driver
         context.add_init_script(_SCRIPT)
         context.on("console", lambda message: self._read_log(message.text))
-        context.on("page", self._on_page)
 
     def take(self) -> list[ExternalRequest]:
         """Return the requests to other origins since the last call, including blocked ones."""
@@ -138,7 +137,7 @@ class Guard:
             if not (is_replayed and kind == "preconnect"):
                 self._certain.append(attempt)
 
-    def _on_page(self, page: Page) -> None:
+    def watch_page(self, page: Page) -> None:
         page.on("websocket", lambda socket: self.note_attempt(socket.url, "websocket"))
         if not self._is_chromium:
             return
