@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import pytest
 
 from trivet.config.application import AppSuite
+from trivet.config.fixed import FixedSuite
 from trivet.config.project import Suite
 from trivet.hosting.server_output import abridged
 from trivet.live.drivers import container_output
@@ -44,7 +45,8 @@ class ServerOutputPlugin:
         output = self._servers.output[test.suite.name]
         note = _SHARED if self._state.is_worker else ""
         if report.failed:
-            output.wait_until_quiet()
+            if not _only_serves_files(test.suite):
+                output.wait_until_quiet()
             self._add(output.take(), note)
             since, self._shown_until = self._shown_until, time.time()
             if test.suite.name in self._servers.deployments:
@@ -89,6 +91,13 @@ class ServerOutputPlugin:
             if text.strip():
                 hidden = self._secrets.in_use().hide(hide_headers(text))
                 self._sections.append((f"Output of {name}{note}", printable(abridged(hidden))))
+
+
+def _only_serves_files(suite: Suite) -> bool:
+    """Trivet's own server prints nothing after a response."""
+    if not isinstance(suite, FixedSuite):
+        return False
+    return bool(suite.serve) and not (suite.services or suite.replay)
 
 
 def _may_print_secrets(suite: Suite | None) -> bool:
