@@ -1,5 +1,7 @@
 """Keeps a fixed suite's contexts warm from test to test, and says how often it could not."""
 
+from __future__ import annotations
+
 from collections import Counter
 from functools import cached_property, partial
 from pathlib import Path
