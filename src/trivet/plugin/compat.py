@@ -421,7 +421,14 @@ def guid_of(browser: object) -> str:
 def connection_of(browser: object) -> object | None:
     """Playwright's connection to its driver, if `tap` works on it, as it does from version 1.66."""
     connection = getattr(_read(browser, "_impl_obj", "playwright"), "_connection", None)
-    names = ("onmessage", "dispatch", "_objects", "_loop", "_next_call_id")
+    names = (
+        "onmessage",
+        "dispatch",
+        "_objects",
+        "_loop",
+        "_next_call_id",
+        "_on_event_listener_error",
+    )
     return connection if all(hasattr(connection, name) for name in names) else None
 
 
